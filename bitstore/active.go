@@ -1,0 +1,53 @@
+package bitstore
+
+import (
+	"context"
+)
+
+// ActiveReport counts the users who did an event in each period.
+type ActiveReport struct {
+	Query
+	Points []Point `json:"points"`
+}
+
+// Point is the users of one period.
+type Point struct {
+	Start   Day  `json:"start"`
+	Users   int  `json:"users"`
+	Running bool `json:"running,omitempty" doc:"The period has not ended."`
+}
+
+// Active counts distinct users by day, week or month. [Query.Users] selects those of a point.
+func (r *Reports) Active(ctx context.Context, q Query) (ActiveReport, error) {
+	p, err := r.plan(ctx, q, r.daysWithData)
+	if err != nil {
+		return ActiveReport{}, err
+	}
+	counts, err := r.countPeriods(ctx, p, p.grid)
+	if err != nil {
+		return ActiveReport{}, err
+	}
+	report := ActiveReport{Query: p.Query, Points: make([]Point, p.n)}
+	for i, users := range counts {
+		report.Points[i] = Point{Start: p.at(i).Start, Users: users, Running: p.at(i).holds(p.today)}
+	}
+	return report, nil
+}
+
+func (r *Reports) countPeriods(ctx context.Context, p *plan, g grid) ([]int, error) {
+	if g.period == Daily && p.filter == nil {
+		byDay, err := r.s.dailyCounts(ctx, p.series, g.span())
+		counts := make([]int, g.n)
+		for day, users := range byDay {
+			counts[day-g.start] = users
+		}
+		return counts, err
+	}
+	return r.s.sumShards(ctx, g.n, func(ctx context.Context, sh *shard, counts []int) error {
+		periods, err := p.users(ctx, sh, g, sh.eachDay)
+		for i, users := range periods {
+			counts[i] = users.Count()
+		}
+		return err
+	})
+}

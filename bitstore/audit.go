@@ -1,0 +1,121 @@
+package bitstore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Audit is the log of what staff changed.
+type Audit struct{ s *Store }
+
+// AuditEntry is one change.
+type AuditEntry struct {
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Actor   string    `json:"actor"`
+	Action  string    `json:"action"`
+	Subject string    `json:"subject,omitempty" doc:"The flag, account, key, event or day that it concerned."`
+	User    string    `json:"user,omitempty" doc:"The user whom it concerned."`
+	Before  string    `json:"before,omitempty"`
+	After   string    `json:"after,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+}
+
+type actorKey struct{}
+
+// WithActor names the member of staff on whose behalf calls with the returned context are made.
+// Check-ins are audited only when they have an actor; other changes always are.
+func WithActor(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, actorKey{}, name)
+}
+
+func actorOf(ctx context.Context) string {
+	name, _ := ctx.Value(actorKey{}).(string)
+	return name
+}
+
+func actorOrDefault(ctx context.Context) string { return cmp.Or(actorOf(ctx), "library") }
+
+// List returns entries, newest first, and how many there are in all.
+func (a *Audit) List(ctx context.Context, page Page) (entries []AuditEntry, total int, err error) {
+	return newestFirst[AuditEntry](ctx, a.s, a.s.meta.audit(), page)
+}
+
+// newestFirst reads a page of a log: a sorted set of JSON texts.
+func newestFirst[T any](ctx context.Context, s *Store, key string, page Page) ([]T, int, error) {
+	page, err := page.checked()
+	if err != nil {
+		return nil, 0, err
+	}
+	var texts *redis.StringSliceCmd
+	var total *redis.IntCmd
+	err = s.db.Pipe(ctx, func(p redis.Pipeliner) {
+		texts = p.ZRangeArgs(ctx, redis.ZRangeArgs{Key: key, Start: page.Offset, Stop: page.Offset + page.Limit - 1, Rev: true})
+		total = p.ZCard(ctx, key)
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	entries := make([]T, len(texts.Val()))
+	for i, text := range texts.Val() {
+		if entries[i], err = decode[T](text); err != nil {
+			return nil, 0, err
+		}
+	}
+	return entries, int(total.Val()), nil
+}
+
+// auditSequence orders entries that one process makes within a microsecond.
+var auditSequence atomic.Uint32
+
+// stamp completes an entry and returns its place and text in the log. The log is a sorted set, not a
+// stream, so that a resent write adds nothing.
+func (a *Audit) stamp(ctx context.Context, entry AuditEntry) (score int64, text string) {
+	entry.ID = fmt.Sprintf("%08x%s", auditSequence.Add(1), newToken())
+	entry.At, entry.Actor = a.s.Now(), actorOrDefault(ctx)
+	return entry.At.UnixMicro(), encode(entry)
+}
+
+// record logs a change that was made in a shard. It goes on if the caller has left, as the change stands.
+func (a *Audit) record(ctx context.Context, entry AuditEntry) error {
+	ctx = context.WithoutCancel(ctx)
+	score, text := a.stamp(ctx, entry)
+	return a.s.db.Pipe(ctx, func(p redis.Pipeliner) {
+		p.ZAdd(ctx, a.s.meta.audit(), redis.Z{Score: float64(score), Member: text})
+	})
+}
+
+// changed returns an entry whose Before and After list the fields that differ. Either side may be nil.
+func changed[T any](action, subject string, before, after *T) AuditEntry {
+	old, now := fieldsOf(before), fieldsOf(after)
+	return AuditEntry{Action: action, Subject: subject, Before: differing(old, now), After: differing(now, old)}
+}
+
+func fieldsOf[T any](value *T) map[string]json.RawMessage {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // this package's own structs always can be
+	fields, _ := decode[map[string]json.RawMessage](text.String())
+	return fields
+}
+
+func differing(fields, others map[string]json.RawMessage) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !bytes.Equal(fields[name], others[name]) {
+			lines = append(lines, name+": "+string(fields[name]))
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,194 @@
+package bitstore
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Month is a user's figures for one month.
+type Month struct {
+	User    string  `json:"user"`
+	Days    []Day   `json:"days" doc:"The days done, made-up and granted ones included."`
+	Count   int     `json:"count"`
+	Longest int     `json:"longest" doc:"The longest run within the month."`
+	Rate    float64 `json:"rate" doc:"The days done over the days of the month so far."`
+	MadeUp  []Day   `json:"made_up" doc:"Those of the days that were made up or granted."`
+	Streak  int     `json:"streak" doc:"The user's current streak, whatever the month."`
+}
+
+// Calendar is a user's month, day by day.
+type Calendar struct {
+	Month
+	Cells       []Cell `json:"cells" doc:"Every day of the month."`
+	ActiveOnly  int    `json:"active_without_checkin" doc:"The days on which the user was active and has no check-in."`
+	MakeupsLeft int    `json:"makeups_left" doc:"Make-ups that the user may still make this month; -1 for any number."`
+}
+
+// DayState says what became of a day.
+type DayState string
+
+// The states of a day.
+const (
+	DayDone    DayState = "done"
+	DayMadeUp  DayState = "made_up"
+	DayGranted DayState = "granted"
+	DayMissed  DayState = "missed"
+	DayOpen    DayState = "open"  // missed, and can still be made up
+	DayToday   DayState = "today" // not done yet
+	DayFuture  DayState = "future"
+)
+
+// Cell is one day of a calendar.
+type Cell struct {
+	Date    Day      `json:"date"`
+	State   DayState `json:"state" enum:"done,made_up,granted,missed,open,today,future"`
+	Active  bool     `json:"active" doc:"The user was active on this day."`
+	Revoked bool     `json:"revoked,omitempty" doc:"Staff took this day away."`
+	Source  string   `json:"source,omitempty"`
+	Note    string   `json:"note,omitempty"`
+}
+
+// MaxMonths is the most users that [Checkins.Months] takes.
+const MaxMonths = 1000
+
+// monthAround returns the month that holds day, or this month for no day.
+func (c *Checkins) monthAround(day Day) Run {
+	day = cmp.Or(day, c.s.Today())
+	return Run{Monthly.Start(day), Monthly.End(day)}
+}
+
+// lastChange returns what was last done to a day other than checking in on it, if anything.
+func (m member) lastChange(day Day) ChangeKind {
+	for _, c := range slices.Backward(m.changes) {
+		if c.Date == day {
+			return c.Kind
+		}
+	}
+	return ""
+}
+
+func (m member) month(span Run, days []Day, today Day) Month {
+	month := Month{
+		User: m.id, Days: append([]Day{}, days...), Count: len(days), Longest: longestOf(runsOf(days)),
+		MadeUp: []Day{}, Streak: m.record.streak(today),
+	}
+	if elapsed := min(today, span.End) - span.Start + 1; elapsed > 0 {
+		month.Rate = math.Min(1, float64(len(days))/float64(elapsed))
+	}
+	for _, day := range days {
+		if kind := m.lastChange(day); kind == MadeUp || kind == Granted {
+			month.MadeUp = append(month.MadeUp, day)
+		}
+	}
+	return month
+}
+
+// Months returns the figures of many users, in their order, for the month that holds day, or for this month
+// if day is 0. Users who were never seen have no days.
+func (c *Checkins) Months(ctx context.Context, users []string, day Day) ([]Month, error) {
+	err := checkRange("users", "the number of users", len(users), 0, MaxMonths)
+	for _, user := range users {
+		err = cmp.Or(err, checkUser(user))
+	}
+	if err != nil {
+		return nil, err
+	}
+	span, today := c.monthAround(day), c.s.Today()
+	groups, found := c.s.byShard(users), make([][]Month, len(c.s.shards))
+	err = c.s.eachShard(ctx, func(ctx context.Context, sh *shard) error {
+		members, err := sh.lookup(ctx, groups[sh.number])
+		if err != nil {
+			return err
+		}
+		days, err := sh.daysOf(ctx, checkinSeries, span, members)
+		for _, m := range members {
+			found[sh.number] = append(found[sh.number], m.month(span, days[m.offset], today))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return inOrderOf(c.s, users, found), nil
+}
+
+// Calendar returns a known user's month that holds day, or this month if day is 0.
+func (c *Checkins) Calendar(ctx context.Context, user string, day Day) (Calendar, error) {
+	m, err := c.s.knownMember(ctx, user)
+	if err != nil {
+		return Calendar{}, err
+	}
+	cfg, err := c.s.recentConfig(ctx)
+	if err != nil {
+		return Calendar{}, err
+	}
+	sh, span, today := c.s.shardOf(user), c.monthAround(day), c.s.Today()
+	done, err := sh.daysOf(ctx, checkinSeries, span, []member{m})
+	if err != nil {
+		return Calendar{}, err
+	}
+	active, err := sh.daysOf(ctx, activeSeries, span, []member{m})
+	if err != nil {
+		return Calendar{}, err
+	}
+	notes, err := sh.notesOf(ctx, m, done[m.offset])
+	if err != nil {
+		return Calendar{}, err
+	}
+	cal := Calendar{Month: m.month(span, done[m.offset], today), MakeupsLeft: m.makeupsLeft(cfg.settings, today)}
+	firstOpen := today
+	if cal.MakeupsLeft != 0 {
+		firstOpen -= Day(cfg.settings.MakeupDays)
+	}
+	for day := span.Start; day <= span.End; day++ {
+		isDone, change := slices.Contains(cal.Days, day), m.lastChange(day)
+		cell := Cell{
+			Date: day, State: stateOf(day, today, firstOpen, isDone, change), Active: slices.Contains(active[m.offset], day),
+			Revoked: !isDone && change == Revoked, Source: notes[day].Source, Note: notes[day].Note,
+		}
+		if cell.Active && !isDone {
+			cal.ActiveOnly++
+		}
+		cal.Cells = append(cal.Cells, cell)
+	}
+	return cal, nil
+}
+
+func stateOf(day, today, firstOpen Day, done bool, change ChangeKind) DayState {
+	switch {
+	case done && change == MadeUp:
+		return DayMadeUp
+	case done && change == Granted:
+		return DayGranted
+	case done:
+		return DayDone
+	case day > today:
+		return DayFuture
+	case day == today:
+		return DayToday
+	case day >= firstOpen:
+		return DayOpen
+	}
+	return DayMissed
+}
+
+func (sh *shard) notesOf(ctx context.Context, m member, days []Day) (map[Day]note, error) {
+	texts := make([]*redis.StringCmd, len(days))
+	err := sh.s.db.Pipe(ctx, func(p redis.Pipeliner) {
+		for i, day := range days {
+			texts[i] = p.HGet(ctx, sh.keys.notes(day), strconv.Itoa(m.offset))
+		}
+	})
+	notes := map[Day]note{}
+	for i, day := range days {
+		if err == nil && texts[i].Val() != "" {
+			notes[day], err = decode[note](texts[i].Val())
+		}
+	}
+	return notes, err
+}

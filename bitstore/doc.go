@@ -1,0 +1,15 @@
+// Package bitstore keeps daily check-ins, activity and feature flags in Redis bitmaps: one bit a user a day.
+//
+// [Open] returns a [Store], whose fields divide the API by subject:
+//
+//	store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada"})
+//	store.Boards.Top(ctx, bitstore.CurrentStreak, bitstore.Page{Limit: 10})
+//	store.Reports.Active(ctx, bitstore.Query{Period: bitstore.Monthly})
+//
+// A user ID is any 1 to 256 bytes of UTF-8 without control characters, compared exactly. It is hashed to a
+// shard, which gives it a dense offset, so large or sparse IDs cost no more than small ones. Days are civil
+// dates in the store's time zone, never the host's.
+//
+// Everything is safe for concurrent use, and any number of processes may share a store. Failures that a
+// caller can act on are of type [*Error].
+package bitstore

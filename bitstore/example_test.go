@@ -1,0 +1,68 @@
+package bitstore_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+// exampleStore opens an empty store whose clock stands at 5 January 2026.
+// A service would pass bitstore.Options{URL: "redis://localhost:6379"}.
+func exampleStore() *bitstore.Store {
+	options := redistest.Options()
+	options.Now = func() time.Time { return time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC) }
+	store, err := bitstore.Open(context.Background(), options)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return store
+}
+
+func ExampleCheckins_CheckIn() {
+	ctx, store := context.Background(), exampleStore()
+	defer store.Close()
+
+	for _, date := range []bitstore.Day{store.Today(), store.Today(), store.Today() - 1} {
+		receipt, err := store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: date})
+		fmt.Printf("%+v %v\n", receipt, err)
+	}
+	// Output:
+	// {Date:2026-01-05 First:true Streak:1 Points:10} <nil>
+	// {Date:2026-01-05 First:false Streak:1 Points:0} <nil>
+	// {Date:2026-01-04 First:true Streak:2 Points:10} <nil>
+}
+
+func ExampleReports_Retention() {
+	ctx, store := context.Background(), exampleStore()
+	defer store.Close()
+
+	newYear := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	if err := store.Activity.Track(ctx,
+		bitstore.Event{User: "ada", Time: newYear},
+		bitstore.Event{User: "bob", Time: newYear},
+		bitstore.Event{User: "ada", Time: newYear.AddDate(0, 0, 2)},
+	); err != nil {
+		panic(err)
+	}
+	day := bitstore.DayOf(newYear)
+	report, err := store.Reports.Retention(ctx, bitstore.RetentionQuery{Query: bitstore.Query{From: day, To: day}, Periods: new(3)})
+	fmt.Printf("%+v %v\n", report.Cohorts, err)
+	// Output: [{Start:2026-01-01 Size:2 Retained:[2 0 1 0] Complete:4}] <nil>
+}
+
+func ExampleFlags_Evaluate() {
+	ctx, store := context.Background(), exampleStore()
+	defer store.Close()
+
+	settings := bitstore.FlagSettings{Enabled: true, Percent: 25}
+	if _, _, err := store.Flags.Save(ctx, bitstore.FlagChange{Key: "groupX", Settings: settings}); err != nil {
+		panic(err)
+	}
+	decisions, err := store.Flags.Evaluate(ctx, bitstore.Evaluation{User: "999", Flag: "groupX"})
+	fmt.Println(decisions[0].On, decisions[0].Reason, err)
+	// Output: true percent <nil>
+}

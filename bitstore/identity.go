@@ -1,0 +1,91 @@
+package bitstore
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	formatVersion = 1
+	defaultShards = 64
+	maxShards     = 4096
+)
+
+// identity is what is fixed when a store is made. Every key's meaning depends on it.
+type identity struct {
+	Format   int    `json:"format"`
+	Shards   int    `json:"shards"`
+	TimeZone string `json:"timezone"`
+}
+
+// identify records the identity of a new store, or reads that of an existing one and holds o against it.
+func (s *Store) identify(ctx context.Context, o Options) (identity, error) {
+	wanted := identity{Format: formatVersion, Shards: cmp.Or(o.Shards, defaultShards), TimeZone: cmp.Or(o.TimeZone, "UTC")}
+	if _, err := wanted.check(); err != nil {
+		return wanted, err
+	}
+	id, found, err := s.storedIdentity(ctx)
+	if err == nil && !found {
+		// Only now write: a Redis that is full refuses even a SETNX that would change nothing.
+		err = s.db.Pipe(ctx, func(p redis.Pipeliner) { p.SetNX(ctx, s.meta.identity(), encode(wanted), 0) })
+		if err == nil {
+			id, _, err = s.storedIdentity(ctx)
+		}
+	}
+	if err != nil {
+		return id, err
+	}
+	return id, id.agrees(o)
+}
+
+func (s *Store) storedIdentity(ctx context.Context) (id identity, found bool, err error) {
+	var stored *redis.StringCmd
+	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) { stored = p.Get(ctx, s.meta.identity()) }); err != nil {
+		return id, false, err
+	}
+	if stored.Val() == "" {
+		return id, false, nil
+	}
+	if err := json.Unmarshal([]byte(stored.Val()), &id); err != nil {
+		return id, true, fmt.Errorf("key %s does not describe a store: %w", s.meta.identity(), err)
+	}
+	return id, true, nil
+}
+
+func (id identity) agrees(o Options) error {
+	if o.TimeZone != "" && o.TimeZone != id.TimeZone {
+		return fail(Conflict, "this store counts days in %s and cannot be opened in %s", id.TimeZone, o.TimeZone)
+	}
+	if o.Shards != 0 && o.Shards != id.Shards {
+		return fail(Conflict, "this store has %d shards and cannot be opened with %d", id.Shards, o.Shards)
+	}
+	return nil
+}
+
+func (id identity) check() (*time.Location, error) {
+	if id.Format != formatVersion {
+		return nil, fail(Conflict, "this store has format %d, and this version of Punchcard reads format %d", id.Format, formatVersion)
+	}
+	zone, err := time.LoadLocation(id.TimeZone)
+	if err != nil || zone == time.Local {
+		return nil, invalid("timezone", "%q is not a time zone such as UTC or Asia/Shanghai", id.TimeZone)
+	}
+	return zone, checkRange("shards", "the number of shards", id.Shards, 1, maxShards)
+}
+
+// assume makes s the store that id describes.
+func (s *Store) assume(id identity) (err error) {
+	if s.zone, err = id.check(); err != nil {
+		return err
+	}
+	s.shards = make([]*shard, id.Shards)
+	for n := range s.shards {
+		s.shards[n] = &shard{s: s, number: n, keys: newShardKeys(s.prefix, n)}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package conn talks to a single Redis, a Sentinel group or a Cluster in one way: pipelines with a deadline.
+package conn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// ErrUnavailable wraps failures that may pass: Redis is down, slow, full or changing its master.
+var ErrUnavailable = errors.New("redis is unavailable")
+
+// Client is safe for concurrent use.
+type Client struct {
+	redis   redis.UniversalClient
+	timeout time.Duration
+}
+
+// Close releases the connections.
+func (c *Client) Close() error { return c.redis.Close() }
+
+// Pipe sends what fill queues in one round trip and returns the first failure; a missing key is none.
+// Commands may be sent twice, and a script that Redis has forgotten runs after the rest.
+func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	p := c.redis.Pipeline()
+	fill(p)
+	cmds := p.Cmds()
+	c.exec(ctx, p)
+	return firstFailure(ctx, cmds)
+}
+
+// Run runs one script. Its failure, if any, is the returned command's.
+func (c *Client) Run(ctx context.Context, script *Script, keys []string, args ...any) *redis.Cmd {
+	cmd := redis.NewCmd(ctx)
+	if err := c.Pipe(ctx, func(p redis.Pipeliner) { cmd = script.Queue(ctx, p, keys, args...) }); err != nil {
+		cmd.SetErr(err)
+	}
+	return cmd
+}
+
+// exec leaves each command's outcome in the command.
+func (c *Client) exec(ctx context.Context, p redis.Pipeliner) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	cmds, err := p.Exec(ctx)
+	if err == nil {
+		return
+	}
+	if !isReply(err) {
+		// Commands behind a broken connection may carry neither a reply nor an error.
+		for _, cmd := range cmds {
+			cmd.SetErr(err)
+		}
+		return
+	}
+	c.resendForgotten(ctx, cmds)
+}
+
+func firstFailure(ctx context.Context, cmds []redis.Cmder) error {
+	for _, cmd := range cmds {
+		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
+			return classify(ctx, err)
+		}
+	}
+	return nil
+}
+
+func isReply(err error) bool {
+	_, ok := errors.AsType[redis.Error](err)
+	return ok
+}
+
+func classify(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if !isReply(err) || mayPass(err) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return fmt.Errorf("redis: %w", err)
+}
+
+// Redis before 7.0 buries the code of an error raised inside a script, so the whole text is searched.
+var passingCodes = regexp.MustCompile(
+	`\b(LOADING|READONLY|CLUSTERDOWN|TRYAGAIN|MASTERDOWN|NOREPLICAS|OOM|MISCONF|BUSY|MOVED|ASK)\b|max number of clients`)
+
+func mayPass(err error) bool { return passingCodes.MatchString(err.Error()) }

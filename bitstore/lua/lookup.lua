@@ -1,0 +1,14 @@
+-- Reads what one shard holds on some users, apart from their days. It allocates nothing.
+-- KEYS: 1 records, 2 changes, 3 known, then each user's ids
+-- ARGV: the users
+-- Result: four strings for each user: offset ('' for none), '1' if known, record, changes
+--#include lib/records.lua
+local result = {}
+for i, user in ipairs(ARGV) do
+  local offset = redis.call('HGET', KEYS[i + 3], user)
+  result[i * 4 - 3] = offset or ''
+  result[i * 4 - 2] = offset and tostring(redis.call('GETBIT', KEYS[3], offset)) or '0'
+  result[i * 4 - 1] = offset and read_record(KEYS[1], tonumber(offset)) or ''
+  result[i * 4] = offset and redis.call('HGET', KEYS[2], offset) or ''
+end
+return result

@@ -1,0 +1,66 @@
+package bitstore
+
+import (
+	"context"
+	"time"
+)
+
+func (c *Checkins) makeUp(ctx context.Context, cfg *config, in Checkin, now time.Time) (Receipt, error) {
+	today, window := DayOf(now), cfg.settings.MakeupDays
+	if window == 0 {
+		return Receipt{}, invalid("date", "make-ups are switched off, so only today, %s, can be checked in", today)
+	}
+	if earliest := today - Day(window); in.Date < earliest {
+		return Receipt{}, invalid("date", "%s is outside the make-up window; the earliest day is %s", in.Date, earliest)
+	}
+	if _, err := c.s.shardOf(in.User).allocate(ctx, []string{in.User}); err != nil {
+		return Receipt{}, err
+	}
+	return c.fillIn(ctx, cfg, in, now, MadeUp)
+}
+
+// fillIn adds a day that may lie between others, and pays for it and for the milestones that it reaches.
+func (c *Checkins) fillIn(ctx context.Context, cfg *config, in Checkin, at time.Time, kind ChangeKind) (Receipt, error) {
+	a := amendment{day: in.Date, action: setDay, at: at, note: in.storedNote(), announce: cfg.webhook.URL != ""}
+	if kind == Late {
+		a.action = setActiveDay
+	}
+	a.decide = func(h *history) (*verdict, error) {
+		if h.has(in.Date) {
+			return nil, nil
+		}
+		if kind == MadeUp && h.makeupsLeft(cfg.settings, DayOf(at)) == 0 {
+			return nil, invalid("date", "this user has used all %d make-ups of this month", cfg.settings.MakeupQuota)
+		}
+		points, paid := 0, h.paidAround(in.Date)
+		if !h.everHad(in.Date) {
+			points = cfg.settings.DailyPoints
+		}
+		h.add(in.Date)
+		bonus := cfg.settings.bonus(paid, runAround(h.runs(), in.Date).Days())
+		h.record.points = min(h.record.points+points+bonus, maxPoints)
+		return &verdict{change: &storedChange{Change: Change{Kind: kind, Points: points + bonus, Actor: actorOf(ctx)}}, bonus: bonus}, nil
+	}
+	o, err := c.s.amendOne(ctx, a, in.User)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return Receipt{Date: in.Date, First: o.applied, Streak: o.after.streak(c.s.Today()), Points: o.after.points - o.before.points}, nil
+}
+
+const unlimited = -1
+
+// makeupsLeft returns how many more make-ups the member may make in the month of today.
+func (m member) makeupsLeft(settings Settings, today Day) int {
+	if settings.MakeupQuota == 0 {
+		return unlimited
+	}
+	left := settings.MakeupQuota
+	for _, c := range m.changes {
+		// A stored time keeps the offset of the store's zone, so it shows the store's date.
+		if c.Kind == MadeUp && DayOf(c.At).monthNumber() == today.monthNumber() {
+			left--
+		}
+	}
+	return max(left, 0)
+}

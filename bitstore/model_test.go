@@ -1,0 +1,167 @@
+package bitstore_test
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// The model is plain sets and loops, and shares no logic with the store.
+
+type (
+	dayNumber = bitstore.Day
+	daySet    map[dayNumber]bool
+	userSet   map[string]bool
+)
+
+func dateOf(d dayNumber) time.Time { return time.Date(1970, 1, int(d), 12, 0, 0, 0, time.UTC) }
+
+func sameMonth(a, b dayNumber) bool { return dateOf(a).Format("200601") == dateOf(b).Format("200601") }
+
+func (s daySet) around(d dayNumber) (from, to dayNumber) {
+	for from = d; s[from-1]; from-- {
+	}
+	for to = d; s[to+1]; to++ {
+	}
+	return from, to
+}
+
+func (s daySet) runThrough(d dayNumber) int {
+	if !s[d] {
+		return 0
+	}
+	from, to := s.around(d)
+	return int(to-from) + 1
+}
+
+func (s daySet) current(today dayNumber) int { return max(s.runThrough(today), s.runThrough(today-1)) }
+
+func (s daySet) longest() (n int) {
+	for d := range s {
+		n = max(n, s.runThrough(d))
+	}
+	return n
+}
+
+func (s daySet) inMonthOf(month dayNumber) daySet {
+	days := maps.Clone(s)
+	maps.DeleteFunc(days, func(d dayNumber, _ bool) bool { return !sameMonth(d, month) })
+	return days
+}
+
+func (s daySet) sorted() []dayNumber { return slices.Sorted(maps.Keys(s)) }
+
+type modelUser struct {
+	events  map[string]daySet
+	ever    daySet            // days ever checked in, revoked ones included
+	reached map[dayNumber]int // the longest run seen when each day was added
+	madeUp  daySet
+	makeups []dayNumber // the days on which make-ups were made
+	points  int
+}
+
+func (u *modelUser) checkins() daySet { return u.events[bitstore.CheckinEvent] }
+
+type model struct {
+	users    map[string]*modelUser
+	settings bitstore.Settings
+}
+
+func (m *model) user(id string) *modelUser {
+	if m.users[id] == nil {
+		m.users[id] = &modelUser{
+			events: map[string]daySet{"checkin": {}, "active": {}, "buy": {}},
+			ever:   daySet{}, reached: map[dayNumber]int{}, madeUp: daySet{},
+		}
+	}
+	return m.users[id]
+}
+
+// addCheckin adds a day, and returns what it would pay.
+func (m *model) addCheckin(u *modelUser, d dayNumber) (worth int) {
+	if !u.ever[d] {
+		worth = m.settings.DailyPoints
+	}
+	u.checkins()[d], u.ever[d] = true, true
+	settled := 0
+	for from, to := u.ever.around(d); from <= to; from++ {
+		settled = max(settled, u.reached[from])
+	}
+	run := u.checkins().runThrough(d)
+	for length := settled + 1; length <= run; length++ {
+		for _, milestone := range m.settings.Milestones {
+			if length == milestone.Days || (milestone.Repeat && length%milestone.Days == 0) {
+				worth += milestone.Points
+			}
+		}
+	}
+	u.reached[d] = max(settled, run)
+	return worth
+}
+
+func (m *model) board(value func(daySet) int) []bitstore.Entry {
+	var entries []bitstore.Entry
+	for id, u := range m.users {
+		if days := value(u.checkins()); days > 0 {
+			entries = append(entries, bitstore.Entry{User: id, Days: days, Rank: 1})
+		}
+	}
+	for i := range entries {
+		for _, other := range entries {
+			if other.Days > entries[i].Days {
+				entries[i].Rank++
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b bitstore.Entry) int { return cmp.Or(a.Rank-b.Rank, cmp.Compare(a.User, b.User)) })
+	return entries
+}
+
+func (m *model) where(keep func(id string, u *modelUser) bool) userSet {
+	users := userSet{}
+	for id, u := range m.users {
+		if keep(id, u) {
+			users[id] = true
+		}
+	}
+	return users
+}
+
+func (u *modelUser) daysIn(event string, from, to dayNumber) (n int) {
+	for d := range u.events[event] {
+		if from <= d && d <= to {
+			n++
+		}
+	}
+	return n
+}
+
+func (u *modelUser) beganIn(event string, from, to dayNumber) bool {
+	return u.daysIn(event, from, to) > 0 && u.daysIn(event, 0, from-1) == 0
+}
+
+// periodAround walks to the ends of the period that holds d.
+func periodAround(p bitstore.Period, d dayNumber) (from, to dayNumber) {
+	starts := func(d dayNumber) bool {
+		return p == bitstore.Daily || (p == bitstore.Weekly && dateOf(d).Weekday() == time.Monday) ||
+			(p == bitstore.Monthly && dateOf(d).Day() == 1)
+	}
+	for from = d; !starts(from); from-- {
+	}
+	for to = d; !starts(to + 1); to++ {
+	}
+	return from, to
+}
+
+// periodsOver lists the first and last day of each period from one day to another.
+func periodsOver(p bitstore.Period, from, to dayNumber) (periods [][2]dayNumber) {
+	for d := from; d <= to; d++ {
+		var start dayNumber
+		start, d = periodAround(p, d)
+		periods = append(periods, [2]dayNumber{start, d})
+	}
+	return periods
+}

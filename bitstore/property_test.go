@@ -1,0 +1,192 @@
+package bitstore_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// checkProperty runs a property from a fixed seed, unless -rapid.seed or -rapid.checks say otherwise.
+func checkProperty(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	defaults := map[string]string{"rapid.seed": "20260101", "rapid.checks": "25", "rapid.steps": "60", "rapid.nofailfile": "true"}
+	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
+	for name, value := range defaults {
+		check(flag.Set(name, value))
+	}
+	rapid.Check(t, property)
+}
+
+// machine applies each random step to both a store and the model.
+type machine struct {
+	*world
+	model
+	zone *time.Location
+	ids  []string
+
+	marked    userSet
+	snapshots []frozen
+	figures   int
+}
+
+func newMachine(t *rapid.T, ids ...string) *machine {
+	zone := rapid.SampledFrom([]string{"UTC", "Asia/Shanghai", "America/Sao_Paulo", "Europe/Berlin", "Pacific/Kiritimati"}).Draw(t, "zone")
+	// Just before a leap day, a new year, and clock changes at midnight and at two.
+	start := rapid.SampledFrom([]string{"2024-02-22", "2025-12-24", "2018-10-27", "2017-03-20"}).Draw(t, "start")
+	m := &machine{world: newWorld(t, zone, start+"T10:00:00Z"), zone: must(time.LoadLocation(zone)), ids: ids}
+	m.users = map[string]*modelUser{}
+	m.settings = bitstore.Settings{
+		DailyPoints: 10, MakeupDays: rapid.IntRange(2, 6).Draw(t, "window"), MakeupQuota: rapid.SampledFrom([]int{0, 0, 3}).Draw(t, "quota"),
+		Milestones: []bitstore.Milestone{{Days: 2, Points: 100}, {Days: 3, Points: 1000, Repeat: true}, {Days: 5, Points: 70000}},
+	}
+	check(m.UpdateSettings(ctx, func(s *bitstore.Settings) {
+		s.DailyPoints, s.MakeupDays, s.MakeupQuota, s.Milestones = 10, m.settings.MakeupDays, m.settings.MakeupQuota, m.settings.Milestones
+	}))
+	return m
+}
+
+func (m *machine) today() dayNumber { return day(m.clock.Now().In(m.zone).Format(time.DateOnly)) }
+
+func (m *machine) someone(t *rapid.T) string { return rapid.SampledFrom(m.ids).Draw(t, "user") }
+
+func (m *machine) daysAgo(t *rapid.T, least, most int) dayNumber {
+	return m.today() - dayNumber(rapid.IntRange(least, most).Draw(t, "days ago"))
+}
+
+func (m *machine) moveClock(t *rapid.T) {
+	m.clock.Advance(time.Duration(rapid.SampledFrom([]int{24, 24, 13, 1, 50}).Draw(t, "hours")) * time.Hour)
+}
+
+func (m *machine) checkInOn(t *rapid.T, id string, d dayNumber) {
+	got, err := m.Checkins.CheckIn(ctx, bitstore.Checkin{User: id, Date: d})
+	if d < m.today()-dayNumber(m.settings.MakeupDays) {
+		refused(t, err, bitstore.Invalid, "window")
+		return
+	}
+	u, want := m.model.user(id), bitstore.Receipt{Date: d}
+	if want.First = !u.checkins()[d]; want.First {
+		if d == m.today() {
+			u.events["active"][d] = true
+		} else if !m.useMakeup(u, d) {
+			refused(t, err, bitstore.Invalid, "make-ups of this month")
+			return
+		}
+		want.Points = m.addCheckin(u, d)
+		u.points += want.Points
+	}
+	want.Streak = u.checkins().current(m.today())
+	same(t, "receipt", must(got, err), want)
+}
+
+func (m *machine) useMakeup(u *modelUser, d dayNumber) bool {
+	used := 0
+	for _, made := range u.makeups {
+		if sameMonth(made, m.today()) {
+			used++
+		}
+	}
+	if m.settings.MakeupQuota > 0 && used >= m.settings.MakeupQuota {
+		return false
+	}
+	u.makeups, u.madeUp[d] = append(u.makeups, m.today()), true
+	return true
+}
+
+func (m *machine) correctDay(t *rapid.T, kind bitstore.ChangeKind, d dayNumber) {
+	id := m.someone(t)
+	changed, err := m.Checkins.Correct(ctx, bitstore.Correction{User: id, Kind: kind, Date: d, Reason: "test"})
+	u := m.users[id]
+	if u == nil {
+		refused(t, err, bitstore.NotFound, "never")
+		return
+	}
+	same(t, "changed", must(changed, err), u.checkins()[d] == (kind == bitstore.Revoked))
+	if kind == bitstore.Revoked {
+		delete(u.checkins(), d)
+		delete(u.madeUp, d)
+	} else if changed {
+		m.addCheckin(u, d)
+		u.madeUp[d] = true
+	}
+}
+
+func (m *machine) importRows(t *rapid.T, reach int) {
+	im := m.NewImport()
+	for range rapid.IntRange(1, reach/2).Draw(t, "rows") {
+		id, d := m.someone(t), m.daysAgo(t, 0, reach)
+		event := rapid.SampledFrom([]string{"checkin", "buy", "active"}).Draw(t, "event")
+		check(im.Add(id, event, d))
+		u := m.model.user(id)
+		if event == "checkin" && !u.checkins()[d] {
+			m.addCheckin(u, d)
+		}
+		u.events[event][d], u.events["active"][d] = true, true
+	}
+	must(im.Commit(ctx, nil))
+}
+
+func (m *machine) track(t *rapid.T) {
+	id, at := m.someone(t), m.clock.Now().Add(-time.Duration(rapid.IntRange(0, 400).Draw(t, "hours ago"))*time.Hour)
+	check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "buy", Time: at}))
+	u, d := m.model.user(id), day(at.In(m.zone).Format(time.DateOnly))
+	u.events["buy"][d], u.events["active"][d] = true, true
+}
+
+func (m *machine) writes() map[string]func(*rapid.T) {
+	return map[string]func(*rapid.T){
+		"clock":    m.moveClock,
+		"check in": func(t *rapid.T) { m.checkInOn(t, m.someone(t), m.today()) },
+		"come back": func(t *rapid.T) {
+			m.nextDay()
+			m.checkInOn(t, m.ids[0], m.today())
+		},
+		"make up": func(t *rapid.T) { m.checkInOn(t, m.someone(t), m.daysAgo(t, 1, 7)) },
+		"grant":   func(t *rapid.T) { m.correctDay(t, bitstore.Granted, m.daysAgo(t, 1, 9)) },
+		"revoke":  func(t *rapid.T) { m.correctDay(t, bitstore.Revoked, m.daysAgo(t, 0, 6)) },
+		"import":  func(t *rapid.T) { m.importRows(t, 12) },
+		"track":   m.track,
+	}
+}
+
+func (m *machine) compareCheckins(t *rapid.T) {
+	today := m.today()
+	for board, value := range map[bitstore.Board]func(daySet) int{
+		bitstore.CurrentStreak: func(s daySet) int { return s.current(today) },
+		bitstore.LongestStreak: daySet.longest,
+		bitstore.DaysThisMonth: func(s daySet) int { return len(s.inMonthOf(today)) },
+	} {
+		want := m.board(value)
+		same(t, fmt.Sprint("board ", board), m.top(board), want)
+		if len(want) > 0 {
+			last := want[len(want)-1]
+			same(t, "rank", must(m.Boards.Rank(ctx, board, last.User)), last)
+		}
+	}
+	id, month := m.someone(t), m.daysAgo(t, 0, 10)
+	u := m.users[id]
+	if u == nil {
+		refused(t, errOf(m.Users.Get(ctx, id)), bitstore.NotFound, "never")
+		return
+	}
+	got, days := m.world.user(id), u.checkins()
+	same(t, "streak, longest, total and points", []int{got.Streak.Current, got.Streak.Longest, got.TotalDays, got.Points},
+		[]int{days.current(today), days.longest(), len(days), u.points})
+	calendar := must(m.Checkins.Calendar(ctx, id, month))
+	same(t, "days", calendar.Days, days.inMonthOf(month).sorted())
+	same(t, "made up", calendar.MadeUp, u.madeUp.inMonthOf(month).sorted())
+	same(t, "longest in the month", calendar.Longest, days.inMonthOf(month).longest())
+}
+
+func TestCheckinsAgreeWithTheModel(t *testing.T) {
+	checkProperty(t, func(t *rapid.T) {
+		m := newMachine(t, "7", "007", "张三 {x}")
+		steps := m.writes()
+		steps[""] = m.compareCheckins
+		t.Repeat(steps)
+	})
+}

@@ -1,0 +1,206 @@
+package bitstore
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+)
+
+// CohortKind says who is in a period's cohort.
+type CohortKind string
+
+// The kinds of cohort.
+const (
+	FirstTime CohortKind = "first"     // those whose first start event ever falls in the period
+	Recurring CohortKind = "recurring" // all who did the start event in the period
+)
+
+// ReturnMode says who counts as retained in period n.
+type ReturnMode string
+
+// The modes.
+const (
+	On        ReturnMode = "on"          // those who return in period n
+	OnOrAfter ReturnMode = "on-or-after" // those who return in it or in any later one, up to today
+)
+
+// RetentionQuery says what a retention report covers. Event is the start event.
+type RetentionQuery struct {
+	Query
+	ReturnEvent string     `json:"return_event"` // Event by default
+	Periods     *int       `json:"periods"`      // how many to follow each cohort for; 30 by default
+	Cohort      CohortKind `json:"cohort"`       // [FirstTime] by default
+	Mode        ReturnMode `json:"mode"`         // [On] by default
+}
+
+// RetentionReport follows the cohort of each period.
+type RetentionReport struct {
+	RetentionQuery
+	Cohorts []Cohort   `json:"cohorts"`
+	Mean    []*float64 `json:"mean" doc:"For each n, the retained over the size of the cohorts whose period n has ended; null if there are none."`
+
+	today Day
+}
+
+// Cohort is the users who started in one period.
+type Cohort struct {
+	Start    Day   `json:"start"`
+	Size     int   `json:"size"`
+	Retained []int `json:"retained" doc:"For n = 0 to periods, ending early at the running period."`
+	Complete int   `json:"complete" doc:"How many of those periods have ended."`
+}
+
+// CohortUsers selects the cohort of the period that holds start.
+func (r RetentionReport) CohortUsers(start Day) Rule { return r.within(r.cohortRule(start)) }
+
+// RetainedUsers selects those of that cohort who were retained in period n.
+func (r RetentionReport) RetainedUsers(start Day, n int) Rule {
+	from := r.Period.Add(start, n)
+	to := r.Period.End(from)
+	if r.Mode == OnOrAfter {
+		to = max(to, r.today)
+	}
+	return r.within(r.cohortRule(start), Did(r.ReturnEvent, from, to))
+}
+
+func (r RetentionReport) cohortRule(start Day) Rule {
+	span := Run{r.Period.Start(start), r.Period.End(start)}
+	if r.Cohort == Recurring {
+		return Did(r.Event, span.Start, span.End)
+	}
+	return firstDid(r.Event, span)
+}
+
+func (q RetentionQuery) checked() (RetentionQuery, error) {
+	q.Cohort, q.Mode, q.Periods = cmp.Or(q.Cohort, FirstTime), cmp.Or(q.Mode, On), cmp.Or(q.Periods, new(30))
+	q.ReturnEvent = cmp.Or(q.ReturnEvent, q.Event, ActiveEvent)
+	if q.Cohort != FirstTime && q.Cohort != Recurring {
+		return q, invalid("cohort", "the cohort is first or recurring, not %.40q", q.Cohort)
+	}
+	if q.Mode != On && q.Mode != OnOrAfter {
+		return q, invalid("mode", "the mode is on or on-or-after, not %.40q", q.Mode)
+	}
+	return q, checkRange("periods", "the number of periods", *q.Periods, 0, maxPeriods)
+}
+
+// Retention counts how many of each period's cohort came back in the periods after it.
+func (r *Reports) Retention(ctx context.Context, q RetentionQuery) (RetentionReport, error) {
+	q, err := q.checked()
+	if err != nil {
+		return RetentionReport{}, err
+	}
+	data := r.daysWithData
+	if q.Cohort == FirstTime {
+		data = r.daysWithNewcomers
+	}
+	p, err := r.plan(ctx, q.Query, data)
+	if err == nil {
+		err = p.config.checkEvent("return_event", q.ReturnEvent)
+	}
+	if err != nil {
+		return RetentionReport{}, err
+	}
+	q.Query = p.Query
+	running := p.index(p.today)
+	t := retentionTable{query: q, plan: p, width: *q.Periods + 2, returns: grid{p.period, p.start, min(p.n+*q.Periods, running+1)}}
+	cells, err := r.s.sumShards(ctx, p.n*t.width, t.count)
+	if err != nil {
+		return RetentionReport{}, err
+	}
+	report := RetentionReport{RetentionQuery: q, today: p.today}
+	for i := range p.n {
+		row := cells[i*t.width:]
+		report.Cohorts = append(report.Cohorts, Cohort{
+			Start: p.at(i).Start, Size: row[0],
+			Retained: row[1 : 2+min(*q.Periods, running-i)], Complete: min(*q.Periods+1, running-i),
+		})
+	}
+	report.Mean = meanRetention(report.Cohorts, *q.Periods)
+	return report, nil
+}
+
+// retentionTable has a row for each cohort: its size, then the retained of each period.
+type retentionTable struct {
+	query   RetentionQuery
+	plan    *plan
+	returns grid
+	width   int
+}
+
+func (t retentionTable) count(ctx context.Context, sh *shard, cells []int) error {
+	starters := sh.eachNewcomers
+	if t.query.Cohort == Recurring {
+		starters = sh.eachDay
+	}
+	cohorts, err := t.plan.users(ctx, sh, t.plan.grid, starters)
+	if err != nil {
+		return err
+	}
+	returned, err := t.returned(ctx, sh)
+	if err != nil {
+		return err
+	}
+	for i, cohort := range cohorts {
+		row := cells[i*t.width:]
+		if row[0] = cohort.Count(); row[0] == 0 {
+			continue
+		}
+		for n, users := range returned[i:min(i+t.width-1, len(returned))] {
+			row[1+n] = bitset.AndCount(cohort, users)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// returned returns, for each period, the users who count as having returned in it.
+func (t retentionTable) returned(ctx context.Context, sh *shard) ([]bitset.Set, error) {
+	s := eventSeries(t.query.ReturnEvent)
+	periods, err := t.returns.gather(ctx, s, sh.eachDay)
+	if err != nil || t.query.Mode == On {
+		return periods, err
+	}
+	later, err := sh.union(ctx, s, Run{t.returns.span().End + 1, t.plan.today})
+	for i := len(periods) - 1; i >= 0; i-- {
+		later = bitset.Or(later, periods[i])
+		periods[i] = later
+	}
+	return periods, err
+}
+
+func meanRetention(cohorts []Cohort, periods int) []*float64 {
+	mean := make([]*float64, periods+1)
+	for n := range mean {
+		retained, size := 0, 0
+		for _, c := range cohorts {
+			if n < c.Complete {
+				retained, size = retained+c.Retained[n], size+c.Size
+			}
+		}
+		if size > 0 {
+			mean[n] = new(float64(retained) / float64(size))
+		}
+	}
+	return mean
+}
+
+// daysWithNewcomers returns the first and the last day on which anyone did an event for the first time.
+func (r *Reports) daysWithNewcomers(ctx context.Context, event string) (Run, error) {
+	spans := make([]Run, len(r.s.shards))
+	err := r.s.eachShard(ctx, func(ctx context.Context, sh *shard) error {
+		firsts, err := sh.firstDays(ctx, eventSeries(event))
+		for offset := range firsts.len() {
+			spans[sh.number].cover(firsts.at(offset))
+		}
+		return err
+	})
+	var all Run
+	for _, span := range spans {
+		all.cover(span.Start)
+		all.cover(span.End)
+	}
+	return all, err
+}

@@ -1,0 +1,56 @@
+package bitstore
+
+import (
+	"math"
+	"slices"
+
+	"github.com/twmb/murmur3"
+)
+
+// Reason names the step that decided a flag for a user.
+type Reason string
+
+// The steps, in the order in which they apply.
+const (
+	ReasonDisabled Reason = "disabled"
+	ReasonDenied   Reason = "denied"
+	ReasonAllowed  Reason = "allowed"
+	ReasonPercent  Reason = "percent"
+)
+
+// Decision is a flag's value for a user.
+type Decision struct {
+	Flag   string `json:"flag"`
+	On     bool   `json:"on"`
+	Reason Reason `json:"reason"`
+	// Position is the user's place in the flag's rollout, from 0 to 99.99. A higher percentage includes them.
+	Position float64 `json:"position"`
+}
+
+// rolloutStep places a user among 10,000 steps. Its hundreds are Unleash's bucket less one, so a whole
+// percentage picks the users whom Unleash would. It never depends on the offset, which would favour old users.
+func rolloutStep(salt, user string) int {
+	h := murmur3.StringSum32(salt + ":" + user)
+	return int(h%100*100 + h/100%100)
+}
+
+func (f FlagSettings) decide(user string) Decision {
+	step := rolloutStep(f.Salt, user)
+	d := Decision{Position: float64(step) / 100}
+	switch {
+	case !f.Enabled:
+		d.Reason = ReasonDisabled
+	case listed(f.Deny, user):
+		d.Reason = ReasonDenied
+	case listed(f.Allow, user):
+		d.Reason, d.On = ReasonAllowed, true
+	default:
+		d.Reason, d.On = ReasonPercent, step < int(math.Round(f.Percent*100))
+	}
+	return d
+}
+
+func listed(sorted []string, user string) bool {
+	_, found := slices.BinarySearch(sorted, user)
+	return found
+}

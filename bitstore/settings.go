@@ -1,0 +1,96 @@
+package bitstore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// Settings are the rules that an admin sets for the whole store.
+type Settings struct {
+	DailyPoints    int         `json:"daily_points" doc:"Points for each check-in and make-up."`
+	Milestones     []Milestone `json:"milestones"`
+	MakeupDays     int         `json:"makeup_days" doc:"How many days before today can be made up; 0 for none."`
+	MakeupQuota    int         `json:"makeup_quota" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
+	PresenceWindow int         `json:"presence_window" doc:"Seconds for which a heartbeat keeps a user online."`
+}
+
+// Milestone is a bonus for reaching a streak length. It pays once in a run.
+type Milestone struct {
+	Days   int  `json:"days"`
+	Points int  `json:"points"`
+	Repeat bool `json:"repeat" required:"false" doc:"Also pay at every multiple of days."`
+}
+
+const (
+	maxMilestones = 20
+	maxReward     = 500_000 // all that one check-in can earn fits the three bytes that the record keeps for it
+	maxMakeupDays = 366
+	maxStreak     = 65535
+)
+
+func defaultSettings() Settings {
+	return Settings{DailyPoints: 10, Milestones: []Milestone{}, MakeupDays: 3, PresenceWindow: 150}
+}
+
+func (s Settings) clone() Settings {
+	s.Milestones = append([]Milestone{}, s.Milestones...)
+	return s
+}
+
+func (s Settings) check() error {
+	err := cmp.Or(
+		checkRange("daily_points", "the points for a check-in", s.DailyPoints, 0, maxReward),
+		checkRange("makeup_days", "the make-up window", s.MakeupDays, 0, maxMakeupDays),
+		checkRange("makeup_quota", "the make-up quota", s.MakeupQuota, 0, maxMakeupDays),
+		checkRange("presence_window", "the presence window", s.PresenceWindow, sliceLength, maxPresenceWindow),
+		checkRange("milestones", "the number of milestones", len(s.Milestones), 0, maxMilestones),
+	)
+	for _, m := range s.Milestones {
+		err = cmp.Or(err,
+			checkRange("milestones", "a milestone's days", m.Days, 1, maxStreak),
+			checkRange("milestones", "a milestone's points", m.Points, 1, maxReward))
+	}
+	return err
+}
+
+// bonus returns what the milestones above the length paid, up to the length reached, are worth.
+func (s Settings) bonus(paid, reached int) int {
+	points := 0
+	for _, m := range s.Milestones {
+		switch {
+		case reached <= paid:
+		case m.Repeat:
+			points += (reached/m.Days - paid/m.Days) * m.Points
+		case paid < m.Days && m.Days <= reached:
+			points += m.Points
+		}
+	}
+	return points
+}
+
+// Settings returns the current settings.
+func (s *Store) Settings(ctx context.Context) (Settings, error) {
+	c, err := s.freshConfig(ctx)
+	if err != nil {
+		return Settings{}, err
+	}
+	return c.settings.clone(), nil
+}
+
+// UpdateSettings lets change edit the current settings, and saves them. It calls change again if someone
+// else saves first. Other processes that use this package directly follow within a second.
+func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
+	return s.configure(ctx, func(c *config, e *edit) error {
+		next := c.settings.clone()
+		change(&next)
+		next = next.clone()
+		slices.SortStableFunc(next.Milestones, func(a, b Milestone) int { return a.Days - b.Days })
+		if err := next.check(); err != nil || encode(next) == encode(c.settings) {
+			return err
+		}
+		put(e, settingsSection, "", next)
+		e.audit(changed("settings.change", "", &c.settings, &next))
+		return nil
+	})
+}

@@ -1,0 +1,100 @@
+package redistest
+
+import (
+	"bufio"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/internal/localredis"
+)
+
+// Process is a real Redis on a loopback port, for one test to stop, hang and restart.
+type Process struct {
+	Addr string
+	Dir  string
+	args []string
+	cmd  *exec.Cmd
+}
+
+// FreePort returns a loopback port that nothing listens on.
+func FreePort() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// Start runs a Redis with the given extra arguments until the test ends.
+func Start(t testing.TB, args ...string) *Process {
+	t.Helper()
+	NeedReal(t)
+	p := newProcess(t.TempDir(), args)
+	p.Restart(t)
+	t.Cleanup(p.Kill)
+	return p
+}
+
+func newProcess(dir string, args []string) *Process {
+	port := FreePort()
+	return &Process{
+		Addr: "127.0.0.1:" + port, Dir: dir,
+		args: append([]string{"--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", ""}, args...),
+	}
+}
+
+// URL returns the server's address as a URL.
+func (p *Process) URL() string { return "redis://" + p.Addr }
+
+// Restart starts the server, after [Process.Kill], with the same port and folder.
+func (p *Process) Restart(t testing.TB) {
+	t.Helper()
+	if err := p.start(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (p *Process) start() error {
+	program, err := localredis.Program()
+	if err != nil {
+		return err
+	}
+	p.cmd = exec.Command(program, p.args...)
+	p.cmd.SysProcAttr = localredis.Child()
+	if err := p.cmd.Start(); err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if p.answers() {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s %v does not answer", program, p.args)
+}
+
+func (p *Process) answers() bool {
+	conn, err := net.Dial("tcp", p.Addr)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_, _ = conn.Write([]byte("PING\r\n"))
+	reply, err := bufio.NewReader(conn).ReadString('\n')
+	return err == nil && !strings.HasPrefix(reply, "-LOADING")
+}
+
+// Kill ends the server as a crash would.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill()
+	_ = p.cmd.Wait()
+}
+
+// Signal sends the server a signal.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }

@@ -1,0 +1,82 @@
+package redistest
+
+import (
+	"bytes"
+	"net"
+	"sync/atomic"
+	"testing"
+)
+
+// Proxy stands between a client and Redis, and can cut the connection after a command has run.
+type Proxy struct {
+	listener net.Listener
+	marker   atomic.Pointer[string]
+	lost     atomic.Int64
+}
+
+// NewProxy forwards to the loopback address target until the test ends.
+func NewProxy(t testing.TB, target string) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	p := &Proxy{listener: listener}
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go p.serve(client, target)
+		}
+	}()
+	return p
+}
+
+// URL returns the proxy's address as a Redis URL.
+func (p *Proxy) URL() string { return "redis://" + p.listener.Addr().String() }
+
+// LoseNextReplyTo lets the next request that contains marker reach Redis, and hangs up instead of answering.
+func (p *Proxy) LoseNextReplyTo(marker string) { p.marker.Store(&marker) }
+
+// Lost returns how many replies were lost.
+func (p *Proxy) Lost() int { return int(p.lost.Load()) }
+
+func (p *Proxy) serve(client net.Conn, target string) {
+	server, err := net.Dial("tcp", target)
+	if err != nil {
+		_ = client.Close()
+		return
+	}
+	var doomed atomic.Bool
+	go relay(server, client, func(request []byte) bool {
+		if marker := p.marker.Load(); marker != nil && bytes.Contains(request, []byte(*marker)) && p.marker.CompareAndSwap(marker, nil) {
+			doomed.Store(true)
+		}
+		return true
+	})
+	relay(client, server, func([]byte) bool {
+		if doomed.Load() {
+			p.lost.Add(1)
+		}
+		return !doomed.Load()
+	})
+}
+
+// relay copies until either side closes or pass says no, and then closes both.
+func relay(to, from net.Conn, pass func([]byte) bool) {
+	defer to.Close()
+	defer from.Close()
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := from.Read(buffer)
+		if err != nil || !pass(buffer[:n]) {
+			return
+		}
+		if _, err := to.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}

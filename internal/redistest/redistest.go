@@ -1,0 +1,135 @@
+// Package redistest gives tests stores on a Redis that the test binary starts itself.
+//
+// PUNCHCARD_TEST_ENGINE picks it: by default a real Redis if one is installed and else the stand-in;
+// "miniredis" always the stand-in.
+package redistest
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/localredis"
+)
+
+var (
+	shared   *localredis.Server
+	prefixes atomic.Int64
+	engine   = os.Getenv("PUNCHCARD_TEST_ENGINE")
+)
+
+var startShared = sync.OnceValue(func() (err error) {
+	switch {
+	case engine == "miniredis":
+		shared, err = localredis.StandIn()
+	case engine != "":
+		err = fmt.Errorf("PUNCHCARD_TEST_ENGINE=%s names no engine", engine)
+	case os.Getenv("CI") != "":
+		shared, err = localredis.Real()
+	default:
+		shared, err = localredis.Throwaway()
+	}
+	return err
+})
+
+// Main runs a package's tests and then stops their Redis. Call it from TestMain.
+func Main(m *testing.M) {
+	bitstore.SetDriverLogger(slog.New(slog.DiscardHandler))
+	m.Run()
+	if shared != nil {
+		_ = shared.Close()
+	}
+}
+
+// Options returns those of a new, empty store.
+func Options() bitstore.Options {
+	if err := startShared(); err != nil {
+		panic(err)
+	}
+	return bitstore.Options{URL: shared.URL, Prefix: fmt.Sprint("t", prefixes.Add(1)), Shards: 4, Timeout: time.Minute}
+}
+
+// T is the part of a test that this package needs; property tests have it too.
+type T interface {
+	Helper()
+	Fatal(args ...any)
+	Cleanup(func())
+}
+
+// Open opens a store until the test ends.
+func Open(t T, o bitstore.Options) *bitstore.Store {
+	t.Helper()
+	store, err := bitstore.Open(context.Background(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = store.Close() })
+	return store
+}
+
+// Client returns a plain client of the Redis at url, to look behind the store's back.
+func Client(t T, url string) redis.UniversalClient {
+	t.Helper()
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client := redis.NewClient(options)
+	t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+// Need skips a test that lacks a program, or fails it when CI is set.
+func Need(t testing.TB, what string, missing error) {
+	t.Helper()
+	if missing == nil {
+		return
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatalf("this test needs %s: %v", what, missing)
+	}
+	t.Skipf("this test needs %s, which is not installed", what)
+}
+
+// NeedReal skips a test that the stand-in cannot run.
+func NeedReal(t testing.TB) {
+	t.Helper()
+	if engine == "miniredis" {
+		t.Skip("this test needs a real Redis, and PUNCHCARD_TEST_ENGINE asks for the stand-in")
+	}
+	_, err := localredis.Program()
+	Need(t, "redis-server", err)
+}
+
+// Clock is a clock that moves only when told.
+type Clock struct{ now atomic.Pointer[time.Time] }
+
+// NewClock returns a clock that shows an RFC 3339 time.
+func NewClock(text string) *Clock {
+	c := &Clock{}
+	c.Set(text)
+	return c
+}
+
+// Now returns the time.
+func (c *Clock) Now() time.Time { return *c.now.Load() }
+
+// Set moves the clock to an RFC 3339 time.
+func (c *Clock) Set(text string) {
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		panic(err)
+	}
+	c.now.Store(&t)
+}
+
+// Advance moves the clock on.
+func (c *Clock) Advance(d time.Duration) { c.now.Store(new(c.Now().Add(d))) }

@@ -52,15 +52,20 @@ type plan struct {
 	filter selector // nil for everyone
 }
 
-// dataRange finds the days that a query without a range should open on; zeros mean that there are none.
-type dataRange func(ctx context.Context, event string) (Run, error)
+// opening says what a query without a range opens on.
+type opening struct {
+	data func(ctx context.Context, event string) (Run, error) // zeros if there is none
+	days int                                                  // how many, by day
+}
+
+func (r *Reports) lastMonth() opening { return opening{r.daysWithData, 30} }
 
 func (r *Reports) daysWithData(ctx context.Context, event string) (Run, error) {
 	summary, err := r.s.Activity.Summary(ctx, event)
 	return Run{summary.FirstDay, summary.LastDay}, err
 }
 
-func (r *Reports) plan(ctx context.Context, q Query, data dataRange) (*plan, error) {
+func (r *Reports) plan(ctx context.Context, q Query, open opening) (*plan, error) {
 	q.Event, q.Period = cmp.Or(q.Event, ActiveEvent), cmp.Or(q.Period, Daily)
 	if q.Period != Daily && q.Period != Weekly && q.Period != Monthly {
 		return nil, invalid("period", "the period is day, week or month, not %.40q", q.Period)
@@ -79,11 +84,11 @@ func (r *Reports) plan(ctx context.Context, q Query, data dataRange) (*plan, err
 		}
 	}
 	if q.From == 0 || q.To == 0 {
-		found, err := data(ctx, q.Event)
+		found, err := open.data(ctx, q.Event)
 		if err != nil {
 			return nil, err
 		}
-		q.From, q.To = q.defaultRange(found, p.today)
+		q.From, q.To = q.defaultRange(found, open.days, p.today)
 	}
 	if err := cmp.Or(checkOrder(q.From, q.To), checkHappened("from", q.From, p.today)); err != nil {
 		return nil, err
@@ -97,13 +102,13 @@ func (r *Reports) plan(ctx context.Context, q Query, data dataRange) (*plan, err
 	return p, nil
 }
 
-func (q Query) defaultRange(data Run, today Day) (from, to Day) {
+func (q Query) defaultRange(data Run, days int, today Day) (from, to Day) {
 	from, to = q.From, q.To
 	if to == 0 {
 		to = max(cmp.Or(data.End, today), from)
 	}
 	if from == 0 {
-		periods := map[Period]int{Daily: 30, Weekly: 26, Monthly: 24}[q.Period]
+		periods := map[Period]int{Daily: days, Weekly: 26, Monthly: 24}[q.Period]
 		from = max(q.Period.Add(min(to, today), 1-periods), 1)
 		if data.Start <= to && q.Period != Daily {
 			from = max(from, data.Start)
@@ -124,6 +129,9 @@ func (q Query) within(rules ...Rule) Rule {
 func (q Query) Users(day Day) Rule {
 	return q.within(Did(q.Event, q.Period.Start(day), q.Period.End(day)))
 }
+
+// Everyone selects those who did the query's event anywhere in its range. Its defaults must be filled in.
+func (q Query) Everyone() Rule { return q.within(Did(q.Event, q.From, q.To)) }
 
 // Before returns the query for as many periods just before these. Its defaults must be filled in.
 func (q Query) Before() Query {

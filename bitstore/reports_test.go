@@ -66,7 +66,7 @@ func TestRangesOpenWhereTheDataIs(t *testing.T) {
 	active := must(w.Reports.Active(ctx, bitstore.Query{Period: bitstore.Monthly}))
 	same(t, "active", fmt.Sprint(active.From, active.To), "1997-01-01 1998-06-30")
 	retention := must(w.Reports.Retention(ctx, bitstore.RetentionQuery{}))
-	same(t, "first-time cohorts", fmt.Sprint(retention.From, retention.To), "1997-02-24 1997-03-25")
+	same(t, "first-time cohorts", fmt.Sprint(retention.From, retention.To), "1997-01-25 1997-03-25")
 }
 
 func TestBadQueriesAreRefused(t *testing.T) {

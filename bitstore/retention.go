@@ -90,11 +90,11 @@ func (r *Reports) Retention(ctx context.Context, q RetentionQuery) (RetentionRep
 	if err != nil {
 		return RetentionReport{}, err
 	}
-	data := r.daysWithData
+	open := opening{r.daysWithData, 60} // so that some cohorts have a day 30
 	if q.Cohort == FirstTime {
-		data = r.daysWithNewcomers
+		open.data = r.daysWithNewcomers
 	}
-	p, err := r.plan(ctx, q.Query, data)
+	p, err := r.plan(ctx, q.Query, open)
 	if err == nil {
 		err = p.config.checkEvent("return_event", q.ReturnEvent)
 	}

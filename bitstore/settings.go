@@ -8,11 +8,11 @@ import (
 
 // Settings are the rules that an admin sets for the whole store.
 type Settings struct {
-	DailyPoints    int         `json:"daily_points" doc:"Points for each check-in and make-up."`
-	Milestones     []Milestone `json:"milestones"`
-	MakeupDays     int         `json:"makeup_days" doc:"How many days before today can be made up; 0 for none."`
-	MakeupQuota    int         `json:"makeup_quota" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
-	PresenceWindow int         `json:"presence_window" doc:"Seconds for which a heartbeat keeps a user online."`
+	DailyPoints    int         `json:"daily_points" required:"false" doc:"Points for each check-in and make-up."`
+	Milestones     []Milestone `json:"milestones" required:"false"`
+	MakeupDays     int         `json:"makeup_days" required:"false" doc:"How many days before today can be made up; 0 for none."`
+	MakeupQuota    int         `json:"makeup_quota" required:"false" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
+	PresenceWindow int         `json:"presence_window" required:"false" doc:"Seconds for which a heartbeat keeps a user online."`
 }
 
 // Milestone is a bonus for reaching a streak length. It pays once in a run.

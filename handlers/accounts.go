@@ -1,0 +1,42 @@
+package handlers
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) accounts(c echo.Context) error {
+	accounts, err := p.Store.Accounts.List(ctx(c))
+	return p.show(c, views.Accounts(accounts), err)
+}
+
+func (p *pages) addAccount(c echo.Context) error {
+	account, err := p.Store.Accounts.Create(ctx(c), bitstore.NewAccount{
+		Name: c.FormValue("name"), Password: c.FormValue("password"), Role: bitstore.Role(c.FormValue("role")),
+	})
+	return p.finish(c, err, p.accounts, "/accounts", "Added "+account.Name+". They can change the password by clicking their name.")
+}
+
+// afterChanging returns the page to show once an account has changed: one's own may have lost this page.
+func afterChanging(c echo.Context, name string) string {
+	if name == accountOf(c).Name {
+		return "/"
+	}
+	return "/accounts"
+}
+
+func (p *pages) setRole(c echo.Context) error {
+	name, role := c.FormValue("account"), c.FormValue("new_role")
+	err := p.Store.Accounts.SetRole(ctx(c), name, bitstore.Role(role))
+	return p.finish(c, onField(err, ""), p.accounts, afterChanging(c, name), name+" now has the "+role+" role.")
+}
+
+func (p *pages) removeAccount(c echo.Context) error {
+	name := c.FormValue("account")
+	if !confirmed(c) {
+		return p.show(c, views.Confirm("Remove "+name+"?", "They are signed out at once. What they did stays in the audit log.", "Remove the account", "/accounts"), nil)
+	}
+	return p.finish(c, p.Store.Accounts.Remove(ctx(c), name), p.accounts, afterChanging(c, name), "Removed "+name+".")
+}

@@ -1,0 +1,124 @@
+// Package api is Punchcard's JSON API: one file a resource, and an OpenAPI document generated from them.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/internal/httperr"
+)
+
+type server struct {
+	store *bitstore.Store
+	huma  huma.API
+}
+
+const (
+	basePath     = "/api/v1"
+	maxBodyBytes = 8 << 20
+)
+
+// Mount adds the API's routes to e.
+func Mount(e *echo.Echo, store *bitstore.Store) {
+	config := huma.DefaultConfig("Punchcard", "1")
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Transformers = []huma.Transformer{spellOutDetail}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	s := &server{store: store, huma: humaecho.NewV4(e, config)}
+
+	s.mountCheckins()
+	s.mountUsers()
+	s.mountLeaderboards()
+	s.mountEvents()
+	s.mountReports()
+	s.mountAudiences()
+	s.mountMarks()
+	s.mountPresence()
+	s.mountFlags()
+	s.mountSettings()
+	handle(s, "GET /openapi.json", bitstore.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
+		return ok[json.RawMessage](s.huma.OpenAPI().MarshalJSON())
+	})
+}
+
+// none is a request without parameters, or a reply without a body.
+type none struct{}
+
+type reply[T any] struct{ Body T }
+
+func ok[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+// created is a reply whose status says whether the request made something new.
+type created[T any] struct {
+	Status int
+	Body   T
+}
+
+func statusFor(isNew bool) int {
+	if isNew {
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}
+
+// handle adds a route, written as "METHOD /path", for keys that hold scope. A reply may have any of
+// statuses, if given.
+func handle[I, O any](s *server, route string, scope bitstore.Scope, summary string, run func(context.Context, *I) (*O, error), statuses ...int) {
+	method, path, _ := strings.Cut(route, " ")
+	op := huma.Operation{
+		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")), Summary: summary,
+		Method: method, Path: basePath + path, Tags: []string{strings.Split(path, "/")[1]},
+		Security: []map[string][]string{{"key": {string(scope)}}}, Middlewares: huma.Middlewares{s.require(scope)},
+		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1, // the server's own timeout applies
+		Responses: map[string]*huma.Response{},
+	}
+	huma.Register(s.huma, op, func(ctx context.Context, in *I) (*O, error) {
+		out, err := run(ctx, in)
+		if err != nil {
+			p := httperr.Describe(ctx, err)
+			return nil, huma.ErrorWithHeaders(huma.NewError(p.Status, p.Detail), p.Headers())
+		}
+		return out, nil
+	})
+	usual := op.Responses["200"]
+	if len(statuses) > 0 {
+		delete(op.Responses, "200")
+	}
+	for _, status := range statuses {
+		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: usual.Content, Headers: usual.Headers}
+	}
+}
+
+// handleCSV adds a route that answers with a table.
+func handleCSV[I any](s *server, route, summary string, run func(context.Context, *I) (tables.Table, error)) {
+	handle(s, route, bitstore.ScopeRead, summary+" as CSV", func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
+		table, err := run(ctx, in)
+		return &huma.StreamResponse{Body: func(c huma.Context) {
+			c.SetHeader("Content-Type", tables.ContentType)
+			table.Send(ctx, c.BodyWriter())
+		}}, err
+	})
+}
+
+// spellOutDetail moves the causes of a failed validation into the detail, where a person looks for them.
+func spellOutDetail(_ huma.Context, _ string, body any) (any, error) {
+	problem, isProblem := body.(*huma.ErrorModel)
+	if !isProblem || len(problem.Errors) == 0 {
+		return body, nil
+	}
+	var causes []string
+	for _, cause := range problem.Errors[:min(len(problem.Errors), 3)] {
+		causes = append(causes, strings.TrimPrefix(cause.Location+": "+cause.Message, ": "))
+	}
+	problem.Detail, problem.Errors = strings.Join(causes, "; "), nil
+	return problem, nil
+}

@@ -1,0 +1,100 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+)
+
+func (s *server) mountAudiences() {
+	handle(s, "POST /members", bitstore.ScopeRead, "List the users of a rule", s.members)
+	handleCSV(s, "POST /members.csv", "List the users of a rule", s.membersCSV)
+	handle(s, "GET /audiences", bitstore.ScopeRead, "List audiences", s.audiences)
+	handle(s, "POST /audiences", bitstore.ScopeAudiences, "Save an audience", s.saveAudience, http.StatusCreated)
+	handle(s, "GET /audiences/{id}", bitstore.ScopeRead, "Get an audience", s.audience)
+	handle(s, "DELETE /audiences/{id}", bitstore.ScopeAudiences, "Delete an audience", s.deleteAudience)
+}
+
+type ruleRequest struct {
+	Rule bitstore.Rule `json:"rule"`
+}
+
+type memberPage struct {
+	Size  int             `json:"size" doc:"All the users whom the rule selects."`
+	Users []bitstore.User `json:"users"`
+}
+
+func (s *server) members(ctx context.Context, in *struct {
+	params.Paging
+	Body ruleRequest
+},
+) (*reply[memberPage], error) {
+	return s.memberPage(ctx, in.Body.Rule, in.Paging)
+}
+
+func (s *server) memberPage(ctx context.Context, rule bitstore.Rule, paging params.Paging) (*reply[memberPage], error) {
+	selection, err := s.store.Audiences.Select(ctx, rule)
+	if err != nil {
+		return nil, err
+	}
+	users, err := selection.Page(ctx, paging.Page())
+	return ok(memberPage{selection.Size(), users}, err)
+}
+
+func (s *server) membersCSV(ctx context.Context, in *struct{ Body ruleRequest }) (tables.Table, error) {
+	selection, err := s.store.Audiences.Select(ctx, in.Body.Rule)
+	return tables.Members(ctx, selection), err
+}
+
+type audienceList struct {
+	Audiences []bitstore.Audience `json:"audiences"`
+}
+
+func (s *server) audiences(ctx context.Context, _ *none) (*reply[audienceList], error) {
+	audiences, err := s.store.Audiences.List(ctx)
+	return ok(audienceList{audiences}, err)
+}
+
+type audienceRequest struct {
+	Name     string         `json:"name"`
+	Rule     *bitstore.Rule `json:"rule,omitempty"`
+	Snapshot bool           `json:"snapshot,omitempty" doc:"Freeze the rule's users as they are now."`
+	Users    []userID       `json:"users,omitempty" doc:"Instead of a rule."`
+}
+
+type sizedAudience struct {
+	bitstore.Audience
+	Size int `json:"size"`
+}
+
+func (s *server) sized(ctx context.Context, audience bitstore.Audience, err error) (sizedAudience, error) {
+	if err != nil {
+		return sizedAudience{}, err
+	}
+	size, err := s.store.Audiences.Count(ctx, audience.Users())
+	return sizedAudience{audience, size}, err
+}
+
+func (s *server) saveAudience(ctx context.Context, in *struct{ Body audienceRequest }) (*created[sizedAudience], error) {
+	saved, err := s.store.Audiences.Save(ctx, bitstore.NewAudience{
+		Name: in.Body.Name, Rule: in.Body.Rule, Snapshot: in.Body.Snapshot, Users: userIDs(in.Body.Users),
+	})
+	body, err := s.sized(ctx, saved, err)
+	return &created[sizedAudience]{http.StatusCreated, body}, err
+}
+
+type audiencePath struct {
+	ID string `path:"id"`
+}
+
+func (s *server) audience(ctx context.Context, in *audiencePath) (*reply[sizedAudience], error) {
+	found, err := s.store.Audiences.Get(ctx, in.ID)
+	return ok(s.sized(ctx, found, err))
+}
+
+func (s *server) deleteAudience(ctx context.Context, in *audiencePath) (*none, error) {
+	return nil, s.store.Audiences.Delete(ctx, in.ID)
+}

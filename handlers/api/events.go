@@ -1,0 +1,58 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+)
+
+func (s *server) mountEvents() {
+	handle(s, "POST /events", bitstore.ScopeEvents, "Track events", s.track)
+	handle(s, "GET /events", bitstore.ScopeRead, "List events", s.events)
+	handleCSV(s, "GET /events.csv", "List events", func(ctx context.Context, _ *none) (tables.Table, error) {
+		events, err := s.store.Activity.Summaries(ctx)
+		return tables.Events(events), err
+	})
+	handle(s, "DELETE /events/{name}", bitstore.ScopeAdmin, "Delete an event", s.deleteEvent)
+}
+
+type trackedEvent struct {
+	User  userID    `json:"user"`
+	Event string    `json:"event,omitempty" doc:"The default is active."`
+	Time  time.Time `json:"time,omitempty" doc:"The default is now."`
+}
+
+type eventBatch struct {
+	Events []trackedEvent `json:"events" maxItems:"10000"`
+}
+
+type accepted struct {
+	Accepted int `json:"accepted"`
+}
+
+func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*reply[accepted], error) {
+	events := make([]bitstore.Event, len(in.Body.Events))
+	for i, e := range in.Body.Events {
+		events[i] = bitstore.Event{User: string(e.User), Name: e.Event, Time: e.Time}
+	}
+	return ok(accepted{len(events)}, s.store.Activity.Track(ctx, events...))
+}
+
+type eventList struct {
+	Events []bitstore.EventSummary `json:"events"`
+}
+
+func (s *server) events(ctx context.Context, _ *none) (*reply[eventList], error) {
+	events, err := s.store.Activity.Summaries(ctx)
+	return ok(eventList{events}, err)
+}
+
+type namePath struct {
+	Name string `path:"name"`
+}
+
+func (s *server) deleteEvent(ctx context.Context, in *namePath) (*none, error) {
+	return nil, s.store.Activity.Delete(ctx, in.Name)
+}

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+)
+
+func (s *server) mountFlags() {
+	handle(s, "GET /flags", bitstore.ScopeRead, "List flags", s.flags)
+	handle(s, "GET /flags/{key}", bitstore.ScopeRead, "Get a flag", s.flag)
+	handle(s, "PUT /flags/{key}", bitstore.ScopeAdmin, "Create or replace a flag", s.saveFlag, http.StatusOK, http.StatusCreated)
+	handle(s, "GET /users/{id}/flags", bitstore.ScopeRead, "Explain the flags of a user", s.explainFlags)
+}
+
+type flagList struct {
+	Flags []bitstore.Flag `json:"flags"`
+}
+
+func (s *server) flags(ctx context.Context, _ *none) (*reply[flagList], error) {
+	flags, err := s.store.Flags.List(ctx)
+	return ok(flagList{flags}, err)
+}
+
+type flagPath struct {
+	Key string `path:"key"`
+}
+
+type flagReply struct {
+	Status int
+	ETag   string `header:"ETag" doc:"The revision, for If-Match."`
+	Body   bitstore.Flag
+}
+
+func replyWithFlag(flag bitstore.Flag, isNew bool, err error) (*flagReply, error) {
+	return &flagReply{statusFor(isNew), strconv.Quote(strconv.Itoa(flag.Revision)), flag}, err
+}
+
+func (s *server) flag(ctx context.Context, in *flagPath) (*flagReply, error) {
+	flag, err := s.store.Flags.Get(ctx, in.Key)
+	return replyWithFlag(flag, false, err)
+}
+
+// flagRequest takes IDs as integers too, and ignores the rest of a flag that was read before.
+type flagRequest struct {
+	bitstore.FlagSettings
+	Allow []userID `json:"allow" required:"false"`
+	Deny  []userID `json:"deny" required:"false"`
+
+	Key       string `json:"key,omitempty" readOnly:"true"`
+	Revision  int    `json:"revision,omitempty" readOnly:"true"`
+	ChangedAt string `json:"changed_at,omitempty" readOnly:"true"`
+	ChangedBy string `json:"changed_by,omitempty" readOnly:"true"`
+}
+
+func (r flagRequest) settings() bitstore.FlagSettings {
+	r.FlagSettings.Allow, r.FlagSettings.Deny = userIDs(r.Allow), userIDs(r.Deny)
+	return r.FlagSettings
+}
+
+// revisionIn reads an If-Match header.
+func (s *server) revisionIn(ctx context.Context, key, header string) (*int, error) {
+	switch header {
+	case "":
+		return nil, nil
+	case "*":
+		flag, err := s.store.Flags.Get(ctx, key)
+		if bitstore.CodeOf(err) == bitstore.NotFound {
+			err = nil
+		}
+		return new(max(flag.Revision, 1)), err
+	}
+	revision, err := strconv.Atoi(strings.Trim(strings.TrimPrefix(header, "W/"), `"`))
+	if err != nil {
+		return nil, &bitstore.Error{Code: bitstore.Stale, Message: "If-Match does not hold an ETag of this flag"}
+	}
+	return &revision, nil
+}
+
+func (s *server) saveFlag(ctx context.Context, in *struct {
+	Key     string `path:"key"`
+	IfMatch string `header:"If-Match" doc:"The ETag that was read: answer 412 if the flag has changed since."`
+	Body    flagRequest
+},
+) (*flagReply, error) {
+	revision, err := s.revisionIn(ctx, in.Key, in.IfMatch)
+	if err != nil {
+		return nil, err
+	}
+	return replyWithFlag(s.store.Flags.Save(ctx, bitstore.FlagChange{Key: in.Key, Settings: in.Body.settings(), IfRevision: revision}))
+}
+
+type decisionList struct {
+	Flags []bitstore.Decision `json:"flags"`
+}
+
+func (s *server) explainFlags(ctx context.Context, in *params.User) (*reply[decisionList], error) {
+	decisions, err := s.store.Flags.Evaluate(ctx, bitstore.Evaluation{User: in.ID})
+	return ok(decisionList{decisions}, err)
+}

@@ -1,0 +1,80 @@
+package api
+
+import (
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+)
+
+func (s *server) mountReports() {
+	r := s.store.Reports
+	handle(s, "GET /reports/active", bitstore.ScopeRead, "Report active users", s.active)
+	handle(s, "GET /reports/trailing", bitstore.ScopeRead, "Report trailing windows", asJSON(r.Trailing))
+	handle(s, "GET /reports/lifecycle", bitstore.ScopeRead, "Report lifecycle", asJSON(r.Lifecycle))
+	handle(s, "GET /reports/stickiness", bitstore.ScopeRead, "Report stickiness", asJSON(r.Stickiness))
+	handle(s, "GET /reports/retention", bitstore.ScopeRead, "Report retention", s.retention)
+
+	handleCSV(s, "GET /reports/active.csv", "Report active users", asCSV(r.Active, tables.Active))
+	handleCSV(s, "GET /reports/trailing.csv", "Report trailing windows", asCSV(r.Trailing, tables.Trailing))
+	handleCSV(s, "GET /reports/lifecycle.csv", "Report lifecycle", asCSV(r.Lifecycle, tables.Lifecycle))
+	handleCSV(s, "GET /reports/stickiness.csv", "Report stickiness", asCSV(r.Stickiness, tables.Stickiness))
+	handleCSV(s, "GET /reports/retention.csv", "Report retention", s.retentionCSV)
+}
+
+type report[R any] = func(context.Context, bitstore.Query) (R, error)
+
+func asJSON[R any](run report[R]) func(context.Context, *params.Report) (*reply[R], error) {
+	return func(ctx context.Context, in *params.Report) (*reply[R], error) { return ok(params.Run(ctx, *in, run)) }
+}
+
+func asCSV[R any](run report[R], table func(R) tables.Table) func(context.Context, *params.Report) (tables.Table, error) {
+	return func(ctx context.Context, in *params.Report) (tables.Table, error) {
+		result, err := params.Run(ctx, *in, run)
+		return table(result), err
+	}
+}
+
+type activeUsers struct {
+	bitstore.ActiveReport
+	Previous []bitstore.Point `json:"previous,omitempty" doc:"With previous=true: as many periods, just before these."`
+}
+
+func (s *server) active(ctx context.Context, in *struct {
+	params.Report
+	Previous bool `query:"previous" doc:"Also report the periods before the range."`
+},
+) (*reply[activeUsers], error) {
+	current, err := params.Run(ctx, in.Report, s.store.Reports.Active)
+	var previous bitstore.ActiveReport
+	if err == nil && in.Previous {
+		previous, err = s.store.Reports.Active(ctx, current.Before())
+	}
+	return ok(activeUsers{current, previous.Points}, err)
+}
+
+type retention struct {
+	bitstore.RetentionReport
+	Compared *bitstore.RetentionReport `json:"compared,omitempty" doc:"The same for the audience named by compare."`
+}
+
+func (s *server) retention(ctx context.Context, in *params.Retention) (*reply[retention], error) {
+	reports, err := in.Run(ctx, s.store.Reports)
+	if err != nil {
+		return nil, err
+	}
+	result := retention{RetentionReport: reports[0]}
+	if len(reports) > 1 {
+		result.Compared = &reports[1]
+	}
+	return ok(result, nil)
+}
+
+func (s *server) retentionCSV(ctx context.Context, in *params.Retention) (tables.Table, error) {
+	reports, err := in.Run(ctx, s.store.Reports)
+	if err != nil {
+		return nil, err
+	}
+	return tables.Retention(reports), nil
+}

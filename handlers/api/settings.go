@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+)
+
+func (s *server) mountSettings() {
+	handle(s, "GET /settings", bitstore.ScopeRead, "Get the settings", s.settings)
+	handle(s, "PATCH /settings", bitstore.ScopeAdmin, "Change settings", s.changeSettings)
+	handle(s, "GET /webhook", bitstore.ScopeAdmin, "Get the webhook and its backlog", s.webhook)
+	handle(s, "PUT /webhook", bitstore.ScopeAdmin, "Set the webhook", s.setWebhook)
+	handle(s, "GET /audit", bitstore.ScopeAdmin, "List the audit log", s.audit)
+}
+
+func (s *server) settings(ctx context.Context, _ *none) (*reply[bitstore.Settings], error) {
+	return ok(s.store.Settings(ctx))
+}
+
+// changeSettings changes only the fields that are sent, so a client keeps working when settings are added.
+func (s *server) changeSettings(ctx context.Context, in *struct {
+	Body    bitstore.Settings
+	RawBody []byte
+},
+) (*reply[bitstore.Settings], error) {
+	err := s.store.UpdateSettings(ctx, func(settings *bitstore.Settings) {
+		if in.Body.Milestones != nil {
+			settings.Milestones = nil // or the new ones would be read on top of the old
+		}
+		_ = json.Unmarshal(in.RawBody, settings) // it has just been read as Body
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.settings(ctx, nil)
+}
+
+type webhookState struct {
+	bitstore.Webhook
+	Backlog bitstore.Backlog `json:"backlog"`
+}
+
+func (s *server) webhook(ctx context.Context, _ *none) (*reply[webhookState], error) {
+	hook, err := s.store.Webhooks.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	backlog, err := s.store.Webhooks.Backlog(ctx)
+	return ok(webhookState{hook, backlog}, err)
+}
+
+type webhookRequest struct {
+	URL string `json:"url" doc:"Empty to remove the webhook."`
+}
+
+func (s *server) setWebhook(ctx context.Context, in *struct{ Body webhookRequest }) (*reply[bitstore.Webhook], error) {
+	return ok(s.store.Webhooks.Set(ctx, in.Body.URL))
+}
+
+type auditPage struct {
+	Total   int                   `json:"total"`
+	Entries []bitstore.AuditEntry `json:"entries" doc:"Newest first."`
+}
+
+func (s *server) audit(ctx context.Context, in *params.Paging) (*reply[auditPage], error) {
+	entries, total, err := s.store.Audit.List(ctx, in.Page())
+	return ok(auditPage{total, entries}, err)
+}

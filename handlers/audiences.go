@@ -1,0 +1,50 @@
+package handlers
+
+import (
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/importer"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) audiences(c echo.Context) error {
+	catalog, err := p.catalog(c)
+	return p.show(c, views.Audiences(catalog), err)
+}
+
+// lines splits a text area into its lines that are not blank.
+func lines(text string) []string {
+	var found []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+func (p *pages) uploadAudience(c echo.Context) error {
+	users := lines(c.FormValue("users"))
+	if file, header, err := c.Request().FormFile("file"); err == nil {
+		defer file.Close()
+		listed, err := importer.ReadUsers(importer.File{Content: file, Size: header.Size, MaxUnpacked: 4 * uploadLimits[c.Path()]})
+		if err != nil {
+			return p.finish(c, onField(err, "file"), p.audiences, "", "")
+		}
+		users = append(users, listed...)
+	}
+	saved, err := p.Store.Audiences.Save(ctx(c), bitstore.NewAudience{Name: c.FormValue("name"), Users: users})
+	return p.finish(c, err, p.audiences, views.MembersLink(saved.Users()), "Saved the audience “"+saved.Name+"”.")
+}
+
+func (p *pages) deleteAudience(c echo.Context) error {
+	audience, err := p.Store.Audiences.Get(ctx(c), c.FormValue("id"))
+	if err != nil || !confirmed(c) {
+		const effect = "Links to reports that are filtered by it will stop working. Its users and their history stay."
+		return p.show(c, views.Confirm("Delete “"+audience.Name+"”?", effect, "Delete the audience", "/audiences"), err)
+	}
+	return p.finish(c, p.Store.Audiences.Delete(ctx(c), audience.ID), p.audiences, "/audiences", "Deleted “"+audience.Name+"”.")
+}

@@ -1,0 +1,89 @@
+package handlers
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+const maxBuilderRows = 20
+
+func (p *pages) builder(c echo.Context) error {
+	rows := 1
+	for rows < maxBuilderRows && c.QueryParams().Has(fmt.Sprint("kind", rows)) {
+		rows++
+	}
+	if c.QueryParam("add") != "" {
+		rows = min(rows+1, maxBuilderRows)
+	}
+	var result *views.MemberPage
+	rule, err := builtRule(c, rows)
+	if err == nil {
+		var size int
+		if size, err = p.Store.Audiences.Count(ctx(c), rule); err == nil {
+			result = &views.MemberPage{Rule: rule, Size: size}
+		}
+	}
+	if err := objects(c, onField(err, "result")); err != nil {
+		return err
+	}
+	catalog, err := p.catalog(c)
+	return p.show(c, views.Builder(catalog, rows, result), err)
+}
+
+func builtRule(c echo.Context, rows int) (bitstore.Rule, error) {
+	rule := bitstore.Rule{Op: cmp.Or(bitstore.Op(c.QueryParam("op")), bitstore.OpAnd)}
+	for row := range rows {
+		value := func(name string) string { return c.QueryParam(fmt.Sprint(name, row)) }
+		if value("kind") == "none" {
+			continue
+		}
+		condition, err := builtCondition(value)
+		if err != nil {
+			return rule, params.Invalid("", "in condition %d, %v", row+1, err)
+		}
+		if value("not") != "" {
+			condition = bitstore.Not(condition)
+		}
+		rule.Of = append(rule.Of, condition)
+	}
+	if len(rule.Of) == 1 {
+		return rule.Of[0], nil
+	}
+	return rule, nil
+}
+
+func builtCondition(value func(name string) string) (bitstore.Rule, error) {
+	n, nErr := params.Int("n", value("n"))
+	kind := value("kind")
+	switch kind {
+	case "streak":
+		return bitstore.Rule{Op: bitstore.OpStreak, Min: n}, nErr
+	case "mark", "audience":
+		if value(kind) == "" {
+			return bitstore.Rule{}, fmt.Errorf("choose the %s", kind)
+		}
+		return bitstore.Rule{Op: bitstore.Op(kind), Name: value(kind)}, nil
+	}
+	from, fromErr := params.Day("from", value("from"))
+	to, toErr := params.Day("to", value("to"))
+	rule := bitstore.Did(cmp.Or(value("event"), bitstore.ActiveEvent), from, to)
+	err := cmp.Or(fromErr, toErr)
+	if err == nil && from == 0 && to == 0 {
+		rule.Last, err = params.Int("last", cmp.Or(value("last"), "7"))
+	}
+	switch kind {
+	case "every":
+		rule.Every = true
+	case "least":
+		rule.Min, err = n, cmp.Or(err, nErr)
+	case "first":
+		rule.Op = bitstore.OpFirst
+	}
+	return rule, err
+}

@@ -1,0 +1,60 @@
+package handlers
+
+import (
+	"fmt"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+// backToUser ends a form on a user's page.
+func (p *pages) backToUser(c echo.Context, err error, message string) error {
+	return p.finish(c, err, p.user, views.UserLink(c.QueryParam("id"), "month", c.QueryParam("month")), message)
+}
+
+func (p *pages) checkIn(c echo.Context) error {
+	date, err := params.Day("date", c.FormValue("date"))
+	if err != nil {
+		return err
+	}
+	receipt, err := p.Store.Checkins.CheckIn(ctx(c), bitstore.Checkin{User: c.QueryParam("id"), Date: date, Source: "dashboard"})
+	message := fmt.Sprintf("Checked in for %s, for %s. The streak is %d.", receipt.Date, views.Count(receipt.Points, "point"), receipt.Streak)
+	if !receipt.First {
+		message = fmt.Sprintf("%s was done already.", receipt.Date)
+	}
+	return p.backToUser(c, err, message)
+}
+
+func (p *pages) correctDay(c echo.Context) error {
+	date, err := params.Day("date", c.FormValue("date"))
+	if err != nil {
+		return err
+	}
+	fix := bitstore.Correction{User: c.QueryParam("id"), Kind: bitstore.ChangeKind(c.FormValue("kind")), Date: date, Reason: c.FormValue("reason")}
+	if fix.Kind == bitstore.Revoked && !confirmed(c) {
+		effect := fmt.Sprintf("This takes %s off the calendar of %s and cuts any streak that runs through it. They keep their points.", date, fix.User)
+		return p.show(c, views.Confirm("Revoke "+date.String()+"?", effect, "Revoke the day", views.UserLink(fix.User, "day", date.String())), nil)
+	}
+	changed, err := p.Store.Checkins.Correct(ctx(c), fix)
+	message := map[bitstore.ChangeKind]string{bitstore.Granted: "Granted ", bitstore.Revoked: "Revoked "}[fix.Kind] + date.String() + "."
+	if !changed {
+		message = date.String() + " was that way already."
+	}
+	return p.backToUser(c, err, message)
+}
+
+func (p *pages) adjustPoints(c echo.Context) error {
+	points, err := params.Int("points", c.FormValue("points"))
+	if err == nil {
+		_, err = p.Store.Checkins.Correct(ctx(c), bitstore.Correction{
+			User: c.QueryParam("id"), Kind: bitstore.Adjusted, Points: points, Reason: c.FormValue("points_reason"),
+		})
+	}
+	if err != nil && bitstore.Explain(err).Field == "reason" {
+		err = onField(err, "points_reason")
+	}
+	return p.backToUser(c, err, fmt.Sprintf("Adjusted the points by %+d.", points))
+}

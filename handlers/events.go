@@ -1,0 +1,43 @@
+package handlers
+
+import (
+	"fmt"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) events(c echo.Context) error {
+	events, err := p.Store.Activity.Summaries(ctx(c))
+	if err != nil {
+		return err
+	}
+	if wantsCSV(c) {
+		return download(c, "events", tables.Events(events))
+	}
+	marks, err := p.Store.Marks.List(ctx(c))
+	return p.show(c, views.Events(events, marks), err)
+}
+
+func (p *pages) deleteEvent(c echo.Context) error {
+	name := c.FormValue("event")
+	if !confirmed(c) {
+		summary, err := p.Store.Activity.Summary(ctx(c), name)
+		effect := fmt.Sprintf("This removes all its history, %s, for good. Its users stay active on those days.", views.Count(summary.UserDays, "user-day"))
+		return p.show(c, views.Confirm("Delete “"+name+"”?", effect, "Delete the event", "/events"), err)
+	}
+	return p.finish(c, p.Store.Activity.Delete(ctx(c), name), p.events, "/events", "Deleted “"+name+"”.")
+}
+
+func (p *pages) deleteMark(c echo.Context) error {
+	name := c.FormValue("mark")
+	if !confirmed(c) {
+		n, err := p.Store.Audiences.Count(ctx(c), bitstore.Rule{Op: bitstore.OpMark, Name: name})
+		effect := fmt.Sprintf("This takes it from %s. Setting it again will count as their first time.", views.Count(n, "user"))
+		return p.show(c, views.Confirm("Delete “"+name+"”?", effect, "Delete the mark", "/events"), err)
+	}
+	return p.finish(c, p.Store.Marks.Delete(ctx(c), name), p.events, "/events", "Deleted “"+name+"”.")
+}

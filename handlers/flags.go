@@ -1,0 +1,75 @@
+package handlers
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) flags(c echo.Context) error {
+	flags, err := p.Store.Flags.List(ctx(c))
+	return p.show(c, views.Flags(flags), err)
+}
+
+func (p *pages) createFlag(c echo.Context) error {
+	flag, _, err := p.Store.Flags.Save(ctx(c), bitstore.FlagChange{
+		Key: strings.TrimSpace(c.FormValue("key")), IfRevision: new(0),
+		Settings: bitstore.FlagSettings{Enabled: true, Description: c.FormValue("description")},
+	})
+	return p.finish(c, err, p.flags, "/flags", "Created "+flag.Key+". Nobody gets it yet.")
+}
+
+// editFlag changes some settings of the route's flag, and keeps the rest. With a revision in the form, it
+// refuses to go over a change that the sender has not seen.
+func (p *pages) editFlag(c echo.Context, edit func(*bitstore.FlagSettings) error) (bitstore.Flag, error) {
+	seen, err := params.Int("revision", c.FormValue("revision"))
+	if err != nil {
+		return bitstore.Flag{}, err
+	}
+	for {
+		flag, err := p.Store.Flags.Get(ctx(c), c.Param("key"))
+		if err = cmp.Or(err, edit(&flag.FlagSettings)); err != nil {
+			return flag, err
+		}
+		flag, _, err = p.Store.Flags.Save(ctx(c), bitstore.FlagChange{Key: flag.Key, Settings: flag.FlagSettings, IfRevision: new(cmp.Or(seen, flag.Revision))})
+		if seen != 0 || bitstore.CodeOf(err) != bitstore.Stale {
+			return flag, err
+		}
+	}
+}
+
+// switchFlag carries no revision: a kill switch has to work whatever else has changed.
+func (p *pages) switchFlag(c echo.Context) error {
+	flag, err := p.editFlag(c, func(s *bitstore.FlagSettings) error {
+		s.Enabled = c.FormValue("enabled") == "true"
+		return nil
+	})
+	message := flag.Key + " is off for everyone."
+	if flag.Enabled {
+		message = fmt.Sprintf("%s is on, at %v%%.", flag.Key, flag.Percent)
+	}
+	return p.finish(c, err, p.flags, localPath(c.QueryParam("next")), message)
+}
+
+func readPercent(text string) (float64, error) {
+	percent, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil {
+		return 0, params.Invalid("percent", "the percentage must be a number, not %.40q", text)
+	}
+	return percent, nil
+}
+
+func (p *pages) setPercent(c echo.Context) error {
+	flag, err := p.editFlag(c, func(s *bitstore.FlagSettings) (err error) {
+		s.Percent, err = readPercent(c.FormValue("percent"))
+		return err
+	})
+	return p.finish(c, err, p.flags, "/flags", fmt.Sprintf("%s is at %v%%.", flag.Key, flag.Percent))
+}

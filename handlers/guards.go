@@ -1,0 +1,97 @@
+package handlers
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+var crossOrigin = http.NewCrossOriginProtection()
+
+// sameOrigin refuses forms that a browser sends from another site.
+func sameOrigin(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if crossOrigin.Check(c.Request()) != nil {
+			return echo.NewHTTPError(http.StatusForbidden, "this form was sent from another site")
+		}
+		return next(c)
+	}
+}
+
+const accountKey = "account"
+
+func accountOf(c echo.Context) bitstore.Account {
+	account, _ := c.Get(accountKey).(bitstore.Account)
+	return account
+}
+
+// require reads the account afresh for every request, so a removal or a lower role applies at once.
+func (p *pages) require(role bitstore.Role) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if err := p.loadSession(c); err != nil {
+				return err
+			}
+			if role == anyone {
+				return next(c)
+			}
+			account, err := p.Store.Accounts.Get(ctx(c), p.sessions.GetString(ctx(c), nameKey))
+			if err != nil && bitstore.CodeOf(err) != bitstore.NotFound {
+				return err
+			}
+			if err != nil || account.Stamp != p.sessions.GetString(ctx(c), stampKey) {
+				return toSignIn(c)
+			}
+			c.Set(accountKey, account)
+			if !account.Role.Includes(role) {
+				return echo.NewHTTPError(http.StatusForbidden, "this needs the "+string(role)+" role, and yours is "+string(account.Role))
+			}
+			c.SetRequest(c.Request().WithContext(bitstore.WithActor(ctx(c), account.Name)))
+			return next(c)
+		}
+	}
+}
+
+func toSignIn(c echo.Context) error {
+	next := ""
+	if c.Request().Method == get && c.Request().RequestURI != "/" {
+		next = c.Request().RequestURI
+	}
+	return c.Redirect(http.StatusSeeOther, views.Link("/signin", "next", next))
+}
+
+const maxFormBytes = 1 << 20
+
+// uploadLimits holds the routes that take a file, with the most bytes that each takes.
+var uploadLimits = map[string]int64{"/audiences/upload": 64 << 20}
+
+// parseForm reads the whole form within its limit, so that handlers cannot mistake a failure for empty fields.
+func parseForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		r := c.Request()
+		limit, isUpload := uploadLimits[c.Path()]
+		limit = max(limit, maxFormBytes)
+		if r.ContentLength > limit {
+			return &http.MaxBytesError{Limit: limit}
+		}
+		r.Body = http.MaxBytesReader(c.Response(), r.Body, limit)
+		if err = r.ParseForm(); err == nil && isUpload && r.Method == post {
+			// A large file may take longer than the server allows other requests.
+			_ = http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(time.Hour))
+			if err = r.ParseMultipartForm(maxFormBytes); err == nil {
+				defer r.MultipartForm.RemoveAll() //nolint:errcheck // temporary files
+			}
+		}
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return err
+		} else if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, "the form cannot be read: "+err.Error())
+		}
+		return next(c)
+	}
+}

@@ -1,0 +1,108 @@
+// Package params reads the query parameters that the pages and the API share. Echo and Huma both fill these
+// structs from their query tags.
+package params
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// Invalid returns the error for a bad field.
+func Invalid(field, format string, args ...any) error {
+	return &bitstore.Error{Code: bitstore.Invalid, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// Day reads an optional date.
+func Day(field, text string) (day bitstore.Day, err error) {
+	if err := day.UnmarshalText([]byte(strings.TrimSpace(text))); err != nil {
+		return 0, Invalid(field, "%s: %v", field, err)
+	}
+	return day, nil
+}
+
+// Month reads an optional month, as its first day.
+func Month(text string) (bitstore.Day, error) {
+	if text == "" {
+		return 0, nil
+	}
+	return bitstore.ParseMonth(text)
+}
+
+// Int reads an optional whole number.
+func Int(field, text string) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(strings.TrimSpace(text), "0"))
+	if err != nil {
+		return 0, Invalid(field, "%s: %.40q is not a whole number", strings.ReplaceAll(field, "_", " "), text)
+	}
+	return n, nil
+}
+
+// Rule reads a rule written as JSON.
+func Rule(field, text string) (rule bitstore.Rule, err error) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&rule); err != nil {
+		return rule, Invalid(field, "the %s is not a rule written as JSON: %v", field, err)
+	}
+	return rule, nil
+}
+
+// Report is the parameters of every report.
+type Report struct {
+	Event    string `query:"event" doc:"The default is active."`
+	Period   string `query:"period" doc:"day (the default), week or month."`
+	From     string `query:"from" example:"2026-01-01" doc:"Inclusive, and widened to a whole period."`
+	To       string `query:"to" example:"2026-01-31" doc:"Inclusive, and widened to a whole period. The default is the last day with data."`
+	Audience string `query:"audience" doc:"The ID of a saved audience: count only its members."`
+}
+
+// Query returns the store's query.
+func (r Report) Query() (bitstore.Query, error) {
+	from, fromErr := Day("from", r.From)
+	to, toErr := Day("to", r.To)
+	q := bitstore.Query{Event: r.Event, Period: bitstore.Period(r.Period), From: from, To: to}
+	if r.Audience != "" {
+		q.Filter = new(bitstore.Audience{ID: r.Audience}.Users())
+	}
+	return q, cmp.Or(fromErr, toErr)
+}
+
+// Retention is the parameters of the retention report.
+type Retention struct {
+	Report
+	ReturnEvent string `query:"return_event" doc:"The default is the start event."`
+	Periods     string `query:"periods" example:"30" doc:"How many periods to follow each cohort for; 30 by default."`
+	Cohort      string `query:"cohort" doc:"first (the default) or recurring."`
+	Mode        string `query:"mode" doc:"on (the default) or on-or-after."`
+	Compare     string `query:"compare" doc:"The ID of a second audience, to report on over the same range."`
+}
+
+// Query returns the store's query.
+func (r Retention) Query() (bitstore.RetentionQuery, error) {
+	base, err := r.Report.Query()
+	q := bitstore.RetentionQuery{Query: base, ReturnEvent: r.ReturnEvent, Cohort: bitstore.CohortKind(r.Cohort), Mode: bitstore.ReturnMode(r.Mode)}
+	if err == nil && r.Periods != "" {
+		q.Periods = new(int)
+		*q.Periods, err = Int("periods", r.Periods)
+	}
+	return q, err
+}
+
+// User is the user in an API route's path.
+type User struct {
+	ID string `path:"id" doc:"The user's ID, percent-encoded."`
+}
+
+// Paging selects a stretch of a list in the API.
+type Paging struct {
+	Offset int `query:"offset" minimum:"0"`
+	Limit  int `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
+// Page returns the store's page.
+func (p Paging) Page() bitstore.Page { return bitstore.Page(p) }

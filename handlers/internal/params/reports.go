@@ -1,0 +1,33 @@
+package params
+
+import (
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// Run runs a report that takes the common parameters.
+func Run[R any](ctx context.Context, r Report, report func(context.Context, bitstore.Query) (R, error)) (R, error) {
+	q, err := r.Query()
+	if err != nil {
+		var none R
+		return none, err
+	}
+	return report(ctx, q)
+}
+
+// Run returns the retention report, followed by that of the audience to compare with if there is one.
+func (r Retention) Run(ctx context.Context, reports *bitstore.Reports) ([]bitstore.RetentionReport, error) {
+	q, err := r.Query()
+	if err != nil {
+		return nil, err
+	}
+	first, err := reports.Retention(ctx, q)
+	if err != nil || r.Compare == "" {
+		return []bitstore.RetentionReport{first}, err
+	}
+	q = first.RetentionQuery
+	q.Filter = new(bitstore.Audience{ID: r.Compare}.Users())
+	second, err := reports.Retention(ctx, q)
+	return []bitstore.RetentionReport{first, second}, err
+}

@@ -1,0 +1,129 @@
+// Package tables writes reports and lists as CSV, for the pages and the API alike.
+package tables
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/sheet"
+)
+
+// ContentType is that of every table.
+const ContentType = "text/csv; charset=utf-8"
+
+// Table writes itself. All that can refuse the request has happened before it is called.
+type Table func(io.Writer) error
+
+func of[T any](head []string, items []T, row func(T) []string) Table {
+	return func(out io.Writer) error {
+		w := sheet.NewWriter(out)
+		err := w.Row(head...)
+		for i := 0; i < len(items) && err == nil; i++ {
+			err = w.Row(row(items[i])...)
+		}
+		return cmp.Or(err, w.Flush())
+	}
+}
+
+func row(label string, numbers ...int) []string {
+	cells := []string{label}
+	for _, n := range numbers {
+		cells = append(cells, strconv.Itoa(n))
+	}
+	return cells
+}
+
+// Active is the active users of each period.
+func Active(r bitstore.ActiveReport) Table {
+	return of([]string{"start", "users"}, r.Points, func(p bitstore.Point) []string { return row(p.Start.String(), p.Users) })
+}
+
+// Trailing is each day's users beside those of the last 7 and 30 days.
+func Trailing(r bitstore.TrailingReport) Table {
+	return of([]string{"date", "users", "last_7_days", "last_30_days", "dau_mau"}, r.Points, func(p bitstore.TrailingPoint) []string {
+		return append(row(p.Date.String(), p.Users, p.Last7, p.Last30), strconv.FormatFloat(p.Ratio, 'f', -1, 64))
+	})
+}
+
+// Lifecycle is each period's stages.
+func Lifecycle(r bitstore.LifecycleReport) Table {
+	return of([]string{"start", "new", "returning", "resurrected", "dormant"}, r.Points, func(p bitstore.LifecyclePoint) []string {
+		return row(p.Start.String(), p.New, p.Returning, p.Resurrected, p.Dormant)
+	})
+}
+
+// Stickiness is the users by their number of days.
+func Stickiness(r bitstore.StickinessReport) Table {
+	return of([]string{"days", "users"}, r.Buckets, func(b bitstore.Bucket) []string { return row(strconv.Itoa(b.Days), b.Users) })
+}
+
+// Retention is a row for each cohort of each report.
+func Retention(reports []bitstore.RetentionReport) Table {
+	head := []string{"start", "size", "complete"}
+	for n := range reports[0].Mean {
+		head = append(head, string(reports[0].Period)+"_"+strconv.Itoa(n))
+	}
+	var rows [][]string
+	for _, r := range reports {
+		audience := ""
+		if r.Filter != nil {
+			audience = r.Filter.Name
+		}
+		for _, c := range r.Cohorts {
+			cells := row(c.Start.String(), append([]int{c.Size, c.Complete}, c.Retained...)...)
+			rows = append(rows, append(append(cells, make([]string, len(head)-len(cells))...), audience))
+		}
+	}
+	return of(append(head, "audience"), rows, func(cells []string) []string { return cells })
+}
+
+// Board is the entries of a leaderboard.
+func Board(entries []bitstore.Entry) Table {
+	return of([]string{"rank", "user", "days"}, entries, func(e bitstore.Entry) []string {
+		return []string{strconv.Itoa(e.Rank), e.User, strconv.Itoa(e.Days)}
+	})
+}
+
+// Online is the users of each quarter of an hour.
+func Online(quarters []bitstore.Quarter) Table {
+	return of([]string{"start", "users"}, quarters, func(q bitstore.Quarter) []string { return row(q.Start.Format(time.RFC3339), q.Users) })
+}
+
+// Events is what is stored of each event.
+func Events(events []bitstore.EventSummary) Table {
+	return of([]string{"event", "first_day", "last_day", "user_days"}, events, func(e bitstore.EventSummary) []string {
+		return []string{e.Name, e.FirstDay.String(), e.LastDay.String(), strconv.Itoa(e.UserDays)}
+	})
+}
+
+// Members streams the IDs of a selection.
+func Members(ctx context.Context, selection *bitstore.Selection) Table {
+	return func(out io.Writer) error {
+		w := sheet.NewWriter(out)
+		if err := w.Row("user"); err != nil {
+			return err
+		}
+		err := selection.Each(ctx, func(ids []string) (err error) {
+			for i := 0; i < len(ids) && err == nil; i++ {
+				err = w.Row(ids[i])
+			}
+			return err
+		})
+		return cmp.Or(err, w.Flush())
+	}
+}
+
+// Send writes the table as a response's body. If that fails part of the way, it breaks the connection,
+// so that the client cannot take half a file for a whole one.
+func (t Table) Send(ctx context.Context, body io.Writer) {
+	if err := t(body); err != nil {
+		slog.WarnContext(ctx, "download cut short", "error", err)
+		panic(http.ErrAbortHandler)
+	}
+}

@@ -1,0 +1,40 @@
+package handlers
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) keys(c echo.Context) error { return p.keysWith(c, "") }
+
+func (p *pages) keysWith(c echo.Context, secret string) error {
+	keys, err := p.Store.APIKeys.List(ctx(c))
+	return p.show(c, views.Keys(keys, secret), err)
+}
+
+// createKey answers with the page itself: a redirect would have to keep the secret in the session.
+func (p *pages) createKey(c echo.Context) (err error) {
+	key, secret := bitstore.APIKey{Name: c.FormValue("name")}, ""
+	for _, scope := range c.Request().Form["scopes"] {
+		key.Scopes = append(key.Scopes, bitstore.Scope(scope))
+	}
+	if key.Rate, err = params.Int("rate", c.FormValue("rate")); err == nil {
+		secret, err = p.Store.APIKeys.Create(ctx(c), key)
+	}
+	if err != nil {
+		return p.finish(c, err, p.keys, "", "")
+	}
+	clear(c.Request().Form)
+	return p.keysWith(c, secret)
+}
+
+func (p *pages) revokeKey(c echo.Context) error {
+	id := c.FormValue("id")
+	if !confirmed(c) {
+		return p.show(c, views.Confirm("Revoke "+id+"…?", "Every program that uses this key is refused from its next request.", "Revoke the key", "/keys"), nil)
+	}
+	return p.finish(c, p.Store.APIKeys.Revoke(ctx(c), id), p.keys, "/keys", "Revoked the key.")
+}

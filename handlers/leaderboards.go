@@ -1,0 +1,49 @@
+package handlers
+
+import (
+	"cmp"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) leaderboards(c echo.Context) error {
+	boards, d := p.Store.Boards, views.BoardData{Board: cmp.Or(bitstore.Board(c.QueryParam("board")), bitstore.CurrentStreak)}
+	if wantsCSV(c) {
+		top, err := boards.Top(ctx(c), d.Board, bitstore.Page{Limit: bitstore.BoardDepth})
+		if err != nil {
+			return err
+		}
+		return download(c, "leaderboard-"+string(d.Board), tables.Board(top))
+	}
+	err := gather(
+		func() (err error) { d.Page, err = pageOf(c); return },
+		func() (err error) { d.Entries, err = boards.Top(ctx(c), d.Board, d.Page); return },
+		func() (err error) { d.Size, err = boards.Size(ctx(c), d.Board); return },
+	)
+	if user := c.QueryParam("user"); err == nil && user != "" {
+		var found bitstore.Entry
+		if found, err = boards.Rank(ctx(c), d.Board, user); err == nil {
+			d.Found = &found
+		}
+		err = objects(c, onField(err, "user"))
+	}
+	return p.show(c, views.Leaderboards(d), err)
+}
+
+// checkinList leads to those who checked in on every day of a range, or on at least so many.
+func (p *pages) checkinList(c echo.Context) error {
+	from, fromErr := params.Day("from", c.QueryParam("from"))
+	to, toErr := params.Day("to", c.QueryParam("to"))
+	least, err := params.Int("min", c.QueryParam("min"))
+	rule := bitstore.Did(bitstore.CheckinEvent, from, to)
+	rule.Min, rule.Every = least, least == 0
+	if err = cmp.Or(fromErr, toErr, err); err == nil {
+		_, err = p.Store.Audiences.Count(ctx(c), rule)
+	}
+	return p.finish(c, err, p.leaderboards, views.MembersLink(rule), "")
+}

@@ -1,0 +1,52 @@
+package handlers
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) memberPage(c echo.Context, rule bitstore.Rule) (m views.MemberPage, err error) {
+	if m.Page, err = pageOf(c); err != nil {
+		return m, err
+	}
+	selection, err := p.Store.Audiences.Select(ctx(c), rule)
+	if err != nil {
+		return m, err
+	}
+	m.Rule, m.Size = rule, selection.Size()
+	m.Users, err = selection.Page(ctx(c), m.Page)
+	return m, err
+}
+
+func (p *pages) members(c echo.Context) error {
+	rule, err := params.Rule("rule", c.QueryParam("rule"))
+	if err != nil {
+		return err
+	}
+	if wantsCSV(c) {
+		selection, err := p.Store.Audiences.Select(ctx(c), rule)
+		if err != nil {
+			return err
+		}
+		return download(c, "users", tables.Members(ctx(c), selection))
+	}
+	members, err := p.memberPage(c, rule)
+	if err != nil {
+		return err
+	}
+	catalog, err := p.catalog(c)
+	return p.show(c, views.Members(catalog, members), err)
+}
+
+func (p *pages) saveAudience(c echo.Context) error {
+	rule, err := params.Rule("rule", c.QueryParam("rule"))
+	if err != nil {
+		return err
+	}
+	saved, err := p.Store.Audiences.Save(ctx(c), bitstore.NewAudience{Name: c.FormValue("name"), Rule: &rule, Snapshot: c.FormValue("keep") == "snapshot"})
+	return p.finish(c, err, p.members, views.MembersLink(saved.Users()), "Saved the audience “"+saved.Name+"”.")
+}

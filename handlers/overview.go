@@ -1,0 +1,32 @@
+package handlers
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) overview(c echo.Context) error {
+	s, d := p.Store, views.OverviewData{Board: bitstore.CurrentStreak}
+	err := gather(
+		func() (err error) { d.Known, err = s.Users.Count(ctx(c)); return },
+		func() (err error) { d.Active, err = s.Reports.Trailing(ctx(c), bitstore.Query{}); return },
+		func() (err error) {
+			d.CheckedIn, err = s.Audiences.Count(ctx(c), bitstore.Did(bitstore.CheckinEvent, d.Active.To, d.Active.To))
+			return
+		},
+		func() (err error) { d.Streaks, err = s.Boards.Size(ctx(c), d.Board); return },
+		func() (err error) {
+			if d.Streaks == 0 { // as after an import of old history
+				d.Board = bitstore.LongestStreak
+			}
+			d.Top, err = s.Boards.Top(ctx(c), d.Board, bitstore.Page{Limit: 6})
+			return
+		},
+		func() (err error) { d.Retention, err = s.Reports.Retention(ctx(c), bitstore.RetentionQuery{}); return },
+		func() (err error) { d.Flags, err = s.Flags.List(ctx(c)); return },
+		func() (err error) { d.Backlog, err = s.Webhooks.Backlog(ctx(c)); return },
+	)
+	return p.show(c, views.Overview(d), err)
+}

@@ -1,0 +1,45 @@
+package handlers
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) repairDay(c echo.Context) (bitstore.Day, error) {
+	yesterday := p.Store.Today() - 1
+	day, err := params.Day("date", c.QueryParam("date"))
+	if day > yesterday {
+		return yesterday, params.Invalid("date", "choose a day that has ended; the latest is %s", yesterday)
+	}
+	return cmp.Or(day, yesterday), err
+}
+
+func (p *pages) repairPage(c echo.Context) error {
+	day, err := p.repairDay(c)
+	if err := objects(c, err); err != nil {
+		return err
+	}
+	broken, err := p.memberPage(c, bitstore.BrokeOn(day))
+	return p.show(c, views.Repair(day, broken), err)
+}
+
+func (p *pages) repair(c echo.Context) error {
+	day, err := p.repairDay(c)
+	if err != nil {
+		return err
+	}
+	back := views.Link("/repair", "date", day.String())
+	if !confirmed(c) {
+		n, err := p.Store.Audiences.Count(ctx(c), bitstore.BrokeOn(day))
+		effect := fmt.Sprintf("This puts %s on the calendars of %s. It can be undone only one user at a time.", day, views.Count(n, "user"))
+		return p.show(c, views.Confirm("Grant "+day.String()+" to all?", effect, "Grant the day", back), err)
+	}
+	n, err := p.Store.Checkins.Repair(ctx(c), day, c.FormValue("reason"))
+	return p.finish(c, err, p.repairPage, back, fmt.Sprintf("Granted %s to %s.", day, views.Count(n, "user")))
+}

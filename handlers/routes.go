@@ -1,0 +1,109 @@
+// Package handlers serves the dashboard: one file a page, each of which parses, calls bitstore and renders.
+// It serves the punchcard program, and is not a library.
+package handlers
+
+import (
+	"net/http"
+
+	"github.com/alexedwards/scs/v2"
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// Config says what the dashboard serves.
+type Config struct {
+	Store *bitstore.Store
+	// SetupToken lets its holder create the first admin.
+	SetupToken string
+	// DemoToken, when set, marks every page as sample data and signs its holder in as [DemoAccount].
+	DemoToken string
+}
+
+// DemoAccount is the name of the demo's admin.
+const DemoAccount = "demo"
+
+type pages struct {
+	Config
+	sessions *scs.SessionManager
+}
+
+type route struct {
+	method, path string
+	role         bitstore.Role // the least that may use it
+	handle       echo.HandlerFunc
+}
+
+const (
+	get, post = http.MethodGet, http.MethodPost
+
+	anyone   bitstore.Role = ""
+	viewer                 = bitstore.Viewer
+	operator               = bitstore.Operator
+	admin                  = bitstore.Admin
+)
+
+func (p *pages) routes() []route {
+	return []route{
+		{get, "/signin", anyone, p.signInPage},
+		{post, "/signin", anyone, p.signIn},
+		{get, "/setup", anyone, p.setupPage},
+		{post, "/setup", anyone, p.setUp},
+		{post, "/signout", viewer, p.signOut},
+		{get, "/password", viewer, p.passwordPage},
+		{post, "/password", viewer, p.changePassword},
+
+		{get, "/", viewer, p.overview},
+		{get, "/users", viewer, p.users},
+		{get, "/user", viewer, p.user},
+		{post, "/user/checkin", operator, p.checkIn},
+		{post, "/user/correct", operator, p.correctDay},
+		{post, "/user/points", operator, p.adjustPoints},
+		{get, "/leaderboards", viewer, p.leaderboards},
+		{get, "/leaderboards/list", viewer, p.checkinList},
+		{get, "/repair", operator, p.repairPage},
+		{post, "/repair", operator, p.repair},
+
+		{get, "/active", viewer, p.active},
+		{get, "/trailing", viewer, p.trailing},
+		{get, "/retention", viewer, p.retention},
+		{get, "/lifecycle", viewer, p.lifecycle},
+		{get, "/stickiness", viewer, p.stickiness},
+		{get, "/members", viewer, p.members},
+		{post, "/members", viewer, p.saveAudience},
+		{get, "/audiences", viewer, p.audiences},
+		{get, "/audiences/new", viewer, p.builder},
+		{post, "/audiences/upload", viewer, p.uploadAudience},
+		{post, "/audiences/delete", viewer, p.deleteAudience},
+		{get, "/events", viewer, p.events},
+		{post, "/events/delete", admin, p.deleteEvent},
+		{post, "/marks/delete", admin, p.deleteMark},
+		{get, "/online", viewer, p.online},
+
+		{get, "/flags", viewer, p.flags},
+		{post, "/flags", admin, p.createFlag},
+		{post, "/flags/:key/switch", admin, p.switchFlag},
+		{post, "/flags/:key/percent", admin, p.setPercent},
+
+		{get, "/settings", admin, p.settings},
+		{post, "/settings", admin, p.saveSettings},
+		{post, "/settings/webhook", admin, p.saveWebhook},
+		{get, "/accounts", admin, p.accounts},
+		{post, "/accounts", admin, p.addAccount},
+		{post, "/accounts/role", admin, p.setRole},
+		{post, "/accounts/remove", admin, p.removeAccount},
+		{get, "/keys", admin, p.keys},
+		{post, "/keys", admin, p.createKey},
+		{post, "/keys/revoke", admin, p.revokeKey},
+		{get, "/audit", admin, p.audit},
+	}
+}
+
+// Mount adds the dashboard's routes to e, and returns what shows a failure as a page.
+func Mount(e *echo.Echo, config Config) echo.HTTPErrorHandler {
+	p := &pages{Config: config, sessions: newSessions(config.Store)}
+	for _, r := range p.routes() {
+		e.Add(r.method, r.path, r.handle, sameOrigin, p.require(r.role), parseForm)
+	}
+	return p.failure
+}

@@ -1,0 +1,56 @@
+package handlers
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) users(c echo.Context) error {
+	query := c.QueryParam("q")
+	matches, err := p.Store.Users.Search(ctx(c), query)
+	if trimmed := strings.TrimSpace(query); matches.Total == 0 && trimmed != query { // pasted with a stray space
+		query = trimmed
+		matches, err = p.Store.Users.Search(ctx(c), query)
+	}
+	if err == nil && len(matches.Users) == 1 && matches.Users[0].ID == query {
+		return c.Redirect(http.StatusSeeOther, views.UserLink(query))
+	}
+	return p.show(c, views.Users(query, matches), objects(c, onField(err, "q")))
+}
+
+func (p *pages) user(c echo.Context) error {
+	s, id := p.Store, c.QueryParam("id")
+	d := views.UserData{Ranks: map[bitstore.Board]int{}}
+	var month bitstore.Day
+	err := gather(
+		func() (err error) { d.Selected, err = params.Day("day", c.QueryParam("day")); return },
+		func() (err error) { month, err = params.Month(c.QueryParam("month")); return },
+		func() (err error) { d.User, err = s.Users.Get(ctx(c), id); return },
+		func() (err error) {
+			if d.LastDay < s.Today()-31 { // open on where their data is
+				month = cmp.Or(month, d.LastDay)
+			}
+			d.Calendar, err = s.Checkins.Calendar(ctx(c), id, cmp.Or(d.Selected, month))
+			return
+		},
+		func() (err error) { d.History, err = s.Users.History(ctx(c), id); return },
+		func() (err error) { d.Marks, err = s.Marks.Of(ctx(c), id); return },
+		func() (err error) { d.Online, err = s.Presence.Online(ctx(c), id); return },
+		func() (err error) { d.Flags, err = s.Flags.Evaluate(ctx(c), bitstore.Evaluation{User: id}); return },
+	)
+	for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak, bitstore.DaysThisMonth} {
+		var entry bitstore.Entry
+		if err == nil {
+			entry, err = s.Boards.Rank(ctx(c), board, id)
+		}
+		d.Ranks[board] = entry.Rank
+	}
+	return p.show(c, views.User(d), err)
+}

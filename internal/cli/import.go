@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/importer"
+)
+
+type importCommand struct {
+	File string `arg:"" help:"CSV, TSV, a table aligned with spaces, xlsx or JSON Lines, gzipped or not; - for standard input."`
+	importer.Options
+	DryRun bool `help:"Read the file and say what it holds, without importing it."`
+	storeFlags
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	file, size, err := openSeekable(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return c.withStore(ctx, func(ctx context.Context, store *bitstore.Store) error {
+		bar := newBar("Reading", size)
+		result, err := importer.Read(ctx, store, importer.File{Content: file, Size: size, Progress: bar}, c.Options)
+		_ = bar.Finish()
+		if result != nil {
+			listBadRows(result)
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Printf("Read %d rows (%s), and skipped %d bad ones.\n", result.Rows, result.Columns, result.BadRows)
+		return commit(ctx, store, result.Import, c.DryRun)
+	})
+}
+
+func listBadRows(result *importer.Result) {
+	for _, bad := range result.Bad {
+		fmt.Fprintln(os.Stderr, bad)
+	}
+	if more := result.BadRows - len(result.Bad); more > 0 {
+		fmt.Fprintf(os.Stderr, "… and %d more\n", more)
+	}
+}
+
+// commit describes an import and, unless this is a dry run, writes it.
+func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import, dryRun bool) error {
+	s := history.Summary()
+	fmt.Printf("%d user-days of %d users, from %s to %s in %s, as %s.\n", s.UserDays, s.Users, s.From, s.To, store.Location(), strings.Join(s.Events, ", "))
+	if dryRun {
+		fmt.Println("This was a dry run, so nothing was imported.")
+		return nil
+	}
+	bar := newBar("Writing", 100)
+	s, err := history.Commit(ctx, func(done, total int) { _ = bar.Set(done * 100 / total) })
+	_ = bar.Finish()
+	if err != nil && bitstore.CodeOf(err) != bitstore.Invalid {
+		return fmt.Errorf("%w; run the same command again to complete the import", err)
+	} else if err != nil {
+		return err
+	}
+	fmt.Printf("Imported: %d new, %d there already. Streaks and boards are up to date, and no points were granted.\n", s.New, s.UserDays-s.New)
+	return nil
+}
+
+// newBar returns a progress bar that shows only on a terminal.
+func newBar(doing string, total int64) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(max(total, 1), progressbar.OptionSetDescription(doing), progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))), progressbar.OptionClearOnFinish(),
+		progressbar.OptionThrottle(100*time.Millisecond))
+}
+
+// openSeekable opens a file that can be read twice. A pipe is copied to a temporary file for that.
+func openSeekable(name string) (file *os.File, size int64, err error) {
+	source := os.Stdin
+	if name != "-" {
+		if source, err = os.Open(name); err != nil {
+			return nil, 0, err
+		}
+	}
+	if info, err := source.Stat(); err == nil && info.Mode().IsRegular() {
+		return source, info.Size(), nil
+	}
+	defer source.Close()
+	if file, err = os.CreateTemp("", "punchcard-"); err != nil {
+		return nil, 0, err
+	}
+	err = os.Remove(file.Name()) // it lives on until it is closed
+	if err == nil {
+		size, err = io.Copy(file, source)
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, size, nil
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/webhook"
+)
+
+// job is work that a server does in the background. Its run returns how much it got done.
+type job struct {
+	name  string
+	every time.Duration
+	run   func(context.Context) (int, error)
+}
+
+func jobs(store *bitstore.Store) []job {
+	return []job{
+		{"delivering rewards", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.Deliver(ctx, webhook.Send) }},
+	}
+}
+
+// repeat runs the job until ctx ends, without a pause while it finds work. It logs only the first of a
+// row of failures, as an outage would otherwise fill the log.
+func (j job) repeat(ctx context.Context) {
+	for failing := false; ctx.Err() == nil; {
+		done, err := j.run(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			slog.Warn(j.name+" failed, and will be tried again", "error", err)
+		}
+		if failing = err != nil; failing || done == 0 {
+			select {
+			case <-ctx.Done():
+			case <-time.After(j.every):
+			}
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/localredis"
+)
+
+// storeFlags say which store a command works on.
+type storeFlags struct {
+	Redis    string `help:"Your Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel:// (default: a private one in --data)." placeholder:"URL"`
+	RedisCA  string `name:"redis-ca" help:"A PEM file of the authorities that sign Redis's certificate (default: the system's)." placeholder:"FILE"`
+	Data     string `help:"The folder for the private Redis and the outage spool." default:"./punchcard-data" placeholder:"DIR"`
+	Timezone string `help:"The zone that days are counted in. A new store defaults to UTC, and an existing one to its own." placeholder:"ZONE"`
+	Prefix   string `help:"The start of every key, so that stores can share a Redis." default:"pc"`
+	Shards   int    `help:"The number of shards of a new store (default: 64)." placeholder:"N"`
+}
+
+// patient is the timeout of commands that have no request waiting on them.
+const patient = 30 * time.Second
+
+// connect fills in the options that the flags decide, and runs use while the Redis is there.
+func (f storeFlags) connect(o bitstore.Options, use func(bitstore.Options) error) (err error) {
+	o.URL, o.Prefix, o.TimeZone, o.Shards = f.Redis, f.Prefix, f.Timezone, f.Shards
+	if f.RedisCA != "" {
+		pem, err := os.ReadFile(f.RedisCA)
+		if o.RootCAs = x509.NewCertPool(); err != nil || !o.RootCAs.AppendCertsFromPEM(pem) {
+			return errors.Join(fmt.Errorf("--redis-ca %s holds no certificate", f.RedisCA), err)
+		}
+	}
+	if o.URL != "" {
+		return use(o)
+	}
+	private, err := localredis.Private(f.Data, slog.Default())
+	if err != nil {
+		return err
+	}
+	o.URL = private.URL
+	return errors.Join(use(o), private.Close())
+}
+
+func withOpen(ctx context.Context, o bitstore.Options, use func(*bitstore.Store) error) error {
+	store, err := bitstore.Open(ctx, o)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(store), store.Close())
+}
+
+// withStore runs use on the store, on behalf of whoever is at the command line.
+func (f storeFlags) withStore(ctx context.Context, use func(context.Context, *bitstore.Store) error) error {
+	return f.connect(bitstore.Options{Timeout: patient}, func(o bitstore.Options) error {
+		return withOpen(ctx, o, func(store *bitstore.Store) error { return use(bitstore.WithActor(ctx, "command line"), store) })
+	})
+}

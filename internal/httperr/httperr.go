@@ -1,0 +1,64 @@
+// Package httperr is the one place where failures become HTTP statuses.
+package httperr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// Problem is an RFC 9457 problem document.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+const statusClientLeft = 499
+
+var statuses = map[bitstore.Code]int{
+	bitstore.Invalid:      http.StatusUnprocessableEntity,
+	bitstore.NotFound:     http.StatusNotFound,
+	bitstore.Conflict:     http.StatusConflict,
+	bitstore.Stale:        http.StatusPreconditionFailed,
+	bitstore.Unauthorized: http.StatusUnauthorized,
+	bitstore.Forbidden:    http.StatusForbidden,
+	bitstore.RateLimited:  http.StatusTooManyRequests,
+	bitstore.Unavailable:  http.StatusServiceUnavailable,
+	bitstore.Internal:     http.StatusInternalServerError,
+}
+
+// Describe returns what to tell the client of err, and logs the cause where the fault is the server's.
+func Describe(ctx context.Context, err error) Problem {
+	explained := bitstore.Explain(err)
+	p := Problem{Status: statuses[explained.Code], Detail: explained.Message}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		p = Problem{Status: http.StatusRequestEntityTooLarge, Detail: fmt.Sprintf("the request's body is over the limit of %d bytes", tooLarge.Limit)}
+	} else if e, ok := errors.AsType[*echo.HTTPError](err); ok {
+		p = Problem{Status: e.Code, Detail: fmt.Sprint(e.Message)}
+	} else if errors.Is(err, context.Canceled) {
+		p = Problem{Status: statusClientLeft, Detail: "the request was cancelled"}
+	}
+	if p.Status >= http.StatusInternalServerError {
+		slog.ErrorContext(ctx, "request failed", "status", p.Status, "error", err)
+	}
+	p.Title = http.StatusText(p.Status)
+	return p
+}
+
+// Headers returns the headers that go with the problem's status.
+func (p Problem) Headers() http.Header {
+	switch p.Status {
+	case http.StatusUnauthorized:
+		return http.Header{"Www-Authenticate": {"Bearer"}}
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return http.Header{"Retry-After": {"1"}}
+	}
+	return nil
+}

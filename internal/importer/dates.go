@@ -1,0 +1,187 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/width"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// order is a set of ways to read a date such as 03/04/05.
+type order uint8
+
+const (
+	mdy order = 1 << iota
+	dmy
+	ymd
+)
+
+// dateReader turns the cells of one file into days.
+type dateReader struct {
+	zone      *time.Location
+	today     bitstore.Day
+	order     order // 0 until it is settled
+	epoch1904 bool
+	seen      map[string]bitstore.Day // most files repeat a few hundred dates
+}
+
+var errOrderUnsettled = errors.New("the order of day and month is not settled")
+
+const (
+	weekday = `(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?`
+	month   = `(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?`
+	ordinal = `(\d\d?)(?:st|nd|rd|th|\.)?`
+	rest    = `($|[^\d].*$)`
+)
+
+var (
+	yearFirst  = regexp.MustCompile(`^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?: ?[日号] ?(.*)$|` + rest + `)`)
+	compact    = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)($|[t ].*$|\d{4}$|\d{6}$)`)
+	yearLast   = regexp.MustCompile(`^` + weekday + `(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)` + rest)
+	dayMonth   = regexp.MustCompile(`^` + weekday + ordinal + `[-/ ]?` + month + `[-/, ]*(\d{4}|\d\d)` + rest)
+	monthDay   = regexp.MustCompile(`^` + weekday + month + `[-/ ]+` + ordinal + `[-/, ]+(\d{4}|\d\d)` + rest)
+	number     = regexp.MustCompile(`^(\d+)(?:[.,]\d+)?$`)
+	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
+)
+
+func (d *dateReader) day(cell string) (bitstore.Day, error) {
+	if day, ok := d.seen[cell]; ok {
+		return day, nil
+	}
+	if t, err := time.Parse(time.RFC3339, cell); err == nil && t.Year() >= 1970 && t.Year() < 2100 {
+		return bitstore.DayOf(t.In(d.zone)), nil
+	}
+	t, err := d.parse(normalise(cell))
+	switch {
+	case cell == "":
+		return 0, errors.New("the date is empty")
+	case errors.Is(err, errOrderUnsettled):
+		return 0, err
+	case err != nil:
+		return 0, fmt.Errorf("%.60q %w", cell, err)
+	case t.Year() < 1970 || t.Year() > 2099:
+		return 0, fmt.Errorf("%.60q is outside the years 1970 to 2099", cell)
+	}
+	if len(d.seen) < 50_000 {
+		d.seen[strings.Clone(cell)] = bitstore.DayOf(t)
+	}
+	return bitstore.DayOf(t), nil
+}
+
+func normalise(cell string) string {
+	return strings.Join(strings.Fields(strings.ToLower(width.Fold.String(strings.TrimPrefix(unwrap(cell), "'")))), " ")
+}
+
+func (d *dateReader) plausible(cell string) bool {
+	_, err := d.day(strings.TrimSpace(cell))
+	return err == nil || errors.Is(err, errOrderUnsettled)
+}
+
+// parse returns a time whose own date is the day that text means in the store's zone.
+func (d *dateReader) parse(text string) (time.Time, error) {
+	if m := yearFirst.FindStringSubmatch(text); m != nil {
+		return d.civil(m[1], m[2], m[3], m[4]+m[5])
+	}
+	if m := compact.FindStringSubmatch(strings.TrimSuffix(text, ".0")); m != nil && (len(text) != 12 || m[1] >= "1970" && m[1] < "2100") {
+		return d.civil(m[1], m[2], m[3], m[4])
+	}
+	if m := yearLast.FindStringSubmatch(text); m != nil {
+		if d.order == 0 {
+			return time.Time{}, errOrderUnsettled
+		}
+		return d.inOrder(m, d.order)
+	}
+	if m := dayMonth.FindStringSubmatch(text); m != nil {
+		return d.civil(m[3], m[2], m[1], m[4])
+	}
+	if m := monthDay.FindStringSubmatch(text); m != nil {
+		return d.civil(m[3], m[1], m[2], m[4])
+	}
+	if m := number.FindStringSubmatch(text); m != nil {
+		return d.counted(m[1])
+	}
+	if scientific.MatchString(text) {
+		return time.Time{}, errors.New("has been rounded by a spreadsheet, and digits were lost")
+	}
+	return time.Time{}, errNoDate
+}
+
+var errNoDate = errors.New("is not a date such as 2026-01-31")
+
+func (d *dateReader) inOrder(m []string, o order) (time.Time, error) {
+	switch {
+	case o == mdy:
+		return d.civil(m[3], m[1], m[2], m[4])
+	case o == dmy:
+		return d.civil(m[3], m[2], m[1], m[4])
+	case len(m[1]) == 2 && len(m[3]) == 2:
+		return d.civil(m[1], m[2], m[3], m[4])
+	}
+	return time.Time{}, errNoDate
+}
+
+// counted reads a whole number by its size: the ranges of plausible dates do not overlap.
+func (d *dateReader) counted(digits string) (time.Time, error) {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	switch len(digits) {
+	case 5: // a spreadsheet's days
+		return time.Date(1899, 12, 30+int(n)+either(d.epoch1904, 1462, 0), 0, 0, 0, 0, time.UTC), nil
+	case 9, 10:
+		return time.Unix(n, 0).In(d.zone), nil
+	case 12, 13:
+		return time.UnixMilli(n).In(d.zone), nil
+	}
+	return time.Time{}, errNoDate
+}
+
+func atoi(digits string) int {
+	n, _ := strconv.Atoi(digits) // the patterns let only digits or nothing through
+	return n
+}
+
+func (d *dateReader) civil(yearText, monthText, dayText, clock string) (time.Time, error) {
+	year, month, day := atoi(yearText), atoi(monthText), atoi(dayText)
+	if len(yearText) == 2 {
+		year += either(year < 70, 2000, 1900)
+	}
+	if len(monthText) >= 3 {
+		month = strings.Index("jan feb mar apr may jun jul aug sep oct nov dec", monthText[:3])/4 + 1
+	}
+	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	if int(date.Month()) != month || date.Day() != day {
+		return date, errors.New("is a day that does not exist")
+	}
+	return d.withClock(date, clock)
+}
+
+var clockPattern = regexp.MustCompile(`^(?:t|,? (?:at )?)?(上午|下午)? ?(\d\d?)(?:[:时.]?(\d\d)分?(?:[:.]?(\d\d)(?:[.,]\d+)?秒?)?)? ?(?:([ap])\.?m\.?)? ?` +
+	`(z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?(?: [a-z]{3,4})?)?$`)
+
+// withClock applies what follows a date. Without an offset the time is the store's, and cannot change the day.
+func (d *dateReader) withClock(date time.Time, text string) (time.Time, error) {
+	if text == "" {
+		return date, nil
+	}
+	m := clockPattern.FindStringSubmatch(text)
+	if m == nil {
+		return date, errors.New("has a time or a zone that cannot be read; write zones as offsets, such as +08:00")
+	}
+	hour, minute := atoi(m[2]), atoi(m[3])
+	if hour > 23 || minute > 59 || atoi(m[4]) > 60 || atoi(m[8]) > 18 || atoi(m[9]) > 59 {
+		return date, errors.New("is a time that does not exist")
+	}
+	if m[6]+m[7] == "" {
+		return date, nil
+	}
+	if half := m[1] + m[5]; half != "" {
+		hour = hour%12 + either(half == "p" || half == "下午", 12, 0)
+	}
+	offset := (atoi(m[8])*60 + atoi(m[9])) * either(m[7] == "-", -1, 1)
+	return date.Add(time.Duration(hour*60+minute-offset) * time.Minute).In(d.zone), nil
+}

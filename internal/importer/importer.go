@@ -1,0 +1,139 @@
+// Package importer reads files of users and dates, as people save them.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// Options settle what a file leaves open. All are optional.
+type Options struct {
+	Event       string `help:"The event of every row (default: the file's event column, or else checkin)." placeholder:"NAME" form:"event"`
+	UserColumn  string `help:"The column of user IDs (default: found by its name)." placeholder:"NAME" form:"user_column"`
+	TimeColumn  string `help:"The column of dates (default: found by its name)." placeholder:"NAME" form:"time_column"`
+	EventColumn string `help:"The column of event names, or none (default: found by its name)." placeholder:"NAME" form:"event_column"`
+	DateOrder   string `help:"How to read 03/04/2026 when no date in the file settles it." placeholder:"mdy|dmy" form:"date_order"`
+	Encoding    string `help:"The encoding of a file that has no byte order mark and is not UTF-8, such as gbk." placeholder:"NAME" form:"encoding"`
+	Sheet       string `help:"The sheet of a workbook (default: the first)." placeholder:"NAME" form:"sheet"`
+	SkipBadRows bool   `help:"Import the good rows of a file that also has bad ones." form:"skip_bad_rows"`
+}
+
+// Result is a file that has been read, and not yet written.
+type Result struct {
+	*bitstore.Import
+	Columns string // which were read
+	Rows    int    // the good ones
+	Sample  []Sample
+	BadRows int
+	Bad     []BadRow // the first of them
+}
+
+// Sample is one of the first rows, as it was understood.
+type Sample struct {
+	Line        int
+	User, Event string
+	Written     string
+	Day         bitstore.Day
+}
+
+// BadRow says why a line cannot be imported.
+type BadRow struct {
+	Line  int
+	Cause string
+}
+
+func (b BadRow) String() string { return fmt.Sprintf("line %d: %s", b.Line, b.Cause) }
+
+const (
+	samplesKept = 8
+	badRowsKept = 20
+)
+
+type reading struct {
+	Result
+	file    File
+	options Options
+	table   *table
+	layout  layout
+	dates   *dateReader
+}
+
+// Read reads the whole file into bitmaps in memory, and writes nothing. If it fails because of bad rows,
+// it also returns the result that lists them.
+func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Result, error) {
+	order, err := parseOrder(o.DateOrder)
+	if err != nil {
+		return nil, err
+	}
+	t, err := file.open(o, o.isHeader)
+	if err != nil {
+		return nil, err
+	}
+	defer t.release()
+	r := &reading{Result: Result{Import: store.NewImport()}, file: file, options: o, table: t}
+	r.dates = &dateReader{zone: store.Location(), today: store.Today(), order: order, epoch1904: t.epoch1904, seen: map[string]bitstore.Day{}}
+	if r.layout, err = o.locate(t, r.dates); err != nil {
+		return nil, err
+	}
+	r.Columns = r.describeColumns()
+	if err := t.each(func(row row) error { return r.take(ctx, row) }); err != nil {
+		return nil, err
+	}
+	switch {
+	case r.BadRows > 0 && !o.SkipBadRows:
+		err = refuse("skip_bad_rows", "%d of %d rows are bad, so nothing was written; mend them, or pass --skip-bad-rows", r.BadRows, r.BadRows+r.Rows)
+	case r.Rows == 0:
+		err = refuse("file", "the file has no row to import")
+	}
+	return &r.Result, err
+}
+
+func (r *reading) describeColumns() string {
+	if r.table.header == nil {
+		return "no header: the user, then the date"
+	}
+	header := row{cells: r.table.header}
+	text := fmt.Sprintf("users from %q, dates from %q", header.cell(r.layout.user), header.cell(r.layout.time))
+	if r.layout.event != noColumn {
+		text += fmt.Sprintf(", events from %q", header.cell(r.layout.event))
+	}
+	return text
+}
+
+// take adds a row, or notes that it is bad. It fails only for what spoils the whole file.
+func (r *reading) take(ctx context.Context, row row) (err error) {
+	if (r.Rows+r.BadRows)%4096 == 0 && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	user, bad := r.table.user(row, r.layout.user)
+	written, event := row.cell(r.layout.time), unwrap(row.cell(r.layout.event))
+	if asked := r.options.Event; bad == nil && asked != "" && event != "" && event != asked {
+		return refuse("event", "line %d names the event %.60q, and --event says %q; drop --event, or pass --event-column none", row.line, event, asked)
+	}
+	day, badDate := r.dates.day(written)
+	if errors.Is(badDate, errOrderUnsettled) {
+		if r.dates.order, err = r.settleOrder(ctx); err != nil {
+			return err
+		}
+		day, badDate = r.dates.day(written)
+	}
+	// An empty cell in an event column names no event, and must not pass for a check-in.
+	event = cmp.Or(event, r.options.Event, either(r.layout.event == noColumn, bitstore.CheckinEvent, ""))
+	if bad = cmp.Or(bad, badDate); bad == nil {
+		bad = r.Add(user, event, day)
+	}
+	if bad != nil {
+		if r.BadRows++; len(r.Bad) < badRowsKept {
+			r.Bad = append(r.Bad, BadRow{row.line, bad.Error()})
+		}
+		return nil
+	}
+	if r.Rows++; len(r.Sample) < samplesKept {
+		r.Sample = append(r.Sample, Sample{row.line, user, event, written, day})
+	}
+	return nil
+}

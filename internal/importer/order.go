@@ -1,0 +1,79 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/bits"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+func parseOrder(name string) (order, error) {
+	o, known := map[string]order{"": 0, "mdy": mdy, "dmy": dmy, "ymd": ymd}[name]
+	if !known {
+		return 0, refuse("date_order", "--date-order is mdy, dmy or ymd, not %.40q", name)
+	}
+	return o, nil
+}
+
+// readings returns the day that a cell means in each order that fits it.
+func (d *dateReader) readings(cell string) map[order]bitstore.Day {
+	m := yearLast.FindStringSubmatch(normalise(cell))
+	if m == nil {
+		return nil
+	}
+	days := map[order]bitstore.Day{}
+	for _, o := range []order{mdy, dmy, ymd} {
+		// A year in front is rare enough to be ruled out by lying in the future.
+		if t, err := d.inOrder(m, o); err == nil && (o != ymd || bitstore.DayOf(t) <= d.today) {
+			days[o] = bitstore.DayOf(t)
+		}
+	}
+	return days
+}
+
+// settleOrder reads the whole file for the one order that fits all its dates.
+func (r *reading) settleOrder(ctx context.Context) (order, error) {
+	file := r.file
+	file.Progress = nil
+	t, err := file.open(r.options, r.options.isHeader)
+	if err != nil {
+		return 0, err
+	}
+	defer t.release()
+	possible, narrowedBy, doubt := mdy|dmy|ymd, "", ""
+	seen := map[string]bool{}
+	err = t.each(func(row row) error {
+		cell := row.cell(r.layout.time)
+		if seen[cell] {
+			return ctx.Err()
+		}
+		if len(seen) < 50_000 {
+			seen[cell] = true
+		}
+		var fits order
+		var meanings bitstore.Run
+		for o, day := range r.dates.readings(cell) {
+			fits |= o
+			meanings = bitstore.Run{Start: min(cmp.Or(meanings.Start, day), day), End: max(meanings.End, day)}
+		}
+		here := fmt.Sprintf("%q on line %d", cell, row.line)
+		switch {
+		case fits == 0: // another kind of date, or a bad row
+			return nil
+		case possible&fits == 0:
+			return refuse("date_order", "the file mixes orders of day and month: %s and %s; mend it, or choose with --date-order", narrowedBy, here)
+		case possible&fits != possible:
+			possible, narrowedBy = possible&fits, here
+		}
+		if doubt == "" && meanings.Days() > 1 {
+			doubt = here
+		}
+		return ctx.Err()
+	})
+	if err == nil && doubt != "" && bits.OnesCount8(uint8(possible)) > 1 {
+		err = refuse("date_order", "every date fits more than one order of day and month, such as %s; say which with --date-order mdy or dmy", doubt)
+	}
+	return possible & -possible, err
+}

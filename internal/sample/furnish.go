@@ -1,0 +1,34 @@
+package sample
+
+import (
+	"context"
+	"errors"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// furnish adds what is not history: rewards, flags, audiences, and some of today's live traffic.
+func furnish(ctx context.Context, store *bitstore.Store, here []string) error {
+	var errs []error
+	note := func(_ any, err error) { errs = append(errs, err) }
+	staff := bitstore.WithActor(ctx, "sample data")
+
+	note(nil, store.UpdateSettings(staff, func(s *bitstore.Settings) {
+		s.Milestones = []bitstore.Milestone{{Days: 7, Points: 50, Repeat: true}, {Days: 30, Points: 300}}
+	}))
+	note(store.Audiences.Save(staff, bitstore.NewAudience{Name: "Recent buyers", Rule: &bitstore.Rule{Op: bitstore.OpDid, Name: "purchase", Last: 30}}))
+	note(store.Audiences.Save(staff, bitstore.NewAudience{Name: "Beta testers", Rule: &bitstore.Rule{Op: bitstore.OpStreak, Min: 7}, Snapshot: true}))
+	for key, settings := range map[string]bitstore.FlagSettings{
+		"streak-reminder": {Description: "An evening reminder to check in", Enabled: true, Percent: 30},
+		"new-homepage":    {Description: "The redesigned home screen", Percent: 5, Allow: here[:2]},
+	} {
+		_, _, err := store.Flags.Save(staff, bitstore.FlagChange{Key: key, Settings: settings})
+		note(nil, err)
+	}
+	for i, user := range here[:min(len(here), 120)] {
+		note(store.Marks.Set(ctx, user, "welcome-gift"))
+		note(nil, store.Presence.Heartbeat(ctx, user))
+		note(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, Date: store.Today() - bitstore.Day(i%3), Source: "app"}))
+	}
+	return errors.Join(errs...)
+}

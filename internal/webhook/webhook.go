@@ -1,0 +1,73 @@
+// Package webhook posts rewards to the store's webhook, as Standard Webhooks specifies.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+type message struct {
+	Type      string         `json:"type"`
+	Timestamp time.Time      `json:"timestamp"`
+	Data      bitstore.Grant `json:"data"`
+}
+
+// A redirect is a failure: following it would send signed data somewhere that no admin has named.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Send makes one try at delivering a grant. It is a [bitstore.Sender].
+func Send(ctx context.Context, hook bitstore.Webhook, grant bitstore.Grant) error {
+	request, err := signedRequest(ctx, hook, grant)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err // without the URL, which may hold a secret
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be used again
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return nil
+}
+
+func signedRequest(ctx context.Context, hook bitstore.Webhook, grant bitstore.Grant) (*http.Request, error) {
+	body, err := json.Marshal(message{"reward.granted", grant.At, grant})
+	if err != nil {
+		return nil, err
+	}
+	signer, err := standard.NewWebhook(hook.Secret)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	signature, err := signer.Sign(grant.ID, now, body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set(standard.HeaderWebhookID, grant.ID)
+	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standard.HeaderWebhookSignature, signature)
+	return request, nil
+}

@@ -1,0 +1,62 @@
+// Draws each chart from the JSON beside it, in the colours of the stylesheet.
+"use strict";
+
+const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+
+function theme() {
+  const axis = {
+    axisLabel: { color: token("--muted"), hideOverlap: true },
+    axisLine: { lineStyle: { color: token("--line") } },
+    axisTick: { show: false },
+    splitLine: { lineStyle: { color: token("--line") } },
+  };
+  return {
+    textStyle: { fontFamily: token("--font") },
+    legend: { textStyle: { color: token("--muted") } },
+    categoryAxis: { ...axis, splitLine: { show: false } },
+    valueAxis: axis,
+  };
+}
+
+function draw(element) {
+  const { option, links, unit } = JSON.parse(element.nextElementSibling.textContent);
+  option.color = [1, 2, 3, 4].map((n) => token(`--series-${n}`));
+  option.animation = false;
+  // Drawn on the canvas: an HTML tooltip needs inline styles, and would read labels as markup.
+  option.tooltip = {
+    trigger: "axis",
+    renderMode: "richText",
+    confine: true,
+    valueFormatter: (value) => (typeof value === "number" ? Math.abs(value).toLocaleString("en") + unit : "–"),
+  };
+
+  echarts.dispose(element);
+  const chart = echarts.init(element, theme());
+  chart.setOption(option);
+  chart.getZr().on("click", (click) => {
+    const pixel = [click.offsetX, click.offsetY];
+    if (!chart.containPixel("grid", pixel)) return;
+    const [index, value] = chart.convertFromPixel("grid", pixel);
+    const link = links[seriesAt(option.series, index, value)]?.[index];
+    if (link) location.assign(link);
+  });
+  element.dataset.drawn = "true";
+}
+
+// A click anywhere in a column means the line nearest to it, or the bar that it is in or beyond.
+function seriesAt(series, index, value) {
+  const stacked = { true: 0, false: 0 };
+  const distances = series.map(({ data, stack }) => {
+    const own = data[index]?.value ?? Infinity;
+    if (!stack) return Math.abs(own - value);
+    const from = stacked[own >= 0];
+    const to = (stacked[own >= 0] += own);
+    return own === 0 ? Infinity : Math.max(Math.min(from, to) - value, value - Math.max(from, to), 0);
+  });
+  return distances.indexOf(Math.min(...distances));
+}
+
+const charts = () => document.querySelectorAll(".chart");
+charts().forEach(draw);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts().forEach(draw));
+addEventListener("resize", () => charts().forEach((element) => echarts.getInstanceByDom(element).resize()));

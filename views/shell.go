@@ -1,0 +1,133 @@
+// Package views renders the dashboard's pages. It serves the punchcard program, and is not a library.
+package views
+
+import (
+	"context"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// Shell is what every page knows about its request.
+type Shell struct {
+	Account bitstore.Account // zero before signing in
+	Demo    bool
+	URL     *url.URL
+	Origin  string // such as http://127.0.0.1:8080, for commands to paste
+	Now     time.Time
+	Flash   string
+	// Form is what was typed, and Problem why it was refused.
+	Form    url.Values
+	Problem *bitstore.Error
+
+	problemShown bool
+}
+
+type shellKey struct{}
+
+// WithShell returns the context to render a page with.
+func WithShell(ctx context.Context, shell *Shell) context.Context {
+	return context.WithValue(ctx, shellKey{}, shell)
+}
+
+func shell(ctx context.Context) *Shell { return ctx.Value(shellKey{}).(*Shell) }
+
+func may(ctx context.Context, role bitstore.Role) bool { return shell(ctx).Account.Role.Includes(role) }
+
+func today(ctx context.Context) bitstore.Day { return bitstore.DayOf(shell(ctx).Now) }
+
+func zone(ctx context.Context) string { return shell(ctx).Now.Location().String() }
+
+// typed returns what the refused form held in a field, or else its usual value.
+func typed(ctx context.Context, name, usual string) string {
+	if form := shell(ctx).Form; form.Has(name) {
+		return form.Get(name)
+	}
+	return usual
+}
+
+// problemWith returns the message to show beside a field, if the problem is with that one.
+func problemWith(ctx context.Context, name string) string {
+	s := shell(ctx)
+	if s.Problem == nil || s.Problem.Field != name {
+		return ""
+	}
+	s.problemShown = true
+	return sentence(s.Problem.Message)
+}
+
+// render renders a page's body ahead of its frame, which has to know whether a field showed the problem.
+func render(ctx context.Context, body templ.Component) templ.Component {
+	var html strings.Builder
+	err := body.Render(ctx, &html)
+	return templ.Raw(html.String(), err)
+}
+
+// page frames its children with the sidebar, or centres them for someone who has not signed in.
+func page(title, lead string) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		children := templ.GetChildren(ctx)
+		ctx = templ.ClearChildren(ctx)
+		return frame(title, lead, render(ctx, children)).Render(ctx, w)
+	})
+}
+
+// here returns the page's own address with some parameters, given in pairs, changed. "" removes one.
+func here(ctx context.Context, pairs ...string) string {
+	return link(shell(ctx).URL.Path, shell(ctx).URL.Query(), pairs...)
+}
+
+// Link returns an address with parameters, given in pairs.
+func Link(path string, pairs ...string) string { return link(path, url.Values{}, pairs...) }
+
+func link(path string, query url.Values, pairs ...string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		if query.Set(pair[0], pair[1]); pair[1] == "" {
+			query.Del(pair[0])
+		}
+	}
+	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
+}
+
+// UserLink returns the address of a user's page. The ID is a parameter, as a path cannot carry "..".
+func UserLink(id string, pairs ...string) string { return Link("/user", append(pairs, "id", id)...) }
+
+type navItem struct {
+	label, path string // no path for a heading
+	role        bitstore.Role
+	also        []string // other pages that belong to it
+}
+
+var navigation = []navItem{
+	{label: "Overview", path: "/"},
+	{label: "Check-ins"},
+	{label: "Users", path: "/users", also: []string{"/user"}},
+	{label: "Leaderboards", path: "/leaderboards"},
+	{label: "Bulk repair", path: "/repair", role: bitstore.Operator},
+	{label: "Analytics"},
+	{label: "Active users", path: "/active", also: []string{"/trailing"}},
+	{label: "Retention", path: "/retention"},
+	{label: "Lifecycle", path: "/lifecycle"},
+	{label: "Stickiness", path: "/stickiness"},
+	{label: "Audiences", path: "/audiences", also: []string{"/members"}},
+	{label: "Events", path: "/events"},
+	{label: "Online", path: "/online"},
+	{label: "Releases"},
+	{label: "Flags", path: "/flags"},
+	{label: "Admin", role: bitstore.Admin},
+	{label: "Settings", path: "/settings", role: bitstore.Admin},
+	{label: "Accounts", path: "/accounts", role: bitstore.Admin},
+	{label: "API keys", path: "/keys", role: bitstore.Admin},
+	{label: "Audit log", path: "/audit", role: bitstore.Admin},
+}
+
+func (n navItem) holds(path string) bool {
+	section, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return n.path == "/"+section || slices.Contains(n.also, "/"+section)
+}

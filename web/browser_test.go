@@ -1,0 +1,132 @@
+package web_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+// browser drives Chromium, and fails the test if anything reaches its console.
+type browser struct {
+	t    *testing.T
+	ctx  context.Context
+	site *site
+}
+
+func findChromium() (path string, err error) {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err = exec.LookPath(name); err == nil {
+			break
+		}
+	}
+	return path, err
+}
+
+func newBrowser(s *site) *browser {
+	path, err := findChromium()
+	redistest.Need(s.t, "Chromium", err)
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1360, 900),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
+	limited, stopLimit := context.WithTimeout(ctx, 8*time.Minute)
+	allocator, stopChromium := chromedp.NewExecAllocator(limited, options...)
+	tab, closeTab := chromedp.NewContext(allocator)
+	b := &browser{s.t, tab, s}
+	b.do(chromedp.Navigate("about:blank"))
+
+	var watching sync.WaitGroup
+	messages := chromedp.Console(tab)
+	watching.Go(func() {
+		for message, err := range messages {
+			if err == nil && (message.IsException() || message.Type == "error" || message.Type == "warning") {
+				s.t.Errorf("the console says: %v", message)
+			}
+		}
+	})
+	s.t.Cleanup(func() {
+		closeTab()
+		stopChromium()
+		stopLimit()
+		watching.Wait()
+	})
+	return b
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	check(chromedp.Do(b.ctx)) // starts the browser, which must outlive the steps' deadline
+	patient, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	if err := chromedp.Do(patient, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func evaluate[T any](b *browser, script string) T {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.t.Fatalf("%.80s: %v", script, err)
+	}
+	return value
+}
+
+func (b *browser) open(path string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(b.site.url + path))
+}
+
+// leave does something that loads another page, and waits for it.
+func (b *browser) leave(step chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	patient, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	if _, err := chromedp.RunResponse(patient, step); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// click clicks the first link or button whose text starts with label, and waits for the next page.
+func (b *browser) click(label string) {
+	b.t.Helper()
+	b.leave(chromedp.Click(chromedp.Search(fmt.Sprintf(`(//a|//button)[starts-with(normalize-space(), %q)]`, label))))
+}
+
+func (b *browser) fill(selector, text string) {
+	b.t.Helper()
+	evaluate[string](b, fmt.Sprintf(`document.querySelector(%q).value = ""`, selector))
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+func (b *browser) sees(text string) {
+	b.t.Helper()
+	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool](fmt.Sprintf(`document.querySelector("main")?.innerText.includes(%q)`, text),
+		chromedp.WithPollingTimeout(20*time.Second)))
+	if err != nil {
+		b.t.Fatalf("the page does not show %q (%v):\n%.1500s", text, err, evaluate[string](b, "document.body.innerText"))
+	}
+}
+
+// look sets the window's width and colour scheme.
+func (b *browser) look(width int64, scheme string) {
+	b.do(chromedp.EmulateViewport(width, 900))
+	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	}))
+}
+
+// screenshot saves the page if PUNCHCARD_SCREENSHOTS names a folder.
+func (b *browser) screenshot(name string) {
+	if folder := os.Getenv("PUNCHCARD_SCREENSHOTS"); folder != "" {
+		check(os.WriteFile(filepath.Join(folder, name+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o600))
+	}
+}

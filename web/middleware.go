@@ -1,0 +1,52 @@
+package web
+
+import (
+	"fmt"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+)
+
+// Echo routes on the escaped path only when it differs from the usual escaping, and leaves parameters as it
+// finds them. These two make both uniform, so that the IDs "a/b" and "50%" arrive as they were sent.
+func routeOnEscapedPath(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if u := c.Request().URL; u.RawPath == "" {
+			u.RawPath = u.EscapedPath()
+		}
+		return next(c)
+	}
+}
+
+func unescapeParams(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		values := c.ParamValues()
+		for i := range values {
+			if values[i], err = url.PathUnescape(values[i]); err != nil {
+				return echo.ErrBadRequest
+			}
+		}
+		return next(c)
+	}
+}
+
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+func securityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		header := c.Response().Header()
+		header.Set("X-Content-Type-Options", "nosniff")
+		if !forPrograms(c) {
+			header.Set("Content-Security-Policy", contentSecurityPolicy)
+			header.Set("Referrer-Policy", "same-origin")
+			header.Set("Cache-Control", "no-store")
+		}
+		return next(c)
+	}
+}
+
+// withStack passes a panic on as an error, which is logged like any other.
+func withStack(_ echo.Context, err error, stack []byte) error {
+	return fmt.Errorf("panic: %w\n%s", err, stack)
+}

@@ -1,0 +1,161 @@
+package web_test
+
+import (
+	"io"
+	"mime/multipart"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+func TestTheSetupLinkWorksOnce(t *testing.T) {
+	s := newSite(t)
+	v := s.stranger()
+	v.open("/").shows("no account yet")
+	same(t, "a wrong token", v.open("/setup?token=guess").status, 403)
+	form, late := v.open("/setup?token="+setupToken), s.stranger().open("/setup?token="+setupToken)
+	refused := form.press("Create", "name", "mei", "password", "short").shows("at least 8 characters")
+	same(t, "the name is kept", refused.Find("[name=name]").AttrOr("value", ""), "mei")
+	refused.press("Create", "password", password).shows("No data yet")
+	late.press("Create", "name", "eve", "password", password).shows("has been used")
+}
+
+func TestSignInLeadsBackToThisSiteOnly(t *testing.T) {
+	s := newSite(t)
+	s.staff(bitstore.Admin)
+	for start, want := range map[string]string{"/events?a=1": "/events?a=1", "/signin?next=//127.0.0.1:1": "/", `/signin?next=/\127.0.0.1:1`: "/"} {
+		form := s.stranger().open(start).press("Sign in", "name", "admin", "password", "wrong").shows("password is wrong")
+		same(t, "after "+start, form.press("Sign in", "password", password).path, want)
+	}
+}
+
+func TestAccountChangesApplyAtTheNextRequest(t *testing.T) {
+	s := newSite(t)
+	admin, operator, viewer := s.another().staff(bitstore.Admin), s.staff(bitstore.Operator), s.staff(bitstore.Viewer)
+	same(t, "as an operator", operator.open("/repair").status, 200)
+	admin.open("/accounts").press("Set", "account", "operator", "new_role", "viewer").shows("operator now has the viewer role")
+	same(t, "as a viewer", operator.open("/repair").status, 403)
+	admin.open("/accounts").press("Remove", "account", "operator").press("Remove the account").shows("Removed operator")
+	same(t, "removed", operator.open("/").path, "/signin")
+	check(s.Accounts.SetPassword(ctx, "viewer", "another password"))
+	same(t, "after a reset", viewer.open("/").path, "/signin")
+	admin.open("/audit").shows("account.role", "role: operator", "role: viewer", "account.remove")
+
+	admin.open("/password").press("Change", "current", "wrong", "password", "a new password").shows("not your current password").
+		press("Change", "current", password, "password", "a new password").shows("has been changed").press("Sign out")
+	same(t, "signed out", admin.open("/").path, "/signin")
+}
+
+func TestAKeyIsShownOnceAndCanBeRevoked(t *testing.T) {
+	s := newSite(t)
+	admin := s.staff(bitstore.Admin)
+	created := admin.open("/keys").press("Create key", "name", "app").shows("at least one scope").press("Create key", "scopes", "read")
+	secret := created.texts("#secret")[0]
+	s.expect("GET flags", "", 200, "", "Authorization", "Bearer "+secret)
+	same(t, "shown again", strings.Contains(admin.open("/keys").body+admin.open("/audit").body, secret), false)
+	admin.open("/keys").press("Revoke").press("Revoke the key")
+	s.expect("GET flags", "", 401, "", "Authorization", "Bearer "+secret)
+}
+
+func TestExplainingAndRepairingAStreak(t *testing.T) {
+	s := newSite(t)
+	s.load("checkin", "ada 2026-01-07 2026-01-08 2026-01-09 2026-01-11 2026-01-12 2026-01-14")
+	s.load("active", "ada 2026-01-10")
+	operator := s.staff(bitstore.Operator)
+	user := operator.open("/users").press("Search", "q", " ada").shows("This ended a run of 3 days", "Active without a check-in (•) on 1 day")
+	user = user.follow("No check-in on 10 Jan").shows("The user was active that day").
+		press("Grant this day", "reason", " ").shows("The reason is empty").
+		press("Grant this day", "reason", "app crashed").shows("Granted 2026-01-10", "by operator: app crashed")
+	user = user.follow("No check-in on 13 Jan").press("Make it up").shows("The streak is 8")
+	user = user.press("Check in for today").shows("The streak is 9").press("Adjust", "points", "-5", "points_reason", "typo")
+	same(t, "figures", user.texts(".stat strong"), []string{"9", "9", "9", "15"})
+	operator.open("/user?id=ada&day=2026-01-12").press("Revoke", "reason", "cheated").shows("cuts any streak").
+		press("Revoke the day").shows("operator revoked 12 Jan 2026 (cheated)")
+
+	operator.open("/repair").press("Show who", "date", "2026-01-12").shows("1 streak broke on 12 Jan 2026").
+		press("Grant the day to all", "reason", "outage").shows("calendars of 1 user").press("Grant the day").shows("Granted 2026-01-12 to 1 user")
+	operator.open("/leaderboards").press("Look up", "user", "ada").shows("has rank 1, with 9 days")
+	same(t, "audit", s.staff(bitstore.Admin).open("/audit").texts("tbody .tag")[1:7],
+		[]string{"day.repair", "user.revoke", "user.points", "user.checkin", "user.checkin", "user.grant"})
+}
+
+func TestStaffLists(t *testing.T) {
+	s := newSite(t)
+	const five = " 2026-01-10 2026-01-11 2026-01-12 2026-01-13 2026-01-14"
+	s.load("checkin", "week 2026-01-09 2026-01-15"+five, "lapsing"+five, "gone 2026-01-13")
+	s.load("active", "idle 2026-01-15")
+	boards := s.staff(bitstore.Viewer).open("/leaderboards")
+	listed := func(p *page) []string { return slices.Sorted(slices.Values(p.texts("td.text"))) }
+	for label, want := range map[string][]string{
+		"7 days in a row": {"week"}, "At least 5": {"lapsing", "week"}, "Streaks that lapse": {"lapsing"}, "Active today": {"idle"},
+	} {
+		same(t, label, listed(boards.follow(label)), want)
+	}
+	same(t, "a range", listed(boards.press("List", "from", "2026-01-09", "to", "2026-01-10")), []string{"week"})
+	boards.press("List", "min", "9").shows("at most 7")
+	same(t, "CSV", boards.follow("7 days").follow("Download CSV").body, "\uFEFFuser\nweek\n")
+}
+
+func TestEveryFigureOpensToItsUsers(t *testing.T) {
+	s := newSite(t)
+	s.load("buy", "a 2026-01-12 2026-01-13 2026-01-15", "b 2026-01-12 2026-01-14", "c 2026-01-13 2026-01-14", "d 2025-12-30 2026-01-14")
+	viewer, opened := s.staff(bitstore.Viewer), 0
+	for _, path := range []string{"/active", "/trailing", "/lifecycle", "/stickiness", "/retention"} {
+		report := viewer.open(path + "?event=buy&from=2026-01-12&periods=3")
+		for _, link := range report.Find(`td a[href^="/members"]`).EachIter() {
+			if figure := strings.Fields(link.AttrOr("title", link.Text()))[0]; !strings.HasSuffix(figure, "%") {
+				same(t, path, strings.Fields(viewer.open(link.AttrOr("href", "")).texts("h1")[0])[0], figure)
+				opened++
+			}
+		}
+		same(t, path+" as CSV", report.follow("Download CSV").header.Get("Content-Type"), "text/csv; charset=utf-8")
+		same(t, path+" of a mistyped event", viewer.open(path+"?event=bye").shows(`No event is named "bye"`).status, 422)
+	}
+	if opened < 40 {
+		t.Errorf("only %d figures open", opened)
+	}
+}
+
+func TestBuildingAndUsingAudiences(t *testing.T) {
+	s := newSite(t)
+	s.load("buy", "a 2026-01-14", "b 2026-01-14")
+	s.load("checkin", "a 2026-01-14", "c 2026-01-14")
+	viewer := s.staff(bitstore.Viewer)
+	viewer.open("/audiences/new").shows("3 users").press("Add a condition", "event0", "buy").
+		press("Count", "kind1", "streak", "n1", "1", "not1", "yes").shows("1 user", "did “buy” in the last 7 days AND NOT (have a streak").
+		press("Save", "name", "<i>buyers").shows("Saved the audience “<i>buyers”").
+		follow("Their retention").shows("Cohorts: Everyone", "Cohorts: <i>buyers")
+
+	for content, want := range map[string]string{"a\r\n\r\nz\r\n": "2 users", "Name;User ID\nAda;a\n": "1 user", "a,b\n": "several values"} {
+		body, kind := multipartForm("file", content, "name", want)
+		viewer.send(http.MethodPost, "/audiences/upload", body, "Content-Type", kind).shows(want)
+	}
+	viewer.open("/audiences").press("Delete").press("Delete the audience").shows("Deleted “1 user”")
+	s.staff(bitstore.Admin).open("/events").press("Delete").shows("2 user-days").press("Delete the event").shows("uses it")
+}
+
+func multipartForm(fileField, content string, pairs ...string) (body, contentType string) {
+	var out strings.Builder
+	form := multipart.NewWriter(&out)
+	must(io.WriteString(must(form.CreateFormFile(fileField, "upload.csv")), content))
+	for i := 0; i < len(pairs); i += 2 {
+		check(form.WriteField(pairs[i], pairs[i+1]))
+	}
+	check(form.Close())
+	return out.String(), form.FormDataContentType()
+}
+
+func TestSettingsForm(t *testing.T) {
+	s := newSite(t)
+	admin := s.staff(bitstore.Admin)
+	admin.open("/settings").press("Save settings", "days0", "7", "points0", "50", "repeat0", "true", "makeup_days", "999").shows("from 0 to 366").
+		press("Save settings", "makeup_days", "5").shows("Saved the settings").
+		press("Save webhook", "url", "ftp://127.0.0.1").shows("http://").press("Save webhook", "url", "http://127.0.0.1:1/hook").shows("No rewards are waiting")
+	s.expect("GET settings", "", 200, `{"makeup_days":5,"milestones":[{"days":7,"points":50,"repeat":true}]}`)
+	s.expect("POST users/a/checkins", "", 201, "")
+	admin.open("/settings").shows("Waiting for the webhook: 1 reward")
+	same(t, "an oversized form", admin.send(http.MethodPost, "/settings", strings.Repeat("x", 1<<20+1)).shows("over the limit").status, 413)
+}

@@ -1,0 +1,113 @@
+package web_test
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// access lists every route under who may use it. It is written by hand, apart from the server's own tables.
+var access = map[string]string{
+	"anyone": `GET /healthz, GET /readyz, GET /static/*, GET /signin, POST /signin, GET /setup, POST /setup`,
+
+	"role viewer": `GET /, GET /password, POST /password, GET /users, GET /user, GET /leaderboards, GET /leaderboards/list,
+		GET /active, GET /trailing, GET /retention, GET /lifecycle, GET /stickiness, GET /members, POST /members,
+		GET /audiences, GET /audiences/new, POST /audiences/upload, POST /audiences/delete, GET /events, GET /online,
+		GET /flags, POST /signout`,
+	"role operator": `POST /user/checkin, POST /user/correct, POST /user/points, GET /repair, POST /repair`,
+	"role admin": `POST /events/delete, POST /marks/delete, POST /flags, POST /flags/:key/switch, POST /flags/:key/percent,
+		GET /settings, POST /settings, POST /settings/webhook, GET /accounts, POST /accounts, POST /accounts/role,
+		POST /accounts/remove, GET /keys, POST /keys, POST /keys/revoke, GET /audit`,
+
+	"scope read": `GET ~/openapi.json, GET ~/users/:id, GET ~/users/:id/calendar, GET ~/users/:id/history, POST ~/calendars,
+		GET ~/repairs/:date, GET ~/leaderboards/:board, GET ~/leaderboards/:board/users/:id, GET ~/leaderboards/:board/top.csv,
+		GET ~/events, GET ~/events.csv, GET ~/reports/active, GET ~/reports/active.csv, GET ~/reports/trailing,
+		GET ~/reports/trailing.csv, GET ~/reports/retention, GET ~/reports/retention.csv, GET ~/reports/lifecycle,
+		GET ~/reports/lifecycle.csv, GET ~/reports/stickiness, GET ~/reports/stickiness.csv, POST ~/members, POST ~/members.csv,
+		GET ~/audiences, GET ~/audiences/:id, GET ~/marks, GET ~/users/:id/marks, GET ~/users/:id/marks/:name,
+		GET ~/presence, GET ~/presence.csv, GET ~/users/:id/presence, GET ~/settings,
+		GET ~/flags, GET ~/flags/:key, GET ~/users/:id/flags`,
+	"scope checkins": `POST ~/users/:id/checkins`,
+	"scope events": `POST ~/events, PUT ~/users/:id/marks/:name, DELETE ~/users/:id/marks/:name,
+		PUT ~/users/:id/presence, DELETE ~/users/:id/presence`,
+	"scope audiences": `POST ~/audiences, DELETE ~/audiences/:id`,
+	"scope repairs":   `POST ~/users/:id/corrections, POST ~/repairs/:date`,
+	"scope admin": `PUT ~/flags/:key, PATCH ~/settings, GET ~/webhook, PUT ~/webhook, GET ~/audit,
+		DELETE ~/events/:name, DELETE ~/marks/:name`,
+}
+
+var pathParameter = regexp.MustCompile(`:\w+|\*`)
+
+func TestEveryRouteRefusesWhomItShould(t *testing.T) {
+	s := newSite(t)
+	needs := map[string]string{}
+	for who, routes := range access {
+		for route := range strings.SplitSeq(routes, ",") {
+			needs[strings.Replace(strings.TrimSpace(route), "~", "/api/v1", 1)] = who
+		}
+	}
+	roles := []string{"role viewer", "role operator", "role admin"}
+	callers := map[string][]string{"anyone": nil, "a wrong key": {"Authorization", "Bearer wrong"}}
+	for _, role := range roles {
+		v := s.staff(bitstore.Role(strings.TrimPrefix(role, "role ")))
+		callers[role] = []string{"Cookie", v.client.Jar.Cookies(must(url.Parse(s.url)))[0].String()}
+	}
+	for _, scope := range bitstore.Scopes() {
+		callers["scope "+string(scope)] = []string{"Authorization", "Bearer " + s.newKey(scope)}
+	}
+	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+	routes := s.echo.Routes()
+	same(t, "the number of routes", len(routes), len(needs))
+	slices.SortFunc(routes, func(a, b *echo.Route) int { // signing out comes last, as it ends the sessions
+		return strings.Count(a.Path, "signout") - strings.Count(b.Path, "signout")
+	})
+	for _, route := range routes {
+		need, listed := needs[route.Method+" "+route.Path]
+		if !listed {
+			t.Errorf("%s %s is not listed", route.Method, route.Path)
+			continue
+		}
+		for caller, headers := range callers {
+			got := send(client, route.Method, s.url+pathParameter.ReplaceAllString(route.Path, "x"), "", headers...)
+			toSignIn := strings.HasPrefix(got.header.Get("Location"), "/signin") && got.header.Get("Set-Cookie") == ""
+			outcome := map[int]string{401: "unknown", 403: "forbidden", 500: "failed", 303: map[bool]string{true: "unknown"}[toSignIn]}[got.status]
+			want := ""
+			switch kind, _, _ := strings.Cut(need, " "); {
+			case need == "anyone": // these answer 401 or 403 to an empty form, but send nobody away
+				want = map[bool]string{true: outcome}[route.Path == "/setup" || route.Method == http.MethodPost]
+			case !strings.HasPrefix(caller, kind):
+				want = "unknown"
+			case caller != need && (kind == "scope" || slices.Index(roles, caller) < slices.Index(roles, need)):
+				want = "forbidden"
+			}
+			if outcome != want || outcome == "failed" {
+				t.Errorf("%s %s as %s: %d, which is %q and should be %q", route.Method, route.Path, caller, got.status, outcome, want)
+			}
+		}
+	}
+}
+
+func TestEveryFormRefusesOtherSites(t *testing.T) {
+	s := newSite(t)
+	admin, forms := s.staff(bitstore.Admin), 0
+	for _, route := range s.echo.Routes() {
+		if route.Method != http.MethodPost || strings.Contains(route.Path, "/v1/") {
+			continue
+		}
+		forms++
+		for _, from := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://other.example"}} {
+			admin.send(route.Method, pathParameter.ReplaceAllString(route.Path, "x"), "", from...).shows("another site")
+		}
+	}
+	if forms < 20 {
+		t.Errorf("only %d forms were found", forms)
+	}
+}

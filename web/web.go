@@ -1,0 +1,75 @@
+// Package web is Punchcard's HTTP server. It serves the punchcard program, and is not a library.
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"github.com/punchcard-app/punchcard/handlers"
+	"github.com/punchcard-app/punchcard/handlers/api"
+	"github.com/punchcard-app/punchcard/internal/httperr"
+	"github.com/punchcard-app/punchcard/static"
+)
+
+// Config says what to serve.
+type Config struct {
+	handlers.Config
+}
+
+// New returns the server's routes with their middleware.
+func New(config Config) *echo.Echo {
+	e := echo.New()
+	e.IPExtractor = echo.ExtractIPDirect()
+	e.Pre(routeOnEscapedPath)
+	e.Use(
+		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
+		securityHeaders,
+		unescapeParams,
+		middleware.GzipWithConfig(middleware.GzipConfig{Skipper: forPrograms, Level: 1}),
+	)
+
+	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET("/readyz", func(c echo.Context) error {
+		if err := config.Store.Ping(c.Request().Context()); err != nil {
+			return err
+		}
+		return c.String(http.StatusOK, "ok\n")
+	})
+	e.GET("/static/*", echo.WrapHandler(static.Handler()))
+	api.Mount(e, config.Store)
+	failurePage := handlers.Mount(e, config.Config)
+
+	e.HTTPErrorHandler = func(err error, c echo.Context) {
+		switch {
+		case c.Response().Committed:
+		case forPrograms(c):
+			problemDocument(err, c)
+		default:
+			failurePage(err, c)
+		}
+	}
+	return e
+}
+
+// forPrograms reports whether a request is for anything but the dashboard.
+func forPrograms(c echo.Context) bool {
+	section, _, _ := strings.Cut(strings.TrimPrefix(c.Request().URL.Path, "/"), "/")
+	return slices.Contains([]string{"api", "ofrep", "v1", "healthz", "readyz", "metrics"}, section)
+}
+
+func problemDocument(err error, c echo.Context) {
+	problem := httperr.Describe(c.Request().Context(), err)
+	if errors.Is(err, echo.ErrNotFound) || errors.Is(err, echo.ErrMethodNotAllowed) {
+		problem.Detail = "there is no route " + c.Request().Method + " " + c.Request().URL.EscapedPath() + "; see /api/v1/openapi.json"
+	}
+	maps.Copy(c.Response().Header(), problem.Headers())
+	body, _ := json.Marshal(problem)
+	_ = c.Blob(problem.Status, "application/problem+json", body) // the client may have left
+}

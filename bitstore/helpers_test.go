@@ -47,8 +47,8 @@ func (w *world) makeUp(user, date string) bitstore.Receipt {
 	return must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, Date: day(date)}))
 }
 
-func (w *world) correct(user string, kind bitstore.ChangeKind, date string) bool {
-	return must(w.Checkins.Correct(ctx, bitstore.Correction{User: user, Kind: kind, Date: day(date), Reason: "test"}))
+func (w *world) correct(user string, kind bitstore.ChangeKind, date string) {
+	must(w.Checkins.Correct(ctx, bitstore.Correction{User: user, Kind: kind, Date: day(date), Reason: "test"}))
 }
 
 // load imports rows such as "ada 2026-01-05" or "ada 2026-01-05..2026-01-09".

@@ -22,9 +22,17 @@ func dateOf(d dayNumber) time.Time { return time.Date(1970, 1, int(d), 12, 0, 0,
 func sameMonth(a, b dayNumber) bool { return dateOf(a).Format("200601") == dateOf(b).Format("200601") }
 
 func (s daySet) around(d dayNumber) (from, to dayNumber) {
-	for from = d; s[from-1]; from-- {
+	return extend(d, func(d dayNumber) bool { return s[d-1] }, func(d dayNumber) bool { return s[d+1] })
+}
+
+// extend walks back and forth from d for as long as it may.
+func extend(d dayNumber, back, forth func(dayNumber) bool) (from, to dayNumber) {
+	from, to = d, d
+	for back(from) {
+		from--
 	}
-	for to = d; s[to+1]; to++ {
+	for forth(to) {
+		to++
 	}
 	return from, to
 }
@@ -149,11 +157,7 @@ func periodAround(p bitstore.Period, d dayNumber) (from, to dayNumber) {
 		return p == bitstore.Daily || (p == bitstore.Weekly && dateOf(d).Weekday() == time.Monday) ||
 			(p == bitstore.Monthly && dateOf(d).Day() == 1)
 	}
-	for from = d; !starts(from); from-- {
-	}
-	for to = d; !starts(to + 1); to++ {
-	}
-	return from, to
+	return extend(d, func(d dayNumber) bool { return !starts(d) }, func(d dayNumber) bool { return !starts(d + 1) })
 }
 
 // periodsOver lists the first and last day of each period from one day to another.

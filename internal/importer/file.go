@@ -79,7 +79,7 @@ func (t *table) each(visit func(row) error) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil && (r.bad != nil || !(blank(r.cells) || slices.Equal(r.cells, t.header))) {
+		if err == nil && (r.bad != nil || (!blank(r.cells) && !slices.Equal(r.cells, t.header))) {
 			err = visit(r)
 		}
 		if err != nil {

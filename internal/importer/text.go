@@ -48,7 +48,7 @@ func openText(text io.Reader, isHeader headerTest) (*table, error) {
 	for i, line := range lines {
 		if cells, found := splitHeader(line, isHeader); cells != nil {
 			t.header, separator, skip = cells, found, i+1
-		} else if t.header != nil && !blank([]string{line}) {
+		} else if t.header != nil && strings.ContainsAny(line, "0123456789") {
 			break // until here, what looked like the header could still have been a title above it
 		}
 	}
@@ -113,11 +113,11 @@ func newCSV(r io.Reader, separator rune) *csv.Reader {
 }
 
 func delimitedRows(r io.Reader, above int, separator rune) func() (row, error) {
-	limited := &lineLimit{r: r}
-	reader := newCSV(limited, separator)
+	source := &rowSource{r: r}
+	reader := newCSV(source, separator)
 	return func() (row, error) {
-		limited.read = 0
 		cells, err := reader.Read()
+		raw := source.take(reader.InputOffset())
 		if err == nil {
 			line, _ := reader.FieldPos(0)
 			return row{line: above + line, cells: cells}, nil
@@ -130,24 +130,36 @@ func delimitedRows(r io.Reader, above int, separator rune) func() (row, error) {
 			return row{}, unreadable(err)
 		case parse.Line > parse.StartLine: // skipping it would skip the rows that it swallowed, too
 			return row{}, refuse("file", "line %d opens a quote that is not closed properly", above+parse.StartLine)
+		case errors.Is(err, csv.ErrBareQuote): // as in ="007"; lenience is safe within one line
+			lenient := newCSV(bytes.NewReader(raw), separator)
+			lenient.LazyQuotes = true
+			cells, err = lenient.Read()
+			return row{line: above + parse.Line, cells: cells, bad: err}, nil
 		}
 		return row{line: above + parse.Line, bad: parse.Err}, nil
 	}
 }
 
-// lineLimit keeps a quote that never closes from pulling the whole file into memory.
-type lineLimit struct {
-	r    io.Reader
-	read int
+// rowSource remembers the bytes of the row being read, and keeps a quote that never closes from pulling
+// the whole file into memory.
+type rowSource struct {
+	r       io.Reader
+	pending []byte
+	taken   int64
 }
 
-func (l *lineLimit) Read(p []byte) (int, error) {
-	if l.read > maxLineBytes {
+func (s *rowSource) Read(p []byte) (int, error) {
+	if len(s.pending) > maxLineBytes {
 		return 0, errors.New("a row is longer than 1 MiB, or opens a quote that is never closed")
 	}
-	n, err := l.r.Read(p)
-	l.read += n
+	n, err := s.r.Read(p)
+	s.pending = append(s.pending, p[:n]...)
 	return n, err
+}
+
+func (s *rowSource) take(upTo int64) (row []byte) {
+	row, s.pending, s.taken = s.pending[:upTo-s.taken], s.pending[upTo-s.taken:], upTo
+	return row
 }
 
 // lineRows reads a format that has one row a line.

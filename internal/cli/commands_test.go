@@ -1,0 +1,86 @@
+package cli_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func TestTheDemoNeedsOnlyGo(t *testing.T) {
+	s := newShell(t, "PATH=")
+	demo := s.start("demo")
+	contains(t, demo.ok("GET "+demo.prints(`/signin\?token=\w+`), ""), "Daily active users", "sample data", "streak-reminder")
+	for _, path := range []string{"/retention", "/leaderboards", "/settings", "/signin"} {
+		contains(t, demo.ok("GET "+path, ""), "This is sample data, and it is not kept")
+	}
+	status, _ := demo.try("POST /api/v1/users/ada/checkins", "", "Authorization", demo.prints(`Bearer \w+`))
+	same(t, "the printed key checks in", status, 201)
+	same(t, "files left behind", len(must(os.ReadDir(s.dir))), 0)
+	s.fails("punchcard demo", "", "serve")
+}
+
+func TestServeKeepsDataInAPrivateRedis(t *testing.T) {
+	redistest.NeedReal(t)
+	data := filepath.Join(t.TempDir(), strings.Repeat("a long name ", 10))
+	s := newShell(t, "PUNCHCARD_DATA="+data)
+	redisPID := func() int {
+		text, _ := os.ReadFile(filepath.Join(data, "redis.pid"))
+		pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+		return pid
+	}
+	first := s.start("serve", "--timezone", "Asia/Shanghai")
+	first.ok("POST "+first.prints(`/setup\?token=\w+`), "name=mei&password=forgotten+soon")
+	first.ok("POST /api/v1/users/live/checkins", "")
+	contains(t, s.run("user,date\nada,2026-01-05T20:00:00Z\n", "import", "-"), "2026-01-06", "1 new")
+	first.ok("GET /api/v1/users/ada", "")
+
+	crashed := redisPID()
+	check(syscall.Kill(crashed, syscall.SIGKILL))
+	eventually(t, "a restart of Redis", func() bool { status, _ := first.try("GET /readyz", ""); return status == 200 })
+	first.kill()
+	password := strings.Fields(s.run("", "reset-password", "mei"))
+	same(t, "the last to leave stops Redis", redisPID(), 0)
+
+	s.fails("Asia/Shanghai", "", "serve", "--timezone", "UTC")
+	second := s.start("serve")
+	contains(t, second.ok("POST /signin", "name=mei&password="+password[len(password)-1]), "Overview")
+	same(t, "points", get[bitstore.User](second, "users/live").Points, 10)
+	same(t, "the imported day", get[bitstore.User](second, "users/ada").LastDay.String(), "2026-01-06")
+}
+
+// onSharedRedis returns a shell whose commands use a new store.
+func onSharedRedis(t *testing.T) *shell {
+	o := redistest.Options()
+	return newShell(t, "PUNCHCARD_REDIS="+o.URL, "PUNCHCARD_PREFIX="+o.Prefix, "PUNCHCARD_SHARDS=4")
+}
+
+func TestAnImportWritesAllOrNothing(t *testing.T) {
+	s := onSharedRedis(t)
+	const file = "user,date\nada,2026-01-05\nbob,soon\n"
+	s.fails(`line 3: "soon" is not a date`, file, "import", "-")
+	s.fails("no such file", "", "import", "missing.csv")
+	contains(t, s.run(file, "import", "-", "--skip-bad-rows", "--dry-run"), "dry run")
+	contains(t, s.run(file, "import", "-", "--skip-bad-rows"), "1 new, 0 there already")
+	contains(t, s.run(file, "import", "-", "--skip-bad-rows"), "0 new, 1 there already")
+}
+
+func TestAServerDeliversRewards(t *testing.T) {
+	var received atomic.Int32
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { received.Add(1) }))
+	defer receiver.Close()
+	p := onSharedRedis(t).start("serve")
+	p.ok("PUT /api/v1/webhook", `{"url":"`+receiver.URL+`"}`)
+	p.ok("POST /api/v1/users/a/checkins", "")
+	p.ok("POST /api/v1/users/a/checkins", "")
+	eventually(t, "the delivery", func() bool { return strings.Contains(p.ok("GET /api/v1/webhook", ""), `"waiting":0`) })
+	same(t, "deliveries", received.Load(), 1)
+}

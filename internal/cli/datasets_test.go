@@ -1,0 +1,102 @@
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/PuerkitoBio/goquery"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func dataset(t *testing.T, name string) string {
+	folder := os.Getenv("PUNCHCARD_DATASETS")
+	if folder == "" {
+		t.Skip("PUNCHCARD_DATASETS does not name the folder of public data sets")
+	}
+	return must(filepath.Abs(filepath.Join(folder, name)))
+}
+
+func column[T any](items []T, value func(T) int) string {
+	var numbers []string
+	for _, item := range items {
+		numbers = append(numbers, fmt.Sprint(value(item)))
+	}
+	return strings.Join(numbers, " ")
+}
+
+func (p *server) cells(path, selector string) string {
+	page := must(goquery.NewDocumentFromReader(strings.NewReader(p.ok("GET "+path, ""))))
+	return strings.Join(page.Find(selector).Map(func(_ int, s *goquery.Selection) string { return strings.ReplaceAll(s.Text(), ",", "") }), " ")
+}
+
+type board struct {
+	Entries []struct {
+		User   string
+		Streak int
+	}
+}
+
+// The CDNOW purchases are Peter Fader's and Bruce Hardie's. The monthly figures are those of a published analysis.
+func TestCDNOW(t *testing.T) {
+	redistest.NeedReal(t)
+	const (
+		active      = "7846 9633 9524 2822 2214 2339 2180 1772 1739 1839 2028 1864 1537 1551 2060 1437 1488 1506"
+		arrived     = "7846 8476 7248 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0"
+		returning   = "0 1157 1681 1773 852 747 746 604 528 532 624 632 512 472 571 518 459 446"
+		resurrected = "0 0 595 1049 1362 1592 1434 1168 1211 1307 1404 1232 1025 1079 1489 919 1029 1060"
+	)
+	s, file := newShell(t), dataset(t, "CDNOW_master.txt")
+	contains(t, s.run("", "import", file, "--user-column", "customer_id", "--time-column", "date"), "69659 rows", "23570 users", "67591 new")
+	p := s.start("serve")
+	p.ok("POST "+p.prints(`/setup\?token=\w+`), "name=mei&password=correct+horse")
+	for range 2 {
+		const months = "?period=month&from=1997-01-01&to=1998-06-30"
+		same(t, "active", column(get[bitstore.ActiveReport](p, "reports/active?period=month").Points, func(p bitstore.Point) int { return p.Users }), active)
+		same(t, "cohorts", column(get[bitstore.RetentionReport](p, "reports/retention"+months).Cohorts, func(c bitstore.Cohort) int { return c.Size }), arrived)
+		stages := get[bitstore.LifecycleReport](p, "reports/lifecycle"+months).Points
+		same(t, "new", column(stages, func(p bitstore.LifecyclePoint) int { return p.New }), arrived)
+		same(t, "returning", column(stages, func(p bitstore.LifecyclePoint) int { return p.Returning }), returning)
+		same(t, "resurrected", column(stages, func(p bitstore.LifecyclePoint) int { return p.Resurrected }), resurrected)
+		same(t, "one day only", get[bitstore.StickinessReport](p, "reports/stickiness"+months).Buckets[0].Users, 12054)
+		same(t, "longest", fmt.Sprint(get[board](p, "leaderboards/longest?limit=1").Entries), "[{19339 13}]")
+		same(t, "the page of active users", p.cells("/active?period=month", "details td"), active)
+		same(t, "the page of cohorts", p.cells("/retention?period=month", ".heat th+td"), "7846 8476 7248")
+
+		p.stop()
+		contains(t, s.run("", "import", file), "0 new")
+		client := p.client
+		p = s.start("serve")
+		p.client = client
+	}
+}
+
+// The Fitbit logs are Zenodo record 53894.
+func TestFitbit(t *testing.T) {
+	for name, want := range map[string]struct {
+		summary string
+		perfect int
+		longest map[string]int
+	}{
+		"dailySteps_merged.csv": {"940 user-days of 33 users", 21, map[string]int{"4057192912": 4, "2347167796": 18, "8253242879": 19, "3372868164": 20}},
+		"sleepDay_merged.csv":   {"410 user-days of 24 users", 3, nil},
+	} {
+		s := onSharedRedis(t)
+		contains(t, s.run("", "import", dataset(t, name)), want.summary, "from 2016-04-12 to 2016-05-12")
+		perfect := 0
+		for _, e := range get[board](s.start("serve"), "leaderboards/longest").Entries {
+			if e.Streak == 31 {
+				perfect++
+			}
+			if streak, listed := want.longest[e.User]; listed {
+				same(t, e.User, e.Streak, streak)
+				delete(want.longest, e.User)
+			}
+		}
+		same(t, "31-day streaks, and users not found", []int{perfect, len(want.longest)}, []int{want.perfect, 0})
+	}
+}

@@ -1,0 +1,51 @@
+package webhook_test
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/webhook"
+)
+
+func TestSend(t *testing.T) {
+	const key = "a key of thirty-two bytes, or so"
+	const want = `{"type":"reward.granted","timestamp":"1970-01-01T00:00:00Z",` +
+		`"data":{"id":"grant_1","user":"7","date":"1970-01-01","at":"1970-01-01T00:00:00Z","points":60,"bonus":50,"streak":7}}`
+	mux := http.NewServeMux()
+	mux.Handle("/moved", http.RedirectHandler("/hook", http.StatusTemporaryRedirect))
+	mux.HandleFunc("/hook", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		mac := hmac.New(sha256.New, []byte(key))
+		_, _ = fmt.Fprintf(mac, "%s.%s.%s", r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), body)
+		if string(body) != want || r.Header.Get("Webhook-Id") != "grant_1" ||
+			r.Header.Get("Webhook-Signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
+			t.Errorf("got %v %s", r.Header, body)
+		}
+		w.WriteHeader(http.StatusNoContent)
+	})
+	receiver := httptest.NewServer(mux)
+	defer receiver.Close()
+	send := func(path string) error {
+		hook := bitstore.Webhook{URL: receiver.URL + path, Secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(key))}
+		return webhook.Send(t.Context(), hook, bitstore.Grant{ID: "grant_1", User: "7", Date: 1, At: time.Unix(0, 0).UTC(), Points: 60, Bonus: 50, Streak: 7})
+	}
+	if err := send("/hook"); err != nil {
+		t.Error(err)
+	}
+	if err := send("/moved"); err == nil || !strings.Contains(err.Error(), "307") {
+		t.Errorf("a redirect gave %v", err)
+	}
+	receiver.Close()
+	if err := send("/hook?token=secret"); err == nil || strings.Contains(err.Error(), "secret") {
+		t.Errorf("a receiver that is down gave %v", err)
+	}
+}

@@ -187,6 +187,11 @@ func (a *Audiences) Delete(ctx context.Context, id string) error {
 
 // checkUnused refuses to take away what a saved rule names with one of ops.
 func (c *config) checkUnused(name string, ops ...Op) error {
+	for _, flag := range c.liveFlags {
+		if flag.Audience == name && slices.Contains(ops, OpAudience) {
+			return fail(Conflict, "the flag %s uses it; change that first", flag.Key)
+		}
+	}
 	var names func(Rule) bool
 	names = func(r Rule) bool {
 		return (r.Name == name && slices.Contains(ops, r.Op)) || slices.ContainsFunc(r.Of, names)

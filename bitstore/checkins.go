@@ -96,7 +96,7 @@ func (c *Checkins) onTheDay(ctx context.Context, cfg *config, in Checkin, at tim
 	for _, m := range cfg.settings.Milestones {
 		args = append(args, m.Days, m.Points, m.Repeat)
 	}
-	reply, err := c.s.db.Run(ctx, checkinScript, keys, args...).Int64Slice()
+	reply, err := c.s.db.RunShared(ctx, checkinScript, keys, args...).Int64Slice()
 	if err != nil {
 		return Receipt{}, err
 	}

@@ -2,6 +2,9 @@ package bitstore
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,6 +24,7 @@ type config struct {
 	events    map[string]eventConfig
 	marks     map[string]bool
 	audiences map[string]Audience
+	liveFlags []Flag // those not archived, by key
 
 	confirmed atomic.Pointer[time.Time]
 }
@@ -53,7 +57,7 @@ func parseConfig(fields map[string]string) (*config, error) {
 		var err error
 		switch section, name, _ := strings.Cut(field, ":"); section {
 		case settingsSection:
-			c.settings, err = decode[Settings](value)
+			err = json.Unmarshal([]byte(value), &c.settings) // on top of the defaults, for settings added since
 		case webhookSection:
 			c.webhook, err = decode[Webhook](value)
 		case accountSection:
@@ -73,13 +77,18 @@ func parseConfig(fields map[string]string) (*config, error) {
 			return nil, err
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(c.flags)) {
+		if !c.flags[key].Archived {
+			c.liveFlags = append(c.liveFlags, c.flags[key])
+		}
+	}
 	return c, nil
 }
 
 // freshConfig returns a config that includes every change acknowledged before the call.
 func (s *Store) freshConfig(ctx context.Context) (*config, error) {
 	var version *redis.StringCmd
-	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) { version = p.HGet(ctx, s.meta.config(), versionField) }); err != nil {
+	if err := s.db.Share(ctx, func(p redis.Pipeliner) { version = p.HGet(ctx, s.meta.config(), versionField) }); err != nil {
 		return nil, err
 	}
 	return s.configAt(ctx, version.Val())

@@ -11,7 +11,10 @@ import (
 )
 
 // Flags defines and evaluates feature flags.
-type Flags struct{ s *Store }
+type Flags struct {
+	s         *Store
+	exposures exposures
+}
 
 // FlagSettings decide who gets a flag. They apply in the order of the fields.
 type FlagSettings struct {
@@ -19,8 +22,11 @@ type FlagSettings struct {
 	Enabled     bool     `json:"enabled" doc:"The kill switch: when false, nobody gets the flag."`
 	Deny        []string `json:"deny" required:"false" doc:"Users who never get it."`
 	Allow       []string `json:"allow" required:"false" doc:"Users who always get it."`
+	Audience    string   `json:"audience" required:"false" doc:"The ID of a snapshot: only its members can get it."`
+	MinStreak   int      `json:"min_streak" required:"false" doc:"Only users whose current streak is this long can get it."`
 	Percent     float64  `json:"percent" doc:"The share of the remaining users who get it, in steps of 0.01."`
 	Salt        string   `json:"salt" required:"false" doc:"Flags with one salt pick the same users. The default is the key."`
+	Archived    bool     `json:"archived" required:"false" doc:"Evaluations treat the flag as absent."`
 }
 
 // Flag is a saved flag.
@@ -28,6 +34,7 @@ type Flag struct {
 	Key string `json:"key"`
 	FlagSettings
 	Revision  int       `json:"revision" doc:"Rises by one with each change."`
+	Stretch   int       `json:"stretch" doc:"The revision that last changed who gets the flag."`
 	ChangedAt time.Time `json:"changed_at"`
 	ChangedBy string    `json:"changed_by"`
 }
@@ -59,6 +66,7 @@ func (f FlagSettings) normalised(key string) (FlagSettings, error) {
 	f.Deny, denyErr = normalisedList("deny", f.Deny)
 	f.Allow, allowErr = normalisedList("allow", f.Allow)
 	return f, cmp.Or(checkFlagKey(key), denyErr, allowErr,
+		checkRange("min_streak", "the least streak", f.MinStreak, 0, maxStreak),
 		checkText("description", "the description", f.Description, maxNoteBytes),
 		checkText("salt", "the salt", f.Salt, maxNameBytes))
 }
@@ -75,6 +83,24 @@ func normalisedList(field string, users []string) ([]string, error) {
 	sorted := append([]string{}, users...)
 	slices.Sort(sorted)
 	return slices.Compact(sorted), nil
+}
+
+func (f FlagSettings) picksAlike(other FlagSettings) bool {
+	f.Description = other.Description
+	return encode(f) == encode(other)
+}
+
+func (c *config) checkTargets(f FlagSettings) error {
+	audience, exists := c.audiences[f.Audience]
+	switch {
+	case f.Audience == "" || f.Archived:
+		return nil
+	case !exists:
+		return invalid("audience", "no audience has the ID %.40q; it may have been deleted", f.Audience)
+	case !audience.Snapshot:
+		return invalid("audience", "the audience %q is a rule, and a flag needs a snapshot", audience.Name)
+	}
+	return nil
 }
 
 func (f Flag) clone() Flag {
@@ -133,15 +159,22 @@ func (f *Flags) Save(ctx context.Context, change FlagChange) (saved Flag, create
 		if err := old.checkRevision(change); err != nil || (exists && encode(settings) == encode(old.FlagSettings)) {
 			return err
 		}
-		before := &old.FlagSettings
-		if !exists {
-			if before = nil; len(c.flags) >= maxFlags {
-				return invalid("key", "a store holds at most %d flags", maxFlags)
-			}
+		if err := c.checkTargets(settings); err != nil {
+			return err
+		}
+		if (!exists || old.Archived) && !settings.Archived && len(c.liveFlags) >= maxFlags {
+			return invalid("key", "a store holds at most %d flags that are not archived", maxFlags)
+		}
+		var before *FlagSettings
+		if exists {
+			before = &old.FlagSettings
 		}
 		saved = Flag{
-			Key: change.Key, FlagSettings: settings, Revision: old.Revision + 1,
+			Key: change.Key, FlagSettings: settings, Revision: old.Revision + 1, Stretch: old.Revision + 1,
 			ChangedAt: f.s.Now().Truncate(time.Second), ChangedBy: actorOrDefault(ctx),
+		}
+		if exists && settings.picksAlike(old.FlagSettings) {
+			saved.Stretch = old.Stretch
 		}
 		put(e, flagSection, saved.Key, saved)
 		e.log(f.s.meta.flagHistory(saved.Key), int64(saved.Revision), encode(saved))

@@ -38,7 +38,7 @@ func TestRolloutsAreIndependentAndSticky(t *testing.T) {
 		w.saveFlag("A", bitstore.FlagSettings{Enabled: true, Percent: percent})
 		a, b = userSet{}, userSet{}
 		for i := 1; i <= 10000; i++ {
-			for n, d := range must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: fmt.Sprint(i)})) {
+			for n, d := range must(w.Flags.Explain(ctx, bitstore.Evaluation{User: fmt.Sprint(i)})) {
 				if d.On {
 					[]userSet{a, b}[n][fmt.Sprint(i)] = true
 				}

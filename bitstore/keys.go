@@ -66,10 +66,21 @@ func (k shardKeys) seen(quarter int64) string {
 	return string(k) + "seen:" + strconv.FormatInt(quarter, 10)
 }
 
+func (k shardKeys) strangers(day Day) string { return string(k) + "strangers:" + day.String() }
+func (k shardKeys) assigned(flag string, stretch int) string {
+	return string(k) + "assigned:" + strconv.Itoa(stretch) + ":" + flag
+}
+
 // series names a family of daily bitmaps.
 type series string
 
 func eventSeries(event string) series { return series("e:" + event) }
+
+// exposureSeries holds those whom the hash first assigned to one side in a stretch or, for stretch 0, all
+// who were served that value.
+func exposureSeries(flag string, stretch int, on bool) series {
+	return series("x:" + strconv.Itoa(stretch) + ":" + strconv.FormatBool(on) + ":" + flag)
+}
 
 const (
 	checkinSeries series = "e:" + CheckinEvent

@@ -31,7 +31,7 @@ func (m *Marks) Set(ctx context.Context, user, mark string) (first bool, err err
 		return false, err
 	}
 	k := m.s.shardOf(user).keys
-	return m.s.db.Run(ctx, markScript, []string{k.ids(user), k.names(), k.known(), k.mark(mark), k.recentMarks()},
+	return m.s.db.RunShared(ctx, markScript, []string{k.ids(user), k.names(), k.known(), k.mark(mark), k.recentMarks()},
 		user, newToken(), m.s.Now().Unix()).Bool()
 }
 

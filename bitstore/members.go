@@ -120,6 +120,11 @@ func stretches(offsets []int, maxGap, maxSpan int) [][]int {
 // names returns the IDs at sorted offsets.
 func (sh *shard) names(ctx context.Context, offsets []int) ([]string, error) {
 	ids := make([]string, 0, len(offsets))
+	err := sh.eachName(ctx, offsets, func(_ int, id string) { ids = append(ids, id) })
+	return ids, err
+}
+
+func (sh *shard) eachName(ctx context.Context, offsets []int, visit func(offset int, id string)) error {
 	for groups := range slices.Chunk(stretches(offsets, 32, 2048), 16) {
 		ranges := make([]*redis.StringSliceCmd, len(groups))
 		err := sh.s.db.Pipe(ctx, func(p redis.Pipeliner) {
@@ -128,18 +133,18 @@ func (sh *shard) names(ctx context.Context, offsets []int) ([]string, error) {
 			}
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for i, group := range groups {
 			for _, offset := range group {
 				// An erased user leaves an empty name behind.
 				if names := ranges[i].Val(); offset-group[0] < len(names) && names[offset-group[0]] != "" {
-					ids = append(ids, names[offset-group[0]])
+					visit(offset, names[offset-group[0]])
 				}
 			}
 		}
 	}
-	return ids, nil
+	return nil
 }
 
 // get reads one string, which is empty if the key is missing.

@@ -28,7 +28,7 @@ func (p *Presence) Heartbeat(ctx context.Context, user string) error {
 		return err
 	}
 	k, now := p.s.shardOf(user).keys, p.s.Now().Unix()
-	return p.s.db.Run(ctx, heartbeatScript, []string{k.ids(user), k.names(), k.online(now / sliceLength), k.seen(now / quarterLength)},
+	return p.s.db.RunShared(ctx, heartbeatScript, []string{k.ids(user), k.names(), k.online(now / sliceLength), k.seen(now / quarterLength)},
 		user, maxPresenceWindow+4*sliceLength, (quartersKept+2)*quarterLength).Err()
 }
 

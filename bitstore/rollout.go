@@ -15,7 +15,11 @@ const (
 	ReasonDisabled Reason = "disabled"
 	ReasonDenied   Reason = "denied"
 	ReasonAllowed  Reason = "allowed"
+	ReasonAudience Reason = "not_in_audience"
+	ReasonStreak   Reason = "streak_too_short"
 	ReasonPercent  Reason = "percent"
+	// ReasonUnavailable says that the flag could not be decided, because Redis is down.
+	ReasonUnavailable Reason = "unavailable"
 )
 
 // Decision is a flag's value for a user.
@@ -34,18 +38,39 @@ func rolloutStep(salt, user string) int {
 	return int(h%100*100 + h/100%100)
 }
 
-func (f FlagSettings) decide(user string) Decision {
+// userFacts is what a flag can ask about a user.
+type userFacts struct {
+	streak    int
+	audiences []string
+}
+
+func (f FlagSettings) targeted() bool { return f.Audience != "" || f.MinStreak > 0 }
+
+// splits reports whether the hash puts some users on each side.
+func (f FlagSettings) splits() bool {
+	return f.Enabled && !f.Archived && f.Percent > 0 && f.Percent < 100
+}
+
+// decide applies the settings. Its facts are nil when they cannot be read.
+func (f FlagSettings) decide(user string, facts *userFacts) Decision {
 	step := rolloutStep(f.Salt, user)
 	d := Decision{Position: float64(step) / 100}
+	picked := step < int(math.Round(f.Percent*100))
 	switch {
-	case !f.Enabled:
+	case !f.Enabled || f.Archived:
 		d.Reason = ReasonDisabled
 	case listed(f.Deny, user):
 		d.Reason = ReasonDenied
 	case listed(f.Allow, user):
 		d.Reason, d.On = ReasonAllowed, true
+	case facts == nil && f.targeted() && picked:
+		d.Reason = ReasonUnavailable
+	case facts != nil && f.Audience != "" && !slices.Contains(facts.audiences, f.Audience):
+		d.Reason = ReasonAudience
+	case facts != nil && facts.streak < f.MinStreak:
+		d.Reason = ReasonStreak
 	default:
-		d.Reason, d.On = ReasonPercent, step < int(math.Round(f.Percent*100))
+		d.Reason, d.On = ReasonPercent, picked
 	}
 	return d
 }

@@ -20,13 +20,14 @@ const (
 	OpMark     Op = "mark"     // has the mark Name
 	OpAudience Op = "audience" // is in the saved audience whose ID is Name
 	OpOnline   Op = "online"   // is online now or, with At, was seen in that quarter of an hour
+	OpExposed  Op = "exposed"  // was served On by the flag Name in the range or, with Stretch, first assigned it by the hash
 )
 
 // Rule selects a set of users. Every figure in a report has a rule that selects exactly its users.
 type Rule struct {
-	Op   Op     `json:"op" enum:"and,or,xor,not,known,did,first,streak,mark,audience,online"`
+	Op   Op     `json:"op" enum:"and,or,xor,not,known,did,first,streak,mark,audience,online,exposed"`
 	Of   []Rule `json:"of,omitempty" doc:"The operands of and, or, xor and not."`
-	Name string `json:"name,omitempty" doc:"The event, the mark, or the audience's ID."`
+	Name string `json:"name,omitempty" doc:"The event, the mark, the flag, or the audience's ID."`
 
 	// The range is From to To, or else the Last days up to today, moved Ago days back.
 	From Day `json:"from,omitempty"`
@@ -39,6 +40,9 @@ type Rule struct {
 	Every bool `json:"every,omitempty" doc:"On every day of the range."`
 
 	At int64 `json:"at,omitempty" doc:"With online: a Unix time within the last day."`
+
+	On      bool `json:"on,omitempty" doc:"With exposed: the value served."`
+	Stretch int  `json:"stretch,omitempty" doc:"With exposed: the revision that began a stretch."`
 }
 
 // AllOf selects the users who are in all of rules.

@@ -61,6 +61,8 @@ func (c *compiler) compile(r Rule, depth int) (selector, error) {
 		return inBitmap(func(k shardKeys) string { return k.mark(r.Name) }), c.config.checkMark("name", r.Name)
 	case OpAudience:
 		return c.audience(r.Name, depth)
+	case OpExposed:
+		return c.exposed(r)
 	case OpOnline:
 		return c.online(r)
 	}

@@ -3,6 +3,7 @@ package bitstore
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 )
 
@@ -13,6 +14,7 @@ type Settings struct {
 	MakeupDays     int         `json:"makeup_days" required:"false" doc:"How many days before today can be made up; 0 for none."`
 	MakeupQuota    int         `json:"makeup_quota" required:"false" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
 	PresenceWindow int         `json:"presence_window" required:"false" doc:"Seconds for which a heartbeat keeps a user online."`
+	CORSOrigins    []string    `json:"cors_origins" required:"false" doc:"The origins whose pages may evaluate flags, or *."`
 }
 
 // Milestone is a bonus for reaching a streak length. It pays once in a run.
@@ -30,11 +32,12 @@ const (
 )
 
 func defaultSettings() Settings {
-	return Settings{DailyPoints: 10, Milestones: []Milestone{}, MakeupDays: 3, PresenceWindow: 150}
+	return Settings{DailyPoints: 10, Milestones: []Milestone{}, MakeupDays: 3, PresenceWindow: 150, CORSOrigins: []string{}}
 }
 
 func (s Settings) clone() Settings {
 	s.Milestones = append([]Milestone{}, s.Milestones...)
+	s.CORSOrigins = append([]string{}, s.CORSOrigins...)
 	return s
 }
 
@@ -51,8 +54,15 @@ func (s Settings) check() error {
 			checkRange("milestones", "a milestone's days", m.Days, 1, maxStreak),
 			checkRange("milestones", "a milestone's points", m.Points, 1, maxReward))
 	}
-	return err
+	for _, origin := range s.CORSOrigins {
+		if !originPattern.MatchString(origin) {
+			err = cmp.Or(err, invalid("cors_origins", "%.100q is not an origin such as https://app.example.com, with no path", origin))
+		}
+	}
+	return cmp.Or(err, checkRange("cors_origins", "the number of origins", len(s.CORSOrigins), 0, 100))
 }
+
+var originPattern = regexp.MustCompile(`^(\*|[a-z][a-z0-9+.-]*://[a-z0-9.:\[\]-]{1,255})$`)
 
 // bonus returns what the milestones above the length paid, up to the length reached, are worth.
 func (s Settings) bonus(paid, reached int) int {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"log/slog"
 	"regexp"
@@ -121,7 +122,7 @@ func newStore(o Options) (*Store, error) {
 	s.Audiences = &Audiences{s}
 	s.Marks = &Marks{s}
 	s.Presence = &Presence{s}
-	s.Flags = &Flags{s: s}
+	s.Flags = &Flags{s: s, exposures: exposures{s: s}}
 	s.Webhooks = &Webhooks{s}
 	s.Accounts = &Accounts{s}
 	s.Sessions = &Sessions{s}
@@ -130,8 +131,8 @@ func newStore(o Options) (*Store, error) {
 	return s, nil
 }
 
-// Close releases the store's connections.
-func (s *Store) Close() error { return s.db.Close() }
+// Close writes the flag exposure that is waiting, and releases the store's connections.
+func (s *Store) Close() error { return errors.Join(s.Flags.Flush(context.Background()), s.db.Close()) }
 
 // Ping reports whether Redis answers.
 func (s *Store) Ping(ctx context.Context) error {

@@ -23,7 +23,7 @@ func (p *pages) createFlag(c echo.Context) error {
 		Key: strings.TrimSpace(c.FormValue("key")), IfRevision: new(0),
 		Settings: bitstore.FlagSettings{Enabled: true, Description: c.FormValue("description")},
 	})
-	return p.finish(c, err, p.flags, "/flags", "Created "+flag.Key+". Nobody gets it yet.")
+	return p.finish(c, err, p.flags, "/flags/"+flag.Key, "Created "+flag.Key+". Nobody gets it yet.")
 }
 
 // editFlag changes some settings of the route's flag, and keeps the rest. With a revision in the form, it

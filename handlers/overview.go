@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"slices"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -28,5 +30,6 @@ func (p *pages) overview(c echo.Context) error {
 		func() (err error) { d.Flags, err = s.Flags.List(ctx(c)); return },
 		func() (err error) { d.Backlog, err = s.Webhooks.Backlog(ctx(c)); return },
 	)
+	d.Flags = slices.DeleteFunc(d.Flags, func(f bitstore.Flag) bool { return f.Archived })
 	return p.show(c, views.Overview(d), err)
 }

@@ -82,6 +82,10 @@ func (p *pages) routes() []route {
 
 		{get, "/flags", viewer, p.flags},
 		{post, "/flags", admin, p.createFlag},
+		{get, "/flags/:key", viewer, p.flag},
+		{post, "/flags/:key", admin, p.saveFlag},
+		{post, "/flags/:key/rollback", admin, p.rollBack},
+		{post, "/flags/:key/archive", admin, p.archiveFlag},
 		{post, "/flags/:key/switch", admin, p.switchFlag},
 		{post, "/flags/:key/percent", admin, p.setPercent},
 

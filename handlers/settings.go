@@ -35,7 +35,7 @@ func (p *pages) saveSettings(c echo.Context) error {
 	}
 	next := bitstore.Settings{
 		DailyPoints: number("daily_points"), MakeupDays: number("makeup_days"), MakeupQuota: number("makeup_quota"),
-		PresenceWindow: number("presence_window"),
+		PresenceWindow: number("presence_window"), CORSOrigins: lines(c.FormValue("cors_origins")),
 	}
 	for row := 0; c.Request().Form.Has(fmt.Sprint("days", row)); row++ {
 		m := bitstore.Milestone{Days: number(fmt.Sprint("days", row)), Points: number(fmt.Sprint("points", row))}

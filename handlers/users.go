@@ -43,7 +43,7 @@ func (p *pages) user(c echo.Context) error {
 		func() (err error) { d.History, err = s.Users.History(ctx(c), id); return },
 		func() (err error) { d.Marks, err = s.Marks.Of(ctx(c), id); return },
 		func() (err error) { d.Online, err = s.Presence.Online(ctx(c), id); return },
-		func() (err error) { d.Flags, err = s.Flags.Evaluate(ctx(c), bitstore.Evaluation{User: id}); return },
+		func() (err error) { d.Flags, err = s.Flags.Explain(ctx(c), bitstore.Evaluation{User: id}); return },
 	)
 	for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak, bitstore.DaysThisMonth} {
 		var entry bitstore.Entry

@@ -1,11 +1,11 @@
 // Small comforts. Every form also works without them.
 "use strict";
 
-document.addEventListener("input", ({ target }) => {
-  // A slider and its number field follow each other.
-  for (const twin of target.form?.querySelectorAll(`[data-twin="${target.dataset.twin}"]`) ?? []) {
-    if (twin !== target) twin.value = target.value;
-  }
-});
+// A slider and the number field that it names follow each other.
+for (const slider of document.querySelectorAll("[data-twin]")) {
+  const field = slider.form.elements[slider.dataset.twin];
+  slider.addEventListener("input", () => (field.value = slider.value));
+  field.addEventListener("input", () => (slider.value = field.value));
+}
 
 document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

@@ -43,6 +43,8 @@ func (c Catalog) predicate(ctx context.Context, r bitstore.Rule) string {
 		return "have the mark “" + r.Name + "”"
 	case bitstore.OpAudience:
 		return "are in “" + c.audienceName(r.Name) + "”"
+	case bitstore.OpExposed:
+		return either(r.Stretch == 0, "were served ", "were first assigned ") + r.Name + either(r.On, " on", " off") + rangePhrase(r)
 	case bitstore.OpOnline:
 		return either(r.At == 0, "are online", "were seen in the quarter of an hour from "+moment(ctx, time.Unix(r.At, 0)))
 	default:

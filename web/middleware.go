@@ -1,10 +1,16 @@
 package web
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"github.com/punchcard-app/punchcard/bitstore"
 )
 
 // Echo routes on the escaped path only when it differs from the usual escaping, and leaves parameters as it
@@ -49,4 +55,18 @@ func securityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 // withStack passes a panic on as an error, which is logged like any other.
 func withStack(_ echo.Context, err error, stack []byte) error {
 	return fmt.Errorf("panic: %w\n%s", err, stack)
+}
+
+// flagsInBrowsers lets pages of the origins in the settings call OFREP, and nothing else.
+func flagsInBrowsers(store *bitstore.Store) echo.MiddlewareFunc {
+	return middleware.CORSWithConfig(middleware.CORSConfig{
+		Skipper: func(c echo.Context) bool {
+			return c.Request().Header.Get(echo.HeaderOrigin) == "" || !strings.HasPrefix(c.Path(), "/ofrep/")
+		},
+		AllowOriginFunc: func(origin string) (bool, error) { return store.Flags.AllowsOrigin(context.Background(), origin), nil },
+		AllowMethods:    []string{http.MethodPost},
+		AllowHeaders:    []string{"Authorization", "X-API-Key", "Content-Type", "If-None-Match"},
+		ExposeHeaders:   []string{"ETag", "Retry-After"},
+		MaxAge:          600,
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/sample"
@@ -16,7 +17,7 @@ import (
 func onSample(t *testing.T, role bitstore.Role) *browser {
 	s := newSite(t)
 	b := newBrowser(s)
-	check(sample.Load(ctx, s.Store))
+	check(sample.Load(ctx, s.options))
 	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: password, Role: role}))
 	b.open("/")
 	b.screenshot("signin")
@@ -91,6 +92,16 @@ func TestAdminWalk(t *testing.T) {
 	b.leave(chromedp.Click(chromedp.CSS("#flag-new-homepage button.small")))
 	b.leave(chromedp.Click(chromedp.CSS("#flag-new-homepage .switch")))
 	b.site.expect("GET flags/new-homepage", "", 200, `{"enabled":true,"percent":10}`, "Authorization", key)
+
+	b.click("streak-reminder")
+	b.sees("With the flag, more users were active on day 7")
+	b.do(chromedp.SendKeys(chromedp.CSS("[type=range]"), kb.ArrowRight))
+	b.click("Preview")
+	b.sees("and 0 would lose")
+	b.click("Save")
+	b.site.expect("GET flags/streak-reminder", "", 200, `{"percent":31}`)
+	b.click("Roll back")
+	b.site.expect("GET flags/streak-reminder", "", 200, `{"percent":30}`)
 }
 
 func TestEveryPageInTheBrowser(t *testing.T) {
@@ -108,6 +119,7 @@ func TestEveryPageInTheBrowser(t *testing.T) {
 		{"lifecycle", "/lifecycle", 1}, {"stickiness", "/stickiness", 1}, {"online", "/online", 1},
 		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},
 		{"members", views.MembersLink(bitstore.Rule{Op: bitstore.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
+		{"flag", "/flags/streak-reminder?user=ada", 1}, {"flag-new", "/flags/new-homepage", 0},
 		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
 	}
 	for scheme, width := range map[string]int64{"light": 1360, "dark": 390} {

@@ -44,6 +44,8 @@ func Mount(e *echo.Echo, store *bitstore.Store) {
 	s.mountMarks()
 	s.mountPresence()
 	s.mountFlags()
+	s.mountRollouts()
+	s.mountOFREP(e)
 	s.mountSettings()
 	handle(s, "GET /openapi.json", bitstore.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
 		return ok[json.RawMessage](s.huma.OpenAPI().MarshalJSON())

@@ -53,6 +53,7 @@ type flagRequest struct {
 
 	Key       string `json:"key,omitempty" readOnly:"true"`
 	Revision  int    `json:"revision,omitempty" readOnly:"true"`
+	Stretch   int    `json:"stretch,omitempty" readOnly:"true"`
 	ChangedAt string `json:"changed_at,omitempty" readOnly:"true"`
 	ChangedBy string `json:"changed_by,omitempty" readOnly:"true"`
 }
@@ -99,6 +100,6 @@ type decisionList struct {
 }
 
 func (s *server) explainFlags(ctx context.Context, in *params.User) (*reply[decisionList], error) {
-	decisions, err := s.store.Flags.Evaluate(ctx, bitstore.Evaluation{User: in.ID})
+	decisions, err := s.store.Flags.Explain(ctx, bitstore.Evaluation{User: in.ID})
 	return ok(decisionList{decisions}, err)
 }

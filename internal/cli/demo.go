@@ -40,7 +40,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	}
 	options := bitstore.Options{URL: engine.URL, TimeZone: c.Timezone, Shards: demoShards, Timeout: patient, AdminToken: adminToken()}
 	err = withOpen(ctx, options, func(store *bitstore.Store) error {
-		key, err := prepareDemo(ctx, store)
+		key, err := prepareDemo(ctx, store, options)
 		if err != nil {
 			return err
 		}
@@ -53,8 +53,8 @@ func (c *demoCommand) Run(ctx context.Context) error {
 }
 
 // prepareDemo loads the sample, adds the demo's admin, and returns an API key with every scope.
-func prepareDemo(ctx context.Context, store *bitstore.Store) (string, error) {
-	if err := sample.Load(ctx, store); err != nil {
+func prepareDemo(ctx context.Context, store *bitstore.Store, options bitstore.Options) (string, error) {
+	if err := sample.Load(ctx, options); err != nil {
 		return "", err
 	}
 	ctx = bitstore.WithActor(ctx, "sample data")

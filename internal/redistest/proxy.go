@@ -3,6 +3,9 @@ package redistest
 import (
 	"bytes"
 	"net"
+	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 )
@@ -12,6 +15,9 @@ type Proxy struct {
 	listener net.Listener
 	marker   atomic.Pointer[string]
 	lost     atomic.Int64
+
+	mu       sync.Mutex
+	requests []string // nil unless recording
 }
 
 // NewProxy forwards to the loopback address target until the test ends.
@@ -44,6 +50,25 @@ func (p *Proxy) LoseNextReplyTo(marker string) { p.marker.Store(&marker) }
 // Lost returns how many replies were lost.
 func (p *Proxy) Lost() int { return int(p.lost.Load()) }
 
+// Record starts to keep what clients send.
+func (p *Proxy) Record() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.requests = []string{}
+}
+
+// Recorded lists, for each write of a client that held any of words, which of them it held.
+func (p *Proxy) Recorded(words ...string) (trips []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, request := range p.requests {
+		if held := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.Contains(request, ":"+word+"\r\n") }); len(held) > 0 {
+			trips = append(trips, strings.Join(held, " "))
+		}
+	}
+	return trips
+}
+
 func (p *Proxy) serve(client net.Conn, target string) {
 	server, err := net.Dial("tcp", target)
 	if err != nil {
@@ -52,6 +77,11 @@ func (p *Proxy) serve(client net.Conn, target string) {
 	}
 	var doomed atomic.Bool
 	go relay(server, client, func(request []byte) bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.requests != nil {
+			p.requests = append(p.requests, string(request))
+		}
 		if marker := p.marker.Load(); marker != nil && bytes.Contains(request, []byte(*marker)) && p.marker.CompareAndSwap(marker, nil) {
 			doomed.Store(true)
 		}

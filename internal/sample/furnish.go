@@ -3,12 +3,14 @@ package sample
 import (
 	"context"
 	"errors"
+	"math"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 )
 
 // furnish adds what is not history: rewards, flags, audiences, and some of today's live traffic.
-func furnish(ctx context.Context, store *bitstore.Store, here []string) error {
+func furnish(ctx context.Context, store *bitstore.Store, clock *clock, here []string) error {
 	var errs []error
 	note := func(_ any, err error) { errs = append(errs, err) }
 	staff := bitstore.WithActor(ctx, "sample data")
@@ -18,16 +20,23 @@ func furnish(ctx context.Context, store *bitstore.Store, here []string) error {
 	}))
 	note(store.Audiences.Save(staff, bitstore.NewAudience{Name: "Recent buyers", Rule: &bitstore.Rule{Op: bitstore.OpDid, Name: "purchase", Last: 30}}))
 	note(store.Audiences.Save(staff, bitstore.NewAudience{Name: "Beta testers", Rule: &bitstore.Rule{Op: bitstore.OpStreak, Min: 7}, Snapshot: true}))
-	for key, settings := range map[string]bitstore.FlagSettings{
-		"streak-reminder": {Description: "An evening reminder to check in", Enabled: true, Percent: 30},
-		"new-homepage":    {Description: "The redesigned home screen", Percent: 5, Allow: here[:2]},
-	} {
-		_, _, err := store.Flags.Save(staff, bitstore.FlagChange{Key: key, Settings: settings})
-		note(nil, err)
+	_, _, err := store.Flags.Save(staff, bitstore.FlagChange{
+		Key: "new-homepage", Settings: bitstore.FlagSettings{Description: "The redesigned home screen", Percent: 5, Allow: here[:2]},
+	})
+	note(nil, err)
+	for quarter := 95; quarter > 0; quarter-- {
+		clock.setBack(time.Duration(quarter) * 15 * time.Minute)
+		hour := float64(store.Now().Hour())
+		for _, user := range here[quarter:][:8+int(6*math.Sin((hour-12)*math.Pi/12))+quarter%3] { // busiest in the evening
+			note(nil, store.Presence.Heartbeat(ctx, user))
+		}
 	}
+	clock.setBack(0)
 	for i, user := range here[:min(len(here), 120)] {
 		note(store.Marks.Set(ctx, user, "welcome-gift"))
-		note(nil, store.Presence.Heartbeat(ctx, user))
+		if i < 12 {
+			note(nil, store.Presence.Heartbeat(ctx, user))
+		}
 		note(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, Date: store.Today() - bitstore.Day(i%3), Source: "app"}))
 	}
 	return errors.Join(errs...)

@@ -2,7 +2,9 @@
 package sample
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -23,6 +25,7 @@ type person struct {
 	lifetime int     // days until they churn
 	habit    float64 // the chance of opening the app on a day, once the novelty has worn off
 	devoted  bool    // guards their streak
+	reminded bool    // has the feature that is being rolled out, which works
 }
 
 func invent(random *rand.Rand, n int) person {
@@ -45,35 +48,70 @@ func (p person) opens(random *rand.Rand, day bitstore.Day, age int) bool {
 	if weekday := day.Time().Weekday(); !p.devoted && (weekday == time.Saturday || weekday == time.Sunday) {
 		chance *= 0.72
 	}
+	if p.reminded && random.IntN(6) == 0 {
+		return true
+	}
 	return age == 0 || (age < p.lifetime && random.Float64() < chance) || random.IntN(250) == 0
 }
 
-// Load fills an empty store. The history goes through the same bulk path as an imported file.
-func Load(ctx context.Context, store *bitstore.Store) error {
-	random := rand.New(rand.NewPCG(1, 2))
-	history, today := store.NewImport(), store.Today()
-	var here []string // those who have been in today
-	for n := range users {
-		p := invent(random, n)
-		joined := today - days + 1 + bitstore.Day(p.joined)
-		for day := joined; day <= today; day++ {
-			if !p.opens(random, day, int(day-joined)) || (day == today && random.IntN(5) == 0) {
-				continue
-			}
-			for _, event := range p.session(random, day == today) {
-				if err := history.Add(p.id, event, day); err != nil {
-					return err
-				}
-			}
-			if day == today {
-				here = append(here, p.id)
-			}
-		}
-	}
-	if _, err := history.Commit(ctx, nil); err != nil {
+// Load fills the empty store that o names. The history goes through the same bulk path as an imported file.
+func Load(ctx context.Context, o bitstore.Options) error {
+	clock := newClock(o.Now)
+	o.Now = clock.now
+	store, err := bitstore.Open(ctx, o)
+	if err != nil {
 		return err
 	}
-	return furnish(ctx, store, here)
+	a := &app{store: store, clock: clock, history: store.NewImport(), today: store.Today(), random: rand.New(rand.NewPCG(1, 2))}
+	return errors.Join(a.live(ctx), store.Close())
+}
+
+// app plays the days through.
+type app struct {
+	store   *bitstore.Store
+	clock   *clock
+	history *bitstore.Import
+	today   bitstore.Day
+	random  *rand.Rand
+	people  []person
+}
+
+func (a *app) live(ctx context.Context) (err error) {
+	for n := range users {
+		a.people = append(a.people, invent(a.random, n))
+	}
+	var here []string
+	for ago := days - 1; ago >= 0 && err == nil; ago-- {
+		if err = a.release(ctx, ago); err == nil {
+			here, err = a.liveDay(ctx, ago)
+		}
+	}
+	if err == nil {
+		_, err = a.history.Commit(ctx, nil)
+	}
+	if err != nil {
+		return err
+	}
+	return furnish(ctx, a.store, a.clock, here)
+}
+
+// liveDay returns who opened the app on a day.
+func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
+	day := a.today - bitstore.Day(ago)
+	for i := range a.people {
+		p := &a.people[i]
+		if age := days - 1 - ago - p.joined; age < 0 || !p.opens(a.random, day, age) || (ago == 0 && age > 0 && a.random.IntN(5) == 0) {
+			continue
+		}
+		here = append(here, p.id)
+		for _, event := range p.session(a.random, ago == 0) {
+			err = cmp.Or(err, a.history.Add(p.id, event, day))
+		}
+		if err == nil && ago <= rolloutBegan {
+			p.reminded, err = a.reminds(ctx, p.id)
+		}
+	}
+	return here, err
 }
 
 // session returns what the person does in the app on one day.

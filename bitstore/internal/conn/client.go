@@ -2,10 +2,13 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -16,17 +19,31 @@ var ErrUnavailable = errors.New("redis is unavailable")
 
 // Client is safe for concurrent use.
 type Client struct {
-	redis   redis.UniversalClient
-	timeout time.Duration
+	redis     redis.UniversalClient
+	timeout   time.Duration
+	clustered bool
+	timedOut  atomic.Bool
+
+	queue   chan *request
+	closing sync.RWMutex // keeps the queue open while someone sends to it
+	closed  atomic.Bool
 }
 
 // Close releases the connections.
-func (c *Client) Close() error { return c.redis.Close() }
+func (c *Client) Close() error {
+	c.closing.Lock()
+	defer c.closing.Unlock()
+	if c.closed.Swap(true) {
+		return nil
+	}
+	close(c.queue)
+	return c.redis.Close()
+}
 
 // Pipe sends what fill queues in one round trip and returns the first failure; a missing key is none.
 // Commands may be sent twice, and a script that Redis has forgotten runs after the rest.
 func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), c.hung()); err != nil {
 		return err
 	}
 	p := c.redis.Pipeline()
@@ -38,16 +55,25 @@ func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
 
 // Run runs one script. Its failure, if any, is the returned command's.
 func (c *Client) Run(ctx context.Context, script *Script, keys []string, args ...any) *redis.Cmd {
-	cmd := redis.NewCmd(ctx)
-	if err := c.Pipe(ctx, func(p redis.Pipeliner) { cmd = script.Queue(ctx, p, keys, args...) }); err != nil {
+	return run(ctx, c.Pipe, script, keys, args)
+}
+
+// RunShared is [Client.Run] through [Client.Share].
+func (c *Client) RunShared(ctx context.Context, script *Script, keys []string, args ...any) *redis.Cmd {
+	return run(ctx, c.Share, script, keys, args)
+}
+
+func run(ctx context.Context, send func(context.Context, func(redis.Pipeliner)) error, script *Script, keys []string, args []any) (cmd *redis.Cmd) {
+	if err := send(ctx, func(p redis.Pipeliner) { cmd = script.Queue(ctx, p, keys, args...) }); err != nil {
+		cmd = redis.NewCmd(ctx)
 		cmd.SetErr(err)
 	}
 	return cmd
 }
 
 // exec leaves each command's outcome in the command.
-func (c *Client) exec(ctx context.Context, p redis.Pipeliner) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+func (c *Client) exec(caller context.Context, p redis.Pipeliner) {
+	ctx, cancel := context.WithTimeout(caller, c.timeout)
 	defer cancel()
 	cmds, err := p.Exec(ctx)
 	if err == nil {
@@ -57,6 +83,9 @@ func (c *Client) exec(ctx context.Context, p redis.Pipeliner) {
 		// Commands behind a broken connection may carry neither a reply nor an error.
 		for _, cmd := range cmds {
 			cmd.SetErr(err)
+		}
+		if _, callersOwn := caller.Deadline(); !callersOwn {
+			c.noteFailure(err)
 		}
 		return
 	}

@@ -95,6 +95,11 @@ func Online(quarters []bitstore.Quarter) Table {
 	return of([]string{"start", "users"}, quarters, func(q bitstore.Quarter) []string { return row(q.Start.Format(time.RFC3339), q.Users) })
 }
 
+// Served is what a flag served each day.
+func Served(days []bitstore.Served) Table {
+	return of([]string{"date", "on", "off"}, days, func(s bitstore.Served) []string { return row(s.Date.String(), s.On, s.Off) })
+}
+
 // Events is what is stored of each event.
 func Events(events []bitstore.EventSummary) Table {
 	return of([]string{"event", "first_day", "last_day", "user_days"}, events, func(e bitstore.EventSummary) []string {

@@ -1,0 +1,135 @@
+package api
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/httperr"
+)
+
+// OFREP has its own specification and error format, and is the hottest route, so it bypasses Huma.
+func (s *server) mountOFREP(e *echo.Echo) {
+	e.POST("/ofrep/v1/evaluate/flags", s.evaluateAll)
+	e.POST("/ofrep/v1/evaluate/flags/:key", s.evaluateOne)
+}
+
+const maxContextBytes = 64 << 10
+
+// evaluation is OFREP's success or failure for one flag, or its failure for all.
+type evaluation struct {
+	Key          string `json:"key,omitempty"`
+	Value        *bool  `json:"value,omitempty"`
+	Reason       string `json:"reason,omitempty"`
+	Variant      string `json:"variant,omitempty"`
+	ErrorCode    string `json:"errorCode,omitempty"`
+	ErrorDetails string `json:"errorDetails,omitempty"`
+}
+
+func evaluationOf(d bitstore.Decision) evaluation {
+	result := evaluation{Key: d.Flag, Value: &d.On, Reason: "TARGETING_MATCH", Variant: "off"}
+	if d.On {
+		result.Variant = "on"
+	}
+	switch d.Reason {
+	case bitstore.ReasonUnavailable:
+		return evaluation{Key: d.Flag, ErrorCode: "GENERAL", ErrorDetails: "this flag needs Redis, which is unavailable"}
+	case bitstore.ReasonDisabled:
+		result.Reason = "DISABLED"
+	case bitstore.ReasonPercent:
+		result.Reason = "SPLIT"
+	}
+	return result
+}
+
+// targetingKey reads the user from the request, or says what is wrong with it.
+func targetingKey(c echo.Context) (user string, failure *evaluation) {
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxContextBytes))
+	if err != nil {
+		return "", &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body cannot be read, or is over 64 KiB"}
+	}
+	var request struct {
+		Context struct {
+			TargetingKey userID `json:"targetingKey"`
+		} `json:"context"`
+	}
+	if len(body) > 0 {
+		err = json.Unmarshal(body, &request)
+	}
+	switch {
+	case err != nil && !json.Valid(body):
+		return "", &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body is not JSON: " + err.Error()}
+	case err != nil:
+		return "", &evaluation{ErrorCode: "INVALID_CONTEXT", ErrorDetails: `send {"context":{"targetingKey":"USER"}}`}
+	case request.Context.TargetingKey == "":
+		return "", &evaluation{ErrorCode: "TARGETING_KEY_MISSING", ErrorDetails: "context.targetingKey must hold the user's ID"}
+	}
+	return string(request.Context.TargetingKey), nil
+}
+
+// evaluate returns the decisions or, if there are none to give, answers with the failure and returns false.
+func (s *server) evaluate(c echo.Context, flag string) ([]bitstore.Decision, bool) {
+	r := c.Request()
+	user, malformed := targetingKey(c)
+	secret := cmp.Or(bearer(r.Header.Get("Authorization")), r.Header.Get("X-API-Key"))
+	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), secret, bitstore.Evaluation{User: user, Flag: flag})
+	if err == nil {
+		return decisions, true
+	}
+	problem := httperr.Describe(r.Context(), err)
+	failure := evaluation{ErrorCode: "GENERAL", ErrorDetails: problem.Detail}
+	switch bitstore.CodeOf(err) {
+	case bitstore.Invalid: // the key was good, and the user was not
+		problem.Status, failure.ErrorCode = http.StatusBadRequest, "INVALID_CONTEXT"
+		failure = *cmp.Or(malformed, &failure)
+	case bitstore.NotFound:
+		failure.ErrorCode = "FLAG_NOT_FOUND"
+	}
+	failure.Key = flag
+	maps.Copy(c.Response().Header(), problem.Headers())
+	_ = c.JSON(problem.Status, failure) // the client may have left
+	return nil, false
+}
+
+func (s *server) evaluateOne(c echo.Context) error {
+	if c.Param("key") == "" {
+		return echo.ErrNotFound
+	}
+	decisions, ok := s.evaluate(c, c.Param("key"))
+	if !ok {
+		return nil
+	}
+	return c.JSON(http.StatusOK, evaluationOf(decisions[0]))
+}
+
+func (s *server) evaluateAll(c echo.Context) error {
+	decisions, ok := s.evaluate(c, "")
+	if !ok {
+		return nil
+	}
+	result := struct {
+		Flags []evaluation `json:"flags"`
+	}{make([]evaluation, len(decisions))}
+	for i, d := range decisions {
+		result.Flags[i] = evaluationOf(d)
+	}
+	body, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	// The tag covers the result, not the definitions: the same flags can come out differently for another user.
+	etag := fmt.Sprintf(`"%.12x"`, sha256.Sum256(body))
+	c.Response().Header().Set("ETag", etag)
+	if strings.Contains(c.Request().Header.Get("If-None-Match"), strings.Trim(etag, `"`)) {
+		return c.NoContent(http.StatusNotModified)
+	}
+	return c.JSONBlob(http.StatusOK, body)
+}

@@ -103,11 +103,11 @@ func (a *Audiences) admit(c *config, saved Audience) error {
 	if saved.Rule == nil {
 		return nil
 	}
-	rule := *saved.Rule
-	if !saved.Snapshot {
-		rule = Rule{Op: OpOr, Of: []Rule{rule}} // naming it later adds a level, which has to fit too
+	limits := savedLimits
+	if saved.Snapshot {
+		limits = queryLimits
 	}
-	_, err := c.compile(rule, a.s.Now())
+	_, err := c.compile(*saved.Rule, a.s.Now(), limits)
 	return err
 }
 

@@ -60,14 +60,15 @@ func TestRulesPastTheLimitsAreRefused(t *testing.T) {
 	w := newWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	known := bitstore.Rule{Op: bitstore.OpKnown}
 	deep := known
-	for range 6 {
+	for range 7 {
 		deep = bitstore.Not(deep)
 	}
 	saved := must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "deep", Rule: &deep})).Users()
-	same(t, "at the limit", w.count(saved), 0)
+	same(t, "at the limit", w.count(bitstore.AllOf(known, saved)), 0)
+	refused(t, errOf(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "deeper", Rule: &saved})), bitstore.Invalid, "8 deep")
 	for mentions, rule := range map[string]bitstore.Rule{
-		"8 deep":        bitstore.Not(saved),
-		"64 conditions": bitstore.AllOf(slices.Repeat([]bitstore.Rule{known}, 65)...),
+		"12 deep":       bitstore.Not(bitstore.Not(bitstore.Not(bitstore.Not(saved)))),
+		"80 conditions": bitstore.AllOf(slices.Repeat([]bitstore.Rule{known}, 81)...),
 		`"purchse"`:     {Op: "did", Name: "purchse", Last: 7},
 		"at most 7":     {Op: "did", Name: "active", Last: 7, Min: 8},
 		"needs from":    {Op: "did", Name: "active"},

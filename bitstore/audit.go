@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -86,13 +88,28 @@ func (a *Audit) stamp(ctx context.Context, entry AuditEntry) (score int64, text 
 	return entry.At.UnixMicro(), encode(entry)
 }
 
-// record logs a change that was made in a shard. It goes on if the caller has left, as the change stands.
-func (a *Audit) record(ctx context.Context, entry AuditEntry) error {
+// record logs a change that was made in a shard, which is another Cluster slot. The change stands whatever
+// happens here, so a failure is not the caller's: the entry is tried again for as long as the store is open.
+func (a *Audit) record(ctx context.Context, entry AuditEntry) {
 	ctx = context.WithoutCancel(ctx)
 	score, text := a.stamp(ctx, entry)
-	return a.s.db.Pipe(ctx, func(p redis.Pipeliner) {
-		p.ZAdd(ctx, a.s.meta.audit(), redis.Z{Score: float64(score), Member: text})
-	})
+	write := func() error {
+		return a.s.db.Pipe(ctx, func(p redis.Pipeliner) {
+			p.ZAdd(ctx, a.s.meta.audit(), redis.Z{Score: float64(score), Member: text})
+		})
+	}
+	if write() == nil {
+		return
+	}
+	go func() {
+		for err := write(); err != nil; err = write() {
+			if CodeOf(err) != Unavailable || errors.Is(err, redis.ErrClosed) {
+				slog.Error("an audit entry was lost", "action", entry.Action, "error", err)
+				return
+			}
+			time.Sleep(time.Second)
+		}
+	}()
 }
 
 // changed returns an entry whose Before and After list the fields that differ. Either side may be nil.

@@ -62,15 +62,17 @@ func (c *Checkins) monthAround(day Day) Run {
 	return Run{Monthly.Start(day), Monthly.End(day)}
 }
 
-// lastChange returns what was last done to a day other than checking in on it, if anything.
-func (m member) lastChange(day Day) ChangeKind {
+// changeOf returns what was last done to a day other than checking in on it, if anything.
+func (m member) changeOf(day Day) storedChange {
 	for _, c := range slices.Backward(m.changes) {
 		if c.Date == day {
-			return c.Kind
+			return c
 		}
 	}
-	return ""
+	return storedChange{}
 }
+
+func (m member) lastChange(day Day) ChangeKind { return m.changeOf(day).Kind }
 
 func (m member) month(span Run, days []Day, today Day) Month {
 	month := Month{

@@ -68,7 +68,7 @@ func (c *Checkins) CheckIn(ctx context.Context, in Checkin) (Receipt, error) {
 		receipt, err = c.makeUp(ctx, cfg, in, now)
 	}
 	if err == nil && receipt.First && actorOf(ctx) != "" {
-		err = c.s.Audit.record(ctx, AuditEntry{
+		c.s.Audit.record(ctx, AuditEntry{
 			Action: "user.checkin", User: in.User, Subject: in.Date.String(), Before: "not done",
 			After: fmt.Sprintf("done\nstreak: %d\npoints: +%d", receipt.Streak, receipt.Points),
 		})

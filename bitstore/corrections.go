@@ -1,7 +1,6 @@
 package bitstore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -58,7 +57,8 @@ func (c *Checkins) Correct(ctx context.Context, fix Correction) (bool, error) {
 	of := func(r record) *figures { return &figures{r.streak(c.s.Today()), r.longest, r.total, r.points} }
 	entry := changed("user."+string(fix.Kind), a.day.String(), of(o.before), of(o.after))
 	entry.User, entry.Reason = fix.User, fix.Reason
-	return true, c.s.Audit.record(ctx, entry)
+	c.s.Audit.record(ctx, entry)
+	return true, nil
 }
 
 func (c *Checkins) amendmentFor(ctx context.Context, fix Correction) amendment {
@@ -83,9 +83,9 @@ func (c *Checkins) amendmentFor(ctx context.Context, fix Correction) amendment {
 		case h.has(fix.Date) == (fix.Kind == Granted):
 			return nil, nil
 		case fix.Kind == Granted:
-			h.add(fix.Date)
+			change.Forgone, _ = h.addAndPrice(fix.Date, c.s.config.Load().settings)
 		default:
-			change.Paid = h.paidAround(fix.Date)
+			change.Paid = h.paidAround(fix.Date)[0]
 			h.remove(fix.Date)
 		}
 		return &verdict{change: &change}, nil
@@ -98,8 +98,8 @@ func BrokeOn(day Day) Rule {
 	return AllOf(Did(CheckinEvent, day-1, day-1), Not(Did(CheckinEvent, day, day)))
 }
 
-// Repair grants day to everyone in [BrokeOn] it, and returns how many they were.
-// If it fails part of the way, calling it again does the rest.
+// Repair grants day to everyone in [BrokeOn] it, except those from whom staff revoked it, and returns how
+// many they were. It goes on if ctx is cancelled. If it fails part of the way, calling it again does the rest.
 func (c *Checkins) Repair(ctx context.Context, day Day, reason string) (int, error) {
 	fix := Correction{Kind: Granted, Date: day, Reason: reason}
 	if err := fix.check(c.s.Today()); err != nil {
@@ -109,14 +109,22 @@ func (c *Checkins) Repair(ctx context.Context, day Day, reason string) (int, err
 	if err != nil {
 		return 0, err
 	}
+	a := c.amendmentFor(ctx, fix)
+	grant := a.decide
+	a.decide = func(h *history) (*verdict, error) {
+		if h.lastChange(day) == Revoked {
+			return nil, nil
+		}
+		return grant(h)
+	}
 	var granted atomic.Int64
-	err = c.s.eachShard(ctx, func(ctx context.Context, sh *shard) error {
+	err = c.s.eachShard(context.WithoutCancel(ctx), func(ctx context.Context, sh *shard) error {
 		users, err := broken(ctx, sh)
 		if err != nil {
 			return err
 		}
 		return sh.eachNames(ctx, users, func(ids []string) error {
-			outcomes, err := sh.amend(ctx, c.amendmentFor(ctx, fix), ids)
+			outcomes, err := sh.amend(ctx, a, ids)
 			for _, o := range outcomes {
 				if o.applied {
 					granted.Add(1)
@@ -126,11 +134,11 @@ func (c *Checkins) Repair(ctx context.Context, day Day, reason string) (int, err
 		})
 	})
 	n := int(granted.Load())
-	if n == 0 {
-		return 0, err
+	if n > 0 {
+		c.s.Audit.record(ctx, AuditEntry{
+			Action: "day.repair", Subject: day.String(), Reason: reason,
+			Before: "not done", After: fmt.Sprintf("granted to: %d\ncomplete: %v", n, err == nil),
+		})
 	}
-	return n, cmp.Or(err, c.s.Audit.record(ctx, AuditEntry{
-		Action: "day.repair", Subject: day.String(), Reason: reason,
-		Before: fmt.Sprintf("broken streaks: %d", n), After: fmt.Sprintf("days granted: %d", n),
-	}))
+	return n, err
 }

@@ -34,6 +34,8 @@ type storedChange struct {
 	Token string `json:"token"`
 	// Paid is, for a revocation, the length up to which the run had had its milestones.
 	Paid int `json:"paid,omitempty"`
+	// Forgone is, for a grant, what a check-in would have earned. One that arrives late still does.
+	Forgone int `json:"forgone,omitempty"`
 }
 
 // Run is a stretch of consecutive days.
@@ -122,15 +124,14 @@ func (h *history) everRuns() []Run {
 	return runsOf(days)
 }
 
-func (h *history) everHad(day Day) bool { return runAround(h.everRuns(), day) != Run{} }
-
-// paidAround returns the longest length that the runs which touch day have ever had.
-// Milestones up to it are settled, whether they were paid or passed by an import or a correction.
-func (h *history) paidAround(day Day) (paid int) {
+// paidAround returns, for each run that touches day, the longest length that it has ever had.
+// Milestones up to that are settled, whether they were paid or passed by an import or a correction.
+func (h *history) paidAround(day Day) (lengths []int) {
 	for _, ever := range h.everRuns() {
 		if ever.End < day-1 || ever.Start > day+1 {
 			continue
 		}
+		paid := 0
 		for _, r := range h.runs() {
 			if ever.holds(r.End) {
 				paid = max(paid, r.Days())
@@ -141,8 +142,20 @@ func (h *history) paidAround(day Day) (paid int) {
 				paid = max(paid, c.Paid)
 			}
 		}
+		lengths = append(lengths, paid)
 	}
-	return paid
+	return lengths
+}
+
+// addAndPrice adds a day, and returns what checking in on it earns, and how much of that is bonus.
+func (h *history) addAndPrice(day Day, settings Settings) (points, bonus int) {
+	paid := h.paidAround(day)
+	if runAround(h.everRuns(), day) == (Run{}) {
+		points = settings.DailyPoints
+	}
+	h.add(day)
+	bonus = settings.bonus(paid, runAround(h.runs(), day).Days())
+	return points + bonus, bonus
 }
 
 // summary returns the record with everything that follows from the days worked out again.
@@ -158,7 +171,7 @@ func (h *history) summary() record {
 	}
 	if ever := h.everRuns(); len(ever) > 0 {
 		r.settled = ever[len(ever)-1].End
-		r.paid = h.paidAround(r.settled)
+		r.paid = h.paidAround(r.settled)[0]
 	}
 	return r
 }

@@ -30,17 +30,39 @@ func (s *Store) identify(ctx context.Context, o Options) (identity, error) {
 		return wanted, err
 	}
 	id, found, err := s.storedIdentity(ctx)
-	if err == nil && !found {
-		// Only now write: a Redis that is full refuses even a SETNX that would change nothing.
-		err = s.db.Pipe(ctx, func(p redis.Pipeliner) { p.SetNX(ctx, s.meta.identity(), encode(wanted), 0) })
-		if err == nil {
-			id, _, err = s.storedIdentity(ctx)
-		}
+	switch {
+	case err != nil:
+		return id, err
+	case found:
+		return id, id.agrees(o)
+	case o.CreateOnImport:
+		return wanted, nil
 	}
-	if err != nil {
+	if id, err = s.create(ctx, wanted); err != nil {
 		return id, err
 	}
 	return id, id.agrees(o)
+}
+
+// create records wanted, and returns the identity that the store then has: another process may have been first.
+func (s *Store) create(ctx context.Context, wanted identity) (identity, error) {
+	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) { p.SetNX(ctx, s.meta.identity(), encode(wanted), 0) }); err != nil {
+		return identity{}, err
+	}
+	id, _, err := s.storedIdentity(ctx)
+	return id, err
+}
+
+// ensureCreated makes sure that Redis holds the store that s takes it to be.
+func (s *Store) ensureCreated(ctx context.Context) error {
+	id, found, err := s.storedIdentity(ctx)
+	if err == nil && !found {
+		id, err = s.create(ctx, s.id)
+	}
+	if err != nil {
+		return err
+	}
+	return id.agrees(Options{TimeZone: s.id.TimeZone, Shards: s.id.Shards})
 }
 
 func (s *Store) storedIdentity(ctx context.Context) (id identity, found bool, err error) {
@@ -83,7 +105,7 @@ func (s *Store) assume(id identity) (err error) {
 	if s.zone, err = id.check(); err != nil {
 		return err
 	}
-	s.shards = make([]*shard, id.Shards)
+	s.id, s.shards = id, make([]*shard, id.Shards)
 	for n := range s.shards {
 		s.shards[n] = &shard{s: s, number: n, keys: newShardKeys(s.prefix, n)}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 )
 
@@ -108,6 +110,9 @@ func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (I
 	for name := range im.events {
 		names[name] = true
 	}
+	if err := im.s.ensureCreated(ctx); err != nil {
+		return summary, err
+	}
 	if err := im.s.Activity.register(ctx, names); err != nil {
 		return summary, err
 	}
@@ -124,7 +129,7 @@ func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (I
 		return err
 	})
 	if err == nil && actorOf(ctx) != "" {
-		err = im.s.Audit.record(ctx, changed("import", strings.Join(summary.Events, ", "), nil, &summary))
+		im.s.Audit.record(ctx, changed("import", strings.Join(summary.Events, ", "), nil, &summary))
 	}
 	return summary, err
 }
@@ -136,7 +141,7 @@ func (im *Import) commitShard(ctx context.Context, sh *shard) (added int, err er
 		return 0, err
 	}
 	active := map[Day]bitset.Set{}
-	var checkedIn bitset.Set
+	var checkedIn []string
 	for name, e := range im.events {
 		if e >= len(part.days) {
 			continue
@@ -148,8 +153,11 @@ func (im *Import) commitShard(ctx context.Context, sh *shard) (added int, err er
 				users.Add(offsets[position])
 			}
 			days[day], active[day] = users, bitset.Or(active[day], users)
-			if name == CheckinEvent {
-				checkedIn.Merge(*positions)
+		}
+		if name == CheckinEvent {
+			checkedIn = part.usersOf(e)
+			if err := sh.leaveOutRevoked(ctx, checkedIn, days); err != nil {
+				return added, err
 			}
 		}
 		n, err := sh.merge(ctx, eventSeries(name), days)
@@ -160,9 +168,33 @@ func (im *Import) commitShard(ctx context.Context, sh *shard) (added int, err er
 	if _, err := sh.merge(ctx, activeSeries, active); err != nil {
 		return added, err
 	}
-	var users []string
-	for position := range checkedIn.All() {
+	return added, sh.rebuild(ctx, checkedIn)
+}
+
+func (part importedShard) usersOf(event int) (users []string) {
+	var positions bitset.Set
+	for _, day := range part.days[event] {
+		positions.Merge(*day)
+	}
+	for position := range positions.All() {
 		users = append(users, part.users[position])
 	}
-	return added, sh.rebuild(ctx, users)
+	return users
+}
+
+// leaveOutRevoked keeps an import from undoing what staff decided, as importing a file twice otherwise would.
+func (sh *shard) leaveOutRevoked(ctx context.Context, users []string, days map[Day]bitset.Set) error {
+	var changed *redis.IntCmd
+	if err := sh.s.db.Pipe(ctx, func(p redis.Pipeliner) { changed = p.HLen(ctx, sh.keys.changes()) }); err != nil || changed.Val() == 0 {
+		return err
+	}
+	members, err := sh.lookup(ctx, users)
+	for _, m := range members {
+		for _, c := range m.changes {
+			if m.lastChange(c.Date) == Revoked {
+				days[c.Date].Remove(m.offset)
+			}
+		}
+	}
+	return err
 }

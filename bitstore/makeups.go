@@ -26,20 +26,19 @@ func (c *Checkins) fillIn(ctx context.Context, cfg *config, in Checkin, at time.
 		a.action = setActiveDay
 	}
 	a.decide = func(h *history) (*verdict, error) {
-		if h.has(in.Date) {
+		change, bonus := storedChange{Change: Change{Kind: kind, Actor: actorOf(ctx)}}, 0
+		switch last := h.changeOf(in.Date); {
+		case kind == Late && last.Kind == Granted:
+			change.Points = last.Forgone
+		case h.has(in.Date) || (kind == Late && last.Kind == Revoked):
 			return nil, nil
-		}
-		if kind == MadeUp && h.makeupsLeft(cfg.settings, DayOf(at)) == 0 {
+		case kind == MadeUp && h.makeupsLeft(cfg.settings, DayOf(at)) == 0:
 			return nil, invalid("date", "this user has used all %d make-ups of this month", cfg.settings.MakeupQuota)
+		default:
+			change.Points, bonus = h.addAndPrice(in.Date, cfg.settings)
 		}
-		points, paid := 0, h.paidAround(in.Date)
-		if !h.everHad(in.Date) {
-			points = cfg.settings.DailyPoints
-		}
-		h.add(in.Date)
-		bonus := cfg.settings.bonus(paid, runAround(h.runs(), in.Date).Days())
-		h.record.points = min(h.record.points+points+bonus, maxPoints)
-		return &verdict{change: &storedChange{Change: Change{Kind: kind, Points: points + bonus, Actor: actorOf(ctx)}}, bonus: bonus}, nil
+		h.record.points = min(h.record.points+change.Points, maxPoints)
+		return &verdict{change: &change, bonus: bonus}, nil
 	}
 	o, err := c.s.amendOne(ctx, a, in.User)
 	if err != nil {

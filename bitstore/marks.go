@@ -61,7 +61,7 @@ func (m *Marks) Has(ctx context.Context, user, mark string) (bool, error) {
 func (m *Marks) Clear(ctx context.Context, user, mark string) (bool, error) {
 	had, err := m.s.clearBits(ctx, user, []string{m.s.shardOf(user).keys.mark(mark)})
 	if had && actorOf(ctx) != "" {
-		err = m.s.Audit.record(ctx, AuditEntry{Action: "user.unmark", User: user, Subject: mark, Before: "set", After: "not set"})
+		m.s.Audit.record(ctx, AuditEntry{Action: "user.unmark", User: user, Subject: mark, Before: "set", After: "not set"})
 	}
 	return had, err
 }

@@ -67,6 +67,7 @@ type modelUser struct {
 	ever    daySet            // days ever checked in, revoked ones included
 	reached map[dayNumber]int // the longest run seen when each day was added
 	madeUp  daySet
+	revoked daySet      // by staff, and not given back by staff or a make-up
 	makeups []dayNumber // the days on which make-ups were made
 	points  int
 }
@@ -82,7 +83,7 @@ func (m *model) user(id string) *modelUser {
 	if m.users[id] == nil {
 		m.users[id] = &modelUser{
 			events: map[string]daySet{"checkin": {}, "active": {}, "buy": {}},
-			ever:   daySet{}, reached: map[dayNumber]int{}, madeUp: daySet{},
+			ever:   daySet{}, reached: map[dayNumber]int{}, madeUp: daySet{}, revoked: daySet{},
 		}
 	}
 	return m.users[id]
@@ -93,20 +94,36 @@ func (m *model) addCheckin(u *modelUser, d dayNumber) (worth int) {
 	if !u.ever[d] {
 		worth = m.settings.DailyPoints
 	}
-	u.checkins()[d], u.ever[d] = true, true
-	settled := 0
-	for from, to := u.ever.around(d); from <= to; from++ {
-		settled = max(settled, u.reached[from])
+	// The runs that d joins: its own if it was revoked from one, or else those on either side.
+	neighbours, settled := []dayNumber{d - 1, d + 1}, []int{}
+	if u.ever[d] {
+		neighbours = []dayNumber{d}
 	}
-	run := u.checkins().runThrough(d)
-	for length := settled + 1; length <= run; length++ {
-		for _, milestone := range m.settings.Milestones {
-			if length == milestone.Days || (milestone.Repeat && length%milestone.Days == 0) {
-				worth += milestone.Points
-			}
+	for _, n := range neighbours {
+		reached := 0
+		for from, to := u.ever.around(n); u.ever[n] && from <= to; from++ {
+			reached = max(reached, u.reached[from])
 		}
+		settled = append(settled, reached)
 	}
-	u.reached[d] = max(settled, run)
+	u.checkins()[d], u.ever[d] = true, true
+	run := u.checkins().runThrough(d)
+	for _, milestone := range m.settings.Milestones {
+		times := func(run int) (n int) {
+			for length := 1; length <= run; length++ {
+				if length == milestone.Days || (milestone.Repeat && length%milestone.Days == 0) {
+					n++
+				}
+			}
+			return n
+		}
+		due := times(run)
+		for _, length := range settled {
+			due -= times(length)
+		}
+		worth += max(due, 0) * milestone.Points
+	}
+	u.reached[d] = max(slices.Max(settled), run)
 	return worth
 }
 

@@ -93,7 +93,7 @@ func (m *machine) useMakeup(u *modelUser, d dayNumber) bool {
 	if m.settings.MakeupQuota > 0 && used >= m.settings.MakeupQuota {
 		return false
 	}
-	u.makeups, u.madeUp[d] = append(u.makeups, m.today()), true
+	u.makeups, u.madeUp[d], u.revoked[d] = append(u.makeups, m.today()), true, false
 	return true
 }
 
@@ -109,9 +109,10 @@ func (m *machine) correctDay(t *rapid.T, kind bitstore.ChangeKind, d dayNumber) 
 	if kind == bitstore.Revoked {
 		delete(u.checkins(), d)
 		delete(u.madeUp, d)
+		u.revoked[d] = u.revoked[d] || changed
 	} else if changed {
 		m.addCheckin(u, d)
-		u.madeUp[d] = true
+		u.madeUp[d], u.revoked[d] = true, false
 	}
 }
 
@@ -122,10 +123,11 @@ func (m *machine) importRows(t *rapid.T, reach int) {
 		event := rapid.SampledFrom([]string{"checkin", "buy", "active"}).Draw(t, "event")
 		check(im.Add(id, event, d))
 		u := m.model.user(id)
-		if event == "checkin" && !u.checkins()[d] {
+		if u.events["active"][d] = true; event != "checkin" {
+			u.events[event][d] = true
+		} else if !u.checkins()[d] && !u.revoked[d] {
 			m.addCheckin(u, d)
 		}
-		u.events[event][d], u.events["active"][d] = true, true
 	}
 	must(im.Commit(ctx, nil))
 }

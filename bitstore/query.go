@@ -79,7 +79,7 @@ func (r *Reports) plan(ctx context.Context, q Query, open opening) (*plan, error
 	}
 	p := &plan{config: c, series: eventSeries(q.Event), today: r.s.Today()}
 	if q.Filter != nil {
-		if p.filter, err = c.compile(*q.Filter, r.s.Now()); err != nil {
+		if p.filter, err = c.compile(*q.Filter, r.s.Now(), queryLimits); err != nil {
 			return nil, err
 		}
 	}

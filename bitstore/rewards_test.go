@@ -99,3 +99,27 @@ func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
 	w.makeUp("a", "2026-01-04")
 	same(t, "a make-up's grant", []int{deliver(), grants[5].Points, grants[5].Streak}, []int{1, 10, 2})
 }
+
+func TestSkippingADayEarnsNoExtraCycle(t *testing.T) {
+	w := newWorld(t, "UTC", "2026-01-01T09:00:00Z")
+	w.rewards(bitstore.Milestone{Days: 3, Points: 100, Repeat: true})
+	for day := range 7 {
+		if w.checkIn("steady"); day != 3 {
+			w.checkIn("skipper")
+		}
+		if day == 6 {
+			w.makeUp("skipper", "2026-01-04")
+		}
+		w.nextDay()
+	}
+	same(t, "points", []int{w.user("steady").Points, w.user("skipper").Points}, []int{270, 270})
+}
+
+func TestARevocationOutlastsImportsAndRepairs(t *testing.T) {
+	w := newWorld(t, "UTC", "2026-01-10T09:00:00Z")
+	w.load("checkin", "a 2026-01-05..2026-01-09")
+	w.correct("a", bitstore.Revoked, "2026-01-07")
+	w.load("checkin", "a 2026-01-05..2026-01-09")
+	same(t, "repaired", must(w.Checkins.Repair(ctx, day("2026-01-07"), "outage")), 0)
+	same(t, "streaks", w.streaks("a"), [2]int{2, 2})
+}

@@ -63,11 +63,11 @@ func firstDid(event string, span Run) Rule {
 	return Rule{Op: OpFirst, Name: event, From: span.Start, To: span.End}
 }
 
-// The limits on a rule, with the rules of the saved audiences that it names counted in.
-const (
-	maxRuleDepth      = 8
-	maxRuleConditions = 64
-)
+// ruleLimits bound a rule, with the rules of the saved audiences that it names counted in.
+type ruleLimits struct{ depth, conditions int }
+
+// A saved audience has to leave room for what a report puts around it.
+var savedLimits, queryLimits = ruleLimits{8, 64}, ruleLimits{12, 80}
 
 // span returns the days that the rule's range covers.
 func (r Rule) span(today Day) (Run, error) {

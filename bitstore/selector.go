@@ -17,6 +17,7 @@ type selector func(context.Context, *shard) (bitset.Set, error)
 type compiler struct {
 	config     *config
 	now        time.Time
+	limits     ruleLimits
 	conditions int
 }
 
@@ -25,20 +26,20 @@ func (s *Store) compile(ctx context.Context, rule Rule) (selector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.compile(rule, s.Now())
+	return c.compile(rule, s.Now(), queryLimits)
 }
 
-func (c *config) compile(rule Rule, now time.Time) (selector, error) {
-	return (&compiler{config: c, now: now}).compile(rule, 1)
+func (c *config) compile(rule Rule, now time.Time, limits ruleLimits) (selector, error) {
+	return (&compiler{config: c, now: now, limits: limits}).compile(rule, 1)
 }
 
 func (c *compiler) compile(r Rule, depth int) (selector, error) {
-	if depth > maxRuleDepth {
-		return nil, invalid("rule", "the rule is nested more than %d deep, counting the audiences that it names", maxRuleDepth)
+	if depth > c.limits.depth {
+		return nil, invalid("rule", "the rule is nested more than %d deep, counting the audiences that it names", c.limits.depth)
 	}
 	if len(r.Of) == 0 {
-		if c.conditions++; c.conditions > maxRuleConditions {
-			return nil, invalid("rule", "the rule has more than %d conditions, counting the audiences that it names", maxRuleConditions)
+		if c.conditions++; c.conditions > c.limits.conditions {
+			return nil, invalid("rule", "the rule has more than %d conditions, counting the audiences that it names", c.limits.conditions)
 		}
 	}
 	switch r.Op {

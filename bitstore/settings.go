@@ -64,17 +64,18 @@ func (s Settings) check() error {
 
 var originPattern = regexp.MustCompile(`^(\*|[a-z][a-z0-9+.-]*://[a-z0-9.:\[\]-]{1,255})$`)
 
-// bonus returns what the milestones above the length paid, up to the length reached, are worth.
-func (s Settings) bonus(paid, reached int) int {
-	points := 0
+// bonus returns what a run of the length reached earns, when it is made of runs that were paid up to the
+// lengths in paid. A repeating milestone counts the payments of them all, so skipping a day never pays more.
+func (s Settings) bonus(paid []int, reached int) (points int) {
 	for _, m := range s.Milestones {
-		switch {
-		case reached <= paid:
-		case m.Repeat:
-			points += (reached/m.Days - paid/m.Days) * m.Points
-		case paid < m.Days && m.Days <= reached:
-			points += m.Points
+		due := reached / m.Days
+		if !m.Repeat {
+			due = min(due, 1)
 		}
+		for _, length := range paid {
+			due -= length / m.Days
+		}
+		points += max(due, 0) * m.Points
 	}
 	return points
 }

@@ -37,6 +37,9 @@ type Options struct {
 	CacheBytes int
 	// AdminToken, when set, is an API key with every scope. It needs 16 characters or more.
 	AdminToken string
+	// CreateOnImport leaves a store that does not exist uncreated until an import is committed, so that a dry
+	// run or a refused file fixes no time zone. Make no other write before that.
+	CreateOnImport bool
 	// Now replaces the clock.
 	Now func() time.Time
 }
@@ -59,6 +62,7 @@ type Store struct {
 	Audit     *Audit
 
 	db      *conn.Client
+	id      identity
 	prefix  string
 	meta    metaKeys
 	shards  []*shard

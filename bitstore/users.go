@@ -18,6 +18,7 @@ type User struct {
 	Points      int       `json:"points"`
 	LastDay     Day       `json:"last_day,omitempty" doc:"The latest day done."`
 	LastCheckin time.Time `json:"last_checkin,omitzero" required:"false" doc:"When the user last checked in on the day itself; imports have no time."`
+	Unseen      bool      `json:"unseen,omitempty" doc:"In a list of members: the user is not known, and has nothing more to show."`
 }
 
 // Streak describes a user's runs. The current one ends today or yesterday; without one, Current is 0
@@ -42,7 +43,7 @@ func (u *Users) Get(ctx context.Context, id string) (User, error) {
 func (u *Users) standing(m member) User {
 	r := m.record
 	user := User{
-		ID: m.id, TotalDays: r.total, Points: r.points, LastDay: r.last,
+		ID: m.id, TotalDays: r.total, Points: r.points, LastDay: r.last, Unseen: !m.known,
 		Streak: Streak{Current: r.streak(u.s.Today()), Longest: r.longest},
 	}
 	if user.Streak.Current > 0 {

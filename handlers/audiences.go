@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -42,6 +43,9 @@ func (p *pages) uploadAudience(c echo.Context) error {
 
 func (p *pages) deleteAudience(c echo.Context) error {
 	audience, err := p.Store.Audiences.Get(ctx(c), c.FormValue("id"))
+	if account := accountOf(c); err == nil && audience.CreatedBy != account.Name && !account.Role.Includes(operator) {
+		return p.finish(c, params.Invalid("", "only %s, who saved it, or an operator can delete this audience", audience.CreatedBy), p.audiences, "", "")
+	}
 	if err != nil || !confirmed(c) {
 		const effect = "Links to reports that are filtered by it will stop working. Its users and their history stay."
 		return p.show(c, views.Confirm("Delete “"+audience.Name+"”?", effect, "Delete the audience", "/audiences"), err)

@@ -146,6 +146,8 @@ func TestBadRequestsNameTheCauseAndWriteNothing(t *testing.T) {
 		{"POST events", `{"events":[{"user":"a"},{"user":""}]}`, 422, "event 2"},
 		{"POST events", `{"events":[{"user":1.5}]}`, 422, "1.5"},
 		{"POST events", `{"events":[{"user":"a","time":"yesterday"}]}`, 422, "events[0].time"},
+		{"POST events", `{"events":[{"user":"a","time":"0001-01-01T00:00:00Z"}]}`, 422, "1970"},
+		{"POST events", `{"events":[{"user":"\ud800"}]}`, 422, "Unicode"},
 		{"POST events", tooMany, 422, "10000"},
 		{"POST events", strings.Repeat(" ", 9<<20), 413, "limit"},
 		{"GET users/a/calendar?month=13", "", 422, "2026-01"},

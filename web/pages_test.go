@@ -134,6 +134,8 @@ func TestBuildingAndUsingAudiences(t *testing.T) {
 		viewer.send(http.MethodPost, "/audiences/upload", body, "Content-Type", kind).shows(want)
 	}
 	viewer.open("/audiences").press("Delete").press("Delete the audience").shows("Deleted “1 user”")
+	theirs := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "theirs", Users: []string{"a"}}))
+	viewer.send(http.MethodPost, "/audiences/delete", "confirmed=yes&id="+theirs.ID).shows("who saved it, or an operator")
 	s.staff(bitstore.Admin).open("/events").press("Delete").shows("2 user-days").press("Delete the event").shows("uses it")
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 )
 
@@ -19,9 +20,9 @@ func (s *server) mountEvents() {
 }
 
 type trackedEvent struct {
-	User  userID    `json:"user"`
-	Event string    `json:"event,omitempty" doc:"The default is active."`
-	Time  time.Time `json:"time,omitempty" doc:"The default is now."`
+	User  userID     `json:"user"`
+	Event string     `json:"event,omitempty" doc:"The default is active."`
+	Time  *time.Time `json:"time,omitempty" doc:"The default is now."`
 }
 
 type eventBatch struct {
@@ -35,7 +36,13 @@ type accepted struct {
 func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*reply[accepted], error) {
 	events := make([]bitstore.Event, len(in.Body.Events))
 	for i, e := range in.Body.Events {
-		events[i] = bitstore.Event{User: string(e.User), Name: e.Event, Time: e.Time}
+		events[i] = bitstore.Event{User: string(e.User), Name: e.Event}
+		if e.Time == nil {
+			continue
+		}
+		if events[i].Time = *e.Time; e.Time.IsZero() { // which the store would take for now
+			return nil, params.Invalid("time", "event %d: the time must be 1970-01-01 or later", i+1)
+		}
 	}
 	return ok(accepted{len(events)}, s.store.Activity.Track(ctx, events...))
 }

@@ -69,7 +69,7 @@ func TestAnImportWritesAllOrNothing(t *testing.T) {
 	s.fails(`line 3: "soon" is not a date`, file, "import", "-")
 	s.fails("no such file", "", "import", "missing.csv")
 	contains(t, s.run(file, "import", "-", "--skip-bad-rows", "--dry-run"), "dry run")
-	contains(t, s.run(file, "import", "-", "--skip-bad-rows"), "1 new, 0 there already")
+	contains(t, s.run(file, "import", "-", "--skip-bad-rows", "--timezone", "Asia/Tokyo"), "1 new, 0 there already")
 	contains(t, s.run(file, "import", "-", "--skip-bad-rows"), "0 new, 1 there already")
 }
 

@@ -69,7 +69,7 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 	} else if err != nil {
 		return err
 	}
-	fmt.Printf("Imported: %d new, %d there already. Streaks and boards are up to date, and no points were granted.\n", s.New, s.UserDays-s.New)
+	fmt.Printf("Imported: %d new, %d there already, revoked or expired. Streaks and boards are up to date, and no points were granted.\n", s.New, s.UserDays-s.New)
 	return nil
 }
 

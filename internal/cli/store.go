@@ -56,7 +56,7 @@ func withOpen(ctx context.Context, o bitstore.Options, use func(*bitstore.Store)
 
 // withStore runs use on the store, on behalf of whoever is at the command line.
 func (f storeFlags) withStore(ctx context.Context, use func(context.Context, *bitstore.Store) error) error {
-	return f.connect(bitstore.Options{Timeout: patient}, func(o bitstore.Options) error {
+	return f.connect(bitstore.Options{Timeout: patient, CreateOnImport: true}, func(o bitstore.Options) error {
 		return withOpen(ctx, o, func(store *bitstore.Store) error { return use(bitstore.WithActor(ctx, "command line"), store) })
 	})
 }

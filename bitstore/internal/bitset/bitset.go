@@ -45,6 +45,13 @@ func (s *Set) Add(offset int) {
 	(*s)[offset>>6] |= mask(offset)
 }
 
+// Remove takes offset out of the set.
+func (s Set) Remove(offset int) {
+	if s.Has(offset) {
+		s[offset>>6] &^= mask(offset)
+	}
+}
+
 func (s *Set) grow(words int) {
 	if words > len(*s) {
 		*s = append(*s, make(Set, words-len(*s))...)

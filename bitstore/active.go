@@ -19,7 +19,7 @@ type Point struct {
 
 // Active counts distinct users by day, week or month. [Query.Users] selects those of a point.
 func (r *Reports) Active(ctx context.Context, q Query) (ActiveReport, error) {
-	p, err := r.plan(ctx, q, r.lastMonth())
+	p, err := r.plan(ctx, q, r.lastMonth(0))
 	if err != nil {
 		return ActiveReport{}, err
 	}

@@ -36,7 +36,7 @@ type Event struct {
 
 // Track records events, or none of them if one is invalid. Sending an event again changes nothing.
 func (a *Activity) Track(ctx context.Context, events ...Event) error {
-	events, err := a.resolve(events)
+	events, err := a.resolve(events, a.s.Now())
 	if err != nil {
 		return err
 	}
@@ -44,11 +44,11 @@ func (a *Activity) Track(ctx context.Context, events ...Event) error {
 }
 
 // resolve checks events and returns a copy with the defaults filled in.
-func (a *Activity) resolve(events []Event) ([]Event, error) {
+func (a *Activity) resolve(events []Event, now time.Time) ([]Event, error) {
 	if err := checkRange("events", "the number of events", len(events), 0, MaxBatch); err != nil {
 		return nil, err
 	}
-	now, resolved := a.s.Now(), make([]Event, len(events))
+	resolved := make([]Event, len(events))
 	for i, e := range events {
 		e.Name, e.Time = cmp.Or(e.Name, ActiveEvent), e.Time.In(a.s.zone)
 		if e.Time.IsZero() || (e.Time.After(now) && e.Time.Sub(now) <= clockSkew) {

@@ -115,12 +115,19 @@ func (k *APIKeys) Revoke(ctx context.Context, id string) error {
 }
 
 // Authorize returns the name of the key with this secret, if it holds scope and is within its rate.
+// While Redis is down it goes by the keys that it last saw.
 func (k *APIKeys) Authorize(ctx context.Context, secret string, scope Scope) (name string, err error) {
-	c, err := k.s.freshConfig(ctx)
-	if err != nil {
-		return "", err
+	c, outage := k.s.freshConfig(ctx)
+	if CodeOf(outage) == Unavailable {
+		c = k.s.config.Load()
+	} else if outage != nil {
+		return "", outage
 	}
-	return k.authorize(c, secret, scope)
+	name, err = k.authorize(c, secret, scope)
+	if outage != nil && secret != "" && CodeOf(err) == Unauthorized {
+		return "", outage // the key may be newer than what is remembered
+	}
+	return name, err
 }
 
 func (k *APIKeys) authorize(c *config, secret string, scope Scope) (name string, err error) {

@@ -20,7 +20,7 @@ func (a *Audiences) Select(ctx context.Context, rule Rule) (*Selection, error) {
 		return nil, err
 	}
 	selection := &Selection{s: a.s, sets: make([]bitset.Set, len(a.s.shards))}
-	err = a.s.eachShard(ctx, func(ctx context.Context, sh *shard) (err error) {
+	err = a.s.report(ctx, func(ctx context.Context, sh *shard) (err error) {
 		selection.sets[sh.number], err = selects(ctx, sh)
 		return err
 	})

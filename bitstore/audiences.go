@@ -71,6 +71,9 @@ func (a *Audiences) Save(ctx context.Context, n NewAudience) (Audience, error) {
 	if err == nil {
 		err = a.admit(c, saved)
 	}
+	if err == nil {
+		err = a.s.ensureCreated(ctx)
+	}
 	if err != nil {
 		return Audience{}, err
 	}

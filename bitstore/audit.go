@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -103,7 +102,7 @@ func (a *Audit) record(ctx context.Context, entry AuditEntry) {
 	}
 	go func() {
 		for err := write(); err != nil; err = write() {
-			if CodeOf(err) != Unavailable || errors.Is(err, redis.ErrClosed) {
+			if CodeOf(err) != Unavailable || a.s.db.Closed() {
 				slog.Error("an audit entry was lost", "action", entry.Action, "error", err)
 				return
 			}

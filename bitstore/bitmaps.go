@@ -175,5 +175,5 @@ func (sh *shard) histories(ctx context.Context, members []member) ([]*history, e
 	for i, m := range members {
 		histories[i] = &history{member: m, days: days[m.offset]}
 	}
-	return histories, nil
+	return histories, sh.addPasts(ctx, histories)
 }

@@ -19,6 +19,7 @@ type Month struct {
 	Rate    float64 `json:"rate" doc:"The days done over the days of the month so far."`
 	MadeUp  []Day   `json:"made_up" doc:"Those of the days that were made up or granted."`
 	Streak  int     `json:"streak" doc:"The user's current streak, whatever the month."`
+	Expired bool    `json:"expired,omitempty" doc:"Some or all of the month is past the history limit, and is not counted."`
 }
 
 // Calendar is a user's month, day by day.
@@ -41,12 +42,13 @@ const (
 	DayOpen    DayState = "open"  // missed, and can still be made up
 	DayToday   DayState = "today" // not done yet
 	DayFuture  DayState = "future"
+	DayExpired DayState = "expired" // past the history limit, so no longer known
 )
 
 // Cell is one day of a calendar.
 type Cell struct {
 	Date    Day      `json:"date"`
-	State   DayState `json:"state" enum:"done,made_up,granted,missed,open,today,future"`
+	State   DayState `json:"state" enum:"done,made_up,granted,missed,open,today,future,expired"`
 	Active  bool     `json:"active" doc:"The user was active on this day."`
 	Revoked bool     `json:"revoked,omitempty" doc:"Staff took this day away."`
 	Source  string   `json:"source,omitempty"`
@@ -74,12 +76,12 @@ func (m member) changeOf(day Day) storedChange {
 
 func (m member) lastChange(day Day) ChangeKind { return m.changeOf(day).Kind }
 
-func (m member) month(span Run, days []Day, today Day) Month {
+func (m member) month(span Run, days []Day, today, floor Day) Month {
 	month := Month{
 		User: m.id, Days: append([]Day{}, days...), Count: len(days), Longest: longestOf(runsOf(days)),
-		MadeUp: []Day{}, Streak: m.record.streak(today),
+		MadeUp: []Day{}, Streak: m.record.streak(today), Expired: span.Start < floor,
 	}
-	if elapsed := min(today, span.End) - span.Start + 1; elapsed > 0 {
+	if elapsed := min(today, span.End) - max(span.Start, floor) + 1; elapsed > 0 {
 		month.Rate = math.Min(1, float64(len(days))/float64(elapsed))
 	}
 	for _, day := range days {
@@ -100,16 +102,21 @@ func (c *Checkins) Months(ctx context.Context, users []string, day Day) ([]Month
 	if err != nil {
 		return nil, err
 	}
+	cfg, err := c.s.recentConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
 	span, today := c.monthAround(day), c.s.Today()
+	floor := cfg.floor(CheckinEvent, today)
 	groups, found := c.s.byShard(users), make([][]Month, len(c.s.shards))
 	err = c.s.eachShard(ctx, func(ctx context.Context, sh *shard) error {
 		members, err := sh.lookup(ctx, groups[sh.number])
 		if err != nil {
 			return err
 		}
-		days, err := sh.daysOf(ctx, checkinSeries, span, members)
+		days, err := sh.daysOf(ctx, checkinSeries, Run{max(span.Start, floor), span.End}, members)
 		for _, m := range members {
-			found[sh.number] = append(found[sh.number], m.month(span, days[m.offset], today))
+			found[sh.number] = append(found[sh.number], m.month(span, days[m.offset], today, floor))
 		}
 		return err
 	})
@@ -130,7 +137,8 @@ func (c *Checkins) Calendar(ctx context.Context, user string, day Day) (Calendar
 		return Calendar{}, err
 	}
 	sh, span, today := c.s.shardOf(user), c.monthAround(day), c.s.Today()
-	done, err := sh.daysOf(ctx, checkinSeries, span, []member{m})
+	floor := cfg.floor(CheckinEvent, today)
+	done, err := sh.daysOf(ctx, checkinSeries, Run{max(span.Start, floor), span.End}, []member{m})
 	if err != nil {
 		return Calendar{}, err
 	}
@@ -142,7 +150,7 @@ func (c *Checkins) Calendar(ctx context.Context, user string, day Day) (Calendar
 	if err != nil {
 		return Calendar{}, err
 	}
-	cal := Calendar{Month: m.month(span, done[m.offset], today), MakeupsLeft: m.makeupsLeft(cfg.settings, today)}
+	cal := Calendar{Month: m.month(span, done[m.offset], today, floor), MakeupsLeft: m.makeupsLeft(cfg.settings, today)}
 	firstOpen := today
 	if cal.MakeupsLeft != 0 {
 		firstOpen -= Day(cfg.settings.MakeupDays)
@@ -153,7 +161,9 @@ func (c *Checkins) Calendar(ctx context.Context, user string, day Day) (Calendar
 			Date: day, State: stateOf(day, today, firstOpen, isDone, change), Active: slices.Contains(active[m.offset], day),
 			Revoked: !isDone && change == Revoked, Source: notes[day].Source, Note: notes[day].Note,
 		}
-		if cell.Active && !isDone {
+		if day < floor {
+			cell = Cell{Date: day, State: DayExpired}
+		} else if cell.Active && !isDone {
 			cal.ActiveOnly++
 		}
 		cal.Cells = append(cal.Cells, cell)

@@ -3,6 +3,7 @@ package bitstore
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 )
 
 // config is everything small that belongs to no user. It is one Redis hash under one version, so a single
@@ -98,17 +101,35 @@ func (s *Store) freshConfig(ctx context.Context) (*config, error) {
 func (s *Store) configAt(ctx context.Context, version string) (*config, error) {
 	c := s.config.Load()
 	if c == nil || c.version != version {
-		var fields *redis.MapStringStringCmd
-		err := s.db.Pipe(ctx, func(p redis.Pipeliner) { fields = p.HGetAll(ctx, s.meta.config()) })
-		if err == nil {
-			c, err = parseConfig(fields.Val())
-		}
-		if err != nil {
-			return nil, err
-		}
-		defer s.config.Store(c)
+		return s.loadConfig(ctx, version)
 	}
 	c.confirmed.Store(new(time.Now()))
+	return c, nil
+}
+
+func (s *Store) loadConfig(ctx context.Context, version string) (*config, error) {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	old := s.config.Load()
+	if old != nil && old.version == version {
+		return old, nil
+	}
+	if old != nil { // Redis may have come back empty, or as another store
+		if err := s.ensureCreated(ctx); err != nil {
+			return nil, fmt.Errorf("%w: %s", conn.ErrUnavailable, err.Error())
+		}
+	}
+	var fields *redis.MapStringStringCmd
+	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) { fields = p.HGetAll(ctx, s.meta.config()) }); err != nil {
+		return nil, err
+	}
+	c, err := parseConfig(fields.Val())
+	if err != nil {
+		return nil, err
+	}
+	c.confirmed.Store(new(time.Now()))
+	s.config.Store(c)
+	s.remember(fields.Val())
 	return c, nil
 }
 

@@ -43,6 +43,13 @@ func (c *Checkins) Correct(ctx context.Context, fix Correction) (bool, error) {
 	if _, err := c.s.knownMember(ctx, fix.User); err != nil {
 		return false, err
 	}
+	cfg, err := c.s.freshConfig(ctx)
+	if err == nil && fix.Kind != Adjusted {
+		err = cfg.checkKept("date", CheckinEvent, fix.Date, c.s.Today())
+	}
+	if err != nil {
+		return false, err
+	}
 	a := c.amendmentFor(ctx, fix)
 	o, err := c.s.amendOne(ctx, a, fix.User)
 	if err != nil || !o.applied {

@@ -13,9 +13,6 @@ import (
 // Each costs up to a bit a user a day, so a client that puts IDs into names must not get far.
 const MaxEventNames = 200
 
-// eventConfig is what the config holds on an event, besides that it exists.
-type eventConfig struct{}
-
 // register adds the event names that are new, or refuses them all if they do not fit.
 func (a *Activity) register(ctx context.Context, names map[string]bool) error {
 	unknown := func(c *config) []string {
@@ -62,6 +59,7 @@ type EventSummary struct {
 	FirstDay Day    `json:"first_day,omitempty"`
 	LastDay  Day    `json:"last_day,omitempty"`
 	UserDays int    `json:"user_days" doc:"The sum of each day's users."`
+	KeepDays int    `json:"keep_days" doc:"The history limit; 0 for none."`
 }
 
 // Summary describes one event.
@@ -73,14 +71,8 @@ func (a *Activity) Summary(ctx context.Context, name string) (EventSummary, erro
 	if err != nil {
 		return EventSummary{}, err
 	}
-	counts, err := a.s.dailyCounts(ctx, eventSeries(name), allDays)
-	var span Run
-	total := 0
-	for day, users := range counts {
-		span.cover(day)
-		total += users
-	}
-	return EventSummary{Name: name, FirstDay: span.Start, LastDay: span.End, UserDays: total}, err
+	span, total, err := a.s.extent(ctx, eventSeries(name), Run{max(1, c.floor(name, a.s.Today())), allDays.End})
+	return EventSummary{name, span.Start, span.End, total, c.events[name].KeepDays}, err
 }
 
 // Summaries describes every event, by name.

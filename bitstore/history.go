@@ -91,7 +91,8 @@ func longestOf(runs []Run) (longest int) {
 // history is all that decides a user's streaks and rewards.
 type history struct {
 	member
-	days []Day // checked in, sorted
+	days []Day // checked in, sorted; of the expired ones, only the last run
+	past past
 }
 
 func (h *history) has(day Day) bool {
@@ -163,15 +164,20 @@ func (h *history) summary() record {
 	r := h.record
 	r.last, r.run, r.settled, r.paid, r.monthDays = 0, 0, 0, 0, 0
 	runs := h.runs()
-	r.longest, r.total = longestOf(runs), len(h.days)
+	r.longest, r.total = max(h.past.longest, longestOf(runs)), h.past.total-h.past.run+len(h.days)
 	if n := len(runs); n > 0 {
 		r.last, r.run = runs[n-1].End, runs[n-1].Days()
 		before, _ := slices.BinarySearch(h.days, Monthly.Start(r.last))
-		r.monthDays = len(h.days) - before
+		if r.monthDays = len(h.days) - before; r.last == h.record.last && h.past.last >= Monthly.Start(r.last) {
+			r.monthDays = h.record.monthDays // some of that month has expired, and it is long off the board
+		}
 	}
 	if ever := h.everRuns(); len(ever) > 0 {
 		r.settled = ever[len(ever)-1].End
 		r.paid = h.paidAround(r.settled)[0]
+		if h.past.last > 0 && r.settled == h.record.settled { // an expired run may have been longer
+			r.paid = max(r.paid, h.record.paid)
+		}
 	}
 	return r
 }

@@ -18,9 +18,10 @@ const (
 
 // identity is what is fixed when a store is made. Every key's meaning depends on it.
 type identity struct {
-	Format   int    `json:"format"`
-	Shards   int    `json:"shards"`
-	TimeZone string `json:"timezone"`
+	Format    int    `json:"format"`
+	Shards    int    `json:"shards"`
+	TimeZone  string `json:"timezone"`
+	Restoring bool   `json:"restoring,omitempty"`
 }
 
 // identify records the identity of a new store, or reads that of an existing one and holds o against it.
@@ -80,6 +81,9 @@ func (s *Store) storedIdentity(ctx context.Context) (id identity, found bool, er
 }
 
 func (id identity) agrees(o Options) error {
+	if id.Restoring {
+		return fail(Conflict, "a restore into this store has not finished; let it finish, or run it again")
+	}
 	if o.TimeZone != "" && o.TimeZone != id.TimeZone {
 		return fail(Conflict, "this store counts days in %s and cannot be opened in %s", id.TimeZone, o.TimeZone)
 	}

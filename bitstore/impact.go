@@ -90,6 +90,9 @@ func (f *Flags) Impact(ctx context.Context, q ImpactQuery) (Impact, error) {
 	}
 	stretch := impact.Stretches[at]
 	impact.Stretch = stretch.Revision
+	if err := c.checkKept("event", impact.Event, DayOf(stretch.Began)+1, f.s.Today()); err != nil {
+		return impact, err
+	}
 	lastWhole := DayOf(cmp.Or(stretch.Ended, f.s.Now())) - 1
 	for _, day := range []int{1, 7} {
 		comparison := Comparison{Day: day}

@@ -25,6 +25,9 @@ type Import struct {
 	users  map[string]importedUser
 	events map[string]int // each name's position in a shard's days
 	shards []importedShard
+
+	last   importedUser
+	lastID string
 }
 
 // importedUser is a user's place in the import, which is translated to their offset on commit.
@@ -57,7 +60,10 @@ func (im *Import) Add(user, event string, day Day) error {
 	if err := checkHappened("date", day, im.today); err != nil {
 		return err
 	}
-	u, seenUser := im.users[user]
+	u, seenUser := im.last, im.lastID == user && user != "" // files are often sorted by user
+	if !seenUser {
+		u, seenUser = im.users[user]
+	}
 	e, seenEvent := im.events[event]
 	if !seenUser || !seenEvent {
 		if err := cmp.Or(checkUser(user), checkEventName(event)); err != nil {
@@ -75,6 +81,7 @@ func (im *Import) Add(user, event string, day Day) error {
 		u.position = int32(len(im.shards[u.shard].users))
 		im.users[user], im.shards[u.shard].users = u, append(im.shards[u.shard].users, user)
 	}
+	im.last, im.lastID = u, user
 	part := &im.shards[u.shard]
 	for len(part.days) <= e {
 		part.days = append(part.days, map[Day]*bitset.Set{})

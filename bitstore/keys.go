@@ -2,6 +2,7 @@ package bitstore
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/twmb/murmur3"
 )
@@ -42,19 +43,24 @@ func shardNumber(user string, shards int) int {
 }
 
 func (k shardKeys) ids(user string) string {
-	return string(k) + "ids:" + strconv.Itoa(int(murmur3.SeedStringSum32(bucketSeed, user)%idBuckets))
+	return k.idBucket(int(murmur3.SeedStringSum32(bucketSeed, user) % idBuckets))
 }
 
-func (k shardKeys) names() string        { return string(k) + "names" }
-func (k shardKeys) known() string        { return string(k) + "known" }
-func (k shardKeys) records() string      { return string(k) + "records" }
-func (k shardKeys) changes() string      { return string(k) + "changes" }
-func (k shardKeys) notes(day Day) string { return string(k) + "notes:" + day.String() }
-func (k shardKeys) board(b Board) string { return string(k) + "board:" + string(b) }
-func (k shardKeys) outbox() string       { return string(k) + "outbox" }
-func (k shardKeys) outboxDue() string    { return string(k) + "outbox-due" }
-func (k shardKeys) outboxTries() string  { return string(k) + "outbox-tries" }
-func (k shardKeys) scratch() string      { return string(k) + "scratch" }
+func (k shardKeys) idBucket(n int) string    { return string(k) + "ids:" + strconv.Itoa(n) }
+func (k shardKeys) names() string            { return string(k) + "names" }
+func (k shardKeys) known() string            { return string(k) + "known" }
+func (k shardKeys) records() string          { return string(k) + "records" }
+func (k shardKeys) changes() string          { return string(k) + "changes" }
+func (k shardKeys) notes(day Day) string     { return string(k) + "notes:" + day.String() }
+func (k shardKeys) board(b Board) string     { return string(k) + "board:" + string(b) }
+func (k shardKeys) outbox() string           { return string(k) + "outbox" }
+func (k shardKeys) outboxDue() string        { return string(k) + "outbox-due" }
+func (k shardKeys) outboxTries() string      { return string(k) + "outbox-tries" }
+func (k shardKeys) past() string             { return string(k) + "past" }
+func (k shardKeys) pastYear(year int) string { return string(k) + "past-year:" + strconv.Itoa(year) }
+func (k shardKeys) erased() string           { return string(k) + "erased" }
+func (k shardKeys) erasing() string          { return string(k) + "erasing" }
+func (k shardKeys) scratch() string          { return string(k) + "scratch" }
 
 func (k shardKeys) snapshot(id string) string { return string(k) + "audience:" + id }
 func (k shardKeys) mark(name string) string   { return string(k) + "mark:" + name }
@@ -76,6 +82,10 @@ type series string
 
 func eventSeries(event string) series { return series("e:" + event) }
 
+func (s series) isEvent() bool { return strings.HasPrefix(string(s), "e:") }
+
+func (s series) event() string { return strings.TrimPrefix(string(s), "e:") }
+
 // exposureSeries holds those whom the hash first assigned to one side in a stretch or, for stretch 0, all
 // who were served that value.
 func exposureSeries(flag string, stretch int, on bool) series {
@@ -96,4 +106,35 @@ func (k shardKeys) firsts(s series) string  { return string(k) + "firsts:" + str
 // day lists the three keys that a write to one day of a series touches, in the order that scripts expect.
 func (k shardKeys) day(s series, day Day) []string {
 	return []string{k.bits(s, day), k.tallies(s), k.firsts(s)}
+}
+
+// allKeys is the glob of a store's keys.
+func allKeys(prefix string) string { return prefix + ":{*" }
+
+// keyName is a key's name, taken apart.
+type keyName struct {
+	shard      int // 0 for a meta key
+	kind, rest string
+}
+
+func parseKey(key string) (k keyName) {
+	_, key, _ = strings.Cut(key, "{")
+	tag, key, _ := strings.Cut(key, "}:")
+	k.shard, _ = strconv.Atoi(tag)
+	k.kind, k.rest, _ = strings.Cut(key, ":")
+	return k
+}
+
+func (k keyName) inSeries() bool {
+	return k.kind == "bits" || k.kind == "tallies" || k.kind == "firsts"
+}
+
+// seriesAndDay reads the name of a day's bitmap, or of a series' tallies or first days, which have no day.
+func (k keyName) seriesAndDay() (series, Day) {
+	if k.kind != "bits" {
+		return series(k.rest), 0
+	}
+	date, name, _ := strings.Cut(k.rest, ":")
+	day, _ := ParseDay(date)
+	return series(name), day
 }

@@ -34,7 +34,7 @@ func (r LifecycleReport) Stages(day Day) Stages {
 
 // Lifecycle counts new, returning, resurrected and dormant users.
 func (r *Reports) Lifecycle(ctx context.Context, q Query) (LifecycleReport, error) {
-	p, err := r.plan(ctx, q, r.lastMonth())
+	p, err := r.plan(ctx, q, r.lastMonth(1))
 	if err != nil {
 		return LifecycleReport{}, err
 	}

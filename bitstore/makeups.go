@@ -10,7 +10,7 @@ func (c *Checkins) makeUp(ctx context.Context, cfg *config, in Checkin, now time
 	if window == 0 {
 		return Receipt{}, invalid("date", "make-ups are switched off, so only today, %s, can be checked in", today)
 	}
-	if earliest := today - Day(window); in.Date < earliest {
+	if earliest := max(today-Day(window), cfg.floor(CheckinEvent, today)); in.Date < earliest {
 		return Receipt{}, invalid("date", "%s is outside the make-up window; the earliest day is %s", in.Date, earliest)
 	}
 	if _, err := c.s.shardOf(in.User).allocate(ctx, []string{in.User}); err != nil {

@@ -7,7 +7,10 @@ import (
 	"slices"
 )
 
-var markScript = script("mark")
+var (
+	markScript      = script("mark")
+	mergeMarkScript = script("merge_mark")
+)
 
 // Marks records things that happen to a user once, such as claiming a welcome gift.
 type Marks struct{ s *Store }
@@ -33,6 +36,31 @@ func (m *Marks) Set(ctx context.Context, user, mark string) (first bool, err err
 	k := m.s.shardOf(user).keys
 	return m.s.db.RunShared(ctx, markScript, []string{k.ids(user), k.names(), k.known(), k.mark(mark), k.recentMarks()},
 		user, newToken(), m.s.Now().Unix()).Bool()
+}
+
+// SetAll gives a mark to many users, in bulk.
+func (m *Marks) SetAll(ctx context.Context, users []string, mark string) error {
+	err := checkRequired("mark", "the mark's name", mark, maxNameBytes)
+	for _, user := range users {
+		err = cmp.Or(err, checkUser(user))
+	}
+	if err == nil {
+		err = m.s.ensureCreated(ctx)
+	}
+	if err == nil {
+		err = m.register(ctx, mark)
+	}
+	if err != nil {
+		return err
+	}
+	listed := m.s.listed(users)
+	return m.s.eachShard(ctx, func(ctx context.Context, sh *shard) error {
+		set, err := listed(ctx, sh)
+		if err != nil || len(set) == 0 {
+			return err
+		}
+		return m.s.db.Run(ctx, mergeMarkScript, []string{sh.keys.scratch(), sh.keys.mark(mark), sh.keys.known()}, set.Bytes()).Err()
+	})
 }
 
 func (m *Marks) register(ctx context.Context, mark string) error {

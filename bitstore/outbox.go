@@ -100,15 +100,19 @@ func (w *Webhooks) deliverShard(ctx context.Context, sh *shard, send func(contex
 func (w *Webhooks) settle(ctx context.Context, k shardKeys, id string, tries int, failure error) error {
 	return w.s.db.Pipe(ctx, func(p redis.Pipeliner) {
 		if failure == nil {
-			p.XDel(ctx, k.outbox(), id)
-			p.ZRem(ctx, k.outboxDue(), id)
-			p.HDel(ctx, k.outboxTries(), id)
+			k.forgetGrant(ctx, p, id)
 			return
 		}
 		wait := min(firstRetry<<min(tries-1, 20), lastRetry)
 		p.ZAddXX(ctx, k.outboxDue(), redis.Z{Score: float64(w.s.Now().Add(wait).UnixMilli()), Member: id})
 		p.Set(ctx, w.s.meta.webhookFailure(), failure.Error(), 2*lastRetry)
 	})
+}
+
+func (k shardKeys) forgetGrant(ctx context.Context, p redis.Pipeliner, id string) {
+	p.XDel(ctx, k.outbox(), id)
+	p.ZRem(ctx, k.outboxDue(), id)
+	p.HDel(ctx, k.outboxTries(), id)
 }
 
 // parseGrant reads a stream entry, in the untyped form that the driver gives it.

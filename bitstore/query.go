@@ -56,9 +56,10 @@ type plan struct {
 type opening struct {
 	data func(ctx context.Context, event string) (Run, error) // zeros if there is none
 	days int                                                  // how many, by day
+	lead int                                                  // how many periods before the range the report reads
 }
 
-func (r *Reports) lastMonth() opening { return opening{r.daysWithData, 30} }
+func (r *Reports) lastMonth(lead int) opening { return opening{r.daysWithData, 30, lead} }
 
 func (r *Reports) daysWithData(ctx context.Context, event string) (Run, error) {
 	summary, err := r.s.Activity.Summary(ctx, event)
@@ -88,7 +89,12 @@ func (r *Reports) plan(ctx context.Context, q Query, open opening) (*plan, error
 		if err != nil {
 			return nil, err
 		}
-		q.From, q.To = q.defaultRange(found, open.days, p.today)
+		from, to := q.defaultRange(found, open.days, p.today)
+		if floor := c.floor(q.Event, p.today); floor > 0 && q.From == 0 { // open on whole periods that are kept
+			from = max(from, min(q.Period.Add(floor-1, 1+open.lead), p.today))
+			to = cmp.Or(q.To, max(from, to))
+		}
+		q.From, q.To = from, to
 	}
 	if err := cmp.Or(checkOrder(q.From, q.To), checkHappened("from", q.From, p.today)); err != nil {
 		return nil, err
@@ -99,7 +105,7 @@ func (r *Reports) plan(ctx context.Context, q Query, open opening) (*plan, error
 	}
 	q.From, q.To = p.span().Start, p.span().End
 	p.Query = q
-	return p, nil
+	return p, c.checkKept("from", q.Event, p.at(-open.lead).Start, p.today)
 }
 
 func (q Query) defaultRange(data Run, days int, today Day) (from, to Day) {

@@ -90,13 +90,13 @@ func (r *Reports) Retention(ctx context.Context, q RetentionQuery) (RetentionRep
 	if err != nil {
 		return RetentionReport{}, err
 	}
-	open := opening{r.daysWithData, 60} // so that some cohorts have a day 30
+	open := opening{data: r.daysWithData, days: 60} // so that some cohorts have a day 30
 	if q.Cohort == FirstTime {
 		open.data = r.daysWithNewcomers
 	}
 	p, err := r.plan(ctx, q.Query, open)
 	if err == nil {
-		err = p.config.checkEvent("return_event", q.ReturnEvent)
+		err = cmp.Or(p.config.checkEvent("return_event", q.ReturnEvent), p.config.checkKept("from", q.ReturnEvent, p.start, p.today))
 	}
 	if err != nil {
 		return RetentionReport{}, err

@@ -5,8 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 )
 
@@ -133,7 +131,7 @@ func (c *compiler) event(r Rule) (selector, error) {
 	if r.Min < 0 || least > min(most, span.Days()) {
 		return nil, invalid("min", "%d days cannot be: the condition on %q allows at most %d", cmp.Or(r.Min, least), r.Name, min(most, span.Days()))
 	}
-	return didOn(s, span, least, most), nil
+	return didOn(s, span, least, most), c.config.checkKept("from", r.Name, span.Start, DayOf(c.now))
 }
 
 func beganIn(s series, span Run) selector {
@@ -187,23 +185,13 @@ func withStreak(least int, today Day) selector {
 	}
 }
 
-// eachRecord visits the records of the whole shard, which are read in pieces so as not to hold Redis up.
+// eachRecord visits the records of the whole shard.
 func (sh *shard) eachRecord(ctx context.Context, visit func(offset int, r record)) error {
-	const piece = 8192
-	for start := 0; ; start += piece {
-		var reply *redis.StringCmd
-		err := sh.s.db.Pipe(ctx, func(p redis.Pipeliner) {
-			reply = p.GetRange(ctx, sh.keys.records(), int64(start*recordSize), int64((start+piece)*recordSize-1))
-		})
-		if err != nil {
-			return err
-		}
-		records := reply.Val()
+	return eachPiece(ctx, sh.s.db, sh.keys.records(), func(start int, piece []byte) error {
+		records := string(piece)
 		for i := range len(records) / recordSize {
-			visit(start+i, parseRecord(records[i*recordSize:]))
+			visit(start/recordSize+i, parseRecord(records[i*recordSize:]))
 		}
-		if len(records) < piece*recordSize {
-			return nil
-		}
-	}
+		return nil
+	})
 }

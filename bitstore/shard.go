@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -42,11 +43,29 @@ func (s *Store) eachShard(ctx context.Context, visit func(context.Context, *shar
 	return group.Wait()
 }
 
+const (
+	concurrentReports = 8
+	reportPatience    = 2 * time.Second
+)
+
+// report is [Store.eachShard] for work that anyone who may read can ask for, and so has to be bounded.
+func (s *Store) report(ctx context.Context, visit func(context.Context, *shard) error) error {
+	select {
+	case s.reports <- struct{}{}:
+		defer func() { <-s.reports }()
+		return s.eachShard(ctx, visit)
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(reportPatience):
+		return fail(RateLimited, "this server is running its limit of %d reports at once; try again shortly", concurrentReports)
+	}
+}
+
 // sumShards adds up the n counters that count fills in for each shard.
 func (s *Store) sumShards(ctx context.Context, n int, count func(context.Context, *shard, []int) error) ([]int, error) {
 	var mu sync.Mutex
 	sums := make([]int, n)
-	err := s.eachShard(ctx, func(ctx context.Context, sh *shard) error {
+	err := s.report(ctx, func(ctx context.Context, sh *shard) error {
 		counts := make([]int, n)
 		if err := count(ctx, sh, counts); err != nil {
 			return err

@@ -21,7 +21,7 @@ func (r StickinessReport) Users(days int) Rule {
 
 // Stickiness counts days, whatever the query's period; that only widens the range.
 func (r *Reports) Stickiness(ctx context.Context, q Query) (StickinessReport, error) {
-	p, err := r.plan(ctx, q, r.lastMonth())
+	p, err := r.plan(ctx, q, r.lastMonth(0))
 	if err != nil {
 		return StickinessReport{}, err
 	}

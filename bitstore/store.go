@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
+	"sync"
 	"sync/atomic"
 	"time"
 	_ "time/tzdata" // days must not depend on the host's zone database
@@ -37,39 +38,47 @@ type Options struct {
 	CacheBytes int
 	// AdminToken, when set, is an API key with every scope. It needs 16 characters or more.
 	AdminToken string
-	// CreateOnImport leaves a store that does not exist uncreated until an import is committed, so that a dry
-	// run or a refused file fixes no time zone. Make no other write before that.
+	// CreateOnImport leaves a store that does not exist uncreated until an import is committed, an audience
+	// is saved or [Marks.SetAll] is called, so that a dry run fixes no time zone. Make no other write before that.
 	CreateOnImport bool
+	// Remember, when set, is given what [Options.Remembered] needs, each time that changes.
+	Remember func([]byte)
+	// Remembered lets Open succeed while Redis is down, knowing the API keys and flags that it knew before.
+	Remembered []byte
 	// Now replaces the clock.
 	Now func() time.Time
 }
 
 // Store is an open store.
 type Store struct {
-	Checkins  *Checkins
-	Users     *Users
-	Boards    *Boards
-	Activity  *Activity
-	Reports   *Reports
-	Audiences *Audiences
-	Marks     *Marks
-	Presence  *Presence
-	Flags     *Flags
-	Webhooks  *Webhooks
-	Accounts  *Accounts
-	Sessions  *Sessions
-	APIKeys   *APIKeys
-	Audit     *Audit
+	Checkins    *Checkins
+	Users       *Users
+	Boards      *Boards
+	Activity    *Activity
+	Reports     *Reports
+	Audiences   *Audiences
+	Marks       *Marks
+	Presence    *Presence
+	Flags       *Flags
+	Webhooks    *Webhooks
+	Accounts    *Accounts
+	Sessions    *Sessions
+	APIKeys     *APIKeys
+	Audit       *Audit
+	Maintenance *Maintenance
 
-	db      *conn.Client
-	id      identity
-	prefix  string
-	meta    metaKeys
-	shards  []*shard
-	zone    *time.Location
-	clock   func() time.Time
-	bitmaps *lru.Cache[bitset.Set]
-	config  atomic.Pointer[config]
+	db       *conn.Client
+	id       identity
+	prefix   string
+	meta     metaKeys
+	shards   []*shard
+	zone     *time.Location
+	clock    func() time.Time
+	bitmaps  *lru.Cache[bitset.Set]
+	config   atomic.Pointer[config]
+	loading  sync.Mutex // one reload of the config at a time, so that an older one cannot come last
+	onChange func([]byte)
+	reports  chan struct{} // a slot for each that may run at once
 }
 
 var prefixPattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,32}$`)
@@ -88,6 +97,9 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	}
 	if err == nil {
 		_, err = s.freshConfig(ctx)
+	}
+	if CodeOf(err) == Unavailable && o.Remembered != nil {
+		err = s.recall(o)
 	}
 	if err != nil {
 		_ = s.Close()
@@ -109,11 +121,13 @@ func newStore(o Options) (*Store, error) {
 		return nil, invalid("redis", "the Redis URL cannot be used: %v", err)
 	}
 	s := &Store{
-		db:      db,
-		prefix:  o.Prefix,
-		meta:    newMetaKeys(o.Prefix),
-		clock:   o.Now,
-		bitmaps: lru.New[bitset.Set](cmp.Or(o.CacheBytes, 192<<20)),
+		db:       db,
+		prefix:   o.Prefix,
+		meta:     newMetaKeys(o.Prefix),
+		clock:    o.Now,
+		onChange: o.Remember,
+		reports:  make(chan struct{}, concurrentReports),
+		bitmaps:  lru.New[bitset.Set](cmp.Or(o.CacheBytes, 192<<20)),
 	}
 	if s.clock == nil {
 		s.clock = time.Now
@@ -132,6 +146,7 @@ func newStore(o Options) (*Store, error) {
 	s.Sessions = &Sessions{s}
 	s.APIKeys = newAPIKeys(s, o.AdminToken)
 	s.Audit = &Audit{s}
+	s.Maintenance = &Maintenance{s}
 	return s, nil
 }
 

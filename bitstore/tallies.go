@@ -95,3 +95,13 @@ func (s *Store) dailyCounts(ctx context.Context, of series, span Run) (map[Day]i
 	}
 	return counts, nil
 }
+
+// extent returns the first and the last day within span that have data, and the sum of the days' users.
+func (s *Store) extent(ctx context.Context, of series, span Run) (found Run, total int, err error) {
+	counts, err := s.dailyCounts(ctx, of, span)
+	for day, users := range counts {
+		found.cover(day)
+		total += users
+	}
+	return found, total, err
+}

@@ -30,7 +30,7 @@ func (r TrailingReport) Users(day Day, days int) Rule {
 func (r *Reports) Trailing(ctx context.Context, q Query) (TrailingReport, error) {
 	const lead = 29
 	q.Period = Daily
-	p, err := r.plan(ctx, q, r.lastMonth())
+	p, err := r.plan(ctx, q, r.lastMonth(lead))
 	if err != nil {
 		return TrailingReport{}, err
 	}

@@ -58,7 +58,7 @@ func (u *Users) standing(m member) User {
 
 // History is a user's whole record of check-ins.
 type History struct {
-	Runs    []Run       `json:"runs" doc:"Oldest first."`
+	Runs    []Run       `json:"runs" doc:"Oldest first. Of those that have expired, only the last is known."`
 	Years   []YearTotal `json:"years" doc:"Oldest first."`
 	Changes []Change    `json:"changes" doc:"Make-ups and corrections, oldest first."`
 }
@@ -79,12 +79,9 @@ func (u *Users) History(ctx context.Context, id string) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	result := History{Runs: histories[0].runs(), Years: []YearTotal{}, Changes: []Change{}}
-	for _, day := range histories[0].days {
-		if year := day.Time().Year(); len(result.Years) == 0 || result.Years[len(result.Years)-1].Year != year {
-			result.Years = append(result.Years, YearTotal{Year: year})
-		}
-		result.Years[len(result.Years)-1].Days++
+	result := History{Runs: histories[0].runs(), Changes: []Change{}}
+	if result.Years, err = u.s.shardOf(id).years(ctx, histories[0]); err != nil {
+		return History{}, err
 	}
 	for _, c := range m.changes {
 		result.Changes = append(result.Changes, c.Change)

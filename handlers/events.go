@@ -41,3 +41,12 @@ func (p *pages) deleteMark(c echo.Context) error {
 	}
 	return p.finish(c, p.Store.Marks.Delete(ctx(c), name), p.events, "/events", "Deleted “"+name+"”.")
 }
+
+func (p *pages) export(c echo.Context) error {
+	event := c.QueryParam("event")
+	table, err := tables.Export(ctx(c), p.Store, event, c.QueryParam("from"), c.QueryParam("to"))
+	if err != nil {
+		return err
+	}
+	return download(c, event, table)
+}

@@ -68,7 +68,7 @@ func toSignIn(c echo.Context) error {
 const maxFormBytes = 1 << 20
 
 // uploadLimits holds the routes that take a file, with the most bytes that each takes.
-var uploadLimits = map[string]int64{"/audiences/upload": 64 << 20}
+var uploadLimits = map[string]int64{"/audiences/upload": 64 << 20, "/import": 512 << 20}
 
 // parseForm reads the whole form within its limit, so that handlers cannot mistake a failure for empty fields.
 func parseForm(next echo.HandlerFunc) echo.HandlerFunc {

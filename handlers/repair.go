@@ -26,7 +26,7 @@ func (p *pages) repairPage(c echo.Context) error {
 		return err
 	}
 	broken, err := p.memberPage(c, bitstore.BrokeOn(day))
-	return p.show(c, views.Repair(day, broken), err)
+	return p.show(c, views.Repair(day, broken), objects(c, onField(err, "date")))
 }
 
 func (p *pages) repair(c echo.Context) error {
@@ -37,7 +37,7 @@ func (p *pages) repair(c echo.Context) error {
 	back := views.Link("/repair", "date", day.String())
 	if !confirmed(c) {
 		n, err := p.Store.Audiences.Count(ctx(c), bitstore.BrokeOn(day))
-		effect := fmt.Sprintf("This puts %s on the calendars of %s. It can be undone only one user at a time.", day, views.Count(n, "user"))
+		effect := fmt.Sprintf("This puts %s on the calendars of %s, except where staff revoked it. It can be undone only one user at a time.", day, views.Count(n, "user"))
 		return p.show(c, views.Confirm("Grant "+day.String()+" to all?", effect, "Grant the day", back), err)
 	}
 	n, err := p.Store.Checkins.Repair(ctx(c), day, c.FormValue("reason"))

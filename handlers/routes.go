@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/uploads"
 )
 
 // Config says what the dashboard serves.
@@ -26,6 +27,7 @@ const DemoAccount = "demo"
 type pages struct {
 	Config
 	sessions *scs.SessionManager
+	uploads  uploads.Desk
 }
 
 type route struct {
@@ -59,6 +61,7 @@ func (p *pages) routes() []route {
 		{post, "/user/checkin", operator, p.checkIn},
 		{post, "/user/correct", operator, p.correctDay},
 		{post, "/user/points", operator, p.adjustPoints},
+		{post, "/user/erase", admin, p.eraseUser},
 		{get, "/leaderboards", viewer, p.leaderboards},
 		{get, "/leaderboards/list", viewer, p.checkinList},
 		{get, "/repair", operator, p.repairPage},
@@ -76,6 +79,7 @@ func (p *pages) routes() []route {
 		{post, "/audiences/upload", viewer, p.uploadAudience},
 		{post, "/audiences/delete", viewer, p.deleteAudience},
 		{get, "/events", viewer, p.events},
+		{get, "/events/export", viewer, p.export},
 		{post, "/events/delete", admin, p.deleteEvent},
 		{post, "/marks/delete", admin, p.deleteMark},
 		{get, "/online", viewer, p.online},
@@ -89,6 +93,11 @@ func (p *pages) routes() []route {
 		{post, "/flags/:key/switch", admin, p.switchFlag},
 		{post, "/flags/:key/percent", admin, p.setPercent},
 
+		{get, "/import", admin, p.importPage},
+		{post, "/import", admin, p.upload},
+		{post, "/import/read", admin, p.readUpload},
+		{post, "/import/commit", admin, p.commitUpload},
+		{post, "/import/discard", admin, p.discardUpload},
 		{get, "/settings", admin, p.settings},
 		{post, "/settings", admin, p.saveSettings},
 		{post, "/settings/webhook", admin, p.saveWebhook},
@@ -99,6 +108,10 @@ func (p *pages) routes() []route {
 		{get, "/keys", admin, p.keys},
 		{post, "/keys", admin, p.createKey},
 		{post, "/keys/revoke", admin, p.revokeKey},
+		{get, "/storage", admin, p.storage},
+		{post, "/storage/limit", admin, p.limitHistory},
+		{get, "/storage/planner", admin, p.planner},
+		{get, "/storage/inspector", admin, p.inspector},
 		{get, "/audit", admin, p.audit},
 	}
 }

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -53,4 +54,15 @@ func (p *pages) user(c echo.Context) error {
 		d.Ranks[board] = entry.Rank
 	}
 	return p.show(c, views.User(d), err)
+}
+
+func (p *pages) eraseUser(c echo.Context) error {
+	id := c.FormValue("id")
+	if !confirmed(c) {
+		user, err := p.Store.Users.Get(ctx(c), id)
+		effect := fmt.Sprintf("This removes their ID, %s, %s, and all their events and marks, for good. Past figures will drop by one wherever they were counted.",
+			views.Count(user.TotalDays, "check-in"), views.Count(user.Points, "point"))
+		return p.show(c, views.Confirm("Erase "+id+"?", effect, "Erase the user", views.UserLink(id)), err)
+	}
+	return p.finish(c, p.Store.Users.Erase(ctx(c), id), p.users, "/users", "The user has been erased.")
 }

@@ -121,9 +121,11 @@ var navigation = []navItem{
 	{label: "Releases"},
 	{label: "Flags", path: "/flags"},
 	{label: "Admin", role: bitstore.Admin},
+	{label: "Import", path: "/import", role: bitstore.Admin},
 	{label: "Settings", path: "/settings", role: bitstore.Admin},
 	{label: "Accounts", path: "/accounts", role: bitstore.Admin},
 	{label: "API keys", path: "/keys", role: bitstore.Admin},
+	{label: "Storage", path: "/storage", role: bitstore.Admin},
 	{label: "Audit log", path: "/audit", role: bitstore.Admin},
 }
 

@@ -82,13 +82,14 @@ func changeText(c bitstore.Change) string {
 
 var stateLabels = map[bitstore.DayState]string{
 	bitstore.DayDone: "done", bitstore.DayMadeUp: "made up", bitstore.DayGranted: "granted",
-	bitstore.DayMissed: "missed", bitstore.DayOpen: "make up", bitstore.DayToday: "today",
+	bitstore.DayMissed: "missed", bitstore.DayOpen: "make up", bitstore.DayToday: "today", bitstore.DayExpired: "expired",
 }
 
 var stateSentences = map[bitstore.DayState]string{
 	bitstore.DayDone: "Checked in.", bitstore.DayMadeUp: "Made up afterwards.", bitstore.DayGranted: "Granted by staff.",
 	bitstore.DayMissed: "No check-in, and the user cannot make it up.", bitstore.DayOpen: "No check-in, but the user can still make it up.",
 	bitstore.DayToday: "No check-in yet.", bitstore.DayFuture: "This day has not come yet.",
+	bitstore.DayExpired: "This day is past the history limit, so it is no longer known.",
 }
 
 func isDone(state bitstore.DayState) bool {

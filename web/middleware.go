@@ -3,7 +3,9 @@ package web
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -69,4 +71,13 @@ func flagsInBrowsers(store *bitstore.Store) echo.MiddlewareFunc {
 		ExposeHeaders:   []string{"ETag", "Retry-After"},
 		MaxAge:          600,
 	})
+}
+
+// clientAddress believes X-Forwarded-For only as far back as it was written by proxies.
+func clientAddress(proxies []netip.Prefix) echo.IPExtractor {
+	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
+	for _, p := range proxies {
+		trust = append(trust, echo.TrustIPRange(&net.IPNet{IP: p.Masked().Addr().AsSlice(), Mask: net.CIDRMask(p.Bits(), p.Addr().BitLen())}))
+	}
+	return echo.ExtractIPFromXFFHeader(trust...)
 }

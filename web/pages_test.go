@@ -75,9 +75,10 @@ func TestExplainingAndRepairingAStreak(t *testing.T) {
 	operator.open("/user?id=ada&day=2026-01-12").press("Revoke", "reason", "cheated").shows("cuts any streak").
 		press("Revoke the day").shows("operator revoked 12 Jan 2026 (cheated)")
 
-	operator.open("/repair").press("Show who", "date", "2026-01-12").shows("1 streak broke on 12 Jan 2026").
-		press("Grant the day to all", "reason", "outage").shows("calendars of 1 user").press("Grant the day").shows("Granted 2026-01-12 to 1 user")
-	operator.open("/leaderboards").press("Look up", "user", "ada").shows("has rank 1, with 9 days")
+	s.load("checkin", "bob 2026-01-11")
+	operator.open("/repair").press("Show who", "date", "2026-01-12").shows("2 streaks broke on 12 Jan 2026").
+		press("Grant the day to all", "reason", "outage").shows("calendars of 2 users, except").press("Grant the day").shows("Granted 2026-01-12 to 1 user")
+	operator.open("/leaderboards").press("Look up", "user", "ada").shows("has rank 1, with 3 days")
 	same(t, "audit", s.staff(bitstore.Admin).open("/audit").texts("tbody .tag")[1:7],
 		[]string{"day.repair", "user.revoke", "user.points", "user.checkin", "user.checkin", "user.grant"})
 }

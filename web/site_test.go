@@ -238,7 +238,7 @@ func (p *page) press(label string, pairs ...string) *page {
 		}
 		values.Set(pairs[i], pairs[i+1])
 	}
-	action := form.AttrOr("action", strings.Split(p.path, "?")[0])
+	action := button.AttrOr("formaction", form.AttrOr("action", strings.Split(p.path, "?")[0]))
 	if form.AttrOr("method", "") == "post" {
 		return p.visitor.send(http.MethodPost, action, values.Encode())
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -15,20 +16,27 @@ import (
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/handlers/api"
 	"github.com/punchcard-app/punchcard/internal/httperr"
+	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/static"
 )
 
 // Config says what to serve.
 type Config struct {
 	handlers.Config
+	// Spool, when set, takes check-ins and events while Redis cannot.
+	Spool *spool.Spool
+	// TrustedProxies may say in X-Forwarded-For who the client is.
+	TrustedProxies []netip.Prefix
 }
 
 // New returns the server's routes with their middleware.
 func New(config Config) *echo.Echo {
 	e := echo.New()
-	e.IPExtractor = echo.ExtractIPDirect()
+	e.IPExtractor = clientAddress(config.TrustedProxies)
+	metrics := newMetrics(config)
 	e.Pre(routeOnEscapedPath)
 	e.Use(
+		metrics.observe,
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		securityHeaders,
 		unescapeParams,
@@ -44,7 +52,8 @@ func New(config Config) *echo.Echo {
 		return c.String(http.StatusOK, "ok\n")
 	})
 	e.GET("/static/*", echo.WrapHandler(static.Handler()))
-	api.Mount(e, config.Store)
+	e.GET("/metrics", metrics.serve(config.Store))
+	api.Mount(e, spool.Intake{Store: config.Store, Spool: config.Spool})
 	failurePage := handlers.Mount(e, config.Config)
 
 	e.HTTPErrorHandler = func(err error, c echo.Context) {

@@ -17,7 +17,7 @@ local function commit(i)
   write_at(KEYS[2], offset * RECORD, ARGV[i + 3])
   if ARGV[i + 4] ~= '' then call('HSET', KEYS[3], offset, ARGV[i + 4]) end
   if action == 'clear' then
-    if call('SETBIT', KEYS[4], offset, 0) == 1 then add_to_tally(KEYS[5], day, -1, token) end
+    clear_day(KEYS[4], KEYS[5], offset, day, token)
     local first = first_day(KEYS[6], offset)
     if first == tonumber(day) then move_first_day(KEYS[6], KEYS[5], offset, first, tonumber(ARGV[i + 5]), token) end
     call('HDEL', KEYS[14], offset)

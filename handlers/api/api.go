@@ -15,11 +15,13 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/internal/httperr"
+	"github.com/punchcard-app/punchcard/internal/spool"
 )
 
 type server struct {
-	store *bitstore.Store
-	huma  huma.API
+	store  *bitstore.Store
+	intake spool.Intake
+	huma   huma.API
 }
 
 const (
@@ -28,12 +30,12 @@ const (
 )
 
 // Mount adds the API's routes to e.
-func Mount(e *echo.Echo, store *bitstore.Store) {
+func Mount(e *echo.Echo, intake spool.Intake) {
 	config := huma.DefaultConfig("Punchcard", "1")
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.Transformers = []huma.Transformer{spellOutDetail}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
-	s := &server{store: store, huma: humaecho.NewV4(e, config)}
+	s := &server{store: intake.Store, intake: intake, huma: humaecho.NewV4(e, config)}
 
 	s.mountCheckins()
 	s.mountUsers()
@@ -46,6 +48,8 @@ func Mount(e *echo.Echo, store *bitstore.Store) {
 	s.mountFlags()
 	s.mountRollouts()
 	s.mountOFREP(e)
+	s.mountSegment(e)
+	s.mountStorage()
 	s.mountSettings()
 	handle(s, "GET /openapi.json", bitstore.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
 		return ok[json.RawMessage](s.huma.OpenAPI().MarshalJSON())
@@ -70,6 +74,13 @@ func statusFor(isNew bool) int {
 		return http.StatusCreated
 	}
 	return http.StatusOK
+}
+
+func unlessQueued(status int, queued bool) int {
+	if queued {
+		return http.StatusAccepted
+	}
+	return status
 }
 
 // handle adds a route, written as "METHOD /path", for keys that hold scope. A reply may have any of

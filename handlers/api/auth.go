@@ -1,6 +1,7 @@
 package api
 
 import (
+	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -9,8 +10,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 )
 
-func bearer(authorization string) string {
-	scheme, secret, _ := strings.Cut(authorization, " ")
+// Bearer returns the API key of a request.
+func Bearer(r *http.Request) string {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
 	}
@@ -23,7 +25,7 @@ func (s *server) require(scope bitstore.Scope) func(huma.Context, func(huma.Cont
 	audited := scope != bitstore.ScopeCheckins && scope != bitstore.ScopeEvents
 	return func(c huma.Context, next func(huma.Context)) {
 		request := humaecho.UnwrapV4(c)
-		name, err := s.store.APIKeys.Authorize(c.Context(), bearer(c.Header("Authorization")), scope)
+		name, err := s.store.APIKeys.Authorize(c.Context(), Bearer(request.Request()), scope)
 		if err != nil {
 			request.Error(err)
 			return

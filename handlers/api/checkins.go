@@ -10,7 +10,7 @@ import (
 )
 
 func (s *server) mountCheckins() {
-	handle(s, "POST /users/{id}/checkins", bitstore.ScopeCheckins, "Check a user in", s.checkIn, http.StatusOK, http.StatusCreated)
+	handle(s, "POST /users/{id}/checkins", bitstore.ScopeCheckins, "Check a user in", s.checkIn, http.StatusOK, http.StatusCreated, http.StatusAccepted)
 	handle(s, "POST /users/{id}/corrections", bitstore.ScopeRepairs, "Correct a user", s.correct)
 	handle(s, "GET /repairs/{date}", bitstore.ScopeRead, "List the users whose streaks broke on a day", s.previewRepair)
 	handle(s, "POST /repairs/{date}", bitstore.ScopeRepairs, "Grant a day to all whose streaks broke on it", s.repair)
@@ -22,14 +22,19 @@ type checkinRequest struct {
 	Note   string       `json:"note,omitempty"`
 }
 
+type checkinResult struct {
+	bitstore.Receipt
+	Queued bool `json:"queued,omitempty" doc:"With 202: it will be stored once Redis is back, and only the date is known."`
+}
+
 func (s *server) checkIn(ctx context.Context, in *struct {
 	params.User
 	Body *checkinRequest
 },
-) (*created[bitstore.Receipt], error) {
+) (*created[checkinResult], error) {
 	body := cmp.Or(in.Body, &checkinRequest{})
-	receipt, err := s.store.Checkins.CheckIn(ctx, bitstore.Checkin{User: in.ID, Date: body.Date, Source: body.Source, Note: body.Note})
-	return &created[bitstore.Receipt]{statusFor(receipt.First), receipt}, err
+	receipt, queued, err := s.intake.CheckIn(ctx, bitstore.Checkin{User: in.ID, Date: body.Date, Source: body.Source, Note: body.Note})
+	return &created[checkinResult]{unlessQueued(statusFor(receipt.First), queued), checkinResult{receipt, queued}}, err
 }
 
 type correctionRequest struct {

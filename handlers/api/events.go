@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -10,12 +11,13 @@ import (
 )
 
 func (s *server) mountEvents() {
-	handle(s, "POST /events", bitstore.ScopeEvents, "Track events", s.track)
+	handle(s, "POST /events", bitstore.ScopeEvents, "Track events", s.track, http.StatusOK, http.StatusAccepted)
 	handle(s, "GET /events", bitstore.ScopeRead, "List events", s.events)
 	handleCSV(s, "GET /events.csv", "List events", func(ctx context.Context, _ *none) (tables.Table, error) {
 		events, err := s.store.Activity.Summaries(ctx)
 		return tables.Events(events), err
 	})
+	handleCSV(s, "GET /events/{name}/export.csv", "Export an event", s.export)
 	handle(s, "DELETE /events/{name}", bitstore.ScopeAdmin, "Delete an event", s.deleteEvent)
 }
 
@@ -33,7 +35,7 @@ type accepted struct {
 	Accepted int `json:"accepted"`
 }
 
-func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*reply[accepted], error) {
+func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*created[accepted], error) {
 	events := make([]bitstore.Event, len(in.Body.Events))
 	for i, e := range in.Body.Events {
 		events[i] = bitstore.Event{User: string(e.User), Name: e.Event}
@@ -44,7 +46,8 @@ func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*rep
 			return nil, params.Invalid("time", "event %d: the time must be 1970-01-01 or later", i+1)
 		}
 	}
-	return ok(accepted{len(events)}, s.store.Activity.Track(ctx, events...))
+	queued, err := s.intake.Track(ctx, events)
+	return &created[accepted]{unlessQueued(http.StatusOK, queued), accepted{len(events)}}, err
 }
 
 type eventList struct {
@@ -62,4 +65,13 @@ type namePath struct {
 
 func (s *server) deleteEvent(ctx context.Context, in *namePath) (*none, error) {
 	return nil, s.store.Activity.Delete(ctx, in.Name)
+}
+
+func (s *server) export(ctx context.Context, in *struct {
+	Name string `path:"name"`
+	From string `query:"from"`
+	To   string `query:"to"`
+},
+) (tables.Table, error) {
+	return tables.Export(ctx, s.store, in.Name, in.From, in.To)
 }

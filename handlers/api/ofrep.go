@@ -79,7 +79,7 @@ func targetingKey(c echo.Context) (user string, failure *evaluation) {
 func (s *server) evaluate(c echo.Context, flag string) ([]bitstore.Decision, bool) {
 	r := c.Request()
 	user, malformed := targetingKey(c)
-	secret := cmp.Or(bearer(r.Header.Get("Authorization")), r.Header.Get("X-API-Key"))
+	secret := cmp.Or(Bearer(r), r.Header.Get("X-API-Key"))
 	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), secret, bitstore.Evaluation{User: user, Flag: flag})
 	if err == nil {
 		return decisions, true

@@ -11,6 +11,9 @@ func (s *server) mountUsers() {
 	handle(s, "GET /users/{id}", bitstore.ScopeRead, "Get a user", s.user)
 	handle(s, "GET /users/{id}/calendar", bitstore.ScopeRead, "Get the calendar of a user", s.calendar)
 	handle(s, "GET /users/{id}/history", bitstore.ScopeRead, "Get the history of a user", s.history)
+	handle(s, "DELETE /users/{id}", bitstore.ScopeAdmin, "Erase a user", func(ctx context.Context, in *params.User) (*none, error) {
+		return nil, s.store.Users.Erase(ctx, in.ID)
+	})
 	handle(s, "POST /calendars", bitstore.ScopeRead, "Get a month of many users", s.calendars)
 }
 

@@ -18,6 +18,12 @@ type commands struct {
 	Demo          demoCommand          `cmd:"" help:"Serve sample data that is not kept. Needs no Redis."`
 	Serve         serveCommand         `cmd:"" help:"Serve the dashboard and the API."`
 	Import        importCommand        `cmd:"" help:"Import history from a file of users and dates."`
+	Migrate       migrateCommand       `cmd:"" help:"Import hand-made bitmaps from another Redis."`
+	Export        exportCommand        `cmd:"" help:"Write an event's users and dates as CSV."`
+	Backup        backupCommand        `cmd:"" help:"Write the whole store to one file."`
+	Restore       restoreCommand       `cmd:"" help:"Fill an empty store from a backup."`
+	Check         checkCommand         `cmd:"" help:"Hold counters, streaks and boards against the bits."`
+	Bench         benchCommand         `cmd:"" help:"Measure Punchcard against the usual ways, on a Redis of its own."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password, and print it."`
 }
 
@@ -28,7 +34,7 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
-	bitstore.SetDriverLogger(slog.Default())
+	bitstore.SetDriverLogger(slog.New(slog.DiscardHandler)) // its failures come back as errors
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -83,4 +84,31 @@ func TestAServerDeliversRewards(t *testing.T) {
 	p.ok("POST /api/v1/users/a/checkins", "")
 	eventually(t, "the delivery", func() bool { return strings.Contains(p.ok("GET /api/v1/webhook", ""), `"waiting":0`) })
 	same(t, "deliveries", received.Load(), 1)
+}
+
+func TestDataLeavesAndComesBack(t *testing.T) {
+	from, imported, restored := onSharedRedis(t), onSharedRedis(t), onSharedRedis(t)
+	from.run("user,date\n'=1+1,2026-01-05\n' a ',2026-01-06\n\"b,\"\"c\"\"\",2026-01-07\n007,2026-01-07\n", "import", "-", "--event", "签到")
+	rows := func(s *shell) []string { return slices.Sorted(strings.Lines(s.run("", "export", "--event", "签到"))) }
+	want := []string{"\"b,\"\"c\"\"\",2026-01-07\n", "' a ',2026-01-06\n", "'=1+1,2026-01-05\n", "007,2026-01-07\n", "user,date\n"}
+	imported.run(from.run("", "export", "--event", "签到"), "import", "-", "--event", "签到")
+	same(t, "exported and imported", rows(imported), want)
+
+	file := filepath.Join(t.TempDir(), "backup")
+	restored.fails("no store", "", "backup", file)
+	from.run("", "backup", file)
+	imported.fails("not empty", "", "restore", file)
+	restored.run("", "restore", file)
+	same(t, "backed up and restored", rows(restored), want)
+}
+
+func TestMigrate(t *testing.T) {
+	s, source := onSharedRedis(t), redistest.Start(t).URL()
+	check(redistest.Client(t, source).Set(t.Context(), "sign:7:202501", "\x40\x00\x00\x01", 0).Err())
+	migrate := []string{"migrate", "sign:{user}:{yyyyMM}", "--from", source}
+	s.fails("2025-01 has no day 32", "", migrate...)
+	contains(t, s.run("", append(migrate, "--offset-is-day", "--dry-run")...), "from 2025-01-01 to 2025-01-31", "dry run")
+	contains(t, s.run("", append(migrate, "--offset-is-day")...), "2 new")
+	contains(t, s.run("", "migrate", "sign:7:202501", "--from", source, "--audience", "old"), "2 users")
+	contains(t, s.start("serve").ok("GET /api/v1/audiences", ""), `"name":"old"`)
 }

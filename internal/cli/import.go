@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -53,12 +51,14 @@ func listBadRows(result *importer.Result) {
 	}
 }
 
+const dryRunNotice = "This was a dry run, so nothing was imported."
+
 // commit describes an import and, unless this is a dry run, writes it.
 func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import, dryRun bool) error {
 	s := history.Summary()
 	fmt.Printf("%d user-days of %d users, from %s to %s in %s, as %s.\n", s.UserDays, s.Users, s.From, s.To, store.Location(), strings.Join(s.Events, ", "))
 	if dryRun {
-		fmt.Println("This was a dry run, so nothing was imported.")
+		fmt.Println(dryRunNotice)
 		return nil
 	}
 	bar := newBar("Writing", 100)
@@ -92,15 +92,5 @@ func openSeekable(name string) (file *os.File, size int64, err error) {
 		return source, info.Size(), nil
 	}
 	defer source.Close()
-	if file, err = os.CreateTemp("", "punchcard-"); err != nil {
-		return nil, 0, err
-	}
-	err = os.Remove(file.Name()) // it lives on until it is closed
-	if err == nil {
-		size, err = io.Copy(file, source)
-	}
-	if err != nil {
-		return nil, 0, errors.Join(err, file.Close())
-	}
-	return file, size, nil
+	return importer.Keep(source)
 }

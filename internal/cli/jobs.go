@@ -5,8 +5,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/internal/webhook"
+	"github.com/punchcard-app/punchcard/web"
 )
 
 // job is work that a server does in the background. Its run returns how much it got done.
@@ -16,10 +17,16 @@ type job struct {
 	run   func(context.Context) (int, error)
 }
 
-func jobs(store *bitstore.Store) []job {
-	return []job{
+func jobs(config web.Config) []job {
+	store := config.Store
+	all := []job{
 		{"delivering rewards", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.Deliver(ctx, webhook.Send) }},
+		{"expiring history", 10 * time.Minute, func(ctx context.Context) (int, error) { return 0, store.Maintenance.Expire(ctx) }},
 	}
+	if config.Spool != nil {
+		all = append(all, job{"replaying the spool", 250 * time.Millisecond, spool.Intake{Store: store, Spool: config.Spool}.Replay})
+	}
+	return all
 }
 
 // repeat runs the job until ctx ends, without a pause while it finds work. It logs only the first of a

@@ -4,12 +4,17 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"log/slog"
 	"net"
+	"net/netip"
+	"net/url"
 	"os"
+	"runtime/debug"
 	"sync"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers"
+	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/web"
 )
 
@@ -35,29 +40,70 @@ func adminToken() string { return os.Getenv("PUNCHCARD_ADMIN_TOKEN") }
 type serveCommand struct {
 	listenFlag
 	storeFlags
-	CacheMB int `name:"cache-mb" help:"The most memory for the bitmaps that reports keep, in MiB." default:"192"`
+	CacheMB      int            `name:"cache-mb" help:"The most memory for the bitmaps that reports keep, in MiB." default:"192"`
+	SpoolMB      int64          `name:"spool-mb" help:"The most disk for writes that wait out an outage, in MiB; 0 for no spool." default:"256"`
+	TrustedProxy []netip.Prefix `help:"The addresses of reverse proxies whose X-Forwarded-For is believed." placeholder:"CIDR"`
+	LogFormat    string         `help:"text or json." enum:"text,json" default:"text"`
 }
 
-func (c *serveCommand) Run(ctx context.Context) error {
+// workingMB is what a server aims to use beside its cache.
+const workingMB = 256
+
+func (c *serveCommand) Run(ctx context.Context) (err error) {
+	if c.LogFormat == "json" {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	}
+	if os.Getenv("GOMEMLIMIT") == "" { // or the collector would let the heap grow to twice the cache
+		debug.SetMemoryLimit(int64(c.CacheMB+workingMB) << 20)
+	}
 	listener, origin, err := c.listen()
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	return c.connect(bitstore.Options{AdminToken: adminToken(), CacheBytes: c.CacheMB << 20}, func(o bitstore.Options) error {
-		return withOpen(ctx, o, func(store *bitstore.Store) error {
-			config := web.Config{Config: handlers.Config{Store: store, SetupToken: rand.Text()}}
-			accounts, err := store.Accounts.List(ctx)
-			if err != nil {
+	config := web.Config{Config: handlers.Config{SetupToken: rand.Text()}, TrustedProxies: c.TrustedProxy}
+	return c.connect(bitstore.Options{AdminToken: adminToken(), CacheBytes: max(c.CacheMB<<20, 1)}, func(o bitstore.Options) error {
+		if c.SpoolMB > 0 {
+			if config.Spool, err = spool.Open(c.Data, c.address(), c.SpoolMB<<20); err != nil {
 				return err
 			}
-			fmt.Printf("Punchcard is serving %s, and counts days in %s.\n", origin, store.Location())
-			if len(accounts) == 0 {
-				fmt.Printf("Create the admin with this link, which works once:\n\n  %s/setup?token=%s\n\n", origin, config.SetupToken)
+			defer config.Spool.Close()
+			o.Remember = config.Spool.Remember
+			if o.Remembered, err = config.Spool.Remembered(); err != nil {
+				return err
 			}
+		}
+		return withOpen(ctx, o, func(store *bitstore.Store) error {
+			config.Store = store
+			greet(ctx, config, origin)
 			return serve(ctx, listener, config)
 		})
 	})
+}
+
+// address names the store, without what may change while it stays the same, such as a password.
+func (f storeFlags) address() string {
+	u, err := url.Parse(f.Redis)
+	if err != nil {
+		return f.Prefix
+	}
+	return fmt.Sprintln(f.Prefix, u.Host, u.Path, u.Query().Get("db"), u.Query().Get("master_name"))
+}
+
+func greet(ctx context.Context, config web.Config, origin string) {
+	store := config.Store
+	health, _ := store.Maintenance.Health(ctx) // an outage is reported below
+	for _, warning := range health.Warnings {
+		slog.Warn(warning)
+	}
+	accounts, err := store.Accounts.List(ctx)
+	if err != nil {
+		slog.Warn("starting without Redis; check-ins and events go to the spool", "error", err)
+	}
+	fmt.Printf("Punchcard is serving %s, and counts days in %s.\n", origin, store.Location())
+	if err == nil && len(accounts) == 0 {
+		fmt.Printf("Create the admin with this link, which works once:\n\n  %s/setup?token=%s\n\n", origin, config.SetupToken)
+	}
 }
 
 // serve answers requests and does the background work until ctx ends.
@@ -66,7 +112,7 @@ func serve(ctx context.Context, listener net.Listener, config web.Config) error 
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
-	for _, j := range jobs(config.Store) {
+	for _, j := range jobs(config) {
 		background.Go(func() { j.repeat(ctx) })
 	}
 	return web.Serve(ctx, listener, web.New(config))

@@ -29,11 +29,8 @@ const patient = 30 * time.Second
 // connect fills in the options that the flags decide, and runs use while the Redis is there.
 func (f storeFlags) connect(o bitstore.Options, use func(bitstore.Options) error) (err error) {
 	o.URL, o.Prefix, o.TimeZone, o.Shards = f.Redis, f.Prefix, f.Timezone, f.Shards
-	if f.RedisCA != "" {
-		pem, err := os.ReadFile(f.RedisCA)
-		if o.RootCAs = x509.NewCertPool(); err != nil || !o.RootCAs.AppendCertsFromPEM(pem) {
-			return errors.Join(fmt.Errorf("--redis-ca %s holds no certificate", f.RedisCA), err)
-		}
+	if o.RootCAs, err = f.authorities(); err != nil {
+		return err
 	}
 	if o.URL != "" {
 		return use(o)
@@ -57,6 +54,20 @@ func withOpen(ctx context.Context, o bitstore.Options, use func(*bitstore.Store)
 // withStore runs use on the store, on behalf of whoever is at the command line.
 func (f storeFlags) withStore(ctx context.Context, use func(context.Context, *bitstore.Store) error) error {
 	return f.connect(bitstore.Options{Timeout: patient, CreateOnImport: true}, func(o bitstore.Options) error {
-		return withOpen(ctx, o, func(store *bitstore.Store) error { return use(bitstore.WithActor(ctx, "command line"), store) })
+		return withOpen(ctx, o, func(store *bitstore.Store) error { return use(bitstore.WithActor(ctx, commandLine), store) })
 	})
+}
+
+// commandLine is who the audit log names for a command.
+const commandLine = "command line"
+
+func (f storeFlags) authorities() (*x509.CertPool, error) {
+	if f.RedisCA == "" {
+		return nil, nil
+	}
+	pem, err := os.ReadFile(f.RedisCA)
+	if roots := x509.NewCertPool(); roots.AppendCertsFromPEM(pem) {
+		return roots, nil
+	}
+	return nil, errors.Join(fmt.Errorf("--redis-ca %s holds no certificate", f.RedisCA), err)
 }

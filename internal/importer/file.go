@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"golang.org/x/text/encoding"
@@ -25,6 +26,21 @@ type File struct {
 	MaxUnpacked int64
 	// Progress, when set, is written the file's bytes as they are read.
 	Progress io.Writer
+}
+
+// Keep copies content to a temporary file, which is gone once it is closed.
+func Keep(content io.Reader) (file *os.File, size int64, err error) {
+	if file, err = os.CreateTemp("", "punchcard-"); err != nil {
+		return nil, 0, err
+	}
+	err = os.Remove(file.Name())
+	if err == nil {
+		size, err = io.Copy(file, content)
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, size, nil
 }
 
 func refuse(field, format string, args ...any) error {

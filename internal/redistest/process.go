@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,7 +18,6 @@ import (
 // Process is a real Redis on a loopback port, for one test to stop, hang and restart.
 type Process struct {
 	Addr string
-	Dir  string
 	args []string
 	cmd  *exec.Cmd
 }
@@ -42,10 +42,24 @@ func Start(t testing.TB, args ...string) *Process {
 	return p
 }
 
+// StartSentinel runs a Sentinel with some lines of configuration until the test ends.
+func StartSentinel(t testing.TB, config string) *Process {
+	t.Helper()
+	dir, port := t.TempDir(), FreePort()
+	file := filepath.Join(dir, "sentinel.conf")
+	if err := os.WriteFile(file, []byte("bind 127.0.0.1\nport "+port+"\n"+config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := &Process{Addr: "127.0.0.1:" + port, args: []string{file, "--sentinel"}}
+	p.Restart(t)
+	t.Cleanup(p.Kill)
+	return p
+}
+
 func newProcess(dir string, args []string) *Process {
 	port := FreePort()
 	return &Process{
-		Addr: "127.0.0.1:" + port, Dir: dir,
+		Addr: "127.0.0.1:" + port,
 		args: append([]string{"--bind", "127.0.0.1", "--port", port, "--dir", dir, "--save", ""}, args...),
 	}
 }

@@ -1,7 +1,7 @@
 // Package redistest gives tests stores on a Redis that the test binary starts itself.
 //
 // PUNCHCARD_TEST_ENGINE picks it: by default a real Redis if one is installed and else the stand-in;
-// "miniredis" always the stand-in.
+// "miniredis" always the stand-in; "cluster" a Redis Cluster of three masters.
 package redistest
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,6 +31,8 @@ var startShared = sync.OnceValue(func() (err error) {
 	switch {
 	case engine == "miniredis":
 		shared, err = localredis.StandIn()
+	case engine == "cluster":
+		shared, err = sharedCluster()
 	case engine != "":
 		err = fmt.Errorf("PUNCHCARD_TEST_ENGINE=%s names no engine", engine)
 	case os.Getenv("CI") != "":
@@ -78,13 +81,40 @@ func Open(t T, o bitstore.Options) *bitstore.Store {
 // Client returns a plain client of the Redis at url, to look behind the store's back.
 func Client(t T, url string) redis.UniversalClient {
 	t.Helper()
-	options, err := redis.ParseURL(url)
+	var client redis.UniversalClient
+	if address, isCluster := strings.CutPrefix(url, "redis+cluster://"); isCluster {
+		client = redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{address}})
+	} else if options, err := redis.ParseURL(url); err == nil {
+		client = redis.NewClient(options)
+	} else {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+// Keys lists the keys of a store.
+func Keys(t T, o bitstore.Options) (keys []string) {
+	t.Helper()
+	var mu sync.Mutex
+	list := func(ctx context.Context, node *redis.Client) error {
+		found, err := node.Keys(ctx, o.Prefix+":*").Result()
+		mu.Lock()
+		defer mu.Unlock()
+		keys = append(keys, found...)
+		return err
+	}
+	var err error
+	switch client := Client(t, o.URL).(type) {
+	case *redis.ClusterClient:
+		err = client.ForEachMaster(context.Background(), list)
+	case *redis.Client:
+		err = list(context.Background(), client)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	client := redis.NewClient(options)
-	t.Cleanup(func() { _ = client.Close() })
-	return client
+	return keys
 }
 
 // Need skips a test that lacks a program, or fails it when CI is set.

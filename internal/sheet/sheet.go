@@ -2,10 +2,13 @@
 package sheet
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore"
 )
 
 // A spreadsheet would run the first kind of cell as a formula. The second looks like an ID that one has damaged.
@@ -65,4 +68,21 @@ func (w *Writer) Row(cells ...string) error {
 func (w *Writer) Flush() error {
 	w.csv.Flush()
 	return w.csv.Error()
+}
+
+// WriteDays writes a table of user and date.
+func WriteDays(out io.Writer, rows func(visit func(user string, day bitstore.Day) error) error) error {
+	w := NewWriter(out)
+	if err := w.Row("user", "date"); err != nil {
+		return err
+	}
+	var last bitstore.Day
+	var date string
+	err := rows(func(user string, day bitstore.Day) error {
+		if day != last {
+			last, date = day, day.String()
+		}
+		return w.Row(user, date)
+	})
+	return cmp.Or(err, w.Flush())
 }

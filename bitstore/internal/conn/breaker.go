@@ -2,30 +2,25 @@ package conn
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"time"
 )
 
-var errHung = fmt.Errorf("%w: it has stopped answering", ErrUnavailable)
-
-// hung fails at once after a round trip has timed out, until Redis answers again. Otherwise a request that
-// needs two trips would wait for each.
-func (c *Client) hung() error {
-	if c.timedOut.Load() {
-		return errHung
+// down fails at once after a round trip has got no answer, until Redis answers again. Otherwise every
+// request would wait out the timeout and the retries of each of its trips.
+func (c *Client) down() error {
+	if err := c.outage.Load(); err != nil {
+		return *err
 	}
 	return nil
 }
 
-func (c *Client) noteFailure(err error) {
-	timeout, ok := errors.AsType[net.Error](err)
-	if !ok || !timeout.Timeout() || c.clustered || c.timedOut.Swap(true) {
+func (c *Client) noteFailure(cause error) {
+	if c.clustered || !c.outage.CompareAndSwap(nil, new(fmt.Errorf("%w: %w", ErrUnavailable, cause))) {
 		return
 	}
 	go func() {
-		defer c.timedOut.Store(false)
+		defer c.outage.Store(nil)
 		for !c.closed.Load() {
 			ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 			err := c.redis.Ping(ctx).Err()

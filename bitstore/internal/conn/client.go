@@ -22,7 +22,7 @@ type Client struct {
 	redis     redis.UniversalClient
 	timeout   time.Duration
 	clustered bool
-	timedOut  atomic.Bool
+	outage    atomic.Pointer[error]
 
 	queue   chan *request
 	closing sync.RWMutex // keeps the queue open while someone sends to it
@@ -40,10 +40,13 @@ func (c *Client) Close() error {
 	return c.redis.Close()
 }
 
+// Closed reports whether [Client.Close] has been called.
+func (c *Client) Closed() bool { return c.closed.Load() }
+
 // Pipe sends what fill queues in one round trip and returns the first failure; a missing key is none.
 // Commands may be sent twice, and a script that Redis has forgotten runs after the rest.
 func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
-	if err := cmp.Or(ctx.Err(), c.hung()); err != nil {
+	if err := cmp.Or(ctx.Err(), c.down()); err != nil {
 		return err
 	}
 	p := c.redis.Pipeline()
@@ -84,7 +87,7 @@ func (c *Client) exec(caller context.Context, p redis.Pipeliner) {
 		for _, cmd := range cmds {
 			cmd.SetErr(err)
 		}
-		if _, callersOwn := caller.Deadline(); !callersOwn {
+		if caller.Err() == nil {
 			c.noteFailure(err)
 		}
 		return

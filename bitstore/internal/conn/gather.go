@@ -50,7 +50,7 @@ func (c *Client) gather() {
 	batch := make([]*request, 0, mostGathered)
 	for first := range c.queue {
 		batch = c.company(append(batch[:0], first))
-		err := c.hung()
+		err := c.down()
 		if err == nil {
 			p := c.redis.Pipeline()
 			for _, r := range batch {

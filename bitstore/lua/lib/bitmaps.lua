@@ -68,3 +68,11 @@ local function set_day(at, names, offset, day, token)
     lower_first_day(KEYS[at + 2], KEYS[at + 1], offset, tonumber(day), token)
   end
 end
+
+-- Takes a user out of a day. A bitmap exists exactly as long as its tally does.
+local function clear_day(bits, tallies, offset, day, token)
+  if call('GETBIT', bits, offset) == 0 then return end
+  call('SETBIT', bits, offset, 0)
+  add_to_tally(tallies, day, -1, token)
+  if call('HEXISTS', tallies, day) == 0 then call('DEL', bits) end
+end

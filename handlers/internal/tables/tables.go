@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 )
 
@@ -105,6 +106,17 @@ func Events(events []bitstore.EventSummary) Table {
 	return of([]string{"event", "first_day", "last_day", "user_days"}, events, func(e bitstore.EventSummary) []string {
 		return []string{e.Name, e.FirstDay.String(), e.LastDay.String(), strconv.Itoa(e.UserDays)}
 	})
+}
+
+// Export streams an event's users and days, in the form that an import reads.
+func Export(ctx context.Context, store *bitstore.Store, event, from, to string) (Table, error) {
+	first, fromErr := params.Day("from", from)
+	last, toErr := params.Day("to", to)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return nil, err
+	}
+	rows, err := store.Activity.Export(ctx, bitstore.Export{Event: event, From: first, To: last})
+	return func(out io.Writer) error { return sheet.WriteDays(out, rows) }, err
 }
 
 // Members streams the IDs of a selection.

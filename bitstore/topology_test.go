@@ -1,0 +1,156 @@
+package bitstore_test
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func eventually(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%s did not happen", what)
+		}
+	}
+}
+
+// checkInThrough checks new users in before, during and after a disturbance, as a client that retries would.
+// Each must end with one day and one reward. It returns how many calls found the store unavailable.
+func checkInThrough(t *testing.T, url string, disturb func(pause *sync.RWMutex)) (unavailable int64) {
+	store := redistest.Open(t, bitstore.Options{URL: url, Shards: 8, Timeout: 10 * time.Second, Now: redistest.NewClock("2026-01-05T09:00:00Z").Now})
+	var users, done, failures atomic.Int64
+	var stop atomic.Bool
+	var pause sync.RWMutex
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer stop.Store(true)
+	for range 4 {
+		writers.Go(func() {
+			for ; !stop.Load(); time.Sleep(2 * time.Millisecond) {
+				in := bitstore.Checkin{User: fmt.Sprint(users.Add(1))}
+				for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+					pause.RLock()
+					_, err := store.Checkins.CheckIn(ctx, in)
+					if pause.RUnlock(); err == nil {
+						done.Add(1)
+						break
+					}
+					if failures.Add(1); bitstore.CodeOf(err) != bitstore.Unavailable || time.Now().After(deadline) {
+						t.Error(err)
+						return
+					}
+				}
+			}
+		})
+	}
+	eventually(t, "check-ins before", func() bool { return done.Load() > 200 })
+	disturb(&pause)
+	after := done.Load() + 200
+	eventually(t, "check-ins after", func() bool { return done.Load() > after })
+	stop.Store(true)
+	writers.Wait()
+	for i := range users.Load() {
+		u := must(store.Users.Get(ctx, fmt.Sprint(i+1)))
+		same(t, "days and points", []int{u.TotalDays, u.Points}, []int{1, 10})
+	}
+	same(t, "check", must(store.Maintenance.Check(ctx)), bitstore.Findings{})
+	return failures.Load()
+}
+
+func TestCheckinsThroughAScriptFlush(t *testing.T) {
+	server := redistest.Start(t)
+	same(t, "failures", checkInThrough(t, server.URL(), func(*sync.RWMutex) {
+		check(redistest.Client(t, server.URL()).ScriptFlush(ctx).Err())
+	}), 0)
+}
+
+func TestCheckinsThroughARestart(t *testing.T) {
+	server := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
+	checkInThrough(t, server.URL(), func(*sync.RWMutex) {
+		server.Kill()
+		server.Restart(t)
+	})
+}
+
+func TestCheckinsThroughAResharding(t *testing.T) {
+	cluster := redistest.StartCluster(t)
+	var nodes []redis.UniversalClient
+	for _, node := range cluster.Nodes {
+		nodes = append(nodes, redistest.Client(t, node.URL()))
+	}
+	same(t, "failures", checkInThrough(t, cluster.URL(), func(*sync.RWMutex) {
+		for _, tag := range []string{"meta", "0", "1", "2", "3", "4", "5", "6", "7"} {
+			slot := int(must(nodes[0].ClusterKeySlot(ctx, tag).Result()))
+			from := (slot*3 + 2) / 16384
+			source, target := nodes[from], nodes[(from+1)%3]
+			host, port, _ := net.SplitHostPort(cluster.Nodes[(from+1)%3].Addr)
+			sourceID, targetID := must(source.Do(ctx, "cluster", "myid").Text()), must(target.Do(ctx, "cluster", "myid").Text())
+			check(target.Do(ctx, "cluster", "setslot", slot, "importing", sourceID).Err())
+			check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
+			for keys := []string{""}; len(keys) > 0; {
+				keys = must(source.ClusterGetKeysInSlot(ctx, slot, 10).Result())
+				for _, key := range keys {
+					check(source.Migrate(ctx, host, port, key, 0, 10*time.Second).Err())
+				}
+			}
+			check(target.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
+			check(source.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
+		}
+	}), 0)
+}
+
+func TestCheckinsThroughASentinelFailover(t *testing.T) {
+	master := redistest.Start(t, "--repl-diskless-sync-delay", "0")
+	host, port, _ := net.SplitHostPort(master.Addr)
+	replica := redistest.Start(t, "--replicaof", host, port)
+	masterClient := redistest.Client(t, master.URL())
+	eventually(t, "replication", func() bool { return strings.Contains(masterClient.Info(ctx, "replication").Val(), "state=online") })
+	sentinel := redistest.StartSentinel(t, fmt.Sprintf("sentinel monitor main %s %s 1\nsentinel down-after-milliseconds main 2000\n", host, port))
+	sentinelClient := redistest.Client(t, sentinel.URL())
+	eventually(t, "the Sentinel's discovery of the replica", func() bool {
+		return strings.Contains(fmt.Sprint(sentinelClient.Do(ctx, "sentinel", "replicas", "main").Val()), strings.Split(replica.Addr, ":")[1])
+	})
+	checkInThrough(t, "redis+sentinel://"+sentinel.Addr+"?master_name=main", func(pause *sync.RWMutex) {
+		// Replication is asynchronous, and what it has not passed on is lost with the master. That is not under test.
+		pause.Lock()
+		defer pause.Unlock()
+		check(masterClient.Set(ctx, "caught up", 1, 0).Err())
+		replicaClient := redistest.Client(t, replica.URL())
+		eventually(t, "the replica's catching up", func() bool { return replicaClient.Exists(ctx, "caught up").Val() == 1 })
+		master.Kill()
+	})
+}
+
+func TestTLSAndAnACLUser(t *testing.T) {
+	https := httptest.NewTLSServer(nil) // for its certificate, which is valid for 127.0.0.1
+	https.Close()
+	file, key := filepath.Join(t.TempDir(), "redis.pem"), must(x509.MarshalPKCS8PrivateKey(https.TLS.Certificates[0].PrivateKey))
+	check(os.WriteFile(file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: https.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	port := redistest.FreePort()
+	redistest.Start(t, "--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no",
+		"--user", "default", "off", "--user", "app", "on", ">secret", "~pc:*", "+@all", "-@dangerous", "+info")
+
+	o := bitstore.Options{URL: "rediss://app:secret@127.0.0.1:" + port, Timeout: time.Minute}
+	same(t, "an unknown authority", strings.Contains(fmt.Sprint(errOf(bitstore.Open(ctx, o))), "certificate"), true)
+	o.RootCAs = x509.NewCertPool()
+	o.RootCAs.AddCert(https.Certificate())
+	holdsTheFurniture(restored(t, o, must(os.ReadFile("testdata/format1.backup"))))
+	o.URL = strings.Replace(o.URL, "secret", "guess", 1)
+	same(t, "a wrong password", strings.Contains(fmt.Sprint(errOf(bitstore.Open(ctx, o))), "WRONGPASS"), true)
+}

@@ -1,0 +1,64 @@
+package handlers
+
+import (
+	"cmp"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+func (p *pages) storage(c echo.Context) error {
+	var d views.StorageData
+	err := gather(
+		func() (err error) { d.Usage, err = p.Store.Maintenance.Usage(ctx(c)); return objects(c, err) },
+		func() (err error) { d.Health, err = p.Store.Maintenance.Health(ctx(c)); return },
+		func() (err error) { d.Events, err = p.Store.Activity.Summaries(ctx(c)); return },
+	)
+	return p.show(c, views.Storage(d), err)
+}
+
+func (p *pages) limitHistory(c echo.Context) error {
+	event := c.FormValue("event")
+	days, err := params.Int("keep_days", c.FormValue("keep_days"))
+	if err == nil && days != 0 && !confirmed(c) {
+		var loss bitstore.Loss
+		if loss, err = p.Store.Activity.PreviewLimit(ctx(c), event, days); err == nil {
+			return p.show(c, views.ConfirmLimit(event, days, loss), nil)
+		}
+	}
+	if err == nil {
+		err = p.Store.Activity.SetLimit(ctx(c), event, days)
+	}
+	return p.finish(c, err, p.storage, "/storage", "Saved how long “"+event+"” is kept.")
+}
+
+func (p *pages) planner(c echo.Context) error {
+	var err error
+	number := func(field, usual string) int {
+		n, bad := params.Int(field, cmp.Or(c.QueryParam(field), usual))
+		err = cmp.Or(err, bad)
+		return n
+	}
+	plan := bitstore.Plan{
+		Users: number("users", "1000000"), Events: number("events", "3"), Days: number("days", "365"),
+		IDBytes: number("id_bytes", "10"), NoCheckins: c.QueryParam("checkins") == "no",
+	}
+	estimate, bad := plan.Estimate()
+	return p.show(c, views.Planner(plan, estimate), objects(c, cmp.Or(err, bad)))
+}
+
+func (p *pages) inspector(c echo.Context) error {
+	var found bitstore.Inspection
+	day, err := params.Day("day", c.QueryParam("day"))
+	if user := c.QueryParam("user"); err == nil && user != "" {
+		found, err = p.Store.Maintenance.Inspect(ctx(c), user, c.QueryParam("event"), day)
+	}
+	if err := objects(c, err); err != nil {
+		return err
+	}
+	catalog, err := p.catalog(c)
+	return p.show(c, views.Inspector(catalog, found), err)
+}

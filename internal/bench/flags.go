@@ -1,0 +1,113 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers"
+	"github.com/punchcard-app/punchcard/web"
+)
+
+func (l *lab) flags(ctx context.Context) error {
+	each := min(l.users/50, 20_000) // a round, each for users not evaluated before
+	return with(ctx, l.options("flags"), func(store *bitstore.Store) error {
+		key, err := l.prepareFlag(ctx, store, rounds*each)
+		if err != nil {
+			return err
+		}
+		ours, theirs := httptest.NewServer(web.New(web.Config{Config: handlers.Config{Store: store}})), httptest.NewServer(l.usualFlagServer())
+		defer ours.Close()
+		defer theirs.Close()
+		client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}}
+		var on [2]atomic.Int64
+		evaluate := func(side int, url string) func(int) error {
+			return func(round int) error {
+				err := concurrently(round*each, (round+1)*each, func(n int) error {
+					answer, err := fetch(ctx, client, http.MethodPost, url+"/ofrep/v1/evaluate/flags/f", key, `{"context":{"targetingKey":"`+userID(n)+`"}}`)
+					if strings.Contains(answer, `"value":true`) {
+						on[side].Add(1)
+					}
+					return err
+				})
+				return cmp.Or(err, store.Flags.Flush(ctx)) // so that recording exposure is inside the time
+			}
+		}
+		times, err := race(rounds, evaluate(0, ours.URL), evaluate(1, theirs.URL))
+		if err != nil {
+			return err
+		}
+		served, err := store.Flags.Exposure(ctx, "f")
+		if err != nil {
+			return err
+		}
+		l.row("Flag evaluations over HTTP, exposure recorded", perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), "≥ 0.7×")
+		return cmp.Or(agree("the users with the flag", on[0].Load(), on[1].Load()),
+			agree("the exposure", fmt.Sprint(served), fmt.Sprint([]bitstore.Served{{Date: store.Today(), On: int(on[1].Load()), Off: rounds*each - int(on[1].Load())}})))
+	})
+}
+
+// prepareFlag sets up a rollout, and the bitmap of the same users for the baseline. It returns an API key.
+func (l *lab) prepareFlag(ctx context.Context, store *bitstore.Store, users int) (string, error) {
+	_, _, err := store.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Enabled: true, Percent: 30}})
+	err = cmp.Or(err, load(ctx, store, users, func(_ int, did func(string, int)) { did(bitstore.ActiveEvent, 0) }))
+	err = cmp.Or(err, concurrently(0, users, func(n int) error {
+		decisions, err := store.Flags.Explain(ctx, bitstore.Evaluation{User: userID(n), Flag: "f"})
+		if offset, _ := strconv.ParseInt(userID(n), 10, 64); err == nil && decisions[0].On {
+			err = l.redis.SetBit(ctx, "feature:f", offset, 1).Err()
+		}
+		return err
+	}))
+	if err != nil {
+		return "", err
+	}
+	return store.APIKeys.Create(ctx, bitstore.APIKey{Name: "app", Scopes: []bitstore.Scope{bitstore.ScopeEvaluate}})
+}
+
+func (l *lab) usualFlagServer() http.Handler {
+	e := echo.New()
+	e.POST("/ofrep/v1/evaluate/flags/:key", func(c echo.Context) error {
+		var request struct {
+			Context struct {
+				User int64 `json:"targetingKey,string"`
+			} `json:"context"`
+		}
+		if err := c.Bind(&request); err != nil {
+			return err
+		}
+		bit, err := l.redis.GetBit(c.Request().Context(), "feature:"+c.Param("key"), request.Context.User).Result()
+		if err != nil {
+			return err
+		}
+		return c.JSON(http.StatusOK, map[string]bool{"value": bit == 1})
+	})
+	return e
+}
+
+func fetch(ctx context.Context, client *http.Client, method, url, key, body string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+key)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s answered %s: %.200s", url, response.Status, answer)
+	}
+	return string(answer), err
+}

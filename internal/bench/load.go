@@ -1,0 +1,133 @@
+package bench
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/localredis"
+)
+
+// underLoad checks users in a thousand times a second: alone, and then beside reports, an export and an import.
+func (l *lab) underLoad(ctx context.Context, o bitstore.Options) error {
+	return with(ctx, o, func(store *bitstore.Store) error {
+		user := 0
+		p99 := func(beside func() error) (time.Duration, error) {
+			var done atomic.Bool
+			var group errgroup.Group
+			group.Go(func() error { defer done.Store(true); return beside() })
+			var times []time.Duration
+			var err error
+			for ; err == nil && (!done.Load() || len(times) < 500); time.Sleep(time.Millisecond) {
+				began := time.Now()
+				_, err = store.Checkins.CheckIn(ctx, bitstore.Checkin{User: userID(user % l.users)})
+				times, user = append(times, time.Since(began)), user+1
+			}
+			slices.Sort(times)
+			return times[len(times)*99/100], errors.Join(err, group.Wait())
+		}
+		idle, err := p99(func() error { return nil })
+		if err = cmp.Or(err, l.redis.ConfigSet(ctx, "slowlog-log-slower-than", "500").Err(),
+			l.redis.ConfigSet(ctx, "slowlog-max-len", "1000000").Err(), l.redis.Do(ctx, "slowlog", "reset").Err()); err != nil {
+			return err
+		}
+		busy, err := p99(func() error { return l.heavyWork(ctx, o) })
+		if err != nil {
+			return err
+		}
+		l.row("Check-in p99 beside reports, and idle", ms(busy), ms(idle), over(busy, idle), "")
+		return l.slowest(ctx)
+	})
+}
+
+func (l *lab) heavyWork(ctx context.Context, o bitstore.Options) error {
+	return with(ctx, o, func(store *bitstore.Store) error {
+		streaks := bitstore.Query{Filter: &bitstore.Rule{Op: bitstore.OpStreak, Min: 2}}
+		return steps(
+			func() error { _, err := store.Reports.Retention(ctx, bitstore.RetentionQuery{}); return err },
+			func() error { _, err := store.Reports.Trailing(ctx, bitstore.Query{}); return err },
+			func() error { _, err := store.Reports.Lifecycle(ctx, streaks); return err },
+			func() error { _, err := store.Reports.Stickiness(ctx, bitstore.Query{}); return err },
+			func() error {
+				rows, err := store.Activity.Export(ctx, bitstore.Export{Event: bitstore.ActiveEvent, From: store.Today()})
+				if err != nil {
+					return err
+				}
+				return rows(func(string, bitstore.Day) error { return nil })
+			},
+			func() error {
+				return load(ctx, store, l.users/100, func(_ int, did func(string, int)) {
+					for daysAgo := range 10 {
+						did(bitstore.CheckinEvent, daysAgo)
+					}
+				})
+			},
+		)
+	})
+}
+
+func (l *lab) slowest(ctx context.Context) error {
+	entries, err := l.redis.SlowLogGet(ctx, -1).Result()
+	if err != nil {
+		return err
+	}
+	var slowest time.Duration
+	past := 0
+	for _, entry := range entries {
+		if slowest = max(slowest, entry.Duration); entry.Duration > 5*time.Millisecond {
+			past++
+		}
+	}
+	l.row(fmt.Sprintf("Slowest Redis command meanwhile (%d over 5 ms)", past), ms(slowest), "", 0, "≤ 5 ms")
+	return nil
+}
+
+// serverMemory runs a real server with its default cache, warms that, and exports every user.
+func (l *lab) serverMemory(ctx context.Context, o bitstore.Options) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, program, "serve", "--listen", "127.0.0.1:0", "--redis", o.URL, "--prefix", o.Prefix, "--spool-mb", "0")
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PUNCHCARD_") }), "PUNCHCARD_ADMIN_TOKEN="+adminToken)
+	cmd.SysProcAttr = localredis.Child()
+	printed, err := cmd.StdoutPipe()
+	if err = cmp.Or(err, cmd.Start()); err != nil {
+		return err
+	}
+	defer cmd.Wait()         //nolint:errcheck // it is killed
+	defer cmd.Process.Kill() //nolint:errcheck // it may have ended
+	line, _ := bufio.NewReader(printed).ReadString('\n')
+	api := regexp.MustCompile(`http://[\d.:]+`).FindString(line) + "/api/v1/"
+	for _, report := range []string{"retention", "retention?event=rare", "retention?event=checkin"} {
+		if _, err := fetch(ctx, http.DefaultClient, http.MethodGet, api+"reports/"+report, adminToken, ""); err != nil {
+			return err
+		}
+	}
+	users, err := fetch(ctx, http.DefaultClient, http.MethodPost, api+"members.csv", adminToken, `{"rule":{"op":"known"}}`)
+	if err != nil {
+		return err
+	}
+	peak := "not known" // outside Linux
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	if m := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); m != nil {
+		kB, _ := strconv.Atoi(string(m[1]))
+		peak = fmt.Sprint(kB>>10, " MB")
+	}
+	l.row(fmt.Sprintf("The server's peak, exporting %d users", strings.Count(users, "\n")-1), peak, "", 0, "≤ 512 MB")
+	return nil
+}

@@ -1,0 +1,107 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+func (l *lab) memory(ctx context.Context) error {
+	return steps(func() error { return l.yearOfOneEvent(ctx) }, func() error { return l.wholeStore(ctx) })
+}
+
+// tenth returns a tenth of the users, and options whose shards are as full as a million users make 64.
+func (l *lab) tenth(prefix string) (int, bitstore.Options) {
+	o := l.options(prefix)
+	o.Shards = min(max(64*l.users/fullSize, 1), 64)
+	return l.users / 10, o
+}
+
+// yearOfOneEvent tracks each day's newcomers and a sample of the rest. More traffic would take no more memory.
+func (l *lab) yearOfOneEvent(ctx context.Context) error {
+	users, o := l.tenth("year")
+	defer l.setDay(0)
+	return with(ctx, o, func(store *bitstore.Store) error {
+		l.setDay(-365)
+		known := users * 9 / 10
+		err := load(ctx, store, known, func(_ int, did func(string, int)) { did(bitstore.ActiveEvent, 0) })
+		for day := 0; day < 365 && err == nil; day++ {
+			l.setDay(day - 364)
+			var events []bitstore.Event
+			for n := range 8 * o.Shards {
+				events = append(events, bitstore.Event{User: userID(chance(n, day) * known / 1000), Name: "event"})
+			}
+			for ; known < users*9/10+users*(day+1)/3650; known++ {
+				events = append(events, bitstore.Event{User: userID(known), Name: "event"})
+			}
+			err = store.Activity.Track(ctx, events...)
+		}
+		var held, left float64
+		err = cmp.Or(err, steps(
+			func() (err error) { held, err = l.usedMemory(ctx); return },
+			func() error { return store.Activity.Delete(ctx, "event") },
+			func() (err error) { left, err = l.usedMemory(ctx); return },
+		))
+		if bytes := (held - left) / float64(users); err == nil {
+			l.row("A year of one event, bytes a user", fmt.Sprintf("%.1f", bytes), "45.6", bytes/45.625, "≤ 54 bytes")
+		}
+		return err
+	})
+}
+
+func (l *lab) wholeStore(ctx context.Context) error {
+	users, o := l.tenth("whole")
+	sample := max(users/10, 1000) // the usual layout grows in step with its users
+	var empty, ours, both float64
+	err := steps(
+		func() error { return l.redis.FlushAll(ctx).Err() },
+		func() (err error) { empty, err = l.usedMemory(ctx); return },
+		func() error {
+			return with(ctx, o, func(store *bitstore.Store) error { return yearOfCheckins(ctx, store, users) })
+		},
+		func() (err error) { ours, err = l.usedMemory(ctx); return },
+		func() error { return concurrently(0, sample, func(n int) error { return l.usualYear(ctx, userID(n)) }) },
+		func() (err error) { both, err = l.usedMemory(ctx); return },
+	)
+	if each, usual := (ours-empty)/float64(users), (both-ours)/float64(sample); err == nil {
+		l.row("The whole store for a year, bytes a user", fmt.Sprintf("%.0f", each), fmt.Sprintf("%.0f", usual), usual/each, "≥ 4× smaller")
+	}
+	return err
+}
+
+func yearOfCheckins(ctx context.Context, store *bitstore.Store, users int) error {
+	err := load(ctx, store, users, func(user int, did func(string, int)) {
+		for daysAgo := 1 + user%30; daysAgo < 365; daysAgo += 30 {
+			did(bitstore.CheckinEvent, daysAgo)
+		}
+	})
+	err = cmp.Or(err, concurrently(0, users, func(n int) error {
+		_, err := store.Checkins.CheckIn(ctx, bitstore.Checkin{User: userID(n)})
+		return err
+	}))
+	for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak, bitstore.DaysThisMonth} {
+		size, failed := store.Boards.Size(ctx, board)
+		err = cmp.Or(err, failed, agree("the size of a board", size, users))
+	}
+	return err
+}
+
+func (l *lab) usualYear(ctx context.Context, user string) error {
+	_, err := l.redis.Pipelined(ctx, func(p redis.Pipeliner) error {
+		for month := range 12 {
+			key := fmt.Sprintf("sign:%s:2025%02d", user, month+1)
+			p.SetBit(ctx, key, 0, 1)
+			p.SetBit(ctx, key, 27, 1)
+			p.Expire(ctx, key, 400*24*time.Hour)
+		}
+		p.HSet(ctx, "stats:"+user, "total", 24, "streak", 1, "longest", 7, "points", 240)
+		p.ZAdd(ctx, "board", redis.Z{Score: 1, Member: user})
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+type migrateCommand struct {
+	Pattern     string `arg:"" help:"Month keys such as 'sign:{user}:{yyyyMM}', day keys such as 'dau:{yyyyMMdd}', the word bitmapist, or with --audience or --mark one key."`
+	From        string `required:"" help:"The Redis to read. Nothing is written to it." placeholder:"URL"`
+	Event       string `help:"The event (default: checkin for month keys, active for day keys)." placeholder:"NAME"`
+	OffsetIsDay bool   `help:"In month keys, the first of the month is offset 1, not 0."`
+	Audience    string `help:"Save the one bitmap's users as this audience." xor:"as" placeholder:"NAME"`
+	Mark        string `help:"Give the one bitmap's users this mark." xor:"as" placeholder:"NAME"`
+	SkipBadBits bool   `help:"Import the rest when some bits are on days that do not exist or lie in the future."`
+	DryRun      bool   `help:"Read the keys and say what they hold, without importing them."`
+	storeFlags
+}
+
+func (c *migrateCommand) Run(ctx context.Context) error {
+	roots, err := c.authorities()
+	if err != nil {
+		return err
+	}
+	source := bitstore.Source{URL: c.From, RootCAs: roots}
+	return c.withStore(ctx, func(ctx context.Context, store *bitstore.Store) error {
+		if c.Audience != "" || c.Mark != "" {
+			return c.oneBitmap(ctx, store, source)
+		}
+		return c.history(ctx, store, source)
+	})
+}
+
+func (c *migrateCommand) history(ctx context.Context, store *bitstore.Store, source bitstore.Source) error {
+	if c.Pattern == "bitmapist" {
+		c.Pattern = "trackist_{event}_{yyyy-M-d}"
+	}
+	history := store.NewImport()
+	report, err := history.Migrate(ctx, source, bitstore.Migration{Pattern: c.Pattern, Event: c.Event, OffsetIsDay: c.OffsetIsDay})
+	if err != nil {
+		return err
+	}
+	for _, bad := range report.Bad {
+		fmt.Fprintln(os.Stderr, bad)
+	}
+	fmt.Printf("Read %d keys, with %d good bits and %d bad ones, and passed over %d keys of other kinds.\n", report.Keys, report.Bits, report.BadBits, report.OtherKeys)
+	if report.BadBits > 0 && !c.SkipBadBits {
+		return errors.New("some bits are bad, so nothing was written; if the first of a month is offset 1, pass --offset-is-day, or else --skip-bad-bits")
+	}
+	return commit(ctx, store, history, c.DryRun)
+}
+
+func (c *migrateCommand) oneBitmap(ctx context.Context, store *bitstore.Store, source bitstore.Source) error {
+	users, err := source.Users(ctx, c.Pattern)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s holds %d users.\n", c.Pattern, len(users))
+	switch {
+	case c.DryRun:
+		fmt.Println(dryRunNotice)
+		return nil
+	case c.Mark != "":
+		return store.Marks.SetAll(ctx, users, c.Mark)
+	}
+	_, err = store.Audiences.Save(ctx, bitstore.NewAudience{Name: c.Audience, Users: users})
+	return err
+}

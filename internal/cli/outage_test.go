@@ -1,0 +1,141 @@
+package cli_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+// load keeps checking in and tracking new users, and remembers what was acknowledged.
+type load struct {
+	server atomic.Pointer[server]
+	key    string
+	stop   atomic.Bool
+	mu     sync.Mutex
+	acked  map[string][]string // users, by event
+	seen   map[int]int         // answers, by status
+}
+
+func (l *load) write(t *testing.T, writer int) {
+	for n := 0; !l.stop.Load() && n < 20_000; n++ {
+		user, event := fmt.Sprint(writer, "-", n/3), "checkin" // each checks in twice
+		route, body := "POST /api/v1/users/"+user+"/checkins", ""
+		if n%3 == 2 {
+			event, route, body = "buy", "POST /api/v1/events", `{"events":[{"user":"`+user+`","event":"buy"}]}`
+		}
+		status, answer := l.server.Load().try(route, body, "Authorization", "Bearer "+l.key)
+		l.mu.Lock()
+		if l.seen[status]++; status/100 == 2 {
+			l.acked[event] = append(l.acked[event], user)
+		} else if status != 0 {
+			t.Errorf("%s: %d %s", route, status, answer)
+		}
+		l.mu.Unlock()
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// await waits for some more answers of a status.
+func (l *load) await(t *testing.T, status int) {
+	t.Helper()
+	count := func() int {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return l.seen[status]
+	}
+	goal := count() + 30
+	eventually(t, fmt.Sprint("answers of ", status), func() bool { return count() >= goal })
+}
+
+// aroundNoon returns a zone in which midnight is hours away, so that a test sees one day.
+func aroundNoon() string { return fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12) }
+
+func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
+	redis := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
+	proxy, admin := redistest.NewProxy(t, redis.Addr), redistest.Client(t, redis.URL())
+	store := redistest.Open(t, bitstore.Options{URL: redis.URL(), Shards: 8, TimeZone: aroundNoon(), Timeout: time.Minute})
+	must(store.Webhooks.Set(t.Context(), "http://127.0.0.1:"+redistest.FreePort())) // so that rewards pile up, to be counted
+	s := newShell(t, "PUNCHCARD_REDIS="+proxy.URL())
+	l := &load{acked: map[string][]string{}, seen: map[int]int{}}
+	l.server.Store(s.start("serve"))
+	l.key = must(store.APIKeys.Create(t.Context(), bitstore.APIKey{Name: "app", Scopes: bitstore.Scopes()}))
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer l.stop.Store(true)
+	for writer := range 6 {
+		writers.Go(func() { l.write(t, writer) })
+	}
+	restartServer := func() {
+		l.server.Load().kill()
+		l.server.Store(s.start("serve"))
+	}
+	maxMemory := func(bytes string) func() {
+		return func() { check(admin.ConfigSet(t.Context(), "maxmemory", bytes).Err()) }
+	}
+	for _, outage := range []struct{ begin, end func() }{
+		{redis.Kill, func() {
+			status, _ := l.server.Load().try("POST /api/v1/users/a/checkins", fmt.Sprintf(`{"date":%q}`, store.Today()-1))
+			same(t, "a make-up", status, 503)
+			restartServer()
+			l.await(t, 202)
+			redis.Restart(t)
+		}},
+		{func() { redis.Signal(syscall.SIGSTOP) }, func() { redis.Signal(syscall.SIGCONT) }},
+		{maxMemory("1"), maxMemory("0")},
+	} {
+		l.await(t, 201)
+		outage.begin()
+		l.await(t, 202)
+		outage.end()
+	}
+	for lost := range 10 {
+		proxy.LoseNextReplyTo("board:current")
+		eventually(t, "a lost reply", func() bool { return proxy.Lost() > lost })
+	}
+	restartServer()
+	l.await(t, 201)
+	l.stop.Store(true)
+	writers.Wait()
+
+	eventually(t, "the replay", func() bool {
+		return strings.Contains(l.server.Load().ok("GET /metrics", ""), "punchcard_spooled_requests 0")
+	})
+	t.Logf("answers by status: %v", l.seen)
+	for event, users := range l.acked {
+		stored := "\n" + s.run("", "export", "--event", event)
+		for _, user := range users {
+			contains(t, stored, fmt.Sprintf("\n%s,%s\n", user, store.Today()))
+		}
+	}
+	checkedIn := 0
+	selection := must(store.Audiences.Select(t.Context(), bitstore.Rule{Op: bitstore.OpKnown}))
+	for offset := 0; offset < selection.Size(); offset += 1000 {
+		for _, u := range must(selection.Page(t.Context(), bitstore.Page{Offset: offset, Limit: 1000})) {
+			same(t, "points of "+u.ID, u.Points, 10*u.TotalDays)
+			checkedIn += u.TotalDays
+		}
+	}
+	same(t, "rewards", must(store.Webhooks.Backlog(t.Context())).Waiting, checkedIn)
+	contains(t, s.run("", "check"), "all agree")
+}
+
+func TestAFullSpoolRefuses(t *testing.T) {
+	redis := redistest.Start(t)
+	p := newShell(t, "PUNCHCARD_REDIS="+strings.Replace(redis.URL(), "//", "//default:hunter2@", 1)).start("serve", "--spool-mb", "1", "--log-format", "json")
+	redis.Kill()
+	batch := `{"events":[` + strings.Repeat(`{"user":"`+strings.Repeat("x", 60)+`"},`, 9999) + `{"user":"a"}]}`
+	status, _ := p.try("POST /api/v1/events", batch)
+	same(t, "the first batch", status, 202)
+	status, answer := p.try("POST /api/v1/events", batch)
+	contains(t, fmt.Sprint(status, answer), "503", "spool for that is full")
+	p.stop()
+	contains(t, p.log.String(), `"level":"WARN"`, "no persistence")
+	same(t, "a secret is logged", strings.Contains(p.log.String(), "hunter2") || strings.Contains(p.log.String(), adminToken), false)
+}

@@ -1,0 +1,148 @@
+// Package uploads reads and imports uploaded files in the background, so that a page can show their progress.
+package uploads
+
+import (
+	"context"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/importer"
+)
+
+const (
+	maxUnpacked = 4 << 30
+	patience    = time.Hour // for someone to look at the preview
+)
+
+// Stage is how far an upload has come.
+type Stage int
+
+// The stages.
+const (
+	Reading Stage = iota
+	Read          // and previewed, or refused
+	Writing
+	Done
+)
+
+// Status is an upload at one moment.
+type Status struct {
+	Name    string
+	Options importer.Options
+	Stage   Stage
+	Percent int
+	Result  *importer.Result // nil if the file was refused as a whole
+	Summary bitstore.ImportSummary
+	Err     error
+}
+
+// Busy reports whether work is under way.
+func (s Status) Busy() bool { return s.Stage == Reading || s.Stage == Writing }
+
+// Upload is one file.
+type Upload struct {
+	store *bitstore.Store
+	file  *os.File
+	size  int64
+
+	mu     sync.Mutex
+	status Status
+	read   int64
+}
+
+// Desk holds each account's latest upload, on this server only. Its zero value is ready.
+type Desk struct{ byAccount sync.Map }
+
+// Of returns an account's upload, or nil.
+func (d *Desk) Of(account string) *Upload {
+	found, _ := d.byAccount.Load(account)
+	upload, _ := found.(*Upload)
+	return upload
+}
+
+// Discard forgets an account's upload. An import that is being written goes on.
+func (d *Desk) Discard(account string) { d.drop(account, d.Of(account)) }
+
+func (d *Desk) drop(account string, u *Upload) {
+	if u != nil && d.byAccount.CompareAndDelete(account, u) {
+		_ = u.file.Close() // which also ends a read
+	}
+}
+
+// Take keeps a file for an account, in place of its last.
+func (d *Desk) Take(store *bitstore.Store, account, name string, content io.Reader) (*Upload, error) {
+	file, size, err := importer.Keep(content)
+	if err != nil {
+		return nil, err
+	}
+	u := &Upload{store: store, file: file, size: size, status: Status{Name: name, Stage: Read}}
+	d.Discard(account)
+	d.byAccount.Store(account, u)
+	time.AfterFunc(patience, func() { d.drop(account, u) })
+	return u, nil
+}
+
+// Status returns how the upload stands.
+func (u *Upload) Status() Status {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.status
+}
+
+func (u *Upload) update(change func(*Status)) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	change(&u.status)
+}
+
+// Write counts the bytes that have been read.
+func (u *Upload) Write(p []byte) (int, error) {
+	u.update(func(s *Status) {
+		u.read += int64(len(p))
+		s.Percent = int(u.read * 100 / max(u.size, 1))
+	})
+	return len(p), nil
+}
+
+// Read begins to read the file with some options, unless work is under way. It imports nothing.
+func (u *Upload) Read(ctx context.Context, options importer.Options) {
+	u.update(func(s *Status) {
+		if s.Stage != Read {
+			return
+		}
+		*s, u.read = Status{Name: s.Name, Options: options}, 0
+		go func() {
+			file := importer.File{Content: u.file, Size: u.size, MaxUnpacked: maxUnpacked, Progress: u}
+			result, err := importer.Read(context.WithoutCancel(ctx), u.store, file, options)
+			var summary bitstore.ImportSummary
+			if result != nil {
+				summary = result.Summary()
+			}
+			u.update(func(s *Status) { s.Stage, s.Result, s.Summary, s.Err = Read, result, summary, err })
+		}()
+	})
+}
+
+// Commit begins to import what was read, if that can be done.
+func (u *Upload) Commit(ctx context.Context) {
+	u.update(func(s *Status) {
+		if s.Stage != Read || s.Err != nil || s.Result == nil {
+			return
+		}
+		s.Stage, s.Percent = Writing, 0
+		result := s.Result
+		go func() {
+			summary, err := result.Commit(context.WithoutCancel(ctx), func(done, total int) {
+				u.update(func(s *Status) { s.Percent = done * 100 / total })
+			})
+			u.update(func(s *Status) {
+				if s.Stage, s.Result, s.Summary, s.Err = Done, nil, summary, err; err != nil {
+					s.Stage = Read // reading and importing it again completes it
+				}
+			})
+		}()
+	})
+}

@@ -1,0 +1,84 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+	"github.com/punchcard-app/punchcard/web"
+)
+
+// settled reloads a page for as long as it asks to be.
+func (p *page) settled() *page {
+	for deadline := time.Now().Add(time.Minute); p.header.Get("Refresh") != "" && time.Now().Before(deadline); p = p.visitor.open(p.path) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return p
+}
+
+func TestUploadingAFile(t *testing.T) {
+	s := newSite(t)
+	admin := s.staff(bitstore.Admin)
+	body, kind := multipartForm("file", "user,date\n<b>,03/04/2025\nbob,soon\n")
+	preview := admin.send(http.MethodPost, "/import", body, "Content-Type", kind).settled().shows("say which with “Date order”").
+		press("Preview again", "date_order", "dmy").settled().shows("“Skip bad rows”", `Line 3: "soon" is not a date`).
+		press("Preview again", "skip_bad_rows", "true").settled().shows("Nothing has been written", "<b>", "3 Apr 2025")
+	same(t, "users before", must(s.Users.Count(ctx)), 0)
+	preview.press("Import 1 row").settled().shows("Imported 1 new user-day").press("Choose another").shows("Upload and preview")
+	same(t, "export", admin.open("/events").follow("Export").body, "\uFEFFuser,date\n<b>,2025-04-03\n")
+
+	admin.open("/user?id=<b>").press("Erase").shows("1 check-in").press("Erase the user").shows("has been erased")
+	s.refuses("DELETE users/<b>", "", 404, "never")
+	admin.open("/audit").shows("user.erase", "import")
+}
+
+func TestLimitingHistory(t *testing.T) {
+	redistest.NeedReal(t)
+	s := newSite(t)
+	s.load("active", "a 2025-06-01 2026-01-14")
+	admin := s.staff(bitstore.Admin)
+	ask := admin.open("/storage").shows("Daily bitmaps", "no persistence").press("Set", "keep_days", "5").shows("from 35").
+		press("Set", "keep_days", "90").shows("removes 1 user-day, 1 Jun 2025")
+	same(t, "archive", ask.follow("Download those days").body, "\uFEFFuser,date\na,2025-06-01\n")
+	ask.press("Set the limit")
+	admin.open("/active?from=2025-06-01").shows("has expired")
+	admin.open("/").shows("Daily active users")
+	s.expect("PUT events/active/limit", `{"keep_days":0}`, 200, `{"user_days":0}`)
+	s.expect("GET storage", "", 200, `{"users":1,"redis":{"masters":1}}`)
+	admin.open("/storage/planner").press("Calculate", "users", "1000000000").shows("4,096")
+	admin.open("/storage/inspector").press("Inspect", "user", "a", "event", "active", "day", "2026-01-14").shows("Their bit 1", "bits:2026-01-14:e:active")
+}
+
+func TestMetricsNameRoutesAndNotUsers(t *testing.T) {
+	s := newSite(t)
+	s.call("POST users/secret-id/checkins", "")
+	s.call("GET secret-id", "")
+	metrics := s.call("GET /metrics", "").body
+	for text, want := range map[string]bool{
+		`punchcard_request_seconds_count{route="POST /api/v1/users/:id/checkins",status="201"} 1`: true, "punchcard_redis_up 1": true, "secret-id": false,
+	} {
+		same(t, text, strings.Contains(metrics, text), want)
+	}
+}
+
+func TestBehindAProxy(t *testing.T) {
+	s := newSite(t)
+	for proxy, want := range map[string]string{"127.0.0.0/8": "198.51.100.2", "192.0.2.0/24": "127.0.0.1"} {
+		s.serve(web.Config{Config: handlers.Config{Store: s.Store}, TrustedProxies: []netip.Prefix{netip.MustParsePrefix(proxy)}})
+		request := &http.Request{RemoteAddr: "127.0.0.1:1", Header: http.Header{"X-Forwarded-For": {"198.51.100.1, 198.51.100.2"}}}
+		same(t, "the client when trusting "+proxy, s.echo.IPExtractor(request), want)
+	}
+	s.staff(bitstore.Viewer)
+	direct := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	for scheme, want := range map[string]bool{"https": true, "http": false} {
+		got := send(direct, "POST", s.url+"/signin", "name=viewer&password="+password, "Content-Type", "application/x-www-form-urlencoded", "X-Forwarded-Proto", scheme)
+		cookie := must(http.ParseSetCookie(got.header.Get("Set-Cookie")))
+		same(t, fmt.Sprint("secure and HTTP-only over ", scheme), []bool{cookie.Secure, cookie.HttpOnly}, []bool{want, true})
+	}
+}

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/api"
+)
+
+type metrics struct {
+	registry *prometheus.Registry
+	requests *prometheus.HistogramVec
+}
+
+func newMetrics(config Config) *metrics {
+	m := &metrics{registry: prometheus.NewRegistry(), requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "punchcard_request_seconds", Help: "How long requests took.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
+	}, []string{"route", "status"})}
+	gauge := func(name, help string, value func(context.Context) float64) prometheus.Collector {
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "punchcard_" + name, Help: help}, func() float64 { return value(context.Background()) })
+	}
+	m.registry.MustRegister(m.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		gauge("redis_up", "1 if Redis answers.", func(ctx context.Context) float64 {
+			if config.Store.Ping(ctx) != nil {
+				return 0
+			}
+			return 1
+		}),
+		gauge("webhook_backlog", "Rewards that have not been delivered.", func(ctx context.Context) float64 {
+			backlog, err := config.Store.Webhooks.Backlog(ctx)
+			if err != nil {
+				return math.NaN()
+			}
+			return float64(backlog.Waiting)
+		}))
+	if config.Spool != nil {
+		m.registry.MustRegister(gauge("spooled_requests", "Requests that wait for Redis.", func(context.Context) float64 { return float64(config.Spool.Len()) }))
+	}
+	return m
+}
+
+// observe labels a request by its route's pattern, never by its path, which may hold a user's ID.
+func (m *metrics) observe(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		began, route := time.Now(), c.Request().Method+" "+c.Path()
+		if err := next(c); err != nil {
+			if errors.Is(err, echo.ErrNotFound) || errors.Is(err, echo.ErrMethodNotAllowed) {
+				route = "none"
+			}
+			c.Error(err)
+		}
+		m.requests.WithLabelValues(route, strconv.Itoa(c.Response().Status)).Observe(time.Since(began).Seconds())
+		return nil
+	}
+}
+
+func (m *metrics) serve(store *bitstore.Store) echo.HandlerFunc {
+	handler := echo.WrapHandler(promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	return func(c echo.Context) error {
+		if _, err := store.APIKeys.Authorize(c.Request().Context(), api.Bearer(c.Request()), bitstore.ScopeRead); err != nil {
+			return err
+		}
+		return handler(c)
+	}
+}

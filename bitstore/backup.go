@@ -30,8 +30,8 @@ var backupStages = [][]string{
 // It may run beside writes. It then holds everything that was acknowledged before it began; a write made
 // meanwhile may be missing, or be there without its reward.
 func (m *Maintenance) Backup(ctx context.Context, out io.Writer) error {
-	if _, found, err := m.s.storedIdentity(ctx); err != nil || !found {
-		return cmp.Or(err, fail(NotFound, "there is no store with the prefix %q here to back up", m.s.prefix))
+	if err := m.s.checkExists(ctx); err != nil {
+		return err
 	}
 	w, err := archive.NewWriter(out)
 	if err == nil {
@@ -78,7 +78,9 @@ func (m *Maintenance) copyKey(ctx context.Context, key string, w *archive.Writer
 		}
 		piece := archive.Piece{Key: name}
 		for field, value := range fields.Val() {
-			piece.Fields = append(piece.Fields, field, value)
+			if field != versionField {
+				piece.Fields = append(piece.Fields, field, value)
+			}
 		}
 		return w.Write(piece)
 	case "changes", "notes", "erased", "erasing":

@@ -142,3 +142,22 @@ func TestABackupTakenUnderWritesIsWhole(t *testing.T) {
 	}
 	same(t, "check", must(r.Maintenance.Check(ctx)), bitstore.Findings{})
 }
+
+func TestARunningServerWaitsForALostStoreToBeRestored(t *testing.T) {
+	server := redistest.Start(t, "--appendonly", "yes")
+	proxy, file := redistest.NewProxy(t, server.Addr), furnished(t).backup()
+	w := restored(t, bitstore.Options{URL: server.URL()}, file)
+	waits := func(when string) {
+		same(t, when, fmt.Sprint(bitstore.CodeOf(w.Ping(ctx)), " ", bitstore.CodeOf(errOf(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "new"})))), "unavailable unavailable")
+	}
+	check(redistest.Client(t, server.URL()).FlushAll(ctx).Err())
+	waits("while it is gone")
+
+	proxy.LoseNextReplyTo(":names")
+	same(t, "the restore is cut short", restore(bitstore.Options{URL: proxy.URL() + "?max_retries=-1"}, file) != nil, true)
+	waits("while it is half restored")
+	refused(t, errOf(bitstore.Open(ctx, w.options)), bitstore.Conflict, "has not finished")
+
+	check(restore(w.options, file))
+	holdsTheFurniture(w)
+}

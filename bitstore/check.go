@@ -49,6 +49,9 @@ func (c *checker) note(sh *shard, format string, args ...any) {
 }
 
 func (m *Maintenance) check(ctx context.Context, repair bool) (Findings, error) {
+	if err := m.s.checkExists(ctx); err != nil {
+		return Findings{}, err
+	}
 	// The tallies are under suspicion, so the bitmaps are found by their keys.
 	keys, err := m.s.keysOfKinds(ctx, "bits", "tallies")
 	if err != nil {

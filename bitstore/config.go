@@ -114,8 +114,9 @@ func (s *Store) loadConfig(ctx context.Context, version string) (*config, error)
 	if old != nil && old.version == version {
 		return old, nil
 	}
-	if old != nil { // Redis may have come back empty, or as another store
-		if err := s.ensureCreated(ctx); err != nil {
+	if old != nil {
+		if err := s.checkStillThere(ctx); err != nil {
+			old.confirmed.Store(&time.Time{})
 			return nil, fmt.Errorf("%w: %s", conn.ErrUnavailable, err.Error())
 		}
 	}

@@ -3,6 +3,7 @@ package bitstore
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,14 @@ func (u *Users) Erase(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	c, err := u.s.freshConfig(ctx)
+	if err != nil {
+		return err
+	}
+	lists := func(flag Flag) bool { return listed(flag.Allow, id) || listed(flag.Deny, id) }
+	if pending == "" && !slices.ContainsFunc(slices.Collect(maps.Values(c.flags)), lists) {
+		return fail(NotFound, "user %q has never been seen", id)
+	}
 	for text := range strings.FieldsSeq(pending) {
 		offset, _ := strconv.Atoi(text) // the script wrote it
 		if err := sh.clearOffset(ctx, offset); err != nil {
@@ -46,9 +55,6 @@ func (u *Users) Erase(ctx context.Context, id string) error {
 		if err := forget(ctx, id); err != nil {
 			return err
 		}
-	}
-	if pending == "" {
-		return fail(NotFound, "user %q has never been seen", id)
 	}
 	u.s.Audit.record(ctx, AuditEntry{Action: "user.erase", Subject: "SHA-256 " + hash[:16] + "…", Before: "stored", After: "erased"})
 	return u.s.db.Pipe(ctx, func(p redis.Pipeliner) { p.HDel(ctx, k.erasing(), hash) })

@@ -35,6 +35,9 @@ func TestErasingLeavesNoTraceOfAUser(t *testing.T) {
 	same(t, "bob, ada and her note are stored", []bool{strings.Contains(contents, "bob"), regexp.MustCompile(`["\s]ada[\\"\s]`).MatchString(contents), strings.Contains(contents, "early")},
 		[]bool{true, false, false})
 	refused(t, w.Users.Erase(ctx, "ada"), bitstore.NotFound, "never")
+	w.saveFlag("g", bitstore.FlagSettings{Deny: []string{"only listed"}})
+	check(w.Users.Erase(ctx, "only listed"))
+	same(t, "the deny list", must(w.Flags.Get(ctx, "g")).Deny, nil)
 	same(t, "as a new user", w.checkIn("ada").Streak, 1)
 }
 

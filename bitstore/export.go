@@ -21,7 +21,7 @@ func (a *Activity) Export(ctx context.Context, e Export) (rows func(visit func(u
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(c.checkEvent("event", e.Event), checkOrder(span.Start, span.End)); err != nil {
+	if err := cmp.Or(a.s.checkExists(ctx), c.checkEvent("event", e.Event), checkOrder(span.Start, span.End)); err != nil {
 		return nil, err
 	}
 	return func(visit func(string, Day) error) error {

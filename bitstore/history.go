@@ -121,19 +121,22 @@ func (h *history) everRuns() []Run {
 			days = append(days, c.Date)
 		}
 	}
-	slices.Sort(days)
+	if len(days) > len(h.days) {
+		slices.Sort(days)
+	}
 	return runsOf(days)
 }
 
 // paidAround returns, for each run that touches day, the longest length that it has ever had.
 // Milestones up to that are settled, whether they were paid or passed by an import or a correction.
 func (h *history) paidAround(day Day) (lengths []int) {
+	runs := h.runs()
 	for _, ever := range h.everRuns() {
 		if ever.End < day-1 || ever.Start > day+1 {
 			continue
 		}
 		paid := 0
-		for _, r := range h.runs() {
+		for _, r := range runs {
 			if ever.holds(r.End) {
 				paid = max(paid, r.Days())
 			}

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -47,7 +50,10 @@ func (s *Store) identify(ctx context.Context, o Options) (identity, error) {
 
 // create records wanted, and returns the identity that the store then has: another process may have been first.
 func (s *Store) create(ctx context.Context, wanted identity) (identity, error) {
-	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) { p.SetNX(ctx, s.meta.identity(), encode(wanted), 0) }); err != nil {
+	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) {
+		p.SetNX(ctx, s.meta.identity(), encode(wanted), 0)
+		p.HSetNX(ctx, s.meta.config(), versionField, newToken()) // so that servers notice if the store vanishes
+	}); err != nil {
 		return identity{}, err
 	}
 	id, _, err := s.storedIdentity(ctx)
@@ -64,6 +70,30 @@ func (s *Store) ensureCreated(ctx context.Context) error {
 		return err
 	}
 	return id.agrees(Options{TimeZone: s.id.TimeZone, Shards: s.id.Shards})
+}
+
+func (s *Store) checkExists(ctx context.Context) error {
+	_, found, err := s.storedIdentity(ctx)
+	if err == nil && !found {
+		err = fail(NotFound, "there is no store with the prefix %q here", s.prefix)
+	}
+	return err
+}
+
+// checkStillThere runs when the config has changed, as Redis may have come back empty or as another store.
+func (s *Store) checkStillThere(ctx context.Context) error {
+	id, found, err := s.storedIdentity(ctx)
+	if err != nil || found {
+		return cmp.Or(err, id.agrees(Options{TimeZone: s.id.TimeZone, Shards: s.id.Shards}))
+	}
+	// A Redis that logs every write should not be empty. Writing to it would block the restore that it needs.
+	var info *redis.StringCmd
+	_ = s.db.Pipe(ctx, func(p redis.Pipeliner) { info = p.Info(ctx, "persistence") }) // some will not tell
+	if info != nil && strings.Contains(info.Val(), "aof_enabled:1") {
+		return errors.New("the store has vanished from Redis; restore a backup, or restart Punchcard to begin with an empty one")
+	}
+	slog.Error("Redis has lost the store, which begins again empty; turn appendonly on to keep data through a restart")
+	return s.ensureCreated(ctx)
 }
 
 func (s *Store) storedIdentity(ctx context.Context) (id identity, found bool, err error) {

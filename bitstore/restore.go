@@ -58,8 +58,13 @@ func Restore(ctx context.Context, o Options, backup io.ReaderAt, size int64) err
 	return nil
 }
 
+// setIdentity also moves the config's version, which makes running servers look at the identity:
+// while it says that a restore is under way, they treat the store as unavailable.
 func (s *Store) setIdentity(ctx context.Context, id identity) error {
-	return s.db.Pipe(ctx, func(p redis.Pipeliner) { p.Set(ctx, s.meta.identity(), encode(id), 0) })
+	return s.db.Pipe(ctx, func(p redis.Pipeliner) {
+		p.Set(ctx, s.meta.identity(), encode(id), 0)
+		p.HSet(ctx, s.meta.config(), versionField, newToken())
+	})
 }
 
 func (s *Store) beginRestore(ctx context.Context) error {
@@ -67,8 +72,16 @@ func (s *Store) beginRestore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var fields *redis.IntCmd
+	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) { fields = p.HLen(ctx, s.meta.config()) }); err != nil {
+		return err
+	}
+	ofAnEmptyStore := func(key string) bool {
+		kind := parseKey(key).kind
+		return kind == "store" || kind == "attempts" || (kind == "config" && fields.Val() == 1) // only its version
+	}
 	err = s.db.Scan(ctx, allKeys(s.prefix), func(keys []string) error {
-		keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains([]string{"store", "attempts"}, parseKey(key).kind) })
+		keys = slices.DeleteFunc(keys, ofAnEmptyStore)
 		if len(keys) > 0 && !existing.Restoring {
 			return fail(Conflict, "the store with the prefix %q is not empty; restore into a new folder, Redis or prefix", s.prefix)
 		}

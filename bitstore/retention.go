@@ -129,46 +129,56 @@ type retentionTable struct {
 }
 
 func (t retentionTable) count(ctx context.Context, sh *shard, cells []int) error {
-	starters := sh.eachNewcomers
-	if t.query.Cohort == Recurring {
-		starters = sh.eachDay
-	}
-	cohorts, err := t.plan.users(ctx, sh, t.plan.grid, starters)
-	if err != nil {
-		return err
-	}
 	returned, err := t.returned(ctx, sh)
 	if err != nil {
 		return err
 	}
-	for i, cohort := range cohorts {
+	cohorts, err := t.cohorts(ctx, sh, returned)
+	for i := 0; i < len(cohorts) && err == nil; i++ {
 		row := cells[i*t.width:]
-		if row[0] = cohort.Count(); row[0] == 0 {
+		if row[0] = cohorts[i].Size; row[0] == 0 {
 			continue
 		}
 		for n, users := range returned[i:min(i+t.width-1, len(returned))] {
-			row[1+n] = bitset.AndCount(cohort, users)
+			row[1+n] = cohorts[i].AndCount(users)
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+		err = ctx.Err()
 	}
-	return nil
+	return err
+}
+
+func (t retentionTable) cohorts(ctx context.Context, sh *shard, returned []bitset.Operand) ([]bitset.Operand, error) {
+	q, starters := t.query, sh.eachDay
+	if q.Cohort == FirstTime {
+		starters = sh.eachNewcomers
+	} else if q.Mode == On && q.Event == q.ReturnEvent && q.Filter == nil {
+		return returned[:t.plan.n], nil // they are the same sets
+	}
+	cohorts, err := t.plan.users(ctx, sh, t.plan.grid, starters)
+	return prepareAll(cohorts), err
+}
+
+func prepareAll(sets []bitset.Set) []bitset.Operand {
+	operands := make([]bitset.Operand, len(sets))
+	for i, set := range sets {
+		operands[i] = bitset.Prepare(set)
+	}
+	return operands
 }
 
 // returned returns, for each period, the users who count as having returned in it.
-func (t retentionTable) returned(ctx context.Context, sh *shard) ([]bitset.Set, error) {
+func (t retentionTable) returned(ctx context.Context, sh *shard) ([]bitset.Operand, error) {
 	s := eventSeries(t.query.ReturnEvent)
 	periods, err := t.returns.gather(ctx, s, sh.eachDay)
 	if err != nil || t.query.Mode == On {
-		return periods, err
+		return prepareAll(periods), err
 	}
 	later, err := sh.union(ctx, s, Run{t.returns.span().End + 1, t.plan.today})
 	for i := len(periods) - 1; i >= 0; i-- {
 		later = bitset.Or(later, periods[i])
 		periods[i] = later
 	}
-	return periods, err
+	return prepareAll(periods), err
 }
 
 func meanRetention(cohorts []Cohort, periods int) []*float64 {

@@ -43,23 +43,29 @@ func (sh *shard) queueIndex(ctx context.Context, p redis.Pipeliner, s series, sp
 	}
 	named := p.HMGet(ctx, sh.keys.tallies(s), fields...)
 	return func() index {
-		found := make(map[string]string, len(fields))
+		var ix index
 		for i, value := range named.Val() {
-			if text, ok := value.(string); ok {
-				found[fields[i]] = text
+			if text, _ := value.(string); i == 0 {
+				ix.firstsVersion = text
+			} else if text != "" {
+				ix.tallies = append(ix.tallies, parseTally(span.Start+Day(i-1), text))
 			}
 		}
-		return parseIndex(found, span)
+		return ix
 	}
+}
+
+func parseTally(day Day, text string) tally {
+	digits, _, _ := strings.Cut(text, ":")
+	count, _ := strconv.Atoi(digits)
+	return tally{day: day, count: count, version: text}
 }
 
 func parseIndex(fields map[string]string, span Run) index {
 	ix := index{firstsVersion: fields[firstsField]}
 	for field, value := range fields {
 		if day, err := strconv.Atoi(field); err == nil && span.holds(Day(day)) {
-			digits, _, _ := strings.Cut(value, ":")
-			count, _ := strconv.Atoi(digits)
-			ix.tallies = append(ix.tallies, tally{day: Day(day), count: count, version: value})
+			ix.tallies = append(ix.tallies, parseTally(Day(day), value))
 		}
 	}
 	slices.SortFunc(ix.tallies, func(a, b tally) int { return int(a.day - b.day) })

@@ -130,3 +130,11 @@ func (b *browser) screenshot(name string) {
 		check(os.WriteFile(filepath.Join(folder, name+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o600))
 	}
 }
+
+// barriers returns what axe-core finds serious or critical on the page.
+func (b *browser) barriers(axe string) []string {
+	evaluate[bool](b, axe+";true")
+	return evaluate[[]string](b, `axe.run().then(({ violations }) => violations
+		.filter(({ impact }) => impact === "serious" || impact === "critical")
+		.map(({ id, nodes }) => id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary))`)
+}

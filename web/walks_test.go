@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -102,34 +101,4 @@ func TestAdminWalk(t *testing.T) {
 	b.site.expect("GET flags/streak-reminder", "", 200, `{"percent":31}`)
 	b.click("Roll back")
 	b.site.expect("GET flags/streak-reminder", "", 200, `{"percent":30}`)
-}
-
-func TestEveryPageInTheBrowser(t *testing.T) {
-	b := onSample(t, bitstore.Admin)
-	b.site.newKey(bitstore.ScopeRead, bitstore.ScopeCheckins)
-	b.site.load(strings.Repeat("很长的名字", 8), strings.Repeat("very-long-id-", 15)+" 2026-01-15")
-	top := must(b.site.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 90, Limit: 1}))[0].User
-	pages := []struct {
-		name, path string
-		charts     int
-	}{
-		{"overview", "/", 1}, {"users", "/users?q=e", 0}, {"user", views.UserLink(top, "day", "2026-01-13"), 0},
-		{"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
-		{"active", "/active", 1}, {"trailing", "/trailing", 2}, {"retention", "/retention", 1},
-		{"lifecycle", "/lifecycle", 1}, {"stickiness", "/stickiness", 1}, {"online", "/online", 1},
-		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},
-		{"members", views.MembersLink(bitstore.Rule{Op: bitstore.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
-		{"flag", "/flags/streak-reminder?user=ada", 1}, {"flag-new", "/flags/new-homepage", 0},
-		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0}, {"inspector", "/storage/inspector?user=" + top, 0},
-		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
-	}
-	for scheme, width := range map[string]int64{"light": 1360, "dark": 390} {
-		b.look(width, scheme)
-		for _, p := range pages {
-			b.open(p.path)
-			b.screenshot(fmt.Sprint(p.name, "-", width))
-			same(t, p.name+": charts drawn", b.chartsDrawn(), p.charts)
-			same(t, fmt.Sprint(p.name, " is wider than ", width), evaluate[bool](b, "document.documentElement.scrollWidth > innerWidth"), false)
-		}
-	}
 }

@@ -174,7 +174,7 @@ func (m segmentMessage) time(sentAt string, now time.Time) (time.Time, error) {
 }
 
 func parseSegmentTime(text string) (time.Time, error) {
-	for _, layout := range []string{"2006-1-2T15:04:05Z07:00", "2006-1-2T15:04:05Z0700", "2006-1-2T15:04:05"} {
+	for _, layout := range []string{"2006-1-2T15:04:05Z07:00", "2006-1-2T15:04:05Z0700", "2006-1-2T15:04:05", "2006-1-2"} {
 		if t, err := time.Parse(layout, text); err == nil && !t.IsZero() {
 			return t, nil
 		}

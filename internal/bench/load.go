@@ -86,13 +86,16 @@ func (l *lab) slowest(ctx context.Context) error {
 		return err
 	}
 	var slowest time.Duration
-	past := 0
+	past, name := 0, "none"
 	for _, entry := range entries {
-		if slowest = max(slowest, entry.Duration); entry.Duration > 5*time.Millisecond {
+		if entry.Duration > slowest {
+			slowest, name = entry.Duration, entry.Args[0]
+		}
+		if entry.Duration > 5*time.Millisecond {
 			past++
 		}
 	}
-	l.row(fmt.Sprintf("Slowest Redis command meanwhile (%d over 5 ms)", past), ms(slowest), "", 0, "≤ 5 ms")
+	l.row(fmt.Sprintf("Slowest command meanwhile (%s; %d over 5 ms)", name, past), ms(slowest), "", 0, "≤ 5 ms")
 	return nil
 }
 

@@ -15,6 +15,8 @@ import (
 )
 
 type commands struct {
+	Version kong.VersionFlag `help:"Print the version." env:"-"`
+
 	Demo          demoCommand          `cmd:"" help:"Serve sample data that is not kept. Needs no Redis."`
 	Serve         serveCommand         `cmd:"" help:"Serve the dashboard and the API."`
 	Import        importCommand        `cmd:"" help:"Import history from a file of users and dates."`
@@ -41,6 +43,7 @@ func Main() int {
 	command := kong.Parse(&commands{},
 		kong.Name("punchcard"),
 		kong.Description("Daily check-ins, retention and gray releases on Redis bitmaps."),
+		kong.Vars{"version": describeBuild()},
 		kong.DefaultEnvars("PUNCHCARD"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,7 +96,9 @@ func TestDataLeavesAndComesBack(t *testing.T) {
 	same(t, "exported and imported", rows(imported), want)
 
 	file := filepath.Join(t.TempDir(), "backup")
-	restored.fails("no store", "", "backup", file)
+	for _, command := range [][]string{{"backup", file}, {"check"}, {"export"}} {
+		restored.fails("no store", "", command...)
+	}
 	from.run("", "backup", file)
 	imported.fails("not empty", "", "restore", file)
 	restored.run("", "restore", file)
@@ -111,4 +114,12 @@ func TestMigrate(t *testing.T) {
 	contains(t, s.run("", append(migrate, "--offset-is-day")...), "2 new")
 	contains(t, s.run("", "migrate", "sign:7:202501", "--from", source, "--audience", "old"), "2 users")
 	contains(t, s.start("serve").ok("GET /api/v1/audiences", ""), `"name":"old"`)
+}
+
+// The figures mean nothing at this size. What is checked is that each baseline gives Punchcard's answers.
+func TestTheBenchmarksAnswersAgree(t *testing.T) {
+	redistest.NeedReal(t)
+	s := newShell(t)
+	contains(t, s.run("", "bench", "--users", "10000"), "whole store", "Check-ins", "Importing", "Flag evaluations", "First-time cohorts")
+	contains(t, s.run("", "--version"), "punchcard ", runtime.GOARCH)
 }

@@ -89,6 +89,12 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 		}},
 		{func() { redis.Signal(syscall.SIGSTOP) }, func() { redis.Signal(syscall.SIGCONT) }},
 		{maxMemory("1"), maxMemory("0")},
+		{func() { // a password is rotated before the server has it
+			check(admin.ConfigSet(t.Context(), "requirepass", "new").Err())
+			check(admin.ClientKillByFilter(t.Context(), "TYPE", "normal").Err())
+		}, func() {
+			check(redistest.Client(t, "redis://:new@"+redis.Addr).ConfigSet(t.Context(), "requirepass", "").Err())
+		}},
 	} {
 		l.await(t, 201)
 		outage.begin()

@@ -47,7 +47,7 @@ var (
 	dayMonth   = regexp.MustCompile(`^` + weekday + ordinal + `[-/ ]?` + month + `[-/, ]*(\d{4}|\d\d)` + rest)
 	monthDay   = regexp.MustCompile(`^` + weekday + month + `[-/ ]+` + ordinal + `[-/, ]+(\d{4}|\d\d)` + rest)
 	number     = regexp.MustCompile(`^(\d+)(?:[.,]\d+)?$`)
-	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
+	scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
 )
 
 func (d *dateReader) day(cell string) (bitstore.Day, error) {

@@ -62,6 +62,7 @@ type table struct {
 	// checkUser refuses an ID that the format has damaged.
 	checkUser func(r row, column int) error
 	epoch1904 bool
+	lossy     bool // the decoder replaces what it cannot read
 }
 
 // peek returns the next rows that are not blank, and leaves them to be read again.
@@ -142,7 +143,11 @@ func (f File) open(o Options, isHeader headerTest) (*table, error) {
 		}
 		decoder = named.NewDecoder()
 	}
-	return openText(transform.NewReader(content, unicode.BOMOverride(decoder)), isHeader)
+	t, err := openText(transform.NewReader(content, unicode.BOMOverride(decoder)), isHeader)
+	if err == nil {
+		t.lossy = o.Encoding != ""
+	}
+	return t, err
 }
 
 func startsWith(r *bufio.Reader, magic string) bool {

@@ -55,11 +55,12 @@ const (
 
 type reading struct {
 	Result
-	file    File
-	options Options
-	table   *table
-	layout  layout
-	dates   *dateReader
+	file       File
+	options    Options
+	table      *table
+	layout     layout
+	dates      *dateReader
+	spelledOut bool // a date has been met that is no count of days or seconds
 }
 
 // Read reads the whole file into bitmaps in memory, and writes nothing. If it fails because of bad rows,
@@ -120,6 +121,12 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 			return err
 		}
 		day, badDate = r.dates.day(written)
+	}
+	// A workbook may hold both kinds of date. In text, a small number among dates is more likely a total.
+	if isSerial := len(written) == 5 && atoi(written) > 0; isSerial && r.spelledOut && r.table.checkUser == nil {
+		badDate = fmt.Errorf("%s is a number, and the dates above it are not", written)
+	} else if badDate == nil && len(written) > 5 && !r.spelledOut {
+		r.spelledOut = !number.MatchString(written) || len(written) == 8
 	}
 	// An empty cell in an event column names no event, and must not pass for a check-in.
 	event = cmp.Or(event, r.options.Event, either(r.layout.event == noColumn, bitstore.CheckinEvent, ""))

@@ -167,6 +167,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"line 2 opens a quote":                    "user,date\n\"a,2026-01-05\nb,2026-01-05\n",
 		"unexpected EOF":                          gzipped("user,date\na,2026-01-05\n")[:30],
 		"more than the limit of 4 MiB":            gzipped("user,date\n" + strings.Repeat("a,2026-01-05\n", 400_000)),
+		"45000 is a number":                       "user,date\na,2026-01-05\nTotal,45000\n",
+		"the ID 1.03293e19":                       "user,date\n1.03293e19,2026-01-05\n",
 		"the file is empty":                       "\n",
 		"no row to import":                        "user,date",
 	} {

@@ -28,9 +28,9 @@ func (t *table) user(r row, column int) (string, error) {
 		return "", fmt.Errorf("it has %d values, and the header has %d", len(r.cells), len(t.header))
 	case id == "":
 		return "", errors.New("the user ID is empty")
-	case strings.Contains(id, "+") && scientific.MatchString(id):
+	case strings.ContainsAny(id, "+.,") && scientific.MatchString(id):
 		return "", fmt.Errorf("the ID %s has been rounded by a spreadsheet, and digits were lost; export the column as text", id)
-	case strings.Contains(id, string(utf8.RuneError)):
+	case t.lossy && strings.Contains(id, string(utf8.RuneError)):
 		return "", fmt.Errorf("the ID %.60q has characters that were not decoded; check --encoding", id)
 	case t.checkUser != nil:
 		return unwrap(id), t.checkUser(r, column)

@@ -13,7 +13,7 @@ import (
 
 // A spreadsheet would run the first kind of cell as a formula. The second looks like an ID that one has damaged.
 // Apostrophes in front are allowed for, so that adding one more can be undone.
-var risky = regexp.MustCompile(`^'*([=+\-@]|\d(\.\d+)?[eE]\+\d+$)`)
+var risky = regexp.MustCompile(`^'*([=+\-@]|\d([.,]\d+[eE]\+?|[eE]\+)\d+$)`)
 
 // padded reports whether a reader that trims stray spaces would change the text.
 func padded(cell string) bool {
@@ -31,7 +31,7 @@ func escape(cell string) string {
 	return cell
 }
 
-func isRisky(cell string) bool { return strings.ContainsAny(cell, "=+-@") && risky.MatchString(cell) }
+func isRisky(cell string) bool { return strings.ContainsAny(cell, "=+-@.,") && risky.MatchString(cell) }
 
 // Unescape undoes what a [Writer] does to a cell.
 func Unescape(cell string) string {

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
 )
 
 // Set holds a bitmap's bytes as little-endian words. Redis puts offset 0 in a byte's highest bit,
@@ -74,13 +76,7 @@ func (s Set) All() iter.Seq[int] {
 }
 
 // Count returns the size of the set.
-func (s Set) Count() int {
-	n := 0
-	for _, w := range s {
-		n += bits.OnesCount64(w)
-	}
-	return n
-}
+func (s Set) Count() int { return AndCount(s, s) }
 
 // Merge adds all of other to s, which must not be shared.
 func (s *Set) Merge(other Set) {
@@ -129,9 +125,43 @@ func Xor(a, b Set) Set {
 // AndCount returns the size of the intersection without building it.
 func AndCount(a, b Set) int {
 	n := 0
-	a = a[:min(len(a), len(b))]
-	for i, w := range a {
-		n += bits.OnesCount64(w & b[i])
+	// Eight words at a time run about twice as fast as one.
+	for ; len(a) >= 8 && len(b) >= 8; a, b = a[8:], b[8:] {
+		n += bits.OnesCount64(a[0]&b[0]) + bits.OnesCount64(a[1]&b[1]) + bits.OnesCount64(a[2]&b[2]) + bits.OnesCount64(a[3]&b[3]) +
+			bits.OnesCount64(a[4]&b[4]) + bits.OnesCount64(a[5]&b[5]) + bits.OnesCount64(a[6]&b[6]) + bits.OnesCount64(a[7]&b[7])
+	}
+	for i := range min(len(a), len(b)) {
+		n += bits.OnesCount64(a[i] & b[i])
 	}
 	return n
+}
+
+// Operand is a set that is ready to be intersected with many others.
+type Operand struct {
+	Size  int
+	words Set
+	// dense shares the words of the whole containers, if the set is dense; roaring would copy a partial one.
+	dense *roaring.Bitmap
+}
+
+const containerWords = 1024
+
+// Prepare makes an operand of s, which must not change afterwards.
+func Prepare(s Set) Operand {
+	whole := len(s) / containerWords * containerWords
+	// Roaring's vector code is twice as fast as AndCount, but below 6.25% it turns to arrays, which are far slower.
+	if whole == 0 || s[whole-64:whole].Count()*10 < 64*64 || s[:64].Count()*10 < 64*64 {
+		return Operand{Size: s.Count(), words: s}
+	}
+	dense := roaring.FromDense(s[:whole], false)
+	return Operand{int(dense.GetCardinality()) + s[whole:].Count(), s, dense}
+}
+
+// AndCount returns the size of the intersection.
+func (a Operand) AndCount(b Operand) int {
+	if a.dense == nil || b.dense == nil {
+		return AndCount(a.words, b.words)
+	}
+	whole := min(len(a.words), len(b.words)) / containerWords * containerWords
+	return int(a.dense.AndCardinality(b.dense)) + AndCount(a.words[whole:], b.words[whole:])
 }

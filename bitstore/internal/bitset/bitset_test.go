@@ -32,3 +32,30 @@ func TestBitOrderIsRediss(t *testing.T) {
 		}
 	}
 }
+
+func TestIntersectionsAtEveryDensity(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var sets []bitset.Set
+	for i, density := range []float64{0, 0.03, 0.12, 0.25, 0.9} {
+		var s bitset.Set
+		for offset := range 60_000 + 30_011*i {
+			if random.Float64() < density {
+				s.Add(offset)
+			}
+		}
+		sets = append(sets, s)
+	}
+	for _, a := range sets {
+		for _, b := range sets {
+			want := 0
+			for offset := range a.All() {
+				if b.Has(offset) {
+					want++
+				}
+			}
+			if got := bitset.Prepare(a).AndCount(bitset.Prepare(b)); got != want {
+				t.Errorf("got %d, want %d", got, want)
+			}
+		}
+	}
+}

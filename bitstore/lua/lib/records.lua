@@ -2,7 +2,7 @@
 local RECORD = 40
 
 local function read_record(records, offset)
-  local record = redis.call('GETRANGE', records, offset * RECORD, offset * RECORD + RECORD - 1)
+  local record = redis.call('GETRANGE', records, string.format('%d', offset * RECORD), string.format('%d', offset * RECORD + RECORD - 1))
   if #record < RECORD then return string.rep('\0', RECORD) end
   return record
 end

@@ -1,0 +1,92 @@
+package web_test
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+	"github.com/punchcard-app/punchcard/views"
+)
+
+type dashboardPage struct {
+	name, path string
+	charts     int
+}
+
+// everyPage gives the sample some long and Chinese names, and lists the pages that show it.
+func everyPage(s *site) []dashboardPage {
+	s.newKey(bitstore.ScopeRead, bitstore.ScopeCheckins)
+	s.load(strings.Repeat("很长的名字", 8), strings.Repeat("very-long-id-", 15)+" 2026-01-15")
+	top := must(s.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 150, Limit: 1}))[0].User
+	pages := []dashboardPage{
+		{"overview", "/", 1}, {"users", "/users?q=e", 0}, {"user", views.UserLink(top, "day", "2026-01-13"), 0},
+		{"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
+		{"active", "/active", 1}, {"trailing", "/trailing", 2}, {"retention", "/retention", 1},
+		{"lifecycle", "/lifecycle", 1}, {"stickiness", "/stickiness", 1}, {"online", "/online", 1},
+		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},
+		{"members", views.MembersLink(bitstore.Rule{Op: bitstore.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
+		{"flag", "/flags/streak-reminder?user=ada", 1}, {"flag-new", "/flags/new-homepage", 0},
+		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0}, {"inspector", "/storage/inspector?user=" + top, 0},
+		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
+	}
+	if bitstore.CodeOf(second(s.Maintenance.Usage(ctx))) == bitstore.Forbidden { // the stand-in for Redis cannot tell
+		pages = slices.DeleteFunc(pages, func(p dashboardPage) bool { return p.name == "storage" })
+	}
+	return pages
+}
+
+func second[T any](_ T, err error) error { return err }
+
+// eachLook opens pages on a light desktop and on a dark phone.
+func (b *browser) eachLook(pages []dashboardPage, visit func(name string, p dashboardPage)) {
+	for scheme, width := range map[string]int64{"light": 1360, "dark": 390} {
+		b.look(width, scheme)
+		for _, p := range pages {
+			b.open(p.path)
+			visit(fmt.Sprint(p.name, "-", width), p)
+		}
+	}
+}
+
+func (b *browser) overflows() bool {
+	return evaluate[bool](b, "document.documentElement.scrollWidth > innerWidth")
+}
+
+func TestEveryPageDrawsAndFits(t *testing.T) {
+	b := onSample(t, bitstore.Admin)
+	b.eachLook(everyPage(b.site), func(name string, p dashboardPage) {
+		b.screenshot(name)
+		same(t, name+": charts drawn", b.chartsDrawn(), p.charts)
+		same(t, name+" overflows", b.overflows(), false)
+	})
+}
+
+func TestEveryPageOfAnEmptyStore(t *testing.T) {
+	b := newBrowser(newSite(t))
+	b.open("/setup?token=" + setupToken)
+	b.screenshot("setup")
+	b.fill("[name=name]", "mei")
+	b.fill("[name=password]", password)
+	b.click("Create")
+	var pages []dashboardPage
+	for _, path := range evaluate[[]string](b, `[...document.querySelectorAll("nav a")].map((a) => a.pathname)`) {
+		if path != "/storage" {
+			pages = append(pages, dashboardPage{name: "empty-" + path[1:], path: path})
+		}
+	}
+	b.eachLook(pages, func(name string, _ dashboardPage) {
+		b.screenshot(name)
+		same(t, name+" overflows or shows an error", b.overflows() || evaluate[bool](b, `!!document.querySelector("[role=alert]")`), false)
+	})
+}
+
+func TestEveryPageIsAccessible(t *testing.T) {
+	axe, err := os.ReadFile(os.Getenv("PUNCHCARD_AXE"))
+	redistest.Need(t, "axe-core (PUNCHCARD_AXE)", err)
+	b := onSample(t, bitstore.Admin)
+	b.eachLook(everyPage(b.site), func(name string, _ dashboardPage) { same(t, name, b.barriers(string(axe)), []string{}) })
+}

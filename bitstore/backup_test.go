@@ -33,7 +33,7 @@ func furnished(t *testing.T) *world {
 	beta := must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "beta", Users: []string{"ada", "bob", "unseen"}}))
 	w.saveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 100, Allow: []string{"ada", "bob"}})
 	w.saveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 99, Audience: beta.ID})
-	w.decide("f", "ada")
+	w.decide("ada")
 	check(w.Flags.Flush(ctx))
 	check(w.Users.Erase(ctx, "gone"))
 	return w

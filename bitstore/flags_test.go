@@ -14,8 +14,9 @@ func (w *world) saveFlag(key string, settings bitstore.FlagSettings) bitstore.Fl
 	return saved
 }
 
-func (w *world) decide(flag, user string) bitstore.Decision {
-	return must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: user, Flag: flag}))[0]
+// decide evaluates the flag f.
+func (w *world) decide(user string) bitstore.Decision {
+	return must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: user, Flag: "f"}))[0]
 }
 
 func TestTheRolloutHashMatchesUnleash(t *testing.T) {
@@ -25,9 +26,9 @@ func TestTheRolloutHashMatchesUnleash(t *testing.T) {
 		bucket      int
 	}{{"gr1", "123", 73}, {"groupX", "999", 25}, {"AB12A", "122", 23}, {"AB12A", "155", 100}} {
 		w.saveFlag("f", bitstore.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket)})
-		same(t, "on at its bucket", w.decide("f", v.user).On, true)
+		same(t, "on at its bucket", w.decide(v.user).On, true)
 		w.saveFlag("f", bitstore.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket - 1)})
-		same(t, "on below its bucket", w.decide("f", v.user).On, false)
+		same(t, "on below its bucket", w.decide(v.user).On, false)
 	}
 }
 

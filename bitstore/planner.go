@@ -30,7 +30,7 @@ const (
 	// usersAShard keeps the largest key to some tens of megabytes, and the ID map packed.
 	usersAShard = 250_000
 	// What Redis 7 spends on a key apart from its value, on a counter, and on a member of a large sorted set.
-	keyBytes, tallyBytes, rankedBytes = 100, 24, 88
+	keyBytes, tallyBytes, rankedBytes = 100, 20, 88
 	packedLimit                       = 128 // members up to which Redis packs a sorted set, and at least a hash
 )
 

@@ -21,7 +21,7 @@ func TestAFlagsStepsApplyInOrder(t *testing.T) {
 		"both": "false denied", "friend": "true allowed", "outsider": "false not_in_audience", "stranger": "false not_in_audience",
 		"lapsed": "false streak_too_short", "unseen": "false streak_too_short", "keen": "true percent",
 	} {
-		d := w.decide("f", user)
+		d := w.decide(user)
 		same(t, user, fmt.Sprint(d.On, " ", d.Reason), want)
 	}
 	check(w.Flags.Flush(ctx))
@@ -31,9 +31,9 @@ func TestAFlagsStepsApplyInOrder(t *testing.T) {
 
 	settings.Enabled = false
 	w.saveFlag("f", settings)
-	same(t, "killed", w.decide("f", "friend").Reason, bitstore.ReasonDisabled)
+	same(t, "killed", w.decide("friend").Reason, bitstore.ReasonDisabled)
 	same(t, "rolled back", must(w.Flags.Rollback(ctx, "f", 1, nil)).Revision, 3)
-	same(t, "on again", w.decide("f", "friend").On, true)
+	same(t, "on again", w.decide("friend").On, true)
 	settings.Archived = true
 	w.saveFlag("f", settings)
 	same(t, "archived", must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: "friend"})), nil)
@@ -54,7 +54,7 @@ func TestAPreviewIsWhatSavingDoes(t *testing.T) {
 		got, want := must(w.Flags.Preview(ctx, "f", settings)), bitstore.Preview{Known: 600}
 		w.saveFlag("f", settings)
 		for i, had := range before {
-			before[i] = w.decide("f", fmt.Sprint(i)).On
+			before[i] = w.decide(fmt.Sprint(i)).On
 			active := 9+i%12 >= 14
 			for counter, counts := range map[*int]bool{
 				&want.After: before[i], &want.Gain: before[i] && !had, &want.Lose: had && !before[i],
@@ -147,8 +147,8 @@ func TestImpactStaysWithinOneStretch(t *testing.T) {
 			settings.Percent = 100
 		}
 		w.saveFlag("f", settings)
-		w.decide("f", "999") // in Unleash's bucket 25
-		w.decide("f", "friend")
+		w.decide("999") // in Unleash's bucket 25
+		w.decide("friend")
 		check(w.Activity.Track(ctx, bitstore.Event{User: "999"}))
 		check(w.Flags.Flush(ctx))
 		w.nextDay()

@@ -6,7 +6,6 @@
 --       and for the webhook: points (0 for no message), bonus, streak
 -- Result: for each user, 1 if written and 0 if their record had changed.
 --#include lib/bitmaps.lua
---#include lib/tallies.lua
 --#include lib/records.lua
 local day, action, token = ARGV[1], ARGV[2], ARGV[3]
 

@@ -3,7 +3,6 @@
 -- ARGV: 1 offset, 2 token, then the days
 -- Result: 1
 --#include lib/bitmaps.lua
---#include lib/tallies.lua
 local offset = tonumber(ARGV[1])
 for i = 3, #KEYS do clear_day(KEYS[i], KEYS[1], offset, ARGV[i], ARGV[2]) end
 local first = first_day(KEYS[2], offset)

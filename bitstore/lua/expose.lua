@@ -4,7 +4,6 @@
 -- ARGV: 1 day, 2 token, 3 '1' if the hash assigned them, 4 the most offsets to give out a day, then the users
 -- Result: 1
 --#include lib/bitmaps.lua
---#include lib/tallies.lua
 local function capped_offset(ids, user)
   local offset = call('HGET', ids, user)
   if offset then return tonumber(offset) end

@@ -1,7 +1,7 @@
 -- Helpers for scripts that write a user's bits.
 local call, floor, format = redis.call, math.floor, string.format
 
--- Redis turns a Lua number into an argument by way of floating point, which costs more than most commands.
+-- Redis turns a Lua number into an argument by way of floating point, which is slower.
 local function int(n) return format('%d', n) end
 
 -- Makes the string at key at least `bytes` long. Left to itself Redis doubles a growing string, so
@@ -38,6 +38,16 @@ local function set_bit(key, names, offset)
   return call('SETBIT', key, int(offset), '1') == 0
 end
 
+-- A tally is "count:token". The token is new at each change, so it versions the day's bitmap.
+local function add_to_tally(tallies, day, change, token)
+  local count = tonumber(string.match(call('HGET', tallies, day) or '0', '^%d+')) + change
+  if count > 0 then
+    call('HSET', tallies, day, format('%d:%s', count, token))
+  else
+    call('HDEL', tallies, day)
+  end
+end
+
 local function first_day(firsts, offset)
   local high, low = string.byte(call('GETRANGE', firsts, int(offset * 2), int(offset * 2 + 1)), 1, 2)
   return low and high * 256 + low or 0
@@ -56,18 +66,17 @@ end
 
 -- Records a day of the series whose bitmap, tallies and first days are KEYS[at] to KEYS[at + 2].
 -- A caller that knows of an earlier day says so, to spare a read.
---
--- A tally is "count:token", and may end in ":room". The token is new at each change, so it versions the
--- bitmap. The room is a number of bits that the bitmap is known to have, which spares asking for its length.
 local function set_day(at, names, offset, day, token, has_earlier)
-  local count, room = string.match(call('HGET', KEYS[at + 1], day) or '0', '^(%d*):?[^:]*:?(%d*)')
-  if room ~= '' and offset < tonumber(room) then
-    if call('SETBIT', KEYS[at], int(offset), '1') == 1 then return end
-  elseif set_bit(KEYS[at], names, offset) then
-    room = int(call('STRLEN', KEYS[at]) * 8)
-  else
-    return
+  if set_bit(KEYS[at], names, offset) then
+    add_to_tally(KEYS[at + 1], day, 1, token)
+    if not has_earlier then lower_first_day(KEYS[at + 2], KEYS[at + 1], offset, tonumber(day), token) end
   end
-  call('HSET', KEYS[at + 1], day, format('%d:%s:%s', (tonumber(count) or 0) + 1, token, room))
-  if not has_earlier then lower_first_day(KEYS[at + 2], KEYS[at + 1], offset, tonumber(day), token) end
+end
+
+-- Takes a user out of a day. A bitmap exists exactly as long as its tally does.
+local function clear_day(bits, tallies, offset, day, token)
+  if call('GETBIT', bits, offset) == 0 then return end
+  call('SETBIT', bits, offset, 0)
+  add_to_tally(tallies, day, -1, token)
+  if call('HEXISTS', tallies, day) == 0 then call('DEL', bits) end
 end

@@ -85,6 +85,13 @@ const (
 	Monthly Period = "month"
 )
 
+func (p Period) check() error {
+	if p != Daily && p != Weekly && p != Monthly {
+		return invalid("period", "the period is day, week or month, not %.40q", p)
+	}
+	return nil
+}
+
 // Start returns the first day of the period that holds d.
 func (p Period) Start(d Day) Day {
 	switch p {

@@ -34,8 +34,12 @@ func (m *Marks) Set(ctx context.Context, user, mark string) (first bool, err err
 		return false, err
 	}
 	k := m.s.shardOf(user).keys
-	return m.s.db.RunShared(ctx, markScript, []string{k.ids(user), k.names(), k.known(), k.mark(mark), k.recentMarks()},
+	first, err = m.s.db.RunShared(ctx, markScript, []string{k.ids(user), k.names(), k.known(), k.mark(mark), k.recentMarks()},
 		user, newToken(), m.s.Now().Unix()).Bool()
+	if first && actorOf(ctx) != "" {
+		m.s.Audit.record(ctx, AuditEntry{Action: "user.mark", User: user, Subject: mark, Before: "not set", After: "set"})
+	}
+	return first, err
 }
 
 // SetAll gives a mark to many users, in bulk.

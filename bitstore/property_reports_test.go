@@ -2,6 +2,7 @@ package bitstore_test
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -50,6 +51,7 @@ func (m *machine) compareRetention(t *rapid.T) {
 	got := must(m.Reports.Retention(ctx, q))
 	var want []bitstore.Cohort
 	retained, sizes := make([]int, *q.Periods+1), make([]int, *q.Periods+1)
+	behindMean := map[int]userSet{}
 	for _, p := range periods {
 		cohort := m.where(func(id string, u *modelUser) bool {
 			return counted[id] && (u.beganIn(q.Event, p[0], p[1]) || (q.Cohort == bitstore.Recurring && u.daysIn(q.Event, p[0], p[1]) > 0))
@@ -66,7 +68,9 @@ func (m *machine) compareRetention(t *rapid.T) {
 			m.sometimesOpen(t, got.RetainedUsers(p[0], n), back)
 			row.Retained = append(row.Retained, len(back))
 			if r[1] < m.today() {
-				row.Complete, retained[n], sizes[n] = row.Complete+1, retained[n]+len(back), sizes[n]+len(cohort)
+				maps.Copy(back, behindMean[n])
+				behindMean[n] = back
+				row.Complete, retained[n], sizes[n] = row.Complete+1, retained[n]+row.Retained[n], sizes[n]+len(cohort)
 			}
 		}
 		want = append(want, row)
@@ -75,6 +79,7 @@ func (m *machine) compareRetention(t *rapid.T) {
 	mean := make([]*float64, len(sizes))
 	for n, size := range sizes {
 		if size > 0 {
+			m.sometimesOpen(t, got.MeanUsers(n), behindMean[n])
 			mean[n] = new(float64(retained[n]) / float64(size))
 		}
 	}

@@ -42,6 +42,13 @@ func (g grid) at(i int) Run    { return Run{g.period.Add(g.start, i), g.period.A
 func (g grid) span() Run       { return Run{g.start, g.at(g.n - 1).End} }
 func (g grid) index(d Day) int { return g.period.between(g.start, d) }
 
+func (g grid) check() error {
+	if span := g.span(); g.n > maxPeriods || span.Days() > maxRangeDays {
+		return invalid("from", "%s to %s is too long a range: the limit is %d %ss and 20 years", span.Start, span.End, maxPeriods, g.period)
+	}
+	return nil
+}
+
 // plan is a checked query.
 type plan struct {
 	Query
@@ -68,8 +75,8 @@ func (r *Reports) daysWithData(ctx context.Context, event string) (Run, error) {
 
 func (r *Reports) plan(ctx context.Context, q Query, open opening) (*plan, error) {
 	q.Event, q.Period = cmp.Or(q.Event, ActiveEvent), cmp.Or(q.Period, Daily)
-	if q.Period != Daily && q.Period != Weekly && q.Period != Monthly {
-		return nil, invalid("period", "the period is day, week or month, not %.40q", q.Period)
+	if err := q.Period.check(); err != nil {
+		return nil, err
 	}
 	c, err := r.s.freshConfig(ctx)
 	if err != nil {
@@ -100,8 +107,8 @@ func (r *Reports) plan(ctx context.Context, q Query, open opening) (*plan, error
 		return nil, err
 	}
 	p.grid = gridOver(q.Period, q.From, min(q.To, p.today))
-	if p.n > maxPeriods || p.span().Days() > maxRangeDays {
-		return nil, invalid("from", "%s to %s is too long a range: the limit is %d %ss and 20 years", q.From, q.To, maxPeriods, q.Period)
+	if err := p.check(); err != nil {
+		return nil, err
 	}
 	q.From, q.To = p.span().Start, p.span().End
 	p.Query = q

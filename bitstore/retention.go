@@ -129,10 +129,11 @@ type retentionTable struct {
 }
 
 func (t retentionTable) count(ctx context.Context, sh *shard, cells []int) error {
-	returned, err := t.returned(ctx, sh)
+	sets, err := sh.returned(ctx, t.query, t.returns, t.plan.today)
 	if err != nil {
 		return err
 	}
+	returned := prepareAll(sets)
 	cohorts, err := t.cohorts(ctx, sh, returned)
 	for i := 0; i < len(cohorts) && err == nil; i++ {
 		row := cells[i*t.width:]
@@ -148,14 +149,18 @@ func (t retentionTable) count(ctx context.Context, sh *shard, cells []int) error
 }
 
 func (t retentionTable) cohorts(ctx context.Context, sh *shard, returned []bitset.Operand) ([]bitset.Operand, error) {
-	q, starters := t.query, sh.eachDay
-	if q.Cohort == FirstTime {
-		starters = sh.eachNewcomers
-	} else if q.Mode == On && q.Event == q.ReturnEvent && q.Filter == nil {
+	if q := t.query; q.Cohort == Recurring && q.Mode == On && q.Event == q.ReturnEvent && q.Filter == nil {
 		return returned[:t.plan.n], nil // they are the same sets
 	}
-	cohorts, err := t.plan.users(ctx, sh, t.plan.grid, starters)
+	cohorts, err := t.plan.users(ctx, sh, t.plan.grid, sh.starters(t.query.Cohort))
 	return prepareAll(cohorts), err
+}
+
+func (sh *shard) starters(kind CohortKind) dayVisitor {
+	if kind == FirstTime {
+		return sh.eachNewcomers
+	}
+	return sh.eachDay
 }
 
 func prepareAll(sets []bitset.Set) []bitset.Operand {
@@ -167,18 +172,18 @@ func prepareAll(sets []bitset.Set) []bitset.Operand {
 }
 
 // returned returns, for each period, the users who count as having returned in it.
-func (t retentionTable) returned(ctx context.Context, sh *shard) ([]bitset.Operand, error) {
-	s := eventSeries(t.query.ReturnEvent)
-	periods, err := t.returns.gather(ctx, s, sh.eachDay)
-	if err != nil || t.query.Mode == On {
-		return prepareAll(periods), err
+func (sh *shard) returned(ctx context.Context, q RetentionQuery, g grid, today Day) ([]bitset.Set, error) {
+	s := eventSeries(q.ReturnEvent)
+	periods, err := g.gather(ctx, s, sh.eachDay)
+	if err != nil || q.Mode == On {
+		return periods, err
 	}
-	later, err := sh.union(ctx, s, Run{t.returns.span().End + 1, t.plan.today})
+	later, err := sh.union(ctx, s, Run{g.span().End + 1, today})
 	for i := len(periods) - 1; i >= 0; i-- {
 		later = bitset.Or(later, periods[i])
 		periods[i] = later
 	}
-	return prepareAll(periods), err
+	return periods, err
 }
 
 func meanRetention(cohorts []Cohort, periods int) []*float64 {

@@ -13,8 +13,9 @@ const (
 	OpNot   Op = "not"   // Of: known, and in none
 	OpKnown Op = "known" // every known user
 
-	OpDid   Op = "did"   // did the event Name in the range, on Min to Max days or on Every day
-	OpFirst Op = "first" // did the event Name for the first time ever in the range
+	OpDid      Op = "did"      // did the event Name in the range, on Min to Max days or on Every day
+	OpFirst    Op = "first"    // did the event Name for the first time ever in the range
+	OpRetained Op = "retained" // is in a cohort of the event Name in the range, and came back as Return says
 
 	OpStreak   Op = "streak"   // has a current streak of Min days or more
 	OpMark     Op = "mark"     // has the mark Name
@@ -25,7 +26,7 @@ const (
 
 // Rule selects a set of users. Every figure in a report has a rule that selects exactly its users.
 type Rule struct {
-	Op   Op     `json:"op" enum:"and,or,xor,not,known,did,first,streak,mark,audience,online,exposed"`
+	Op   Op     `json:"op" enum:"and,or,xor,not,known,did,first,retained,streak,mark,audience,online,exposed"`
 	Of   []Rule `json:"of,omitempty" doc:"The operands of and, or, xor and not."`
 	Name string `json:"name,omitempty" doc:"The event, the mark, the flag, or the audience's ID."`
 
@@ -38,6 +39,8 @@ type Rule struct {
 	Min   int  `json:"min,omitempty" doc:"The least days, or the least streak; 1 by default."`
 	Max   int  `json:"max,omitempty" doc:"The most days; any number by default."`
 	Every bool `json:"every,omitempty" doc:"On every day of the range."`
+
+	Return *Return `json:"return,omitempty" doc:"With retained."`
 
 	At int64 `json:"at,omitempty" doc:"With online: a Unix time within the last day."`
 

@@ -54,6 +54,8 @@ func (c *compiler) compile(r Rule, depth int) (selector, error) {
 		return knownUsers, nil
 	case OpDid, OpFirst:
 		return c.event(r)
+	case OpRetained:
+		return c.retained(r)
 	case OpStreak:
 		return withStreak(max(r.Min, 1), DayOf(c.now)), checkRange("min", "the streak", r.Min, 0, maxStreak)
 	case OpMark:

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -57,4 +58,17 @@ func (p *pages) adjustPoints(c echo.Context) error {
 		err = onField(err, "points_reason")
 	}
 	return p.backToUser(c, err, fmt.Sprintf("Adjusted the points by %+d.", points))
+}
+
+func (p *pages) changeMark(c echo.Context) (err error) {
+	id, mark := c.QueryParam("id"), strings.TrimSpace(c.FormValue("mark"))
+	if cleared := c.FormValue("clear"); cleared != "" {
+		_, err = p.Store.Marks.Clear(ctx(c), id, cleared)
+		return p.backToUser(c, err, "Cleared “"+cleared+"”.")
+	}
+	first, err := p.Store.Marks.Set(ctx(c), id, mark)
+	if !first {
+		return p.backToUser(c, err, "They had “"+mark+"” already.")
+	}
+	return p.backToUser(c, err, "Set “"+mark+"”.")
 }

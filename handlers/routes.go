@@ -57,10 +57,13 @@ func (p *pages) routes() []route {
 
 		{get, "/", viewer, p.overview},
 		{get, "/users", viewer, p.users},
+		{get, "/users/months", viewer, p.months},
+		{post, "/users/months", viewer, p.months},
 		{get, "/user", viewer, p.user},
 		{post, "/user/checkin", operator, p.checkIn},
 		{post, "/user/correct", operator, p.correctDay},
 		{post, "/user/points", operator, p.adjustPoints},
+		{post, "/user/mark", operator, p.changeMark},
 		{post, "/user/erase", admin, p.eraseUser},
 		{get, "/leaderboards", viewer, p.leaderboards},
 		{get, "/leaderboards/list", viewer, p.checkinList},

@@ -66,3 +66,13 @@ func (p *pages) eraseUser(c echo.Context) error {
 	}
 	return p.finish(c, p.Store.Users.Erase(ctx(c), id), p.users, "/users", "The user has been erased.")
 }
+
+// months takes a form by POST, as a thousand IDs do not fit an address.
+func (p *pages) months(c echo.Context) error {
+	var months []bitstore.Month
+	month, err := params.Month(c.FormValue("month"))
+	if err == nil {
+		months, err = p.Store.Checkins.Months(ctx(c), lines(c.FormValue("users")), month)
+	}
+	return p.show(c, views.Months(months), objects(c, err))
+}

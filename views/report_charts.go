@@ -103,7 +103,7 @@ func retentionChart(reports []bitstore.RetentionReport, names []string) charts.C
 	period := capitalised(string(reports[0].Period))
 	c := plot("Mean retention", period, names, reports[0].Mean, func(n int, _ *float64) (label string, points []charts.Point) {
 		for _, r := range reports {
-			points = append(points, share(r.Mean[n], ""))
+			points = append(points, share(r.Mean[n], MembersLink(r.MeanUsers(n))))
 		}
 		return fmt.Sprint(period, " ", n), points
 	})

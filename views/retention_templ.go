@@ -65,7 +65,7 @@ func retentionHeadlines(r bitstore.RetentionReport, href string) templ.Component
 		ctx = templ.ClearChildren(ctx)
 		for _, n := range headlinePeriods(r.Period) {
 			if n < len(r.Mean) {
-				templ_7745c5c3_Err = stat(fmt.Sprint(capitalised(string(r.Period)), " ", n), percentOrDash(r.Mean[n]), either(r.Mean[n] == nil, "no cohort is that old", "mean retention"), href).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = stat(fmt.Sprint(capitalised(string(r.Period)), " ", n), percentOrDash(r.Mean[n]), either(r.Mean[n] == nil, "no cohort is that old", "mean retention"), either(href != "" || r.Mean[n] == nil, href, MembersLink(r.MeanUsers(n)))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

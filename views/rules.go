@@ -37,6 +37,9 @@ func (c Catalog) predicate(ctx context.Context, r bitstore.Rule) string {
 		return didPhrase(r.Name) + howOften(r) + rangePhrase(r)
 	case bitstore.OpFirst:
 		return didPhrase(r.Name) + " for the first time" + rangePhrase(r)
+	case bitstore.OpRetained:
+		return fmt.Sprintf("%s%s%s, and %s %s%s later", didPhrase(r.Name), either(r.Return.Cohort == bitstore.Recurring, "", " for the first time"), rangePhrase(r),
+			didPhrase(r.Return.Event), Count(r.Return.After, string(r.Return.Period)), either(r.Return.Mode == bitstore.OnOrAfter, " or more", ""))
 	case bitstore.OpStreak:
 		return "have a streak of at least " + Count(max(r.Min, 1), "day")
 	case bitstore.OpMark:

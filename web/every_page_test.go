@@ -24,7 +24,7 @@ func everyPage(s *site) []dashboardPage {
 	top := must(s.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 150, Limit: 1}))[0].User
 	pages := []dashboardPage{
 		{"overview", "/", 1}, {"users", "/users?q=e", 0}, {"user", views.UserLink(top, "day", "2026-01-13"), 0},
-		{"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
+		{"months", "/users/months?users=" + top, 0}, {"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
 		{"active", "/active", 1}, {"trailing", "/trailing", 2}, {"retention", "/retention", 1},
 		{"lifecycle", "/lifecycle", 1}, {"stickiness", "/stickiness", 1}, {"online", "/online", 1},
 		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},

@@ -162,3 +162,15 @@ func TestSettingsForm(t *testing.T) {
 	admin.open("/settings").shows("Waiting for the webhook: 1 reward")
 	same(t, "an oversized form", admin.send(http.MethodPost, "/settings", strings.Repeat("x", 1<<20+1)).shows("over the limit").status, 413)
 }
+
+func TestMarksAndManyUsersInTheDashboard(t *testing.T) {
+	s := newSite(t)
+	s.load("checkin", "a 2026-01-13 2026-01-14 2026-01-15")
+	operator := s.staff(bitstore.Operator)
+	marked := operator.open("/user?id=a").press("Set the mark", "mark", "gift").shows("Set “gift”")
+	s.expect("GET users/a/marks", "", 200, `{"marks":["gift"]}`)
+	marked.press("Clear").shows("Cleared “gift”")
+	s.expect("GET audit", "", 200, `{"entries":[{"action":"user.unmark"},{"action":"user.mark"},{}]}`)
+	same(t, "figures", operator.open("/users").follow("Many at once").press("Show", "users", "a\nunseen").texts("td"),
+		[]string{"a", "3", "0", "20.0%", "3", "3", "unseen", "0", "0", "0.0%", "0", "0"})
+}

@@ -121,6 +121,6 @@ func classify(ctx context.Context, err error) error {
 
 // Redis before 7.0 buries the code of an error raised inside a script, so the whole text is searched.
 var passingCodes = regexp.MustCompile(
-	`\b(LOADING|READONLY|CLUSTERDOWN|TRYAGAIN|MASTERDOWN|NOREPLICAS|OOM|MISCONF|BUSY|NOAUTH|WRONGPASS|MOVED|ASK)\b|max number of clients`)
+	`\b(LOADING|READONLY|CLUSTERDOWN|TRYAGAIN|MASTERDOWN|NOREPLICAS|OOM|MISCONF|BUSY|NOAUTH|WRONGPASS|MOVED|ASK)\b|max number of clients|unauthenticated`)
 
 func mayPass(err error) bool { return passingCodes.MatchString(err.Error()) }

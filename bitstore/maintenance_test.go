@@ -121,6 +121,7 @@ func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
 		}
 		must(im.Commit(ctx, nil))
 		measured := used() - before
+		plan.Compact = !regexp.MustCompile(`Redis [67]\.`).MatchString(must(store.Maintenance.Health(ctx)).Version)
 		for name, bytes := range map[string]int{"planner": must(plan.Estimate()).Bytes, "storage page": must(store.Maintenance.Usage(ctx)).Bytes} {
 			t.Logf("the %s is %+.0f%% off %.0f bytes", name, (float64(bytes)/measured-1)*100, measured)
 			if math.Abs(float64(bytes)/measured-1) > 0.25 {

@@ -14,6 +14,8 @@ type Plan struct {
 	IDBytes int
 	// NoCheckins leaves check-ins out. Otherwise every user is taken to be on every board.
 	NoCheckins bool
+	// Compact plans for Redis 8 or Valkey, which spend less on each key and each member of a board.
+	Compact bool
 	// Shards is by default the number that [Plan.Estimate] recommends.
 	Shards int
 }
@@ -29,9 +31,8 @@ type Estimate struct {
 const (
 	// usersAShard keeps the largest key to some tens of megabytes, and the ID map packed.
 	usersAShard = 250_000
-	// What Redis 7 spends on a key apart from its value, on a counter, and on a member of a large sorted set.
-	keyBytes, tallyBytes, rankedBytes = 100, 20, 88
-	packedLimit                       = 128 // members up to which Redis packs a sorted set, and at least a hash
+	tallyBytes  = 20
+	packedLimit = 128 // members up to which Redis packs a sorted set, and at least a hash
 )
 
 // allocation rounds a string up to its size class in Redis's allocator, as lua/lib/bitmaps.lua does.
@@ -59,6 +60,10 @@ func (p Plan) Estimate() (Estimate, error) {
 		shards *= 2
 	}
 	users, id := float64(p.Users)/float64(shards), float64(p.IDBytes) // of one shard, as is all that follows
+	keyBytes, rankedBytes := 100.0, 88.0                              // a key apart from its value, and a member of a large sorted set
+	if p.Compact {
+		keyBytes, rankedBytes = 70, 60
+	}
 	idEntry := id + 7
 	if users/idBuckets > 4*packedLimit || id > 64 {
 		idEntry = id + 64

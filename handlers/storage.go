@@ -44,7 +44,7 @@ func (p *pages) planner(c echo.Context) error {
 	}
 	plan := bitstore.Plan{
 		Users: number("users", "1000000"), Events: number("events", "3"), Days: number("days", "365"),
-		IDBytes: number("id_bytes", "10"), NoCheckins: c.QueryParam("checkins") == "no",
+		IDBytes: number("id_bytes", "10"), NoCheckins: c.QueryParam("checkins") == "no", Compact: c.QueryParam("server") == "compact",
 	}
 	estimate, bad := plan.Estimate()
 	return p.show(c, views.Planner(plan, estimate), objects(c, cmp.Or(err, bad)))

@@ -39,6 +39,11 @@ func (p *pages) showReport(c echo.Context, name string, err error, table func() 
 		return err
 	}
 	catalog, err := p.catalog(c)
+	if err != nil {
+		return err
+	}
+	known, err := p.Store.Users.Count(ctx(c))
+	catalog.Empty = known == 0
 	return p.show(c, page(catalog), err)
 }
 

@@ -21,6 +21,7 @@ type Catalog struct {
 	Events    []string
 	Marks     []string
 	Audiences []bitstore.Audience
+	Empty     bool // no user is known yet
 }
 
 func (c Catalog) audienceOptions(none string) []option {
@@ -43,6 +44,8 @@ func (c Catalog) audienceName(id string) string {
 func csvHere(ctx context.Context) string { return here(ctx, "format", "csv") }
 
 func refused(ctx context.Context) bool { return shell(ctx).Problem != nil }
+
+func (c Catalog) hasFigures(ctx context.Context) bool { return !c.Empty && !refused(ctx) }
 
 // reportForm leaves the dates empty until they are chosen, so that changing the period opens on a fitting range.
 func reportForm(c Catalog, q bitstore.Query, withPeriod bool) templ.Component {
@@ -99,7 +102,12 @@ func reportForm(c Catalog, q bitstore.Query, withPeriod bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !refused(ctx) {
+		if c.Empty {
+			templ_7745c5c3_Err = noData().Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else if !refused(ctx) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"muted\" id=\"range\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -107,7 +115,7 @@ func reportForm(c Catalog, q bitstore.Query, withPeriod bool) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(dateRange(q.From, min(q.To, today(ctx))))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reports.templ`, Line: 54, Col: 72}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reports.templ`, Line: 59, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -120,7 +128,7 @@ func reportForm(c Catalog, q bitstore.Query, withPeriod bool) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(zone(ctx))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reports.templ`, Line: 54, Col: 90}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reports.templ`, Line: 59, Col: 90}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -225,7 +233,7 @@ func Active(c Catalog, d ActiveData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !refused(ctx) {
+			if c.hasFigures(ctx) {
 				r := d.Report
 				last := r.Points[len(r.Points)-1]
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<div class=\"stats\">")
@@ -297,7 +305,7 @@ func Trailing(c Catalog, r bitstore.TrailingReport) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !refused(ctx) {
+			if c.hasFigures(ctx) {
 				last := r.Points[len(r.Points)-1]
 				when := longDate(last.Date) + either(last.Date == today(ctx), ", so far", "")
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<div class=\"stats\">")
@@ -377,7 +385,7 @@ func Lifecycle(c Catalog, r bitstore.LifecycleReport) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !refused(ctx) {
+			if c.hasFigures(ctx) {
 				templ_7745c5c3_Err = chartCard(lifecycleChart(r), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -427,7 +435,7 @@ func Stickiness(c Catalog, r bitstore.StickinessReport) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !refused(ctx) {
+			if c.hasFigures(ctx) {
 				templ_7745c5c3_Err = chartCard(stickinessChart(r), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -149,7 +149,7 @@ func Retention(c Catalog, reports []bitstore.RetentionReport) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !refused(ctx) {
+			if c.hasFigures(ctx) {
 				names := c.groupNames(reports)
 				for i, r := range reports {
 					if len(reports) > 1 {

@@ -20,6 +20,7 @@ func TestTheSetupLinkWorksOnce(t *testing.T) {
 	refused := form.press("Create", "name", "mei", "password", "short").shows("at least 8 characters")
 	same(t, "the name is kept", refused.Find("[name=name]").AttrOr("value", ""), "mei")
 	refused.press("Create", "password", password).shows("No data yet")
+	v.open("/retention").shows("No data yet", "with an API key")
 	late.press("Create", "name", "eve", "password", password).shows("has been used")
 }
 

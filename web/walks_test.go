@@ -1,6 +1,9 @@
 package web_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -101,4 +104,25 @@ func TestAdminWalk(t *testing.T) {
 	b.site.expect("GET flags/streak-reminder", "", 200, `{"percent":31}`)
 	b.click("Roll back")
 	b.site.expect("GET flags/streak-reminder", "", 200, `{"percent":30}`)
+}
+
+func TestImportWalk(t *testing.T) {
+	b, file := onSample(t, bitstore.Admin), filepath.Join(t.TempDir(), "签到.csv")
+	check(os.WriteFile(file, []byte("用户ID,签到日期\n张三,2026年1月5日\n张三,2026/1/6\n"), 0o600))
+	// The page reloads itself while the server works, so each step waits for the next one's button.
+	await := func(button string) {
+		b.do(chromedp.WaitVisible(chromedp.Search(fmt.Sprintf(`//*[starts-with(text(), %q)]`, button))))
+	}
+	b.open("/import")
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{file}))
+	b.click("Upload and preview")
+	await("Import 2 rows")
+	b.screenshot("import-preview")
+	b.click("Import 2 rows")
+	await("Imported 2 new user-days")
+
+	b.open(views.UserLink("张三"))
+	b.click("Erase this user")
+	b.sees("2 check-ins")
+	b.screenshot("confirm")
 }

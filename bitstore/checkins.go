@@ -3,6 +3,7 @@ package bitstore
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"time"
@@ -76,32 +77,49 @@ func (c *Checkins) CheckIn(ctx context.Context, in Checkin) (Receipt, error) {
 	return receipt, err
 }
 
-// checkinKeys lists KEYS 4 to 16 of the scripts that write a check-in.
+// checkinKeys lists KEYS 4 to 16 of the scripts that write a check-in. The list is shared: do not modify it.
 func (sh *shard) checkinKeys(day Day) []string {
+	if last := sh.lastKeys.Load(); last != nil && last.day == day {
+		return last.keys
+	}
 	k := sh.keys
-	return slices.Concat(k.day(checkinSeries, day), k.day(activeSeries, day), []string{
+	keys := slices.Concat(k.day(checkinSeries, day), k.day(activeSeries, day), []string{
 		k.board(CurrentStreak), k.board(LongestStreak), k.board(DaysThisMonth),
 		k.known(), k.notes(day), k.outbox(), k.outboxDue(),
 	})
+	sh.lastKeys.Store(&dayKeys{day, keys})
+	return keys
+}
+
+type dayKeys struct {
+	day  Day
+	keys []string
 }
 
 // onTheDay records a check-in that was made at the instant at, on its own day.
 func (c *Checkins) onTheDay(ctx context.Context, cfg *config, in Checkin, at time.Time) (Receipt, error) {
-	sh := c.s.shardOf(in.User)
+	sh, note := c.s.shardOf(in.User), in.storedNote()
 	keys := slices.Concat([]string{sh.keys.ids(in.User), sh.keys.names(), sh.keys.records()}, sh.checkinKeys(in.Date))
-	args := []any{
-		in.User, int(in.Date), int(Monthly.Start(in.Date)), in.Date.monthNumber(), at.Unix(), newToken(),
-		in.storedNote(), cfg.webhook.URL != "", cfg.settings.DailyPoints,
+	switch {
+	case cfg.webhook.URL != "":
+	case note != "":
+		keys = keys[:14]
+	default:
+		keys = keys[:13]
 	}
+	stamp := append(binary.BigEndian.AppendUint32(nil, uint32(at.Unix())), newToken()...)
+	args := []any{in.User, int(in.Date), int(Monthly.Start(in.Date)), in.Date.monthNumber(), stamp, note, cfg.settings.DailyPoints}
 	for _, m := range cfg.settings.Milestones {
 		args = append(args, m.Days, m.Points, m.Repeat)
 	}
-	reply, err := c.s.db.RunShared(ctx, checkinScript, keys, args...).Int64Slice()
-	if err != nil {
+	reply, err := c.s.db.RunShared(ctx, checkinScript, keys, args...).Int()
+	switch {
+	case err != nil:
 		return Receipt{}, err
-	}
-	if reply[0] < 0 { // a later day got there first, from a server whose clock is ahead
+	case reply == 0: // a later day got there first, from a server whose clock is ahead
 		return c.fillIn(ctx, cfg, in, at, Late)
+	case reply < 0:
+		return Receipt{Date: in.Date, Streak: -reply}, nil
 	}
-	return Receipt{Date: in.Date, First: reply[0] == 1, Streak: int(reply[1]), Points: int(reply[2])}, nil
+	return Receipt{Date: in.Date, First: true, Streak: reply & maxStreak, Points: reply >> 16}, nil
 }

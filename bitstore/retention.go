@@ -133,27 +133,23 @@ func (t retentionTable) count(ctx context.Context, sh *shard, cells []int) error
 	if err != nil {
 		return err
 	}
-	returned := prepareAll(sets)
-	cohorts, err := t.cohorts(ctx, sh, returned)
-	for i := 0; i < len(cohorts) && err == nil; i++ {
-		row := cells[i*t.width:]
-		if row[0] = cohorts[i].Size; row[0] == 0 {
-			continue
+	q, first := t.query, 0 // where the cohorts are among the sets; they may be those very sets
+	if q.Cohort != Recurring || q.Mode != On || q.Event != q.ReturnEvent || q.Filter != nil {
+		cohorts, err := t.plan.users(ctx, sh, t.plan.grid, sh.starters(q.Cohort))
+		if err != nil {
+			return err
 		}
-		for n, users := range returned[i:min(i+t.width-1, len(returned))] {
-			row[1+n] = cohorts[i].AndCount(users)
+		first, sets = len(sets), append(sets, cohorts...)
+	}
+	pairs := make([]bitset.Pair, 0, len(cells))
+	for i := range t.plan.n {
+		pairs = append(pairs, bitset.Pair{A: first + i, B: first + i, Into: i * t.width})
+		for n := range min(t.width-1, t.returns.n-i) {
+			pairs = append(pairs, bitset.Pair{A: first + i, B: i + n, Into: i*t.width + 1 + n})
 		}
-		err = ctx.Err()
 	}
-	return err
-}
-
-func (t retentionTable) cohorts(ctx context.Context, sh *shard, returned []bitset.Operand) ([]bitset.Operand, error) {
-	if q := t.query; q.Cohort == Recurring && q.Mode == On && q.Event == q.ReturnEvent && q.Filter == nil {
-		return returned[:t.plan.n], nil // they are the same sets
-	}
-	cohorts, err := t.plan.users(ctx, sh, t.plan.grid, sh.starters(t.query.Cohort))
-	return prepareAll(cohorts), err
+	bitset.AndCounts(sets, pairs, cells)
+	return nil
 }
 
 func (sh *shard) starters(kind CohortKind) dayVisitor {
@@ -161,14 +157,6 @@ func (sh *shard) starters(kind CohortKind) dayVisitor {
 		return sh.eachNewcomers
 	}
 	return sh.eachDay
-}
-
-func prepareAll(sets []bitset.Set) []bitset.Operand {
-	operands := make([]bitset.Operand, len(sets))
-	for i, set := range sets {
-		operands[i] = bitset.Prepare(set)
-	}
-	return operands
 }
 
 // returned returns, for each period, the users who count as having returned in it.

@@ -15,7 +15,7 @@ import (
 //go:embed lua
 var luaFiles embed.FS
 
-var includeLine = regexp.MustCompile(`(?m)^--#include \S+$`)
+var includeLine = regexp.MustCompile(`(?m)^ *--#include \S+$`)
 
 // script loads lua/name.lua, with each "--#include file" line replaced by that file.
 func script(name string) *conn.Script {

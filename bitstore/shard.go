@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,8 @@ type shard struct {
 	s      *Store
 	number int
 	keys   shardKeys
+	// lastKeys spares a day's check-ins building the same names again.
+	lastKeys atomic.Pointer[dayKeys]
 }
 
 func (s *Store) shardOf(user string) *shard { return s.shards[shardNumber(user, len(s.shards))] }

@@ -7,6 +7,7 @@
 -- Result: for each user, 1 if written and 0 if their record had changed.
 --#include lib/bitmaps.lua
 --#include lib/records.lua
+--#include lib/outbox.lua
 local day, action, token = ARGV[1], ARGV[2], ARGV[3]
 
 local function commit(i)

@@ -63,13 +63,19 @@ func runPart(ctx context.Context, l *lab, part func(*lab, context.Context) error
 	if err != nil {
 		return err
 	}
-	options, err := redis.ParseURL(server.URL)
-	if err == nil {
-		options.PoolSize, options.ReadTimeout = callers, time.Minute
-		l.url, l.redis = server.URL, redis.NewClient(options)
+	if err = l.dial(server.URL); err == nil {
 		err = errors.Join(part(l, ctx), l.redis.Close())
 	}
 	return errors.Join(err, server.Close())
+}
+
+func (l *lab) dial(url string) error {
+	options, err := redis.ParseURL(url)
+	if err == nil {
+		options.PoolSize, options.ReadTimeout = callers, time.Minute
+		l.url, l.redis = url, redis.NewClient(options)
+	}
+	return err
 }
 
 const rowFormat = "%-52s %12s %12s %8s  %s\n"
@@ -143,6 +149,9 @@ func race(rounds int, contenders ...func(round int) error) ([]time.Duration, err
 	times := make([][]time.Duration, len(contenders))
 	for round := range rounds {
 		for i, run := range contenders {
+			if round == 0 || times[i][0] > 5*time.Millisecond {
+				runtime.GC() // so that nobody pays for another's garbage
+			}
 			began := time.Now()
 			if err := run(round); err != nil {
 				return nil, err

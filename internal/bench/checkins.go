@@ -3,6 +3,9 @@ package bench
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"net"
+	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -13,7 +16,29 @@ import (
 const rounds = 5
 
 func (l *lab) checkins(ctx context.Context) error {
-	return steps(func() error { return l.throughput(ctx) }, func() error { return l.longStreaks(ctx) })
+	return steps(
+		func() error { return l.throughput(ctx, "a Unix socket") },
+		func() error { return l.longStreaks(ctx) },
+		func() error { return l.moveToTCP(ctx) },
+		func() error { return l.throughput(ctx, "TCP") },
+	)
+}
+
+// moveToTCP empties the lab's Redis and reaches it through loopback, as a round trip then costs more.
+func (l *lab) moveToTCP(ctx context.Context) error {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	password, port := rand.Text(), strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
+	_, err = l.redis.Pipelined(ctx, func(p redis.Pipeliner) error {
+		p.FlushAll(ctx)
+		p.ConfigSet(ctx, "requirepass", password)
+		p.ConfigSet(ctx, "bind", "127.0.0.1")
+		p.ConfigSet(ctx, "port", port)
+		return free.Close()
+	})
+	return cmp.Or(err, l.redis.Close(), l.dial("redis://:"+password+"@127.0.0.1:"+port))
 }
 
 func checkIn(ctx context.Context, store *bitstore.Store, user, streak int) error {
@@ -21,24 +46,11 @@ func checkIn(ctx context.Context, store *bitstore.Store, user, streak int) error
 	return cmp.Or(err, agree("the receipt", receipt, bitstore.Receipt{Date: receipt.Date, First: true, Streak: streak, Points: 10}))
 }
 
-func (l *lab) throughput(ctx context.Context) error {
-	each := min(l.users/50, 20_000) // a round
+func (l *lab) throughput(ctx context.Context, transport string) error {
+	const rounds = 25 // many short ones, so that a busy machine slows both sides alike
+	each := min(l.users/250, 4000)
 	return with(ctx, l.options("speed"), func(store *bitstore.Store) error {
-		err := load(ctx, store, rounds*each, func(_ int, did func(string, int)) {
-			for daysAgo := 1; daysAgo <= 6; daysAgo++ {
-				did(bitstore.CheckinEvent, daysAgo)
-			}
-		})
-		err = cmp.Or(err, concurrently(0, rounds*each, func(n int) error {
-			_, err := l.redis.Pipelined(ctx, func(p redis.Pipeliner) error {
-				p.BitField(ctx, monthKey(userID(n), l.now()), "SET", "u6", l.now().Day()-7, 63)
-				p.HSet(ctx, "stats:"+userID(n), "total", 6)
-				p.ZAdd(ctx, "board", redis.Z{Score: 6, Member: userID(n)})
-				return nil
-			})
-			return err
-		}))
-		if err != nil {
+		if err := l.sixDays(ctx, store, rounds*each); err != nil {
 			return err
 		}
 		times, err := race(rounds,
@@ -49,10 +61,30 @@ func (l *lab) throughput(ctx context.Context) error {
 				return concurrently(r*each, (r+1)*each, func(n int) error { return l.usualCheckIn(ctx, userID(n)) })
 			})
 		if err == nil {
-			l.row("Check-ins, 64 callers, 7-day streaks", perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), "≥ 4×")
+			l.row("Check-ins, 64 callers, over "+transport, perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), "≥ 4×")
 		}
 		return err
 	})
+}
+
+// sixDays gives users a streak that ends yesterday, both ways. Its last day is a real check-in.
+func (l *lab) sixDays(ctx context.Context, store *bitstore.Store, users int) error {
+	l.setDay(-1)
+	defer l.setDay(0)
+	err := load(ctx, store, users, func(_ int, did func(string, int)) {
+		for daysAgo := 1; daysAgo <= 5; daysAgo++ {
+			did(bitstore.CheckinEvent, daysAgo)
+		}
+	})
+	return cmp.Or(err, concurrently(0, users, func(n int) error {
+		_, err := l.redis.Pipelined(ctx, func(p redis.Pipeliner) error {
+			p.BitField(ctx, monthKey(userID(n), l.now()), "SET", "u6", l.now().Day()-6, 63)
+			p.HSet(ctx, "stats:"+userID(n), "total", 6)
+			p.ZAdd(ctx, "board", redis.Z{Score: 6, Member: userID(n)})
+			return nil
+		})
+		return cmp.Or(err, checkIn(ctx, store, n, 6))
+	}))
 }
 
 func monthKey(user string, t time.Time) string { return "sign:" + user + ":" + t.Format("200601") }

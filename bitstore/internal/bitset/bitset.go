@@ -6,8 +6,6 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
-
-	"github.com/RoaringBitmap/roaring/v2"
 )
 
 // Set holds a bitmap's bytes as little-endian words. Redis puts offset 0 in a byte's highest bit,
@@ -134,34 +132,4 @@ func AndCount(a, b Set) int {
 		n += bits.OnesCount64(a[i] & b[i])
 	}
 	return n
-}
-
-// Operand is a set that is ready to be intersected with many others.
-type Operand struct {
-	Size  int
-	words Set
-	// dense shares the words of the whole containers, if the set is dense; roaring would copy a partial one.
-	dense *roaring.Bitmap
-}
-
-const containerWords = 1024
-
-// Prepare makes an operand of s, which must not change afterwards.
-func Prepare(s Set) Operand {
-	whole := len(s) / containerWords * containerWords
-	// Roaring's vector code is twice as fast as AndCount, but below 6.25% it turns to arrays, which are far slower.
-	if whole == 0 || s[whole-64:whole].Count()*10 < 64*64 || s[:64].Count()*10 < 64*64 {
-		return Operand{Size: s.Count(), words: s}
-	}
-	dense := roaring.FromDense(s[:whole], false)
-	return Operand{int(dense.GetCardinality()) + s[whole:].Count(), s, dense}
-}
-
-// AndCount returns the size of the intersection.
-func (a Operand) AndCount(b Operand) int {
-	if a.dense == nil || b.dense == nil {
-		return AndCount(a.words, b.words)
-	}
-	whole := min(len(a.words), len(b.words)) / containerWords * containerWords
-	return int(a.dense.AndCardinality(b.dense)) + AndCount(a.words[whole:], b.words[whole:])
 }

@@ -45,17 +45,22 @@ func TestIntersectionsAtEveryDensity(t *testing.T) {
 		}
 		sets = append(sets, s)
 	}
-	for _, a := range sets {
-		for _, b := range sets {
-			want := 0
+	var pairs []bitset.Pair
+	var want []int
+	for i, a := range sets {
+		for j, b := range sets {
+			both := 0
 			for offset := range a.All() {
 				if b.Has(offset) {
-					want++
+					both++
 				}
 			}
-			if got := bitset.Prepare(a).AndCount(bitset.Prepare(b)); got != want {
-				t.Errorf("got %d, want %d", got, want)
-			}
+			pairs = append(pairs, bitset.Pair{A: i, B: j, Into: len(want)}, bitset.Pair{A: i, B: j, Into: len(want) + 1})
+			want = append(want, both, both)
 		}
+	}
+	got := make([]int, len(want))
+	if bitset.AndCounts(sets, pairs, got); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -65,11 +65,10 @@ local function lower_first_day(firsts, tallies, offset, day, token)
 end
 
 -- Records a day of the series whose bitmap, tallies and first days are KEYS[at] to KEYS[at + 2].
--- A caller that knows of an earlier day says so, to spare a read.
-local function set_day(at, names, offset, day, token, has_earlier)
+local function set_day(at, names, offset, day, token)
   if set_bit(KEYS[at], names, offset) then
     add_to_tally(KEYS[at + 1], day, 1, token)
-    if not has_earlier then lower_first_day(KEYS[at + 2], KEYS[at + 1], offset, tonumber(day), token) end
+    lower_first_day(KEYS[at + 2], KEYS[at + 1], offset, tonumber(day), token)
   end
 end
 

@@ -18,8 +18,7 @@ const (
 	CheckinEvent = "checkin"
 )
 
-// MaxBatch is the most events that [Activity.Track] takes.
-const MaxBatch = 10_000
+const maxBatch = 10_000
 
 // clockSkew is how far a client's clock may run ahead before its events count as being in the future.
 const clockSkew = 5 * time.Minute
@@ -34,7 +33,7 @@ type Event struct {
 	Time time.Time // now by default
 }
 
-// Track records events, or none of them if one is invalid. Sending an event again changes nothing.
+// Track records up to 10,000 events, or none of them if one is invalid. Sending an event again changes nothing.
 func (a *Activity) Track(ctx context.Context, events ...Event) error {
 	events, err := a.resolve(events, a.s.Now())
 	if err != nil {
@@ -45,7 +44,7 @@ func (a *Activity) Track(ctx context.Context, events ...Event) error {
 
 // resolve checks events and returns a copy with the defaults filled in.
 func (a *Activity) resolve(events []Event, now time.Time) ([]Event, error) {
-	if err := checkRange("events", "the number of events", len(events), 0, MaxBatch); err != nil {
+	if err := checkRange("events", "the number of events", len(events), 0, maxBatch); err != nil {
 		return nil, err
 	}
 	resolved := make([]Event, len(events))

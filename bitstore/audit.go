@@ -1,15 +1,10 @@
 package bitstore
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -52,30 +47,6 @@ func (a *Audit) List(ctx context.Context, page Page) (entries []AuditEntry, tota
 	return newestFirst[AuditEntry](ctx, a.s, a.s.meta.audit(), page)
 }
 
-// newestFirst reads a page of a log: a sorted set of JSON texts.
-func newestFirst[T any](ctx context.Context, s *Store, key string, page Page) ([]T, int, error) {
-	page, err := page.checked()
-	if err != nil {
-		return nil, 0, err
-	}
-	var texts *redis.StringSliceCmd
-	var total *redis.IntCmd
-	err = s.db.Pipe(ctx, func(p redis.Pipeliner) {
-		texts = p.ZRangeArgs(ctx, redis.ZRangeArgs{Key: key, Start: page.Offset, Stop: page.Offset + page.Limit - 1, Rev: true})
-		total = p.ZCard(ctx, key)
-	})
-	if err != nil {
-		return nil, 0, err
-	}
-	entries := make([]T, len(texts.Val()))
-	for i, text := range texts.Val() {
-		if entries[i], err = decode[T](text); err != nil {
-			return nil, 0, err
-		}
-	}
-	return entries, int(total.Val()), nil
-}
-
 // auditSequence orders entries that one process makes within a microsecond.
 var auditSequence atomic.Uint32
 
@@ -109,29 +80,4 @@ func (a *Audit) record(ctx context.Context, entry AuditEntry) {
 			time.Sleep(time.Second)
 		}
 	}()
-}
-
-// changed returns an entry whose Before and After list the fields that differ. Either side may be nil.
-func changed[T any](action, subject string, before, after *T) AuditEntry {
-	old, now := fieldsOf(before), fieldsOf(after)
-	return AuditEntry{Action: action, Subject: subject, Before: differing(old, now), After: differing(now, old)}
-}
-
-func fieldsOf[T any](value *T) map[string]json.RawMessage {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // this package's own structs always can be
-	fields, _ := decode[map[string]json.RawMessage](text.String())
-	return fields
-}
-
-func differing(fields, others map[string]json.RawMessage) string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if !bytes.Equal(fields[name], others[name]) {
-			lines = append(lines, name+": "+string(fields[name]))
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 )
 
-// Maintenance looks after the store as a whole.
-type Maintenance struct{ s *Store }
-
 // backupStages gives the order in which kinds of key are copied, which is what makes a backup taken under
 // writes safe. Records go before bits, so a reward is never in it without the day that earned it, and could not be
 // paid again. Names go last, so every bit has its user. Kinds that are not listed are rebuilt or are short-lived.

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 )
 
 var clearBitsScript = script("clear_bits")
@@ -57,4 +59,18 @@ func (s *Store) unlinkEverywhere(ctx context.Context, key func(shardKeys) string
 			p.Unlink(ctx, key(sh.keys))
 		}
 	})
+}
+
+// set reads the union of some plain bitmaps.
+func (sh *shard) set(ctx context.Context, keys ...string) (union bitset.Set, err error) {
+	var bitmaps []*redis.StringCmd
+	err = sh.s.db.Pipe(ctx, func(p redis.Pipeliner) {
+		for _, key := range keys {
+			bitmaps = append(bitmaps, p.Get(ctx, key))
+		}
+	})
+	for _, bitmap := range bitmaps {
+		union.Merge(bitset.FromBytes(bytesOf(bitmap)))
+	}
+	return union, err
 }

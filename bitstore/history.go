@@ -1,92 +1,8 @@
 package bitstore
 
 import (
-	"cmp"
 	"slices"
-	"time"
 )
-
-// ChangeKind says how a user's history was changed other than by checking in on the day.
-type ChangeKind string
-
-// The kinds of change.
-const (
-	MadeUp   ChangeKind = "makeup" // the user made the day up
-	Late     ChangeKind = "late"   // a real check-in that was stored after a later one
-	Granted  ChangeKind = "grant"  // staff granted the day
-	Revoked  ChangeKind = "revoke" // staff revoked the day
-	Adjusted ChangeKind = "points" // staff adjusted the points
-)
-
-// Change is a make-up or a correction.
-type Change struct {
-	Kind   ChangeKind `json:"kind"`
-	Date   Day        `json:"date,omitempty"`
-	At     time.Time  `json:"at"`
-	Points int        `json:"points,omitempty"`
-	Actor  string     `json:"actor,omitempty"`
-	Reason string     `json:"reason,omitempty"`
-}
-
-// storedChange is a Change as the shard keeps it.
-type storedChange struct {
-	Change
-	Token string `json:"token"`
-	// Paid is, for a revocation, the length up to which the run had had its milestones.
-	Paid int `json:"paid,omitempty"`
-	// Forgone is, for a grant, what a check-in would have earned. One that arrives late still does.
-	Forgone int `json:"forgone,omitempty"`
-}
-
-// Run is a stretch of consecutive days.
-type Run struct {
-	Start Day `json:"start"`
-	End   Day `json:"end"`
-}
-
-// Days returns the length of the run.
-func (r Run) Days() int {
-	if r.End == 0 {
-		return 0
-	}
-	return int(r.End-r.Start) + 1
-}
-
-func (r Run) holds(day Day) bool { return r.Start <= day && day <= r.End }
-
-// cover widens r to hold day, unless that is no day.
-func (r *Run) cover(day Day) {
-	if day != 0 {
-		r.Start, r.End = min(cmp.Or(r.Start, day), day), max(r.End, day)
-	}
-}
-
-// runsOf splits sorted days into runs.
-func runsOf(days []Day) []Run {
-	runs := []Run{}
-	for _, day := range days {
-		if n := len(runs) - 1; n >= 0 && day <= runs[n].End+1 {
-			runs[n].End = day
-		} else {
-			runs = append(runs, Run{day, day})
-		}
-	}
-	return runs
-}
-
-func runAround(runs []Run, day Day) Run {
-	if i := slices.IndexFunc(runs, func(r Run) bool { return r.holds(day) }); i >= 0 {
-		return runs[i]
-	}
-	return Run{}
-}
-
-func longestOf(runs []Run) (longest int) {
-	for _, r := range runs {
-		longest = max(longest, r.Days())
-	}
-	return longest
-}
 
 // history is all that decides a user's streaks and rewards.
 type history struct {
@@ -114,39 +30,44 @@ func (h *history) runs() []Run { return runsOf(h.days) }
 
 // everRuns returns the runs as they would be if nothing had been revoked. Rewards are settled along these,
 // so cutting a run and mending it again earns nothing.
-func (h *history) everRuns() []Run {
-	days := slices.Clone(h.days)
+func (h *history) everRuns(runs []Run) []Run {
+	var days []Day
 	for _, c := range h.changes {
 		if c.Kind == Revoked {
 			days = append(days, c.Date)
 		}
 	}
-	if len(days) > len(h.days) {
-		slices.Sort(days)
+	if len(days) == 0 {
+		return runs
 	}
+	days = append(days, h.days...)
+	slices.Sort(days)
 	return runsOf(days)
 }
 
-// paidAround returns, for each run that touches day, the longest length that it has ever had.
+// paidIn returns the longest length that one of everRuns has ever had.
 // Milestones up to that are settled, whether they were paid or passed by an import or a correction.
+func (h *history) paidIn(ever Run, runs []Run) (length int) {
+	for _, r := range runs {
+		if ever.holds(r.End) {
+			length = max(length, r.Days())
+		}
+	}
+	for _, c := range h.changes {
+		if c.Kind == Revoked && ever.holds(c.Date) {
+			length = max(length, c.Paid)
+		}
+	}
+	return length
+}
+
+// paidAround returns paidIn for each run that touches day.
 func (h *history) paidAround(day Day) (lengths []int) {
 	runs := h.runs()
-	for _, ever := range h.everRuns() {
-		if ever.End < day-1 || ever.Start > day+1 {
-			continue
+	for _, ever := range h.everRuns(runs) {
+		if ever.End >= day-1 && ever.Start <= day+1 {
+			lengths = append(lengths, h.paidIn(ever, runs))
 		}
-		paid := 0
-		for _, r := range runs {
-			if ever.holds(r.End) {
-				paid = max(paid, r.Days())
-			}
-		}
-		for _, c := range h.changes {
-			if c.Kind == Revoked && ever.holds(c.Date) {
-				paid = max(paid, c.Paid)
-			}
-		}
-		lengths = append(lengths, paid)
 	}
 	return lengths
 }
@@ -154,7 +75,7 @@ func (h *history) paidAround(day Day) (lengths []int) {
 // addAndPrice adds a day, and returns what checking in on it earns, and how much of that is bonus.
 func (h *history) addAndPrice(day Day, settings Settings) (points, bonus int) {
 	paid := h.paidAround(day)
-	if runAround(h.everRuns(), day) == (Run{}) {
+	if runAround(h.everRuns(h.runs()), day) == (Run{}) {
 		points = settings.DailyPoints
 	}
 	h.add(day)
@@ -175,9 +96,9 @@ func (h *history) summary() record {
 			r.monthDays = h.record.monthDays // some of that month has expired, and it is long off the board
 		}
 	}
-	if ever := h.everRuns(); len(ever) > 0 {
+	if ever := h.everRuns(runs); len(ever) > 0 {
 		r.settled = ever[len(ever)-1].End
-		r.paid = h.paidAround(r.settled)[0]
+		r.paid = h.paidIn(ever[len(ever)-1], runs)
 		if h.past.last > 0 && r.settled == h.record.settled { // an expired run may have been longer
 			r.paid = max(r.paid, h.record.paid)
 		}

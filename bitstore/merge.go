@@ -8,10 +8,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 )
 
-// A script that merges bitmaps takes about a millisecond at either bound.
+// A script that merges bitmaps takes under a millisecond at either bound.
 const (
-	bytesAMerge = 256 << 10
-	daysAMerge  = 100
+	bytesAMerge = 128 << 10
+	daysAMerge  = 64
 )
 
 // merge adds whole days to a series, makes their users known, and returns how many bits were new.

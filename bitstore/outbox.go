@@ -26,13 +26,13 @@ type Grant struct {
 }
 
 const (
-	// DeliveryTimeout bounds one try.
-	DeliveryTimeout = 15 * time.Second
+	// deliveryTimeout bounds one try.
+	deliveryTimeout = 15 * time.Second
 
 	concurrentDeliveries = 16
 	grantsAClaim         = 8
 	// The lease outlasts a claim whose every try times out, so another server takes over only from a dead one.
-	grantLease = (grantsAClaim + 1) * DeliveryTimeout
+	grantLease = (grantsAClaim + 1) * deliveryTimeout
 	firstRetry = 5 * time.Second
 	lastRetry  = time.Hour
 )
@@ -41,8 +41,8 @@ const (
 type Sender func(context.Context, Webhook, Grant) error
 
 // Deliver hands some of the grants that are due to send, from several goroutines, and returns how many were
-// delivered. One that fails is due again after 5 seconds, then after twice as long each time, up to an hour.
-// Each grant is delivered at least once, however many processes call this.
+// delivered. A try has 15 seconds. A grant that fails is due again after 5 seconds, then after twice as long
+// each time, up to an hour. Each is delivered at least once, however many processes call this.
 func (w *Webhooks) Deliver(ctx context.Context, send Sender) (int, error) {
 	hook, err := w.Get(ctx)
 	if err != nil || hook.URL == "" {
@@ -83,12 +83,12 @@ func (w *Webhooks) deliverShard(ctx context.Context, sh *shard, send func(contex
 		now.UnixMilli(), now.Add(grantLease).UnixMilli(), grantsAClaim).Slice()
 	for _, claim := range claims {
 		reply := claim.([]any)
-		id, fields := reply[0].(string), map[string]any{}
+		id, fields := reply[0].(string), map[string]string{}
 		tries, _ := strconv.Atoi(reply[1].(string))
 		for pair := range slices.Chunk(reply[2:], 2) {
-			fields[pair[0].(string)] = pair[1]
+			fields[pair[0].(string)] = pair[1].(string)
 		}
-		try, cancel := context.WithTimeout(ctx, DeliveryTimeout)
+		try, cancel := context.WithTimeout(ctx, deliveryTimeout)
 		failure := send(try, w.parseGrant(fields))
 		cancel()
 		// Settled even while shutting down, so that a restart neither waits for the lease nor sends it again.
@@ -115,12 +115,11 @@ func (k shardKeys) forgetGrant(ctx context.Context, p redis.Pipeliner, id string
 	p.HDel(ctx, k.outboxTries(), id)
 }
 
-// parseGrant reads a stream entry, in the untyped form that the driver gives it.
-func (w *Webhooks) parseGrant(fields map[string]any) Grant {
-	text := func(name string) string { value, _ := fields[name].(string); return value }
-	number := func(name string) int { n, _ := strconv.Atoi(text(name)); return n }
+// parseGrant reads the fields of a stream entry.
+func (w *Webhooks) parseGrant(fields map[string]string) Grant {
+	number := func(name string) int { n, _ := strconv.Atoi(fields[name]); return n }
 	return Grant{
-		ID: "grant_" + digest(text("token") + text("day") + text("user"))[:24], User: text("user"), Date: Day(number("day")),
+		ID: "grant_" + digest(fields["token"] + fields["day"] + fields["user"])[:24], User: fields["user"], Date: Day(number("day")),
 		At: time.Unix(int64(number("at")), 0).In(w.s.zone), Points: number("points"), Bonus: number("bonus"), Streak: number("streak"),
 	}
 }

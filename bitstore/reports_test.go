@@ -31,6 +31,33 @@ func TestMeanRetentionIsWeighted(t *testing.T) {
 	same(t, "mean", report.Mean, []*float64{new(1.0), new(0.125)})
 }
 
+func TestTrendComparesHalvesAtTheSameAge(t *testing.T) {
+	w := newWorld(t, "UTC", "2026-01-07T09:00:00Z")
+	// The 3rd has no cohort, and day 1 of the 6th is still running.
+	for date, back := range map[string]int{"2026-01-01": 8, "2026-01-02": 12, "2026-01-04": 20, "2026-01-05": 24, "2026-01-06": 40} {
+		var rows []string
+		for i := range 40 {
+			rows = append(rows, fmt.Sprint(date, "/", i, " ", date, "..", day(date)+bitstore.Day(min(1, max(0, back-i)))))
+		}
+		w.load("active", rows...)
+	}
+	trend := func(q bitstore.RetentionQuery, n int) string {
+		got, found := must(w.Reports.Retention(ctx, q)).Trend(n)
+		if !found {
+			return "none"
+		}
+		return fmt.Sprintf("%s..%s %.2f, %s..%s %.2f by %d users: %+.2f, chance %t", got.Earlier.From, got.Earlier.To, *got.Earlier.Mean[n],
+			got.Later.From, got.Later.To, *got.Later.Mean[n], must(w.Audiences.Count(ctx, got.Later.MeanUsers(n))), got.Change, got.WithinChance)
+	}
+	all := bitstore.RetentionQuery{Query: span("2026-01-01", "2026-01-06")}
+	same(t, "20 of 80, then 44 of 80", trend(all, 1), "2026-01-01..2026-01-02 0.25, 2026-01-04..2026-01-05 0.55 by 44 users: +0.30, chance false")
+	same(t, "8 of 40, then 12 of 40", trend(bitstore.RetentionQuery{Query: span("2026-01-01", "2026-01-02")}, 1),
+		"2026-01-01..2026-01-01 0.20, 2026-01-02..2026-01-02 0.30 by 12 users: +0.10, chance true")
+	same(t, "one cohort is old enough", trend(all, 5), "none")
+	all.Mode = bitstore.OnOrAfter
+	same(t, "on or after", trend(all, 1), "none")
+}
+
 func TestRetentionModes(t *testing.T) {
 	w := newWorld(t, "UTC", "2026-02-01T09:00:00Z")
 	w.load("active", "a 2026-01-01..2026-01-02", "b 2026-01-01", "b 2026-01-06", "c 2026-01-01")

@@ -177,33 +177,19 @@ func (sh *shard) returned(ctx context.Context, q RetentionQuery, g grid, today D
 func meanRetention(cohorts []Cohort, periods int) []*float64 {
 	mean := make([]*float64, periods+1)
 	for n := range mean {
-		retained, size := 0, 0
-		for _, c := range cohorts {
-			if n < c.Complete {
-				retained, size = retained+c.Retained[n], size+c.Size
-			}
-		}
-		if size > 0 {
+		if retained, size := totalAt(cohorts, n); size > 0 {
 			mean[n] = new(float64(retained) / float64(size))
 		}
 	}
 	return mean
 }
 
-// daysWithNewcomers returns the first and the last day on which anyone did an event for the first time.
-func (r *Reports) daysWithNewcomers(ctx context.Context, event string) (Run, error) {
-	spans := make([]Run, len(r.s.shards))
-	err := r.s.eachShard(ctx, func(ctx context.Context, sh *shard) error {
-		firsts, err := sh.firstDays(ctx, eventSeries(event))
-		for offset := range firsts.len() {
-			spans[sh.number].cover(firsts.at(offset))
+// totalAt adds up the cohorts whose period n has ended.
+func totalAt(cohorts []Cohort, n int) (retained, size int) {
+	for _, c := range cohorts {
+		if n < c.Complete {
+			retained, size = retained+c.Retained[n], size+c.Size
 		}
-		return err
-	})
-	var all Run
-	for _, span := range spans {
-		all.cover(span.Start)
-		all.cover(span.End)
 	}
-	return all, err
+	return retained, size
 }

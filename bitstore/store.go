@@ -5,15 +5,11 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"fmt"
-	"log/slog"
 	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
 	_ "time/tzdata" // days must not depend on the host's zone database
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
@@ -168,12 +164,5 @@ func (s *Store) Today() Day { return DayOf(s.Now()) }
 // Location returns the store's time zone.
 func (s *Store) Location() *time.Location { return s.zone }
 
-// SetDriverLogger sends the Redis driver's messages to log, at debug level, instead of to standard error.
-// It affects every go-redis client in the process.
-func SetDriverLogger(log *slog.Logger) { redis.SetLogger(driverLogger{log}) }
-
-type driverLogger struct{ log *slog.Logger }
-
-func (l driverLogger) Printf(ctx context.Context, format string, args ...any) {
-	l.log.DebugContext(ctx, "redis driver", "message", fmt.Sprintf(format, args...))
-}
+// Maintenance looks after the store as a whole.
+type Maintenance struct{ s *Store }

@@ -56,21 +56,3 @@ func checkHappened(field string, day, today Day) error {
 	}
 	return nil
 }
-
-// Page selects a stretch of a list.
-type Page struct {
-	Offset int
-	Limit  int // 50 by default, 1,000 at most
-}
-
-const maxPage = 1000
-
-func (p Page) checked() (Page, error) {
-	if p.Limit == 0 {
-		p.Limit = 50
-	}
-	if p.Offset < 0 {
-		return p, invalid("offset", "the offset cannot be negative")
-	}
-	return p, checkRange("limit", "the limit", p.Limit, 1, maxPage)
-}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"fmt"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -87,7 +89,8 @@ func (w *Webhooks) Backlog(ctx context.Context) (Backlog, error) {
 	for i := range w.s.shards {
 		backlog.Waiting += int(lengths[i].Val())
 		for _, head := range heads[i].Val() {
-			if at := w.parseGrant(head.Values).At; backlog.Oldest.IsZero() || at.Before(backlog.Oldest) {
+			seconds, _ := strconv.ParseInt(fmt.Sprint(head.Values["at"]), 10, 64)
+			if at := time.Unix(seconds, 0).In(w.s.zone); backlog.Oldest.IsZero() || at.Before(backlog.Oldest) {
 				backlog.Oldest, backlog.LastFailure = at, failure.Val()
 			}
 		}

@@ -24,6 +24,7 @@ func (p *pages) leaderboards(c echo.Context) error {
 		func() (err error) { d.Page, err = pageOf(c); return },
 		func() (err error) { d.Entries, err = boards.Top(ctx(c), d.Board, d.Page); return },
 		func() (err error) { d.Size, err = boards.Size(ctx(c), d.Board); return },
+		func() (err error) { d.LastDay, err = p.lastCheckinDay(c); return },
 	)
 	if user := c.QueryParam("user"); err == nil && user != "" {
 		var found bitstore.Entry
@@ -33,6 +34,16 @@ func (p *pages) leaderboards(c echo.Context) error {
 		err = objects(c, onField(err, "user"))
 	}
 	return p.show(c, views.Leaderboards(d), err)
+}
+
+// lastCheckinDay returns the last day with a check-in, but yesterday if that is today or there is none.
+func (p *pages) lastCheckinDay(c echo.Context) (bitstore.Day, error) {
+	yesterday := p.Store.Today() - 1
+	if live, err := p.Store.Boards.Size(ctx(c), bitstore.CurrentStreak); err != nil || live > 0 {
+		return yesterday, err // without reading the tallies of all history
+	}
+	checkins, err := p.Store.Activity.Summary(ctx(c), bitstore.CheckinEvent)
+	return min(cmp.Or(checkins.LastDay, yesterday), yesterday), err
 }
 
 // checkinList leads to those who checked in on every day of a range, or on at least so many.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/views/charts"
+	"github.com/punchcard-app/punchcard/views/internal/charts"
 )
 
 // FlagData is all that a flag's page shows.

@@ -1,12 +1,11 @@
 package views
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/views/charts"
+	"github.com/punchcard-app/punchcard/views/internal/charts"
 )
 
 // users returns a figure that opens to the users of rule.
@@ -105,7 +104,7 @@ func retentionChart(reports []bitstore.RetentionReport, names []string) charts.C
 		for _, r := range reports {
 			points = append(points, share(r.Mean[n], MembersLink(r.MeanUsers(n))))
 		}
-		return fmt.Sprint(period, " ", n), points
+		return ageLabel(reports[0].Period, n), points
 	})
 	c.Percent = true
 	c.Series[len(names)-1].Dashed = len(names) > 1

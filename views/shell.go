@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -76,60 +75,4 @@ func page(title, lead string) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		return frame(title, lead, render(ctx, children)).Render(ctx, w)
 	})
-}
-
-// here returns the page's own address with some parameters, given in pairs, changed. "" removes one.
-func here(ctx context.Context, pairs ...string) string {
-	return link(shell(ctx).URL.Path, shell(ctx).URL.Query(), pairs...)
-}
-
-// Link returns an address with parameters, given in pairs.
-func Link(path string, pairs ...string) string { return link(path, url.Values{}, pairs...) }
-
-func link(path string, query url.Values, pairs ...string) string {
-	for pair := range slices.Chunk(pairs, 2) {
-		if query.Set(pair[0], pair[1]); pair[1] == "" {
-			query.Del(pair[0])
-		}
-	}
-	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
-}
-
-// UserLink returns the address of a user's page. The ID is a parameter, as a path cannot carry "..".
-func UserLink(id string, pairs ...string) string { return Link("/user", append(pairs, "id", id)...) }
-
-type navItem struct {
-	label, path string // no path for a heading
-	role        bitstore.Role
-	also        []string // other pages that belong to it
-}
-
-var navigation = []navItem{
-	{label: "Overview", path: "/"},
-	{label: "Check-ins"},
-	{label: "Users", path: "/users", also: []string{"/user"}},
-	{label: "Leaderboards", path: "/leaderboards"},
-	{label: "Bulk repair", path: "/repair", role: bitstore.Operator},
-	{label: "Analytics"},
-	{label: "Active users", path: "/active", also: []string{"/trailing"}},
-	{label: "Retention", path: "/retention"},
-	{label: "Lifecycle", path: "/lifecycle"},
-	{label: "Stickiness", path: "/stickiness"},
-	{label: "Audiences", path: "/audiences", also: []string{"/members"}},
-	{label: "Events", path: "/events"},
-	{label: "Online", path: "/online"},
-	{label: "Releases"},
-	{label: "Flags", path: "/flags"},
-	{label: "Admin", role: bitstore.Admin},
-	{label: "Import", path: "/import", role: bitstore.Admin},
-	{label: "Settings", path: "/settings", role: bitstore.Admin},
-	{label: "Accounts", path: "/accounts", role: bitstore.Admin},
-	{label: "API keys", path: "/keys", role: bitstore.Admin},
-	{label: "Storage", path: "/storage", role: bitstore.Admin},
-	{label: "Audit log", path: "/audit", role: bitstore.Admin},
-}
-
-func (n navItem) holds(path string) bool {
-	section, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	return n.path == "/"+section || slices.Contains(n.also, "/"+section)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -99,6 +100,26 @@ func (b *browser) leave(step chromedp.Action[chromedp.Void]) {
 func (b *browser) click(label string) {
 	b.t.Helper()
 	b.leave(chromedp.Click(chromedp.Search(fmt.Sprintf(`(//a|//button)[starts-with(normalize-space(), %q)]`, label))))
+}
+
+// tabTo presses Tab until a control whose text or name starts with label has the focus, and shows that it has.
+func (b *browser) tabTo(label string) {
+	b.t.Helper()
+	for range 200 {
+		if evaluate[bool](b, fmt.Sprintf(`((e) => e !== document.body && (e.innerText.trim() || e.name || "").startsWith(%q))(document.activeElement)`, label)) {
+			same(b.t, label+" has a focus ring", evaluate[string](b, `getComputedStyle(document.activeElement).outlineStyle`), "solid")
+			return
+		}
+		b.do(chromedp.KeyEvent(kb.Tab))
+	}
+	b.t.Fatalf("Tab does not reach %q", label)
+}
+
+// enter uses the keyboard alone to reach a control, type into it, and press Enter.
+func (b *browser) enter(label, text string) {
+	b.t.Helper()
+	b.tabTo(label)
+	b.leave(chromedp.KeyEvent(text + kb.Enter))
 }
 
 func (b *browser) fill(selector, text string) {

@@ -33,13 +33,11 @@ func everyPage(s *site) []dashboardPage {
 		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0}, {"inspector", "/storage/inspector?user=" + top, 0},
 		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
 	}
-	if bitstore.CodeOf(second(s.Maintenance.Usage(ctx))) == bitstore.Forbidden { // the stand-in for Redis cannot tell
+	if bitstore.CodeOf(errOf(s.Maintenance.Usage(ctx))) == bitstore.Forbidden { // the stand-in for Redis cannot tell
 		pages = slices.DeleteFunc(pages, func(p dashboardPage) bool { return p.name == "storage" })
 	}
 	return pages
 }
-
-func second[T any](_ T, err error) error { return err }
 
 // eachLook opens pages on a light desktop and on a dark phone.
 func (b *browser) eachLook(pages []dashboardPage, visit func(name string, p dashboardPage)) {

@@ -101,6 +101,13 @@ func TestStaffLists(t *testing.T) {
 	same(t, "CSV", boards.follow("7 days").follow("Download CSV").body, "\uFEFFuser\nweek\n")
 }
 
+func TestTheListFormOpensWhereOldHistoryEnds(t *testing.T) {
+	s := newSite(t)
+	s.load("checkin", "week 1998-06-24 1998-06-25 1998-06-26 1998-06-27 1998-06-28 1998-06-29 1998-06-30", "once 1998-06-29")
+	boards := s.staff(bitstore.Viewer).open("/leaderboards").shows("Nobody has checked in since")
+	same(t, "the last seven days with data", boards.press("List").texts("td.text"), []string{"week"})
+}
+
 func TestEveryFigureOpensToItsUsers(t *testing.T) {
 	s := newSite(t)
 	s.load("buy", "a 2026-01-12 2026-01-13 2026-01-15", "b 2026-01-12 2026-01-14", "c 2026-01-13 2026-01-14", "d 2025-12-30 2026-01-14")

@@ -37,19 +37,17 @@ func (b *browser) chartsDrawn() int {
 	}).length`)
 }
 
-func TestOperationsWalk(t *testing.T) {
+func TestOperationsWalkByKeyboard(t *testing.T) {
 	b := onSample(t, bitstore.Operator)
 	b.site.load("checkin", "张三 2026-01-08 2026-01-09 2026-01-11 2026-01-12 2026-01-13 2026-01-14")
-	b.click("Users")
-	b.fill("[name=q]", "张三")
-	b.click("Search")
-	b.click("No check-in on 10 Jan")
-	b.fill("[name=reason]", "our outage")
-	b.click("Grant this day")
-	b.click("Check in for today")
+	b.enter("Users", "")
+	b.enter("q", "张三")
+	b.enter("No check-in on 10 Jan", "")
+	b.enter("reason", "our outage")
+	b.enter("Check in for today", "")
 	b.sees("The streak is 8")
-	b.click("Leaderboards")
-	b.click("7 days in a row")
+	b.enter("Leaderboards", "")
+	b.enter("7 days in a row", "")
 	csv := evaluate[string](b, `fetch(document.querySelector("a[href*=csv]").href).then((response) => response.text())`)
 	same(t, "on the list", strings.Contains(csv, "\n张三\n"), true)
 }
@@ -66,6 +64,7 @@ func TestProductWalk(t *testing.T) {
 	b.sees("Users who were active on 6 Jan 2026")
 
 	b.click("Retention")
+	b.sees("Is it improving?")
 	b.leave(chromedp.Click(chromedp.CSS(".heat tbody td a")))
 	b.fill("[name=name]", "A weak cohort")
 	b.click("Save")

@@ -1,27 +1,14 @@
 package bench
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
-	"net/http"
-	"net/http/cookiejar"
-	"net/http/httptest"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/handlers"
-	"github.com/punchcard-app/punchcard/web"
 )
-
-const tableDays = 30
-
-// perMille is how many users of a thousand do each event on a day. The rare ones are among the active ones.
-var perMille = map[string]int{bitstore.ActiveEvent: 250, "rare": 30}
 
 func (l *lab) reports(ctx context.Context) error {
 	large, small := l.options("large"), l.options("small")
@@ -35,26 +22,6 @@ func (l *lab) reports(ctx context.Context) error {
 		func() error { return l.serverMemory(ctx, large) },
 		func() error { return l.history(ctx, large) },
 	)
-}
-
-// fill loads 30 days. One user in ten also checks in whenever they are active.
-func fill(ctx context.Context, o bitstore.Options, users int) error {
-	return with(ctx, o, func(store *bitstore.Store) error {
-		return load(ctx, store, users, func(user int, did func(string, int)) {
-			for daysAgo := range tableDays {
-				c := chance(user, daysAgo)
-				if c >= perMille[bitstore.ActiveEvent] {
-					continue
-				}
-				if did(bitstore.ActiveEvent, daysAgo); c < perMille["rare"] {
-					did("rare", daysAgo)
-				}
-				if user%10 == 0 {
-					did(bitstore.CheckinEvent, daysAgo)
-				}
-			}
-		})
-	})
 }
 
 // table returns the cells of the last 30 days' retention.
@@ -150,37 +117,4 @@ func (l *lab) history(ctx context.Context, o bitstore.Options) error {
 	}
 	l.row("First-time cohorts, cold: 365 days of history, and 30", ms(times[1][0]), ms(times[0][0]), over(times[1][0], times[0][0]), "≤ 1.5×")
 	return agree("the later cohorts", fmt.Sprint(cells[1][1:]), fmt.Sprint(cells[0][1:]))
-}
-
-func (l *lab) pages(ctx context.Context, large, small bitstore.Options) error {
-	return browse(ctx, large, func(inLarge func(string) error) error {
-		return browse(ctx, small, func(inSmall func(string) error) error {
-			for _, page := range [][2]string{{"User page", "/user?id=" + userID(0)}, {"Leaderboard page", "/leaderboards"}, {"DAU chart", "/active"}} {
-				times, err := race(31, func(int) error { return inLarge(page[1]) }, func(int) error { return inSmall(page[1]) })
-				if err != nil {
-					return err
-				}
-				l.row(page[0]+", and with a tenth of the users", ms(times[0]), ms(times[1]), over(times[0], times[1]), "≤ 1.5×")
-			}
-			return nil
-		})
-	})
-}
-
-// browse signs in to a store's dashboard, and gives use a way to open its pages.
-func browse(ctx context.Context, o bitstore.Options, use func(open func(path string) error) error) error {
-	return with(ctx, o, func(store *bitstore.Store) error {
-		token := rand.Text()
-		server := httptest.NewServer(web.New(web.Config{Config: handlers.Config{Store: store, DemoToken: token}}))
-		defer server.Close()
-		jar, err := cookiejar.New(nil)
-		if err == nil {
-			_, err = store.Accounts.Create(ctx, bitstore.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: bitstore.Admin})
-		}
-		open := func(path string) error {
-			page, err := fetch(ctx, &http.Client{Jar: jar}, http.MethodGet, server.URL+path, "", "")
-			return cmp.Or(err, agree("being signed in", strings.Contains(page, "Sign out"), true))
-		}
-		return steps(func() error { return err }, func() error { return open("/signin?token=" + token) }, func() error { return use(open) })
-	})
 }

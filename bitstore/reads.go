@@ -8,7 +8,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 )
 
-// These read a key of any size in pieces, none of which holds Redis up.
+// The each functions read a key of any size in pieces, none of which holds Redis up.
 
 const (
 	pieceBytes = 8192 * recordSize // whole records, and whole entries of every other packed string
@@ -77,4 +77,19 @@ func eachEntry(ctx context.Context, db *conn.Client, key string, visit func([]re
 		}
 		from = "(" + page.Val()[pieceItems-1].ID
 	}
+}
+
+// get reads one string, which is empty if the key is missing.
+func (s *Store) get(ctx context.Context, key string) ([]byte, error) {
+	var value *redis.StringCmd
+	if err := s.db.Pipe(ctx, func(p redis.Pipeliner) { value = p.Get(ctx, key) }); err != nil {
+		return nil, err
+	}
+	return bytesOf(value), nil
+}
+
+// bytesOf returns the reply to a command that succeeded or found no key, without copying it.
+func bytesOf(cmd *redis.StringCmd) []byte {
+	b, _ := cmd.Bytes()
+	return b
 }

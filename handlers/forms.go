@@ -1,0 +1,61 @@
+package handlers
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+const problemKey = "problem"
+
+// objects notes err for the page to show, if it is one that the person can mend. It returns any other.
+func objects(c echo.Context, err error) error {
+	switch bitstore.CodeOf(err) {
+	case "", bitstore.Internal, bitstore.Unavailable:
+		return err
+	default:
+		if c.Get(problemKey) == nil {
+			c.Set(problemKey, err)
+		}
+		return nil
+	}
+}
+
+// onField moves a failure to a field of the form, where that has another name than the store's.
+func onField(err error, field string) error {
+	if e := bitstore.Explain(err); e != nil && e.Code != bitstore.Internal && e.Code != bitstore.Unavailable {
+		return &bitstore.Error{Code: e.Code, Field: field, Message: e.Message}
+	}
+	return err
+}
+
+// finish ends a form. It leads to next with a message or, if err refused the form, shows its page again.
+func (p *pages) finish(c echo.Context, err error, page echo.HandlerFunc, next, message string) error {
+	if err != nil {
+		if err := objects(c, err); err != nil {
+			return err
+		}
+		return page(c)
+	}
+	if message != "" {
+		p.sessions.Put(ctx(c), flashKey, message)
+	}
+	if err := p.saveSession(c); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, next)
+}
+
+func confirmed(c echo.Context) bool { return c.FormValue("confirmed") == "yes" }
+
+// localPath returns next if it is a page of this site, and otherwise the overview.
+func localPath(next string) string {
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		return "/"
+	}
+	return next
+}

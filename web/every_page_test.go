@@ -39,13 +39,15 @@ func everyPage(s *site) []dashboardPage {
 	return pages
 }
 
-// eachLook opens pages on a light desktop and on a dark phone.
+// eachLook opens pages light and dark, on a desktop and on a phone.
 func (b *browser) eachLook(pages []dashboardPage, visit func(name string, p dashboardPage)) {
-	for scheme, width := range map[string]int64{"light": 1360, "dark": 390} {
-		b.look(width, scheme)
-		for _, p := range pages {
-			b.open(p.path)
-			visit(fmt.Sprint(p.name, "-", width), p)
+	for _, scheme := range []string{"light", "dark"} {
+		for _, width := range []int64{1360, 390} {
+			b.look(width, scheme)
+			for _, p := range pages {
+				b.open(p.path)
+				visit(fmt.Sprint(p.name, "-", scheme, "-", width), p)
+			}
 		}
 	}
 }

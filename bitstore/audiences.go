@@ -197,7 +197,8 @@ func (c *config) checkUnused(name string, ops ...Op) error {
 	}
 	var names func(Rule) bool
 	names = func(r Rule) bool {
-		return (r.Name == name && slices.Contains(ops, r.Op)) || slices.ContainsFunc(r.Of, names)
+		named := r.Name == name || (r.Return != nil && r.Return.Event == name)
+		return (named && slices.Contains(ops, r.Op)) || slices.ContainsFunc(r.Of, names)
 	}
 	for _, other := range c.audiences {
 		if !other.Snapshot && names(*other.Rule) {

@@ -87,6 +87,12 @@ func TestDeletingAnEvent(t *testing.T) {
 	refused(t, w.Activity.Delete(ctx, "buy"), bitstore.Conflict, "buyers")
 	refused(t, w.Activity.Delete(ctx, "active"), bitstore.Invalid, "built in")
 	check(w.Audiences.Delete(ctx, saved.ID))
+	for start, back := range map[string]string{"buy": "active", "active": "buy"} {
+		report := must(w.Reports.Retention(ctx, bitstore.RetentionQuery{Query: bitstore.Query{Event: start}, ReturnEvent: back}))
+		retained := must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "retained", Rule: new(report.MeanUsers(1))}))
+		refused(t, w.Activity.Delete(ctx, "buy"), bitstore.Conflict, "retained")
+		check(w.Audiences.Delete(ctx, retained.ID))
+	}
 	check(w.Activity.Delete(ctx, "buy"))
 	w.load("buy", "b 2026-01-02")
 	same(t, "buyers afterwards", w.members(*saved.Rule), []string{"b"})

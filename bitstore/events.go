@@ -91,7 +91,9 @@ func (a *Activity) Delete(ctx context.Context, name string) error {
 		return invalid("event", "%q is built in, and cannot be deleted", name)
 	}
 	return a.s.deleteNamed(ctx, eventSection, name,
-		func(c *config) error { return cmp.Or(c.checkEvent("event", name), c.checkUnused(name, OpDid, OpFirst)) },
+		func(c *config) error {
+			return cmp.Or(c.checkEvent("event", name), c.checkUnused(name, OpDid, OpFirst, OpRetained))
+		},
 		func() error { return a.s.dropSeries(ctx, eventSeries(name)) })
 }
 

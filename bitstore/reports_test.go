@@ -96,6 +96,16 @@ func TestRangesOpenWhereTheDataIs(t *testing.T) {
 	same(t, "first-time cohorts", fmt.Sprint(retention.From, retention.To), "1997-01-25 1997-03-25")
 }
 
+func TestSilencesAreSixtyDaysOrMore(t *testing.T) {
+	w := newWorld(t, "UTC", "2026-04-01T09:00:00Z")
+	silences := func() string { return fmt.Sprint(must(w.Activity.Silences(ctx))) }
+	same(t, "an empty store", silences(), "[]")
+	w.load("buy", "a 1997-01-01", "a 1997-03-02", "a 1997-05-02") // 59 days without, then 60
+	same(t, "old history", silences(), "[{1997-03-03 1997-05-01} {1997-05-03 2026-04-01}]")
+	w.checkIn("b")
+	same(t, "with today's", silences(), "[{1997-03-03 1997-05-01} {1997-05-03 2026-03-31}]")
+}
+
 func TestBadQueriesAreRefused(t *testing.T) {
 	w := newWorld(t, "UTC", "2026-04-01T09:00:00Z")
 	for mentions, q := range map[string]bitstore.Query{

@@ -75,7 +75,7 @@ func (p *pages) saveFlag(c echo.Context) error {
 		if bitstore.CodeOf(err) == bitstore.Stale {
 			c.Request().Form.Del("revision") // they have been told, and the history shows what changed
 		}
-		return p.finish(c, err, p.flag, "/flags/"+flag.Key, fmt.Sprintf("Saved as revision %d.", flag.Revision))
+		return p.finish(c, err, p.flag, "/flags/"+flag.Key, fmt.Sprintf("Saved as revision %d.", flag.Revision)+ifOff(flag))
 	}
 	flag, err := p.Store.Flags.Get(ctx(c), c.Param("key"))
 	var preview bitstore.Preview

@@ -71,5 +71,13 @@ func (p *pages) setPercent(c echo.Context) error {
 		s.Percent, err = readPercent(c.FormValue("percent"))
 		return err
 	})
-	return p.finish(c, err, p.flags, "/flags", fmt.Sprintf("%s is at %v%%.", flag.Key, flag.Percent))
+	return p.finish(c, err, p.flags, "/flags", fmt.Sprintf("%s is at %v%%.", flag.Key, flag.Percent)+ifOff(flag))
+}
+
+// ifOff keeps a saved percentage from being taken for a rollout.
+func ifOff(flag bitstore.Flag) string {
+	if flag.Enabled {
+		return ""
+	}
+	return " The flag is switched off, so nobody gets it until you switch it on."
 }

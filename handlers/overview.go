@@ -27,6 +27,7 @@ func (p *pages) overview(c echo.Context) error {
 			return
 		},
 		func() (err error) { d.Retention, err = s.Reports.Retention(ctx(c), bitstore.RetentionQuery{}); return },
+		func() (err error) { d.Silences, err = s.Activity.Silences(ctx(c)); return },
 		func() (err error) { d.Flags, err = s.Flags.List(ctx(c)); return },
 		func() (err error) { d.Backlog, err = s.Webhooks.Backlog(ctx(c)); return },
 	)

@@ -38,11 +38,13 @@ func (p *pages) showReport(c echo.Context, name string, err error, table func() 
 	if err := objects(c, err); err != nil {
 		return err
 	}
-	catalog, err := p.catalog(c)
-	if err != nil {
-		return err
-	}
-	known, err := p.Store.Users.Count(ctx(c))
+	var catalog views.Catalog
+	var known int
+	err = gather(
+		func() (err error) { catalog, err = p.catalog(c); return },
+		func() (err error) { catalog.Silences, err = p.Store.Activity.Silences(ctx(c)); return },
+		func() (err error) { known, err = p.Store.Users.Count(ctx(c)); return },
+	)
 	catalog.Empty = known == 0
 	return p.show(c, page(catalog), err)
 }

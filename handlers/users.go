@@ -42,6 +42,7 @@ func (p *pages) user(c echo.Context) error {
 			return
 		},
 		func() (err error) { d.History, err = s.Users.History(ctx(c), id); return },
+		func() (err error) { d.Settings, err = s.Settings(ctx(c)); return },
 		func() (err error) { d.Marks, err = s.Marks.Of(ctx(c), id); return },
 		func() (err error) { d.Online, err = s.Presence.Online(ctx(c), id); return },
 		func() (err error) { d.Flags, err = s.Flags.Explain(ctx(c), bitstore.Evaluation{User: id}); return },

@@ -1,9 +1,6 @@
 package views
 
 import (
-	"context"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -28,13 +25,6 @@ func (d FlagData) path() string { return "/flags/" + d.Key }
 func (c Catalog) snapshotOptions() []option {
 	c.Audiences = slices.DeleteFunc(slices.Clone(c.Audiences), func(a bitstore.Audience) bool { return !a.Snapshot })
 	return c.audienceOptions("Everyone")
-}
-
-func (d FlagData) stretchOptions(ctx context.Context) (options []option) {
-	for _, s := range d.Impact.Stretches {
-		options = append(options, option{fmt.Sprint(s.Revision), decimal(s.Percent) + "% from " + moment(ctx, s.Began)})
-	}
-	return options
 }
 
 func (c Catalog) flagSummary(f bitstore.Flag) string {
@@ -63,32 +53,13 @@ func reasonText(d bitstore.Decision) string {
 	case bitstore.ReasonAllowed:
 		return "They are on the allow list."
 	case bitstore.ReasonAudience:
-		return "They are not in the flag's audience."
+		return "They are not in the flag's snapshot."
 	case bitstore.ReasonStreak:
 		return "Their current streak is below the flag's minimum."
 	case bitstore.ReasonUnavailable:
 		return "This cannot be told while Redis is unavailable."
 	default:
 		return "Their place in the rollout is " + decimal(d.Position) + ", which is " + either(d.On, "", "not ") + "below the percentage."
-	}
-}
-
-func points(share float64) string { return fmt.Sprintf("%+.1f", share*100) }
-
-func groupShare(g bitstore.Group) string {
-	return either(g.Users == 0, "–", percent(float64(g.Did)/float64(max(g.Users, 1))))
-}
-
-// verdictText says in one plain sentence what a comparison shows.
-func verdictText(event string, c bitstore.Comparison) string {
-	outcome := fmt.Sprintf("%s on day %d", didPhrase(event), c.Day)
-	switch c.Verdict {
-	case bitstore.Higher, bitstore.Lower:
-		return fmt.Sprintf("With the flag, %s users %s: %.1f points %s.", either(c.Difference > 0, "more", "fewer"), outcome, math.Abs(c.Difference*100), c.Verdict)
-	case bitstore.NoDifference:
-		return "There is no clear difference in how many users " + outcome + "."
-	default:
-		return "It is too early to tell whether more or fewer users " + outcome + "."
 	}
 }
 

@@ -3,6 +3,7 @@ package views
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,10 @@ func Count(n int, noun string) string {
 	return number(n) + " " + noun
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", share*100) }
+// tenths returns a share as a percentage, to one decimal.
+func tenths(share float64) float64 { return math.Round(share*1000) / 10 }
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", tenths(share)) }
 
 func percentOrDash(share *float64) string {
 	if share == nil {

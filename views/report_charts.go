@@ -1,7 +1,7 @@
 package views
 
 import (
-	"math"
+	"slices"
 	"strconv"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -75,7 +75,7 @@ func share(value *float64, link string) charts.Point {
 	if value == nil {
 		return charts.Point{Missing: true}
 	}
-	return charts.Point{Value: math.Round(*value*1000) / 10, Link: link}
+	return charts.Point{Value: tenths(*value), Link: link}
 }
 
 func lifecycleChart(r bitstore.LifecycleReport) charts.Chart {
@@ -106,9 +106,22 @@ func retentionChart(reports []bitstore.RetentionReport, names []string) charts.C
 		}
 		return ageLabel(reports[0].Period, n), points
 	})
+	if flattened(reports) {
+		c.Labels = c.Labels[1:]
+		for i := range c.Series {
+			c.Series[i].Points = c.Series[i].Points[1:]
+		}
+	}
 	c.Percent = true
 	c.Series[len(names)-1].Dashed = len(names) > 1
 	return c
+}
+
+// flattened says that period 0 is 100% and all later ones so low that, beside it, their shape would not show.
+func flattened(reports []bitstore.RetentionReport) bool {
+	return !slices.ContainsFunc(reports, func(r bitstore.RetentionReport) bool {
+		return r.Mean[0] == nil || *r.Mean[0] < 1 || bestReturn(r) == 0 || bestReturn(r) > 0.2
+	})
 }
 
 func onlineChart(quarters []bitstore.Quarter) charts.Chart {

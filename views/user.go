@@ -17,6 +17,7 @@ type UserData struct {
 	Marks    []string
 	Flags    []bitstore.Decision
 	Online   bool
+	Settings bitstore.Settings
 }
 
 func (d UserData) month() bitstore.Day { return d.Calendar.Cells[0].Date }
@@ -34,7 +35,7 @@ func (d UserData) rank(board bitstore.Board) string {
 	if d.Ranks[board] == 0 {
 		return "not ranked"
 	}
-	return "rank " + number(d.Ranks[board])
+	return "rank\u00a0" + number(d.Ranks[board])
 }
 
 // gap is the days missed after a run.
@@ -87,9 +88,20 @@ var stateLabels = map[bitstore.DayState]string{
 
 var stateSentences = map[bitstore.DayState]string{
 	bitstore.DayDone: "Checked in.", bitstore.DayMadeUp: "Made up afterwards.", bitstore.DayGranted: "Granted by staff.",
-	bitstore.DayMissed: "No check-in, and the user cannot make it up.", bitstore.DayOpen: "No check-in, but the user can still make it up.",
+	bitstore.DayMissed: "No check-in.", bitstore.DayOpen: "No check-in, but the user can still make it up.",
 	bitstore.DayToday: "No check-in yet.", bitstore.DayFuture: "This day has not come yet.",
 	bitstore.DayExpired: "This day is past the history limit, so it is no longer known.",
+}
+
+// whyClosed says why the user cannot make a missed day up.
+func (d UserData) whyClosed(day, today bitstore.Day) string {
+	switch window := d.Settings.MakeupDays; {
+	case window == 0:
+		return "Make-ups are switched off."
+	case day < today-bitstore.Day(window):
+		return "The make-up window of " + Count(window, "day") + " has passed."
+	}
+	return "This month's make-ups are used up."
 }
 
 func isDone(state bitstore.DayState) bool {

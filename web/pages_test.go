@@ -87,25 +87,27 @@ func TestExplainingAndRepairingAStreak(t *testing.T) {
 func TestStaffLists(t *testing.T) {
 	s := newSite(t)
 	const five = " 2026-01-10 2026-01-11 2026-01-12 2026-01-13 2026-01-14"
-	s.load("checkin", "week 2026-01-09 2026-01-15"+five, "lapsing"+five, "gone 2026-01-13")
+	s.load("checkin", "week 2026-01-09 2026-01-15"+five, "lapsing"+five, "long 2026-01-08 2026-01-09"+five, "gone 2026-01-13")
 	s.load("active", "idle 2026-01-15")
 	boards := s.staff(bitstore.Viewer).open("/leaderboards")
 	listed := func(p *page) []string { return slices.Sorted(slices.Values(p.texts("td.text"))) }
 	for label, want := range map[string][]string{
-		"7 days in a row": {"week"}, "At least 5": {"lapsing", "week"}, "Streaks that lapse": {"lapsing"}, "Active today": {"idle"},
+		"7 days in a row": {"week"}, "At least 5": {"lapsing", "long", "week"}, "A current streak": {"long", "week"},
+		"Streaks that lapse": {"lapsing", "long"}, "Active today": {"idle"},
 	} {
 		same(t, label, listed(boards.follow(label)), want)
 	}
-	same(t, "a range", listed(boards.press("List", "from", "2026-01-09", "to", "2026-01-10")), []string{"week"})
+	same(t, "a range", listed(boards.press("List", "from", "2026-01-09", "to", "2026-01-10")), []string{"long", "week"})
 	boards.press("List", "min", "9").shows("at most 7")
 	same(t, "CSV", boards.follow("7 days").follow("Download CSV").body, "\uFEFFuser\nweek\n")
 }
 
-func TestTheListFormOpensWhereOldHistoryEnds(t *testing.T) {
+func TestTheListsOpenWhereOldHistoryEnds(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "week 1998-06-24 1998-06-25 1998-06-26 1998-06-27 1998-06-28 1998-06-29 1998-06-30", "once 1998-06-29")
 	boards := s.staff(bitstore.Viewer).open("/leaderboards").shows("Nobody has checked in since")
 	same(t, "the last seven days with data", boards.press("List").texts("td.text"), []string{"week"})
+	same(t, "in a row", boards.follow("7 days in a row").texts("td.text"), []string{"week"})
 }
 
 func TestEveryFigureOpensToItsUsers(t *testing.T) {

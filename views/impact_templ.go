@@ -19,7 +19,7 @@ import (
 )
 
 func stretchName(s bitstore.Stretch) string {
-	return fmt.Sprintf("%s%%, %s (revision %d)", decimal(s.Percent), s.Began.Format("2 Jan"), s.Revision)
+	return fmt.Sprintf("%s%%, %s (rev. %d)", decimal(s.Percent), s.Began.Format("2 Jan"), s.Revision)
 }
 
 func stretchOptions(stretches []bitstore.Stretch) (options []option) {
@@ -106,14 +106,14 @@ func impactCard(d FlagData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<form class=\"fields\" action=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<form class=\"fields tight\" action=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(d.path()).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/impact.templ`, Line: 70, Col: 41}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/impact.templ`, Line: 70, Col: 47}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 				if templ_7745c5c3_Err != nil {

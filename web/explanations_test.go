@@ -76,7 +76,7 @@ func TestAnEmptyImpactSaysWhy(t *testing.T) {
 	admin.open("/flags/f").shows("No app evaluated the flag long enough ago")
 	rollOut(20)
 	rollOut(10)
-	admin.open("/flags/f").follow("See the rollout before: 10%, 15 Jan (revision 1)").shows("The settings changed before that day could be measured")
+	admin.open("/flags/f").follow("See the rollout before: 10%, 15 Jan (rev. 1)").shows("The settings changed before that day could be measured")
 }
 
 func TestSavingASwitchedOffFlagSaysSo(t *testing.T) {

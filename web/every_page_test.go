@@ -62,6 +62,8 @@ func TestEveryPageDrawsAndFits(t *testing.T) {
 		b.screenshot(name)
 		same(t, name+": charts drawn", b.chartsDrawn(), p.charts)
 		same(t, name+" overflows", b.overflows(), false)
+		same(t, name+": buttons off the screen", evaluate[[]string](b,
+			`[...document.querySelectorAll("button")].filter((b) => b.getBoundingClientRect().right > innerWidth).map((b) => b.innerText)`), []string{})
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -87,6 +88,14 @@ func TestCheckinsThroughARestart(t *testing.T) {
 	})
 }
 
+func sameEpoch(nodes []redis.UniversalClient) bool {
+	epochs := map[string]bool{}
+	for _, node := range nodes {
+		epochs[regexp.MustCompile(`cluster_current_epoch:\d+`).FindString(must(node.ClusterInfo(ctx).Result()))] = true
+	}
+	return len(epochs) == 1
+}
+
 func TestCheckinsThroughAResharding(t *testing.T) {
 	cluster := redistest.StartCluster(t)
 	var nodes []redis.UniversalClient
@@ -95,6 +104,8 @@ func TestCheckinsThroughAResharding(t *testing.T) {
 	}
 	same(t, "failures", checkInThrough(t, cluster.URL(), func(*sync.RWMutex) {
 		for _, tag := range []string{"meta", "0", "1", "2", "3", "4", "5", "6", "7"} {
+			// A node that takes a slot before it has heard of the last move can lose it again, and then no node serves it.
+			eventually(t, "agreement on the last move", func() bool { return sameEpoch(nodes) })
 			slot := int(must(nodes[0].ClusterKeySlot(ctx, tag).Result()))
 			from := (slot*3 + 2) / 16384
 			source, target := nodes[from], nodes[(from+1)%3]
@@ -112,6 +123,35 @@ func TestCheckinsThroughAResharding(t *testing.T) {
 			check(source.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
 		}
 	}), 0)
+}
+
+// While a slot moves, a script that removes a key may not touch it again: it would fail there, half done.
+func TestKeysGrowAndAreTrimmedInAMovingSlot(t *testing.T) {
+	cluster, clock := redistest.StartCluster(t), redistest.NewClock("2026-01-05T09:00:00Z")
+	store := redistest.Open(t, bitstore.Options{URL: cluster.URL(), Prefix: "p", Shards: 1, Now: clock.Now})
+	must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "first"}))
+	must(store.Marks.Set(ctx, "first", "gift"))
+	for i := range 200 { // a script runs in a moving slot only if all its keys exist, those of the ID map too
+		check(store.Activity.Track(ctx, bitstore.Event{User: fmt.Sprint(i)}))
+	}
+	// The slot of the tag {0} is with the third node. All its keys stay there, so that node goes on serving them.
+	source, target := redistest.Client(t, cluster.Nodes[2].URL()), redistest.Client(t, cluster.Nodes[0].URL())
+	slot, targetID := must(source.ClusterKeySlot(ctx, "0").Result()), must(target.Do(ctx, "cluster", "myid").Text())
+	const board = "p:{0}:board:current"
+	score := must(source.ZScore(ctx, board, "first").Result())
+	check(source.ZAdd(ctx, board, redis.Z{Member: "first", Score: 1}).Err()) // as if long lapsed
+	check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
+
+	for i := range 200 {
+		clock.Advance(3 * time.Minute) // past the time for which a mark's token is kept
+		must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: fmt.Sprint(i)}))
+		must(store.Marks.Set(ctx, fmt.Sprint(i), "gift"))
+	}
+	check(source.Do(ctx, "cluster", "setslot", slot, "stable").Err())
+	check(source.ZAdd(ctx, board, redis.Z{Member: "first", Score: score}).Err())
+	same(t, "checked in and marked", must(store.Audiences.Count(ctx, bitstore.AllOf(
+		bitstore.Rule{Op: bitstore.OpStreak}, bitstore.Rule{Op: bitstore.OpMark, Name: "gift"}))), 201)
+	same(t, "check", must(store.Maintenance.Check(ctx)), bitstore.Findings{})
 }
 
 func TestCheckinsThroughASentinelFailover(t *testing.T) {

@@ -9,6 +9,8 @@
 --#include lib/records.lua
 --#include lib/outbox.lua
 local day, action, token = ARGV[1], ARGV[2], ARGV[3]
+-- Users leave the boards last, as that may remove a board's key.
+local leaving = {[0] = {}, {}, {}}
 
 local function commit(i)
   local user, offset = ARGV[i], tonumber(ARGV[i + 1])
@@ -30,7 +32,7 @@ local function commit(i)
   end
   for board = 0, 2 do
     local score = ARGV[i + 6 + board]
-    if score == '' then call('ZREM', KEYS[10 + board], user) else call('ZADD', KEYS[10 + board], score, user) end
+    if score == '' then table.insert(leaving[board], user) else call('ZADD', KEYS[10 + board], score, user) end
   end
   if ARGV[i + 9] ~= '0' then
     announce(KEYS[15], KEYS[16], token, user, day, ARGV[4], ARGV[i + 9], ARGV[i + 10], ARGV[i + 11])
@@ -40,4 +42,7 @@ end
 
 local written = {}
 for i = 6, #ARGV, 12 do written[#written + 1] = commit(i) end
+for board = 0, 2 do
+  if #leaving[board] > 0 then call('ZREM', KEYS[10 + board], unpack(leaving[board])) end
+end
 return written

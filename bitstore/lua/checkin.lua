@@ -53,12 +53,12 @@ else
 end
 
 -- A score is group * 65536 + 65535 - value: the best of a group sort first, and their ties by ID.
+call('ZADD', KEYS[10], format('%d', day * 65536 + 65535 - run), user)
 if run == 1 then
   -- The board grows only when a run starts, so that is when a few lapsed members leave.
   local lapsed = math.min(call('ZCOUNT', KEYS[10], '-inf', (day - 2) * 65536 - 1), 4)
   if lapsed > 0 then call('ZREMRANGEBYRANK', KEYS[10], 0, lapsed - 1) end
 end
-call('ZADD', KEYS[10], format('%d', day * 65536 + 65535 - run), user)
 if run > longest then
   longest = run
   call('ZADD', KEYS[11], format('%d', 65535 - longest), user)

@@ -8,7 +8,7 @@ if call('ZSCORE', KEYS[5], ARGV[2]) then return 1 end
 local offset = offset_of(KEYS[1], KEYS[2], ARGV[1])
 if not set_bit(KEYS[4], KEYS[2], offset) then return 0 end
 set_bit(KEYS[3], KEYS[2], offset)
+call('ZADD', KEYS[5], ARGV[3], ARGV[2])
 local old = math.min(call('ZCOUNT', KEYS[5], '-inf', tonumber(ARGV[3]) - 120), 4)
 if old > 0 then call('ZREMRANGEBYRANK', KEYS[5], 0, old - 1) end
-call('ZADD', KEYS[5], ARGV[3], ARGV[2])
 return 1

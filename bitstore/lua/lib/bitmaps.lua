@@ -10,10 +10,12 @@ local function reserve(key, length, bytes)
   if bytes > 1048576 then return end
   local header, step = 10, 16
   while step * 8 < bytes + header do step = step * 2 end
-  local old = length > 0 and call('GET', key)
-  if old then call('DEL', key) end
-  call('SETRANGE', key, math.ceil((bytes + header) / step) * step - header - 1, '\0')
-  if old then call('SETRANGE', key, 0, old) end
+  local size = math.ceil((bytes + header) / step) * step - header
+  if length == 0 then
+    call('SETRANGE', key, size - 1, '\0')
+  else
+    call('SET', key, call('GET', key) .. string.rep('\0', size - length))
+  end
 end
 
 local function write_at(key, position, bytes)
@@ -44,6 +46,7 @@ local function add_to_tally(tallies, day, change, token)
   if count > 0 then
     call('HSET', tallies, day, format('%d:%s', count, token))
   else
+    call('HSET', tallies, 'firsts', token) -- so that the hash is not left empty, and removed
     call('HDEL', tallies, day)
   end
 end

@@ -12,8 +12,8 @@ type Return struct {
 	Event  string     `json:"event"`
 	Period Period     `json:"period" enum:"day,week,month"`
 	After  int        `json:"after" doc:"How many periods after the cohort's."`
-	Cohort CohortKind `json:"cohort" enum:"first,recurring"`
-	Mode   ReturnMode `json:"mode" enum:"on,on-or-after"`
+	Cohort CohortKind `json:"cohort,omitempty" enum:"first,recurring" doc:"first by default."`
+	Mode   ReturnMode `json:"mode,omitempty" enum:"on,on-or-after" doc:"on by default."`
 }
 
 // MeanUsers selects the retained behind the mean of period n, which must have one. Someone who is in several

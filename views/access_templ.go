@@ -475,7 +475,7 @@ func Keys(keys []bitstore.APIKey, secret string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = page("API keys", "A program sends its key as “Authorization: Bearer KEY”. The API is described at /api/v1/openapi.json.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = page("API keys", "A program sends its key as “Authorization: Bearer KEY”. With the read scope, /api/v1/openapi.json describes the API.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

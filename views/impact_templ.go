@@ -181,9 +181,9 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(verdictText(d.Impact.Event, c))
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(either(lasted(stretches[0], c.Day), verdictText(d.Impact.Event, c), fmt.Sprintf("This rollout has no figures for day %d.", c.Day)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/impact.templ`, Line: 88, Col: 43}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/impact.templ`, Line: 88, Col: 143}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {

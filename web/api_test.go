@@ -77,6 +77,7 @@ func TestReportsAPI(t *testing.T) {
 		"start,size,complete,day_0,day_1,day_2,audience\n2026-01-13,2,2,2,0,1,\n2026-01-14,0,1,0,0,,\n")
 
 	const rule = `{"op":"not","of":[{"op":"did","name":"active","last":1}]}`
+	s.expect("POST members", `{"rule":{"op":"retained","name":"active","last":30,"return":{"event":"active","period":"day","after":2}}}`, 200, `{"size":1}`)
 	s.expect("POST members", `{"rule":`+rule+`}`, 200, `{"size":1,"users":[{"id":"b"}]}`)
 	s.expect("POST audiences", `{"name":"away","rule":`+rule+`}`, 201, `{"size":1,"snapshot":false}`)
 	id := must(s.Audiences.List(ctx))[0].ID

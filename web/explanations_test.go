@@ -24,19 +24,22 @@ func TestOldHistoryStaysWithinReach(t *testing.T) {
 	old := viewer.open("/retention").follow("See the earlier data").shows("from 1 Jun 1997 to 14 Jan 2026", "lowers the mean from month 4 on")
 	same(t, "cohorts, without the empty ones", old.texts(".heat tbody th"), []string{"1997-01", "1997-02"})
 	same(t, "a notice once it stops there", old.follow("Stop at month 3").texts("#silence"), []string{})
+	old.press("Show", "period", "day").shows("Choose an earlier From date")
+	recurring := old.press("Show", "period", "month", "cohort", "recurring").shows("from month 1 on")
+	recurring.shows("Month 1: no change", "66.7% in the cohorts of 1 Jan 1997 – 28 Feb 1997, then 66.7% in those of 1 Mar 1997 – 30 Apr 1997")
 }
 
 func TestACellLeadsToTheRestOfItsCohort(t *testing.T) {
 	s := newSite(t)
 	s.load("active", "back 2025-11-03 2025-12-01", "gone 2025-11-04", "outside 2025-11-05")
 	among := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "two", Users: []string{"back", "gone"}}))
-	cell := s.staff(bitstore.Viewer).open("/retention?period=month&audience=" + among.ID)
+	cell := s.staff(bitstore.Viewer).open("/retention?period=month&to=2025-12-31&audience=" + among.ID)
 	cell = cell.visitor.open(cell.Find(".heat td a").Eq(2).AttrOr("href", ""))
 	same(t, "the cell", cell.texts("td.text"), []string{"back"})
 	cell.follow("The whole cohort").shows("2 users")
 	lost := cell.follow("Those who did not come back")
 	same(t, "the lost", lost.texts("td.text"), []string{"gone"})
-	lost.press("Save", "name", "lost").follow("Their retention").shows("Month 1", "Cohorts: lost")
+	lost.press("Save", "name", "lost").follow("Their retention").shows("1 Nov 2025 – 31 Dec 2025", "Month 1", "Cohorts: Everyone", "Cohorts: lost")
 }
 
 func TestTheTrendAgreesWithItsFigures(t *testing.T) {
@@ -76,7 +79,7 @@ func TestAnEmptyImpactSaysWhy(t *testing.T) {
 	admin.open("/flags/f").shows("No app evaluated the flag long enough ago")
 	rollOut(20)
 	rollOut(10)
-	admin.open("/flags/f").follow("See the rollout before: 10%, 15 Jan (rev. 1)").shows("The settings changed before that day could be measured")
+	admin.open("/flags/f").follow("See the rollout before: 10%, 15 Jan (rev. 1)").shows("no figures for day 7", "The settings changed before that day could be measured")
 }
 
 func TestSavingASwitchedOffFlagSaysSo(t *testing.T) {

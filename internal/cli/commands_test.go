@@ -112,6 +112,8 @@ func TestMigrate(t *testing.T) {
 	s.fails("2025-01 has no day 32", "", migrate...)
 	contains(t, s.run("", append(migrate, "--offset-is-day", "--dry-run")...), "from 2025-01-01 to 2025-01-31", "dry run")
 	contains(t, s.run("", append(migrate, "--offset-is-day")...), "2 new")
+	check(redistest.Client(t, source).SetBit(t.Context(), "bad:7:202502", 30, 1).Err())
+	contains(t, s.run("", "migrate", "bad:{user}:{yyyyMM}", "--from", source, "--skip-bad-bits"), "nothing to import")
 	contains(t, s.run("", "migrate", "sign:7:202501", "--from", source, "--audience", "old"), "2 users")
 	contains(t, s.start("serve").ok("GET /api/v1/audiences", ""), `"name":"old"`)
 }

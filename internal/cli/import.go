@@ -56,6 +56,10 @@ const dryRunNotice = "This was a dry run, so nothing was imported."
 // commit describes an import and, unless this is a dry run, writes it.
 func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import, dryRun bool) error {
 	s := history.Summary()
+	if s.UserDays == 0 {
+		fmt.Println("There is nothing to import.")
+		return nil
+	}
 	fmt.Printf("%d user-days of %d users, from %s to %s in %s, as %s.\n", s.UserDays, s.Users, s.From, s.To, store.Location(), strings.Join(s.Events, ", "))
 	if dryRun {
 		fmt.Println(dryRunNotice)

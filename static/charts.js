@@ -13,7 +13,7 @@ function theme() {
   return {
     textStyle: { fontFamily: token("--font") },
     legend: { textStyle: { color: token("--muted") } },
-    categoryAxis: { ...axis, axisLabel: { ...axis.axisLabel, alignMinLabel: "left", alignMaxLabel: "right" }, splitLine: { show: false } },
+    categoryAxis: { ...axis, splitLine: { show: false } },
     valueAxis: axis,
   };
 }

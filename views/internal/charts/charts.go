@@ -57,7 +57,7 @@ func (c Chart) Payload() Payload {
 	}
 	frame := []echarts.GlobalOpts{
 		echarts.WithLegendOpts(opts.Legend{Show: opts.Bool(len(c.Series) > 1), Type: "scroll", Left: "0"}),
-		echarts.WithGridOpts(opts.Grid{Left: "4", Right: "20", Top: top, Bottom: "4", ContainLabel: opts.Bool(true)}),
+		echarts.WithGridOpts(opts.Grid{Left: "12", Right: "32", Top: top, Bottom: "4", ContainLabel: opts.Bool(true)}),
 		echarts.WithYAxisOpts(c.valueAxis()),
 	}
 	if c.Bars {

@@ -18,7 +18,6 @@ func (a *Activity) Silences(ctx context.Context) ([]Run, error) {
 	}
 	today := a.s.Today()
 	counts, err := a.s.dailyCounts(ctx, activeSeries, Run{max(1, c.floor(ActiveEvent, today)), today})
-	maps.DeleteFunc(counts, func(_ Day, users int) bool { return users == 0 })
 	days := append(slices.Sorted(maps.Keys(counts)), today+1)
 	var silences []Run
 	for i, next := range days[1:] {

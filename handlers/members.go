@@ -48,6 +48,6 @@ func (p *pages) saveAudience(c echo.Context) error {
 		return err
 	}
 	saved, err := p.Store.Audiences.Save(ctx(c), bitstore.NewAudience{Name: c.FormValue("name"), Rule: &rule, Snapshot: c.FormValue("keep") == "snapshot"})
-	next := views.CohortLink(c.QueryParam("report"), saved.Users())
+	next := views.MembersLink(saved.Users(), "report", c.QueryParam("report"))
 	return p.finish(c, err, p.members, next, "Saved the audience “"+saved.Name+"”.")
 }

@@ -15,12 +15,12 @@ func ruleJSON(rule bitstore.Rule) string {
 	return string(text)
 }
 
-// MembersLink returns the address of the page that lists a rule's users.
-func MembersLink(rule bitstore.Rule) string { return Link("/members", "rule", ruleJSON(rule)) }
-
-func membersCSV(rule bitstore.Rule) string {
-	return Link("/members", "rule", ruleJSON(rule), "format", "csv")
+// MembersLink returns the address of the page that lists a rule's users, with any further parameters.
+func MembersLink(rule bitstore.Rule, pairs ...string) string {
+	return Link("/members", append(pairs, "rule", ruleJSON(rule))...)
 }
+
+func membersCSV(rule bitstore.Rule) string { return MembersLink(rule, "format", "csv") }
 
 // describe says in words whom a rule selects.
 func (c Catalog) describe(ctx context.Context, r bitstore.Rule) string {

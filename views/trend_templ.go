@@ -27,7 +27,7 @@ func headlineTrends(r bitstore.RetentionReport, silences []bitstore.Run) (trends
 	silence, _, isCutShort := cutShort(silences, r)
 	for _, n := range headlinePeriods(r.Period) {
 		if isCutShort {
-			r.Cohorts = slices.DeleteFunc(slices.Clone(r.Cohorts), func(c bitstore.Cohort) bool { return r.Period.Add(c.Start, n+1) > silence.Start })
+			r.Cohorts = slices.DeleteFunc(slices.Clone(r.Cohorts), func(c bitstore.Cohort) bool { return runsInto(silence, r.Period, c, n) })
 		}
 		if trend, found := r.Trend(n); found {
 			trends = append(trends, ageTrend{trend, n})

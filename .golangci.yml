@@ -30,6 +30,9 @@ linters:
             - { pkg: github.com/punchcard-app/punchcard/handlers, desc: "imports run cli → web → handlers → views → static" }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: internal/released/.*_names_test\.go # they spell out every type on purpose
+        text: newDeref|QF1011
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -40,7 +40,18 @@ func Main() int {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	command := kong.Parse(&commands{},
+	parser := newParser(ctx)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	if err := command.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "punchcard:", err)
+		return 1
+	}
+	return 0
+}
+
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(&commands{},
 		kong.Name("punchcard"),
 		kong.Description("Daily check-ins, retention and gray releases on Redis bitmaps."),
 		kong.Vars{"version": describeBuild()},
@@ -48,9 +59,4 @@ func Main() int {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
-	if err := command.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "punchcard:", err)
-		return 1
-	}
-	return 0
 }

@@ -1,0 +1,145 @@
+package released_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+	"github.com/punchcard-app/punchcard/internal/spool"
+	"github.com/punchcard-app/punchcard/web"
+)
+
+const (
+	adminToken   = "the-admin-token-of-the-fixture"
+	spoolAddress = "the fixture's store"
+	// frozenAt is the moment at which a fixture's keys were read.
+	frozenAt = "2026-01-15T09:00:00Z"
+)
+
+// server is a store with its routes, and a browser's cookies.
+type server struct {
+	*bitstore.Store
+	t       *testing.T
+	echo    *echo.Echo
+	spool   *spool.Spool
+	clock   *redistest.Clock
+	cookies []*http.Cookie
+}
+
+// newServer opens a store, with the spool in dir.
+func newServer(t *testing.T, o bitstore.Options, dir string) *server {
+	s := &server{t: t, clock: redistest.NewClock(frozenAt), spool: must(spool.Open(dir, spoolAddress, 1<<20))}
+	t.Cleanup(func() { _ = s.spool.Close() })
+	o.Now, o.AdminToken = s.clock.Now, adminToken
+	o.Remember, o.Remembered = s.spool.Remember, must(s.spool.Remembered())
+	s.Store = redistest.Open(t, o)
+	s.echo = web.New(web.Config{Config: handlers.Config{Store: s.Store}, Spool: s.spool})
+	return s
+}
+
+func (s *server) replaySpool() {
+	s.clock.Advance(time.Second) // so that new audit entries come after the stored ones
+	for s.spool.Len() > 0 {
+		must(spool.Intake{Store: s.Store, Spool: s.spool}.Replay(ctx))
+	}
+}
+
+// exchange is a request and the answer that a release gave to it.
+type exchange struct {
+	Request string `json:"request"` // "METHOD /path", and after another space the body
+	Key     string `json:"key,omitempty"`
+	Status  int    `json:"status"`
+	// An answer has JSON or text. Of a page, only the status is kept.
+	JSON json.RawMessage `json:"json,omitempty"`
+	Text string          `json:"text,omitempty"`
+}
+
+func (s *server) send(request, key string) exchange {
+	method, rest, _ := strings.Cut(request, " ")
+	path, body, _ := strings.Cut(rest, " ")
+	r, w := httptest.NewRequest(method, strings.Replace(path, "~", "/api/v1", 1), strings.NewReader(body)), httptest.NewRecorder()
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if r.Header.Set("Authorization", "Bearer "+adminToken); key != "" {
+		r.Header.Set("Authorization", "Bearer "+key)
+	}
+	for _, cookie := range s.cookies {
+		r.AddCookie(cookie)
+	}
+	s.echo.ServeHTTP(w, r)
+	if cookies := w.Result().Cookies(); len(cookies) > 0 {
+		s.cookies = cookies
+	}
+	answer := exchange{Request: request, Key: key, Status: w.Code}
+	switch kind := w.Header().Get("Content-Type"); {
+	case strings.Contains(kind, "json"):
+		answer.JSON = w.Body.Bytes()
+	case !strings.Contains(kind, "html"):
+		answer.Text = w.Body.String()
+	}
+	return answer
+}
+
+// answersAsBefore sends the requests of a file again.
+func (s *server) answersAsBefore(f fixture, name string) {
+	s.t.Helper()
+	for _, want := range readLines[exchange](f, name) {
+		s.compare(s.send(want.Request, want.Key), want)
+	}
+}
+
+func (s *server) compare(got, want exchange) {
+	s.t.Helper()
+	if got.Status != want.Status || got.Text != want.Text {
+		s.t.Errorf("%s\n got %d %.600q %.300s\nwant %d %.600q", want.Request, got.Status, got.Text, got.JSON, want.Status, want.Text)
+	} else if fault := difference("", parse(got.JSON), parse(want.JSON)); fault != "" {
+		s.t.Errorf("%s: %s", want.Request, fault)
+	}
+}
+
+func parse(text json.RawMessage) (value any) {
+	if len(text) > 0 {
+		check(json.Unmarshal(text, &value))
+	}
+	return value
+}
+
+// anyText stands in a recorded answer for a value that is random.
+const anyText = "(random)"
+
+// difference says where got is not want. Its objects may have further fields.
+func difference(path string, got, want any) string {
+	var faults []string
+	switch want := want.(type) {
+	case map[string]any:
+		object, _ := got.(map[string]any)
+		for name, value := range want {
+			if _, present := object[name]; !present {
+				return path + "." + name + " is missing"
+			}
+			faults = append(faults, difference(path+"."+name, object[name], value))
+		}
+	case []any:
+		list, isList := got.([]any)
+		if !isList || len(list) != len(want) {
+			return fmt.Sprintf("%s has %d items, not %d: %.600v", path, len(list), len(want), fmt.Sprint(got))
+		}
+		for i := range want {
+			faults = append(faults, difference(fmt.Sprintf("%s[%d]", path, i), list[i], want[i]))
+		}
+	default:
+		if _, isText := got.(string); got != want && (want != anyText || !isText) {
+			return fmt.Sprintf("%s is %#v, not %#v", path, got, want)
+		}
+	}
+	return strings.Join(slices.DeleteFunc(faults, func(fault string) bool { return fault == "" }), "; ")
+}

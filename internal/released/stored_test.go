@@ -1,0 +1,103 @@
+package released_test
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+// open puts a fixture's keys into Redis, and serves them with a copy of its spool.
+func (f fixture) open(t *testing.T) *server {
+	o := emptyStore()
+	writeKeys(t, o, readLines[rawKey](f, "keys.jsonl"))
+	return newServer(t, o, f.copyOfSpool(t))
+}
+
+func (f fixture) copyOfSpool(t *testing.T) string {
+	dir := t.TempDir()
+	check(os.CopyFS(dir, os.DirFS(f.path("spool"))))
+	return dir
+}
+
+// emptyStore leaves the number of shards to the fixture.
+func emptyStore() bitstore.Options {
+	o := redistest.Options()
+	o.Shards = 0
+	return o
+}
+
+func (s *server) passesCheck() {
+	s.t.Helper()
+	if found := must(s.Maintenance.Check(ctx)); found.Count > 0 {
+		s.t.Errorf("check found %+v", found)
+	}
+}
+
+func TestReleasedKeysGiveTheReleasedAnswers(t *testing.T) {
+	s := format1.open(t)
+	s.answersAsBefore(format1, "reads.jsonl")
+	s.passesCheck()
+}
+
+func TestAReleasedSpoolReplaysAndReleasedWritesStillWork(t *testing.T) {
+	s := format1.open(t)
+	s.replaySpool()
+	s.answersAsBefore(format1, "writes.jsonl")
+	s.passesCheck()
+}
+
+func TestAReleasedSpoolStartsAServerWithoutRedis(t *testing.T) {
+	newServer(t, nowhere(), format1.copyOfSpool(t)).answersAsBefore(format1, "outage.jsonl")
+}
+
+func nowhere() bitstore.Options {
+	return bitstore.Options{URL: "redis://127.0.0.1:" + redistest.FreePort() + "?max_retries=-1"}
+}
+
+func (s *server) deliverRewards() []bitstore.Grant {
+	s.clock.Advance(time.Hour)
+	received := make(chan bitstore.Grant, 1000)
+	for more := 1; more > 0; {
+		more = must(s.Webhooks.Deliver(ctx, func(_ context.Context, _ bitstore.Webhook, g bitstore.Grant) error {
+			received <- g
+			return nil
+		}))
+	}
+	close(received)
+	var grants []bitstore.Grant
+	for g := range received {
+		grants = append(grants, g)
+	}
+	slices.SortFunc(grants, func(a, b bitstore.Grant) int { return strings.Compare(a.ID, b.ID) })
+	return grants
+}
+
+func TestReleasedRewardsAreDelivered(t *testing.T) {
+	if diff := cmp.Diff(readLines[bitstore.Grant](format1, "rewards.jsonl"), format1.open(t).deliverRewards()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestReleasedKeysSurviveABackup(t *testing.T) {
+	var file bytes.Buffer
+	check(format1.open(t).Maintenance.Backup(ctx, &file))
+	o := emptyStore()
+	o.Now = redistest.NewClock(frozenAt).Now
+	check(bitstore.Restore(ctx, o, bytes.NewReader(file.Bytes()), int64(file.Len())))
+	s := newServer(t, o, t.TempDir())
+	for _, want := range readLines[exchange](format1, "reads.jsonl") {
+		// A backup leaves out presence and the webhook's last failure, and a restore adds to the audit log.
+		if !slices.ContainsFunc([]string{"presence", "online", "webhook", "audit"}, func(word string) bool { return strings.Contains(want.Request, word) }) {
+			s.compare(s.send(want.Request, want.Key), want)
+		}
+	}
+}

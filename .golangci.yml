@@ -12,13 +12,54 @@ linters:
             - pkg: github.com/redis/go-redis
               desc: every read and write goes through bitstore
         bitstore:
-          files: ["**/bitstore/**", "!$test"]
+          files: ["**/bitstore/**", "!$test", "!**/storetest/**"]
           deny:
             - { pkg: github.com/punchcard-app/punchcard/internal, desc: bitstore is a library and stands alone }
             - { pkg: github.com/punchcard-app/punchcard/web, desc: bitstore is a library and stands alone }
             - { pkg: github.com/punchcard-app/punchcard/handlers, desc: bitstore is a library and stands alone }
             - { pkg: github.com/punchcard-app/punchcard/views, desc: bitstore is a library and stands alone }
             - { pkg: github.com/punchcard-app/punchcard/static, desc: bitstore is a library and stands alone }
+        # Inside bitstore: fault ← civil ← rule ← internal ← subjects ← bitstore.
+        fault:
+          list-mode: lax
+          files: ["**/bitstore/fault/**", "!$test", "!**/storetest/**"]
+          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "fault imports nothing of the store" }]
+        values:
+          list-mode: lax
+          files: ["**/bitstore/civil/**", "**/bitstore/rule/**", "!$test", "!**/storetest/**"]
+          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "civil and rule are plain values" }]
+          allow:
+            - github.com/punchcard-app/punchcard/bitstore/fault
+            - github.com/punchcard-app/punchcard/bitstore/civil
+        lowest:
+          list-mode: lax
+          files: ["**/bitstore/internal/**", "**/bitstore/activity/**", "**/bitstore/wallet/**", "**/bitstore/rollout/**", "**/bitstore/access/**", "**/bitstore/upkeep/**", "!$test", "!**/storetest/**"]
+          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "this package may import no subject" }]
+          allow:
+            - github.com/punchcard-app/punchcard/bitstore/fault
+            - github.com/punchcard-app/punchcard/bitstore/civil
+            - github.com/punchcard-app/punchcard/bitstore/rule
+            - github.com/punchcard-app/punchcard/bitstore/internal
+        above-activity:
+          list-mode: lax
+          files: ["**/bitstore/checkin/**", "**/bitstore/report/**", "!$test", "!**/storetest/**"]
+          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "of the subjects, this package may import only activity" }]
+          allow:
+            - github.com/punchcard-app/punchcard/bitstore/fault
+            - github.com/punchcard-app/punchcard/bitstore/civil
+            - github.com/punchcard-app/punchcard/bitstore/rule
+            - github.com/punchcard-app/punchcard/bitstore/internal
+            - github.com/punchcard-app/punchcard/bitstore/activity
+        above-checkin:
+          list-mode: lax
+          files: ["**/bitstore/audience/**", "!$test", "!**/storetest/**"]
+          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "of the subjects, this package may import only checkin" }]
+          allow:
+            - github.com/punchcard-app/punchcard/bitstore/fault
+            - github.com/punchcard-app/punchcard/bitstore/civil
+            - github.com/punchcard-app/punchcard/bitstore/rule
+            - github.com/punchcard-app/punchcard/bitstore/internal
+            - github.com/punchcard-app/punchcard/bitstore/checkin
         downwards:
           files: ["**/handlers/**", "**/views/**", "**/static/**"]
           deny:
@@ -33,6 +74,8 @@ linters:
     rules:
       - path: internal/released/.*_names_test\.go # they spell out every type on purpose
         text: newDeref|QF1011
+      - path: bitstore/.*_test\.go # they import storetest's helpers so
+        text: dot-imports|ST1001
 formatters:
   enable: [gofmt, goimports]
   settings:

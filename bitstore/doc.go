@@ -10,6 +10,9 @@
 // shard, which gives it a dense offset, so large or sparse IDs cost no more than small ones. Days are civil
 // dates in the store's time zone, never the host's.
 //
+// Each subject is a package below this one, which describes its types. A function there that takes or returns a
+// type of an internal package is wiring for this package, and may change.
+//
 // Everything is safe for concurrent use, and any number of processes may share a store. Failures that a
 // caller can act on are of type [*Error].
 package bitstore

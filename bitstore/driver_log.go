@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	_ "time/tzdata" // days must not depend on the host's zone database
 
 	"github.com/redis/go-redis/v9"
 )

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 )
 
 // frozen is a saved snapshot and who was in it.
@@ -59,7 +60,7 @@ func (m *machine) someCondition(t *rapid.T) (bitstore.Rule, userSet) {
 		return bitstore.Rule{Op: "mark", Name: "gift"}, maps.Clone(m.marked)
 	case kind == 5 && len(m.snapshots) > 0:
 		saved := m.snapshots[k%len(m.snapshots)]
-		return saved.rule, saved.users
+		return saved.rule, maps.Clone(saved.users)
 	}
 	return bitstore.Did(event, from, to), did(1)
 }
@@ -67,35 +68,35 @@ func (m *machine) someCondition(t *rapid.T) (bitstore.Rule, userSet) {
 func (m *machine) changeMark(t *rapid.T) {
 	id := m.someone(t)
 	if rapid.IntRange(0, 3).Draw(t, "clear") == 3 {
-		same(t, "had the mark", must(m.Marks.Clear(ctx, id, "gift")), m.marked[id])
+		Same(t, "had the mark", Must(m.Marks.Clear(ctx, id, "gift")), m.marked[id])
 		delete(m.marked, id)
 		return
 	}
-	same(t, "first", must(m.Marks.Set(ctx, id, "gift")), !m.marked[id])
+	Same(t, "first", Must(m.Marks.Set(ctx, id, "gift")), !m.marked[id])
 	m.marked[id] = true
-	m.model.user(id)
+	m.user(id)
 }
 
 // open compares a rule's count, pages and stream with the users that it should select.
 func (m *machine) open(t *rapid.T, rule bitstore.Rule, want userSet) {
-	selection := must(m.Audiences.Select(ctx, rule))
+	selection := Must(m.Audiences.Select(ctx, rule))
 	var paged, streamed []string
 	for offset := 0; offset < selection.Size(); offset += 7 {
-		for _, u := range must(selection.Page(ctx, bitstore.Page{Offset: offset, Limit: 7})) {
+		for _, u := range Must(selection.Page(ctx, bitstore.Page{Offset: offset, Limit: 7})) {
 			paged = append(paged, u.ID)
 		}
 	}
 	got := userSet{}
-	check(selection.Each(ctx, func(ids []string) error {
+	Check(selection.Each(ctx, func(ids []string) error {
 		streamed = append(streamed, ids...)
 		for _, id := range ids {
 			got[id] = true
 		}
 		return nil
 	}))
-	same(t, fmt.Sprintf("users of %+v", rule), got, want)
-	same(t, "size", selection.Size(), len(want))
-	same(t, "pages", paged, streamed)
+	Same(t, fmt.Sprintf("users of %+v", rule), got, want)
+	Same(t, "size", selection.Size(), len(want))
+	Same(t, "pages", paged, streamed)
 }
 
 // sometimesOpen opens a sample of a report's figures, as all of them would take too long.
@@ -109,7 +110,7 @@ func (m *machine) compareAudience(t *rapid.T) {
 	rule, users := m.someRule(t, 3)
 	m.open(t, rule, users)
 	m.figures++
-	saved := must(m.Audiences.Save(ctx, bitstore.NewAudience{Name: fmt.Sprint(m.figures), Rule: &rule, Snapshot: rapid.Bool().Draw(t, "frozen")}))
+	saved := Must(m.Audiences.Save(ctx, bitstore.NewAudience{Name: fmt.Sprint(m.figures), Rule: &rule, Snapshot: rapid.Bool().Draw(t, "frozen")}))
 	m.open(t, saved.Users(), users)
 	if saved.Snapshot {
 		m.snapshots = append(m.snapshots, frozen{saved.Users(), users})

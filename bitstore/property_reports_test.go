@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 )
 
 func (m *machine) someEvent(t *rapid.T) string {
@@ -31,14 +32,14 @@ func (m *machine) someQuery(t *rapid.T) (bitstore.Query, [][2]dayNumber, userSet
 
 func (m *machine) compareActive(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
-	got := must(m.Reports.Active(ctx, q))
+	got := Must(m.Reports.Active(ctx, q))
 	var want []bitstore.Point
 	for _, p := range periods {
 		users := m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, p[0], p[1]) > 0 })
 		m.sometimesOpen(t, got.Users(p[0]), users)
 		want = append(want, bitstore.Point{Start: p[0], Users: len(users), Running: p[1] >= m.today()})
 	}
-	same(t, "active users", got.Points, want)
+	Same(t, "active users", got.Points, want)
 }
 
 func (m *machine) compareRetention(t *rapid.T) {
@@ -48,7 +49,7 @@ func (m *machine) compareRetention(t *rapid.T) {
 		Cohort: rapid.SampledFrom([]bitstore.CohortKind{bitstore.FirstTime, bitstore.Recurring}).Draw(t, "cohort"),
 		Mode:   rapid.SampledFrom([]bitstore.ReturnMode{bitstore.On, bitstore.OnOrAfter}).Draw(t, "mode"),
 	}
-	got := must(m.Reports.Retention(ctx, q))
+	got := Must(m.Reports.Retention(ctx, q))
 	var want []bitstore.Cohort
 	retained, sizes := make([]int, *q.Periods+1), make([]int, *q.Periods+1)
 	behindMean := map[int]userSet{}
@@ -75,7 +76,7 @@ func (m *machine) compareRetention(t *rapid.T) {
 		}
 		want = append(want, row)
 	}
-	same(t, "cohorts", got.Cohorts, want)
+	Same(t, "cohorts", got.Cohorts, want)
 	mean := make([]*float64, len(sizes))
 	for n, size := range sizes {
 		if size > 0 {
@@ -83,12 +84,12 @@ func (m *machine) compareRetention(t *rapid.T) {
 			mean[n] = new(float64(retained[n]) / float64(size))
 		}
 	}
-	same(t, "mean", got.Mean, mean)
+	Same(t, "mean", got.Mean, mean)
 }
 
 func (m *machine) compareTrailing(t *rapid.T) {
 	q, _, counted := m.someQuery(t)
-	got := must(m.Reports.Trailing(ctx, q))
+	got := Must(m.Reports.Trailing(ctx, q))
 	var want []bitstore.TrailingPoint
 	for d := q.From; d <= min(q.To, m.today()); d++ {
 		within := func(days int) int {
@@ -104,12 +105,12 @@ func (m *machine) compareTrailing(t *rapid.T) {
 		}
 		want = append(want, point)
 	}
-	same(t, "trailing", got.Points, want)
+	Same(t, "trailing", got.Points, want)
 }
 
 func (m *machine) compareLifecycle(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
-	got := must(m.Reports.Lifecycle(ctx, q))
+	got := Must(m.Reports.Lifecycle(ctx, q))
 	var want []bitstore.LifecyclePoint
 	for _, p := range periods {
 		from, to := periodAround(q.Period, p[0]-1)
@@ -127,12 +128,12 @@ func (m *machine) compareLifecycle(t *rapid.T) {
 			Resurrected: stage(rules.Resurrected, true, false, false), Dormant: stage(rules.Dormant, false, true, false), Running: p[1] >= m.today(),
 		})
 	}
-	same(t, "lifecycle", got.Points, want)
+	Same(t, "lifecycle", got.Points, want)
 }
 
 func (m *machine) compareStickiness(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
-	got := must(m.Reports.Stickiness(ctx, q))
+	got := Must(m.Reports.Stickiness(ctx, q))
 	from, to := periods[0][0], periods[len(periods)-1][1]
 	var want []bitstore.Bucket
 	for k := 1; len(m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, from, to) >= k })) > 0; k++ {
@@ -140,7 +141,7 @@ func (m *machine) compareStickiness(t *rapid.T) {
 		m.sometimesOpen(t, got.Users(k), users)
 		want = append(want, bitstore.Bucket{Days: k, Users: len(users)})
 	}
-	same(t, "stickiness", got.Buckets, want)
+	Same(t, "stickiness", got.Buckets, want)
 }
 
 func TestReportsAgreeWithTheModel(t *testing.T) {
@@ -151,9 +152,11 @@ func TestReportsAgreeWithTheModel(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		m := newMachine(t, ids...)
 		m.track(t)
-		m.marked = userSet{ids[0]: must(m.Marks.Set(ctx, ids[0], "gift"))}
-		m.model.user(ids[0])
+		m.marked = userSet{ids[0]: Must(m.Marks.Set(ctx, ids[0], "gift"))}
+		m.user(ids[0])
 		m.importRows(t, 70)
+		m.importRows(t, 200)
+		m.limitHistory(140) // further back than any report here reads
 		// Reports run between the writes, so a stale cache would show.
 		steps := m.writes()
 		steps["import"] = func(t *rapid.T) { m.importRows(t, 70) }
@@ -161,5 +164,6 @@ func TestReportsAgreeWithTheModel(t *testing.T) {
 		steps["trailing"], steps["lifecycle"], steps["stickiness"] = m.compareTrailing, m.compareLifecycle, m.compareStickiness
 		steps["mark"], steps["audience"] = m.changeMark, m.compareAudience
 		t.Repeat(steps)
+		m.compareUpkeep(t)
 	})
 }

@@ -9,22 +9,26 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 )
 
 // checkProperty runs a property from a fixed seed, unless -rapid.seed or -rapid.checks say otherwise.
 func checkProperty(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
-	defaults := map[string]string{"rapid.seed": "20260101", "rapid.checks": "25", "rapid.steps": "60", "rapid.nofailfile": "true"}
+	defaults := map[string]string{"rapid.seed": "20260101", "rapid.checks": "25", "rapid.steps": "90", "rapid.nofailfile": "true"}
+	if testing.Short() {
+		defaults["rapid.checks"] = "4"
+	}
 	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
 	for name, value := range defaults {
-		check(flag.Set(name, value))
+		Check(flag.Set(name, value))
 	}
 	rapid.Check(t, property)
 }
 
 // machine applies each random step to both a store and the model.
 type machine struct {
-	*world
+	*World
 	model
 	zone *time.Location
 	ids  []string
@@ -32,25 +36,25 @@ type machine struct {
 	marked    userSet
 	snapshots []frozen
 	figures   int
+
+	other    *bitstore.Store
+	waiting  []spooled
+	erasedAt map[string]time.Time
+	keptDays dayNumber
 }
 
 func newMachine(t *rapid.T, ids ...string) *machine {
 	zone := rapid.SampledFrom([]string{"UTC", "Asia/Shanghai", "America/Sao_Paulo", "Europe/Berlin", "Pacific/Kiritimati"}).Draw(t, "zone")
 	// Just before a leap day, a new year, and clock changes at midnight and at two.
 	start := rapid.SampledFrom([]string{"2024-02-22", "2025-12-24", "2018-10-27", "2017-03-20"}).Draw(t, "start")
-	m := &machine{world: newWorld(t, zone, start+"T10:00:00Z"), zone: must(time.LoadLocation(zone)), ids: ids}
+	m := &machine{World: NewWorld(t, zone, start+"T10:00:00Z"), zone: Must(time.LoadLocation(zone)), ids: ids}
 	m.users = map[string]*modelUser{}
-	m.settings = bitstore.Settings{
-		DailyPoints: 10, MakeupDays: rapid.IntRange(2, 6).Draw(t, "window"), MakeupQuota: rapid.SampledFrom([]int{0, 0, 3}).Draw(t, "quota"),
-		Milestones: []bitstore.Milestone{{Days: 2, Points: 100}, {Days: 3, Points: 1000, Repeat: true}, {Days: 5, Points: 70000}},
-	}
-	check(m.UpdateSettings(ctx, func(s *bitstore.Settings) {
-		s.DailyPoints, s.MakeupDays, s.MakeupQuota, s.Milestones = 10, m.settings.MakeupDays, m.settings.MakeupQuota, m.settings.Milestones
-	}))
+	m.other, m.erasedAt = m.SecondServer(), map[string]time.Time{}
+	m.changeSettings(t)
 	return m
 }
 
-func (m *machine) today() dayNumber { return day(m.clock.Now().In(m.zone).Format(time.DateOnly)) }
+func (m *machine) today() dayNumber { return Day(m.Clock.Now().In(m.zone).Format(time.DateOnly)) }
 
 func (m *machine) someone(t *rapid.T) string { return rapid.SampledFrom(m.ids).Draw(t, "user") }
 
@@ -59,28 +63,28 @@ func (m *machine) daysAgo(t *rapid.T, least, most int) dayNumber {
 }
 
 func (m *machine) moveClock(t *rapid.T) {
-	m.clock.Advance(time.Duration(rapid.SampledFrom([]int{24, 24, 13, 1, 50}).Draw(t, "hours")) * time.Hour)
+	m.Clock.Advance(time.Duration(rapid.SampledFrom([]int{24, 24, 13, 1, 50}).Draw(t, "hours")) * time.Hour)
 }
 
 func (m *machine) checkInOn(t *rapid.T, id string, d dayNumber) {
 	got, err := m.Checkins.CheckIn(ctx, bitstore.Checkin{User: id, Date: d})
 	if d < m.today()-dayNumber(m.settings.MakeupDays) {
-		refused(t, err, bitstore.Invalid, "window")
+		Refused(t, err, bitstore.Invalid, "window")
 		return
 	}
-	u, want := m.model.user(id), bitstore.Receipt{Date: d}
+	u, want := m.user(id), bitstore.Receipt{Date: d}
 	if want.First = !u.checkins()[d]; want.First {
 		if d == m.today() {
 			u.events["active"][d] = true
 		} else if !m.useMakeup(u, d) {
-			refused(t, err, bitstore.Invalid, "make-ups of this month")
+			Refused(t, err, bitstore.Invalid, "make-ups of this month")
 			return
 		}
 		want.Points = m.addCheckin(u, d)
 		u.points += want.Points
 	}
 	want.Streak = u.checkins().current(m.today())
-	same(t, "receipt", must(got, err), want)
+	Same(t, "receipt", Must(got, err), want)
 }
 
 func (m *machine) useMakeup(u *modelUser, d dayNumber) bool {
@@ -102,16 +106,17 @@ func (m *machine) correctDay(t *rapid.T, kind bitstore.ChangeKind, d dayNumber) 
 	changed, err := m.Checkins.Correct(ctx, bitstore.Correction{User: id, Kind: kind, Date: d, Reason: "test"})
 	u := m.users[id]
 	if u == nil {
-		refused(t, err, bitstore.NotFound, "never")
+		Refused(t, err, bitstore.NotFound, "never")
 		return
 	}
-	same(t, "changed", must(changed, err), u.checkins()[d] == (kind == bitstore.Revoked))
+	Same(t, "changed", Must(changed, err), u.checkins()[d] == (kind == bitstore.Revoked))
 	if kind == bitstore.Revoked {
 		delete(u.checkins(), d)
 		delete(u.madeUp, d)
+		delete(u.unpaid, d)
 		u.revoked[d] = u.revoked[d] || changed
 	} else if changed {
-		m.addCheckin(u, d)
+		u.unpaid[d] = m.addCheckin(u, d)
 		u.madeUp[d], u.revoked[d] = true, false
 	}
 }
@@ -121,21 +126,21 @@ func (m *machine) importRows(t *rapid.T, reach int) {
 	for range rapid.IntRange(1, reach/2).Draw(t, "rows") {
 		id, d := m.someone(t), m.daysAgo(t, 0, reach)
 		event := rapid.SampledFrom([]string{"checkin", "buy", "active"}).Draw(t, "event")
-		check(im.Add(id, event, d))
-		u := m.model.user(id)
+		Check(im.Add(id, event, d))
+		u := m.user(id)
 		if u.events["active"][d] = true; event != "checkin" {
 			u.events[event][d] = true
 		} else if !u.checkins()[d] && !u.revoked[d] {
 			m.addCheckin(u, d)
 		}
 	}
-	must(im.Commit(ctx, nil))
+	Must(im.Commit(ctx, nil))
 }
 
 func (m *machine) track(t *rapid.T) {
-	id, at := m.someone(t), m.clock.Now().Add(-time.Duration(rapid.IntRange(0, 400).Draw(t, "hours ago"))*time.Hour)
-	check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "buy", Time: at}))
-	u, d := m.model.user(id), day(at.In(m.zone).Format(time.DateOnly))
+	id, at := m.someone(t), m.Clock.Now().Add(-time.Duration(rapid.IntRange(0, 400).Draw(t, "hours ago"))*time.Hour)
+	Check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "buy", Time: at}))
+	u, d := m.user(id), Day(at.In(m.zone).Format(time.DateOnly))
 	u.events["buy"][d], u.events["active"][d] = true, true
 }
 
@@ -144,14 +149,19 @@ func (m *machine) writes() map[string]func(*rapid.T) {
 		"clock":    m.moveClock,
 		"check in": func(t *rapid.T) { m.checkInOn(t, m.someone(t), m.today()) },
 		"come back": func(t *rapid.T) {
-			m.nextDay()
+			m.NextDay()
 			m.checkInOn(t, m.ids[0], m.today())
 		},
-		"make up": func(t *rapid.T) { m.checkInOn(t, m.someone(t), m.daysAgo(t, 1, 7)) },
-		"grant":   func(t *rapid.T) { m.correctDay(t, bitstore.Granted, m.daysAgo(t, 1, 9)) },
-		"revoke":  func(t *rapid.T) { m.correctDay(t, bitstore.Revoked, m.daysAgo(t, 0, 6)) },
-		"import":  func(t *rapid.T) { m.importRows(t, 12) },
-		"track":   m.track,
+		"make up":  func(t *rapid.T) { m.checkInOn(t, m.someone(t), m.daysAgo(t, 1, 7)) },
+		"grant":    func(t *rapid.T) { m.correctDay(t, bitstore.Granted, m.daysAgo(t, 1, 9)) },
+		"revoke":   func(t *rapid.T) { m.correctDay(t, bitstore.Revoked, m.daysAgo(t, 0, 6)) },
+		"import":   func(t *rapid.T) { m.importRows(t, 12) },
+		"track":    m.track,
+		"spool":    m.spool,
+		"replay":   m.replay,
+		"erase":    m.erase,
+		"settings": m.changeSettings,
+		"expire":   m.expire,
 	}
 }
 
@@ -163,25 +173,25 @@ func (m *machine) compareCheckins(t *rapid.T) {
 		bitstore.DaysThisMonth: func(s daySet) int { return len(s.inMonthOf(today)) },
 	} {
 		want := m.board(value)
-		same(t, fmt.Sprint("board ", board), m.top(board), want)
+		Same(t, fmt.Sprint("board ", board), m.Top(board), want)
 		if len(want) > 0 {
 			last := want[len(want)-1]
-			same(t, "rank", must(m.Boards.Rank(ctx, board, last.User)), last)
+			Same(t, "rank", Must(m.Boards.Rank(ctx, board, last.User)), last)
 		}
 	}
 	id, month := m.someone(t), m.daysAgo(t, 0, 10)
 	u := m.users[id]
 	if u == nil {
-		refused(t, errOf(m.Users.Get(ctx, id)), bitstore.NotFound, "never")
+		Refused(t, ErrOf(m.Users.Get(ctx, id)), bitstore.NotFound, "never")
 		return
 	}
-	got, days := m.world.user(id), u.checkins()
-	same(t, "streak, longest, total and points", []int{got.Streak.Current, got.Streak.Longest, got.TotalDays, got.Points},
+	got, days := m.User(id), u.checkins()
+	Same(t, "streak, longest, total and points", []int{got.Streak.Current, got.Streak.Longest, got.TotalDays, got.Points},
 		[]int{days.current(today), days.longest(), len(days), u.points})
-	calendar := must(m.Checkins.Calendar(ctx, id, month))
-	same(t, "days", calendar.Days, days.inMonthOf(month).sorted())
-	same(t, "made up", calendar.MadeUp, u.madeUp.inMonthOf(month).sorted())
-	same(t, "longest in the month", calendar.Longest, days.inMonthOf(month).longest())
+	calendar := Must(m.Checkins.Calendar(ctx, id, month))
+	Same(t, "days", calendar.Days, days.inMonthOf(month).sorted())
+	Same(t, "made up", calendar.MadeUp, u.madeUp.inMonthOf(month).sorted())
+	Same(t, "longest in the month", calendar.Longest, days.inMonthOf(month).longest())
 }
 
 func TestCheckinsAgreeWithTheModel(t *testing.T) {
@@ -190,5 +200,33 @@ func TestCheckinsAgreeWithTheModel(t *testing.T) {
 		steps := m.writes()
 		steps[""] = m.compareCheckins
 		t.Repeat(steps)
+		m.compareUpkeep(t)
+	})
+}
+
+func TestStreaksOutliveTheirBits(t *testing.T) {
+	checkProperty(t, func(t *rapid.T) {
+		m := newMachine(t, "a", "b", "c")
+		m.limitHistory(45)
+		steps := m.writes()
+		steps["keep it up"] = func(t *rapid.T) {
+			for range rapid.IntRange(1, 25).Draw(t, "days") {
+				m.NextDay()
+				m.checkInOn(t, "a", m.today())
+			}
+		}
+		steps[""] = m.compareCheckins
+		t.Repeat(steps)
+		for id, u := range m.users {
+			want, got := map[int]int{}, map[int]int{}
+			for d := range u.checkins() {
+				want[dateOf(d).Year()]++
+			}
+			for _, y := range Must(m.Users.History(ctx, id)).Years {
+				got[y.Year] = y.Days
+			}
+			Same(t, "years", got, want)
+		}
+		m.compareUpkeep(t)
 	})
 }

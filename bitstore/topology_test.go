@@ -18,17 +18,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
-
-func eventually(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("%s did not happen", what)
-		}
-	}
-}
 
 // checkInThrough checks new users in before, during and after a disturbance, as a client that retries would.
 // Each must end with one day and one reward. It returns how many calls found the store unavailable.
@@ -59,28 +51,30 @@ func checkInThrough(t *testing.T, url string, disturb func(pause *sync.RWMutex))
 			}
 		})
 	}
-	eventually(t, "check-ins before", func() bool { return done.Load() > 200 })
+	Eventually(t, "check-ins before", func() bool { return done.Load() > 200 })
 	disturb(&pause)
 	after := done.Load() + 200
-	eventually(t, "check-ins after", func() bool { return done.Load() > after })
+	Eventually(t, "check-ins after", func() bool { return done.Load() > after })
 	stop.Store(true)
 	writers.Wait()
 	for i := range users.Load() {
-		u := must(store.Users.Get(ctx, fmt.Sprint(i+1)))
-		same(t, "days and points", []int{u.TotalDays, u.Points}, []int{1, 10})
+		u := Must(store.Users.Get(ctx, fmt.Sprint(i+1)))
+		Same(t, "days and points", []int{u.TotalDays, u.Points}, []int{1, 10})
 	}
-	same(t, "check", must(store.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(store.Maintenance.Check(ctx)), bitstore.Findings{})
 	return failures.Load()
 }
 
 func TestCheckinsThroughAScriptFlush(t *testing.T) {
+	redistest.Slow(t)
 	server := redistest.Start(t)
-	same(t, "failures", checkInThrough(t, server.URL(), func(*sync.RWMutex) {
-		check(redistest.Client(t, server.URL()).ScriptFlush(ctx).Err())
+	Same(t, "failures", checkInThrough(t, server.URL(), func(*sync.RWMutex) {
+		Check(redistest.Client(t, server.URL()).ScriptFlush(ctx).Err())
 	}), 0)
 }
 
 func TestCheckinsThroughARestart(t *testing.T) {
+	redistest.Slow(t)
 	server := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
 	checkInThrough(t, server.URL(), func(*sync.RWMutex) {
 		server.Kill()
@@ -91,7 +85,7 @@ func TestCheckinsThroughARestart(t *testing.T) {
 func sameEpoch(nodes []redis.UniversalClient) bool {
 	epochs := map[string]bool{}
 	for _, node := range nodes {
-		epochs[regexp.MustCompile(`cluster_current_epoch:\d+`).FindString(must(node.ClusterInfo(ctx).Result()))] = true
+		epochs[regexp.MustCompile(`cluster_current_epoch:\d+`).FindString(Must(node.ClusterInfo(ctx).Result()))] = true
 	}
 	return len(epochs) == 1
 }
@@ -102,25 +96,25 @@ func TestCheckinsThroughAResharding(t *testing.T) {
 	for _, node := range cluster.Nodes {
 		nodes = append(nodes, redistest.Client(t, node.URL()))
 	}
-	same(t, "failures", checkInThrough(t, cluster.URL(), func(*sync.RWMutex) {
+	Same(t, "failures", checkInThrough(t, cluster.URL(), func(*sync.RWMutex) {
 		for _, tag := range []string{"meta", "0", "1", "2", "3", "4", "5", "6", "7"} {
 			// A node that takes a slot before it has heard of the last move can lose it again, and then no node serves it.
-			eventually(t, "agreement on the last move", func() bool { return sameEpoch(nodes) })
-			slot := int(must(nodes[0].ClusterKeySlot(ctx, tag).Result()))
+			Eventually(t, "agreement on the last move", func() bool { return sameEpoch(nodes) })
+			slot := int(Must(nodes[0].ClusterKeySlot(ctx, tag).Result()))
 			from := (slot*3 + 2) / 16384
 			source, target := nodes[from], nodes[(from+1)%3]
 			host, port, _ := net.SplitHostPort(cluster.Nodes[(from+1)%3].Addr)
-			sourceID, targetID := must(source.Do(ctx, "cluster", "myid").Text()), must(target.Do(ctx, "cluster", "myid").Text())
-			check(target.Do(ctx, "cluster", "setslot", slot, "importing", sourceID).Err())
-			check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
+			sourceID, targetID := Must(source.Do(ctx, "cluster", "myid").Text()), Must(target.Do(ctx, "cluster", "myid").Text())
+			Check(target.Do(ctx, "cluster", "setslot", slot, "importing", sourceID).Err())
+			Check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
 			for keys := []string{""}; len(keys) > 0; {
-				keys = must(source.ClusterGetKeysInSlot(ctx, slot, 10).Result())
+				keys = Must(source.ClusterGetKeysInSlot(ctx, slot, 10).Result())
 				for _, key := range keys {
-					check(source.Migrate(ctx, host, port, key, 0, 10*time.Second).Err())
+					Check(source.Migrate(ctx, host, port, key, 0, 10*time.Second).Err())
 				}
 			}
-			check(target.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
-			check(source.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
+			Check(target.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
+			Check(source.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
 		}
 	}), 0)
 }
@@ -129,49 +123,50 @@ func TestCheckinsThroughAResharding(t *testing.T) {
 func TestKeysGrowAndAreTrimmedInAMovingSlot(t *testing.T) {
 	cluster, clock := redistest.StartCluster(t), redistest.NewClock("2026-01-05T09:00:00Z")
 	store := redistest.Open(t, bitstore.Options{URL: cluster.URL(), Prefix: "p", Shards: 1, Now: clock.Now})
-	must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "first"}))
-	must(store.Marks.Set(ctx, "first", "gift"))
+	Must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "first"}))
+	Must(store.Marks.Set(ctx, "first", "gift"))
 	for i := range 200 { // a script runs in a moving slot only if all its keys exist, those of the ID map too
-		check(store.Activity.Track(ctx, bitstore.Event{User: fmt.Sprint(i)}))
+		Check(store.Activity.Track(ctx, bitstore.Event{User: fmt.Sprint(i)}))
 	}
 	// The slot of the tag {0} is with the third node. All its keys stay there, so that node goes on serving them.
 	source, target := redistest.Client(t, cluster.Nodes[2].URL()), redistest.Client(t, cluster.Nodes[0].URL())
-	slot, targetID := must(source.ClusterKeySlot(ctx, "0").Result()), must(target.Do(ctx, "cluster", "myid").Text())
+	slot, targetID := Must(source.ClusterKeySlot(ctx, "0").Result()), Must(target.Do(ctx, "cluster", "myid").Text())
 	const board = "p:{0}:board:current"
-	score := must(source.ZScore(ctx, board, "first").Result())
-	check(source.ZAdd(ctx, board, redis.Z{Member: "first", Score: 1}).Err()) // as if long lapsed
-	check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
+	score := Must(source.ZScore(ctx, board, "first").Result())
+	Check(source.ZAdd(ctx, board, redis.Z{Member: "first", Score: 1}).Err()) // as if long lapsed
+	Check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
 
 	for i := range 200 {
 		clock.Advance(3 * time.Minute) // past the time for which a mark's token is kept
-		must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: fmt.Sprint(i)}))
-		must(store.Marks.Set(ctx, fmt.Sprint(i), "gift"))
+		Must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: fmt.Sprint(i)}))
+		Must(store.Marks.Set(ctx, fmt.Sprint(i), "gift"))
 	}
-	check(source.Do(ctx, "cluster", "setslot", slot, "stable").Err())
-	check(source.ZAdd(ctx, board, redis.Z{Member: "first", Score: score}).Err())
-	same(t, "checked in and marked", must(store.Audiences.Count(ctx, bitstore.AllOf(
+	Check(source.Do(ctx, "cluster", "setslot", slot, "stable").Err())
+	Check(source.ZAdd(ctx, board, redis.Z{Member: "first", Score: score}).Err())
+	Same(t, "checked in and marked", Must(store.Audiences.Count(ctx, bitstore.AllOf(
 		bitstore.Rule{Op: bitstore.OpStreak}, bitstore.Rule{Op: bitstore.OpMark, Name: "gift"}))), 201)
-	same(t, "check", must(store.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(store.Maintenance.Check(ctx)), bitstore.Findings{})
 }
 
 func TestCheckinsThroughASentinelFailover(t *testing.T) {
+	redistest.Slow(t)
 	master := redistest.Start(t, "--repl-diskless-sync-delay", "0")
 	host, port, _ := net.SplitHostPort(master.Addr)
 	replica := redistest.Start(t, "--replicaof", host, port)
 	masterClient := redistest.Client(t, master.URL())
-	eventually(t, "replication", func() bool { return strings.Contains(masterClient.Info(ctx, "replication").Val(), "state=online") })
+	Eventually(t, "replication", func() bool { return strings.Contains(masterClient.Info(ctx, "replication").Val(), "state=online") })
 	sentinel := redistest.StartSentinel(t, fmt.Sprintf("sentinel monitor main %s %s 1\nsentinel down-after-milliseconds main 2000\n", host, port))
 	sentinelClient := redistest.Client(t, sentinel.URL())
-	eventually(t, "the Sentinel's discovery of the replica", func() bool {
+	Eventually(t, "the Sentinel's discovery of the replica", func() bool {
 		return strings.Contains(fmt.Sprint(sentinelClient.Do(ctx, "sentinel", "replicas", "main").Val()), strings.Split(replica.Addr, ":")[1])
 	})
 	checkInThrough(t, "redis+sentinel://"+sentinel.Addr+"?master_name=main", func(pause *sync.RWMutex) {
 		// Replication is asynchronous, and what it has not passed on is lost with the master. That is not under test.
 		pause.Lock()
 		defer pause.Unlock()
-		check(masterClient.Set(ctx, "caught up", 1, 0).Err())
+		Check(masterClient.Set(ctx, "caught up", 1, 0).Err())
 		replicaClient := redistest.Client(t, replica.URL())
-		eventually(t, "the replica's catching up", func() bool { return replicaClient.Exists(ctx, "caught up").Val() == 1 })
+		Eventually(t, "the replica's catching up", func() bool { return replicaClient.Exists(ctx, "caught up").Val() == 1 })
 		master.Kill()
 	})
 }
@@ -179,18 +174,18 @@ func TestCheckinsThroughASentinelFailover(t *testing.T) {
 func TestTLSAndAnACLUser(t *testing.T) {
 	https := httptest.NewTLSServer(nil) // for its certificate, which is valid for 127.0.0.1
 	https.Close()
-	file, key := filepath.Join(t.TempDir(), "redis.pem"), must(x509.MarshalPKCS8PrivateKey(https.TLS.Certificates[0].PrivateKey))
-	check(os.WriteFile(file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: https.Certificate().Raw}),
+	file, key := filepath.Join(t.TempDir(), "redis.pem"), Must(x509.MarshalPKCS8PrivateKey(https.TLS.Certificates[0].PrivateKey))
+	Check(os.WriteFile(file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: https.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	port := redistest.FreePort()
 	redistest.Start(t, "--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no",
 		"--user", "default", "off", "--user", "app", "on", ">secret", "~pc:*", "+@all", "-@dangerous", "+info")
 
 	o := bitstore.Options{URL: "rediss://app:secret@127.0.0.1:" + port, Timeout: time.Minute}
-	same(t, "an unknown authority", strings.Contains(fmt.Sprint(errOf(bitstore.Open(ctx, o))), "certificate"), true)
+	Same(t, "an unknown authority", strings.Contains(fmt.Sprint(ErrOf(bitstore.Open(ctx, o))), "certificate"), true)
 	o.RootCAs = x509.NewCertPool()
 	o.RootCAs.AddCert(https.Certificate())
-	holdsTheFurniture(restored(t, o, must(os.ReadFile("testdata/format1.backup"))))
+	HoldsTheFurniture(Restored(t, o, Must(os.ReadFile("testdata/format1.backup"))))
 	o.URL = strings.Replace(o.URL, "secret", "guess", 1)
-	same(t, "a wrong password", strings.Contains(fmt.Sprint(errOf(bitstore.Open(ctx, o))), "WRONGPASS"), true)
+	Same(t, "a wrong password", strings.Contains(fmt.Sprint(ErrOf(bitstore.Open(ctx, o))), "WRONGPASS"), true)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/views"
 )
 
@@ -30,7 +31,7 @@ func afterChanging(c echo.Context, name string) string {
 func (p *pages) setRole(c echo.Context) error {
 	name, role := c.FormValue("account"), c.FormValue("new_role")
 	err := p.Store.Accounts.SetRole(ctx(c), name, bitstore.Role(role))
-	return p.finish(c, onField(err, ""), p.accounts, afterChanging(c, name), name+" now has the "+role+" role.")
+	return p.finish(c, fault.OnField("", err), p.accounts, afterChanging(c, name), name+" now has the "+role+" role.")
 }
 
 func (p *pages) removeAccount(c echo.Context) error {

@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -33,7 +33,7 @@ func (p *pages) uploadAudience(c echo.Context) error {
 		defer file.Close()
 		listed, err := importer.ReadUsers(importer.File{Content: file, Size: header.Size, MaxUnpacked: 4 * uploadLimits[c.Path()]})
 		if err != nil {
-			return p.finish(c, onField(err, "file"), p.audiences, "", "")
+			return p.finish(c, fault.OnField("file", err), p.audiences, "", "")
 		}
 		users = append(users, listed...)
 	}
@@ -44,7 +44,7 @@ func (p *pages) uploadAudience(c echo.Context) error {
 func (p *pages) deleteAudience(c echo.Context) error {
 	audience, err := p.Store.Audiences.Get(ctx(c), c.FormValue("id"))
 	if account := accountOf(c); err == nil && audience.CreatedBy != account.Name && !account.Role.Includes(operator) {
-		return p.finish(c, params.Invalid("", "only %s, who saved it, or an operator can delete this audience", audience.CreatedBy), p.audiences, "", "")
+		return p.finish(c, fault.Input("", "audience_of_another", "only %s, who saved it, or an operator can delete this audience", audience.CreatedBy), p.audiences, "", "")
 	}
 	if err != nil || !confirmed(c) {
 		const effect = "Links to reports that are filtered by it will stop working. Its users and their history stay."

@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -29,7 +30,7 @@ func (p *pages) builder(c echo.Context) error {
 			result = &views.MemberPage{Rule: rule, Size: size}
 		}
 	}
-	if err := objects(c, onField(err, "result")); err != nil {
+	if err := noteIfFixable(c, fault.OnField("result", err)); err != nil {
 		return err
 	}
 	catalog, err := p.catalog(c)
@@ -45,7 +46,7 @@ func builtRule(c echo.Context, rows int) (bitstore.Rule, error) {
 		}
 		condition, err := builtCondition(value)
 		if err != nil {
-			return rule, params.Invalid("", "in condition %d, %v", row+1, err)
+			return rule, fault.Input("", "in_condition", "in condition %d, %v", row+1, err)
 		}
 		if value("not") != "" {
 			condition = bitstore.Not(condition)

@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -55,7 +56,7 @@ func (p *pages) adjustPoints(c echo.Context) error {
 		})
 	}
 	if err != nil && bitstore.Explain(err).Field == "reason" {
-		err = onField(err, "points_reason")
+		err = fault.OnField("points_reason", err)
 	}
 	return p.backToUser(c, err, fmt.Sprintf("Adjusted the points by %+d.", points))
 }

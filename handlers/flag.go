@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views"
@@ -34,13 +35,13 @@ func (p *pages) flagWith(c echo.Context, preview *bitstore.Preview) error {
 			if err == nil {
 				d.Impact, err = flags.Impact(ctx(c), bitstore.ImpactQuery{Flag: key, Event: c.QueryParam("event"), Stretch: stretch})
 			}
-			return objects(c, err)
+			return noteIfFixable(c, err)
 		},
 		func() (err error) {
 			if user := c.QueryParam("user"); user != "" {
 				d.Why, err = flags.Explain(ctx(c), bitstore.Evaluation{User: user, Flag: key})
 			}
-			return objects(c, onField(err, "user"))
+			return noteIfFixable(c, fault.OnField("user", err))
 		},
 	))
 	return p.show(c, views.Flag(d), err)

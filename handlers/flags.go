@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -61,7 +62,7 @@ func (p *pages) switchFlag(c echo.Context) error {
 func readPercent(text string) (float64, error) {
 	percent, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil {
-		return 0, params.Invalid("percent", "the percentage must be a number, not %.40q", text)
+		return 0, fault.Input("percent", "percent_unreadable", "the percentage must be a number, not %.40q", text)
 	}
 	return percent, nil
 }

@@ -12,8 +12,8 @@ import (
 
 const problemKey = "problem"
 
-// objects notes err for the page to show, if it is one that the person can mend. It returns any other.
-func objects(c echo.Context, err error) error {
+// noteIfFixable keeps err for the page to show, if the person can fix its cause. It returns any other error.
+func noteIfFixable(c echo.Context, err error) error {
 	switch bitstore.CodeOf(err) {
 	case "", bitstore.Internal, bitstore.Unavailable:
 		return err
@@ -25,18 +25,10 @@ func objects(c echo.Context, err error) error {
 	}
 }
 
-// onField moves a failure to a field of the form, where that has another name than the store's.
-func onField(err error, field string) error {
-	if e := bitstore.Explain(err); e != nil && e.Code != bitstore.Internal && e.Code != bitstore.Unavailable {
-		return &bitstore.Error{Code: e.Code, Field: field, Message: e.Message}
-	}
-	return err
-}
-
 // finish ends a form. It leads to next with a message or, if err refused the form, shows its page again.
 func (p *pages) finish(c echo.Context, err error, page echo.HandlerFunc, next, message string) error {
 	if err != nil {
-		if err := objects(c, err); err != nil {
+		if err := noteIfFixable(c, err); err != nil {
 			return err
 		}
 		return page(c)

@@ -3,7 +3,7 @@ package handlers
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -23,7 +23,7 @@ func (p *pages) importPage(c echo.Context) error {
 func (p *pages) upload(c echo.Context) error {
 	file, header, err := c.Request().FormFile("file")
 	if err != nil {
-		return p.finish(c, params.Invalid("file", "choose a file"), p.importPage, "", "")
+		return p.finish(c, fault.Input("file", "file_missing", "choose a file"), p.importPage, "", "")
 	}
 	defer file.Close()
 	upload, err := p.uploads.Take(p.Store, accountOf(c).Name, header.Filename, file)
@@ -45,7 +45,7 @@ func (p *pages) readUpload(c echo.Context) error {
 func (p *pages) commitUpload(c echo.Context) error {
 	upload := p.uploads.Of(accountOf(c).Name)
 	if upload == nil {
-		return p.finish(c, params.Invalid("file", "the upload has expired, and nothing was imported; choose the file again"), p.importPage, "", "")
+		return p.finish(c, fault.Input("file", "upload_expired", "the upload has expired, and nothing was imported; choose the file again"), p.importPage, "", "")
 	}
 	upload.Commit(ctx(c))
 	return p.finish(c, nil, p.importPage, "/import", "")

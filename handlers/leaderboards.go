@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views"
@@ -31,7 +32,7 @@ func (p *pages) leaderboards(c echo.Context) error {
 		if found, err = boards.Rank(ctx(c), d.Board, user); err == nil {
 			d.Found = &found
 		}
-		err = objects(c, onField(err, "user"))
+		err = noteIfFixable(c, fault.OnField("user", err))
 	}
 	return p.show(c, views.Leaderboards(d), err)
 }
@@ -40,7 +41,7 @@ func (p *pages) leaderboards(c echo.Context) error {
 func (p *pages) lastCheckinDay(c echo.Context) (bitstore.Day, error) {
 	yesterday := p.Store.Today() - 1
 	if live, err := p.Store.Boards.Size(ctx(c), bitstore.CurrentStreak); err != nil || live > 0 {
-		return yesterday, err // without reading the tallies of all history
+		return yesterday, err // without reading the counters of all history
 	}
 	checkins, err := p.Store.Activity.Summary(ctx(c), bitstore.CheckinEvent)
 	return min(cmp.Or(checkins.LastDay, yesterday), yesterday), err

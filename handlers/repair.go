@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -15,18 +16,18 @@ func (p *pages) repairDay(c echo.Context) (bitstore.Day, error) {
 	yesterday := p.Store.Today() - 1
 	day, err := params.Day("date", c.QueryParam("date"))
 	if day > yesterday {
-		return yesterday, params.Invalid("date", "choose a day that has ended; the latest is %s", yesterday)
+		return yesterday, fault.Input("date", "day_not_over", "choose a day that has ended; the latest is %s", yesterday)
 	}
 	return cmp.Or(day, yesterday), err
 }
 
 func (p *pages) repairPage(c echo.Context) error {
 	day, err := p.repairDay(c)
-	if err := objects(c, err); err != nil {
+	if err := noteIfFixable(c, err); err != nil {
 		return err
 	}
 	broken, err := p.memberPage(c, bitstore.BrokeOn(day))
-	return p.show(c, views.Repair(day, broken), objects(c, onField(err, "date")))
+	return p.show(c, views.Repair(day, broken), noteIfFixable(c, fault.OnField("date", err)))
 }
 
 func (p *pages) repair(c echo.Context) error {

@@ -35,7 +35,7 @@ func (p *pages) showReport(c echo.Context, name string, err error, table func() 
 	if err == nil && wantsCSV(c) {
 		return download(c, name, table())
 	}
-	if err := objects(c, err); err != nil {
+	if err := noteIfFixable(c, err); err != nil {
 		return err
 	}
 	var catalog views.Catalog

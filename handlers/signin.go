@@ -7,7 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/views"
 )
 
@@ -73,7 +73,7 @@ func (p *pages) changePassword(c echo.Context) error {
 	accounts, name := p.Store.Accounts, accountOf(c).Name
 	account, err := accounts.SignIn(ctx(c), bitstore.SignIn{Name: name, Password: c.FormValue("current"), Address: c.RealIP()})
 	if bitstore.CodeOf(err) == bitstore.Unauthorized {
-		err = params.Invalid("current", "this is not your current password")
+		err = fault.Input("current", "current_password_wrong", "this is not your current password")
 	}
 	if err == nil {
 		err = accounts.SetPassword(ctx(c), name, c.FormValue("password"))

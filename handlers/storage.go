@@ -13,7 +13,7 @@ import (
 func (p *pages) storage(c echo.Context) error {
 	var d views.StorageData
 	err := gather(
-		func() (err error) { d.Usage, err = p.Store.Maintenance.Usage(ctx(c)); return objects(c, err) },
+		func() (err error) { d.Usage, err = p.Store.Maintenance.Usage(ctx(c)); return noteIfFixable(c, err) },
 		func() (err error) { d.Health, err = p.Store.Maintenance.Health(ctx(c)); return },
 		func() (err error) { d.Events, err = p.Store.Activity.Summaries(ctx(c)); return },
 	)
@@ -47,7 +47,7 @@ func (p *pages) planner(c echo.Context) error {
 		IDBytes: number("id_bytes", "10"), NoCheckins: c.QueryParam("checkins") == "no", Compact: c.QueryParam("server") == "compact",
 	}
 	estimate, bad := plan.Estimate()
-	return p.show(c, views.Planner(plan, estimate), objects(c, cmp.Or(err, bad)))
+	return p.show(c, views.Planner(plan, estimate), noteIfFixable(c, cmp.Or(err, bad)))
 }
 
 func (p *pages) inspector(c echo.Context) error {
@@ -56,7 +56,7 @@ func (p *pages) inspector(c echo.Context) error {
 	if user := c.QueryParam("user"); err == nil && user != "" {
 		found, err = p.Store.Maintenance.Inspect(ctx(c), user, c.QueryParam("event"), day)
 	}
-	if err := objects(c, err); err != nil {
+	if err := noteIfFixable(c, err); err != nil {
 		return err
 	}
 	catalog, err := p.catalog(c)

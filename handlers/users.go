@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -23,7 +24,7 @@ func (p *pages) users(c echo.Context) error {
 	if err == nil && len(matches.Users) == 1 && matches.Users[0].ID == query {
 		return c.Redirect(http.StatusSeeOther, views.UserLink(query))
 	}
-	return p.show(c, views.Users(query, matches), objects(c, onField(err, "q")))
+	return p.show(c, views.Users(query, matches), noteIfFixable(c, fault.OnField("q", err)))
 }
 
 func (p *pages) user(c echo.Context) error {
@@ -75,5 +76,5 @@ func (p *pages) months(c echo.Context) error {
 	if err == nil {
 		months, err = p.Store.Checkins.Months(ctx(c), lines(c.FormValue("users")), month)
 	}
-	return p.show(c, views.Months(months), objects(c, err))
+	return p.show(c, views.Months(months), noteIfFixable(c, err))
 }

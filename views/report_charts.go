@@ -8,7 +8,7 @@ import (
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 )
 
-// users returns a figure that opens to the users of rule.
+// users returns a number that links to the users of rule.
 func users(n int, rule bitstore.Rule) charts.Point {
 	return charts.Point{Value: float64(n), Link: MembersLink(rule)}
 }

@@ -50,9 +50,10 @@ func (c Catalog) predicate(ctx context.Context, r bitstore.Rule) string {
 		return either(r.Stretch == 0, "were served ", "were first assigned ") + r.Name + either(r.On, " on", " off") + rangePhrase(r)
 	case bitstore.OpOnline:
 		return either(r.At == 0, "are online", "were seen in the quarter of an hour from "+moment(ctx, time.Unix(r.At, 0)))
-	default:
+	case bitstore.OpKnown:
 		return "have ever been seen"
 	}
+	return "match " + ruleJSON(r)
 }
 
 func (c Catalog) joined(ctx context.Context, rules []bitstore.Rule, word string) string {

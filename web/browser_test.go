@@ -34,6 +34,7 @@ func findChromium() (path string, err error) {
 }
 
 func newBrowser(s *site) *browser {
+	redistest.Slow(s.t)
 	path, err := findChromium()
 	redistest.Need(s.t, "Chromium", err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1360, 900),

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 func TestTheSetupLinkWorksOnce(t *testing.T) {
@@ -25,6 +26,7 @@ func TestTheSetupLinkWorksOnce(t *testing.T) {
 }
 
 func TestSignInLeadsBackToThisSiteOnly(t *testing.T) {
+	redistest.Slow(t)
 	s := newSite(t)
 	s.staff(bitstore.Admin)
 	for start, want := range map[string]string{"/events?a=1": "/events?a=1", "/signin?next=//127.0.0.1:1": "/", `/signin?next=/\127.0.0.1:1`: "/"} {
@@ -34,6 +36,7 @@ func TestSignInLeadsBackToThisSiteOnly(t *testing.T) {
 }
 
 func TestAccountChangesApplyAtTheNextRequest(t *testing.T) {
+	redistest.Slow(t)
 	s := newSite(t)
 	admin, operator, viewer := s.another().staff(bitstore.Admin), s.staff(bitstore.Operator), s.staff(bitstore.Viewer)
 	same(t, "as an operator", operator.open("/repair").status, 200)

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 // access lists every route under who may use it. It is written by hand, apart from the server's own tables.
@@ -52,6 +53,7 @@ var access = map[string]string{
 var pathParameter = regexp.MustCompile(`:\w+|\*`)
 
 func TestEveryRouteRefusesWhomItShould(t *testing.T) {
+	redistest.Slow(t)
 	s := newSite(t)
 	needs := map[string]string{}
 	for who, routes := range access {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -35,7 +34,8 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.Transformers = []huma.Transformer{spellOutDetail}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
-	s := &server{store: intake.Store, intake: intake, huma: humaecho.NewV4(e, config)}
+	s := &server{store: intake.Store, intake: intake}
+	s.huma = huma.NewAPI(config, echoAdapter{e, s.require})
 
 	s.mountCheckins()
 	s.mountUsers()
@@ -51,9 +51,19 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	s.mountSegment(e)
 	s.mountStorage()
 	s.mountSettings()
+	s.listRuleOps()
 	handle(s, "GET /openapi.json", bitstore.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
 		return ok[json.RawMessage](s.huma.OpenAPI().MarshalJSON())
 	})
+}
+
+// listRuleOps puts the operations that the store has into the schema of a rule.
+func (s *server) listRuleOps() {
+	op := s.huma.OpenAPI().Components.Schemas.Map()["Rule"].Properties["op"]
+	for _, name := range bitstore.Ops() {
+		op.Enum = append(op.Enum, string(name))
+	}
+	op.PrecomputeMessages()
 }
 
 // none is a request without parameters, or a reply without a body.
@@ -90,7 +100,7 @@ func handle[I, O any](s *server, route string, scope bitstore.Scope, summary str
 	op := huma.Operation{
 		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")), Summary: summary,
 		Method: method, Path: basePath + path, Tags: []string{strings.Split(path, "/")[1]},
-		Security: []map[string][]string{{"key": {string(scope)}}}, Middlewares: huma.Middlewares{s.require(scope)},
+		Security:     []map[string][]string{{"key": {string(scope)}}},
 		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1, // the server's own timeout applies
 		Responses: map[string]*huma.Response{},
 	}

@@ -4,8 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 )
@@ -20,21 +19,22 @@ func Bearer(r *http.Request) string {
 }
 
 // require lets a request through if its key holds scope. It runs before the body is read.
-func (s *server) require(scope bitstore.Scope) func(huma.Context, func(huma.Context)) {
+func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
 	// What an app does for its users all day long is no change by staff, and would drown the audit log.
 	audited := scope != bitstore.ScopeCheckins && scope != bitstore.ScopeEvents
-	return func(c huma.Context, next func(huma.Context)) {
-		request := humaecho.UnwrapV4(c)
-		name, err := s.store.APIKeys.Authorize(c.Context(), Bearer(request.Request()), scope)
-		if err != nil {
-			request.Error(err)
-			return
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			r := c.Request()
+			name, err := s.store.APIKeys.Authorize(r.Context(), Bearer(r), scope)
+			if err != nil {
+				return err
+			}
+			// Bodies are JSON whatever they claim; curl -d claims a form.
+			r.Header.Set("Content-Type", "application/json")
+			if audited {
+				c.SetRequest(r.WithContext(bitstore.WithActor(r.Context(), name)))
+			}
+			return next(c)
 		}
-		if audited {
-			c = huma.WithContext(c, bitstore.WithActor(c.Context(), name))
-		}
-		// Bodies are JSON whatever they claim; curl -d claims a form.
-		request.Request().Header.Set("Content-Type", "application/json")
-		next(c)
 	}
 }

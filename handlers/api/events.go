@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 )
 
@@ -43,7 +43,7 @@ func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*cre
 			continue
 		}
 		if events[i].Time = *e.Time; e.Time.IsZero() { // which the store would take for now
-			return nil, params.Invalid("time", "event %d: the time must be 1970-01-01 or later", i+1)
+			return nil, fault.Input("time", "event_before_1970", "event %d: the time must be 1970-01-01 or later", i+1)
 		}
 	}
 	queued, err := s.intake.Track(ctx, events)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
@@ -77,7 +78,7 @@ func (s *server) revisionIn(ctx context.Context, key, header string) (*int, erro
 	}
 	revision, err := strconv.Atoi(strings.Trim(strings.TrimPrefix(header, "W/"), `"`))
 	if err != nil {
-		return nil, &bitstore.Error{Code: bitstore.Stale, Message: "If-Match does not hold an ETag of this flag"}
+		return nil, fault.New(fault.Stale, "etag_unreadable", "If-Match does not hold an ETag of this flag")
 	}
 	return &revision, nil
 }

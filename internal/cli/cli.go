@@ -24,7 +24,7 @@ type commands struct {
 	Export        exportCommand        `cmd:"" help:"Write an event's users and dates as CSV."`
 	Backup        backupCommand        `cmd:"" help:"Write the whole store to one file."`
 	Restore       restoreCommand       `cmd:"" help:"Fill an empty store from a backup."`
-	Check         checkCommand         `cmd:"" help:"Hold counters, streaks and boards against the bits."`
+	Check         checkCommand         `cmd:"" help:"Compare counters, streaks and boards with the bitmaps."`
 	Bench         benchCommand         `cmd:"" help:"Measure Punchcard against the usual ways, on a Redis of its own."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password, and print it."`
 }

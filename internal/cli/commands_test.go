@@ -18,6 +18,7 @@ import (
 )
 
 func TestTheDemoNeedsOnlyGo(t *testing.T) {
+	redistest.Slow(t)
 	s := newShell(t, "PATH=")
 	demo := s.start("demo")
 	contains(t, demo.ok("GET "+demo.prints(`/signin\?token=\w+`), ""), "Daily active users", "sample data", "streak-reminder")
@@ -31,6 +32,7 @@ func TestTheDemoNeedsOnlyGo(t *testing.T) {
 }
 
 func TestServeKeepsDataInAPrivateRedis(t *testing.T) {
+	redistest.Slow(t)
 	redistest.NeedReal(t)
 	data := filepath.Join(t.TempDir(), strings.Repeat("a long name ", 10))
 	s := newShell(t, "PUNCHCARD_DATA="+data)
@@ -76,6 +78,7 @@ func TestAnImportWritesAllOrNothing(t *testing.T) {
 }
 
 func TestAServerDeliversRewards(t *testing.T) {
+	redistest.Slow(t)
 	var received atomic.Int32
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { received.Add(1) }))
 	defer receiver.Close()
@@ -120,6 +123,7 @@ func TestMigrate(t *testing.T) {
 
 // The figures mean nothing at this size. What is checked is that each baseline gives Punchcard's answers.
 func TestTheBenchmarksAnswersAgree(t *testing.T) {
+	redistest.Slow(t)
 	redistest.NeedReal(t)
 	s := newShell(t)
 	contains(t, s.run("", "bench", "--users", "10000"), "whole store", "Check-ins", "Importing", "Flag evaluations", "First-time cohorts")

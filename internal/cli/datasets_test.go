@@ -43,6 +43,7 @@ type board struct {
 
 // The CDNOW purchases are Peter Fader's and Bruce Hardie's. The monthly figures are those of a published analysis.
 func TestCDNOW(t *testing.T) {
+	redistest.Slow(t)
 	redistest.NeedReal(t)
 	const (
 		active      = "7846 9633 9524 2822 2214 2339 2180 1772 1739 1839 2028 1864 1537 1551 2060 1437 1488 1506"

@@ -5,12 +5,14 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 	"github.com/punchcard-app/punchcard/web"
 )
 
-// job is work that a server does in the background. Its run returns how much it got done.
+// job is work that every server does in the background, for its own spool or under the leases of single rewards.
+// Its run returns how much it got done.
 type job struct {
 	name  string
 	every time.Duration
@@ -21,7 +23,6 @@ func jobs(config web.Config) []job {
 	store := config.Store
 	all := []job{
 		{"delivering rewards", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.Deliver(ctx, webhook.Send) }},
-		{"expiring history", 10 * time.Minute, func(ctx context.Context) (int, error) { return 0, store.Maintenance.Expire(ctx) }},
 	}
 	if config.Spool != nil {
 		all = append(all, job{"replaying the spool", 250 * time.Millisecond, spool.Intake{Store: store, Spool: config.Spool}.Replay})
@@ -33,7 +34,11 @@ func jobs(config web.Config) []job {
 // row of failures, as an outage would otherwise fill the log.
 func (j job) repeat(ctx context.Context) {
 	for failing := false; ctx.Err() == nil; {
-		done, err := j.run(ctx)
+		var done int
+		err := fault.Catch(func() (err error) {
+			done, err = j.run(ctx)
+			return err
+		})
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.Warn(j.name+" failed, and will be tried again", "error", err)
 		}

@@ -58,6 +58,7 @@ func (l *load) await(t *testing.T, status int) {
 func aroundNoon() string { return fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12) }
 
 func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
+	redistest.Slow(t)
 	redis := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
 	proxy, admin := redistest.NewProxy(t, redis.Addr), redistest.Client(t, redis.URL())
 	store := redistest.Open(t, bitstore.Options{URL: redis.URL(), Shards: 8, TimeZone: aroundNoon(), Timeout: time.Minute})
@@ -144,4 +145,22 @@ func TestAFullSpoolRefuses(t *testing.T) {
 	p.stop()
 	contains(t, p.log.String(), `"level":"WARN"`, "no persistence")
 	same(t, "a secret is logged", strings.Contains(p.log.String(), "hunter2") || strings.Contains(p.log.String(), adminToken), false)
+}
+
+func TestAServerSpoolsWhenTheStoreHasANewerFormat(t *testing.T) {
+	redistest.Slow(t)
+	o := redistest.Options()
+	p := newShell(t, "PUNCHCARD_REDIS="+o.URL, "PUNCHCARD_PREFIX="+o.Prefix, "PUNCHCARD_SHARDS=1", "PUNCHCARD_TIMEZONE="+aroundNoon()).start("serve")
+	client, key := redistest.Client(t, o.URL), o.Prefix+":{meta}:store"
+	identity := must(client.Get(t.Context(), key).Result())
+	check(client.Set(t.Context(), key, strings.Replace(identity, `"format":1`, `"format":2`, 1), 0).Err())
+	time.Sleep(time.Second) // the longest that a server may go on
+	status, _ := p.try("POST /api/v1/users/ada/checkins", "")
+	same(t, "a check-in, and the keys of users", []int{status, int(client.Exists(t.Context(), o.Prefix+":{0}:names").Val())}, []int{202, 0})
+	p.try("GET /readyz", "")
+
+	check(client.Set(t.Context(), key, identity, 0).Err())
+	eventually(t, "the replay", func() bool { status, _ := p.try("GET /api/v1/users/ada", ""); return status == 200 })
+	p.stop()
+	contains(t, p.log.String(), "this store has format 2")
 }

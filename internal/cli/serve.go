@@ -112,6 +112,7 @@ func serve(ctx context.Context, listener net.Listener, config web.Config) error 
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
+	background.Go(func() { config.Store.Maintenance.RunJobs(ctx) })
 	for _, j := range jobs(config) {
 		background.Go(func() { j.repeat(ctx) })
 	}

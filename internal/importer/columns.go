@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // role is what a column is for, and how it is recognised.
@@ -72,11 +74,11 @@ func (r role) choose(header []string, asked string, candidates []int) (int, erro
 		for _, column := range candidates {
 			names = append(names, header[column])
 		}
-		return 0, refuse(field, "several columns could hold the %s: %s; choose one with %s", r.name, quoted(names), flag)
+		return 0, fault.Input(field, "column_ambiguous", "several columns could hold the %s: %s; choose one with %s", r.name, quoted(names), flag)
 	case asked != "":
-		return 0, refuse(field, "no column is named %.60q, as %s says; the columns are %s", asked, flag, quoted(header))
+		return 0, fault.Input(field, "column_not_found", "no column is named %.60q, as %s says; the columns are %s", asked, flag, quoted(header))
 	}
-	return 0, refuse(field, "no %s column was found among %s; name it with %s", r.name, quoted(header), flag)
+	return 0, fault.Input(field, "column_missing", "no %s column was found among %s; name it with %s", r.name, quoted(header), flag)
 }
 
 func quoted(names []string) string {
@@ -106,7 +108,7 @@ func (o Options) locate(t *table, dates *dateReader) (l layout, err error) {
 	header := t.header
 	if header == nil {
 		if len(head) == 0 {
-			return l, refuse("file", "the file is empty")
+			return l, fault.Input("file", "file_empty", "the file is empty")
 		}
 		// A title has fewer cells than the header under it.
 		header = slices.MaxFunc(head, func(a, b row) int { return len(a.cells) - len(b.cells) }).cells
@@ -130,7 +132,7 @@ func (o Options) locate(t *table, dates *dateReader) (l layout, err error) {
 		return l, err
 	}
 	if t.header == nil {
-		return l, refuse("file", "no header was found that has both a user column and a time column")
+		return l, fault.Input("file", "header_missing", "no header was found that has both a user column and a time column")
 	}
 	l.event = noColumn
 	if events := eventRole.fitting(header, o.EventColumn); o.EventColumn != "none" && (events != nil || o.EventColumn != "") {

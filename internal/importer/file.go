@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // File is something to import. It may be read twice, to settle the order of day and month.
@@ -41,10 +41,6 @@ func Keep(content io.Reader) (file *os.File, size int64, err error) {
 		return nil, 0, errors.Join(err, file.Close())
 	}
 	return file, size, nil
-}
-
-func refuse(field, format string, args ...any) error {
-	return &bitstore.Error{Code: bitstore.Invalid, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
 // row is the cells of one line, or why it cannot be read.
@@ -131,15 +127,15 @@ func (f File) open(o Options, isHeader headerTest) (*table, error) {
 	case startsWith(content, "PK\x03\x04"):
 		return openWorkbook(content, o.Sheet, f.MaxUnpacked, isHeader)
 	case startsWith(content, "\xd0\xcf\x11\xe0"):
-		return nil, refuse("file", "this is an old .xls or an encrypted workbook; save it as .xlsx or CSV")
+		return nil, fault.Input("file", "file_is_xls", "this is an old .xls or an encrypted workbook; save it as .xlsx or CSV")
 	case o.Sheet != "":
-		return nil, refuse("sheet", "--sheet is for xlsx workbooks, and this is a text file")
+		return nil, fault.Input("sheet", "sheet_of_text_file", "--sheet is for xlsx workbooks, and this is a text file")
 	}
 	decoder := encoding.UTF8Validator
 	if o.Encoding != "" {
 		named, err := htmlindex.Get(o.Encoding)
 		if err != nil {
-			return nil, refuse("encoding", "--encoding %.40q is not an encoding such as gbk, shift_jis or windows-1252", o.Encoding)
+			return nil, fault.Input("encoding", "encoding_unknown", "--encoding %.40q is not an encoding such as gbk, shift_jis or windows-1252", o.Encoding)
 		}
 		decoder = named.NewDecoder()
 	}
@@ -158,9 +154,9 @@ func startsWith(r *bufio.Reader, magic string) bool {
 // unreadable explains a failure of the bytes under a table.
 func unreadable(err error) error {
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
-		return refuse("encoding", "the file is not UTF-8; name its encoding with --encoding, such as gbk or windows-1252")
+		return fault.Input("encoding", "file_not_utf8", "the file is not UTF-8; name its encoding with --encoding, such as gbk or windows-1252")
 	}
-	return refuse("file", "the file cannot be read: %v", err)
+	return fault.Input("file", "file_unreadable", "the file cannot be read: %v", err)
 }
 
 // bounded fails once more than limit bytes have been read, unless that is 0.

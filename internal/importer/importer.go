@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // Options settle what a file leaves open. All are optional.
@@ -86,9 +87,9 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	}
 	switch {
 	case r.BadRows > 0 && !o.SkipBadRows:
-		err = refuse("skip_bad_rows", "%d of %d rows are bad, so nothing was written; mend them, or pass --skip-bad-rows", r.BadRows, r.BadRows+r.Rows)
+		err = fault.Input("skip_bad_rows", "bad_rows", "%d of %d rows are bad, so nothing was written; mend them, or pass --skip-bad-rows", r.BadRows, r.BadRows+r.Rows)
 	case r.Rows == 0:
-		err = refuse("file", "the file has no row to import")
+		err = fault.Input("file", "file_without_rows", "the file has no row to import")
 	}
 	return &r.Result, err
 }
@@ -113,7 +114,7 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 	user, bad := r.table.user(row, r.layout.user)
 	written, event := row.cell(r.layout.time), unwrap(row.cell(r.layout.event))
 	if asked := r.options.Event; bad == nil && asked != "" && event != "" && event != asked {
-		return refuse("event", "line %d names the event %.60q, and --event says %q; drop --event, or pass --event-column none", row.line, event, asked)
+		return fault.Input("event", "event_given_twice", "line %d names the event %.60q, and --event says %q; drop --event, or pass --event-column none", row.line, event, asked)
 	}
 	day, badDate := r.dates.day(written)
 	if errors.Is(badDate, errOrderUnsettled) {

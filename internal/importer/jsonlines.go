@@ -7,6 +7,8 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 var isJSON = regexp.MustCompile(`^(\[\s*)?\{\s*"`).MatchString
@@ -18,7 +20,7 @@ func openJSONLines(r io.Reader, head []string) (*table, error) {
 		_ = json.Unmarshal([]byte(line), &keys) // a bad line is reported when its turn comes
 	}
 	if len(keys) == 0 {
-		return nil, refuse("file", "the file looks like JSON, but not like JSON Lines: put one object on each line")
+		return nil, fault.Input("file", "file_not_json_lines", "the file looks like JSON, but not like JSON Lines: put one object on each line")
 	}
 	header := slices.Sorted(maps.Keys(keys))
 	return &table{header: header, next: lineRows(r, 0, func(line string) ([]string, error) {

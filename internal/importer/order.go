@@ -7,12 +7,13 @@ import (
 	"math/bits"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 func parseOrder(name string) (order, error) {
 	o, known := map[string]order{"": 0, "mdy": mdy, "dmy": dmy, "ymd": ymd}[name]
 	if !known {
-		return 0, refuse("date_order", "--date-order is mdy, dmy or ymd, not %.40q", name)
+		return 0, fault.Input("date_order", "date_order_unknown", "--date-order is mdy, dmy or ymd, not %.40q", name)
 	}
 	return o, nil
 }
@@ -63,7 +64,7 @@ func (r *reading) settleOrder(ctx context.Context) (order, error) {
 		case fits == 0: // another kind of date, or a bad row
 			return nil
 		case possible&fits == 0:
-			return refuse("date_order", "the file mixes orders of day and month: %s and %s; mend it, or choose with --date-order", narrowedBy, here)
+			return fault.Input("date_order", "date_order_mixed", "the file mixes orders of day and month: %s and %s; mend it, or choose with --date-order", narrowedBy, here)
 		case possible&fits != possible:
 			possible, narrowedBy = possible&fits, here
 		}
@@ -73,7 +74,7 @@ func (r *reading) settleOrder(ctx context.Context) (order, error) {
 		return ctx.Err()
 	})
 	if err == nil && doubt != "" && bits.OnesCount8(uint8(possible)) > 1 {
-		err = refuse("date_order", "every date fits more than one order of day and month, such as %s; say which with --date-order mdy or dmy", doubt)
+		err = fault.Input("date_order", "date_order_ambiguous", "every date fits more than one order of day and month, such as %s; say which with --date-order mdy or dmy", doubt)
 	}
 	return possible & -possible, err
 }

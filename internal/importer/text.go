@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 const (
@@ -34,7 +36,7 @@ func openText(text io.Reader, isHeader headerTest) (*table, error) {
 	}
 	switch {
 	case bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0:
-		return nil, refuse("encoding", "the file is not UTF-8 text; if it is UTF-16, say so with --encoding utf-16le")
+		return nil, fault.Input("encoding", "file_not_text", "the file is not UTF-8 text; if it is UTF-16, say so with --encoding utf-16le")
 	case bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0: // lines end in a bare CR
 		return openText(transform.NewReader(r, runes.Map(func(c rune) rune { return either(c == '\r', '\n', c) })), isHeader)
 	}
@@ -129,7 +131,7 @@ func delimitedRows(r io.Reader, above int, separator rune) func() (row, error) {
 		case !isParse:
 			return row{}, unreadable(err)
 		case parse.Line > parse.StartLine: // skipping it would skip the rows that it swallowed, too
-			return row{}, refuse("file", "line %d opens a quote that is not closed properly", above+parse.StartLine)
+			return row{}, fault.Input("file", "quote_unclosed", "line %d opens a quote that is not closed properly", above+parse.StartLine)
 		case errors.Is(err, csv.ErrBareQuote): // as in ="007"; lenience is safe within one line
 			lenient := newCSV(bytes.NewReader(raw), separator)
 			lenient.LazyQuotes = true

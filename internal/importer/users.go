@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 )
 
@@ -48,18 +49,18 @@ func ReadUsers(file File) (users []string, err error) {
 	column := 0
 	if t.header != nil {
 		if column, err = userRole.choose(t.header, "", userRole.fitting(t.header, "")); err != nil {
-			return nil, refuse("file", "the file needs exactly one user column; its columns are %s", quoted(t.header))
+			return nil, fault.Input("file", "user_column_unclear", "the file needs exactly one user column; its columns are %s", quoted(t.header))
 		}
 	}
 	err = t.each(func(r row) error {
 		id, err := t.user(r, column)
 		switch {
 		case err != nil:
-			return refuse("file", "line %d: %v", r.line, err)
+			return fault.Input("file", "in_line", "line %d: %v", r.line, err)
 		case t.header == nil && len(r.cells) > 1 && !blank(r.cells[1:]):
-			return refuse("file", "line %d has several values; put one ID on each line, or head their column with \"user\"", r.line)
+			return fault.Input("file", "several_ids_in_line", "line %d has several values; put one ID on each line, or head their column with \"user\"", r.line)
 		case len(users) == bitstore.MaxListed:
-			return refuse("file", "the file lists more than the limit of %d users", bitstore.MaxListed)
+			return fault.Input("file", "too_many_listed", "the file lists more than the limit of %d users", bitstore.MaxListed)
 		}
 		users = append(users, id)
 		return nil

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // spreadsheetDigits is how many digits of a number a spreadsheet keeps.
@@ -16,7 +18,7 @@ const spreadsheetDigits = 15
 func openWorkbook(r io.Reader, sheet string, maxUnpacked int64, isHeader headerTest) (*table, error) {
 	book, err := excelize.OpenReader(r, excelize.Options{UnzipSizeLimit: maxUnpacked})
 	if err != nil {
-		return nil, refuse("file", "the file cannot be read as an xlsx workbook: %v", err)
+		return nil, fault.Input("file", "workbook_unreadable", "the file cannot be read as an xlsx workbook: %v", err)
 	}
 	t, err := openSheet(book, sheet, isHeader)
 	if err != nil {
@@ -28,12 +30,12 @@ func openWorkbook(r io.Reader, sheet string, maxUnpacked int64, isHeader headerT
 func openSheet(book *excelize.File, sheet string, isHeader headerTest) (*table, error) {
 	sheets := book.GetSheetList()
 	if len(sheets) == 0 {
-		return nil, refuse("file", "the file is a zip archive, but not a workbook with a sheet; unpack it first")
+		return nil, fault.Input("file", "file_is_zip", "the file is a zip archive, but not a workbook with a sheet; unpack it first")
 	}
 	sheet = cmp.Or(sheet, sheets[0])
 	rows, err := book.Rows(sheet)
 	if err != nil {
-		return nil, refuse("sheet", "the workbook has no sheet %.40q; choose one of %s with --sheet", sheet, quoted(sheets))
+		return nil, fault.Input("sheet", "sheet_not_found", "the workbook has no sheet %.40q; choose one of %s with --sheet", sheet, quoted(sheets))
 	}
 	properties, _ := book.GetWorkbookProps() // it has none if this fails
 	line := 0

@@ -25,6 +25,7 @@ type Cluster struct {
 // StartCluster runs a cluster until the test ends.
 func StartCluster(t testing.TB) *Cluster {
 	t.Helper()
+	Slow(t)
 	NeedReal(t)
 	c, err := newCluster()
 	if err != nil {

@@ -2,6 +2,8 @@ package redistest
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -10,11 +12,13 @@ import (
 	"testing"
 )
 
-// Proxy stands between a client and Redis, and can cut the connection after a command has run.
+// Proxy stands between a client and Redis, and can hold a command back, or cut the connection after one has run.
 type Proxy struct {
 	listener net.Listener
 	marker   atomic.Pointer[string]
 	lost     atomic.Int64
+	hold     atomic.Pointer[Hold]
+	replied  atomic.Int64
 
 	mu       sync.Mutex
 	requests []string // nil unless recording
@@ -47,6 +51,37 @@ func (p *Proxy) URL() string { return "redis://" + p.listener.Addr().String() }
 // LoseNextReplyTo lets the next request that contains marker reach Redis, and hangs up instead of answering.
 func (p *Proxy) LoseNextReplyTo(marker string) { p.marker.Store(&marker) }
 
+// Hold is a request that is kept from Redis.
+type Hold struct {
+	marker  string
+	reached chan struct{}
+	pass    chan struct{}
+}
+
+// HoldNext keeps the next request that contains marker from Redis.
+func (p *Proxy) HoldNext(marker string) *Hold {
+	h := &Hold{marker, make(chan struct{}), make(chan struct{})}
+	p.hold.Store(h)
+	return h
+}
+
+// During starts work, runs meanwhile when the request is held, lets the request go on, and waits for work to end.
+func (h *Hold) During(work func() error, meanwhile func()) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case <-h.reached:
+	case err := <-done:
+		return errors.Join(fmt.Errorf("no request had %q", h.marker), err)
+	}
+	meanwhile()
+	close(h.pass)
+	return <-done
+}
+
+// Replied returns how many bytes Redis has sent.
+func (p *Proxy) Replied() int { return int(p.replied.Load()) }
+
 // Lost returns how many replies were lost.
 func (p *Proxy) Lost() int { return int(p.lost.Load()) }
 
@@ -77,6 +112,10 @@ func (p *Proxy) serve(client net.Conn, target string) {
 	}
 	var doomed atomic.Bool
 	go relay(server, client, func(request []byte) bool {
+		if h := p.hold.Load(); h != nil && bytes.Contains(request, []byte(h.marker)) && p.hold.CompareAndSwap(h, nil) {
+			close(h.reached)
+			<-h.pass
+		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if p.requests != nil {
@@ -87,7 +126,8 @@ func (p *Proxy) serve(client net.Conn, target string) {
 		}
 		return true
 	})
-	relay(client, server, func([]byte) bool {
+	relay(client, server, func(reply []byte) bool {
+		p.replied.Add(int64(len(reply)))
 		if doomed.Load() {
 			p.lost.Add(1)
 		}

@@ -129,6 +129,14 @@ func Need(t testing.TB, what string, missing error) {
 	t.Skipf("this test needs %s, which is not installed", what)
 }
 
+// Slow skips a test that takes half a second or more, when -short is given.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this test is slow, and -short is given")
+	}
+}
+
 // NeedReal skips a test that the stand-in cannot run.
 func NeedReal(t testing.TB) {
 	t.Helper()

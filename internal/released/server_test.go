@@ -116,6 +116,15 @@ func parse(text json.RawMessage) (value any) {
 // anyText stands in a recorded answer for a value that is random.
 const anyText = "(random)"
 
+// offersAtLeast reports whether two messages list the values that a field takes, and got has all of want's.
+func offersAtLeast(got, want any) bool {
+	const intro = `expected value to be one of "`
+	gotField, gotValues, _ := strings.Cut(strings.TrimSuffix(fmt.Sprint(got), `"`), intro)
+	wantField, wantValues, isList := strings.Cut(strings.TrimSuffix(fmt.Sprint(want), `"`), intro)
+	isGone := func(value string) bool { return !slices.Contains(strings.Split(gotValues, ", "), value) }
+	return isList && gotField == wantField && !slices.ContainsFunc(strings.Split(wantValues, ", "), isGone)
+}
+
 // difference says where got is not want. Its objects may have further fields.
 func difference(path string, got, want any) string {
 	var faults []string
@@ -137,7 +146,7 @@ func difference(path string, got, want any) string {
 			faults = append(faults, difference(fmt.Sprintf("%s[%d]", path, i), list[i], want[i]))
 		}
 	default:
-		if _, isText := got.(string); got != want && (want != anyText || !isText) {
+		if _, isText := got.(string); got != want && (want != anyText || !isText) && !offersAtLeast(got, want) {
 			return fmt.Sprintf("%s is %#v, not %#v", path, got, want)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // A file has two buckets: the entries, as JSON under rising big-endian numbers, and facts about the file.
@@ -120,7 +120,7 @@ func (s *Spool) account(entries, bytes int) {
 	s.bytes.Add(int64(bytes))
 }
 
-var errFull = &bitstore.Error{Code: bitstore.Unavailable, Message: "Redis is unavailable, and the spool for that is full; try again later"}
+var errFull = fault.New(fault.Unavailable, "spool_full", "Redis is unavailable, and the spool for that is full; try again later")
 
 // add returns once the entry is synced to disk.
 func (s *Spool) add(entry []byte) error {

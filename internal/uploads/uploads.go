@@ -4,11 +4,13 @@ package uploads
 import (
 	"context"
 	"io"
+	"log/slog"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/importer"
 )
 
@@ -107,6 +109,15 @@ func (u *Upload) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// inBackground runs work that no request waits for. It logs a failure whose cause the page does not show.
+func inBackground(work func() error) error {
+	err := fault.Catch(work)
+	if fault.CodeOf(err) == fault.Internal {
+		slog.Error("an upload failed", "error", err)
+	}
+	return err
+}
+
 // Read begins to read the file with some options, unless work is under way. It imports nothing.
 func (u *Upload) Read(ctx context.Context, options importer.Options) {
 	u.update(func(s *Status) {
@@ -115,12 +126,15 @@ func (u *Upload) Read(ctx context.Context, options importer.Options) {
 		}
 		*s, u.read = Status{Name: s.Name, Options: options}, 0
 		go func() {
-			file := importer.File{Content: u.file, Size: u.size, MaxUnpacked: maxUnpacked, Progress: u}
-			result, err := importer.Read(context.WithoutCancel(ctx), u.store, file, options)
+			var result *importer.Result
 			var summary bitstore.ImportSummary
-			if result != nil {
-				summary = result.Summary()
-			}
+			err := inBackground(func() (err error) {
+				file := importer.File{Content: u.file, Size: u.size, MaxUnpacked: maxUnpacked, Progress: u}
+				if result, err = importer.Read(context.WithoutCancel(ctx), u.store, file, options); result != nil {
+					summary = result.Summary()
+				}
+				return err
+			})
 			u.update(func(s *Status) { s.Stage, s.Result, s.Summary, s.Err = Read, result, summary, err })
 		}()
 	})
@@ -135,8 +149,12 @@ func (u *Upload) Commit(ctx context.Context) {
 		s.Stage, s.Percent = Writing, 0
 		result := s.Result
 		go func() {
-			summary, err := result.Commit(context.WithoutCancel(ctx), func(done, total int) {
-				u.update(func(s *Status) { s.Percent = done * 100 / total })
+			var summary bitstore.ImportSummary
+			err := inBackground(func() (err error) {
+				summary, err = result.Commit(context.WithoutCancel(ctx), func(done, total int) {
+					u.update(func(s *Status) { s.Percent = done * 100 / total })
+				})
+				return err
 			})
 			u.update(func(s *Status) {
 				if s.Stage, s.Result, s.Summary, s.Err = Done, nil, summary, err; err != nil {

@@ -12,13 +12,39 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // ErrUnavailable wraps failures that may pass: Redis is down, slow, full or changing its master.
-var ErrUnavailable = errors.New("redis is unavailable")
+var ErrUnavailable error = unavailable{}
+
+type unavailable struct{}
+
+func (unavailable) Error() string { return "redis is unavailable" }
+
+// Unwrap gives the message that is safe to show. The cause is only for the log.
+func (unavailable) Unwrap() error {
+	return fault.New(fault.Unavailable, "redis_unavailable", "Redis is unavailable; try again shortly")
+}
 
 // Client is safe for concurrent use.
 type Client struct {
+	*link
+	guard func(context.Context) error
+}
+
+// Guarded returns a client on the same connections that asks guard before every round trip.
+func (c *Client) Guarded(guard func(context.Context) error) *Client { return &Client{c.link, guard} }
+
+func (c *Client) admit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil || c.guard == nil {
+		return err
+	}
+	return c.guard(ctx)
+}
+
+type link struct {
 	redis     redis.UniversalClient
 	timeout   time.Duration
 	clustered bool
@@ -40,13 +66,10 @@ func (c *Client) Close() error {
 	return c.redis.Close()
 }
 
-// Closed reports whether [Client.Close] has been called.
-func (c *Client) Closed() bool { return c.closed.Load() }
-
 // Pipe sends what fill queues in one round trip and returns the first failure; a missing key is none.
 // Commands may be sent twice, and a script that Redis has forgotten runs after the rest.
 func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
-	if err := cmp.Or(ctx.Err(), c.down()); err != nil {
+	if err := cmp.Or(c.admit(ctx), c.down()); err != nil {
 		return err
 	}
 	p := c.redis.Pipeline()

@@ -29,7 +29,7 @@ func Dial(o Options) (*Client, error) {
 	}
 	var topology string
 	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
-	c := &Client{timeout: o.Timeout, clustered: topology == "cluster", queue: make(chan *request, 4*mostGathered)}
+	c := &Client{link: &link{timeout: o.Timeout, clustered: topology == "cluster", queue: make(chan *request, 4*mostGathered)}}
 	switch topology {
 	case "":
 		c.redis, err = dialSingle(u.String(), o)

@@ -1,14 +1,17 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // A round trip costs far more than a small command, so callers at the same moment share one. Nobody waits
-// for company: a pipeline takes what has queued up while the one before was under way.
+// for others: a pipeline takes what has queued up while the one before was under way.
 const (
 	gatherers    = 2 // one fills while Redis works on the other
 	mostGathered = 128
@@ -28,7 +31,7 @@ func (c *Client) Share(ctx context.Context, fill func(redis.Pipeliner)) error {
 	if c.clustered { // one node that hangs must not hold up the others
 		return c.Pipe(ctx, fill)
 	}
-	if err := ctx.Err(); err != nil {
+	if err := c.admit(ctx); err != nil {
 		return err
 	}
 	r := &request{fill: fill, done: make(chan struct{})}
@@ -49,25 +52,25 @@ func (c *Client) Share(ctx context.Context, fill func(redis.Pipeliner)) error {
 func (c *Client) gather() {
 	batch := make([]*request, 0, mostGathered)
 	for first := range c.queue {
-		batch = c.company(append(batch[:0], first))
+		batch = c.takeWaiting(append(batch[:0], first))
 		err := c.down()
 		if err == nil {
 			p := c.redis.Pipeline()
 			for _, r := range batch {
 				from := p.Len()
-				r.fill(p)
+				r.err = fault.Catch(func() error { r.fill(p); return nil })
 				r.cmds = p.Cmds()[from:]
 			}
 			c.exec(context.Background(), p)
 		}
 		for _, r := range batch {
-			r.err = err
+			r.err = cmp.Or(r.err, err)
 			close(r.done)
 		}
 	}
 }
 
-func (c *Client) company(batch []*request) []*request {
+func (c *Client) takeWaiting(batch []*request) []*request {
 	for len(batch) < mostGathered {
 		select {
 		case r, open := <-c.queue:

@@ -18,7 +18,7 @@ func (c *Client) EachMaster(ctx context.Context, visit func(node *Client) error)
 	err := cluster.ForEachMaster(ctx, func(_ context.Context, node *redis.Client) error {
 		mu.Lock()
 		defer mu.Unlock()
-		nodes = append(nodes, &Client{redis: node, timeout: c.timeout, clustered: true})
+		nodes = append(nodes, &Client{link: &link{redis: node, timeout: c.timeout, clustered: true}})
 		return nil
 	})
 	if err != nil {

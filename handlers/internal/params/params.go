@@ -5,22 +5,17 @@ package params
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
-
-// Invalid returns the error for a bad field.
-func Invalid(field, format string, args ...any) error {
-	return &bitstore.Error{Code: bitstore.Invalid, Field: field, Message: fmt.Sprintf(format, args...)}
-}
 
 // Day reads an optional date.
 func Day(field, text string) (day bitstore.Day, err error) {
 	if err := day.UnmarshalText([]byte(strings.TrimSpace(text))); err != nil {
-		return 0, Invalid(field, "%s: %v", field, err)
+		return 0, fault.Input(field, "in_field", "%s: %v", field, err)
 	}
 	return day, nil
 }
@@ -37,7 +32,7 @@ func Month(text string) (bitstore.Day, error) {
 func Int(field, text string) (int, error) {
 	n, err := strconv.Atoi(cmp.Or(strings.TrimSpace(text), "0"))
 	if err != nil {
-		return 0, Invalid(field, "%s: %.40q is not a whole number", strings.ReplaceAll(field, "_", " "), text)
+		return 0, fault.Input(field, "number_unreadable", "%s: %.40q is not a whole number", strings.ReplaceAll(field, "_", " "), text)
 	}
 	return n, nil
 }
@@ -47,7 +42,7 @@ func Rule(field, text string) (rule bitstore.Rule, err error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&rule); err != nil {
-		return rule, Invalid(field, "the %s is not a rule written as JSON: %v", field, err)
+		return rule, fault.Input(field, "rule_unreadable", "the %s is not a rule written as JSON: %v", field, err)
 	}
 	return rule, nil
 }
@@ -98,7 +93,7 @@ type User struct {
 	ID string `path:"id" doc:"The user's ID, percent-encoded."`
 }
 
-// Paging selects a stretch of a list in the API.
+// Paging selects a part of a list in the API.
 type Paging struct {
 	Offset int `query:"offset" minimum:"0"`
 	Limit  int `query:"limit" minimum:"1" maximum:"1000" default:"50"`

@@ -1,0 +1,55 @@
+package access_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func TestTheLastAdminStays(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	admin := bitstore.NewAccount{Name: "Mei", Password: "correct horse", Role: bitstore.Admin, OnlyIfFirst: true}
+	Must(w.Accounts.Create(ctx, admin))
+	admin.Name = "sam"
+	Refused(t, ErrOf(w.Accounts.Create(ctx, admin)), bitstore.Conflict, "set up already")
+	Refused(t, w.Accounts.Remove(ctx, "mei"), bitstore.Conflict, "only admin")
+	Refused(t, w.Accounts.SetRole(ctx, "mei", bitstore.Viewer), bitstore.Conflict, "only admin")
+	admin.OnlyIfFirst = false
+	Must(w.Accounts.Create(ctx, admin))
+	Check(w.Accounts.Remove(ctx, "mei"))
+}
+
+func TestSignInIsRateLimited(t *testing.T) {
+	redistest.Slow(t)
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	Must(w.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: "correct horse", Role: bitstore.Admin}))
+	for i := range 10 {
+		_, err := w.Accounts.SignIn(ctx, bitstore.SignIn{Name: "mei", Password: "wrong", Address: fmt.Sprint(i)})
+		Refused(t, err, bitstore.Unauthorized, "wrong")
+	}
+	right := bitstore.SignIn{Name: "MEI", Password: "correct horse"}
+	Refused(t, ErrOf(w.SecondServer().Accounts.SignIn(ctx, right)), bitstore.RateLimited, "09:15")
+	w.Clock.Advance(15 * time.Minute)
+	Same(t, "account", Must(w.Accounts.SignIn(ctx, right)).Name, "mei")
+}
+
+func TestAPIKeys(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	other := w.SecondServer().APIKeys
+	secret := Must(w.APIKeys.Create(ctx, bitstore.APIKey{Name: "app", Scopes: []bitstore.Scope{bitstore.ScopeRead}, Rate: 1}))
+	Same(t, "name", Must(other.Authorize(ctx, secret, bitstore.ScopeRead)), "key app")
+	Refused(t, ErrOf(other.Authorize(ctx, secret, bitstore.ScopeRead)), bitstore.RateLimited, "1 requests")
+	Refused(t, ErrOf(other.Authorize(ctx, secret, bitstore.ScopeAdmin)), bitstore.Forbidden, "admin scope")
+	Refused(t, ErrOf(other.Authorize(ctx, "", bitstore.ScopeRead)), bitstore.Unauthorized, "Bearer")
+
+	stored := fmt.Sprint(Must(redistest.Client(t, w.Options.URL).HGetAll(ctx, w.Options.Prefix+":{meta}:config").Result()))
+	Same(t, "the name and the secret are stored", []bool{strings.Contains(stored, `"app"`), strings.Contains(stored, secret)}, []bool{true, false})
+
+	Check(w.APIKeys.Revoke(ctx, Must(w.APIKeys.List(ctx))[0].ID))
+	Refused(t, ErrOf(other.Authorize(ctx, secret, bitstore.ScopeRead)), bitstore.Unauthorized, "Bearer")
+}

@@ -1,0 +1,202 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Accounts are the staff who sign in to the dashboard.
+type Accounts struct {
+	meta    *keyspace.Shard
+	catalog *catalog.Catalog
+	clock   *calendar.Clock
+}
+
+var accountSection = &config.Section[account]{Name: "account"}
+
+// Role says what an account may do. Each includes those before it.
+type Role string
+
+// The roles.
+const (
+	Viewer   Role = "viewer"   // reads, and saves audiences
+	Operator Role = "operator" // also checks users in and repairs streaks
+	Admin    Role = "admin"    // also changes flags, settings, accounts and keys
+)
+
+var roles = []Role{Viewer, Operator, Admin}
+
+// Includes reports whether r may do all that other may.
+func (r Role) Includes(other Role) bool {
+	return slices.Contains(roles, other) && slices.Index(roles, r) >= slices.Index(roles, other)
+}
+
+func (r Role) check() error {
+	if !slices.Contains(roles, r) {
+		return fault.Input("role", "role_unknown", "the role is viewer, operator or admin, not %.40q", r)
+	}
+	return nil
+}
+
+// Account is a member of staff. Names are compared without regard to letter case.
+type Account struct {
+	Name    string    `json:"name"`
+	Role    Role      `json:"role"`
+	Created time.Time `json:"created"`
+	// Stamp changes with the password, so that a session which remembers it ends then.
+	Stamp string `json:"stamp"`
+}
+
+type account struct {
+	Account
+	Hash []byte `json:"hash"`
+}
+
+// NewAccount asks to create an account.
+type NewAccount struct {
+	Name     string
+	Password string
+	Role     Role
+	// OnlyIfFirst refuses it if the store has an account already.
+	OnlyIfFirst bool
+}
+
+const (
+	minPassword = 8
+	maxPassword = 72 // bytes; bcrypt's limit
+	maxAccounts = 1000
+)
+
+func accountField(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func hashPassword(password string) ([]byte, error) {
+	if utf8.RuneCountInString(password) < minPassword || len(password) > maxPassword {
+		return nil, fault.Input("password", "password_length", "a password needs at least %d characters, and at most %d bytes", minPassword, maxPassword)
+	}
+	return bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
+}
+
+// Create adds an account.
+func (a *Accounts) Create(ctx context.Context, n NewAccount) (Account, error) {
+	created := Account{Name: strings.TrimSpace(n.Name), Role: n.Role, Created: a.clock.Now().Truncate(time.Second), Stamp: codec.NewToken()}
+	if err := cmp.Or(valid.Required("name", "the name", created.Name, valid.MaxNameBytes), n.Role.check()); err != nil {
+		return Account{}, err
+	}
+	hash, err := hashPassword(n.Password)
+	if err != nil {
+		return Account{}, err
+	}
+	return created, a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		taken := accountSection.Has(c, accountField(n.Name))
+		switch {
+		case n.OnlyIfFirst && len(accountSection.In(c)) > 0:
+			return fault.New(fault.Conflict, "already_set_up", "this store has been set up already; sign in instead")
+		case taken:
+			return fault.OnField("name", fault.New(fault.Conflict, "account_exists", "an account named %s exists already", created.Name))
+		case len(accountSection.In(c)) >= maxAccounts:
+			return fault.Input("name", "too_many_accounts", "a store holds at most %d accounts", maxAccounts)
+		}
+		accountSection.Put(e, accountField(n.Name), account{created, hash})
+		e.Audit(audit.Entry{Action: "account.create", Subject: created.Name, After: audit.Value("role", n.Role)})
+		return nil
+	})
+}
+
+// List returns all accounts, by name.
+func (a *Accounts) List(ctx context.Context) ([]Account, error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	accounts := []Account{}
+	for _, entry := range accountSection.In(c) {
+		accounts = append(accounts, entry.Value.Account)
+	}
+	return accounts, nil
+}
+
+func findAccount(c *config.Config, name string) (account, error) {
+	found, exists := accountSection.Get(c, accountField(name))
+	if !exists {
+		return found, fault.New(fault.NotFound, "account_not_found", "no account is named %.128q", name)
+	}
+	return found, nil
+}
+
+// Get returns an account as it is now.
+func (a *Accounts) Get(ctx context.Context, name string) (Account, error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err != nil {
+		return Account{}, err
+	}
+	found, err := findAccount(c, name)
+	return found.Account, err
+}
+
+// change edits an account that exists. Unless it staysAdmin, another admin has to remain.
+func (a *Accounts) change(ctx context.Context, name string, staysAdmin bool, apply func(account, *catalog.Edit)) error {
+	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		found, err := findAccount(c, name)
+		if err != nil {
+			return err
+		}
+		isOtherAdmin := func(other config.Entry[account]) bool {
+			return other.Value.Role == Admin && other.Value.Name != found.Name
+		}
+		if found.Role == Admin && !staysAdmin && !slices.ContainsFunc(accountSection.In(c), isOtherAdmin) {
+			return fault.New(fault.Conflict, "last_admin", "%s is the only admin; make someone else an admin first", found.Name)
+		}
+		apply(found, e)
+		return nil
+	})
+}
+
+// SetRole changes an account's role. The last admin stays one.
+func (a *Accounts) SetRole(ctx context.Context, name string, role Role) error {
+	if err := role.check(); err != nil {
+		return err
+	}
+	return a.change(ctx, name, role == Admin, func(found account, e *catalog.Edit) {
+		if found.Role != role {
+			e.Audit(audit.Entry{Action: "account.role", Subject: found.Name, Before: audit.Value("role", found.Role), After: audit.Value("role", role)})
+			found.Role = role
+			accountSection.Put(e, accountField(name), found)
+		}
+	})
+}
+
+// SetPassword replaces an account's password, and so its stamp.
+func (a *Accounts) SetPassword(ctx context.Context, name, password string) error {
+	hash, err := hashPassword(password)
+	if err != nil {
+		return err
+	}
+	return a.change(ctx, name, true, func(found account, e *catalog.Edit) {
+		found.Hash, found.Stamp = hash, codec.NewToken()
+		accountSection.Put(e, accountField(name), found)
+		e.Audit(audit.Entry{Action: "account.password", Subject: found.Name, After: audit.State("new_password")})
+	})
+}
+
+// Remove deletes an account. The last admin stays.
+func (a *Accounts) Remove(ctx context.Context, name string) error {
+	return a.change(ctx, name, false, func(found account, e *catalog.Edit) {
+		accountSection.Remove(e, accountField(name))
+		e.Audit(audit.Entry{Action: "account.remove", Subject: found.Name, Before: audit.Value("role", found.Role)})
+	})
+}

@@ -1,0 +1,162 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Scope is something that an API key may do. None implies another.
+type Scope string
+
+// The scopes.
+const (
+	ScopeRead      Scope = "read"      // read users, boards, reports, audiences and flags
+	ScopeCheckins  Scope = "checkins"  // check users in, and make days up
+	ScopeEvents    Scope = "events"    // send events, heartbeats and marks
+	ScopeEvaluate  Scope = "evaluate"  // evaluate flags
+	ScopeAudiences Scope = "audiences" // save and delete audiences
+	ScopeRepairs   Scope = "repairs"   // correct days and points
+	ScopeAdmin     Scope = "admin"     // change flags and settings, and delete data
+)
+
+// Scopes lists every scope.
+func Scopes() []Scope {
+	return []Scope{ScopeRead, ScopeCheckins, ScopeEvents, ScopeEvaluate, ScopeAudiences, ScopeRepairs, ScopeAdmin}
+}
+
+// APIKeys lets programs use the HTTP API. Only a digest of each secret is stored.
+type APIKeys struct {
+	catalog     *catalog.Catalog
+	adminDigest string
+	limiters    sync.Map // by key ID, of *rate.Limiter
+}
+
+// APIKey describes a key.
+type APIKey struct {
+	ID     string  `json:"id"` // the secret's first characters, to recognise it by
+	Name   string  `json:"name"`
+	Scopes []Scope `json:"scopes"`
+	// Rate is the requests a second that each server takes with this key; 0 is no limit.
+	Rate    int       `json:"rate"`
+	Created time.Time `json:"created"`
+}
+
+const maxAPIKeys = 1000
+
+// The keys, by the digests of their secrets.
+var apiKeySection = &config.Section[APIKey]{Name: "key", Remembered: true}
+
+// Create adds a key with the name, scopes and rate of key, and returns its secret, which cannot be read again.
+func (k *APIKeys) Create(ctx context.Context, key APIKey) (secret string, err error) {
+	secret = "pc_" + rand.Text() + rand.Text()[:6]
+	key.ID, key.Name, key.Created = secret[:11], strings.TrimSpace(key.Name), k.catalog.Clock.Now().Truncate(time.Second)
+	err = cmp.Or(valid.Required("name", "the name", key.Name, valid.MaxNameBytes), valid.Range("rate", "the rate", key.Rate, 0, 1_000_000))
+	if len(key.Scopes) == 0 {
+		err = cmp.Or(err, fault.Input("scopes", "scopes_empty", "choose at least one scope"))
+	}
+	for _, scope := range key.Scopes {
+		if !slices.Contains(Scopes(), scope) {
+			err = cmp.Or(err, fault.Input("scopes", "scope_unknown", "%.40q is not a scope", scope))
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return secret, k.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		if len(apiKeySection.In(c)) >= maxAPIKeys {
+			return fault.Input("name", "too_many_keys", "a store holds at most %d API keys", maxAPIKeys)
+		}
+		apiKeySection.Put(e, codec.Digest(secret), key)
+		e.Audit(audit.Changed("key.create", key.Name, nil, &key))
+		return nil
+	})
+}
+
+// List returns all keys, by name.
+func (k *APIKeys) List(ctx context.Context) (keys []APIKey, err error) {
+	c, err := k.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range apiKeySection.In(c) {
+		key := *entry.Value
+		key.Scopes = slices.Clone(key.Scopes)
+		keys = append(keys, key)
+	}
+	slices.SortFunc(keys, func(a, b APIKey) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	return keys, nil
+}
+
+// Revoke deletes a key. Every server refuses it from its next request.
+func (k *APIKeys) Revoke(ctx context.Context, id string) error {
+	return k.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		for _, entry := range apiKeySection.In(c) {
+			if key := entry.Value; key.ID == id {
+				apiKeySection.Remove(e, entry.Name)
+				e.Audit(audit.Changed("key.revoke", key.Name, key, nil))
+				return nil
+			}
+		}
+		return fault.New(fault.NotFound, "key_not_found", "no API key has the ID %.40q", id)
+	})
+}
+
+// Authorize returns the name of the key with this secret, if it holds scope and is within its rate.
+// While Redis is down it goes by the keys that it last saw.
+func (k *APIKeys) Authorize(ctx context.Context, secret string, scope Scope) (name string, err error) {
+	c, outage := k.catalog.Fresh(ctx)
+	if fault.CodeOf(outage) == fault.Unavailable {
+		c = k.catalog.Last()
+	} else if outage != nil {
+		return "", outage
+	}
+	name, err = k.authorize(c, secret, scope)
+	if outage != nil && secret != "" && fault.CodeOf(err) == fault.Unauthorized {
+		return "", outage // the key may be newer than what is remembered
+	}
+	return name, err
+}
+
+// KeyCheck is for package bitstore. It returns what checks a key against a config that was read already.
+func KeyCheck(k *APIKeys, scope Scope) func(c *config.Config, secret string) error {
+	return func(c *config.Config, secret string) error {
+		_, err := k.authorize(c, secret, scope)
+		return err
+	}
+}
+
+func (k *APIKeys) authorize(c *config.Config, secret string, scope Scope) (name string, err error) {
+	hash := codec.Digest(secret)
+	if hash == k.adminDigest {
+		return "admin token", nil
+	}
+	key, exists := apiKeySection.Get(c, hash)
+	switch {
+	case !exists:
+		return "", fault.New(fault.Unauthorized, "key_invalid", "send a valid API key as Authorization: Bearer KEY")
+	case !slices.Contains(key.Scopes, scope):
+		return "", fault.New(fault.Forbidden, "scope_missing", "this API key lacks the %s scope", scope)
+	case key.Rate > 0 && !k.limiter(key).AllowN(k.catalog.Clock.Now(), 1):
+		return "", fault.New(fault.RateLimited, "key_rate", "this API key is limited to %d requests a second", key.Rate)
+	}
+	return "key " + key.Name, nil
+}
+
+func (k *APIKeys) limiter(key APIKey) *rate.Limiter {
+	limiter, _ := k.limiters.LoadOrStore(key.ID, rate.NewLimiter(rate.Limit(key.Rate), key.Rate))
+	return limiter.(*rate.Limiter)
+}

@@ -1,0 +1,29 @@
+// Package access says who may do what, and who did what: accounts, sessions, API keys and the audit log.
+package access
+
+import (
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
+)
+
+var kinds keyspace.Kinds
+
+// Declarations is for package bitstore.
+func Declarations() subject.Declarations {
+	return subject.Declarations{Kinds: slices.Concat(kinds, audit.Kinds), Sections: []config.AnySection{accountSection, apiKeySection}}
+}
+
+// New is for package bitstore.
+func New(meta *keyspace.Shard, cat *catalog.Catalog, log *audit.Log, adminToken string) (*Accounts, *Sessions, *APIKeys, *Audit) {
+	keys := &APIKeys{catalog: cat}
+	if adminToken != "" {
+		keys.adminDigest = codec.Digest(adminToken)
+	}
+	return &Accounts{meta, cat, cat.Clock}, &Sessions{meta}, keys, &Audit{log}
+}

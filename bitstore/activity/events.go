@@ -1,0 +1,91 @@
+package activity
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+)
+
+// Names returns the names of all events, sorted.
+func (a *Activity) Names(ctx context.Context) ([]string, error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return events.Section.Names(c), nil
+}
+
+// EventSummary describes all that is stored of an event.
+type EventSummary struct {
+	Name     string    `json:"name"`
+	FirstDay civil.Day `json:"first_day,omitempty"`
+	LastDay  civil.Day `json:"last_day,omitempty"`
+	UserDays int       `json:"user_days" doc:"The sum of each day's users."`
+	KeepDays int       `json:"keep_days" doc:"The history limit; 0 for none."`
+}
+
+// Summary describes one event.
+func (a *Activity) Summary(ctx context.Context, name string) (EventSummary, error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err == nil {
+		err = events.CheckExists(c, "event", name)
+	}
+	if err != nil {
+		return EventSummary{}, err
+	}
+	limit, _ := events.Section.Get(c, name)
+	span, total, err := series.Event(name).Extent(ctx, a.space, events.Kept(c, name, a.clock.Today()))
+	return EventSummary{name, span.Start, span.End, total, limit.KeepDays}, err
+}
+
+// Summaries describes every event, by name.
+func (a *Activity) Summaries(ctx context.Context) ([]EventSummary, error) {
+	names, err := a.Names(ctx)
+	summaries := make([]EventSummary, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		summaries[i], err = a.Summary(ctx, names[i])
+	}
+	return summaries, err
+}
+
+// Delete removes all history of an event, and frees its name. Its users stay known, and active on those days.
+// If the event is being tracked meanwhile, it may begin again with those writes.
+func (a *Activity) Delete(ctx context.Context, name string) error {
+	if name == events.Active || name == events.Checkin {
+		return fault.Input("event", "event_built_in", "%q is built in, and cannot be deleted", name)
+	}
+	return events.Names.Delete(ctx, a.catalog, a.space, name, func(c *config.Config) error {
+		return cmp.Or(events.CheckExists(c, "event", name), a.rules.CheckUnused(c, selector.Ref{Section: events.Section.Name, Name: name}))
+	})
+}
+
+// shortestSilence is longer than a holiday, or a month in which a small store happens to see nobody.
+const shortestSilence = 60
+
+// Silences returns the times of 60 days or more in which no user was active, oldest first. They lie between
+// the first day that has data and today. An import of old history leaves one.
+func (a *Activity) Silences(ctx context.Context) ([]civil.Run, error) {
+	c, err := a.catalog.Recent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	today := a.clock.Today()
+	counts, err := events.ActiveSeries.Counts(ctx, a.space, calendar.Span(events.Kept(c, events.Active, today).Start, today))
+	days := append(slices.Sorted(maps.Keys(counts)), today+1)
+	var silences []civil.Run
+	for i, next := range days[1:] {
+		if gap := calendar.Span(days[i]+1, next-1); gap.Days() >= shortestSilence {
+			silences = append(silences, gap)
+		}
+	}
+	return silences, err
+}

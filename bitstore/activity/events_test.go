@@ -1,0 +1,85 @@
+package activity_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func TestDeletingAnEvent(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	w.Load("buy", "a 2026-01-01..2026-01-03")
+	saved := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "buyers", Rule: &bitstore.Rule{Op: "did", Name: "buy", Last: 9}}))
+	Same(t, "buyers", w.Count(saved.Users()), 1)
+	Refused(t, w.Activity.Delete(ctx, "buy"), bitstore.Conflict, "buyers")
+	Refused(t, w.Activity.Delete(ctx, "active"), bitstore.Invalid, "built in")
+	Check(w.Audiences.Delete(ctx, saved.ID))
+	for start, back := range map[string]string{"buy": "active", "active": "buy"} {
+		report := Must(w.Reports.Retention(ctx, bitstore.RetentionQuery{Query: bitstore.Query{Event: start}, ReturnEvent: back}))
+		retained := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "retained", Rule: new(report.MeanUsers(1))}))
+		Refused(t, w.Activity.Delete(ctx, "buy"), bitstore.Conflict, "retained")
+		Check(w.Audiences.Delete(ctx, retained.ID))
+	}
+	Check(w.Activity.Delete(ctx, "buy"))
+	w.Load("buy", "b 2026-01-02")
+	Same(t, "buyers afterwards", w.Members(*saved.Rule), []string{"b"})
+	Same(t, "summary", Must(w.Activity.Summary(ctx, "buy")),
+		bitstore.EventSummary{Name: "buy", FirstDay: Day("2026-01-02"), LastDay: Day("2026-01-02"), UserDays: 1})
+}
+
+func TestSilencesAreSixtyDaysOrMore(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-04-01T09:00:00Z")
+	silences := func() string { return fmt.Sprint(Must(w.Activity.Silences(ctx))) }
+	Same(t, "an empty store", silences(), "[]")
+	w.Load("buy", "a 1997-01-01", "a 1997-03-02", "a 1997-05-02") // 59 days without, then 60
+	Same(t, "old history", silences(), "[{1997-03-03 1997-05-01} {1997-05-03 2026-04-01}]")
+	w.CheckIn("b")
+	Same(t, "with today's", silences(), "[{1997-03-03 1997-05-01} {1997-05-03 2026-03-31}]")
+}
+
+func TestABadEventRefusesItsWholeBatch(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-04-01T09:00:00Z")
+	for mentions, bad := range map[string]bitstore.Event{
+		"event 2: the user ID is empty": {},
+		"future":                        {User: "b", Time: w.Now().AddDate(0, 0, 1)},
+		"1970":                          {User: "b", Time: time.Unix(-1e6, 0)},
+		"cannot be tracked":             {User: "b", Name: "checkin"},
+	} {
+		Refused(t, w.Activity.Track(ctx, bitstore.Event{User: "a", Name: "buy"}, bad), bitstore.Invalid, mentions)
+	}
+	flood := make([]bitstore.Event, bitstore.MaxEventNames)
+	for i := range flood {
+		flood[i] = bitstore.Event{User: "a", Name: fmt.Sprint("viewed-", i)}
+	}
+	Refused(t, w.Activity.Track(ctx, flood...), bitstore.Invalid, "limit of 200 event names")
+	Same(t, "known users", Must(w.Users.Count(ctx)), 0)
+	Same(t, "events", Must(w.Activity.Names(ctx)), []string{"active", "checkin"})
+}
+
+func TestExpiredDaysAreSaidToBeSo(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-03-01T09:00:00Z")
+	w.Load("checkin", "old 2025-12-01..2025-12-20", "old 2026-02-10", "new 2026-02-10")
+	Same(t, "loss", Must(w.Activity.PreviewLimit(ctx, "checkin", 80)), bitstore.Loss{From: Day("2025-12-01"), To: Day("2025-12-11"), UserDays: 11})
+	Check(w.Activity.SetLimit(ctx, "checkin", 40))
+	Check(w.Maintenance.Expire(ctx))
+	Check(w.Activity.SetLimit(ctx, "checkin", 0))
+	Same(t, "bitmaps left in December", strings.Contains(fmt.Sprint(redistest.Keys(t, w.Options)), "2025-12-05:e:checkin"), false)
+
+	q := bitstore.Query{Event: "checkin", From: Day("2026-01-20"), To: Day("2026-02-10")}
+	Refused(t, ErrOf(w.Reports.Active(ctx, q)), bitstore.Invalid, "before 2026-01-21 has expired")
+	q.From++
+	Refused(t, ErrOf(w.Reports.Lifecycle(ctx, q)), bitstore.Invalid, "expired")
+	Refused(t, ErrOf(w.Audiences.Count(ctx, bitstore.Rule{Op: "did", Name: "checkin", Last: 41})), bitstore.Invalid, "expired")
+	Refused(t, ErrOf(w.Checkins.Correct(ctx, bitstore.Correction{User: "old", Kind: "grant", Date: Day("2025-12-21"), Reason: "x"})), bitstore.Invalid, "expired")
+	Same(t, "calendar", Must(w.Checkins.Calendar(ctx, "old", Day("2025-12-01"))).Cells[0].State, bitstore.DayExpired)
+	Same(t, "first-time cohort", Must(w.Reports.Retention(ctx, bitstore.RetentionQuery{Query: q})).Cohorts[20].Size, 1)
+	Same(t, "a default range", Must(w.Reports.Active(ctx, bitstore.Query{Event: "checkin", Period: bitstore.Monthly})).From, Day("2026-02-01"))
+
+	w.Load("checkin", "old 2025-12-01..2025-12-20")
+	Same(t, "after importing it again", []int{w.User("old").TotalDays, w.User("old").Streak.Longest}, []int{21, 20})
+}

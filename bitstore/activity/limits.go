@@ -1,0 +1,62 @@
+package activity
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// leastKeepDays leaves a whole month, for its board and for the 30-day window.
+const leastKeepDays = 35
+
+// Loss is what a history limit would remove now.
+type Loss struct {
+	From     civil.Day `json:"from,omitempty"`
+	To       civil.Day `json:"to,omitempty"`
+	UserDays int       `json:"user_days"`
+}
+
+func checkKeepDays(days int) error {
+	if days == 0 {
+		return nil
+	}
+	return valid.Range("keep_days", "the days to keep, unless 0 for ever,", days, leastKeepDays, valid.MaxRangeDays)
+}
+
+// PreviewLimit says what [Activity.SetLimit] would remove. [Activity.Export] can archive it first.
+func (a *Activity) PreviewLimit(ctx context.Context, event string, keepDays int) (Loss, error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err != nil {
+		return Loss{}, err
+	}
+	if err := cmp.Or(events.CheckExists(c, "event", event), checkKeepDays(keepDays)); err != nil || keepDays == 0 {
+		return Loss{}, err
+	}
+	today := a.clock.Today()
+	span, total, err := series.Event(event).Extent(ctx, a.space, calendar.Span(events.Kept(c, event, today).Start, today-civil.Day(keepDays)))
+	return Loss{span.Start, span.End, total}, err
+}
+
+// SetLimit keeps only the last keepDays days of an event, today included, or with 0 all that remain.
+// Streaks, totals, yearly sums and first days outlive the bits.
+func (a *Activity) SetLimit(ctx context.Context, event string, keepDays int) error {
+	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		if err := cmp.Or(events.CheckExists(c, "event", event), checkKeepDays(keepDays)); err != nil {
+			return err
+		}
+		old, _ := events.Section.Get(c, event)
+		events.Section.Put(e, event, events.Limit{KeepDays: keepDays, Floor: events.Floor(c, event, a.clock.Today())})
+		e.Audit(audit.Entry{
+			Action: "event.limit", Subject: event, Before: audit.Value("keep_days", old.KeepDays), After: audit.Value("keep_days", keepDays),
+		})
+		return nil
+	})
+}

@@ -1,0 +1,206 @@
+package activity
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/names"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+var (
+	setMarkScript   = scripts.Script("set_mark")
+	clearMarkScript = scripts.Script("clear_mark")
+
+	markSection = &config.Section[struct{}]{Name: "mark"}
+	// The users who have a mark.
+	markKey = kinds.Add(keyspace.Kind{
+		Name: "mark", Type: keyspace.String, List: keyspace.PerEntry(markSection), Backup: keyspace.WithDays,
+		Erase: keyspace.ClearBit, Usage: keyspace.CountedAs("Marks"),
+	})
+	// The tokens of the marks that were set in the last minutes.
+	recentMarksKey = kinds.Add(keyspace.Kind{
+		Name: "recent-marks", Type: keyspace.SortedSet, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	})
+
+	markNames = &names.Registry[struct{}]{
+		Section: markSection, Max: MaxMarkNames,
+		TooMany: func(name string) error {
+			return fault.Input("mark", "too_many_marks", "mark %q would pass the limit of %d mark names; keep IDs out of names, or delete a mark", name, MaxMarkNames)
+		},
+		Drop: func(ctx context.Context, space *keyspace.Space, name string) error {
+			return space.Unlink(ctx, markKey.Everywhere(name))
+		},
+	}
+)
+
+// OpMark selects those who have the mark Name.
+const OpMark rule.Op = "mark"
+
+var _ = ops.Add(selector.Op{
+	Name: OpMark, Refs: selector.RefToName(markSection),
+	Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+		return selector.InBitmap(markKey.Everywhere(r.Name)), checkMarkExists(c.Config, "name", r.Name)
+	},
+})
+
+// Marks records things that happen to a user once, such as claiming a welcome gift.
+type Marks struct {
+	space   *keyspace.Space
+	catalog *catalog.Catalog
+	rules   *selector.Engine
+	log     *audit.Log
+}
+
+// MaxMarkNames is the most distinct marks that a store holds. Each costs a bit a user.
+const MaxMarkNames = 200
+
+// Mark is a mark's name and the number of users who have it.
+type Mark struct {
+	Name  string `json:"name"`
+	Users int    `json:"users"`
+}
+
+func checkMarkName(name string) error {
+	return valid.Required("mark", "the mark's name", name, valid.MaxNameBytes)
+}
+
+func checkMarkExists(c *config.Config, field, name string) error {
+	if !markSection.Has(c, name) {
+		return fault.Input(field, "mark_not_found", "no mark is named %.128q", name)
+	}
+	return nil
+}
+
+// The results of lua/set_mark.lua.
+const (
+	wasSetBefore = iota
+	wasSet
+	wasSetInNewKey
+)
+
+// Set gives a user a mark, and reports whether this call was the one that did. Of any number of calls at
+// the same time, exactly one is.
+func (m *Marks) Set(ctx context.Context, user, mark string) (first bool, err error) {
+	if err := cmp.Or(valid.User(user), checkMarkName(mark)); err != nil {
+		return false, err
+	}
+	if err := markNames.Register(ctx, m.catalog, mark); err != nil {
+		return false, err
+	}
+	sh := m.space.ShardOf(user)
+	entry := m.log.PendingIfStaff(ctx, audit.Entry{Action: "user.mark", User: user, Subject: mark, Before: audit.State("not_set"), After: audit.State("set")})
+	keys := []string{directory.IDs(sh, user), directory.Names.In(sh), directory.Known.In(sh), markKey.Named(sh, mark), recentMarksKey.In(sh)}
+	if entry != "" {
+		keys = append(keys, audit.PendingKey.In(sh))
+		defer m.log.Relay(ctx, sh)
+	}
+	result, err := sh.DB.RunShared(ctx, setMarkScript, keys, user, codec.NewToken(), m.catalog.Clock.Now().Unix(), entry).Int()
+	if result == wasSetInNewKey || err != nil {
+		// The mark is set, so the caller must hear that it was first even if this fails.
+		_, _ = markNames.Confirm(ctx, m.catalog, m.space, mark)
+	}
+	return result != wasSetBefore, err
+}
+
+// SetAll gives a mark to many users, in bulk.
+func (m *Marks) SetAll(ctx context.Context, users []string, mark string) error {
+	err := cmp.Or(checkMarkName(mark), valid.Users(users))
+	if err == nil {
+		err = m.catalog.EnsureCreated(ctx)
+	}
+	if err == nil {
+		err = markNames.Register(ctx, m.catalog, mark)
+	}
+	if err != nil {
+		return err
+	}
+	groups := m.space.ByShard(users)
+	err = m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		set, err := directory.AllocateSet(ctx, sh, groups[sh.Number])
+		if err != nil {
+			return err
+		}
+		return directory.Merge(ctx, sh, set, markKey.Named(sh, mark), directory.Known.In(sh))
+	})
+	_, unconfirmed := markNames.Confirm(ctx, m.catalog, m.space, mark)
+	return cmp.Or(err, unconfirmed)
+}
+
+// Has reports whether a user has a mark. Neither need exist.
+func (m *Marks) Has(ctx context.Context, user, mark string) (bool, error) {
+	sh := m.space.ShardOf(user)
+	set, err := directory.HasBits(ctx, sh, user, markKey.Named(sh, mark))
+	return set[0], err
+}
+
+// Clear takes a mark from a user, and reports whether they had it.
+func (m *Marks) Clear(ctx context.Context, user, mark string) (bool, error) {
+	if err := valid.User(user); err != nil {
+		return false, err
+	}
+	sh := m.space.ShardOf(user)
+	entry := m.log.PendingIfStaff(ctx, audit.Entry{Action: "user.unmark", User: user, Subject: mark, Before: audit.State("set"), After: audit.State("not_set")})
+	keys := []string{directory.IDs(sh, user), markKey.Named(sh, mark)}
+	if entry != "" {
+		keys = append(keys, audit.PendingKey.In(sh))
+		defer m.log.Relay(ctx, sh)
+	}
+	return sh.DB.Run(ctx, clearMarkScript, keys, user, entry).Bool()
+}
+
+// Names returns the names of all marks, sorted.
+func (m *Marks) Names(ctx context.Context) ([]string, error) {
+	c, err := m.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return markSection.Names(c), nil
+}
+
+// Of returns the names of a user's marks, sorted.
+func (m *Marks) Of(ctx context.Context, user string) ([]string, error) {
+	all, err := m.Names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sh, keys := m.space.ShardOf(user), make([]string, len(all))
+	for i, name := range all {
+		keys[i] = markKey.Named(sh, name)
+	}
+	set, err := directory.HasBits(ctx, sh, user, keys...)
+	held := []string{}
+	for i := range set {
+		if set[i] {
+			held = append(held, all[i])
+		}
+	}
+	return held, err
+}
+
+// List returns every mark with its count, by name.
+func (m *Marks) List(ctx context.Context) ([]Mark, error) {
+	all, err := m.Names(ctx)
+	marks := make([]Mark, len(all))
+	for i := 0; i < len(all) && err == nil; i++ {
+		marks[i].Name = all[i]
+		marks[i].Users, err = directory.Count(ctx, m.space, markKey.Everywhere(all[i]))
+	}
+	return marks, err
+}
+
+// Delete takes a mark from everyone, and frees its name.
+func (m *Marks) Delete(ctx context.Context, mark string) error {
+	return markNames.Delete(ctx, m.catalog, m.space, mark, func(c *config.Config) error {
+		return cmp.Or(checkMarkExists(c, "mark", mark), m.rules.CheckUnused(c, selector.Ref{Section: markSection.Name, Name: mark}))
+	})
+}

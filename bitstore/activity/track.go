@@ -1,0 +1,138 @@
+package activity
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+var trackScript = scripts.Script("track")
+
+const maxBatch = 10_000
+
+// clockSkew is how far a client's clock may run ahead before its events count as being in the future.
+const clockSkew = 5 * time.Minute
+
+// Activity records what users do.
+type Activity struct {
+	space   *keyspace.Space
+	catalog *catalog.Catalog
+	clock   *calendar.Clock
+	rules   *selector.Engine
+}
+
+// Event says that a user did something. Only its day is kept.
+type Event struct {
+	User string
+	Name string    // "active" by default
+	Time time.Time // now by default
+}
+
+// Track records up to 10,000 events, or none of them if one is invalid. Sending an event again changes nothing.
+func (a *Activity) Track(ctx context.Context, batch ...Event) error {
+	batch, err := a.resolve(batch, a.clock.Now())
+	if err != nil {
+		return err
+	}
+	return a.write(ctx, batch)
+}
+
+// resolve checks events and returns a copy with the defaults filled in.
+func (a *Activity) resolve(batch []Event, now time.Time) ([]Event, error) {
+	if err := valid.Range("events", "the number of events", len(batch), 0, maxBatch); err != nil {
+		return nil, err
+	}
+	resolved := make([]Event, len(batch))
+	for i, e := range batch {
+		e.Name, e.Time = cmp.Or(e.Name, events.Active), e.Time.In(a.clock.Zone)
+		if e.Time.IsZero() || (e.Time.After(now) && e.Time.Sub(now) <= clockSkew) {
+			e.Time = now
+		}
+		err := cmp.Or(valid.User(e.User), valid.EventName(e.Name), valid.Happened("time", civil.DayOf(e.Time), civil.DayOf(now)))
+		if e.Name == events.Checkin {
+			err = fault.Input("event", "event_not_trackable", "%q cannot be tracked, as it keeps streaks and rewards; check the user in or import the days", e.Name)
+		}
+		if err != nil {
+			return nil, fault.Input(fmt.Sprintf("events[%d].%s", i, fault.Explain(err).Field), "in_event", "event %d: %v", i+1, err)
+		}
+		resolved[i] = e
+	}
+	return resolved, nil
+}
+
+func (a *Activity) write(ctx context.Context, batch []Event) error {
+	type group struct {
+		shard *keyspace.Shard
+		name  string
+		day   civil.Day
+	}
+	groups, names := map[group][]string{}, map[string]bool{}
+	for _, e := range batch {
+		g := group{a.space.ShardOf(e.User), e.Name, civil.DayOf(e.Time)}
+		groups[g], names[e.Name] = append(groups[g], e.User), true
+	}
+	if err := events.Names.Register(ctx, a.catalog, slices.Collect(maps.Keys(names))...); err != nil {
+		return err
+	}
+	var calls []conn.Call
+	var callNames []string
+	for g, all := range groups {
+		for users := range slices.Chunk(all, directory.UsersPerScript/2) {
+			keys, args := directory.WithUsers(g.shard, slices.Concat([]string{directory.Names.In(g.shard), directory.Known.In(g.shard)},
+				series.Event(g.name).DayKeys(g.shard, g.day), events.ActiveSeries.DayKeys(g.shard, g.day)), users)
+			calls = append(calls, conn.Call{Script: trackScript, Keys: keys, Args: append([]any{int(g.day), codec.NewToken()}, args...)})
+			callNames = append(callNames, g.name)
+		}
+	}
+	replies, err := a.space.DB.RunAll(ctx, calls)
+	var begun []string
+	for i, reply := range replies {
+		if began, failure := reply.Bool(); began || failure != nil {
+			begun = append(begun, callNames[i])
+		}
+	}
+	_, unconfirmed := events.Names.Confirm(ctx, a.catalog, a.space, begun...)
+	return cmp.Or(err, unconfirmed)
+}
+
+// Replay is [Activity.Track] for events that arrived while the store was unavailable. It does not bring back
+// someone who has been erased since. An event whose name no longer fits the limit counts as "active".
+func (a *Activity) Replay(ctx context.Context, batch []Event, arrived time.Time) error {
+	batch, err := a.resolve(batch, arrived.In(a.clock.Zone))
+	if err != nil {
+		return err
+	}
+	users := make([]string, len(batch))
+	for i, e := range batch {
+		users[i] = e.User
+	}
+	erased, err := directory.ErasedSince(ctx, a.space, arrived, users...)
+	if err != nil {
+		return err
+	}
+	batch = slices.DeleteFunc(batch, func(e Event) bool { return erased[e.User] })
+	for i, e := range batch {
+		if err := events.Names.Register(ctx, a.catalog, e.Name); fault.CodeOf(err) == fault.Invalid {
+			batch[i].Name = events.Active
+		} else if err != nil {
+			return err
+		}
+	}
+	return a.write(ctx, batch)
+}

@@ -1,0 +1,54 @@
+// Package audience counts and lists the users whom a rule selects, and saves sets of users under a name.
+package audience
+
+import (
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+var ops selector.Ops
+
+// OpAudience selects those who are in the saved audience whose ID is Name.
+const OpAudience = saved.Op
+
+var _ = ops.Add(selector.Op{
+	Name: OpAudience, Refs: selector.RefToName(saved.Section),
+	Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+		found, exists := saved.Section.Get(c.Config, r.Name)
+		switch {
+		case !exists:
+			return nil, fault.Input("audience", "audience_not_found", "no audience has the ID %.40q", r.Name)
+		case found.Snapshot:
+			return selector.InBitmap(saved.Snapshot.Everywhere(r.Name)), nil
+		}
+		return c.Substitute(*found.Rule)
+	},
+})
+
+func usedByAnAudience(rules *selector.Engine, c *config.Config, ref selector.Ref) error {
+	for _, entry := range saved.Section.In(c) {
+		if a := entry.Value; !a.Snapshot && rules.Uses(*a.Rule, ref) {
+			return fault.New(fault.Conflict, "used_by_audience", "the audience %q uses it; delete that first", a.Name)
+		}
+	}
+	return nil
+}
+
+// Declarations is for package bitstore.
+func Declarations() subject.Declarations {
+	return subject.Declarations{
+		Kinds: saved.Kinds, Sections: []config.AnySection{saved.Section}, Ops: ops, InUse: []selector.InUse{usedByAnAudience},
+	}
+}
+
+// New is for package bitstore.
+func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, users *checkin.Users) *Audiences {
+	return &Audiences{space, cat, rules, users}
+}

@@ -1,0 +1,91 @@
+package audience
+
+import (
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// Selection is the users whom a rule selected at one moment. It holds one bit a user.
+type Selection struct {
+	from *Audiences
+	sets []bitset.Set // by shard
+}
+
+// Select applies a rule.
+func (a *Audiences) Select(ctx context.Context, r rule.Rule) (*Selection, error) {
+	selects, err := a.rules.Compile(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	selection := &Selection{from: a, sets: make([]bitset.Set, len(a.space.Shards))}
+	err = a.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) (err error) {
+		selection.sets[sh.Number], err = selects(ctx, sh)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return selection, nil
+}
+
+// Count returns how many users a rule selects.
+func (a *Audiences) Count(ctx context.Context, r rule.Rule) (int, error) {
+	selection, err := a.Select(ctx, r)
+	if err != nil {
+		return 0, err
+	}
+	return selection.Size(), nil
+}
+
+// Size returns the number of users.
+func (s *Selection) Size() (users int) {
+	for _, set := range s.sets {
+		users += set.Count()
+	}
+	return users
+}
+
+// Page returns some of the users, in an order that is arbitrary but stable.
+func (s *Selection) Page(ctx context.Context, page paging.Page) ([]checkin.User, error) {
+	page, err := paging.Checked(page)
+	if err != nil {
+		return nil, err
+	}
+	users := []checkin.User{}
+	for n, set := range s.sets {
+		if size := set.Count(); page.Offset >= size || page.Limit == 0 {
+			page.Offset = max(0, page.Offset-size)
+			continue
+		}
+		offsets := slices.Collect(set.All())[page.Offset:]
+		offsets = offsets[:min(page.Limit, len(offsets))]
+		page = paging.Page{Limit: page.Limit - len(offsets)}
+		ids, err := directory.NamesAt(ctx, s.from.space.Shards[n], offsets)
+		if err != nil {
+			return nil, err
+		}
+		members, err := checkin.Standings(s.from.users)(ctx, s.from.space.Shards[n], ids)
+		if err != nil {
+			return nil, err
+		}
+		users = append(users, members...)
+	}
+	return users, nil
+}
+
+// Each hands every ID to visit, some thousands at a time, in the order of [Selection.Page].
+func (s *Selection) Each(ctx context.Context, visit func(ids []string) error) error {
+	for n, set := range s.sets {
+		if err := directory.EachBatch(ctx, s.from.space.Shards[n], set, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}

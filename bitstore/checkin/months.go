@@ -1,0 +1,74 @@
+package checkin
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Month is a user's figures for one month.
+type Month struct {
+	User    string      `json:"user"`
+	Days    []civil.Day `json:"days" doc:"The days done, made-up and granted ones included."`
+	Count   int         `json:"count"`
+	Longest int         `json:"longest" doc:"The longest run within the month."`
+	Rate    float64     `json:"rate" doc:"The days done over the days of the month so far."`
+	MadeUp  []civil.Day `json:"made_up" doc:"Those of the days that were made up or granted."`
+	Streak  int         `json:"streak" doc:"The user's current streak, whatever the month."`
+	Expired bool        `json:"expired,omitempty" doc:"Some or all of the month is past the history limit, and is not counted."`
+}
+
+const maxMonths = 1000
+
+// monthAround returns the month that holds day, or this month for no day.
+func (c *Checkins) monthAround(day civil.Day) civil.Run {
+	day = cmp.Or(day, c.clock.Today())
+	return calendar.Span(civil.Monthly.Start(day), civil.Monthly.End(day))
+}
+
+func (m member) month(span civil.Run, days []civil.Day, today, floor civil.Day) Month {
+	month := Month{
+		User: m.id, Days: append([]civil.Day{}, days...), Count: len(days), Longest: calendar.Longest(calendar.RunsOf(days)),
+		MadeUp: []civil.Day{}, Streak: m.record.Streak(today), Expired: span.Start < floor,
+	}
+	if elapsed := min(today, span.End) - max(span.Start, floor) + 1; elapsed > 0 {
+		month.Rate = math.Min(1, float64(len(days))/float64(elapsed))
+	}
+	for _, day := range days {
+		if kind := m.lastChange(day); kind == MadeUp || kind == Granted {
+			month.MadeUp = append(month.MadeUp, day)
+		}
+	}
+	return month
+}
+
+// Months returns the figures of up to 1,000 users, in their order, for the month that holds day, or for this
+// month if day is 0. Users who were never seen have no days.
+func (c *Checkins) Months(ctx context.Context, users []string, day civil.Day) ([]Month, error) {
+	if err := cmp.Or(valid.Range("users", "the number of users", len(users), 0, maxMonths), valid.Users(users)); err != nil {
+		return nil, err
+	}
+	cfg, err := c.catalog.Recent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	span, today := c.monthAround(day), c.clock.Today()
+	floor := events.Floor(cfg, events.Checkin, today)
+	return keyspace.ForUsers(ctx, c.space, users, func(ctx context.Context, sh *keyspace.Shard, users []string) (months []Month, err error) {
+		members, err := lookup(ctx, sh, users)
+		if err != nil {
+			return nil, err
+		}
+		days, err := daysOf(ctx, sh, events.CheckinSeries, calendar.Span(max(span.Start, floor), span.End), members...)
+		for _, m := range members {
+			months = append(months, m.month(span, days[m.offset], today, floor))
+		}
+		return months, err
+	})
+}

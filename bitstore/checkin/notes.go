@@ -1,0 +1,58 @@
+package checkin
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+)
+
+var notesUsage = keyspace.CountedAs("Make-ups and notes")
+
+// A day's sources and notes, by offset.
+var notesKey = kinds.Add(keyspace.Kind{
+	Name: "notes", Type: keyspace.Hash, Backup: keyspace.WithDays, Erase: keyspace.DeleteField, Usage: notesUsage,
+	List: func(ctx context.Context, v keyspace.View) (dates []string, err error) {
+		days, err := events.CheckinSeries.Days(ctx, v.Shard, calendar.AllDays)
+		for _, day := range days {
+			dates = append(dates, day.String())
+		}
+		return dates, err
+	},
+})
+
+func notesOn(sh *keyspace.Shard, day civil.Day) string { return notesKey.Named(sh, day.String()) }
+
+type note struct {
+	Source string `json:"source,omitempty"`
+	Note   string `json:"note,omitempty"`
+}
+
+func (c Checkin) storedNote() string {
+	if c.Source == "" && c.Note == "" {
+		return ""
+	}
+	return codec.Encode(note{c.Source, c.Note})
+}
+
+func readNotes(ctx context.Context, sh *keyspace.Shard, m member, days []civil.Day) (map[civil.Day]note, error) {
+	texts := make([]*redis.StringCmd, len(days))
+	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		for i, day := range days {
+			texts[i] = p.HGet(ctx, notesOn(sh, day), strconv.Itoa(m.offset))
+		}
+	})
+	notes := map[civil.Day]note{}
+	for i, day := range days {
+		if err == nil && texts[i].Val() != "" {
+			notes[day], err = codec.Decode[note](texts[i].Val())
+		}
+	}
+	return notes, err
+}

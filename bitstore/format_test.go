@@ -1,0 +1,53 @@
+package bitstore_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func TestARunningServerStopsWritingToANewerFormat(t *testing.T) {
+	for name, newVersion := range map[string]bool{"the config's version changes too": true, "only the format changes": false} {
+		t.Run(name, func(t *testing.T) {
+			w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+			w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 100})
+			Must(w.Marks.Set(ctx, "ada", "gift"))
+			client, meta := redistest.Client(t, w.Options.URL), w.Options.Prefix+":{meta}:"
+			identity := Must(client.Get(ctx, meta+"store").Result())
+			Check(client.Set(ctx, meta+"store", strings.Replace(identity, `"format":1`, `"format":2`, 1), 0).Err())
+			if newVersion {
+				Check(client.HSet(ctx, meta+"config", "version", "upgraded").Err())
+			} else {
+				time.Sleep(time.Second) // the longest that a process may go on
+			}
+			Refused(t, w.Ping(ctx), bitstore.Unavailable, "format 2")
+
+			before, im := w.Dump(), w.NewImport()
+			Check(im.Add("bob", "buy", w.Today()))
+			for what, err := range map[string]error{
+				"check-in":  ErrOf(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "bob"})),
+				"event":     w.Activity.Track(ctx, bitstore.Event{User: "bob"}),
+				"heartbeat": w.Presence.Heartbeat(ctx, "bob"),
+				"mark":      ErrOf(w.Marks.Clear(ctx, "ada", "gift")),
+				"session":   w.Sessions.Save(ctx, "token", []byte("x"), time.Now().Add(time.Hour)),
+				"erasure":   w.Users.Erase(ctx, "ada"),
+				"expiry":    w.Maintenance.Expire(ctx),
+				"settings":  w.UpdateSettings(ctx, func(s *bitstore.Settings) { s.DailyPoints++ }),
+			} {
+				Same(t, what, bitstore.CodeOf(err), bitstore.Unavailable)
+			}
+			Same(t, "an import fails, naming the format", strings.Contains(fmt.Sprint(ErrOf(im.Commit(ctx, nil))), "format 2"), true)
+			Same(t, "a flag, from memory", w.Decide("bob").On, true)
+			Check(w.Flags.Flush(ctx))
+			Same(t, "the keys", w.Dump(), before)
+
+			Check(client.Set(ctx, meta+"store", identity, 0).Err())
+			Same(t, "with the format back", w.CheckIn("bob").First, true)
+		})
+	}
+}

@@ -1,0 +1,129 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+)
+
+// Stored is an entry in the log. Its JSON is a stored format. Subject, Before and After are in English,
+// because format 1 has them so and the API returns them.
+type Stored struct {
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Actor   string    `json:"actor"`
+	Action  string    `json:"action"`
+	Subject string    `json:"subject,omitempty"`
+	User    string    `json:"user,omitempty"`
+	Before  string    `json:"before,omitempty"`
+	After   string    `json:"after,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	Data    *Data     `json:"data,omitempty"` // nil in entries of the first release
+}
+
+// Data is the parts of an entry that can be shown in any language.
+type Data struct {
+	Subject    string `json:"subject,omitempty"`
+	UserErased bool   `json:"user_erased,omitempty"`
+	Before     []Fact `json:"before,omitempty"`
+	After      []Fact `json:"after,omitempty"`
+}
+
+// sequence orders entries that one process makes within a microsecond.
+var sequence atomic.Uint32
+
+// Stamp completes an entry.
+func Stamp(ctx context.Context, now time.Time, e Entry) Stored {
+	return Stored{
+		ID: fmt.Sprintf("%08x%s", sequence.Add(1), codec.NewToken()), At: now, Actor: ActorOrDefault(ctx),
+		Action: e.Action, Subject: e.Subject, User: e.User, Before: english(e.Before), After: english(e.After), Reason: e.Reason,
+		Data: &Data{Subject: e.Subject, Before: e.Before, After: e.After},
+	}
+}
+
+// Member returns the entry as a member of the log.
+func (s Stored) Member() redis.Z {
+	return redis.Z{Score: float64(s.At.UnixMicro()), Member: codec.Encode(s)}
+}
+
+// phrases has the English of the facts that are not written as "name: JSON", or as the state's name.
+// The fact's value, without quotes, takes the place of the %s.
+var phrases = map[string]string{
+	"role":         "role: %s",
+	"points_paid":  "points: +%s",
+	"granted_to":   "granted to: %s",
+	"webhook_host": "%s/…",
+	"not_done":     "not done",
+	"not_set":      "not set",
+	"new_password": "a new password",
+	"restored":     "restored from a backup",
+}
+
+func english(facts []Fact) string {
+	lines := make([]string, len(facts))
+	for i, f := range facts {
+		phrase, exists := phrases[f.Name]
+		switch {
+		case exists:
+			lines[i] = strings.Replace(phrase, "%s", strings.Trim(string(f.Value), `"`), 1)
+		case f.Value == nil:
+			lines[i] = f.Name
+		default:
+			lines[i] = f.Name + ": " + string(f.Value)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// without returns the entry without a user's ID.
+func (s Stored) without(user string) Stored {
+	concerned := s.User == user
+	if concerned {
+		s.User, s.Subject, s.Reason = "", strings.TrimSpace("(an erased user) "+s.Subject), ""
+	}
+	s.Before, s.After = linesWithout(s.Before, user), linesWithout(s.After, user)
+	if d := s.Data; d != nil {
+		s.Data = &Data{d.Subject, d.UserErased || concerned, factsWithout(d.Before, user), factsWithout(d.After, user)}
+	}
+	return s
+}
+
+// listWithout hides a user in a flag's list. It returns any other value as it is.
+func listWithout(name, value, user string) string {
+	if name != "allow" && name != "deny" {
+		return value
+	}
+	users, _ := codec.Decode[[]string](value)
+	if at := slices.Index(users, user); at >= 0 {
+		users[at] = "(erased)"
+		return codec.Encode(users)
+	}
+	return value
+}
+
+func linesWithout(text, user string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if name, value, found := strings.Cut(line, ": "); found {
+			lines[i] = name + ": " + listWithout(name, value, user)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func factsWithout(facts []Fact, user string) (changed []Fact) {
+	for _, f := range facts {
+		if f.Value != nil {
+			f.Value = []byte(listWithout(f.Name, string(f.Value), user))
+		}
+		changed = append(changed, f)
+	}
+	return changed
+}

@@ -1,0 +1,71 @@
+// Package calendar has the date arithmetic that the subjects share, and the store's clock.
+package calendar
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+)
+
+// AllDays covers every day that can be stored, which is two bytes.
+var AllDays = Span(1, math.MaxUint16)
+
+// MonthNumber counts months, so that it rises with d.
+func MonthNumber(d civil.Day) int {
+	year, month, _ := d.Time().Date()
+	return (year-civil.FirstYear)*12 + int(month)
+}
+
+// Between returns how many periods after the period of from the period of to is.
+func Between(p civil.Period, from, to civil.Day) int {
+	switch p {
+	case civil.Weekly:
+		return int(p.Start(to)-p.Start(from)) / 7
+	case civil.Monthly:
+		return MonthNumber(to) - MonthNumber(from)
+	default:
+		return int(to - from)
+	}
+}
+
+// Span returns the run from one day to another.
+func Span(from, to civil.Day) civil.Run { return civil.Run{Start: from, End: to} }
+
+// Extend returns the shortest run that holds both r and day. No day leaves r as it is.
+func Extend(r civil.Run, day civil.Day) civil.Run {
+	if day == 0 {
+		return r
+	}
+	return Span(min(cmp.Or(r.Start, day), day), max(r.End, day))
+}
+
+// RunsOf splits sorted days into runs.
+func RunsOf(days []civil.Day) []civil.Run {
+	runs := []civil.Run{}
+	for _, day := range days {
+		if n := len(runs) - 1; n >= 0 && day <= runs[n].End+1 {
+			runs[n].End = day
+		} else {
+			runs = append(runs, Span(day, day))
+		}
+	}
+	return runs
+}
+
+// RunAround returns the run that holds day, or the zero run.
+func RunAround(runs []civil.Run, day civil.Day) civil.Run {
+	if i := slices.IndexFunc(runs, func(r civil.Run) bool { return r.Holds(day) }); i >= 0 {
+		return runs[i]
+	}
+	return civil.Run{}
+}
+
+// Longest returns the length of the longest run.
+func Longest(runs []civil.Run) (longest int) {
+	for _, r := range runs {
+		longest = max(longest, r.Days())
+	}
+	return longest
+}

@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+)
+
+var changeScript = scripts.Script("change")
+
+// changesKept is how far behind a server may be and still load only what has changed.
+const changesKept = 256
+
+// Edit collects the changes that one call makes to the config. Sections write to it.
+type Edit struct {
+	fields  []any
+	logs    []string
+	members []any
+	audits  []audit.Entry
+}
+
+// Set implements [config.Editor].
+func (e *Edit) Set(field, text string) { e.fields = append(e.fields, field, text) }
+
+// Log adds a member to a sorted set in the meta shard.
+func (e *Edit) Log(key string, member redis.Z) {
+	e.logs, e.members = append(e.logs, key), append(e.members, int64(member.Score), member.Member)
+}
+
+// Audit adds an entry to the audit log.
+func (e *Edit) Audit(entry audit.Entry) { e.audits = append(e.audits, entry) }
+
+// Change lets decide look at the current config and applies its edit atomically, with the audit entries.
+// If someone else changes the config in between, decide runs again.
+func (c *Catalog) Change(ctx context.Context, decide func(*config.Config, *Edit) error) error {
+	for {
+		cfg, err := c.Fresh(ctx)
+		if err != nil {
+			return err
+		}
+		var e Edit
+		if err := decide(cfg, &e); err != nil || len(e.fields) == 0 {
+			return err
+		}
+		for _, entry := range e.audits {
+			e.Log(audit.LogKey.In(c.Meta), audit.Stamp(ctx, c.Clock.Now(), entry).Member())
+		}
+		version := codec.NewToken()
+		keys := append([]string{c.configKey, changesKey.In(c.Meta)}, e.logs...)
+		args := slices.Concat([]any{cfg.Version, version, changesKept}, e.members, e.fields)
+		written, err := c.Meta.DB.Run(ctx, changeScript, keys, args...).Bool()
+		if err != nil {
+			return err
+		}
+		if written {
+			// The change stands even if this fails; the next read of the config then catches up.
+			_, _ = c.at(ctx, version)
+			return nil
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// The format that this version reads and writes, and the bounds of a store's shards.
+const (
+	Format        = 1
+	DefaultShards = 64
+	MaxShards     = 4096
+)
+
+// Identity is what is fixed when a store is made. Every key's meaning depends on it.
+type Identity struct {
+	Format    int    `json:"format"`
+	Shards    int    `json:"shards"`
+	TimeZone  string `json:"timezone"`
+	Restoring bool   `json:"restoring,omitempty"`
+}
+
+// Zone checks the identity, and returns its time zone.
+func (id Identity) Zone() (*time.Location, error) {
+	zone, err := time.LoadLocation(id.TimeZone)
+	if err != nil || zone == time.Local {
+		return nil, fault.Input("timezone", "timezone_unknown", "%q is not a time zone such as UTC or Asia/Shanghai", id.TimeZone)
+	}
+	return zone, valid.Range("shards", "the number of shards", id.Shards, 1, MaxShards)
+}
+
+// Allows says why a store with this identity cannot be opened as wanted, if it cannot.
+// A zone or a number of shards that wanted leaves out may be any.
+func (id Identity) Allows(wanted Identity) error {
+	switch {
+	case id.Format != Format:
+		return fault.New(fault.Conflict, "store_format", "this store has format %d, and this version of Punchcard reads format %d", id.Format, Format)
+	case id.Restoring:
+		return fault.New(fault.Conflict, "restore_unfinished", "a restore into this store has not finished; let it finish, or run it again")
+	case wanted.TimeZone != "" && wanted.TimeZone != id.TimeZone:
+		return fault.New(fault.Conflict, "store_timezone", "this store counts days in %s and cannot be opened in %s", id.TimeZone, wanted.TimeZone)
+	case wanted.Shards != 0 && wanted.Shards != id.Shards:
+		return fault.New(fault.Conflict, "store_shards", "this store has %d shards and cannot be opened with %d", id.Shards, wanted.Shards)
+	}
+	return nil
+}
+
+// ReadIdentity returns a store's identity, if there is a store.
+func ReadIdentity(ctx context.Context, meta *keyspace.Shard) (id Identity, found bool, err error) {
+	text, err := meta.DB.Get(ctx, IdentityKey.In(meta))
+	if err != nil || len(text) == 0 {
+		return id, false, err
+	}
+	id, err = parseIdentity(meta, text)
+	return id, true, err
+}
+
+func parseIdentity(meta *keyspace.Shard, text []byte) (id Identity, err error) {
+	// A newer format may have other fields. It is enough to read its number.
+	if err := json.Unmarshal(text, &id); err != nil && id.Format <= Format {
+		return id, fmt.Errorf("key %s does not describe a store: %w", IdentityKey.In(meta), err)
+	}
+	return id, nil
+}
+
+// Create makes a store unless there is one, and returns the identity that the store then has.
+func Create(ctx context.Context, meta *keyspace.Shard, wanted Identity) (Identity, error) {
+	if id, found, err := ReadIdentity(ctx, meta); found || err != nil {
+		return id, err
+	}
+	if err := meta.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		p.SetNX(ctx, IdentityKey.In(meta), codec.Encode(wanted), 0)
+		p.HSetNX(ctx, configKey.In(meta), versionField, codec.NewToken()) // so that servers notice if the store vanishes
+	}); err != nil {
+		return Identity{}, err
+	}
+	id, _, err := ReadIdentity(ctx, meta) // another process may have been first
+	return id, err
+}
+
+// SetIdentity replaces a store's identity. It also changes the config's version, so running servers see it at once.
+func SetIdentity(ctx context.Context, meta *keyspace.Shard, id Identity) error {
+	return meta.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		p.Set(ctx, IdentityKey.In(meta), codec.Encode(id), 0)
+		p.HSet(ctx, configKey.In(meta), versionField, codec.NewToken())
+	})
+}
+
+// EnsureCreated makes sure that Redis holds the store that c takes it to be.
+func (c *Catalog) EnsureCreated(ctx context.Context) error {
+	id, err := Create(ctx, c.Meta, c.Identity)
+	if err != nil {
+		return err
+	}
+	return id.Allows(c.Identity)
+}
+
+// CheckExists fails if the store has not been created.
+func (c *Catalog) CheckExists(ctx context.Context) error {
+	_, found, err := ReadIdentity(ctx, c.Meta)
+	if err == nil && !found {
+		err = fault.New(fault.NotFound, "store_not_found", "there is no store with the prefix %q here", c.Prefix)
+	}
+	return err
+}
+
+// checkStillThere runs when the config has changed, as Redis may have come back empty or as another store.
+func (c *Catalog) checkStillThere(ctx context.Context) error {
+	id, found, err := ReadIdentity(ctx, c.Meta)
+	if err != nil {
+		return err
+	} else if found {
+		return c.accept(id)
+	}
+	// A Redis that logs every write should not be empty. Writing to it would block the restore that it needs.
+	var info *redis.StringCmd
+	_ = c.Meta.DB.Pipe(ctx, func(p redis.Pipeliner) { info = p.Info(ctx, "persistence") }) // some will not tell
+	if info != nil && strings.Contains(info.Val(), "aof_enabled:1") {
+		return errors.New("the store has vanished from Redis; restore a backup, or restart Punchcard to begin with an empty one")
+	}
+	slog.Error("Redis has lost the store, which begins again empty; turn appendonly on to keep data through a restart")
+	return c.EnsureCreated(ctx)
+}
+
+func (c *Catalog) accept(stored Identity) error {
+	stored.Restoring = stored.Restoring && !c.Identity.Restoring // the restore itself may go on
+	return stored.Allows(c.Identity)
+}

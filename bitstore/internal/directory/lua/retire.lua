@@ -1,0 +1,19 @@
+-- Separates a user's ID from their offset, which is never given out again, and takes them out of some keys.
+-- KEYS: ids, names, erased, erasing, retired, then the keys
+-- ARGV: user, the digest of the ID, Unix time in milliseconds, then step and fill for each key
+-- Result: the offsets that remain to be erased, as text; '' for none
+--#include erasures
+local ids, names, erased, erasing, retired = unpack(KEYS, 1, 5)
+local user, digest, now = unpack(ARGV, 1, 3)
+local offset, pending = redis.call('HGET', ids, user), redis.call('HGET', erasing, digest) or ''
+-- Even someone without an offset may have writes waiting in a spool, or exposure waiting in a server.
+redis.call('HSET', erased, digest, now)
+if not offset then return pending end
+
+pending = pending .. ' ' .. offset
+redis.call('HSET', erasing, digest, pending)
+redis.call('HDEL', ids, user)
+redis.call('LSET', names, offset, '')
+redis.call('SETBIT', retired, offset, 1)
+for i = 1, #KEYS - 5 do erasures[ARGV[2 + i * 2]](KEYS[5 + i], offset, ARGV[3 + i * 2], user) end
+return pending

@@ -1,0 +1,97 @@
+// Package events keeps the names of events and their history limits.
+package events
+
+import (
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/names"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+)
+
+// The events that every store has.
+const (
+	Active  = "active"
+	Checkin = "checkin"
+)
+
+// The series of the events that every store has.
+var (
+	ActiveSeries  = series.Event(Active)
+	CheckinSeries = series.Event(Checkin)
+)
+
+// MaxNames is the most distinct events that a store holds, the two built-in ones included.
+const MaxNames = 200
+
+// Limit is what the config holds on an event, besides that it exists.
+type Limit struct {
+	KeepDays int `json:"keep_days,omitempty"` // 0 for ever
+	// Floor is the earliest day that earlier limits have left. Raising a limit brings nothing back.
+	Floor civil.Day `json:"floor,omitempty"`
+}
+
+// Section has every event, by name.
+var Section = &config.Section[Limit]{
+	Name:     "event",
+	Defaults: func() map[string]Limit { return map[string]Limit{Active: {}, Checkin: {}} },
+	Series:   func(name string, _ *Limit) []string { return []string{string(series.Event(name))} },
+}
+
+// CheckExists refuses a name that no event has.
+func CheckExists(c *config.Config, field, name string) error {
+	if !Section.Has(c, name) {
+		return fault.Input(field, "event_not_found", "no event is named %.128q", name)
+	}
+	return nil
+}
+
+// Floor returns the earliest day of an event that is kept, or 0. The clock decides it; deleting only follows.
+func Floor(c *config.Config, event string, today civil.Day) civil.Day {
+	limit, _ := Section.Get(c, event)
+	if limit.KeepDays == 0 {
+		return limit.Floor
+	}
+	return max(limit.Floor, today-civil.Day(limit.KeepDays)+1)
+}
+
+// Kept returns the days of an event that have not expired.
+func Kept(c *config.Config, event string, today civil.Day) civil.Run {
+	return calendar.Span(max(1, Floor(c, event, today)), calendar.AllDays.End)
+}
+
+// CheckKept refuses a range that starts before the floor.
+func CheckKept(c *config.Config, field, event string, from, today civil.Day) error {
+	if floor := Floor(c, event, today); floor > 0 && from < floor {
+		return fault.Input(field, "history_expired", "the history of %q before %s has expired, and this needs %s", event, floor, from)
+	}
+	return nil
+}
+
+// Names hands out the names of events.
+var Names = &names.Registry[Limit]{
+	Section: Section, Max: MaxNames,
+	TooMany: func(name string) error {
+		return fault.Input("event", "too_many_events", "event %q would pass the limit of %d event names; keep IDs out of names, or delete an event", name, MaxNames)
+	},
+	Drop: func(ctx context.Context, space *keyspace.Space, name string) error {
+		return space.EachShard(ctx, series.Event(name).Drop)
+	},
+}
+
+// Dependent is a subject whose own data follows from the days of one event.
+type Dependent struct {
+	Event string
+	// BeforeImport may take users out of the days that are about to be added for users.
+	BeforeImport func(ctx context.Context, sh *keyspace.Shard, users []string, days map[civil.Day]bitset.Set) error
+	AfterImport  func(ctx context.Context, sh *keyspace.Shard, users []string) error
+	// BeforeExpiry is given, in order, the days that are about to be deleted. It may be given them again.
+	BeforeExpiry func(ctx context.Context, sh *keyspace.Shard, days []civil.Day) error
+	// Check compares the subject's data with the days.
+	Check func(ctx context.Context, sh *keyspace.Shard, c keyspace.Checker) error
+}

@@ -1,0 +1,123 @@
+package keyspace
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+)
+
+// Kind declares one kind of key, with all that backups, erasing and the Storage page need to know of it.
+type Kind struct {
+	// Name follows the hash tag. A kind with several keys in a shard adds a colon and a suffix. Users' text
+	// goes last in the suffix, so it can move no key to another slot or kind.
+	Name string
+	Meta bool // it is in the meta shard, not in the shards of users
+	Type Type
+	// List returns the suffixes that can exist, so that no request needs SCAN. Without it there is one key.
+	List Lister
+
+	Backup Stage
+	// Copy replaces the usual way to read a key of this type for a backup.
+	Copy func(ctx context.Context, db *conn.Client, key string) (archive.Piece, error)
+	// Rebuild queues, during a restore, the writes of keys that follow from a piece of this one.
+	Rebuild func(ctx context.Context, p redis.Pipeliner, sh *Shard, piece archive.Piece)
+	// InEmptyStore says that a store which has only such keys can be restored into.
+	InEmptyStore bool
+
+	Erase Erasure
+	Usage Usage
+}
+
+// Type is a key's Redis type.
+type Type int
+
+// The types.
+const (
+	String Type = iota + 1
+	Hash
+	List
+	SortedSet
+	Stream
+)
+
+// Stage says when a backup copies a kind. The order makes a backup that is taken under writes safe.
+type Stage int
+
+// The stages, in order.
+const (
+	// NotCopied is for keys that are short-lived, or that a restore rebuilds.
+	NotCopied Stage = iota + 1
+	// BeforeDays is for rewards. One is then never in a backup without the day that earned it.
+	BeforeDays
+	// WithDays is for days and other sets of users, and for keys with no special needs.
+	WithDays
+	// AfterDays is for what replaces a day that is removed.
+	AfterDays
+	// Last is for the users' IDs, so that every bit has its user.
+	Last
+)
+
+// Usage gives a key's row on the Storage page, and its event if it has one. An empty row is not measured.
+type Usage func(suffix string) (row, event string)
+
+// CountedAs puts all keys of a kind in one row.
+func CountedAs(row string) Usage { return func(string) (string, string) { return row, "" } }
+
+// The rows that several subjects share.
+var (
+	StaysSmall      = CountedAs("")
+	SettingsAndLogs = CountedAs("Settings and logs")
+)
+
+// View is a shard at one moment.
+type View struct {
+	*Shard
+	Space  *Space
+	Config *config.Config
+	Now    time.Time
+}
+
+// Lister lists the suffixes of a kind's keys. They need not all exist.
+type Lister func(context.Context, View) ([]string, error)
+
+// Known is a [Lister] that needs no read of Redis.
+func Known(suffixes func(View) []string) Lister {
+	return func(_ context.Context, v View) ([]string, error) { return suffixes(v), nil }
+}
+
+// PerEntry lists a key for each entry of a section of the config.
+func PerEntry[T any](section *config.Section[T]) Lister {
+	return Known(func(v View) []string { return section.Names(v.Config) })
+}
+
+// Unlisted is for keys that expire by themselves, and hold no user.
+var Unlisted = Known(func(View) []string { return nil })
+
+// In returns the name of the kind's one key in a shard.
+func (k *Kind) In(sh *Shard) string { return sh.prefix + k.Name }
+
+// Named returns the name of one of the kind's keys.
+func (k *Kind) Named(sh *Shard, suffix string) string { return sh.prefix + k.Name + ":" + suffix }
+
+// Everywhere returns what names one of the kind's keys in any shard.
+func (k *Kind) Everywhere(suffix string) func(*Shard) string {
+	return func(sh *Shard) string { return k.Named(sh, suffix) }
+}
+
+// Kinds is the kinds of one package, or of a whole store.
+type Kinds []*Kind
+
+// Add declares a kind. It panics if the declaration leaves a question open, which any test of the package shows.
+func (ks *Kinds) Add(k Kind) *Kind {
+	if k.Name == "" || k.Type == 0 || k.Backup == 0 || !k.Erase.declared || k.Usage == nil {
+		panic(fmt.Sprintf("the kind of key %q needs a Name, Type, Backup, Erase and Usage", k.Name))
+	}
+	*ks = append(*ks, &k)
+	return &k
+}

@@ -1,0 +1,99 @@
+// Package names looks after names that writers make up, such as those of events and marks.
+//
+// A name is in the config and its data is in the shards, so no script can change both. Two rules make sure that
+// data never stays without its name:
+//   - A deletion drops the data again after it has removed the name.
+//   - A write that may have begun a name's data in a shard then calls [Registry.Confirm].
+package names
+
+import (
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+)
+
+// Registry declares one kind of name.
+type Registry[T any] struct {
+	Section *config.Section[T]
+	Max     int
+	// TooMany is the error for a name that does not fit.
+	TooMany func(name string) error
+	// Drop deletes a name's data from every shard.
+	Drop func(ctx context.Context, space *keyspace.Space, name string) error
+}
+
+func (r *Registry[T]) missing(c *config.Config, names []string) []string {
+	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return r.Section.Has(c, name) })
+	slices.Sort(missing)
+	return slices.Compact(missing)
+}
+
+// Register adds the names that are new, or refuses them all if they do not fit.
+func (r *Registry[T]) Register(ctx context.Context, cat *catalog.Catalog, names ...string) error {
+	if c, err := cat.Recent(ctx); err != nil || len(r.missing(c, names)) == 0 {
+		return err
+	}
+	return cat.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		added := r.missing(c, names)
+		if room := max(r.Max-len(r.Section.In(c)), 0); len(added) > room {
+			return r.TooMany(added[room])
+		}
+		for _, name := range added {
+			var blank T
+			r.Section.Put(e, name, blank)
+		}
+		return nil
+	})
+}
+
+// Confirm registers again those of names that were deleted during a write, and reports whether there were any.
+// If one no longer fits, the write counts as having come before the deletion. It goes on if ctx is cancelled.
+func (r *Registry[T]) Confirm(ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, names ...string) (wasDeleted bool, err error) {
+	if len(names) == 0 {
+		return false, nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	c, err := cat.Fresh(ctx)
+	if err != nil {
+		return false, err
+	}
+	deleted := r.missing(c, names)
+	for _, name := range deleted {
+		if err = r.Register(ctx, cat, name); fault.CodeOf(err) == fault.Invalid {
+			err = r.Drop(ctx, space, name)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return len(deleted) > 0, err
+}
+
+// Delete removes a name and its data, if allowed says so. The data goes first, so that a deletion which was
+// cut short can be repeated. It goes on if ctx is cancelled.
+func (r *Registry[T]) Delete(ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, name string, allowed func(*config.Config) error) error {
+	ctx = context.WithoutCancel(ctx)
+	c, err := cat.Fresh(ctx)
+	if err == nil {
+		err = allowed(c)
+	}
+	if err == nil {
+		err = r.Drop(ctx, space, name)
+	}
+	if err == nil {
+		err = cat.Change(ctx, func(_ *config.Config, e *catalog.Edit) error {
+			r.Section.Remove(e, name)
+			e.Audit(audit.Entry{Action: r.Section.Name + ".delete", Subject: name, Before: audit.State("stored"), After: audit.State("deleted")})
+			return nil
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return r.Drop(ctx, space, name)
+}

@@ -1,0 +1,115 @@
+// Package settings has the rules that an admin sets for the whole store.
+package settings
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Settings are the rules that an admin sets for the whole store.
+type Settings struct {
+	DailyPoints    int         `json:"daily_points" required:"false" doc:"Points for each check-in and make-up."`
+	Milestones     []Milestone `json:"milestones" required:"false"`
+	MakeupDays     int         `json:"makeup_days" required:"false" doc:"How many days before today can be made up; 0 for none."`
+	MakeupQuota    int         `json:"makeup_quota" required:"false" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
+	PresenceWindow int         `json:"presence_window" required:"false" doc:"Seconds for which a heartbeat keeps a user online."`
+	CORSOrigins    []string    `json:"cors_origins" required:"false" doc:"The origins whose pages may evaluate flags, or *."`
+}
+
+// Milestone is a bonus for reaching a streak length. It pays once in a run.
+type Milestone struct {
+	Days   int  `json:"days"`
+	Points int  `json:"points"`
+	Repeat bool `json:"repeat" required:"false" doc:"Also pay at every multiple of days."`
+}
+
+// The bounds of the presence window, in seconds.
+const (
+	MinPresenceWindow = 30
+	MaxPresenceWindow = 900
+)
+
+const (
+	maxMilestones = 20
+	maxReward     = 500_000 // all that one check-in can earn fits the three bytes that the record keeps for it
+	maxMakeupDays = 366
+)
+
+// Section has one entry. Settings that were added after it was stored take their defaults.
+var Section = &config.Section[Settings]{
+	Name: "settings", Remembered: true,
+	Defaults: func() map[string]Settings {
+		return map[string]Settings{"": {DailyPoints: 10, Milestones: []Milestone{}, MakeupDays: 3, PresenceWindow: 150, CORSOrigins: []string{}}}
+	},
+}
+
+// Of returns the settings in a config. Their lists are shared: do not modify them.
+func Of(c *config.Config) Settings {
+	s, _ := Section.Get(c, "")
+	return s
+}
+
+func (s Settings) clone() Settings {
+	s.Milestones = append([]Milestone{}, s.Milestones...)
+	s.CORSOrigins = append([]string{}, s.CORSOrigins...)
+	return s
+}
+
+func (s Settings) check() error {
+	err := cmp.Or(
+		valid.Range("daily_points", "the points for a check-in", s.DailyPoints, 0, maxReward),
+		valid.Range("makeup_days", "the make-up window", s.MakeupDays, 0, maxMakeupDays),
+		valid.Range("makeup_quota", "the make-up quota", s.MakeupQuota, 0, maxMakeupDays),
+		valid.Range("presence_window", "the presence window", s.PresenceWindow, MinPresenceWindow, MaxPresenceWindow),
+		valid.Range("milestones", "the number of milestones", len(s.Milestones), 0, maxMilestones),
+	)
+	for _, m := range s.Milestones {
+		err = cmp.Or(err,
+			valid.Range("milestones.days", "a milestone's days", m.Days, 1, record.MaxStreak),
+			valid.Range("milestones.points", "a milestone's points", m.Points, 1, maxReward))
+	}
+	for _, origin := range s.CORSOrigins {
+		if !originPattern.MatchString(origin) {
+			err = cmp.Or(err, fault.Input("cors_origins", "origin_unreadable", "%.100q is not an origin such as https://app.example.com, with no path", origin))
+		}
+	}
+	return cmp.Or(err, valid.Range("cors_origins", "the number of origins", len(s.CORSOrigins), 0, 100))
+}
+
+var originPattern = regexp.MustCompile(`^(\*|[a-z][a-z0-9+.-]*://[a-z0-9.:\[\]-]{1,255})$`)
+
+// Get returns a copy of the current settings.
+func Get(ctx context.Context, cat *catalog.Catalog) (Settings, error) {
+	c, err := cat.Fresh(ctx)
+	if err != nil {
+		return Settings{}, err
+	}
+	return Of(c).clone(), nil
+}
+
+// Update lets change edit the current settings, and saves them.
+func Update(ctx context.Context, cat *catalog.Catalog, change func(*Settings)) error {
+	return cat.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		old := Of(c)
+		next := old.clone()
+		change(&next)
+		next = next.clone()
+		slices.SortStableFunc(next.Milestones, func(a, b Milestone) int { return a.Days - b.Days })
+		if err := next.check(); err != nil || codec.Encode(next) == codec.Encode(old) {
+			return err
+		}
+		Section.Put(e, "", next)
+		e.Audit(audit.Changed("settings.change", "", &old, &next))
+		return nil
+	})
+}

@@ -1,0 +1,106 @@
+package storetest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+// WithProxy returns a world on a Redis of its own, and a second server that reaches it through a proxy.
+func WithProxy(t testing.TB, now string) (direct, proxied *World, proxy *redistest.Proxy) {
+	t.Helper()
+	server := redistest.Start(t)
+	proxy = redistest.NewProxy(t, server.Addr)
+	open := func(url string, clock *redistest.Clock) *World {
+		o := bitstore.Options{URL: url, Prefix: "pc", Shards: 1, Timeout: time.Minute, Now: clock.Now}
+		return &World{redistest.Open(t, o), t, clock, o}
+	}
+	direct = open(server.URL(), redistest.NewClock(now))
+	return direct, open(proxy.URL(), direct.Clock), proxy
+}
+
+// Dump returns every key of the store and its contents, as plain Redis commands read them.
+func (w *World) Dump() map[string]string {
+	client, contents := redistest.Client(w.T, w.Options.URL), map[string]string{}
+	for _, key := range redistest.Keys(w.T, w.Options) {
+		name := strings.TrimPrefix(key, w.Options.Prefix+":")
+		switch client.Type(ctx, key).Val() {
+		case "string":
+			contents[name] = client.Get(ctx, key).Val()
+		case "hash":
+			contents[name] = fmt.Sprint(client.HGetAll(ctx, key).Val())
+		case "list":
+			contents[name] = fmt.Sprint(client.LRange(ctx, key, 0, -1).Val())
+		case "zset":
+			contents[name] = fmt.Sprint(client.ZRangeWithScores(ctx, key, 0, -1).Val())
+		default:
+			contents[name] = fmt.Sprint(client.XRange(ctx, key, "-", "+").Val())
+		}
+	}
+	return contents
+}
+
+// KeysWith lists the keys whose contents have some text.
+func (w *World) KeysWith(text string) (keys []string) {
+	for key, contents := range w.Dump() {
+		if strings.Contains(contents, text) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// bitsPerUser has the kinds of key that are strings by offset.
+var bitsPerUser = map[string]int{
+	"bits": 1, "known": 1, "mark": 1, "audience": 1, "assigned": 1, "online": 1, "seen": 1, "firsts": 16, "past": 64, "past-year": 16,
+}
+
+// Leftovers reads the raw keys, and lists the data that no index names: that of erased users, of events
+// and marks that are not in the config, and days that are not in their series' index.
+func (w *World) Leftovers() (found []string) {
+	client, prefix := redistest.Client(w.T, w.Options.URL), w.Options.Prefix+":"
+	named := func(field string) bool {
+		return field == "event:active" || field == "event:checkin" || client.HExists(ctx, prefix+"{meta}:config", field).Val()
+	}
+	erased := map[string][]int{}
+	for key, contents := range w.Dump() {
+		shard, rest, _ := strings.Cut(key, ":")
+		kind, suffix, _ := strings.Cut(rest, ":")
+		if _, read := erased[shard]; !read {
+			erased[shard] = nil
+			for offset, name := range client.LRange(ctx, prefix+shard+":names", 0, -1).Val() {
+				if name == "" {
+					erased[shard] = append(erased[shard], offset)
+				}
+			}
+		}
+		for _, offset := range erased[shard] {
+			if anyBit(contents, offset*bitsPerUser[kind], bitsPerUser[kind]) {
+				found = append(found, fmt.Sprintf("%s has the erased offset %d", key, offset))
+			}
+		}
+		if kind == "bits" {
+			date, name, _ := strings.Cut(suffix, ":")
+			if suffix = name; !client.HExists(ctx, prefix+shard+":tallies:"+name, fmt.Sprint(int(Day(date)))).Val() {
+				found = append(found, key+" is in no index")
+			}
+		}
+		if event, isEvent := strings.CutPrefix(suffix, "e:"); (isEvent && !named("event:"+event)) || (kind == "mark" && !named(rest)) {
+			found = append(found, key+" has no name")
+		}
+	}
+	return found
+}
+
+func anyBit(bytes string, from, count int) bool {
+	for bit := from; bit < from+count && bit/8 < len(bytes); bit++ {
+		if bytes[bit/8]&(0x80>>(bit%8)) != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,99 @@
+// Package valid checks input.
+//
+// An input is named by its field or, where one field has several, as "field.part". That name begins the
+// error's ID, so each input has whole sentences of its own to translate. The English for it is in what.
+package valid
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+)
+
+// The limits that several subjects share.
+const (
+	MaxUserBytes = 256
+	MaxNameBytes = 128
+	MaxNoteBytes = 500
+	MaxRangeDays = 7400 // twenty years
+)
+
+func refuse(input, problem, what, predicate string, args ...any) error {
+	field, _, _ := strings.Cut(input, ".")
+	return fault.Input(field, strings.ReplaceAll(input, ".", "_")+"_"+problem, what+" "+predicate, args...)
+}
+
+// Text accepts up to limit bytes of UTF-8 without control characters.
+func Text(input, what, text string, limit int) error {
+	switch {
+	case len(text) > limit:
+		return refuse(input, "too_long", what, "is %d bytes long; the limit is %d", len(text), limit)
+	case !utf8.ValidString(text):
+		return refuse(input, "not_utf8", what, "%q is not valid UTF-8", text)
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return refuse(input, "has_control_character", what, "%q contains a control character", text)
+	}
+	return nil
+}
+
+// Required is [Text] for text that may not be empty.
+func Required(input, what, text string, limit int) error {
+	if text == "" {
+		return refuse(input, "empty", what, "is empty")
+	}
+	return Text(input, what, text, limit)
+}
+
+// User accepts a user's ID.
+func User(id string) error { return Required("user", "the user ID", id, MaxUserBytes) }
+
+// Users accepts a list of IDs.
+func Users(ids []string) error {
+	for _, id := range ids {
+		if err := User(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// EventName accepts the name of an event.
+func EventName(name string) error { return Required("event", "the event name", name, MaxNameBytes) }
+
+// Range accepts a number from least to most.
+func Range(input, what string, n, least, most int) error {
+	if n < least || n > most {
+		return refuse(input, "out_of_range", what, "must be from %d to %d, not %d", least, most, n)
+	}
+	return nil
+}
+
+// Happened accepts the days on which something can have happened.
+func Happened(field string, day, today civil.Day) error {
+	switch {
+	case day < 1:
+		return refuse(field, "before_1970", "the "+field, "must be 1970-01-01 or later")
+	case day > today:
+		return fault.Input(field, "day_in_future", "%s is in the future; today is %s in the store's time zone", day, today)
+	}
+	return nil
+}
+
+// Order accepts a range that does not end before it starts.
+func Order(from, to civil.Day) error {
+	if from > to {
+		return fault.Input("from", "range_reversed", "the range starts on %s, after it ends on %s", from, to)
+	}
+	return nil
+}
+
+// Period accepts the periods that exist.
+func Period(p civil.Period) error {
+	if p != civil.Daily && p != civil.Weekly && p != civil.Monthly {
+		return fault.Input("period", "period_unknown", "the period is day, week or month, not %.40q", p)
+	}
+	return nil
+}

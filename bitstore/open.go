@@ -1,0 +1,124 @@
+package bitstore
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"regexp"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
+)
+
+// Open connects to a store, and creates it if it does not exist.
+func Open(ctx context.Context, o Options) (*Store, error) {
+	meta, err := o.dial()
+	if err != nil {
+		return nil, err
+	}
+	s, err := o.open(ctx, meta)
+	if CodeOf(err) == Unavailable && o.Remembered != nil {
+		s, err = o.recall(meta)
+	}
+	if err != nil {
+		_ = meta.DB.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Restore fills the empty store that o names from a backup, whose time zone and shards it takes on.
+// It refuses a damaged file, or a store that holds anything, before it writes. A restore that was cut
+// short leaves a store that cannot be opened, and can be run again.
+func Restore(ctx context.Context, o Options, backup io.ReaderAt, size int64) error {
+	meta, err := o.dial()
+	if err != nil {
+		return err
+	}
+	defer meta.DB.Close()
+	o.Remember = nil
+	return upkeep.Restore(ctx, backup, size, func(id catalog.Identity) (*Maintenance, error) {
+		if err := id.Allows(o.wanted()); err != nil {
+			return nil, err
+		}
+		id.Restoring = true
+		s, err := wire(meta, id, o)
+		if err != nil {
+			return nil, err
+		}
+		return s.Maintenance, nil
+	})
+}
+
+var prefixPattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,32}$`)
+
+const minAdminToken = 16
+
+func (o Options) prefix() string { return cmp.Or(o.Prefix, "pc") }
+
+func (o Options) wanted() catalog.Identity {
+	return catalog.Identity{TimeZone: o.TimeZone, Shards: o.Shards}
+}
+
+func (o Options) dial() (meta *keyspace.Shard, err error) {
+	if !prefixPattern.MatchString(o.prefix()) {
+		return nil, fault.Input("prefix", "prefix_unusable", "the prefix must be 1 to 32 letters, digits, '.', '_' or '-', not %q", o.Prefix)
+	}
+	if o.AdminToken != "" && len(o.AdminToken) < minAdminToken {
+		return nil, fault.Input("admin_token", "admin_token_too_short", "the admin token needs %d characters or more", minAdminToken)
+	}
+	db, err := conn.Dial(conn.Options{URL: o.URL, RootCAs: o.RootCAs, Timeout: cmp.Or(o.Timeout, 1500*time.Millisecond)})
+	if err != nil {
+		return nil, fault.Input("redis", "redis_url_unusable", "the Redis URL cannot be used: %v", err)
+	}
+	return keyspace.NewMeta(db, o.prefix()), nil
+}
+
+func (o Options) open(ctx context.Context, meta *keyspace.Shard) (*Store, error) {
+	id, err := o.identify(ctx, meta)
+	if err == nil {
+		err = id.Allows(o.wanted())
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := wire(meta, id, o)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Ping(ctx)
+}
+
+// identify records the identity of a new store, or reads that of an existing one.
+func (o Options) identify(ctx context.Context, meta *keyspace.Shard) (catalog.Identity, error) {
+	ofANewStore := catalog.Identity{Format: catalog.Format, Shards: cmp.Or(o.Shards, catalog.DefaultShards), TimeZone: cmp.Or(o.TimeZone, "UTC")}
+	if _, err := ofANewStore.Zone(); err != nil {
+		return ofANewStore, err
+	}
+	if !o.CreateOnImport {
+		return catalog.Create(ctx, meta, ofANewStore)
+	}
+	id, found, err := catalog.ReadIdentity(ctx, meta)
+	if !found {
+		id = ofANewStore
+	}
+	return id, err
+}
+
+// recall opens the store from what was remembered of it.
+func (o Options) recall(meta *keyspace.Shard) (*Store, error) {
+	memory, err := codec.Decode[catalog.Memory](string(o.Remembered))
+	if err = cmp.Or(err, memory.Identity.Allows(o.wanted())); err != nil {
+		return nil, err
+	}
+	s, err := wire(meta, memory.Identity, o)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.catalog.Recall(memory)
+}

@@ -1,0 +1,70 @@
+package report
+
+import (
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// LifecycleReport divides the users of each period, and of the one before, into stages.
+type LifecycleReport struct {
+	Query
+	Points []LifecyclePoint `json:"points"`
+}
+
+// LifecyclePoint is one period.
+type LifecyclePoint struct {
+	Start       civil.Day `json:"start"`
+	New         int       `json:"new" doc:"Did the event for the first time ever."`
+	Returning   int       `json:"returning" doc:"Also did it in the period before."`
+	Resurrected int       `json:"resurrected" doc:"Did it, and are neither new nor returning."`
+	Dormant     int       `json:"dormant" doc:"Did it in the period before only."`
+	Running     bool      `json:"running,omitempty" doc:"The period has not ended."`
+}
+
+// Stages selects the users behind each figure of a [LifecyclePoint].
+type Stages struct{ New, Returning, Resurrected, Dormant rule.Rule }
+
+// Stages selects the users of the period that holds day.
+func (r LifecycleReport) Stages(day civil.Day) Stages {
+	span := periodAround(r.Period, day)
+	now, before, began := activity.Did(r.Event, span.Start, span.End), activity.Did(r.Event, r.Period.Add(day, -1), span.Start-1), firstDid(r.Event, span)
+	return Stages{r.within(began), r.within(now, before), r.within(now, rule.Not(before), rule.Not(began)), r.within(before, rule.Not(now))}
+}
+
+// Lifecycle counts new, returning, resurrected and dormant users.
+func (r *Reports) Lifecycle(ctx context.Context, q Query) (LifecycleReport, error) {
+	p, err := r.plan(ctx, q, lastMonth(1))
+	if err != nil {
+		return LifecycleReport{}, err
+	}
+	sums, err := r.space.Sum(ctx, p.n*4, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
+		began, err := p.users(ctx, sh, p.grid, r.days.EachNewcomers)
+		if err != nil {
+			return err
+		}
+		periods, err := p.users(ctx, sh, grid{p.period, p.at(-1).Start, p.n + 1}, r.days.EachDay)
+		if err != nil {
+			return err
+		}
+		for i := range p.n {
+			before, now := periods[i], periods[i+1]
+			returning, arrived := bitset.AndCount(now, before), began[i].Count()
+			copy(counts[i*4:], []int{arrived, returning, now.Count() - returning - arrived, before.Count() - returning})
+		}
+		return nil
+	})
+	if err != nil {
+		return LifecycleReport{}, err
+	}
+	report := LifecycleReport{Query: p.Query, Points: make([]LifecyclePoint, p.n)}
+	for i := range report.Points {
+		n := sums[i*4:]
+		report.Points[i] = LifecyclePoint{p.at(i).Start, n[0], n[1], n[2], n[3], p.at(i).Holds(p.today)}
+	}
+	return report, nil
+}

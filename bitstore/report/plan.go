@@ -1,0 +1,113 @@
+package report
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// plan is a checked query.
+type plan struct {
+	Query
+	grid
+	config *config.Config
+	series series.Name
+	today  civil.Day
+	filter selector.Func // nil for everyone
+}
+
+// defaultView says what a query without a range shows.
+type defaultView struct {
+	newcomers bool // it ends on the last day on which anyone began, not on the last day with data
+	days      int  // how many, by day
+	lead      int  // how many periods before the range the report reads
+}
+
+func lastMonth(lead int) defaultView { return defaultView{days: 30, lead: lead} }
+
+// extent returns the days that have data for a view, or zeros if there are none.
+func (r *Reports) extent(ctx context.Context, p *plan, event string, view defaultView) (civil.Run, error) {
+	if view.newcomers {
+		return p.series.NewcomerExtent(ctx, r.space)
+	}
+	span, _, err := p.series.Extent(ctx, r.space, events.Kept(p.config, event, p.today))
+	return span, err
+}
+
+func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, error) {
+	q.Event, q.Period = cmp.Or(q.Event, events.Active), cmp.Or(q.Period, civil.Daily)
+	if err := valid.Period(q.Period); err != nil {
+		return nil, err
+	}
+	c, err := r.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := events.CheckExists(c, "event", q.Event); err != nil {
+		return nil, err
+	}
+	p := &plan{config: c, series: series.Event(q.Event), today: r.catalog.Clock.Today()}
+	if q.Filter != nil {
+		if p.filter, err = r.rules.CompileIn(c, *q.Filter, selector.QueryLimits); err != nil {
+			return nil, err
+		}
+	}
+	if q.From == 0 || q.To == 0 {
+		found, err := r.extent(ctx, p, q.Event, view)
+		if err != nil {
+			return nil, err
+		}
+		from, to := q.defaultRange(found, view.days, p.today)
+		if floor := events.Floor(c, q.Event, p.today); floor > 0 && q.From == 0 { // show whole periods that are kept
+			from = max(from, min(q.Period.Add(floor-1, 1+view.lead), p.today))
+			to = cmp.Or(q.To, max(from, to))
+		}
+		q.From, q.To = from, to
+	}
+	if err := cmp.Or(valid.Order(q.From, q.To), valid.Happened("from", q.From, p.today)); err != nil {
+		return nil, err
+	}
+	p.grid = gridOver(q.Period, q.From, min(q.To, p.today))
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	q.From, q.To = p.span().Start, p.span().End
+	p.Query = q
+	return p, events.CheckKept(c, "from", q.Event, p.at(-view.lead).Start, p.today)
+}
+
+func (q Query) defaultRange(data civil.Run, days int, today civil.Day) (from, to civil.Day) {
+	from, to = q.From, q.To
+	if to == 0 {
+		to = max(cmp.Or(data.End, today), from)
+	}
+	if from == 0 {
+		periods := map[civil.Period]int{civil.Daily: days, civil.Weekly: 26, civil.Monthly: 24}[q.Period]
+		from = max(q.Period.Add(min(to, today), 1-periods), 1)
+		if data.Start <= to && q.Period != civil.Daily {
+			from = max(from, data.Start)
+		}
+	}
+	return from, to
+}
+
+// users returns a shard's users in each period of g who pass the plan's filter.
+func (p *plan) users(ctx context.Context, sh *keyspace.Shard, g grid, each series.Visitor) ([]bitset.Set, error) {
+	sets, err := g.gather(ctx, sh, p.series, each)
+	if err != nil || p.filter == nil {
+		return sets, err
+	}
+	allowed, err := p.filter(ctx, sh)
+	for i := range sets {
+		sets[i] = bitset.And(sets[i], allowed)
+	}
+	return sets, err
+}

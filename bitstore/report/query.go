@@ -1,0 +1,50 @@
+package report
+
+import (
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// Query says what a report covers. Each report returns it with the defaults filled in.
+type Query struct {
+	Event  string       `json:"event"`  // "active" by default
+	Period civil.Period `json:"period"` // by day by default
+	// From and To are inclusive and widen to whole periods; periods that have not begun are left out.
+	// By default the range ends where the event's data does.
+	From civil.Day `json:"from"`
+	To   civil.Day `json:"to"`
+	// Filter, when set, counts only the users whom it selects.
+	Filter *rule.Rule `json:"filter,omitempty"`
+}
+
+// within narrows rules to the query's filter.
+func (q Query) within(rules ...rule.Rule) rule.Rule {
+	if q.Filter != nil {
+		rules = append(rules, *q.Filter)
+	}
+	return rule.AllOf(rules...)
+}
+
+// Users selects those who did the query's event in the period that holds day.
+func (q Query) Users(day civil.Day) rule.Rule {
+	return q.within(activity.Did(q.Event, q.Period.Start(day), q.Period.End(day)))
+}
+
+// Everyone selects those who did the query's event anywhere in its range. Its defaults must be filled in.
+func (q Query) Everyone() rule.Rule { return q.within(activity.Did(q.Event, q.From, q.To)) }
+
+// Before returns the query for as many periods just before these. Its defaults must be filled in.
+func (q Query) Before() Query {
+	q.From, q.To = q.Period.Add(q.From, -calendar.Between(q.Period, q.From, q.To)-1), q.Period.Start(q.From)-1
+	return q
+}
+
+func firstDid(event string, span civil.Run) rule.Rule {
+	return rule.Rule{Op: activity.OpFirst, Name: event, From: span.Start, To: span.End}
+}
+
+func periodAround(p civil.Period, day civil.Day) civil.Run {
+	return calendar.Span(p.Start(day), p.End(day))
+}

@@ -1,0 +1,56 @@
+package report
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// OpRetained selects those who are in a cohort of the event Name in the range, and came back as Return says.
+const OpRetained rule.Op = "retained"
+
+var _ = ops.Add(selector.Op{Name: OpRetained, Compile: compileRetained, Refs: func(r rule.Rule) []selector.Ref {
+	return []selector.Ref{{Section: events.Section.Name, Name: r.Name}, {Section: events.Section.Name, Name: cmp.Or(r.Return, &rule.Return{}).Event}}
+}})
+
+// MeanUsers selects the retained behind the mean of period n, which must have one. Someone who is in several
+// recurring cohorts counts in the mean for each, and is selected once.
+func (r RetentionReport) MeanUsers(n int) rule.Rule {
+	lastComplete := min(r.To, r.Period.Add(r.today, -n)-1)
+	return r.within(rule.Rule{Op: OpRetained, Name: r.Event, From: r.From, To: lastComplete, Return: &rule.Return{
+		Event: r.ReturnEvent, Period: r.Period, After: n, Cohort: r.Cohort, Mode: r.Mode,
+	}})
+}
+
+func compileRetained(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+	if r.Return == nil {
+		return nil, fault.Input("return", "return_missing", "a rule on the retained needs return")
+	}
+	today := c.Today
+	span, err := c.Range(r)
+	q, badQuery := RetentionQuery{ReturnEvent: r.Return.Event, Periods: &r.Return.After, Cohort: r.Return.Cohort, Mode: r.Return.Mode}.checked()
+	cohorts := gridOver(r.Return.Period, span.Start, span.End)
+	returns := grid{cohorts.period, cohorts.at(*q.Periods).Start, cohorts.n}
+	err = cmp.Or(err, badQuery, valid.Period(r.Return.Period), cohorts.check(),
+		events.CheckExists(c.Config, "name", r.Name), events.CheckExists(c.Config, "return", q.ReturnEvent),
+		events.CheckKept(c.Config, "from", r.Name, cohorts.start, today), events.CheckKept(c.Config, "from", q.ReturnEvent, returns.start, today))
+	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
+		started, err := cohorts.gather(ctx, sh, series.Event(r.Name), starters(c.Days, q.Cohort))
+		if err != nil {
+			return nil, err
+		}
+		back, err := returned(ctx, sh, c.Days, q, returns, today)
+		for i := range back {
+			users.Merge(bitset.And(started[i], back[i]))
+		}
+		return users, err
+	}, err
+}

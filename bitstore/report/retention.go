@@ -1,0 +1,184 @@
+package report
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// RetentionQuery says what a retention report covers. Event is the start event.
+type RetentionQuery struct {
+	Query
+	ReturnEvent string          `json:"return_event"` // Event by default
+	Periods     *int            `json:"periods"`      // how many to follow each cohort for; 30 by default
+	Cohort      rule.CohortKind `json:"cohort"`       // [rule.FirstTime] by default
+	Mode        rule.ReturnMode `json:"mode"`         // [rule.On] by default
+}
+
+// RetentionReport follows the cohort of each period.
+type RetentionReport struct {
+	RetentionQuery
+	Cohorts []Cohort   `json:"cohorts"`
+	Mean    []*float64 `json:"mean" doc:"For each n, the retained over the size of the cohorts whose period n has ended; null if there are none."`
+
+	today civil.Day
+}
+
+// Cohort is the users who started in one period.
+type Cohort struct {
+	Start    civil.Day `json:"start"`
+	Size     int       `json:"size"`
+	Retained []int     `json:"retained" doc:"For n = 0 to periods, ending early at the running period."`
+	Complete int       `json:"complete" doc:"How many of those periods have ended."`
+}
+
+// CohortUsers selects the cohort of the period that holds start.
+func (r RetentionReport) CohortUsers(start civil.Day) rule.Rule { return r.within(r.cohortRule(start)) }
+
+// RetainedUsers selects those of that cohort who were retained in period n.
+func (r RetentionReport) RetainedUsers(start civil.Day, n int) rule.Rule {
+	from := r.Period.Add(start, n)
+	to := r.Period.End(from)
+	if r.Mode == rule.OnOrAfter {
+		to = max(to, r.today)
+	}
+	return r.within(r.cohortRule(start), activity.Did(r.ReturnEvent, from, to))
+}
+
+func (r RetentionReport) cohortRule(start civil.Day) rule.Rule {
+	span := periodAround(r.Period, start)
+	if r.Cohort == rule.Recurring {
+		return activity.Did(r.Event, span.Start, span.End)
+	}
+	return firstDid(r.Event, span)
+}
+
+func (q RetentionQuery) checked() (RetentionQuery, error) {
+	q.Cohort, q.Mode, q.Periods = cmp.Or(q.Cohort, rule.FirstTime), cmp.Or(q.Mode, rule.On), cmp.Or(q.Periods, new(30))
+	q.ReturnEvent = cmp.Or(q.ReturnEvent, q.Event, events.Active)
+	if q.Cohort != rule.FirstTime && q.Cohort != rule.Recurring {
+		return q, fault.Input("cohort", "cohort_unknown", "the cohort is first or recurring, not %.40q", q.Cohort)
+	}
+	if q.Mode != rule.On && q.Mode != rule.OnOrAfter {
+		return q, fault.Input("mode", "mode_unknown", "the mode is on or on-or-after, not %.40q", q.Mode)
+	}
+	return q, valid.Range("periods", "the number of periods", *q.Periods, 0, maxPeriods)
+}
+
+// Retention counts how many of each period's cohort came back in the periods after it.
+func (r *Reports) Retention(ctx context.Context, q RetentionQuery) (RetentionReport, error) {
+	q, err := q.checked()
+	if err != nil {
+		return RetentionReport{}, err
+	}
+	view := defaultView{newcomers: q.Cohort == rule.FirstTime, days: 60} // so that some cohorts have a day 30
+	p, err := r.plan(ctx, q.Query, view)
+	if err == nil {
+		err = cmp.Or(events.CheckExists(p.config, "return_event", q.ReturnEvent), events.CheckKept(p.config, "from", q.ReturnEvent, p.start, p.today))
+	}
+	if err != nil {
+		return RetentionReport{}, err
+	}
+	q.Query = p.Query
+	running := p.index(p.today)
+	t := retentionTable{days: r.days, query: q, plan: p, width: *q.Periods + 2, returns: grid{p.period, p.start, min(p.n+*q.Periods, running+1)}}
+	cells, err := r.space.Sum(ctx, p.n*t.width, t.count)
+	if err != nil {
+		return RetentionReport{}, err
+	}
+	report := RetentionReport{RetentionQuery: q, today: p.today}
+	for i := range p.n {
+		row := cells[i*t.width:]
+		report.Cohorts = append(report.Cohorts, Cohort{
+			Start: p.at(i).Start, Size: row[0],
+			Retained: row[1 : 2+min(*q.Periods, running-i)], Complete: min(*q.Periods+1, running-i),
+		})
+	}
+	report.Mean = meanRetention(report.Cohorts, *q.Periods)
+	return report, nil
+}
+
+// retentionTable has a row for each cohort: its size, then the retained of each period.
+type retentionTable struct {
+	days    *series.Reader
+	query   RetentionQuery
+	plan    *plan
+	returns grid
+	width   int
+}
+
+func (t retentionTable) count(ctx context.Context, sh *keyspace.Shard, cells []int) error {
+	sets, err := returned(ctx, sh, t.days, t.query, t.returns, t.plan.today)
+	if err != nil {
+		return err
+	}
+	q, first := t.query, 0 // where the cohorts are among the sets; they may be those very sets
+	if q.Cohort != rule.Recurring || q.Mode != rule.On || q.Event != q.ReturnEvent || q.Filter != nil {
+		cohorts, err := t.plan.users(ctx, sh, t.plan.grid, starters(t.days, q.Cohort))
+		if err != nil {
+			return err
+		}
+		first, sets = len(sets), append(sets, cohorts...)
+	}
+	pairs := make([]bitset.Pair, 0, len(cells))
+	for i := range t.plan.n {
+		pairs = append(pairs, bitset.Pair{A: first + i, B: first + i, Into: i * t.width})
+		for n := range min(t.width-1, t.returns.n-i) {
+			pairs = append(pairs, bitset.Pair{A: first + i, B: i + n, Into: i*t.width + 1 + n})
+		}
+	}
+	bitset.AndCounts(sets, pairs, cells)
+	return nil
+}
+
+func starters(days *series.Reader, kind rule.CohortKind) series.Visitor {
+	if kind == rule.FirstTime {
+		return days.EachNewcomers
+	}
+	return days.EachDay
+}
+
+// returned returns, for each period, the users who count as having returned in it.
+func returned(ctx context.Context, sh *keyspace.Shard, days *series.Reader, q RetentionQuery, g grid, today civil.Day) ([]bitset.Set, error) {
+	s := series.Event(q.ReturnEvent)
+	periods, err := g.gather(ctx, sh, s, days.EachDay)
+	if err != nil || q.Mode == rule.On {
+		return periods, err
+	}
+	later, err := days.Union(ctx, sh, s, calendar.Span(g.span().End+1, today))
+	for i := len(periods) - 1; i >= 0; i-- {
+		later = bitset.Or(later, periods[i])
+		periods[i] = later
+	}
+	return periods, err
+}
+
+func meanRetention(cohorts []Cohort, periods int) []*float64 {
+	mean := make([]*float64, periods+1)
+	for n := range mean {
+		if retained, size := totalAt(cohorts, n); size > 0 {
+			mean[n] = new(float64(retained) / float64(size))
+		}
+	}
+	return mean
+}
+
+// totalAt adds up the cohorts whose period n has ended.
+func totalAt(cohorts []Cohort, n int) (retained, size int) {
+	for _, c := range cohorts {
+		if n < c.Complete {
+			retained, size = retained+c.Retained[n], size+c.Size
+		}
+	}
+	return retained, size
+}

@@ -1,0 +1,48 @@
+// Package rollout has feature flags: their settings, their evaluation, who was served what, and what that did.
+package rollout
+
+import (
+	"embed"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
+)
+
+var (
+	kinds keyspace.Kinds
+	ops   selector.Ops
+)
+
+//go:embed lua
+var luaFiles embed.FS
+
+var scripts = lua.NewFolder(luaFiles, series.Lua, record.Lua)
+
+// Declarations is for package bitstore.
+func Declarations() subject.Declarations {
+	return subject.Declarations{
+		Kinds: kinds, Sections: []config.AnySection{flagSection}, Ops: ops, InUse: []selector.InUse{usedByAFlag},
+	}
+}
+
+// Flags defines and evaluates feature flags.
+type Flags struct {
+	space     *keyspace.Space
+	catalog   *catalog.Catalog
+	clock     *calendar.Clock
+	days      *series.Reader
+	checkKey  func(c *config.Config, secret string) error
+	exposures exposures
+}
+
+// New is for package bitstore. Its checkKey says whether an API key may evaluate flags.
+func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, checkKey func(c *config.Config, secret string) error) *Flags {
+	return &Flags{space: space, catalog: cat, clock: cat.Clock, days: days, checkKey: checkKey, exposures: exposures{space: space}}
+}

@@ -1,0 +1,145 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/settings"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+var userFactsScript = scripts.Script("user_facts")
+
+// Evaluation asks for a user's flags. The user need not have been seen before.
+type Evaluation struct {
+	User string
+	// Flag is the key of one flag. By default all that are not archived are evaluated.
+	Flag string
+}
+
+// Evaluate decides flags in one round trip, and records in the background what the user was served.
+// It sees every change that was acknowledged before the call.
+//
+// While Redis is down it answers from the last definitions that it saw. A flag for which those are not enough
+// fails as unavailable if it was asked for alone, and has [ReasonUnavailable] among others.
+func (f *Flags) Evaluate(ctx context.Context, e Evaluation) ([]Decision, error) {
+	return f.evaluate(ctx, e, true, func(*config.Config) error { return nil })
+}
+
+// EvaluateWithKey is [Flags.Evaluate] for the holder of an API key, which it checks in the same round trip.
+func (f *Flags) EvaluateWithKey(ctx context.Context, secret string, e Evaluation) ([]Decision, error) {
+	return f.evaluate(ctx, e, true, func(c *config.Config) error { return f.checkKey(c, secret) })
+}
+
+// Explain is [Flags.Evaluate] for staff who only look: it records no exposure.
+func (f *Flags) Explain(ctx context.Context, e Evaluation) ([]Decision, error) {
+	return f.evaluate(ctx, e, false, func(*config.Config) error { return nil })
+}
+
+func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit func(*config.Config) error) ([]Decision, error) {
+	c, facts, outage := f.read(ctx, e)
+	if outage != nil && fault.CodeOf(outage) != fault.Unavailable {
+		return nil, outage
+	}
+	flags, err := flagsAskedFor(c, e)
+	if err := cmp.Or(admit(c), valid.User(e.User), err); err != nil {
+		if outage != nil && (fault.CodeOf(err) == fault.Unauthorized || fault.CodeOf(err) == fault.NotFound) {
+			return nil, outage // the key or the flag may be newer than what is remembered
+		}
+		return nil, err
+	}
+	decisions, now := make([]Decision, len(flags)), f.clock.Now()
+	for i, flag := range flags {
+		decisions[i] = flag.decide(e.User, facts)
+		decisions[i].Flag = flag.Key
+		switch {
+		case decisions[i].Reason == ReasonUnavailable && e.Flag != "":
+			return nil, outage
+		case expose && facts != nil: // in an outage the definition may be out of date
+			f.exposures.add(flag, decisions[i], e.User, now)
+		}
+	}
+	return decisions, nil
+}
+
+func flagsAskedFor(c *config.Config, e Evaluation) ([]*Flag, error) {
+	if e.Flag == "" {
+		return slices.AppendSeq(make([]*Flag, 0, len(flagSection.In(c))), liveFlags(c)), nil
+	}
+	flag, err := findFlag(c, e.Flag)
+	if err == nil && flag.Archived {
+		err = fault.New(fault.NotFound, "flag_archived", "flag %s is archived", flag.Key)
+	}
+	return []*Flag{&flag}, err
+}
+
+// read guesses that the last config still holds, and reads its version along with the facts that it
+// needs. If that fails it returns the last config, without facts.
+func (f *Flags) read(ctx context.Context, e Evaluation) (*config.Config, *userFacts, error) {
+	for c := f.catalog.Last(); ; {
+		flags, _ := flagsAskedFor(c, e) // an unknown flag needs no facts
+		audiences, needed := factsNeeded(flags)
+		var reply *redis.Cmd
+		fresh, err := f.catalog.FreshWith(ctx, func(p redis.Pipeliner) {
+			if needed {
+				sh := f.space.ShardOf(e.User)
+				keys := []string{directory.IDs(sh, e.User), record.Key.In(sh)}
+				for _, id := range audiences {
+					keys = append(keys, saved.Snapshot.Named(sh, id))
+				}
+				reply = userFactsScript.Queue(ctx, p, keys, e.User)
+			}
+		})
+		if err != nil {
+			return c, nil, err
+		}
+		if fresh == c {
+			return c, parseFacts(reply, audiences, f.clock.Today()), nil
+		}
+		c = fresh
+	}
+}
+
+func factsNeeded(flags []*Flag) (audiences []string, needed bool) {
+	for _, flag := range flags {
+		needed = needed || (flag.Enabled && flag.targeted())
+		if flag.Enabled && flag.Audience != "" && !slices.Contains(audiences, flag.Audience) {
+			audiences = append(audiences, flag.Audience)
+		}
+	}
+	return audiences, needed
+}
+
+func parseFacts(reply *redis.Cmd, audiences []string, today civil.Day) *userFacts {
+	facts := &userFacts{}
+	if reply == nil {
+		return facts
+	}
+	if texts, _ := reply.StringSlice(); len(texts) > 0 {
+		facts.streak = record.Parse(texts[0]).Streak(today)
+		for i, id := range audiences {
+			if texts[i+1] == "1" {
+				facts.audiences = append(facts.audiences, id)
+			}
+		}
+	}
+	return facts
+}
+
+// AllowsOrigin reports whether pages of an origin may evaluate flags. It follows a change within a second.
+func (f *Flags) AllowsOrigin(ctx context.Context, origin string) bool {
+	c, err := f.catalog.Recent(ctx)
+	if err != nil {
+		c = f.catalog.Last()
+	}
+	return slices.Contains(settings.Of(c).CORSOrigins, origin) || slices.Contains(settings.Of(c).CORSOrigins, "*")
+}

@@ -1,0 +1,83 @@
+package rollout
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+var (
+	// Those whom the hash has assigned in a stretch. The suffix is STRETCH:FLAG.
+	assignedKey = kinds.Add(keyspace.Kind{
+		Name: "assigned", Type: keyspace.String, Backup: keyspace.WithDays, Erase: keyspace.ClearBit, Usage: keyspace.CountedAs(series.ExposureUsage),
+		List: keyspace.Known(func(v keyspace.View) (suffixes []string) {
+			for _, flag := range flagSection.In(v.Config) {
+				for stretch := 1; stretch <= flag.Value.Stretch; stretch++ {
+					suffixes = append(suffixes, assignedSuffix(flag.Name, stretch))
+				}
+			}
+			return suffixes
+		}),
+	})
+	// How many offsets evaluations have handed out on a day.
+	newIDsKey = kinds.Add(keyspace.Kind{
+		Name: "strangers", Type: keyspace.String, List: keyspace.Unlisted, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	})
+)
+
+func assignedSuffix(flag string, stretch int) string { return strconv.Itoa(stretch) + ":" + flag }
+
+func exposureSeries(key string, flag *Flag) (names []string) {
+	for stretch := range flag.Stretch + 1 {
+		names = append(names, string(series.Exposure(key, stretch, true)), string(series.Exposure(key, stretch, false)))
+	}
+	return names
+}
+
+// Served is how many users were served each value of a flag on a day.
+type Served struct {
+	Date civil.Day `json:"date"`
+	On   int       `json:"on"`
+	Off  int       `json:"off"`
+}
+
+// Exposure returns what a flag served on each of the last 60 days, from the first on which it served anything.
+func (f *Flags) Exposure(ctx context.Context, key string) ([]Served, error) {
+	if _, err := f.Get(ctx, key); err != nil {
+		return nil, err
+	}
+	span := calendar.Span(f.clock.Today()-59, f.clock.Today())
+	on, err := series.Exposure(key, 0, true).Counts(ctx, f.space, span)
+	if err != nil {
+		return nil, err
+	}
+	off, err := series.Exposure(key, 0, false).Counts(ctx, f.space, span)
+	days := []Served{}
+	for day := span.Start; day <= span.End; day++ {
+		if len(days) > 0 || on[day]+off[day] > 0 {
+			days = append(days, Served{day, on[day], off[day]})
+		}
+	}
+	return days, err
+}
+
+// OpExposed selects those who were served On by the flag Name in the range or, with Stretch, were first assigned it by the hash.
+const OpExposed rule.Op = "exposed"
+
+var _ = ops.Add(selector.Op{
+	Name: OpExposed, Refs: selector.RefToName(flagSection),
+	Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+		if !flagSection.Has(c.Config, r.Name) {
+			return nil, fault.Input("name", "flag_not_found", "no flag has the key %.140q", r.Name)
+		}
+		span, err := c.Range(r)
+		return c.OnAnyDay(series.Exposure(r.Name, r.Stretch, r.On), span), err
+	},
+})

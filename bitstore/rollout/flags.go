@@ -1,0 +1,156 @@
+package rollout
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+)
+
+// Flag is a saved flag.
+type Flag struct {
+	Key string `json:"key"`
+	FlagSettings
+	Revision  int       `json:"revision" doc:"Rises by one with each change."`
+	Stretch   int       `json:"stretch" doc:"The revision that last changed who gets the flag."`
+	ChangedAt time.Time `json:"changed_at"`
+	ChangedBy string    `json:"changed_by"`
+}
+
+const maxFlags = 500
+
+var flagSection = &config.Section[Flag]{Name: "flag", Remembered: true, Series: exposureSeries, Forget: Flag.without}
+
+// liveFlags yields the flags that are not archived, by key. They are shared: do not modify them.
+func liveFlags(c *config.Config) iter.Seq[*Flag] {
+	return func(yield func(*Flag) bool) {
+		for _, entry := range flagSection.In(c) {
+			if !entry.Value.Archived && !yield(entry.Value) {
+				return
+			}
+		}
+	}
+}
+
+func usedByAFlag(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
+	for flag := range liveFlags(c) {
+		if saved.Ref(flag.Audience) == ref {
+			return fault.New(fault.Conflict, "used_by_flag", "the flag %s uses it; change that first", flag.Key)
+		}
+	}
+	return nil
+}
+
+func (f Flag) clone() Flag {
+	f.Allow, f.Deny = slices.Clone(f.Allow), slices.Clone(f.Deny)
+	return f
+}
+
+// without takes a user off the flag's lists. That is no change of settings, and adds no revision.
+func (f Flag) without(user string) (_ Flag, wasListed bool) {
+	if !listed(f.Allow, user) && !listed(f.Deny, user) {
+		return f, false
+	}
+	f = f.clone()
+	isUser := func(id string) bool { return id == user }
+	f.Allow, f.Deny = slices.DeleteFunc(f.Allow, isUser), slices.DeleteFunc(f.Deny, isUser)
+	return f, true
+}
+
+func findFlag(c *config.Config, key string) (Flag, error) {
+	flag, exists := flagSection.Get(c, key)
+	if !exists {
+		return flag, fault.New(fault.NotFound, "flag_not_found", "no flag has the key %.140q", key)
+	}
+	return flag, nil
+}
+
+// Get returns one flag.
+func (f *Flags) Get(ctx context.Context, key string) (Flag, error) {
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return Flag{}, err
+	}
+	flag, err := findFlag(c, key)
+	return flag.clone(), err
+}
+
+// List returns all flags, by key.
+func (f *Flags) List(ctx context.Context) ([]Flag, error) {
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	flags := []Flag{}
+	for _, entry := range flagSection.In(c) {
+		flags = append(flags, entry.Value.clone())
+	}
+	return flags, nil
+}
+
+// FlagChange asks to create a flag or to replace its settings.
+type FlagChange struct {
+	Key      string
+	Settings FlagSettings
+	// IfRevision, when set, refuses the change as stale unless the flag is at that revision; 0 means absent.
+	IfRevision *int
+}
+
+// Save applies a change, and reports whether it created the flag. Every server follows at once.
+func (f *Flags) Save(ctx context.Context, change FlagChange) (next Flag, created bool, err error) {
+	settings, err := change.Settings.normalised(change.Key)
+	if err != nil {
+		return Flag{}, false, err
+	}
+	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		old, exists := flagSection.Get(c, change.Key)
+		next, created = old.clone(), !exists
+		if err := old.checkRevision(change); err != nil || (exists && codec.Encode(settings) == codec.Encode(old.FlagSettings)) {
+			return err
+		}
+		if err := checkTargets(c, settings); err != nil {
+			return err
+		}
+		if (!exists || old.Archived) && !settings.Archived && len(slices.Collect(liveFlags(c))) >= maxFlags {
+			return fault.Input("key", "too_many_flags", "a store holds at most %d flags that are not archived", maxFlags)
+		}
+		var before *FlagSettings
+		if exists {
+			before = &old.FlagSettings
+		}
+		next = Flag{
+			Key: change.Key, FlagSettings: settings, Revision: old.Revision + 1, Stretch: old.Revision + 1,
+			ChangedAt: f.clock.Now().Truncate(time.Second), ChangedBy: audit.ActorOrDefault(ctx),
+		}
+		if exists && settings.picksAlike(old.FlagSettings) {
+			next.Stretch = old.Stretch
+		}
+		flagSection.Put(e, next.Key, next)
+		e.Log(historyKey.Named(f.space.Meta, next.Key), redis.Z{Score: float64(next.Revision), Member: codec.Encode(next)})
+		e.Audit(audit.Changed("flag.save", next.Key, before, &settings))
+		return nil
+	})
+	return next, created, err
+}
+
+func (f Flag) checkRevision(change FlagChange) error {
+	switch {
+	case change.IfRevision == nil || *change.IfRevision == f.Revision:
+		return nil
+	case f.Revision == 0:
+		return fault.New(fault.Stale, "flag_does_not_exist", "flag %s does not exist", change.Key)
+	case *change.IfRevision == 0:
+		return fault.OnField("key", fault.New(fault.Stale, "flag_exists", "flag %s already exists", f.Key))
+	}
+	return fault.New(fault.Stale, "flag_changed", "%s changed flag %s while you were editing it; it is now at revision %d", f.ChangedBy, f.Key, f.Revision)
+}

@@ -1,0 +1,142 @@
+package rollout_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func TestTheRolloutHashMatchesUnleash(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	for _, v := range []struct {
+		group, user string
+		bucket      int
+	}{{"gr1", "123", 73}, {"groupX", "999", 25}, {"AB12A", "122", 23}, {"AB12A", "155", 100}} {
+		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket)})
+		Same(t, "on at its bucket", w.Decide(v.user).On, true)
+		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket - 1)})
+		Same(t, "on below its bucket", w.Decide(v.user).On, false)
+	}
+}
+
+func TestRolloutsAreIndependentAndSticky(t *testing.T) {
+	redistest.Slow(t)
+	type userSet map[string]bool
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	w.SaveFlag("B", bitstore.FlagSettings{Enabled: true, Percent: 10})
+	rollOut := func(percent float64) (a, b userSet) {
+		w.SaveFlag("A", bitstore.FlagSettings{Enabled: true, Percent: percent})
+		a, b = userSet{}, userSet{}
+		for i := 1; i <= 10000; i++ {
+			for n, d := range Must(w.Flags.Explain(ctx, bitstore.Evaluation{User: fmt.Sprint(i)})) {
+				if d.On {
+					[]userSet{a, b}[n][fmt.Sprint(i)] = true
+				}
+			}
+		}
+		return a, b
+	}
+	shared := func(a, b userSet) (n int) {
+		for user := range a {
+			if b[user] {
+				n++
+			}
+		}
+		return n
+	}
+	a, b := rollOut(10)
+	Same(t, "A, B and both", []int{len(a), len(b), shared(a, b)}, []int{1020, 1046, 100})
+	wider, _ := rollOut(30)
+	Same(t, "kept on the way up", shared(a, wider), 1020)
+	back, _ := rollOut(10)
+	Same(t, "back at 10%", back, a)
+}
+
+func TestBadFlagsAreRefused(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	for mentions, change := range map[string]bitstore.FlagChange{
+		`"a b"`:      {Key: "a b"},
+		`".."`:       {Key: ".."},
+		"100.5":      {Key: "f", Settings: bitstore.FlagSettings{Percent: 100.5}},
+		"0.005":      {Key: "f", Settings: bitstore.FlagSettings{Percent: 0.005}},
+		"NaN":        {Key: "f", Settings: bitstore.FlagSettings{Percent: math.NaN()}},
+		"allow list": {Key: "f", Settings: bitstore.FlagSettings{Allow: []string{""}}},
+	} {
+		_, _, err := w.Flags.Save(ctx, change)
+		Refused(t, err, bitstore.Invalid, mentions)
+	}
+	Same(t, "flags", Must(w.Flags.List(ctx)), nil)
+}
+
+func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	seen := w.SaveFlag("f", bitstore.FlagSettings{Percent: 5}).Revision
+	_, _, err := w.SecondServer().Flags.Save(bitstore.WithActor(ctx, "mei"),
+		bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Percent: 10}, IfRevision: &seen})
+	Check(err)
+	_, _, err = w.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Percent: 50}, IfRevision: &seen})
+	Refused(t, err, bitstore.Stale, "mei changed")
+	Same(t, "percent", Must(w.Flags.Get(ctx, "f")).Percent, 10)
+}
+
+func TestAFlagsStepsApplyInOrder(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	w.Load("checkin", "keen 2026-01-03..2026-01-04", "lapsed 2026-01-01..2026-01-03", "outsider 2026-01-01..2026-01-05")
+	beta := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "beta", Users: []string{"keen", "lapsed", "unseen"}}))
+	settings := bitstore.FlagSettings{Enabled: true, Deny: []string{"both"}, Allow: []string{"both", "friend"}, Audience: beta.ID, MinStreak: 2, Percent: 100}
+	w.SaveFlag("f", settings)
+	for user, want := range map[string]string{
+		"both": "false denied", "friend": "true allowed", "outsider": "false not_in_audience", "stranger": "false not_in_audience",
+		"lapsed": "false streak_too_short", "unseen": "false streak_too_short", "keen": "true percent",
+	} {
+		d := w.Decide(user)
+		Same(t, user, fmt.Sprint(d.On, " ", d.Reason), want)
+	}
+	Check(w.Flags.Flush(ctx))
+	Same(t, "exposure", Must(w.Flags.Exposure(ctx, "f")), []bitstore.Served{{Date: w.Today(), On: 2, Off: 5}})
+	Same(t, "evaluations make nobody known", Must(w.Users.Count(ctx)), 3)
+	Refused(t, w.Audiences.Delete(ctx, beta.ID), bitstore.Conflict, "flag f")
+
+	settings.Enabled = false
+	w.SaveFlag("f", settings)
+	Same(t, "killed", w.Decide("friend").Reason, bitstore.ReasonDisabled)
+	Same(t, "rolled back", Must(w.Flags.Rollback(ctx, "f", 1, nil)).Revision, 3)
+	Same(t, "on again", w.Decide("friend").On, true)
+	settings.Archived = true
+	w.SaveFlag("f", settings)
+	Same(t, "archived", Must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: "friend"})), nil)
+}
+
+func TestAPreviewIsWhatSavingDoes(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
+	var rows []string
+	for i := range 600 {
+		rows = append(rows, fmt.Sprintf("%d 2026-01-09..2026-01-%02d", i, 9+i%12))
+	}
+	w.Load("checkin", rows...)
+	early := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "early", Snapshot: true, Rule: &bitstore.Rule{Op: "did", Name: "checkin", Last: 30, Max: 8}}))
+	before := make([]bool, 600)
+	for _, settings := range []bitstore.FlagSettings{
+		{Enabled: true, Percent: 40}, {Enabled: true, Percent: 70, Audience: early.ID, Allow: []string{"11"}}, {Enabled: true, Percent: 90, MinStreak: 12}, {},
+	} {
+		got, want := Must(w.Flags.Preview(ctx, "f", settings)), bitstore.Preview{Known: 600}
+		w.SaveFlag("f", settings)
+		for i, had := range before {
+			before[i] = w.Decide(fmt.Sprint(i)).On
+			active := 9+i%12 >= 14
+			for counter, counts := range map[*int]bool{
+				&want.After: before[i], &want.Gain: before[i] && !had, &want.Lose: had && !before[i],
+				&want.GainActive: before[i] && !had && active, &want.LoseActive: had && !before[i] && active,
+			} {
+				if counts {
+					*counter++
+				}
+			}
+		}
+		Same(t, "preview", got, want)
+	}
+}

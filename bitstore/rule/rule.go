@@ -1,0 +1,77 @@
+// Package rule describes sets of users. Each subject adds the operations on its own data; see bitstore.Ops.
+package rule
+
+import "github.com/punchcard-app/punchcard/bitstore/civil"
+
+// Op says what a [Rule] selects.
+type Op string
+
+// The operations that combine the rules in Of.
+const (
+	OpAnd Op = "and" // in all
+	OpOr  Op = "or"  // in any
+	OpXor Op = "xor" // in an odd number
+	OpNot Op = "not" // known, and in none
+)
+
+// Rule selects a set of users. Every figure in a report has a rule that selects exactly its users.
+type Rule struct {
+	Op   Op     `json:"op"`
+	Of   []Rule `json:"of,omitempty" doc:"The operands of and, or, xor and not."`
+	Name string `json:"name,omitempty" doc:"The event, the mark, the flag, or the audience's ID."`
+
+	// The range is From to To, or else the Last days up to today, moved Ago days back.
+	From civil.Day `json:"from,omitempty"`
+	To   civil.Day `json:"to,omitempty"`
+	Last int       `json:"last,omitempty" doc:"Instead of from and to: this many days, ending today."`
+	Ago  int       `json:"ago,omitempty" doc:"With last: end this many days before today."`
+
+	Min   int  `json:"min,omitempty" doc:"The least days, or the least streak; 1 by default."`
+	Max   int  `json:"max,omitempty" doc:"The most days; any number by default."`
+	Every bool `json:"every,omitempty" doc:"On every day of the range."`
+
+	Return *Return `json:"return,omitempty" doc:"With retained."`
+
+	At int64 `json:"at,omitempty" doc:"With online: a Unix time within the last day."`
+
+	On      bool `json:"on,omitempty" doc:"With exposed: the value served."`
+	Stretch int  `json:"stretch,omitempty" doc:"With exposed: the revision that began a stretch."`
+}
+
+// AllOf selects the users who are in all of rules.
+func AllOf(rules ...Rule) Rule {
+	if len(rules) == 1 {
+		return rules[0]
+	}
+	return Rule{Op: OpAnd, Of: rules}
+}
+
+// Not selects the known users who are not in rule.
+func Not(rule Rule) Rule { return Rule{Op: OpNot, Of: []Rule{rule}} }
+
+// Return says what it takes to have been retained, as a retention report counts it.
+type Return struct {
+	Event  string       `json:"event"`
+	Period civil.Period `json:"period" enum:"day,week,month"`
+	After  int          `json:"after" doc:"How many periods after the cohort's."`
+	Cohort CohortKind   `json:"cohort,omitempty" enum:"first,recurring" doc:"first by default."`
+	Mode   ReturnMode   `json:"mode,omitempty" enum:"on,on-or-after" doc:"on by default."`
+}
+
+// CohortKind says who is in a period's cohort.
+type CohortKind string
+
+// The kinds of cohort.
+const (
+	FirstTime CohortKind = "first"     // those whose first start event ever falls in the period
+	Recurring CohortKind = "recurring" // all who did the start event in the period
+)
+
+// ReturnMode says who counts as retained in period n.
+type ReturnMode string
+
+// The modes.
+const (
+	On        ReturnMode = "on"          // those who return in period n
+	OnOrAfter ReturnMode = "on-or-after" // those who return in it or in any later one, up to today
+)

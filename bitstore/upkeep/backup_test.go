@@ -1,0 +1,95 @@
+package upkeep_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+var writeFixture = flag.String("write-backup", "", "write the backup of a new format to this file")
+
+func TestABackupHoldsEverything(t *testing.T) {
+	file := Furnished(t).Backup()
+	HoldsTheFurniture(Restored(t, redistest.Options(), file))
+	if *writeFixture != "" {
+		Check(os.WriteFile(*writeFixture, file, 0o600))
+	}
+}
+
+// The file must never be written again: every later release has to restore it as it is.
+func TestABackupOfFormat1StillRestores(t *testing.T) {
+	HoldsTheFurniture(Restored(t, redistest.Options(), Must(os.ReadFile("../testdata/format1.backup"))))
+}
+
+func TestABackupMovesToAClusterAndBack(t *testing.T) {
+	cluster := Restored(t, bitstore.Options{URL: redistest.StartCluster(t).URL(), Timeout: time.Minute}, Furnished(t).Backup())
+	file := cluster.Backup()
+	HoldsTheFurniture(cluster)
+	HoldsTheFurniture(Restored(t, redistest.Options(), file))
+}
+
+func TestRestoreRefusesBeforeItWrites(t *testing.T) {
+	w, empty := Furnished(t), redistest.Options()
+	file := w.Backup()
+	for _, at := range []int{3, 25, len(file) / 2, len(file) - 1} {
+		damaged := slices.Clone(file)
+		damaged[at] ^= 1
+		Refused(t, Restore(empty, damaged), bitstore.Invalid, "damaged")
+		Refused(t, Restore(empty, file[:at]), bitstore.Invalid, "damaged")
+	}
+	Refused(t, Restore(w.Options, file), bitstore.Conflict, "not empty")
+	empty.TimeZone = "UTC"
+	Refused(t, Restore(empty, file), bitstore.Conflict, "Asia/Shanghai")
+	Same(t, "keys written", redistest.Keys(t, empty), nil)
+	HoldsTheFurniture(w)
+}
+
+func TestABackupTakenUnderWritesIsWhole(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	var writer sync.WaitGroup
+	began := make(chan struct{})
+	writer.Go(func() {
+		for i := range 600 {
+			if w.CheckIn(fmt.Sprint(i)); i == 99 {
+				close(began)
+			}
+		}
+	})
+	<-began
+	r := Restored(t, redistest.Options(), w.Backup())
+	writer.Wait()
+	for i := range 600 {
+		r.CheckIn(fmt.Sprint(i))
+		if u := r.User(fmt.Sprint(i)); u.TotalDays != 1 || u.Points > 10 || (i < 100 && u.Points != 10) {
+			t.Fatalf("%+v", u)
+		}
+	}
+	Same(t, "check", Must(r.Maintenance.Check(ctx)), bitstore.Findings{})
+}
+
+func TestARunningServerWaitsForALostStoreToBeRestored(t *testing.T) {
+	server := redistest.Start(t, "--appendonly", "yes")
+	proxy, file := redistest.NewProxy(t, server.Addr), Furnished(t).Backup()
+	w := Restored(t, bitstore.Options{URL: server.URL()}, file)
+	waits := func(when string) {
+		Same(t, when, fmt.Sprint(bitstore.CodeOf(w.Ping(ctx)), " ", bitstore.CodeOf(ErrOf(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "new"})))), "unavailable unavailable")
+	}
+	Check(redistest.Client(t, server.URL()).FlushAll(ctx).Err())
+	waits("while it is gone")
+
+	proxy.LoseNextReplyTo(":names")
+	Same(t, "the restore is cut short", Restore(bitstore.Options{URL: proxy.URL() + "?max_retries=-1"}, file) != nil, true)
+	waits("while it is half restored")
+	Refused(t, ErrOf(bitstore.Open(ctx, w.Options)), bitstore.Conflict, "has not finished")
+
+	Check(Restore(w.Options, file))
+	HoldsTheFurniture(w)
+}

@@ -1,0 +1,121 @@
+package upkeep
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+)
+
+// Findings is what a check found to differ from the bits.
+type Findings struct {
+	Count int
+	First []string // up to 50 of them
+}
+
+const findingsShown = 50
+
+// Check works out counters, first days, streaks and boards again from the bits, and reports what differs.
+// It also finds days that are left of a deleted event or an erased user. It is safe beside live writes,
+// though an import that is under way shows up in it. It reads Redis's whole key space.
+func (m *Maintenance) Check(ctx context.Context) (Findings, error) { return m.check(ctx, false) }
+
+// Repair is [Maintenance.Check] that also puts right what it finds. Points stay as they are.
+func (m *Maintenance) Repair(ctx context.Context) (Findings, error) {
+	if err := m.catalog.CheckExists(ctx); err != nil {
+		return Findings{}, err
+	}
+	draft, err := m.log.Begin(ctx, audit.Entry{Action: "store.repair"})
+	if err != nil {
+		return Findings{}, err
+	}
+	found, err := m.check(ctx, true)
+	if found.Count == 0 {
+		draft.Finish(ctx, nil)
+	} else if err == nil {
+		draft.Finish(ctx, &audit.Entry{Action: "store.repair", Before: audit.Value("differences", found.Count), After: audit.State("repaired")})
+	}
+	return found, err
+}
+
+func (m *Maintenance) check(ctx context.Context, repair bool) (found Findings, err error) {
+	if err := m.catalog.CheckExists(ctx); err != nil {
+		return found, err
+	}
+	// The indexes are being checked, so the days are found by their keys.
+	keys, err := m.space.Scan(ctx, *m.kinds, series.Owns)
+	if err != nil {
+		return found, err
+	}
+	stored := make([]series.Stored, len(m.space.Shards))
+	for _, key := range keys {
+		stored[key.Shard.Number].Add(key)
+	}
+	var mu sync.Mutex
+	err = m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		return m.checkShard(ctx, sh, stored[sh.Number], keyspace.Checker{Repair: repair, Note: func(format string, args ...any) {
+			mu.Lock()
+			defer mu.Unlock()
+			if found.Count++; len(found.First) < findingsShown {
+				found.First = append(found.First, fmt.Sprintf("shard %d: ", sh.Number)+fmt.Sprintf(format, args...))
+			}
+		}})
+	})
+	return found, err
+}
+
+func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored series.Stored, c keyspace.Checker) error {
+	// This is read first, so that an erasure which ends during the check is not taken for a fault.
+	erased, err := directory.FullyErased(ctx, sh)
+	if err != nil {
+		return err
+	}
+	present, err := directory.KnownUsers(ctx, sh)
+	for name, days := range stored {
+		var users bitset.Set
+		if err == nil {
+			users, err = m.checkSeries(ctx, sh, name, days, c)
+		}
+		present.Merge(users)
+	}
+	for offset := range bitset.And(erased, present).All() {
+		if c.Note("the erased user at offset %d is still counted", offset); c.Repair && err == nil {
+			err = m.eraseOffset(ctx, sh, offset)
+		}
+	}
+	for _, d := range *m.dependents {
+		if err == nil {
+			err = d.Check(ctx, sh, c)
+		}
+	}
+	return err
+}
+
+// checkSeries returns everyone who has a day of an event's series.
+func (m *Maintenance) checkSeries(ctx context.Context, sh *keyspace.Shard, name series.Name, days []civil.Day, c keyspace.Checker) (bitset.Set, error) {
+	if err := name.CheckCounters(ctx, sh, days, c); err != nil {
+		return nil, err
+	}
+	event, isEvent := name.Event()
+	if !isEvent {
+		return nil, nil
+	}
+	cfg, err := m.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if events.Section.Has(cfg, event) {
+		return m.days.CheckFirstDays(ctx, sh, name, c)
+	}
+	if c.Note("the deleted event %q still has data", event); c.Repair {
+		err = name.Drop(ctx, sh)
+	}
+	return nil, err
+}

@@ -1,0 +1,109 @@
+package upkeep
+
+import (
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Eraser removes users.
+type Eraser struct{ m *Maintenance }
+
+// Erase removes a user: their ID, bits, record, notes and waiting rewards, and their name from flags' lists
+// and from the audit log. Counts, boards and reports follow. Only a digest of the ID stays, so that a write
+// which was waiting cannot bring them back. The ID may be used again, as a new user.
+//
+// It goes on if ctx is cancelled. If it fails part of the way, calling it again does the rest.
+func (e *Eraser) Erase(ctx context.Context, id string) error {
+	if err := valid.User(id); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	m, sh := e.m, e.m.space.ShardOf(id)
+	offsets, err := m.retire(ctx, sh, id)
+	for i := 0; i < len(offsets) && err == nil; i++ {
+		err = m.eraseOffset(ctx, sh, offsets[i])
+	}
+	if err != nil {
+		return err
+	}
+	listed := false
+	err = m.catalog.Change(ctx, func(c *config.Config, edit *catalog.Edit) error {
+		listed = c.Forget(edit, id)
+		return nil
+	})
+	// A list of an old revision, or an entry in the audit log, may have an ID that has no offset.
+	for _, place := range []*keyspace.Shard{sh, m.space.Meta} {
+		if err == nil {
+			err = m.eraseID(ctx, place, id)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if len(offsets) == 0 && !listed {
+		return directory.NeverSeen(id)
+	}
+	entry := audit.Entry{Action: "user.erase", Subject: "SHA-256 " + codec.Digest(id)[:16] + "…", Before: audit.State("stored"), After: audit.State("erased")}
+	if err := m.log.Record(ctx, entry); err != nil {
+		return err
+	}
+	return directory.FinishErasure(ctx, sh, id)
+}
+
+// keysToErase lists a shard's keys whose erasure is of some sort.
+func (m *Maintenance) keysToErase(ctx context.Context, v keyspace.View, sort func(keyspace.Erasure) bool) ([]keyspace.Key, error) {
+	return m.kinds.Where(func(k *keyspace.Kind) bool { return sort(k.Erase) }).Keys(ctx, v)
+}
+
+func (m *Maintenance) freshView(ctx context.Context, sh *keyspace.Shard) (keyspace.View, error) {
+	c, err := m.catalog.Fresh(ctx)
+	return m.view(sh, c), err
+}
+
+func (m *Maintenance) retire(ctx context.Context, sh *keyspace.Shard, id string) (offsets []int, err error) {
+	v, err := m.freshView(ctx, sh)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := m.keysToErase(ctx, v, func(e keyspace.Erasure) bool { return e.Atomic })
+	if err != nil {
+		return nil, err
+	}
+	return directory.Retire(ctx, sh, id, v.Now, keys)
+}
+
+// eraseOffset reads the config again, as a writer may have added a name just before the offset was retired.
+func (m *Maintenance) eraseOffset(ctx context.Context, sh *keyspace.Shard, offset int) error {
+	v, err := m.freshView(ctx, sh)
+	if err != nil {
+		return err
+	}
+	keys, err := m.keysToErase(ctx, v, func(e keyspace.Erasure) bool { return e.Step != "" && !e.Atomic })
+	if err == nil {
+		err = directory.Erase(ctx, sh, offset, keys)
+	}
+	for _, kind := range *m.kinds {
+		if err == nil && kind.Erase.ByOffset != nil {
+			if keys, err = (keyspace.Kinds{kind}).Keys(ctx, v); err == nil {
+				err = kind.Erase.ByOffset(ctx, v, keys, offset)
+			}
+		}
+	}
+	return err
+}
+
+func (m *Maintenance) eraseID(ctx context.Context, sh *keyspace.Shard, id string) error {
+	v := m.view(sh, m.catalog.Last())
+	keys, err := m.keysToErase(ctx, v, func(e keyspace.Erasure) bool { return e.ByID != nil })
+	for i := 0; i < len(keys) && err == nil; i++ {
+		err = keys[i].Kind.Erase.ByID(ctx, v, keys[i], id)
+	}
+	return err
+}

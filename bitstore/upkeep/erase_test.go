@@ -1,0 +1,51 @@
+package upkeep_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+)
+
+func TestErasingLeavesNoTraceOfAUser(t *testing.T) {
+	w := Furnished(t)
+	Check(w.Presence.Heartbeat(ctx, "ada"))
+	Must(w.Checkins.Correct(ctx, bitstore.Correction{User: "ada", Kind: bitstore.Adjusted, Points: 1, Reason: "ada asked"}))
+	month := bitstore.Query{Period: bitstore.Monthly, From: Day("2026-01-01")}
+	Same(t, "before, and now cached", Must(w.Reports.Active(ctx, month)).Points[0].Users, 3)
+
+	Check(w.SecondServer().Users.Erase(ctx, "ada"))
+	Same(t, "active", Must(w.Reports.Active(ctx, month)).Points[0].Users, 2)
+	Same(t, "board", w.Top(bitstore.LongestStreak), []bitstore.Entry{{Rank: 1, User: "张三", Days: 1}})
+	for _, rule := range []bitstore.Rule{
+		{Op: "mark", Name: "gift"}, {Op: "online"}, {Op: "streak", Min: 2}, {Op: "exposed", Name: "f", On: true, Last: 1, Stretch: 2},
+		{Op: "first", Name: "checkin", From: Day("2025-10-01"), To: Day("2025-12-31")},
+	} {
+		Same(t, string(rule.Op), w.Count(rule), 0)
+	}
+	Same(t, "audience", w.Count(Must(w.Audiences.List(ctx))[0].Users()), 2)
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+
+	file := w.Backup()
+	contents := string(Must(io.ReadAll(Must(gzipOnce(file[len("punchcard backup 1\n"):])))))
+	Same(t, "bob, ada and her note are stored", []bool{strings.Contains(contents, "bob"), regexp.MustCompile(`["\s]ada[\\"\s]`).MatchString(contents), strings.Contains(contents, "early")},
+		[]bool{true, false, false})
+	Refused(t, w.Users.Erase(ctx, "ada"), bitstore.NotFound, "never")
+	w.SaveFlag("g", bitstore.FlagSettings{Deny: []string{"only listed"}})
+	Check(w.Users.Erase(ctx, "only listed"))
+	Same(t, "the deny list", Must(w.Flags.Get(ctx, "g")).Deny, nil)
+	Same(t, "as a new user", w.CheckIn("ada").Streak, 1)
+}
+
+func gzipOnce(packed []byte) (io.Reader, error) {
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		r.Multistream(false)
+	}
+	return r, err
+}

@@ -1,0 +1,73 @@
+package upkeep
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+)
+
+// Health describes the Redis under a store, which other stores and programs may share. Sums are over its masters.
+type Health struct {
+	Version       string   `json:"version"`
+	Masters       int      `json:"masters"`
+	UsedBytes     int      `json:"used_bytes"`
+	MaxBytes      int      `json:"max_bytes" doc:"0 for no limit."`
+	Fragmentation float64  `json:"fragmentation" doc:"The allocator's pages over the bytes in use."`
+	Warnings      []string `json:"warnings"`
+}
+
+// Health asks Redis about itself. What a hosted Redis refuses to tell is left out, or named in a warning.
+func (m *Maintenance) Health(ctx context.Context) (Health, error) {
+	h := Health{Warnings: []string{}}
+	err := m.space.DB.EachMaster(ctx, func(node *conn.Client) error {
+		var info *redis.StringCmd
+		var save *redis.MapStringStringCmd
+		err := node.Pipe(ctx, func(p redis.Pipeliner) { info, save = p.Info(ctx), p.ConfigGet(ctx, "save") })
+		if err != nil && fault.CodeOf(err) != fault.Internal {
+			return err
+		}
+		facts := map[string]string{}
+		for line := range strings.Lines(info.Val()) {
+			name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+			facts[name] = value
+		}
+		h.add(facts, save)
+		return nil
+	})
+	slices.Sort(h.Warnings)
+	h.Warnings = slices.Compact(h.Warnings)
+	return h, err
+}
+
+func (h *Health) add(facts map[string]string, save *redis.MapStringStringCmd) {
+	number := func(name string) float64 { n, _ := strconv.ParseFloat(facts[name], 64); return n }
+	if h.Version = "Redis " + facts["redis_version"]; facts["valkey_version"] != "" {
+		h.Version = "Valkey " + facts["valkey_version"]
+	}
+	h.Masters, h.UsedBytes, h.MaxBytes = h.Masters+1, h.UsedBytes+int(number("used_memory")), h.MaxBytes+int(number("maxmemory"))
+	h.Fragmentation = max(h.Fragmentation, number("allocator_frag_ratio"))
+
+	warn := func(text string) { h.Warnings = append(h.Warnings, text) }
+	if policy := facts["maxmemory_policy"]; strings.HasPrefix(policy, "allkeys") {
+		warn("maxmemory-policy is " + policy + ", so a full Redis would silently drop history; set it to noeviction")
+	} else if strings.HasPrefix(policy, "volatile") {
+		warn("maxmemory-policy is " + policy + ", so a full Redis would drop sessions, sign-in limits and presence; set it to noeviction")
+	}
+	switch {
+	case facts["aof_enabled"] == "1":
+	case facts["aof_enabled"] == "":
+		warn("this Redis does not tell whether it keeps its data; make sure that it does, and that it does not evict keys")
+	case save.Err() != nil:
+		warn("appendonly is off, and this Redis does not tell whether it takes snapshots; a restart may lose data")
+	case save.Val()["save"] == "":
+		warn("this Redis has no persistence, so a restart loses everything; set appendonly yes")
+	default:
+		warn("appendonly is off, so a crash loses all since the last snapshot; set appendonly yes")
+	}
+}

@@ -1,0 +1,116 @@
+package upkeep
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Import gathers history as bitmaps in memory, and writes them in bulk. It is not safe for concurrent use.
+type Import struct {
+	m      *Maintenance
+	today  civil.Day
+	users  map[string]importedUser
+	events map[string]int // each name's position in a shard's days
+	shards []importedShard
+
+	last   importedUser
+	lastID string
+}
+
+// importedUser is a user's place in the import, which is translated to their offset on commit.
+type importedUser struct{ shard, position int32 }
+
+type importedShard struct {
+	users []string
+	days  []map[civil.Day]*bitset.Set // by event, of positions in users
+}
+
+// ImportSummary describes what an import holds.
+type ImportSummary struct {
+	Users    int
+	Events   []string
+	From, To civil.Day
+	UserDays int // distinct rows of user, event and day
+	New      int // those that the store did not have; known only after a commit
+}
+
+// NewImport is for package bitstore.
+func NewImport(m *Maintenance) *Import {
+	return &Import{
+		m: m, today: m.catalog.Clock.Today(), users: map[string]importedUser{}, events: map[string]int{},
+		shards: make([]importedShard, len(m.space.Shards)),
+	}
+}
+
+// Add notes that a user did an event on a day. If it fails, the import is as it was.
+func (im *Import) Add(user, event string, day civil.Day) error {
+	if err := valid.Happened("date", day, im.today); err != nil {
+		return err
+	}
+	u, seenUser := im.last, im.lastID == user && user != "" // files are often sorted by user
+	if !seenUser {
+		u, seenUser = im.users[user]
+	}
+	e, seenEvent := im.events[event]
+	if !seenUser || !seenEvent {
+		if err := cmp.Or(valid.User(user), valid.EventName(event)); err != nil {
+			return err
+		}
+	}
+	if !seenEvent {
+		if e = len(im.events); e == events.MaxNames {
+			return fault.Input("event", "too_many_imported_events", "event %q would pass the limit of %d event names", event, events.MaxNames)
+		}
+		im.events[strings.Clone(event)] = e // a clone does not keep the caller's whole line alive
+	}
+	if !seenUser {
+		user, u.shard = strings.Clone(user), int32(im.m.space.ShardOf(user).Number)
+		u.position = int32(len(im.shards[u.shard].users))
+		im.users[user], im.shards[u.shard].users = u, append(im.shards[u.shard].users, user)
+	}
+	im.last, im.lastID = u, user
+	part := &im.shards[u.shard]
+	for len(part.days) <= e {
+		part.days = append(part.days, map[civil.Day]*bitset.Set{})
+	}
+	users := part.days[e][day]
+	if users == nil {
+		users = new(bitset.Set)
+		part.days[e][day] = users
+	}
+	users.Add(int(u.position))
+	return nil
+}
+
+// Summary describes what has been added.
+func (im *Import) Summary() ImportSummary {
+	summary := ImportSummary{Users: len(im.users), Events: slices.Sorted(maps.Keys(im.events))}
+	for _, part := range im.shards {
+		for _, days := range part.days {
+			for day, users := range days {
+				summary.From, summary.To = min(cmp.Or(summary.From, day), day), max(summary.To, day)
+				summary.UserDays += users.Count()
+			}
+		}
+	}
+	return summary
+}
+
+func (part importedShard) usersOf(event int) (users []string) {
+	var positions bitset.Set
+	for _, day := range part.days[event] {
+		positions.Merge(*day)
+	}
+	for position := range positions.All() {
+		users = append(users, part.users[position])
+	}
+	return users
+}

@@ -1,0 +1,111 @@
+package upkeep
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+)
+
+// Commit adds the import to the store, and rebuilds the streaks and boards of its users. It grants no points.
+// It is safe beside live writes, and committing the same rows again completes a commit that was cut short.
+// If progress is not nil, it is called, one call at a time, as each shard is done.
+func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (summary ImportSummary, err error) {
+	m, summary := im.m, im.Summary()
+	if err := m.catalog.EnsureCreated(ctx); err != nil {
+		return summary, err
+	}
+	if err := events.Names.Register(ctx, m.catalog, summary.Events...); err != nil {
+		return summary, err
+	}
+	if audit.Actor(ctx) != "" {
+		subject := strings.Join(summary.Events, ", ")
+		draft, failure := m.log.Begin(ctx, audit.Entry{Action: "import", Subject: subject})
+		if failure != nil {
+			return summary, failure
+		}
+		defer func() {
+			if err == nil {
+				draft.Finish(ctx, new(audit.Changed("import", subject, nil, &summary)))
+			}
+		}()
+	}
+	summary.New, err = im.write(ctx, progress)
+	wasDeleted, unconfirmed := events.Names.Confirm(ctx, m.catalog, m.space, summary.Events...)
+	if err = cmp.Or(err, unconfirmed); err == nil && wasDeleted { // the deletion took a part of the import with it
+		_, err = im.write(ctx, nil)
+		_, unconfirmed = events.Names.Confirm(ctx, m.catalog, m.space, summary.Events...)
+	}
+	return summary, cmp.Or(err, unconfirmed)
+}
+
+// write returns how many bits were new.
+func (im *Import) write(ctx context.Context, progress func(done, total int)) (added int, err error) {
+	var mu sync.Mutex
+	done := 0
+	err = im.m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		n, err := im.writeShard(ctx, sh)
+		mu.Lock()
+		defer mu.Unlock()
+		if added, done = added+n, done+1; err == nil && progress != nil {
+			progress(done, len(im.shards))
+		}
+		return err
+	})
+	return added, err
+}
+
+func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int, err error) {
+	part := im.shards[sh.Number]
+	offsets, err := directory.Allocate(ctx, sh, part.users)
+	if err != nil {
+		return 0, err
+	}
+	active := map[civil.Day]bitset.Set{}
+	for event, e := range im.events {
+		if e >= len(part.days) {
+			continue
+		}
+		days := map[civil.Day]bitset.Set{}
+		for day, positions := range part.days[e] {
+			var users bitset.Set
+			for position := range positions.All() {
+				users.Add(offsets[position])
+			}
+			days[day], active[day] = users, bitset.Or(active[day], users)
+		}
+		n, err := im.writeEvent(ctx, sh, event, days)
+		if added += n; err != nil {
+			return added, err
+		}
+	}
+	_, err = im.merge(ctx, sh, events.Active, active)
+	return added, err
+}
+
+func (im *Import) writeEvent(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) (added int, err error) {
+	d := im.m.dependentOn(event)
+	if d == nil {
+		return im.merge(ctx, sh, event, days)
+	}
+	users := im.shards[sh.Number].usersOf(im.events[event])
+	if err := d.BeforeImport(ctx, sh, users, days); err != nil {
+		return 0, err
+	}
+	if added, err = im.merge(ctx, sh, event, days); err != nil {
+		return added, err
+	}
+	return added, d.AfterImport(ctx, sh, users)
+}
+
+func (im *Import) merge(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) (added int, err error) {
+	return series.Event(event).Merge(ctx, sh, days, events.Floor(im.m.catalog.Last(), event, im.m.catalog.Clock.Today()))
+}

@@ -1,0 +1,42 @@
+package upkeep
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+)
+
+// Inspection shows where a user's bit lies.
+type Inspection struct {
+	Shard  int      `json:"shard"`
+	Offset int      `json:"offset"`
+	Keys   []string `json:"keys" doc:"The ID map, the names, the records and the day's bitmap."`
+	Start  int      `json:"start" doc:"The offset of the first of the bits."`
+	Bits   string   `json:"bits" doc:"A part of the bitmap around the user, as 0s and 1s."`
+}
+
+// Inspect finds a known user's bit for an event, by default "checkin", on a day, by default today.
+func (m *Maintenance) Inspect(ctx context.Context, user, event string, day civil.Day) (Inspection, error) {
+	sh, event := m.space.ShardOf(user), cmp.Or(event, events.Checkin)
+	known, err := directory.HasBits(ctx, sh, user, directory.Known.In(sh))
+	if err == nil && !known[0] {
+		err = directory.NeverSeen(user)
+	}
+	if err = cmp.Or(err, events.CheckExists(m.catalog.Last(), "event", event)); err != nil {
+		return Inspection{}, err
+	}
+	offset, err := directory.Offset(ctx, sh, user)
+	if offset == directory.NoOffset {
+		return Inspection{}, cmp.Or(err, directory.NeverSeen(user))
+	}
+	excerpt, err := series.Event(event).Inspect(ctx, sh, cmp.Or(day, m.catalog.Clock.Today()), offset)
+	return Inspection{
+		Shard: sh.Number, Offset: offset, Start: excerpt.Start, Bits: excerpt.Bits,
+		Keys: []string{directory.IDs(sh, user), directory.Names.In(sh), record.Key.In(sh), excerpt.Key},
+	}, err
+}

@@ -1,0 +1,48 @@
+// Package upkeep looks after a store as a whole: import, backup, restore, check, erasing, expiry and memory.
+// It knows no subject. It works from the kinds of key that they declare.
+package upkeep
+
+import (
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+)
+
+// Maintenance looks after the store as a whole.
+type Maintenance struct {
+	space      *keyspace.Space
+	catalog    *catalog.Catalog
+	days       *series.Reader
+	log        *audit.Log
+	leases     *lease.Runner
+	kinds      *keyspace.Kinds // behind pointers, so that a Maintenance can be compared
+	dependents *[]events.Dependent
+}
+
+const leaseTerm = 30 * time.Second
+
+// New is for package bitstore.
+func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, log *audit.Log, kinds keyspace.Kinds, dependents ...events.Dependent) (*Maintenance, *Eraser) {
+	m := &Maintenance{space, cat, days, log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: leaseTerm}, &kinds, &dependents}
+	return m, &Eraser{m}
+}
+
+func (m *Maintenance) view(sh *keyspace.Shard, c *config.Config) keyspace.View {
+	return keyspace.View{Shard: sh, Space: m.space, Config: c, Now: m.catalog.Clock.Now()}
+}
+
+// dependentOn returns the subject whose data follows from an event, if there is one.
+func (m *Maintenance) dependentOn(event string) *events.Dependent {
+	for i, d := range *m.dependents {
+		if d.Event == event {
+			return &(*m.dependents)[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package upkeep_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func TestCheckFindsAndRepairsDamage(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	w.Load("checkin", "a 2026-01-02..2026-01-04")
+	w.CheckIn("a")
+	at := Must(w.Maintenance.Inspect(ctx, "a", "", 0))
+	client, shard := redistest.Client(t, w.Options.URL), fmt.Sprintf("%s:{%d}:", w.Options.Prefix, at.Shard)
+	Same(t, "the inspector's bit", at.Bits[:2]+fmt.Sprint(Must(client.GetBit(ctx, at.Keys[3], int64(at.Offset)).Result())), "101")
+	for mentions, damage := range map[string]func() error{
+		"counted as 0, and has 1": func() error { return client.HDel(ctx, shard+"tallies:e:active", fmt.Sprint(int(w.Today()))).Err() },
+		"longest board is wrong":  func() error { return client.ZRem(ctx, shard+"board:longest", "a").Err() },
+		"is no user":              func() error { return client.ZAdd(ctx, shard+"board:longest", redis.Z{Member: "ghost"}).Err() },
+		"are 9, 4 and 4":          func() error { return client.SetRange(ctx, shard+"records", 3, "\x09").Err() },
+		"before their first day":  func() error { return client.Del(ctx, shard+"firsts:e:checkin").Err() },
+	} {
+		Check(damage())
+		for _, run := range []func(context.Context) (bitstore.Findings, error){w.Maintenance.Check, w.Maintenance.Repair} {
+			if found := Must(run(ctx)); found.Count != 1 || !strings.Contains(found.First[0], mentions) {
+				t.Fatalf("found %+v, want %q", found, mentions)
+			}
+		}
+		Same(t, "after the repair", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	}
+	Same(t, "board and points", fmt.Sprint(w.Top(bitstore.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
+}
+
+func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
+	redistest.Slow(t)
+	for _, plan := range []bitstore.Plan{{Users: 30_000, Events: 1, Days: 40, Shards: 8}, {Users: 5000, Events: 3, Days: 90, IDBytes: 36, NoCheckins: true, Shards: 64}} {
+		server := redistest.Start(t)
+		store, client := redistest.Open(t, bitstore.Options{URL: server.URL(), Shards: plan.Shards, Timeout: time.Minute}), redistest.Client(t, server.URL())
+		used := func() float64 {
+			info := Must(client.Info(ctx, "memory").Result())
+			field := func(name string) float64 {
+				return Must(strconv.ParseFloat(regexp.MustCompile(name + `:(\d+)`).FindStringSubmatch(info)[1], 64))
+			}
+			return field("used_memory") - field("mem_clients_normal")
+		}
+		before, im := used(), store.NewImport()
+		events := []string{"checkin", "0", "1", "2"}[:plan.Events+1]
+		for i := range plan.Users {
+			for d := i % 5; d < plan.Days; d += 5 {
+				for _, event := range events {
+					if event != "checkin" || !plan.NoCheckins {
+						Check(im.Add(fmt.Sprintf("%0*d", max(plan.IDBytes, 10), i), event, store.Today()-bitstore.Day(d)))
+					}
+				}
+			}
+			if !plan.NoCheckins { // so that everyone is on every board
+				Check(im.Add(fmt.Sprintf("%010d", i), "checkin", store.Today()))
+			}
+		}
+		Must(im.Commit(ctx, nil))
+		measured := used() - before
+		plan.Compact = !regexp.MustCompile(`Redis [67]\.`).MatchString(Must(store.Maintenance.Health(ctx)).Version)
+		for name, bytes := range map[string]int{"planner": Must(plan.Estimate()).Bytes, "storage page": Must(store.Maintenance.Usage(ctx)).Bytes} {
+			t.Logf("the %s is %+.0f%% off %.0f bytes", name, (float64(bytes)/measured-1)*100, measured)
+			if math.Abs(float64(bytes)/measured-1) > 0.25 {
+				t.Errorf("the %s says %d bytes, and Redis grew by %.0f", name, bytes, measured)
+			}
+		}
+	}
+}
+
+func TestHealthWarnings(t *testing.T) {
+	for want, args := range map[string][]string{
+		"[]":                     {"--appendonly", "yes"},
+		"silently drop history":  {"--appendonly", "yes", "--maxmemory-policy", "allkeys-lru"},
+		"has no persistence":     nil,
+		"whether it takes snaps": {"--rename-command", "CONFIG", ""},
+	} {
+		health := Must(redistest.Open(t, bitstore.Options{URL: redistest.Start(t, args...).URL()}).Maintenance.Health(ctx))
+		if !strings.Contains(fmt.Sprint(health.Warnings), want) || health.UsedBytes == 0 {
+			t.Errorf("with %v: %+v", args, health)
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package upkeep
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
+)
+
+//go:embed lua
+var luaFiles embed.FS
+
+var appendScript = lua.NewFolder(luaFiles).Script("append")
+
+// Restore is for package bitstore. It checks a backup, and fills the store that open returns for its identity.
+func Restore(ctx context.Context, backup io.ReaderAt, size int64, open func(catalog.Identity) (*Maintenance, error)) error {
+	next, err := archive.Open(backup, size)
+	if err != nil {
+		return fault.Input("file", "backup_unusable", "the backup cannot be restored: %v", err)
+	}
+	first, err := next()
+	if err != nil {
+		return err
+	}
+	id, err := codec.Decode[catalog.Identity](string(first.Bytes))
+	if err != nil {
+		return err
+	}
+	m, err := open(id)
+	if err != nil {
+		return err
+	}
+	if err := m.beginRestore(ctx); err != nil {
+		return err
+	}
+	for piece, err := next(); !errors.Is(err, io.EOF); piece, err = next() {
+		if err == nil {
+			err = m.restorePiece(ctx, piece)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Counters and boards are not in a backup: they follow from the bits.
+	if _, err := m.check(ctx, true); err != nil {
+		return err
+	}
+	if err := m.log.Record(ctx, audit.Entry{Action: "store.restore", After: audit.State("restored")}); err != nil {
+		return err
+	}
+	return catalog.SetIdentity(ctx, m.space.Meta, id)
+}
+
+// beginRestore marks the store's identity. Running servers then treat the store as unavailable.
+func (m *Maintenance) beginRestore(ctx context.Context) error {
+	existing, found, err := catalog.ReadIdentity(ctx, m.space.Meta)
+	if err != nil {
+		return err
+	}
+	if existing.Restoring {
+		err = m.clearEarlierRestore(ctx)
+	} else if err = m.checkEmpty(ctx); err == nil && found { // a server may be running on it
+		err = existing.Allows(m.catalog.Identity)
+	}
+	if err != nil {
+		return err
+	}
+	return catalog.SetIdentity(ctx, m.space.Meta, m.catalog.Identity)
+}
+
+func (m *Maintenance) checkEmpty(ctx context.Context) error {
+	notEmpty := fault.New(fault.Conflict, "store_not_empty", "the store with the prefix %q is not empty; restore into a new folder, Redis or prefix", m.space.Prefix)
+	if configured, err := catalog.HasEntries(ctx, m.space.Meta); err != nil {
+		return err
+	} else if configured {
+		return notEmpty
+	}
+	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind == nil || !key.Kind.InEmptyStore })
+	if len(keys) > 0 {
+		return notEmpty
+	}
+	return err
+}
+
+func (m *Maintenance) clearEarlierRestore(ctx context.Context) error {
+	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind != catalog.IdentityKey })
+	for chunk := range slices.Chunk(keys, conn.ItemsPerRead) {
+		if err == nil {
+			err = m.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+				for _, key := range chunk {
+					p.Unlink(ctx, key.Name)
+				}
+			})
+		}
+	}
+	return err
+}
+
+func (m *Maintenance) restorePiece(ctx context.Context, piece archive.Piece) error {
+	key := m.space.Parse(*m.kinds, m.space.Prefix+piece.Key)
+	if key.Kind == nil {
+		return fault.Input("file", "backup_key_unknown", "the backup has the key %q, of a kind that this version of Punchcard does not know", piece.Key)
+	}
+	return m.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		queuePiece(ctx, p, key.Name, piece)
+		if key.Kind.Rebuild != nil {
+			key.Kind.Rebuild(ctx, p, key.Shard, piece)
+		}
+	})
+}
+
+// queuePiece queues writes that can be resent.
+func queuePiece(ctx context.Context, p redis.Pipeliner, key string, piece archive.Piece) {
+	switch {
+	case len(piece.Bytes) > 0:
+		p.SetRange(ctx, key, int64(piece.At), string(piece.Bytes))
+	case len(piece.Fields) > 0:
+		p.HSet(ctx, key, piece.Fields)
+	case len(piece.Items) > 0:
+		args := []any{piece.At}
+		for _, item := range piece.Items {
+			args = append(args, item)
+		}
+		appendScript.Queue(ctx, p, []string{key}, args...)
+	}
+	for _, z := range piece.Scored {
+		p.ZAdd(ctx, key, redis.Z{Score: z.Score, Member: z.Member})
+	}
+	for _, entry := range piece.Entries {
+		p.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: entry.ID, Values: entry.Fields})
+	}
+}

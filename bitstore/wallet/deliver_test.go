@@ -1,0 +1,41 @@
+package wallet_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+)
+
+func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	w.CheckIn("before the webhook")
+	Must(w.Webhooks.Set(ctx, "http://127.0.0.1/hook"))
+	w.Rewards(bitstore.Milestone{Days: 1, Points: 5})
+	w.CheckIn("a")
+	began, outcome := w.Now(), errors.New("refused")
+	var tries []time.Duration
+	var grants []bitstore.Grant
+	deliver := func() int {
+		return Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ bitstore.Webhook, g bitstore.Grant) error {
+			tries, grants = append(tries, w.Now().Sub(began)/time.Second), append(grants, g)
+			return outcome
+		}))
+	}
+	for range 75 {
+		deliver()
+		w.Clock.Advance(time.Second)
+	}
+	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), bitstore.Backlog{Waiting: 1, Oldest: began, LastFailure: "refused"})
+	outcome = nil
+	Same(t, "delivered", deliver(), 1)
+	Same(t, "seconds of each try", tries, []time.Duration{0, 5, 15, 35, 75})
+	Same(t, "grant", grants[4], bitstore.Grant{ID: grants[0].ID, User: "a", Date: Day("2026-01-05"), At: began, Points: 15, Bonus: 5, Streak: 1})
+	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), bitstore.Backlog{})
+
+	w.MakeUp("a", "2026-01-04")
+	Same(t, "a make-up's grant", []int{deliver(), grants[5].Points, grants[5].Streak}, []int{1, 10, 2})
+}

@@ -1,0 +1,75 @@
+package bitstore
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
+)
+
+var declared = subject.Join(
+	subject.Declarations{Kinds: slices.Concat(catalog.Kinds, lease.Kinds, directory.Kinds, series.Kinds), Ops: selector.Logic},
+	activity.Declarations(),
+	report.Declarations(),
+	checkin.Declarations(),
+	wallet.Declarations(),
+	rollout.Declarations(),
+	audience.Declarations(),
+	access.Declarations(),
+)
+
+// Ops lists every operation of a [Rule].
+func Ops() (names []Op) {
+	for _, op := range declared.Ops {
+		names = append(names, op.Name)
+	}
+	return names
+}
+
+// wire hands each subject what it uses. It does not talk to Redis.
+func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) {
+	zone, err := id.Zone()
+	if err != nil {
+		return nil, err
+	}
+	clock := &calendar.Clock{Zone: zone, Source: o.Now}
+	if o.Now == nil {
+		clock.Source = time.Now
+	}
+	cat := catalog.New(catalog.Options{Meta: meta, Prefix: o.prefix(), Identity: id, Clock: clock, Sections: declared.Sections, Remember: o.Remember})
+	db := meta.DB
+	if !id.Restoring {
+		db = db.Guarded(cat.Guard) // so no subject can write to a store that is not this one
+	}
+	space := keyspace.New(db, o.prefix(), id.Shards)
+	days, log := series.NewReader(cmp.Or(o.CacheBytes, 192<<20)), audit.NewLog(space, clock)
+	rules := &selector.Engine{Ops: declared.Ops, InUse: declared.InUse, Catalog: cat, Days: days}
+
+	s := &Store{Users: &Users{}, catalog: cat}
+	s.Accounts, s.Sessions, s.APIKeys, s.Audit = access.New(space.Meta, cat, log, o.AdminToken)
+	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log)
+	s.Checkins, s.Boards, s.Users.Users = checkin.New(space, cat, rules, log, s.Activity)
+	s.Webhooks = wallet.New(space, cat)
+	s.Audiences = audience.New(space, cat, rules, s.Users.Users)
+	s.Reports = report.New(space, cat, rules)
+	s.Flags = rollout.New(space, cat, days, access.KeyCheck(s.APIKeys, access.ScopeEvaluate))
+	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, days, log, declared.Kinds, checkin.Dependent(s.Checkins))
+	return s, nil
+}

@@ -1,0 +1,29 @@
+package api
+
+import (
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+// echoAdapter serves Huma's operations from Echo. Huma's own adapter would link Echo v5 into the binary too.
+type echoAdapter struct {
+	*echo.Echo
+	require func(bitstore.Scope) echo.MiddlewareFunc
+}
+
+var echoPath = strings.NewReplacer("{", ":", "}", "")
+
+func (a echoAdapter) Handle(op *huma.Operation, handle func(huma.Context)) {
+	a.Add(op.Method, echoPath.Replace(op.Path), func(c echo.Context) error {
+		for _, name := range c.ParamNames() {
+			c.Request().SetPathValue(name, c.Param(name))
+		}
+		handle(humago.NewContext(op, c.Request(), c.Response()))
+		return nil
+	}, a.require(bitstore.Scope(op.Security[0]["key"][0])))
+}

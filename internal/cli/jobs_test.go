@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"context"
+	"testing"
+	"time"
+)
+
+func TestAJobGoesOnAfterAPanic(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	runs := 0
+	job{"testing", time.Millisecond, func(context.Context) (int, error) {
+		if runs++; runs == 1 {
+			panic("a bug")
+		}
+		stop()
+		return 0, nil
+	}}.repeat(ctx)
+	if runs != 2 {
+		t.Errorf("it ran %d times", runs)
+	}
+}

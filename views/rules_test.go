@@ -1,0 +1,24 @@
+package views
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+func TestAPageCanDescribeEveryOperation(t *testing.T) {
+	described := map[string]bitstore.Op{}
+	for _, op := range append(bitstore.Ops(), "unheard-of") {
+		known := bitstore.Rule{Op: bitstore.OpKnown}
+		text := Catalog{}.describe(WithShell(t.Context(), &Shell{Now: time.Now()}), bitstore.Rule{Op: op, Name: "x", Last: 7, Of: []bitstore.Rule{known, known}, Return: &bitstore.Return{}})
+		if inWords := !strings.Contains(text, `"op"`); inWords != (op != "unheard-of") {
+			t.Errorf("%s is described as: %s", op, text)
+		}
+		if other, taken := described[text]; taken {
+			t.Errorf("%s and %s are both described as: %s", op, other, text)
+		}
+		described[text] = op
+	}
+}

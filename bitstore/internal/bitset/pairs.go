@@ -11,9 +11,9 @@ import (
 const (
 	containerWords = 1024
 	// Roaring keeps a container of up to 4,096 members as an array, which is far slower to intersect than a bitmap.
-	// So each container has that many members as ballast, which every count then leaves out.
-	ballastWords = 64
-	payloadWords = containerWords - ballastWords
+	// So each container gets that many extra members, which every count then leaves out.
+	extraWords   = 64
+	payloadWords = containerWords - extraWords
 	// Roaring's vector code takes a whole container in the time that [AndCount] takes for this many words.
 	breakEvenWords = 300
 )
@@ -22,23 +22,40 @@ const (
 type container struct {
 	words  Set
 	bitmap *roaring.Bitmap
+	extra  int // members
 }
 
 var containers = sync.Pool{New: func() any {
-	return &container{slices.Repeat(Set{math.MaxUint64}, containerWords), roaring.New()}
+	return &container{words: slices.Repeat(Set{math.MaxUint64}, containerWords), bitmap: roaring.New()}
 }}
 
-func (c *container) load(part Set) {
+// load copies a part, unless it is dense enough to be used in place.
+func (c *container) load(part Set, inPlace bool) {
 	c.bitmap.Clear() // the words must not change while the bitmap has them
+	if inPlace {
+		c.bitmap.FromDense(part, false)
+		c.extra = 0
+		return
+	}
+	c.extra = extraWords * 64
 	clear(c.words[copy(c.words, part):payloadWords])
 	c.bitmap.FromDense(c.words, false)
 }
 
 func (c *container) andCount(other *container) int {
 	if c == other {
-		return int(c.bitmap.GetCardinality()) - ballastWords*64
+		return int(c.bitmap.GetCardinality()) - c.extra
 	}
-	return int(c.bitmap.AndCardinality(other.bitmap)) - ballastWords*64
+	return int(c.bitmap.AndCardinality(other.bitmap)) - c.extra
+}
+
+// allDense guesses from a sample whether every set fills a container from a word on, and needs no extra members.
+// A wrong guess only costs time.
+func allDense(sets []Set, from int) bool {
+	const sampleWords, leastMembers = 16, 16 * 64 / 10
+	return !slices.ContainsFunc(sets, func(s Set) bool {
+		return len(s) >= from+breakEvenWords && (len(s) < from+containerWords || s[from:from+sampleWords].Count() < leastMembers)
+	})
 }
 
 // Pair names two sets by their positions, and the position for the size of their intersection.
@@ -51,12 +68,16 @@ func AndCounts(sets []Set, pairs []Pair, counts []int) {
 	for _, s := range sets {
 		longest = max(longest, len(s))
 	}
-	for from := 0; from < longest; from += payloadWords {
-		part := func(i int) Set { return sets[i][min(from, len(sets[i])):min(from+payloadWords, len(sets[i]))] }
+	for from, width := 0, 0; from < longest; from += width {
+		inPlace := allDense(sets, from)
+		if width = payloadWords; inPlace {
+			width = containerWords
+		}
+		part := func(i int) Set { return sets[i][min(from, len(sets[i])):min(from+width, len(sets[i]))] }
 		for i := range sets {
 			if len(part(i)) >= breakEvenWords {
 				loaded[i] = containers.Get().(*container)
-				loaded[i].load(part(i))
+				loaded[i].load(part(i), inPlace)
 			}
 		}
 		last, count := Pair{A: -1}, 0

@@ -107,13 +107,13 @@ func ChooseFile() templ.Component {
 	})
 }
 
-var flagName = regexp.MustCompile(`--[a-z-]+`)
+var flagName = regexp.MustCompile(`--((user|time|event)-column|event|date-order|encoding|sheet|no-header|exact-ids|skip-bad-rows)\b`)
 
-// inFormTerms rewrites a message that names the command's flags, to name the fields that stand for them here.
-func inFormTerms(message string) string {
-	return sentence(flagName.ReplaceAllStringFunc(message, func(flag string) string {
-		return "“" + capitalised(strings.ReplaceAll(flag[2:], "-", " ")) + "”"
-	}))
+// namingFields rewrites a message that names the command's flags, to name the fields that stand for them here.
+func namingFields(message string) string {
+	return flagName.ReplaceAllStringFunc(strings.ReplaceAll(message, "pass --", "choose --"), func(flag string) string {
+		return "“" + capitalised(strings.NewReplacer("-ids", " IDs", "-", " ").Replace(flag[2:])) + "”"
+	})
 }
 
 // Upload shows a file's progress, preview or result.
@@ -209,9 +209,9 @@ func Upload(u uploads.Status) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var11 string
-					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(Count(u.Summary.New, "new user-day"))
+					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(Count(u.Summary.New, either(u.Summary.UserDays == u.Summary.ActiveDays, "new user-day", "new record")))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 47, Col: 84}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 47, Col: 150}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {
@@ -224,7 +224,7 @@ func Upload(u uploads.Status) templ.Component {
 					var templ_7745c5c3_Var12 string
 					templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(number(u.Summary.UserDays - u.Summary.New))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 47, Col: 132}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 47, Col: 198}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 					if templ_7745c5c3_Err != nil {
@@ -331,9 +331,9 @@ func uploadPreview(u uploads.Status) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var16 string
-			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(inFormTerms(bitstore.Explain(u.Err).Message))
+			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(sentence(namingFields(bitstore.Explain(u.Err).Message)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 69, Col: 85}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 69, Col: 96}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -378,9 +378,9 @@ func uploadPreview(u uploads.Status) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var19 string
-					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(capitalised(bad.String()))
+					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(capitalised(namingFields(bad.String())))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 76, Col: 36}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 76, Col: 50}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 					if templ_7745c5c3_Err != nil {
@@ -406,9 +406,9 @@ func uploadPreview(u uploads.Status) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs("Nothing has been written. The file has " + Count(u.Summary.UserDays, "user-day") + " of " + Count(u.Summary.Users, "user") + ", " + dateRange(u.Summary.From, u.Summary.To) + " in " + zone(ctx) + " (" + r.Columns + ").")
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs("Nothing has been written. The file has " + Count(u.Summary.ActiveDays, "user-day") + " of " + Count(u.Summary.Users, "user") + ", " + dateRange(u.Summary.From, u.Summary.To) + " in " + zone(ctx) + " (" + r.Columns + ").")
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 81, Col: 240}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/import.templ`, Line: 81, Col: 242}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {
@@ -558,7 +558,19 @@ func uploadOptions(u uploads.Status) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = field(input{name: "sheet", label: "Sheet", value: u.Options.Sheet, placeholder: "the first"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = field(input{name: "sheet", label: "Sheet", value: u.Options.Sheet, placeholder: "the first visible"}).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "</div><p class=\"muted\">A column can be given by its name, by its position counted from 1, or by a path into JSON such as properties.time.</p><div class=\"row\">")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = checkbox("no_header", "true", "No header", u.Options.NoHeader).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = checkbox("exact_ids", "true", "Exact IDs: keep 7.0 and NULL as written", u.Options.ExactIDs).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -566,7 +578,7 @@ func uploadOptions(u uploads.Status) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "</div><div><button>Preview again</button></div></form>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 36, "</div><div><button>Preview again</button></div></form>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

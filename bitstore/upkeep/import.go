@@ -39,7 +39,9 @@ type ImportSummary struct {
 	Events   []string
 	From, To civil.Day
 	UserDays int // distinct rows of user, event and day
-	New      int // those that the store did not have; known only after a commit
+	// ActiveDays counts a user and a day once, however many events they have.
+	ActiveDays int
+	New        int // those that the store did not have; known only after a commit
 }
 
 // NewImport is for package bitstore.
@@ -94,6 +96,7 @@ func (im *Import) Add(user, event string, day civil.Day) error {
 func (im *Import) Summary() ImportSummary {
 	summary := ImportSummary{Users: len(im.users), Events: slices.Sorted(maps.Keys(im.events))}
 	for _, part := range im.shards {
+		summary.ActiveDays += part.activeDays()
 		for _, days := range part.days {
 			for day, users := range days {
 				summary.From, summary.To = min(cmp.Or(summary.From, day), day), max(summary.To, day)
@@ -102,6 +105,23 @@ func (im *Import) Summary() ImportSummary {
 		}
 	}
 	return summary
+}
+
+func (part importedShard) activeDays() (count int) {
+	byDay := map[civil.Day][]*bitset.Set{}
+	for _, days := range part.days {
+		for day, users := range days {
+			byDay[day] = append(byDay[day], users)
+		}
+	}
+	for _, sets := range byDay {
+		var active bitset.Set
+		for _, users := range sets {
+			active.Merge(*users)
+		}
+		count += active.Count()
+	}
+	return count
 }
 
 func (part importedShard) usersOf(event int) (users []string) {

@@ -60,7 +60,10 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 		fmt.Println("There is nothing to import.")
 		return nil
 	}
-	fmt.Printf("%d user-days of %d users, from %s to %s in %s, as %s.\n", s.UserDays, s.Users, s.From, s.To, store.Location(), strings.Join(s.Events, ", "))
+	fmt.Printf("%s of %s, from %s to %s in %s, as %s.\n", count(s.ActiveDays, "user-day"), count(s.Users, "user"), s.From, s.To, store.Location(), strings.Join(s.Events, ", "))
+	if s.UserDays != s.ActiveDays {
+		fmt.Printf("With each event counted on its own, that is %d records.\n", s.UserDays)
+	}
 	if dryRun {
 		fmt.Println(dryRunNotice)
 		return nil
@@ -69,12 +72,19 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 	s, err := history.Commit(ctx, func(done, total int) { _ = bar.Set(done * 100 / total) })
 	_ = bar.Finish()
 	if err != nil && bitstore.CodeOf(err) != bitstore.Invalid {
-		return fmt.Errorf("%w; run the same command again to complete the import", err)
+		return fmt.Errorf("%w; part of the import may have been written: run the same command again to complete it, and nothing is counted twice", err)
 	} else if err != nil {
 		return err
 	}
 	fmt.Printf("Imported: %d new, %d there already, revoked or expired. Streaks and boards are up to date, and no points were granted.\n", s.New, s.UserDays-s.New)
 	return nil
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 // newBar returns a progress bar that shows only on a terminal.

@@ -1,149 +1,152 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"unicode"
 
-	"golang.org/x/text/width"
-
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/sheet"
 )
-
-// role is what a column is for, and how it is recognised.
-type role struct {
-	name string // in messages and flags
-	// patterns match folded names. A later one is tried only if no column fits an earlier one.
-	patterns []*regexp.Regexp
-}
-
-var (
-	userRole = role{"user", []*regexp.Regexp{
-		regexp.MustCompile(`^((user|customer|member|account|player|client|visitor|person)(id|no|number)?|uid|distinctid|(用户|会员|客户|玩家|用戶)(id|编号|号|标识)?)$`),
-		regexp.MustCompile(`^(id|username|login|email|openid|用户名|账号|帐号|编号|工号|学号)$`),
-	}}
-	timeRole = role{"time", []*regexp.Regexp{
-		regexp.MustCompile(`(date|day|time|timestamp|ed(at|on)|(in|sent|seen)at|日期|时间|时间戳|時間|日)(utc|local|ms)?$|^(ts|dt|when|date(of.*)?)$`),
-	}}
-	eventRole = role{"event", []*regexp.Regexp{
-		regexp.MustCompile(`^(event(name|type)?|事件(名|名称|类型)?)$`),
-	}}
-)
-
-// fold drops what people vary freely in a name: letter case, width, spaces and punctuation.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		return either(unicode.IsLetter(r) || unicode.IsDigit(r), unicode.ToLower(r), -1)
-	}, width.Fold.String(name))
-}
-
-// fitting returns the columns that could play the role, or that have the name which was asked for.
-func (r role) fitting(header []string, asked string) []int {
-	matching := func(fits func(string) bool) (columns []int) {
-		for i, name := range header {
-			if fits(name) {
-				columns = append(columns, i)
-			}
-		}
-		return columns
-	}
-	if asked != "" {
-		if exact := matching(func(name string) bool { return strings.TrimSpace(name) == asked }); exact != nil {
-			return exact
-		}
-		return matching(func(name string) bool { return fold(name) == fold(asked) })
-	}
-	for _, pattern := range r.patterns {
-		if columns := matching(func(name string) bool { return pattern.MatchString(fold(name)) }); columns != nil {
-			return columns
-		}
-	}
-	return nil
-}
-
-// choose returns the one column among candidates, or says why there is not exactly one.
-func (r role) choose(header []string, asked string, candidates []int) (int, error) {
-	field, flag := r.name+"_column", "--"+r.name+"-column"
-	switch {
-	case len(candidates) == 1:
-		return candidates[0], nil
-	case len(candidates) > 1:
-		var names []string
-		for _, column := range candidates {
-			names = append(names, header[column])
-		}
-		return 0, fault.Input(field, "column_ambiguous", "several columns could hold the %s: %s; choose one with %s", r.name, quoted(names), flag)
-	case asked != "":
-		return 0, fault.Input(field, "column_not_found", "no column is named %.60q, as %s says; the columns are %s", asked, flag, quoted(header))
-	}
-	return 0, fault.Input(field, "column_missing", "no %s column was found among %s; name it with %s", r.name, quoted(header), flag)
-}
-
-func quoted(names []string) string {
-	var list []string
-	for _, name := range names[:min(len(names), 20)] {
-		list = append(list, fmt.Sprintf("%.60q", strings.TrimSpace(name)))
-	}
-	return strings.Join(list, ", ")
-}
 
 const noColumn = -1
 
 // layout is where a table keeps what is imported.
 type layout struct{ user, time, event int }
 
-func (o Options) isHeader(cells []string) bool {
+func (o Options) byPosition() bool {
+	_, user := position(o.UserColumn)
+	_, time := position(o.TimeColumn)
+	return user && time
+}
+
+func (r *reading) open(file File) (*table, error) {
+	return file.open(r.options, search{isHeader: r.isHeader, byPosition: r.options.byPosition()})
+}
+
+// isHeader never takes a row of data for the header, whatever columns were asked for: that row would be lost.
+func (r *reading) isHeader(cells []string) bool {
+	o := r.options
 	users, times := userRole.fitting(cells, o.UserColumn), timeRole.fitting(cells, o.TimeColumn)
-	return users != nil && times != nil && !slices.Equal(users, times)
+	if o.NoHeader || users == nil || times == nil || slices.Equal(users, times) {
+		return false
+	}
+	name := row{cells: cells}.cell(times[0])
+	if o.byPosition() { // nothing is known of the names, but that they do not look like values
+		return name != "" && !sheet.IsMissing(name) && !r.dates.plausible(name) &&
+			(name == o.TimeColumn || !unicode.IsDigit(rune(name[0])) && !number.MatchString(row{cells: cells}.cell(users[0])))
+	}
+	return !r.dates.plausible(name)
 }
 
 // locate finds the columns. In a table without a header that fits, it explains what is missing.
-func (o Options) locate(t *table, dates *dateReader) (l layout, err error) {
-	head, err := t.peek(5)
-	if err != nil {
-		return l, err
+func (r *reading) locate() (layout, error) {
+	head, err := r.table.peek(5)
+	switch {
+	case err != nil:
+		return layout{}, err
+	case r.table.header != nil:
+		return r.byName(r.table.header, head)
+	case len(head) == 0:
+		return layout{}, fault.Input("file", "file_empty", "the file is empty")
 	}
-	header := t.header
-	if header == nil {
-		if len(head) == 0 {
-			return l, fault.Input("file", "file_empty", "the file is empty")
-		}
-		// A title has fewer cells than the header under it.
-		header = slices.MaxFunc(head, func(a, b row) int { return len(a.cells) - len(b.cells) }).cells
-		if len(header) == 1 {
-			header = strings.Fields(header[0])
-		}
-		if first := head[0].cells; o.UserColumn+o.TimeColumn == "" && len(first) == 2 && dates.plausible(first[1]) && !dates.plausible(first[0]) {
-			return layout{0, 1, noColumn}, nil
-		}
+	// A title has fewer cells than the header or the row under it.
+	widest := slices.MaxFunc(head, func(a, b row) int { return len(a.cells) - len(b.cells) })
+	if r.options.NoHeader || r.options.byPosition() || slices.ContainsFunc(widest.cells, r.dates.plausible) {
+		return r.byPosition(either(len(head[0].cells) > 1, head[0], widest))
 	}
-	times := timeRole.fitting(header, o.TimeColumn)
+	if _, err := r.byName(widest.cells, head); err != nil {
+		return layout{}, err
+	}
+	return layout{}, fault.Input("file", "header_missing", "no header was found that has both a user column and a time column")
+}
+
+func (r *reading) byName(header []string, head []row) (l layout, err error) {
+	o, t := r.options, r.table
+	times := timeRole.candidates(t, header, o.TimeColumn)
 	if dated := slices.DeleteFunc(slices.Clone(times), func(column int) bool {
-		return !slices.ContainsFunc(head, func(r row) bool { return r.cell(column) == "" || dates.plausible(r.cell(column)) })
+		return !slices.ContainsFunc(head, func(row row) bool { return row.cell(column) == "" || r.dates.plausible(row.cell(column)) })
 	}); len(dated) > 0 {
 		times = dated // a weekday, or a time of day beside a date, does not compete
 	}
-	if l.user, err = userRole.choose(header, o.UserColumn, userRole.fitting(header, o.UserColumn)); err != nil {
+	if l.user, err = userRole.choose(header, o.UserColumn, userRole.candidates(t, header, o.UserColumn)); err != nil {
 		return l, err
 	}
 	if l.time, err = timeRole.choose(header, o.TimeColumn, times); err != nil {
 		return l, err
 	}
-	if t.header == nil {
-		return l, fault.Input("file", "header_missing", "no header was found that has both a user column and a time column")
-	}
+	// Only the top level is searched for events unasked: a nested "event" is more often a detail of a check-in.
 	l.event = noColumn
-	if events := eventRole.fitting(header, o.EventColumn); o.EventColumn != "none" && (events != nil || o.EventColumn != "") {
-		l.event, err = eventRole.choose(header, o.EventColumn, events)
+	if events := eventRole.fitting(header[:len(header)-t.nested], ""); o.EventColumn == "" && events != nil {
+		l.event, err = eventRole.choose(header, "", events)
+	} else if o.hasEventColumn() {
+		l.event, err = eventRole.choose(header, o.EventColumn, eventRole.candidates(t, header, o.EventColumn))
 	}
 	return l, err
 }
 
-func (r row) cell(column int) string {
-	if column < 0 || column >= len(r.cells) {
-		return ""
+func (o Options) hasEventColumn() bool { return o.EventColumn != "" && o.EventColumn != "none" }
+
+// byPosition locates the columns of a file without a header, of which first is an early row.
+func (r *reading) byPosition(first row) (l layout, err error) {
+	o, columns := r.options, len(first.cells)
+	l.event = noColumn
+	// Many IDs could also be a count of days or seconds, so a number does not compete with a date that is spelled out.
+	isPair := columns == 2 && r.dates.plausible(first.cell(1)) &&
+		(!r.dates.plausible(first.cell(0)) || number.MatchString(first.cell(0)) && !number.MatchString(first.cell(1)))
+	if isPair {
+		o.UserColumn, o.TimeColumn = cmp.Or(o.UserColumn, "1"), cmp.Or(o.TimeColumn, "2")
 	}
-	return strings.TrimSpace(r.cells[column])
+	if o.UserColumn == "" || o.TimeColumn == "" {
+		return l, fault.Input("user_column", "columns_need_positions",
+			"the file has no header, as line %d holds %s; give the positions of its columns, counted from 1, with --user-column and --time-column",
+			first.line, quoted(first.cells))
+	}
+	if l.user, err = userRole.at(o.UserColumn, columns); err != nil {
+		return l, err
+	}
+	if l.time, err = timeRole.at(o.TimeColumn, columns); err == nil && o.hasEventColumn() {
+		l.event, err = eventRole.at(o.EventColumn, columns)
+	}
+	r.table.width = columns
+	return l, err
+}
+
+func (l layout) check() error {
+	if l.user == l.time || l.event == l.user || l.event == l.time {
+		return fault.Input("user_column", "column_used_twice", "the user, the time and the event need a column each, and two of them were given the same one")
+	}
+	return nil
+}
+
+// label matches the start of a line such as "Exported on,2026-01-05".
+var label = regexp.MustCompile(`(?i)^#|[:：]$|\b(export(ed)?|generated|report|period)\b|导出|报表`)
+
+// looksLikeData tells a row that has strayed above the header from a title.
+func (r *reading) looksLikeData(row row) bool {
+	first := row.cell(0)
+	isLabel := label.MatchString(first) || timeRole.fitting([]string{first}, "") != nil && !r.dates.plausible(first)
+	return !isLabel && row.cell(r.layout.user) != "" && r.dates.plausible(row.cell(r.layout.time))
+}
+
+func (r *reading) describeColumns() string {
+	name := func(column int) string {
+		if r.table.header == nil {
+			return fmt.Sprint("column ", column+1)
+		}
+		return fmt.Sprintf("%.60q", row{cells: r.table.header}.cell(column))
+	}
+	text := either(r.table.header == nil, "no header: ", "") + "users from " + name(r.layout.user) + ", dates from " + name(r.layout.time)
+	if r.layout.event != noColumn {
+		text += ", events from " + name(r.layout.event)
+	}
+	if r.table.sheet != "" {
+		text += fmt.Sprintf(", on the sheet %.60q", r.table.sheet)
+	}
+	if len(r.table.above) > 0 {
+		text += fmt.Sprintf(", below the header on line %d", r.table.headerLine)
+	}
+	return text
 }

@@ -7,10 +7,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/text/width"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/sheet"
 )
 
 // order is a set of ways to read a date such as 03/04/05.
@@ -34,18 +36,22 @@ type dateReader struct {
 var errOrderUnsettled = errors.New("the order of day and month is not settled")
 
 const (
-	weekday = `(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?`
 	month   = `(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?`
 	ordinal = `(\d\d?)(?:st|nd|rd|th|\.)?`
 	rest    = `($|[^\d].*$)`
 )
 
 var (
-	yearFirst  = regexp.MustCompile(`^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?: ?[日号] ?(.*)$|` + rest + `)`)
-	compact    = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)($|[t ].*$|\d{4}$|\d{6}$)`)
-	yearLast   = regexp.MustCompile(`^` + weekday + `(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)` + rest)
-	dayMonth   = regexp.MustCompile(`^` + weekday + ordinal + `[-/ ]?` + month + `[-/, ]*(\d{4}|\d\d)` + rest)
-	monthDay   = regexp.MustCompile(`^` + weekday + month + `[-/ ]+` + ordinal + `[-/, ]+(\d{4}|\d\d)` + rest)
+	yearFirst = regexp.MustCompile(`^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?: ?[日号] ?(.*)$|` + rest + `)`)
+	compact   = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)($|[t ].*$|\d{4}$|\d{6}$)`)
+	yearLast  = regexp.MustCompile(`^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)` + rest)
+	dayMonth  = regexp.MustCompile(`^` + ordinal + `[-/ ]?` + month + `[-/, ]*(\d{4}|\d\d)` + rest)
+	monthDay  = regexp.MustCompile(`^` + month + `[-/ ]+` + ordinal + `[-/, ]+(\d{4}|\d\d)` + rest)
+	// yearAfterClock is how C, Java, Ruby and Twitter print a time: Jan 05 18:00:09 +0000 2026.
+	yearAfterClock = regexp.MustCompile(`^` + month + ` (\d\d?)( \d\d?:\d\d.*) (\d{4})$`)
+	// A day of the week adds nothing to a date, nor does the name in brackets that JavaScript puts after an offset.
+	weekday    = regexp.MustCompile(`,? ?\(?(\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|(星期|礼拜|周|週)[一二三四五六日天])\)?,?|\([月火水木金土日]\)|[月火水木金土日]曜日`)
+	zoneName   = regexp.MustCompile(`([+-]\d\d:?\d\d) ?(\([^)]*\)|\[[^\]]*\])$`)
 	number     = regexp.MustCompile(`^(\d+)(?:[.,]\d+)?$`)
 	scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
 )
@@ -53,6 +59,9 @@ var (
 func (d *dateReader) day(cell string) (bitstore.Day, error) {
 	if day, ok := d.seen[cell]; ok {
 		return day, nil
+	}
+	if len(cell) > 200 {
+		return 0, fmt.Errorf("%.60q %w", cell, errNoDate)
 	}
 	if t, err := time.Parse(time.RFC3339, cell); err == nil && t.Year() >= 1970 && t.Year() < 2100 {
 		return bitstore.DayOf(t.In(d.zone)), nil
@@ -75,7 +84,11 @@ func (d *dateReader) day(cell string) (bitstore.Day, error) {
 }
 
 func normalise(cell string) string {
-	return strings.Join(strings.Fields(strings.ToLower(width.Fold.String(strings.TrimPrefix(unwrap(cell), "'")))), " ")
+	text := strings.ToLower(width.Fold.String(strings.TrimPrefix(unwrap(cell, sheet.Unescape), "'")))
+	if strings.IndexFunc(text, unicode.IsLetter) >= 0 {
+		text = zoneName.ReplaceAllString(weekday.ReplaceAllString(text, " "), "$1")
+	}
+	return strings.Join(strings.Fields(text), " ")
 }
 
 func (d *dateReader) plausible(cell string) bool {
@@ -99,6 +112,9 @@ func (d *dateReader) parse(text string) (time.Time, error) {
 	}
 	if m := dayMonth.FindStringSubmatch(text); m != nil {
 		return d.civil(m[3], m[2], m[1], m[4])
+	}
+	if m := yearAfterClock.FindStringSubmatch(text); m != nil {
+		return d.civil(m[4], m[1], m[2], m[3])
 	}
 	if m := monthDay.FindStringSubmatch(text); m != nil {
 		return d.civil(m[3], m[1], m[2], m[4])
@@ -136,6 +152,10 @@ func (d *dateReader) counted(digits string) (time.Time, error) {
 		return time.Unix(n, 0).In(d.zone), nil
 	case 12, 13:
 		return time.UnixMilli(n).In(d.zone), nil
+	case 16:
+		return time.UnixMicro(n).In(d.zone), nil
+	case 19:
+		return time.Unix(0, n).In(d.zone), nil
 	}
 	return time.Time{}, errNoDate
 }
@@ -169,7 +189,9 @@ func (d *dateReader) withClock(date time.Time, text string) (time.Time, error) {
 		return date, nil
 	}
 	m := clockPattern.FindStringSubmatch(text)
-	if m == nil {
+	if m == nil && !strings.Contains(text, ":") {
+		return date, errors.New("has text after the date that is not a time")
+	} else if m == nil {
 		return date, errors.New("has a time or a zone that cannot be read; write zones as offsets, such as +08:00")
 	}
 	hour, minute := atoi(m[2]), atoi(m[3])

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"regexp"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -43,92 +43,33 @@ func Keep(content io.Reader) (file *os.File, size int64, err error) {
 	return file, size, nil
 }
 
-// row is the cells of one line, or why it cannot be read.
-type row struct {
-	line  int
-	cells []string
-	bad   error
-}
+const (
+	gzipStart = "\x1f\x8b"
+	zipStart  = "PK\x03\x04"
+)
 
-// table is a file of any format. Its rows end with io.EOF.
-type table struct {
-	header []string // nil if none was found; the rows then start at the top
-	next   func() (row, error)
-	close  func()
-	// checkUser refuses an ID that the format has damaged.
-	checkUser func(r row, column int) error
-	epoch1904 bool
-	lossy     bool // the decoder replaces what it cannot read
-}
-
-// peek returns the next rows that are not blank, and leaves them to be read again.
-func (t *table) peek(n int) (head []row, err error) {
-	next := t.next
-	for len(head) < n && err == nil {
-		var r row
-		if r, err = next(); err == nil && (r.bad != nil || !blank(r.cells)) {
-			r.cells = slices.Clone(r.cells)
-			head = append(head, r)
-		}
+func (f File) open(o Options, s search) (*table, error) {
+	if startsWith(bufio.NewReader(io.NewSectionReader(f.Content, 0, f.Size)), zipStart) {
+		return f.openWorkbook(o.Sheet, s)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	again := head
-	t.next = func() (r row, err error) {
-		if len(again) == 0 {
-			return next()
-		}
-		r, again = again[0], again[1:]
-		return r, nil
-	}
-	return head, nil
-}
-
-// each visits the rows that are neither blank nor a repeat of the header.
-func (t *table) each(visit func(row) error) error {
-	for {
-		r, err := t.next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil && (r.bad != nil || (!blank(r.cells) && !slices.Equal(r.cells, t.header))) {
-			err = visit(r)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (t *table) release() {
-	if t.close != nil {
-		t.close()
-	}
-}
-
-// headerTest says whether cells name the columns that are wanted.
-type headerTest func(cells []string) bool
-
-func (f File) open(o Options, isHeader headerTest) (*table, error) {
 	var raw io.Reader = io.NewSectionReader(f.Content, 0, f.Size)
 	if f.Progress != nil {
 		raw = io.TeeReader(raw, f.Progress)
 	}
 	content := bufio.NewReader(raw)
-	if startsWith(content, "\x1f\x8b") {
+	if startsWith(content, gzipStart) {
 		unpacked, err := gzip.NewReader(content)
 		if err != nil {
 			return nil, unreadable(err)
 		}
-		content = bufio.NewReader(&bounded{unpacked, f.MaxUnpacked, 0})
+		if content = bufio.NewReader(&bounded{unpacked, f.MaxUnpacked, 0}); startsWith(content, zipStart) {
+			return f.openGzippedWorkbook(content, o.Sheet, s)
+		}
 	}
-	switch {
-	case startsWith(content, "PK\x03\x04"):
-		return openWorkbook(content, o.Sheet, f.MaxUnpacked, isHeader)
-	case startsWith(content, "\xd0\xcf\x11\xe0"):
-		return nil, fault.Input("file", "file_is_xls", "this is an old .xls or an encrypted workbook; save it as .xlsx or CSV")
-	case o.Sheet != "":
+	if err := refuseOtherFormats(content); err != nil {
+		return nil, err
+	}
+	if o.Sheet != "" {
 		return nil, fault.Input("sheet", "sheet_of_text_file", "--sheet is for xlsx workbooks, and this is a text file")
 	}
 	decoder := encoding.UTF8Validator
@@ -139,16 +80,50 @@ func (f File) open(o Options, isHeader headerTest) (*table, error) {
 		}
 		decoder = named.NewDecoder()
 	}
-	t, err := openText(transform.NewReader(content, unicode.BOMOverride(decoder)), isHeader)
-	if err == nil {
-		t.lossy = o.Encoding != ""
+	t, err := openText(transform.NewReader(content, unicode.BOMOverride(decoder)), o, s)
+	if err == nil && o.Encoding != "" {
+		t.lossy = true
 	}
 	return t, err
 }
 
 func startsWith(r *bufio.Reader, magic string) bool {
 	start, _ := r.Peek(len(magic))
-	return bytes.Equal(start, []byte(magic))
+	return string(start) == magic
+}
+
+// otherFormats are what people bring by mistake, by how such a file starts.
+var otherFormats = []struct{ start, name string }{
+	{"PAR1\x15", "a Parquet file"}, {"ARROW1\x00", "an Arrow file"}, {"ORC\x0a", "an ORC file"}, {"Obj\x01", "an Avro file"},
+	{"SQLite format 3", "an SQLite database"}, {"PGDMP", "a PostgreSQL dump"}, {"%PDF-", "a PDF document"},
+	{"\x09\x00\x04\x00", "an old .xls workbook"}, {"\x09\x02\x06\x00", "an old .xls workbook"}, {"\x09\x04\x06\x00", "an old .xls workbook"},
+	{"\x09\x08", "an old .xls workbook"}, {"\xd0\xcf\x11\xe0", "an old .xls or an encrypted workbook"},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd"}, {"BZh91AY", "compressed with bzip2"}, {"\xfd7zXZ", "compressed with xz"},
+	{"7z\xbc\xaf", "a 7z archive"}, {"Rar!\x1a", "a RAR archive"}, {gzipStart, "compressed twice"},
+}
+
+var markup = regexp.MustCompile(`(?i)^\x{FEFF}?\s*<(\?xml|!doctype|html|head|meta|table)`)
+
+func refuseOtherFormats(content *bufio.Reader) error {
+	const tarMarkAt = 257
+	start, _ := content.Peek(512) // a failure comes again when the rows are read
+	name := ""
+	for _, format := range otherFormats {
+		if bytes.HasPrefix(start, []byte(format.start)) {
+			name = format.name
+		}
+	}
+	switch {
+	case bytes.HasPrefix(start, []byte("PAR1")) && bytes.IndexByte(start, 0) >= 0:
+		name = "a Parquet file"
+	case markup.Match(start):
+		name = "HTML or XML, which some programs save under the name .xls"
+	case bytes.HasPrefix(start[min(len(start), tarMarkAt):], []byte("ustar")) && start[tarMarkAt-1] == 0:
+		name = "a tar archive"
+	case name == "":
+		return nil
+	}
+	return fault.Input("file", "file_of_other_format", "this is %s, and cannot be read; save its table as CSV or .xlsx", name)
 }
 
 // unreadable explains a failure of the bytes under a table.

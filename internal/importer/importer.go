@@ -9,17 +9,20 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/sheet"
 )
 
 // Options settle what a file leaves open. All are optional.
 type Options struct {
 	Event       string `help:"The event of every row (default: the file's event column, or else checkin)." placeholder:"NAME" form:"event"`
-	UserColumn  string `help:"The column of user IDs (default: found by its name)." placeholder:"NAME" form:"user_column"`
-	TimeColumn  string `help:"The column of dates (default: found by its name)." placeholder:"NAME" form:"time_column"`
-	EventColumn string `help:"The column of event names, or none (default: found by its name)." placeholder:"NAME" form:"event_column"`
+	UserColumn  string `help:"The column of user IDs: its name, its position from 1, or a JSON path (default: found by its name)." placeholder:"NAME|N" form:"user_column"`
+	TimeColumn  string `help:"The column of dates (default: found by its name)." placeholder:"NAME|N" form:"time_column"`
+	EventColumn string `help:"The column of event names, or none (default: found by its name)." placeholder:"NAME|N" form:"event_column"`
 	DateOrder   string `help:"How to read 03/04/2026 when no date in the file settles it." placeholder:"mdy|dmy" form:"date_order"`
 	Encoding    string `help:"The encoding of a file that has no byte order mark and is not UTF-8, such as gbk." placeholder:"NAME" form:"encoding"`
-	Sheet       string `help:"The sheet of a workbook (default: the first)." placeholder:"NAME" form:"sheet"`
+	Sheet       string `help:"The sheet of a workbook (default: the first that is not hidden)." placeholder:"NAME" form:"sheet"`
+	NoHeader    bool   `help:"Read the first row as data, and give columns by position." form:"no_header"`
+	ExactIDs    bool   `name:"exact-ids" help:"Take IDs such as 7.0 and NULL as they are written." form:"exact_ids"`
 	SkipBadRows bool   `help:"Import the good rows of a file that also has bad ones." form:"skip_bad_rows"`
 }
 
@@ -71,17 +74,28 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	if err != nil {
 		return nil, err
 	}
-	t, err := file.open(o, o.isHeader)
+	r := &reading{Result: Result{Import: store.NewImport()}, file: file, options: o}
+	r.dates = &dateReader{zone: store.Location(), today: store.Today(), order: order, seen: map[string]bitstore.Day{}}
+	t, err := r.open(file)
 	if err != nil {
 		return nil, err
 	}
 	defer t.release()
-	r := &reading{Result: Result{Import: store.NewImport()}, file: file, options: o, table: t}
-	r.dates = &dateReader{zone: store.Location(), today: store.Today(), order: order, epoch1904: t.epoch1904, seen: map[string]bitstore.Day{}}
-	if r.layout, err = o.locate(t, r.dates); err != nil {
+	r.table, r.dates.epoch1904 = t, t.epoch1904
+	clear(r.dates.seen) // looking for the header has read dates before their epoch was known
+	if r.layout, err = r.locate(); err != nil {
+		return nil, err
+	}
+	if err := r.layout.check(); err != nil {
 		return nil, err
 	}
 	r.Columns = r.describeColumns()
+	r.narrow(t)
+	for _, row := range t.above {
+		if r.looksLikeData(row) {
+			r.noteBad(row, fmt.Errorf("it looks like a row of data, and stands above the header on line %d", t.headerLine))
+		}
+	}
 	if err := t.each(func(row row) error { return r.take(ctx, row) }); err != nil {
 		return nil, err
 	}
@@ -94,16 +108,16 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	return &r.Result, err
 }
 
-func (r *reading) describeColumns() string {
-	if r.table.header == nil {
-		return "no header: the user, then the date"
+func (r *reading) narrow(t *table) {
+	if t.narrow != nil {
+		t.narrow(r.layout.user, r.layout.time, r.layout.event)
 	}
-	header := row{cells: r.table.header}
-	text := fmt.Sprintf("users from %q, dates from %q", header.cell(r.layout.user), header.cell(r.layout.time))
-	if r.layout.event != noColumn {
-		text += fmt.Sprintf(", events from %q", header.cell(r.layout.event))
+}
+
+func (r *reading) noteBad(row row, cause error) {
+	if r.BadRows++; len(r.Bad) < badRowsKept {
+		r.Bad = append(r.Bad, BadRow{row.line, cause.Error() + either(errors.Is(cause, errMissingValue), " or pass --exact-ids", "")})
 	}
-	return text
 }
 
 // take adds a row, or notes that it is bad. It fails only for what spoils the whole file.
@@ -111,8 +125,11 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 	if (r.Rows+r.BadRows)%4096 == 0 && ctx.Err() != nil {
 		return ctx.Err()
 	}
-	user, bad := r.table.user(row, r.layout.user)
-	written, event := row.cell(r.layout.time), unwrap(row.cell(r.layout.event))
+	user, bad := r.table.user(row, r.layout.user, r.options.ExactIDs)
+	written, event := row.cell(r.layout.time), unwrap(row.cell(r.layout.event), sheet.Unescape)
+	if bad == nil && !r.options.ExactIDs && row.isMissing(r.layout.event) {
+		bad = fmt.Errorf("the event %.60q stands for a missing value; if it is a real name, pass --exact-ids", event)
+	}
 	if asked := r.options.Event; bad == nil && asked != "" && event != "" && event != asked {
 		return fault.Input("event", "event_given_twice", "line %d names the event %.60q, and --event says %q; drop --event, or pass --event-column none", row.line, event, asked)
 	}
@@ -124,7 +141,7 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 		day, badDate = r.dates.day(written)
 	}
 	// A workbook may hold both kinds of date. In text, a small number among dates is more likely a total.
-	if isSerial := len(written) == 5 && atoi(written) > 0; isSerial && r.spelledOut && r.table.checkUser == nil {
+	if isSerial := len(written) == 5 && atoi(written) > 0; isSerial && r.spelledOut && r.table.sheet == "" {
 		badDate = fmt.Errorf("%s is a number, and the dates above it are not", written)
 	} else if badDate == nil && len(written) > 5 && !r.spelledOut {
 		r.spelledOut = !number.MatchString(written) || len(written) == 8
@@ -135,9 +152,7 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 		bad = r.Add(user, event, day)
 	}
 	if bad != nil {
-		if r.BadRows++; len(r.Bad) < badRowsKept {
-			r.Bad = append(r.Bad, BadRow{row.line, bad.Error()})
-		}
+		r.noteBad(row, bad)
 		return nil
 	}
 	if r.Rows++; len(r.Sample) < samplesKept {

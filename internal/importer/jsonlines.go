@@ -1,43 +1,109 @@
 package importer
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
-var isJSON = regexp.MustCompile(`^(\[\s*)?\{\s*"`).MatchString
+const (
+	maxJSONColumns = 2000
+	maxJSONDepth   = 4 // of the values that are found by their names
+)
 
-// openJSONLines takes the keys of the first objects for the header.
-func openJSONLines(r io.Reader, head []string) (*table, error) {
-	keys := map[string]json.RawMessage{}
-	for _, line := range head {
-		_ = json.Unmarshal([]byte(line), &keys) // a bad line is reported when its turn comes
-	}
-	if len(keys) == 0 {
-		return nil, fault.Input("file", "file_not_json_lines", "the file looks like JSON, but not like JSON Lines: put one object on each line")
-	}
-	header := slices.Sorted(maps.Keys(keys))
-	return &table{header: header, next: lineRows(r, 0, func(line string) ([]string, error) {
-		var object map[string]json.RawMessage
-		if json.Unmarshal([]byte(line), &object) != nil || len(object) == 0 {
-			return nil, errors.New("it is not a JSON object with values")
-		}
-		cells := make([]string, len(header))
-		for i, key := range header {
-			// A number keeps its digits. Null, objects and lists are left empty.
-			if value := object[key]; json.Unmarshal(value, &cells[i]) != nil && len(value) > 0 && value[0] != '{' && value[0] != '[' {
-				cells[i] = string(value)
+var startsAsJSON = regexp.MustCompile(`^(\[\s*)?\{\s*"`).MatchString
+
+func isObject(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "{") && startsAsJSON(line) && json.Valid([]byte(line))
+}
+
+// jsonColumn is a value's name, as people write its path, and the same as a query.
+type jsonColumn struct {
+	name, query string
+	depth       int
+}
+
+// jsonColumns returns the values that the objects have, those at the top first.
+func jsonColumns(objects []string, asked ...string) []jsonColumn {
+	found := map[string]jsonColumn{}
+	var walk func(object gjson.Result, parent jsonColumn)
+	walk = func(object gjson.Result, parent jsonColumn) {
+		for key, value := range object.ForEach {
+			c := jsonColumn{parent.name + key.Str, parent.query + gjson.Escape(key.Str), parent.depth}
+			if value.IsObject() && c.depth < maxJSONDepth {
+				walk(value, jsonColumn{c.name + ".", c.query + ".", c.depth + 1})
+			} else if !value.IsObject() && len(found) < maxJSONColumns && len(c.name) < 256 {
+				found[c.name] = c
 			}
 		}
+	}
+	for _, object := range objects {
+		walk(gjson.Parse(object), jsonColumn{})
+	}
+	for _, path := range asked { // it may lead into a list, or deeper than the walk went
+		keys := strings.Split(strings.TrimPrefix(path, "$."), ".")
+		for i, key := range keys {
+			keys[i] = gjson.Escape(key)
+		}
+		c := jsonColumn{strings.TrimPrefix(path, "$."), strings.Join(keys, "."), 1}
+		if _, known := found[c.name]; !known && len(keys) > 1 && slices.ContainsFunc(objects, func(o string) bool { return gjson.Get(o, c.query).Exists() }) {
+			found[c.name] = c
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b jsonColumn) int { return cmp.Or(a.depth-b.depth, strings.Compare(a.name, b.name)) })
+}
+
+// openJSONLines takes the keys of the first objects for the header.
+func openJSONLines(r io.Reader, head []string, o Options) (*table, error) {
+	objects := slices.DeleteFunc(slices.Clone(head), func(line string) bool { return !isObject(line) })
+	columns := jsonColumns(objects, o.UserColumn, o.TimeColumn, o.EventColumn)
+	if len(columns) == 0 {
+		return nil, fault.Input("file", "file_not_json_lines", "the file looks like JSON, but not like JSON Lines: put one object on each line")
+	}
+	t := &table{}
+	var wanted []int
+	for i, c := range columns {
+		t.header, t.nested, wanted = append(t.header, c.name), t.nested+min(c.depth, 1), append(wanted, i)
+	}
+	cells := make([]string, len(columns))
+	t.narrow = func(only ...int) {
+		wanted = slices.DeleteFunc(only, func(column int) bool { return column == noColumn })
+		clear(cells)
+	}
+	t.next = lineRows(r, 0, func(line string) ([]string, error) {
+		if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
+			return nil, errors.New("it is a comment, and JSON Lines has only objects")
+		} else if !isObject(line) {
+			return nil, errors.New("it is not a JSON object with values")
+		}
+		for _, i := range wanted {
+			cells[i] = jsonText(gjson.Get(line, columns[i].query))
+		}
 		if blank(cells) {
-			return nil, errors.New("it has none of the keys that the first lines have")
+			return nil, errors.New("it has no value for the user or the time")
 		}
 		return cells, nil
-	})}, nil
+	})
+	return t, nil
+}
+
+// jsonText keeps a number's digits. Null, objects and lists are left empty.
+func jsonText(value gjson.Result) string {
+	switch value.Type {
+	case gjson.String:
+		return value.Str
+	case gjson.Null, gjson.JSON:
+		return ""
+	}
+	return value.Raw
 }

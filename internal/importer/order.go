@@ -38,11 +38,12 @@ func (d *dateReader) readings(cell string) map[order]bitstore.Day {
 func (r *reading) settleOrder(ctx context.Context) (order, error) {
 	file := r.file
 	file.Progress = nil
-	t, err := file.open(r.options, r.options.isHeader)
+	t, err := r.open(file)
 	if err != nil {
 		return 0, err
 	}
 	defer t.release()
+	r.narrow(t)
 	possible, narrowedBy, doubt := mdy|dmy|ymd, "", ""
 	seen := map[string]bool{}
 	err = t.each(func(row row) error {

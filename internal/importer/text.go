@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/runes"
@@ -28,44 +29,53 @@ const separators = ",\t;|，" + string(wideSpaces) + " "
 const wideSpaces = '\u2003'
 
 // openText finds the header of a text file, and with it the separator.
-func openText(text io.Reader, isHeader headerTest) (*table, error) {
+func openText(text io.Reader, o Options, s search) (*table, error) {
 	r := bufio.NewReaderSize(text, maxLineBytes)
 	head, err := r.Peek(maxLineBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
+	switch start := head[:min(len(head), 256)]; {
+	case len(start) > 0 && bytes.Count(start, []byte{0})*4 >= len(start):
+		return nil, fault.Input("encoding", "file_not_text", "the file is full of NUL bytes, so it is not UTF-8 text; if it is UTF-16, say so with --encoding utf-16le")
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, unreadable(err)
-	}
-	switch {
-	case bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0:
-		return nil, fault.Input("encoding", "file_not_text", "the file is not UTF-8 text; if it is UTF-16, say so with --encoding utf-16le")
 	case bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0: // lines end in a bare CR
-		return openText(transform.NewReader(r, runes.Map(func(c rune) rune { return either(c == '\r', '\n', c) })), isHeader)
+		return openText(transform.NewReader(r, runes.Map(func(c rune) rune { return either(c == '\r', '\n', c) })), o, s)
 	}
 	lines := strings.SplitN(string(head), "\n", headerDepth+1)
 	lines = lines[:min(len(lines), headerDepth)]
-	if isJSON(strings.TrimSpace(string(head[:min(len(head), 4096)]))) {
-		return openJSONLines(r, lines)
+	if startsAsJSON(strings.TrimSpace(string(head[:min(len(head), 4096)]))) || slices.ContainsFunc(lines, isObject) {
+		return openJSONLines(r, lines, o)
 	}
 	t := &table{}
-	separator, skip := ',', 0
+	separator := t.findHeader(lines, s)
+	titles := strings.Join(lines[:max(t.headerLine-1, 0)], "\n")
+	if _, err := r.Discard(min(len(head), len(strings.Join(lines[:t.headerLine], "\n"))+min(t.headerLine, 1))); err != nil {
+		return nil, unreadable(err)
+	}
+	split := func(line string) ([]string, error) { return newCSV(strings.NewReader(line), separator).Read() }
+	if separator == ' ' || separator == wideSpaces {
+		split = t.splitAligned
+		t.next = lineRows(r, t.headerLine, split)
+	} else {
+		t.next = delimitedRows(r, t.headerLine, separator)
+	}
+	t.above, err = (&table{next: lineRows(strings.NewReader(titles), 0, split)}).peek(headerDepth)
+	return t, err
+}
+
+// findHeader returns the separator.
+func (t *table) findHeader(lines []string, s search) (separator rune) {
 	for i, line := range lines {
-		if cells, found := splitHeader(line, isHeader); cells != nil {
-			t.header, separator, skip = cells, found, i+1
+		cells, found := splitHeader(line, s.isHeader)
+		if cells != nil && (t.header == nil || len(cells) > 1 && !s.byPosition) {
+			t.header, t.headerLine, separator = cells, i+1, found
 		} else if t.header != nil && strings.ContainsAny(line, "0123456789") {
 			break // until here, what looked like the header could still have been a title above it
 		}
 	}
 	if t.header == nil {
-		separator = commonest(lines)
+		return commonest(lines, s.isList)
 	}
-	if _, err := r.Discard(min(len(head), len(strings.Join(lines[:skip], "\n"))+min(skip, 1))); err != nil {
-		return nil, unreadable(err)
-	}
-	if separator == ' ' || separator == wideSpaces {
-		t.next = alignedRows(r, skip, len(t.header))
-	} else {
-		t.next = delimitedRows(r, skip, separator)
-	}
-	return t, nil
+	return separator
 }
 
 func either[T any](condition bool, yes, no T) T {
@@ -75,7 +85,7 @@ func either[T any](condition bool, yes, no T) T {
 	return no
 }
 
-func splitHeader(line string, isHeader headerTest) ([]string, rune) {
+func splitHeader(line string, isHeader func([]string) bool) ([]string, rune) {
 	var whole []string
 	for _, separator := range separators {
 		var cells []string
@@ -97,14 +107,14 @@ func splitHeader(line string, isHeader headerTest) ([]string, rune) {
 }
 
 // commonest picks the separator of a file that has no header.
-func commonest(lines []string) rune {
+func commonest(lines []string, isList bool) rune {
 	text, best := strings.Join(lines, ""), ','
 	for _, separator := range "\t;|" {
 		if strings.Count(text, string(separator)) > strings.Count(text, string(best)) {
 			best = separator
 		}
 	}
-	return best
+	return either(isList || strings.ContainsRune(text, best), best, ' ')
 }
 
 func newCSV(r io.Reader, separator rune) *csv.Reader {
@@ -114,6 +124,8 @@ func newCSV(r io.Reader, separator rune) *csv.Reader {
 	return reader
 }
 
+var errNUL = errors.New("it has a NUL byte, so the file may be damaged")
+
 func delimitedRows(r io.Reader, above int, separator rune) func() (row, error) {
 	source := &rowSource{r: r}
 	reader := newCSV(source, separator)
@@ -122,7 +134,7 @@ func delimitedRows(r io.Reader, above int, separator rune) func() (row, error) {
 		raw := source.take(reader.InputOffset())
 		if err == nil {
 			line, _ := reader.FieldPos(0)
-			return row{line: above + line, cells: cells}, nil
+			return row{line: above + line, cells: cells, bad: either(bytes.IndexByte(raw, 0) >= 0, errNUL, nil)}, nil
 		}
 		parse, isParse := errors.AsType[*csv.ParseError](err)
 		switch {
@@ -170,7 +182,9 @@ func lineRows(r io.Reader, above int, split func(line string) ([]string, error))
 	scanner.Buffer(nil, maxLineBytes)
 	return func() (row, error) {
 		if !scanner.Scan() {
-			if scanner.Err() != nil {
+			if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+				return row{}, unreadable(fmt.Errorf("line %d is longer than the limit of 1 MiB", above+1))
+			} else if scanner.Err() != nil {
 				return row{}, unreadable(scanner.Err())
 			}
 			return row{}, io.EOF
@@ -179,6 +193,9 @@ func lineRows(r io.Reader, above int, split func(line string) ([]string, error))
 		line := strings.TrimSpace(scanner.Text())
 		if blank([]string{line}) {
 			return row{line: above}, nil
+		}
+		if strings.IndexByte(line, 0) >= 0 {
+			return row{line: above, bad: errNUL}, nil
 		}
 		cells, err := split(line)
 		return row{line: above, cells: cells, bad: err}, nil
@@ -190,35 +207,27 @@ var (
 	clockPart = regexp.MustCompile(`(?i)^(\d\d?:\d\d.*|[ap]m|utc|[+-]\d\d:?\d\d)$`)
 )
 
-func alignedRows(r io.Reader, above, columns int) func() (row, error) {
-	return lineRows(r, above, func(line string) ([]string, error) {
-		words := strings.Fields(line)
-		if len(words) == columns && !strings.Contains(line, ":") {
-			return words, nil
-		}
-		var cells []string
-		for _, word := range words {
-			if len(cells) > 0 && clockPart.MatchString(word) {
-				cells[len(cells)-1] += " " + word
-			} else {
-				cells = append(cells, word)
-			}
-		}
-		for _, candidate := range [][]string{wideGap.Split(line, -1), cells, words} {
-			if len(candidate) == columns {
-				return candidate, nil
-			}
-		}
-		return nil, fmt.Errorf("it has %d values, and the header has %d", len(cells), columns)
-	})
-}
-
-// blank reports whether a row is empty, or is the rule under a header.
-func blank(cells []string) bool {
-	for _, cell := range cells {
-		if cell = strings.TrimSpace(cell); cell != "" && (len(cell) < 3 || strings.Trim(cell, "-=+|: ") != "") {
-			return false
+// splitAligned cuts a line whose values are set apart by spaces, and may themselves hold one.
+func (t *table) splitAligned(line string) ([]string, error) {
+	words, columns := strings.Fields(line), len(t.header)
+	if len(words) == columns && !strings.Contains(line, ":") {
+		return words, nil
+	}
+	var cells []string
+	for _, word := range words {
+		if len(cells) > 0 && len(cells[len(cells)-1]) < 64 && clockPart.MatchString(word) {
+			cells[len(cells)-1] += " " + word
+		} else {
+			cells = append(cells, word)
 		}
 	}
-	return true
+	if t.header == nil {
+		return cells, nil
+	}
+	for _, candidate := range [][]string{wideGap.Split(line, -1), cells, words} {
+		if len(candidate) == columns {
+			return candidate, nil
+		}
+	}
+	return nil, t.wrongWidth(len(cells), columns)
 }

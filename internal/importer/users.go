@@ -6,64 +6,61 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/importer/xlsx"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 )
 
+// spreadsheetDigits is how many digits of a number a spreadsheet, or any program that uses floats, keeps.
+const spreadsheetDigits = 15
+
 // unwrap undoes the ways in which a cell is kept as text for a spreadsheet.
-func unwrap(cell string) string {
+func unwrap(cell string, unescape func(string) string) string {
 	if len(cell) > 3 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
 		return cell[2 : len(cell)-1]
 	}
-	return sheet.Unescape(cell)
+	return unescape(cell)
 }
 
-// user returns the ID in a row, unless the row or the ID has been damaged.
-func (t *table) user(r row, column int) (string, error) {
-	id := r.cell(column)
+var errMissingValue = errors.New("stands for a missing value; if it is a real ID, put ' before it")
+
+func (r row) isMissing(column int) bool {
+	return r.kind(column) == xlsx.Error || sheet.IsMissing(r.cell(column))
+}
+
+// user returns the ID in a row, unless the row or the ID has been damaged. Unless exact is set, it undoes what
+// other programs do to a column of IDs that has gaps: they write 7 as 7.0, and a gap as a word such as NULL.
+func (t *table) user(r row, column int, exact bool) (string, error) {
+	id, width := r.cell(column), max(len(t.header), t.width)
 	switch {
 	case r.bad != nil:
 		return "", r.bad
-	case t.header != nil && len(r.cells) > len(t.header) && t.checkUser == nil && !blank(r.cells[len(t.header):]):
-		return "", fmt.Errorf("it has %d values, and the header has %d", len(r.cells), len(t.header))
+	case width > 0 && len(r.cells) > width && t.sheet == "" && !blank(r.cells[width:]):
+		return "", t.wrongWidth(len(r.cells), width)
 	case id == "":
 		return "", errors.New("the user ID is empty")
 	case strings.ContainsAny(id, "+.,") && scientific.MatchString(id):
-		return "", fmt.Errorf("the ID %s has been rounded by a spreadsheet, and digits were lost; export the column as text", id)
+		return "", fmt.Errorf("the ID %.60s has been rounded by a spreadsheet, and digits were lost; export the column as text", id)
 	case t.lossy && strings.Contains(id, string(utf8.RuneError)):
 		return "", fmt.Errorf("the ID %.60q has characters that were not decoded; check --encoding", id)
-	case t.checkUser != nil:
-		return unwrap(id), t.checkUser(r, column)
+	case r.kind(column) == xlsx.Number && len(id) > spreadsheetDigits:
+		return "", storedAsNumber(id)
+	case exact:
+	case r.isMissing(column):
+		return "", fmt.Errorf("the ID %.60q %w", id, errMissingValue)
+	case sheet.IsWholeFloat(id):
+		whole, _, _ := strings.Cut(id, ".")
+		if len(whole) > spreadsheetDigits {
+			return "", storedAsNumber(id)
+		}
+		return whole, nil
 	}
-	return unwrap(id), nil
+	return unwrap(id, sheet.UnescapeID), nil
 }
 
-// ReadUsers reads a list of IDs: one a line, or a table with a user column.
-func ReadUsers(file File) (users []string, err error) {
-	t, err := file.open(Options{}, func(cells []string) bool { return userRole.fitting(cells, "") != nil })
-	if err != nil {
-		return nil, err
-	}
-	defer t.release()
-	column := 0
-	if t.header != nil {
-		if column, err = userRole.choose(t.header, "", userRole.fitting(t.header, "")); err != nil {
-			return nil, fault.Input("file", "user_column_unclear", "the file needs exactly one user column; its columns are %s", quoted(t.header))
-		}
-	}
-	err = t.each(func(r row) error {
-		id, err := t.user(r, column)
-		switch {
-		case err != nil:
-			return fault.Input("file", "in_line", "line %d: %v", r.line, err)
-		case t.header == nil && len(r.cells) > 1 && !blank(r.cells[1:]):
-			return fault.Input("file", "several_ids_in_line", "line %d has several values; put one ID on each line, or head their column with \"user\"", r.line)
-		case len(users) == bitstore.MaxListed:
-			return fault.Input("file", "too_many_listed", "the file lists more than the limit of %d users", bitstore.MaxListed)
-		}
-		users = append(users, id)
-		return nil
-	})
-	return users, err
+func (t *table) wrongWidth(values, width int) error {
+	return fmt.Errorf("it has %d values, and the %s has %d", values, either(t.header == nil, "first row", "header"), width)
+}
+
+func storedAsNumber(id string) error {
+	return fmt.Errorf("the ID %.60s is stored as a number, so digits were lost after the 15th; export the column as text", id)
 }

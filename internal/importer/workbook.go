@@ -1,63 +1,71 @@
 package importer
 
 import (
-	"cmp"
-	"fmt"
+	"errors"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
-
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/importer/xlsx"
 )
 
-// spreadsheetDigits is how many digits of a number a spreadsheet keeps.
-const spreadsheetDigits = 15
+// maxGzippedWorkbook bounds the temporary file that a gzipped workbook needs, as a zip archive is read from its end.
+const maxGzippedWorkbook = 256 << 20
 
-func openWorkbook(r io.Reader, sheet string, maxUnpacked int64, isHeader headerTest) (*table, error) {
-	book, err := excelize.OpenReader(r, excelize.Options{UnzipSizeLimit: maxUnpacked})
+func (f File) openGzippedWorkbook(content io.Reader, sheet string, s search) (*table, error) {
+	file, size, err := Keep(&bounded{content, maxGzippedWorkbook, 0})
 	if err != nil {
-		return nil, fault.Input("file", "workbook_unreadable", "the file cannot be read as an xlsx workbook: %v", err)
+		return nil, unreadable(err)
 	}
-	t, err := openSheet(book, sheet, isHeader)
+	t, err := File{Content: file, Size: size, MaxUnpacked: f.MaxUnpacked}.openWorkbook(sheet, s)
 	if err != nil {
-		_ = book.Close()
+		_ = file.Close()
+		return nil, err
 	}
-	return t, err
+	t.close = func() { _ = file.Close() }
+	return t, nil
 }
 
-func openSheet(book *excelize.File, sheet string, isHeader headerTest) (*table, error) {
-	sheets := book.GetSheetList()
-	if len(sheets) == 0 {
-		return nil, fault.Input("file", "file_is_zip", "the file is a zip archive, but not a workbook with a sheet; unpack it first")
+// watched writes what is read to progress.
+type watched struct {
+	io.ReaderAt
+	progress io.Writer
+}
+
+func (w watched) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, offset)
+	if w.progress != nil {
+		_, _ = w.progress.Write(p[:n]) // a part that is read twice may take it past its end
 	}
-	sheet = cmp.Or(sheet, sheets[0])
+	return n, err
+}
+
+func (f File) openWorkbook(name string, s search) (*table, error) {
+	book, err := xlsx.Open(watched{f.Content, f.Progress}, f.Size, f.MaxUnpacked)
+	if errors.Is(err, xlsx.ErrNoWorkbook) {
+		return nil, fault.Input("file", "file_is_zip", "the file is a zip archive, but not an xlsx workbook; unpack it, or save it as .xlsx or CSV")
+	} else if err != nil {
+		return nil, badWorkbook(err)
+	}
+	sheet, err := chooseSheet(book.Sheets, name)
+	if err != nil {
+		return nil, err
+	}
 	rows, err := book.Rows(sheet)
 	if err != nil {
-		return nil, fault.Input("sheet", "sheet_not_found", "the workbook has no sheet %.40q; choose one of %s with --sheet", sheet, quoted(sheets))
+		return nil, badWorkbook(err)
 	}
-	properties, _ := book.GetWorkbookProps() // it has none if this fails
-	line := 0
-	t := &table{
-		epoch1904: properties.Date1904 != nil && *properties.Date1904,
-		close:     func() { _, _ = rows.Close(), book.Close() },
-		next: func() (row, error) {
-			if !rows.Next() {
-				if rows.Error() != nil {
-					return row{}, unreadable(rows.Error())
-				}
-				return row{}, io.EOF
-			}
-			line++
-			cells, err := rows.Columns(excelize.Options{RawCellValue: true})
-			return row{line: line, cells: cells, bad: err}, nil
-		},
-		checkUser: func(r row, column int) error { return checkStoredAsText(book, sheet, r, column) },
-	}
+	t := &table{sheet: sheet.Name, epoch1904: book.Epoch1904, next: func() (row, error) {
+		r, err := rows.Next()
+		if err != nil && !errors.Is(err, io.EOF) {
+			err = badWorkbook(err)
+		}
+		return row{line: r.Number, cells: r.Cells, kinds: r.Kinds}, err
+	}}
 	head, err := t.peek(headerDepth)
-	if at := slices.IndexFunc(head, func(r row) bool { return isHeader(r.cells) }); at >= 0 {
-		t.header = head[at].cells
+	if at := slices.IndexFunc(head, func(r row) bool { return s.isHeader(r.cells) }); at >= 0 {
+		t.header, t.headerLine, t.above = head[at].cells, head[at].line, head[:at]
 		for range at + 1 {
 			_, _ = t.next() // peeked already
 		}
@@ -65,15 +73,21 @@ func openSheet(book *excelize.File, sheet string, isHeader headerTest) (*table, 
 	return t, err
 }
 
-func checkStoredAsText(book *excelize.File, sheet string, r row, column int) error {
-	id := r.cells[column]
-	if len(id) <= spreadsheetDigits || strings.Trim(id, "0123456789") != "" {
-		return nil
+func badWorkbook(err error) error {
+	return fault.Input("file", "workbook_unreadable", "the file cannot be read as an xlsx workbook: %v", err)
+}
+
+// chooseSheet returns the named sheet, or else the first that its user can see.
+func chooseSheet(sheets []xlsx.Sheet, name string) (xlsx.Sheet, error) {
+	var names []string
+	for _, sheet := range sheets {
+		if name == "" && !sheet.Hidden || strings.EqualFold(sheet.Name, name) {
+			return sheet, nil
+		}
+		names = append(names, sheet.Name)
 	}
-	name, _ := excelize.CoordinatesToCellName(column+1, r.line) // the cell was just read
-	kind, err := book.GetCellType(sheet, name)
-	if err == nil && (kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber) {
-		return fmt.Errorf("the ID %s is stored as a number, so digits were lost after the 15th; export the column as text", id)
+	if name == "" {
+		return xlsx.Sheet{}, fault.Input("sheet", "sheets_hidden", "the workbook has no visible sheet; choose one of %s with --sheet", quoted(names))
 	}
-	return err
+	return xlsx.Sheet{}, fault.Input("sheet", "sheet_not_found", "the workbook has no sheet %.40q; choose one of %s with --sheet", name, quoted(names))
 }

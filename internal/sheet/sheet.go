@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -46,10 +47,13 @@ func Unescape(cell string) string {
 	return cell
 }
 
-// Writer writes rows.
+const userColumn = "user"
+
+// Writer writes a header and then rows. A column headed "user" holds IDs, which an import reads back exactly.
 type Writer struct {
-	csv *csv.Writer
-	row []string
+	csv    *csv.Writer
+	header []string
+	row    []string
 }
 
 // NewWriter returns a Writer that buffers until [Writer.Flush].
@@ -58,8 +62,15 @@ func NewWriter(w io.Writer) *Writer { return &Writer{csv: csv.NewWriter(w)} }
 // Row writes one row.
 func (w *Writer) Row(cells ...string) error {
 	w.row = w.row[:0]
-	for _, cell := range cells {
-		w.row = append(w.row, escape(cell))
+	for i, cell := range cells {
+		if i < len(w.header) && w.header[i] == userColumn {
+			w.row = append(w.row, escapeID(cell))
+		} else {
+			w.row = append(w.row, escape(cell))
+		}
+	}
+	if w.header == nil {
+		w.header = slices.Clone(cells)
 	}
 	return w.csv.Write(w.row)
 }
@@ -73,7 +84,7 @@ func (w *Writer) Flush() error {
 // WriteDays writes a table of user and date.
 func WriteDays(out io.Writer, rows func(visit func(user string, day bitstore.Day) error) error) error {
 	w := NewWriter(out)
-	if err := w.Row("user", "date"); err != nil {
+	if err := w.Row(userColumn, "date"); err != nil {
 		return err
 	}
 	var last bitstore.Day

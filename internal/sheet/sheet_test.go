@@ -17,12 +17,15 @@ func TestFormulasStayText(t *testing.T) {
 }
 
 func FuzzCellsReadBack(f *testing.F) {
-	for _, seed := range []string{"=1", "'=1", "''", "'", " ", "=a '", "' a", "a ", "1.5E+19", "'1.5E+19", "o'neil"} {
+	for _, seed := range []string{"=1", "'=1", "''", "'", " ", "=a '", "' a", "a ", "1.5E+19", "'1.5E+19", "o'neil", "7.0", "'7.0", "-7.0", "NULL'", "'NULL", "(2 rows)", "::: "} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
 		if got := Unescape(strings.TrimSpace(escape(cell))); got != cell {
 			t.Errorf("%q came back as %q", cell, got)
+		}
+		if got := UnescapeID(strings.TrimSpace(escapeID(cell))); got != cell {
+			t.Errorf("the ID %q came back as %q", cell, got)
 		}
 	})
 }

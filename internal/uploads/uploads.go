@@ -104,7 +104,7 @@ func (u *Upload) update(change func(*Status)) {
 func (u *Upload) Write(p []byte) (int, error) {
 	u.update(func(s *Status) {
 		u.read += int64(len(p))
-		s.Percent = int(u.read * 100 / max(u.size, 1))
+		s.Percent = min(100, int(u.read*100/max(u.size, 1)))
 	})
 	return len(p), nil
 }
@@ -156,6 +156,9 @@ func (u *Upload) Commit(ctx context.Context) {
 				})
 				return err
 			})
+			if code := bitstore.CodeOf(err); err != nil && code != bitstore.Invalid {
+				err = fault.New(code, "import_stopped", "%v. Part of the file may have been imported. To complete it, preview and import it again; nothing is counted twice", bitstore.Explain(err))
+			}
 			u.update(func(s *Status) {
 				if s.Stage, s.Result, s.Summary, s.Err = Done, nil, summary, err; err != nil {
 					s.Stage = Read // reading and importing it again completes it

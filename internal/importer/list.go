@@ -1,0 +1,59 @@
+package importer
+
+import (
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+)
+
+// maxListedBytes is above the length of any ID, and keeps a list of giant lines out of memory.
+const maxListedBytes = 1024
+
+// ReadUsers reads a list of IDs: one a line, or a table with a user column.
+func ReadUsers(file File) (users []string, err error) {
+	t, err := file.open(Options{}, search{isList: true, isHeader: func(cells []string) bool { return userRole.fitting(cells, "") != nil }})
+	if err != nil {
+		return nil, err
+	}
+	defer t.release()
+	column, err := listColumn(t)
+	if err != nil {
+		return nil, err
+	}
+	err = t.each(func(r row) error {
+		id, err := t.user(r, column, false)
+		switch {
+		case err != nil:
+			return fault.Input("file", "in_line", "line %d: %v", r.line, err)
+		case t.header == nil && len(r.cells) > 1 && !blank(r.cells[1:]):
+			return fault.Input("file", "several_ids_in_line", "line %d has several values; put one ID on each line, or head their column with \"user\"", r.line)
+		case len(id) > maxListedBytes:
+			return fault.Input("file", "line_too_long_for_id", "line %d has a value of over %d bytes, which is too long for an ID", r.line, maxListedBytes)
+		case len(users) == bitstore.MaxListed:
+			return fault.Input("file", "too_many_listed", "the file lists more than the limit of %d users", bitstore.MaxListed)
+		}
+		users = append(users, strings.Clone(id)) // a clone does not keep the whole line alive
+		return nil
+	})
+	return users, err
+}
+
+func listColumn(t *table) (int, error) {
+	if t.header == nil {
+		return 0, nil
+	}
+	column, err := userRole.choose(t.header, "", userRole.candidates(t, t.header, ""))
+	if err != nil {
+		return 0, fault.Input("file", "user_column_unclear", "the file needs exactly one user column; its columns are %s", quoted(t.header))
+	}
+	for _, r := range t.above {
+		if id := r.cell(column); len(r.cells) == len(t.header) && r.cell(len(r.cells)-1) != "" && !strings.ContainsAny(id, " =") {
+			return 0, fault.Input("file", "id_above_header", "line %d could be an ID, and stands above the header on line %d; remove one of the two", r.line, t.headerLine)
+		}
+	}
+	if t.narrow != nil {
+		t.narrow(column)
+	}
+	return column, nil
+}

@@ -1,0 +1,141 @@
+package importer
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+)
+
+// role is what a column is for, and how it is recognised.
+type role struct {
+	name string // in messages and flags
+	// patterns match folded names. A later one is tried only if no column fits an earlier one.
+	patterns []*regexp.Regexp
+}
+
+const people = `student|employee|staff|learner|patient|subscriber|participant|anonymous|userpseudo`
+
+// Names that begin with "properties" are Mixpanel's, which exports several IDs and times of its own beside them.
+var (
+	userRole = role{"user", []*regexp.Regexp{
+		regexp.MustCompile(`^((user|customer|member|account|player|client|visitor|person)(id|no|number)?|uid|distinctid|(用户|会员|客户|玩家|用戶)(id|编号|号|标识)?)$`),
+		regexp.MustCompile(`^(id|username|login|email|openid|用户名|账号|帐号|编号|工号|学号)$`),
+		regexp.MustCompile(`^((` + people + `)(id|no|number)?|(学生|员工|学员)(id|编号|号)|propertiesdistinctid)$`),
+	}}
+	timeRole = role{"time", []*regexp.Regexp{
+		regexp.MustCompile(`^propertiestime$`),
+		regexp.MustCompile(`(date|day|time|timestamp|ed(at|on)|(in|sent|seen)at|日期|时间|时间戳|時間|日)(utc|local|ms)?$|^(ts|dt|when|date(of.*)?)$`),
+	}}
+	eventRole = role{"event", []*regexp.Regexp{
+		regexp.MustCompile(`^(event(name|type)?|事件(名|名称|类型)?)$`),
+	}}
+
+	// A column called only "id" often numbers the rows, so it does not win against another column of IDs.
+	bareID      = regexp.MustCompile(`^(id|编号)$`)
+	otherID     = regexp.MustCompile(`(id|编号)$|^(user|member|customer|` + people + `)(no|number|code|key|name)?$`)
+	wordEndInID = regexp.MustCompile(`(paid|valid|void|roid|grid|hybrid)$`)
+)
+
+// fold drops what people vary freely in a name: letter case, width, spaces and punctuation.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		return either(unicode.IsLetter(r) || unicode.IsDigit(r), unicode.ToLower(r), -1)
+	}, width.Fold.String(name))
+}
+
+func columnsWhere(header []string, fits func(name string) bool) (columns []int) {
+	for i, name := range header {
+		if fits(name) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// position returns the column that a number such as "1" asks for.
+func position(asked string) (column int, ok bool) {
+	n, err := strconv.Atoi(asked)
+	return n - 1, err == nil
+}
+
+// fitting returns the columns that could play the role, or that have the name or position which was asked for.
+func (r role) fitting(header []string, asked string) []int {
+	if asked == "" {
+		for _, pattern := range r.patterns {
+			if columns := columnsWhere(header, func(name string) bool { return pattern.MatchString(fold(name)) }); columns != nil {
+				return columns
+			}
+		}
+		return nil
+	}
+	if exact := columnsWhere(header, func(name string) bool { return strings.TrimSpace(name) == asked }); exact != nil {
+		return exact
+	}
+	if column, ok := position(asked); ok && column >= 0 && column < len(header) {
+		return []int{column}
+	}
+	return columnsWhere(header, func(name string) bool { return fold(name) == fold(asked) })
+}
+
+// candidates is fitting for a whole table. A nested value counts only if none at the top fits: by its path,
+// or else by its own key.
+func (r role) candidates(t *table, header []string, asked string) []int {
+	columns := r.fitting(header[:len(header)-t.nested], asked)
+	if columns == nil {
+		columns = r.fitting(header, asked)
+	}
+	if columns == nil {
+		keys := make([]string, len(header))
+		for i, path := range header {
+			keys[i] = path[strings.LastIndexByte(path, '.')+1:]
+		}
+		columns = r.fitting(keys, asked)
+	}
+	if asked == "" && len(columns) == 1 && bareID.MatchString(fold(header[columns[0]])) {
+		return columnsWhere(header, func(name string) bool { return otherID.MatchString(fold(name)) && !wordEndInID.MatchString(fold(name)) })
+	}
+	return columns
+}
+
+func (r role) field() string { return r.name + "_column" }
+func (r role) flag() string  { return "--" + r.name + "-column" }
+
+// choose returns the one column among candidates, or says why there is not exactly one.
+func (r role) choose(header []string, asked string, candidates []int) (int, error) {
+	switch {
+	case len(candidates) == 1:
+		return candidates[0], nil
+	case len(candidates) > 1:
+		var names []string
+		for _, column := range candidates {
+			names = append(names, header[column])
+		}
+		return 0, fault.Input(r.field(), "column_ambiguous", "several columns could hold the %s: %s; choose one with %s", r.name, quoted(names), r.flag())
+	case asked != "":
+		return 0, fault.Input(r.field(), "column_not_found", "no column is named %.60q, as %s says; the columns are %s", asked, r.flag(), quoted(header))
+	}
+	return 0, fault.Input(r.field(), "column_missing", "no %s column was found among %s; name it with %s", r.name, quoted(header), r.flag())
+}
+
+// at returns the column of a file without a header that was asked for.
+func (r role) at(asked string, columns int) (int, error) {
+	column, ok := position(asked)
+	if !ok || column < 0 || column >= columns {
+		return 0, fault.Input(r.field(), "column_position_needed", "the file has no header, so %s takes a position from 1 to %d, not %.60q", r.flag(), columns, asked)
+	}
+	return column, nil
+}
+
+func quoted(names []string) string {
+	var list []string
+	for _, name := range names[:min(len(names), 20)] {
+		list = append(list, fmt.Sprintf("%.60q", strings.TrimSpace(name)))
+	}
+	return strings.Join(list, ", ")
+}

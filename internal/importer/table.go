@@ -1,0 +1,118 @@
+package importer
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/internal/importer/xlsx"
+	"github.com/punchcard-app/punchcard/internal/sheet"
+)
+
+// row is the cells of one line, or why it cannot be read.
+type row struct {
+	line  int
+	cells []string
+	kinds []xlsx.Kind // of a workbook's cells
+	bad   error
+}
+
+func (r row) cell(column int) string {
+	if column < 0 || column >= len(r.cells) {
+		return ""
+	}
+	return strings.TrimSpace(r.cells[column])
+}
+
+func (r row) kind(column int) xlsx.Kind {
+	if column < 0 || column >= len(r.kinds) {
+		return xlsx.Text
+	}
+	return r.kinds[column]
+}
+
+// table is a file of any format. Its rows end with io.EOF.
+type table struct {
+	header     []string // nil if none was found; the rows then start at the top
+	headerLine int
+	above      []row // what stands above the header, without blanks
+	width      int   // of a row, if the table has no header; 0 if it is not known
+	nested     int   // how many of the header's last names are paths into JSON
+	sheet      string
+	epoch1904  bool
+	lossy      bool // the decoder replaces what it cannot read
+	next       func() (row, error)
+	close      func()
+	// narrow, if set, says that no other columns will be read from here on.
+	narrow func(columns ...int)
+}
+
+// search says what a table is opened for.
+type search struct {
+	// isHeader says whether cells name the columns that are wanted.
+	isHeader func(cells []string) bool
+	// isList allows a single column, in which a space is part of a value.
+	isList bool
+	// byPosition says that no name of a column is known, so that the first line which could be the header is taken.
+	byPosition bool
+}
+
+// peek returns the next rows that are not blank, and leaves them to be read again.
+func (t *table) peek(n int) (head []row, err error) {
+	next, size := t.next, 0
+	for len(head) < n && size < 4*maxLineBytes && err == nil {
+		var r row
+		if r, err = next(); err == nil && (r.bad != nil || !blank(r.cells)) {
+			r.cells, r.kinds = slices.Clone(r.cells), slices.Clone(r.kinds)
+			head = append(head, r)
+			for _, cell := range r.cells {
+				size += len(cell)
+			}
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	again := head
+	t.next = func() (r row, err error) {
+		if len(again) == 0 {
+			return next()
+		}
+		r, again = again[0], again[1:]
+		return r, nil
+	}
+	return head, nil
+}
+
+// each visits the rows that are neither blank nor a repeat of the header.
+func (t *table) each(visit func(row) error) error {
+	for {
+		r, err := t.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && (r.bad != nil || (!blank(r.cells) && !slices.Equal(r.cells, t.header))) {
+			err = visit(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (t *table) release() {
+	if t.close != nil {
+		t.close()
+	}
+}
+
+// blank reports whether a row is empty, the rule under a header, or a database's count of the rows above.
+func blank(cells []string) bool {
+	for _, cell := range cells {
+		if cell = strings.TrimSpace(cell); cell != "" && (len(cell) < 3 || strings.Trim(cell, "-=+|: ") != "") {
+			return len(cells) == 1 && sheet.IsRowCount(cell)
+		}
+	}
+	return true
+}

@@ -41,6 +41,9 @@ func Restore(ctx context.Context, o Options, backup io.ReaderAt, size int64) err
 		return err
 	}
 	defer meta.DB.Close()
+	if err := meta.DB.CheckTopology(ctx); err != nil {
+		return err
+	}
 	o.Remember = nil
 	return upkeep.Restore(ctx, backup, size, func(id catalog.Identity) (*Maintenance, error) {
 		if err := id.Allows(o.wanted()); err != nil {
@@ -100,14 +103,18 @@ func (o Options) identify(ctx context.Context, meta *keyspace.Shard) (catalog.Id
 	if _, err := ofANewStore.Zone(); err != nil {
 		return ofANewStore, err
 	}
-	if !o.CreateOnImport {
-		return catalog.Create(ctx, meta, ofANewStore)
+	if err := meta.DB.CheckTopology(ctx); err != nil {
+		return ofANewStore, err
 	}
-	id, found, err := catalog.ReadIdentity(ctx, meta)
-	if !found {
-		id = ofANewStore
+	switch id, found, err := catalog.ReadIdentity(ctx, meta); {
+	case found || err != nil:
+		return id, err
+	case !ofANewStore.HasPortableZone():
+		return id, fault.Input("timezone", "timezone_not_portable", "%q can mean something else on each machine; name a zone such as UTC or Asia/Shanghai", o.TimeZone)
+	case o.CreateOnImport:
+		return ofANewStore, nil
 	}
-	return id, err
+	return catalog.Create(ctx, meta, ofANewStore)
 }
 
 // recall opens the store from what was remembered of it.

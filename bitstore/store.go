@@ -11,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/settings"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -64,6 +65,8 @@ type Store struct {
 	APIKeys     *access.APIKeys
 	Audit       *access.Audit
 	Maintenance *upkeep.Maintenance
+	// Drops counts what could not be kept, at a limit or through damage.
+	Drops *drops.Tally
 
 	catalog *catalog.Catalog
 }
@@ -76,7 +79,9 @@ type Users struct {
 
 // Close writes the flag exposure that is waiting, and releases the store's connections.
 func (s *Store) Close() error {
-	return errors.Join(s.Flags.Flush(context.Background()), s.catalog.Meta.DB.Close())
+	err := s.Flags.Flush(context.Background())
+	drops.Close(s.Drops)
+	return errors.Join(err, s.catalog.Meta.DB.Close())
 }
 
 // Ping reports whether Redis answers, and holds a store that this process may use.

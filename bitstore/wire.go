@@ -13,8 +13,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/names"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -25,7 +27,7 @@ import (
 )
 
 var declared = subject.Join(
-	subject.Declarations{Kinds: slices.Concat(catalog.Kinds, lease.Kinds, directory.Kinds, series.Kinds), Ops: selector.Logic},
+	subject.Declarations{Kinds: slices.Concat(catalog.Kinds, lease.Kinds, directory.Kinds, series.Kinds, names.Kinds, drops.Kinds, upkeep.Kinds), Ops: selector.Logic},
 	activity.Declarations(),
 	report.Declarations(),
 	checkin.Declarations(),
@@ -62,14 +64,15 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	days, log := series.NewReader(cmp.Or(o.CacheBytes, 192<<20)), audit.NewLog(space, clock)
 	rules := &selector.Engine{Ops: declared.Ops, InUse: declared.InUse, Catalog: cat, Days: days}
 
-	s := &Store{Users: &Users{}, catalog: cat}
+	s := &Store{Users: &Users{}, Drops: drops.New(space.Meta, clock), catalog: cat}
 	s.Accounts, s.Sessions, s.APIKeys, s.Audit = access.New(space.Meta, cat, log, o.AdminToken)
-	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log)
+	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log, s.Drops)
 	s.Checkins, s.Boards, s.Users.Users = checkin.New(space, cat, rules, log, s.Activity)
 	s.Webhooks = wallet.New(space, cat)
 	s.Audiences = audience.New(space, cat, rules, s.Users.Users)
 	s.Reports = report.New(space, cat, rules)
-	s.Flags = rollout.New(space, cat, days, access.KeyCheck(s.APIKeys, access.ScopeEvaluate))
-	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, days, log, declared.Kinds, checkin.Dependent(s.Checkins))
+	s.Flags = rollout.New(space, cat, days, s.Drops, access.KeyCheck(s.APIKeys, access.ScopeEvaluate))
+	jobs := []lease.Job{{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}}
+	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, days, log, declared.Kinds, jobs, checkin.Dependent(s.Checkins))
 	return s, nil
 }

@@ -130,7 +130,7 @@ func Settings(s bitstore.Settings, hook bitstore.Webhook, backlog bitstore.Backl
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<div><button class=\"primary\">Save settings</button></div></form><form class=\"card\" method=\"post\" action=\"/settings/webhook\" id=\"webhook\"><h2>Reward webhook</h2><p class=\"muted\">Each reward is posted here at least once, signed as Standard Webhooks specifies, and retried until the answer is 2xx.</p><div class=\"fields\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<div><button class=\"primary\">Save settings</button></div></form><form class=\"card\" method=\"post\" action=\"/settings/webhook\" id=\"webhook\"><h2>Reward webhook</h2><p class=\"muted\">Each reward is posted here at least once, signed as Standard Webhooks specifies, and retried until the answer is 2xx. An answer of 410 stops delivery until you save the webhook again.</p><div class=\"fields\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

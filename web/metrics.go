@@ -42,6 +42,11 @@ func newMetrics(config Config) *metrics {
 			}
 			return float64(backlog.Waiting)
 		}))
+	for cause := range config.Store.Drops.SinceStart() {
+		m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "punchcard_dropped_total", Help: "What this server could not keep.", ConstLabels: prometheus.Labels{"cause": string(cause)},
+		}, func() float64 { return float64(config.Store.Drops.SinceStart()[cause]) }))
+	}
 	if config.Spool != nil {
 		m.registry.MustRegister(gauge("spooled_requests", "Requests that wait for Redis.", func(context.Context) float64 { return float64(config.Spool.Len()) }))
 	}

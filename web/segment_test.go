@@ -49,7 +49,7 @@ func TestSegmentsRules(t *testing.T) {
 
 	large := `{"type":"track","userId":"a","event":"large","properties":{"text":"` + strings.Repeat("x", 32<<10) + `"}}`
 	s.refuses("POST /v1/track", large, 400, "32 KB")
-	s.refuses("POST /v1/batch", `{"batch":[`+large+`]}`, 400, "message 1")
+	s.expect("POST /v1/batch", `{"batch":[`+large+`,{"type":"page","userId":"a"}]}`, 200, `{"accepted":1,"rejected":["message 1: it is over the limit of 32 KB"]}`)
 	s.refuses("POST /v1/batch", strings.Repeat(" ", 501<<10), 400, "500 KB")
 	s.refuses("POST /v1/track", "{", 400, "JSON")
 	s.refuses("POST /v1/track", `{"userId":"a"}`, 400, "needs an event")

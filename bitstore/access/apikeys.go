@@ -131,7 +131,7 @@ func (k *APIKeys) Authorize(ctx context.Context, secret string, scope Scope) (na
 	return name, err
 }
 
-// KeyCheck is for package bitstore. It returns what checks a key against a config that was read already.
+// KeyCheck is for package bitstore. It returns a function that checks a key against a config that was read already.
 func KeyCheck(k *APIKeys, scope Scope) func(c *config.Config, secret string) error {
 	return func(c *config.Config, secret string) error {
 		_, err := k.authorize(c, secret, scope)

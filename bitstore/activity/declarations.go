@@ -7,6 +7,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
@@ -33,6 +34,6 @@ func Declarations() subject.Declarations {
 }
 
 // New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log) (*Activity, *Marks, *Presence) {
-	return &Activity{space, cat, cat.Clock, rules}, &Marks{space, cat, rules, log}, &Presence{space, cat, cat.Clock}
+func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, dropped *drops.Tally) (*Activity, *Marks, *Presence) {
+	return &Activity{space, cat, cat.Clock, rules, dropped}, &Marks{space, cat, rules, log}, &Presence{space, cat, cat.Clock}
 }

@@ -24,7 +24,7 @@ var (
 	markSection = &config.Section[struct{}]{Name: "mark"}
 	// The users who have a mark.
 	markKey = kinds.Add(keyspace.Kind{
-		Name: "mark", Type: keyspace.String, List: keyspace.PerEntry(markSection), Backup: keyspace.WithDays,
+		Name: "mark", Type: keyspace.String, List: keyspace.PerEntry(markSection), ListedFirst: true, Backup: keyspace.WithDays,
 		Erase: keyspace.ClearBit, Usage: keyspace.CountedAs("Marks"),
 	})
 	// The tokens of the marks that were set in the last minutes.
@@ -125,15 +125,15 @@ func (m *Marks) SetAll(ctx context.Context, users []string, mark string) error {
 		return err
 	}
 	groups := m.space.ByShard(users)
-	err = m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		set, err := directory.AllocateSet(ctx, sh, groups[sh.Number])
-		if err != nil {
-			return err
-		}
-		return directory.Merge(ctx, sh, set, markKey.Named(sh, mark), directory.Known.In(sh))
+	return markNames.WriteWhole(ctx, m.catalog, m.space, []string{mark}, func() error {
+		return m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+			set, err := directory.AllocateSet(ctx, sh, groups[sh.Number])
+			if err != nil {
+				return err
+			}
+			return directory.Merge(ctx, sh, set, markKey.Named(sh, mark), directory.Known.In(sh))
+		})
 	})
-	_, unconfirmed := markNames.Confirm(ctx, m.catalog, m.space, mark)
-	return cmp.Or(err, unconfirmed)
 }
 
 // Has reports whether a user has a mark. Neither need exist.

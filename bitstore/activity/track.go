@@ -15,6 +15,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
@@ -26,7 +27,7 @@ var trackScript = scripts.Script("track")
 
 const maxBatch = 10_000
 
-// clockSkew is how far a client's clock may run ahead before its events count as being in the future.
+// clockSkew is how far a client's clock may run ahead of midnight. An event that is no further ahead counts as now.
 const clockSkew = 5 * time.Minute
 
 // Activity records what users do.
@@ -35,6 +36,7 @@ type Activity struct {
 	catalog *catalog.Catalog
 	clock   *calendar.Clock
 	rules   *selector.Engine
+	dropped *drops.Tally
 }
 
 // Event says that a user did something. Only its day is kept.
@@ -130,6 +132,7 @@ func (a *Activity) Replay(ctx context.Context, batch []Event, arrived time.Time)
 	for i, e := range batch {
 		if err := events.Names.Register(ctx, a.catalog, e.Name); fault.CodeOf(err) == fault.Invalid {
 			batch[i].Name = events.Active
+			a.dropped.Note(drops.EventName, 1, e.Name)
 		} else if err != nil {
 			return err
 		}

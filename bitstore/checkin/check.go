@@ -82,7 +82,7 @@ func (c *Checkins) faults(ctx context.Context, sh *keyspace.Shard, users []strin
 	return faults, nil
 }
 
-// checkStrays finds members of a board who are no users.
+// checkStrays finds members of a board whose IDs the shard does not have.
 func checkStrays(ctx context.Context, sh *keyspace.Shard, found keyspace.Checker, b Board, named map[string]bool) error {
 	var unnamed []string
 	err := sh.DB.EachScored(ctx, b.key(sh), func(entries []redis.Z) error {

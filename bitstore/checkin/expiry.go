@@ -20,7 +20,7 @@ var addToPastScript = scripts.Script("add_to_past")
 
 const offsetsPerScript = 8192
 
-// beforeExpiry adds days to their users' pasts, and deletes their notes. A day that a past has already is skipped,
+// beforeExpiry adds days to their users' pasts, and deletes their notes. It skips days that were added before,
 // so it can be cut short and repeated.
 func (c *Checkins) beforeExpiry(ctx context.Context, sh *keyspace.Shard, days []civil.Day) error {
 	var years []*expiringYear

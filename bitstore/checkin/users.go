@@ -70,7 +70,7 @@ func (u *Users) standings(ctx context.Context, sh *keyspace.Shard, ids []string)
 	return users, err
 }
 
-// Standings is for package bitstore. It returns what reads some users of one shard, known or not.
+// Standings is for package audience. It returns a function that reads some users of one shard, known or not.
 func Standings(u *Users) func(context.Context, *keyspace.Shard, []string) ([]User, error) {
 	return u.standings
 }

@@ -62,7 +62,7 @@ func (r *Reports) Trailing(ctx context.Context, q Query) (TrailingReport, error)
 	return report, nil
 }
 
-// trailingWindows turns, for each day, the users of the have days that end on it into those of length days.
+// trailingWindows widens the window that ends on each day, from have days to length days.
 // Each step joins a window with an earlier one, and so can double it.
 func trailingWindows(windows []bitset.Set, have, length int) []bitset.Set {
 	for have < length {

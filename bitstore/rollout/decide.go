@@ -20,6 +20,9 @@ const (
 	ReasonPercent  Reason = "percent"
 	// ReasonUnavailable says that the flag could not be decided, because Redis is down.
 	ReasonUnavailable Reason = "unavailable"
+	// ReasonEveryone says that the flag has this value for every user, and ReasonNeedsUser that it has no such value.
+	ReasonEveryone  Reason = "same_for_everyone"
+	ReasonNeedsUser Reason = "needs_user"
 )
 
 // Decision is a flag's value for a user.
@@ -73,6 +76,19 @@ func (f FlagSettings) decide(user string, facts *userFacts) Decision {
 		d.Reason, d.On = ReasonPercent, picked
 	}
 	return d
+}
+
+// decideForAnyone applies the settings without knowing the user.
+func (f FlagSettings) decideForAnyone() Decision {
+	switch {
+	case !f.Enabled || f.Archived:
+		return Decision{Reason: ReasonDisabled}
+	case f.Percent == 0 && len(f.Allow) == 0:
+		return Decision{Reason: ReasonEveryone}
+	case f.Percent == 100 && len(f.Deny) == 0 && !f.targeted():
+		return Decision{Reason: ReasonEveryone, On: true}
+	}
+	return Decision{Reason: ReasonNeedsUser}
 }
 
 func listed(sorted []string, user string) bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
@@ -43,6 +44,6 @@ type Flags struct {
 }
 
 // New is for package bitstore. Its checkKey says whether an API key may evaluate flags.
-func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, checkKey func(c *config.Config, secret string) error) *Flags {
-	return &Flags{space: space, catalog: cat, clock: cat.Clock, days: days, checkKey: checkKey, exposures: exposures{space: space}}
+func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, dropped *drops.Tally, checkKey func(c *config.Config, secret string) error) *Flags {
+	return &Flags{space: space, catalog: cat, clock: cat.Clock, days: days, checkKey: checkKey, exposures: exposures{space: space, dropped: dropped}}
 }

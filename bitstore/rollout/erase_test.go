@@ -6,6 +6,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 func TestWaitingExposureDoesNotBringAnErasedUserBack(t *testing.T) {
@@ -15,7 +16,9 @@ func TestWaitingExposureDoesNotBringAnErasedUserBack(t *testing.T) {
 	for _, user := range []string{"known-user", "only-evaluated", "stays"} {
 		w.Decide(user)
 	}
-	other := w.SecondServer()
+	behind := w.Options
+	behind.Now = func() time.Time { return w.Clock.Now().Add(-2 * time.Second) }
+	other := redistest.Open(t, behind)
 	Check(other.Users.Erase(ctx, "known-user"))
 	_ = other.Users.Erase(ctx, "only-evaluated") // not found, unless the exposure has just been written
 	Check(w.Flags.Flush(ctx))
@@ -23,7 +26,7 @@ func TestWaitingExposureDoesNotBringAnErasedUserBack(t *testing.T) {
 	served := func() int { day := Must(w.Flags.Exposure(ctx, "f"))[0]; return day.On + day.Off }
 	Same(t, "users served", served(), 1)
 
-	w.Clock.Advance(time.Second)
+	w.Clock.Advance(10 * time.Second)
 	w.Decide("known-user")
 	Check(w.Flags.Flush(ctx))
 	Same(t, "users served once the ID is used again", served(), 2)

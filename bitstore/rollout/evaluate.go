@@ -24,6 +24,15 @@ type Evaluation struct {
 	User string
 	// Flag is the key of one flag. By default all that are not archived are evaluated.
 	Flag string
+	// Anonymous asks, in place of User, for the values that are the same for everyone. It records no exposure.
+	Anonymous bool
+}
+
+func (e Evaluation) check() error {
+	if e.Anonymous {
+		return nil
+	}
+	return valid.User(e.User)
 }
 
 // Evaluate decides flags in one round trip, and records in the background what the user was served.
@@ -51,7 +60,7 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 		return nil, outage
 	}
 	flags, err := flagsAskedFor(c, e)
-	if err := cmp.Or(admit(c), valid.User(e.User), err); err != nil {
+	if err := cmp.Or(admit(c), e.check(), err); err != nil {
 		if outage != nil && (fault.CodeOf(err) == fault.Unauthorized || fault.CodeOf(err) == fault.NotFound) {
 			return nil, outage // the key or the flag may be newer than what is remembered
 		}
@@ -59,12 +68,14 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 	}
 	decisions, now := make([]Decision, len(flags)), f.clock.Now()
 	for i, flag := range flags {
-		decisions[i] = flag.decide(e.User, facts)
+		if decisions[i] = flag.decide(e.User, facts); e.Anonymous {
+			decisions[i] = flag.decideForAnyone()
+		}
 		decisions[i].Flag = flag.Key
 		switch {
 		case decisions[i].Reason == ReasonUnavailable && e.Flag != "":
 			return nil, outage
-		case expose && facts != nil: // in an outage the definition may be out of date
+		case expose && facts != nil && !e.Anonymous: // in an outage the definition may be out of date
 			f.exposures.add(flag, decisions[i], e.User, now)
 		}
 	}

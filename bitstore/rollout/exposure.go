@@ -16,7 +16,7 @@ import (
 var (
 	// Those whom the hash has assigned in a stretch. The suffix is STRETCH:FLAG.
 	assignedKey = kinds.Add(keyspace.Kind{
-		Name: "assigned", Type: keyspace.String, Backup: keyspace.WithDays, Erase: keyspace.ClearBit, Usage: keyspace.CountedAs(series.ExposureUsage),
+		Name: "assigned", Type: keyspace.String, Backup: keyspace.AfterDays, Erase: keyspace.ClearBit, Usage: keyspace.CountedAs(series.ExposureUsage),
 		List: keyspace.Known(func(v keyspace.View) (suffixes []string) {
 			for _, flag := range flagSection.In(v.Config) {
 				for stretch := 1; stretch <= flag.Value.Stretch; stretch++ {

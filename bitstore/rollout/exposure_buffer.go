@@ -15,6 +15,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
@@ -42,6 +43,7 @@ type exposureGroup struct {
 // exposures holds who was served what, until it is written. Evaluations never wait for that.
 type exposures struct {
 	space   *keyspace.Space
+	dropped *drops.Tally
 	writing sync.Mutex
 
 	mu      sync.Mutex
@@ -70,6 +72,8 @@ func (x *exposures) add(flag *Flag, d Decision, user string, now time.Time) {
 	if _, repeated := x.pending[group][user]; !repeated && x.count < mostPending {
 		x.pending[group][strings.Clone(user)] = now.UnixMilli()
 		x.count++
+	} else if !repeated {
+		x.dropped.Note(drops.ExposureBacklog, 1, flag.Key)
 	}
 }
 
@@ -77,7 +81,7 @@ func (x *exposures) flush(ctx context.Context) error {
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	x.mu.Lock()
-	pending := x.pending
+	pending, unwritten := x.pending, x.count
 	x.pending, x.count = nil, 0
 	x.mu.Unlock()
 
@@ -89,8 +93,15 @@ func (x *exposures) flush(ctx context.Context) error {
 				calls = append(calls, x.call(x.space.Shards[n], g, chunk, pending[g]))
 			}
 		}
-		if _, err := x.space.DB.RunAll(ctx, calls); err != nil {
+		replies, err := x.space.DB.RunAll(ctx, calls)
+		if err != nil {
+			x.dropped.Note(drops.ExposureBacklog, unwritten, g.flag)
 			return err
+		}
+		unwritten -= len(pending[g])
+		for _, reply := range replies {
+			pastLimit, _ := reply.Int() // it has succeeded
+			x.dropped.Note(drops.ExposureNewUsers, pastLimit, g.flag)
 		}
 	}
 	return nil
@@ -102,7 +113,7 @@ func (x *exposures) call(sh *keyspace.Shard, g exposureGroup, users []string, ti
 	}, series.Exposure(g.flag, 0, g.on).DayKeys(sh, g.day), series.Exposure(g.flag, g.stretch, g.on).DayKeys(sh, g.day))
 	var stamps []byte // one argument for all, as the script seldom needs any
 	for _, user := range users {
-		stamps = fmt.Appendf(stamps, "%s%016d", codec.Digest(user), times[user])
+		stamps = fmt.Appendf(stamps, "%s%016d", codec.Digest(user), times[user]-directory.ClockSkew.Milliseconds())
 	}
 	keys, ids := directory.WithUsers(sh, keys, users)
 	args := append([]any{int(g.day), codec.NewToken(), g.assigned, newIDsPerDay / len(x.space.Shards), stamps}, ids...)

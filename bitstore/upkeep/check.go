@@ -1,13 +1,18 @@
 package upkeep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -50,25 +55,53 @@ func (m *Maintenance) check(ctx context.Context, repair bool) (found Findings, e
 		return found, err
 	}
 	// The indexes are being checked, so the days are found by their keys.
-	keys, err := m.space.Scan(ctx, *m.kinds, series.Owns)
+	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return series.Owns(key) || key.Kind != nil && key.Kind.ListedFirst })
 	if err != nil {
 		return found, err
 	}
 	stored := make([]series.Stored, len(m.space.Shards))
+	listed := make([][]keyspace.Key, len(m.space.Shards))
 	for _, key := range keys {
-		stored[key.Shard.Number].Add(key)
+		if n := key.Shard.Number; key.Kind.ListedFirst {
+			listed[n] = append(listed[n], key)
+		} else {
+			stored[n].Add(key)
+		}
 	}
 	var mu sync.Mutex
 	err = m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		return m.checkShard(ctx, sh, stored[sh.Number], keyspace.Checker{Repair: repair, Note: func(format string, args ...any) {
+		c := keyspace.Checker{Repair: repair, Note: func(format string, args ...any) {
 			mu.Lock()
 			defer mu.Unlock()
 			if found.Count++; len(found.First) < findingsShown {
 				found.First = append(found.First, fmt.Sprintf("shard %d: ", sh.Number)+fmt.Sprintf(format, args...))
 			}
-		}})
+		}}
+		return cmp.Or(m.checkShard(ctx, sh, stored[sh.Number], c), m.checkListed(ctx, sh, listed[sh.Number], c))
 	})
 	return found, err
+}
+
+// checkListed finds those of a shard's keys that nothing names any more.
+func (m *Maintenance) checkListed(ctx context.Context, sh *keyspace.Shard, found []keyspace.Key, c keyspace.Checker) error {
+	v, err := m.freshView(ctx, sh)
+	if err != nil {
+		return err
+	}
+	listed, err := m.kinds.Where(func(k *keyspace.Kind) bool { return k.ListedFirst }).Keys(ctx, v)
+	for _, key := range found {
+		if err != nil || slices.ContainsFunc(listed, func(l keyspace.Key) bool { return l.Name == key.Name }) {
+			continue
+		}
+		var left *redis.IntCmd // it may have been deleted since it was found
+		if err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) { left = p.Exists(ctx, key.Name) }); err != nil || left.Val() == 0 {
+			continue
+		}
+		if c.Note("the key %q is left of something that was deleted", key.Name); c.Repair {
+			err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Unlink(ctx, key.Name) })
+		}
+	}
+	return err
 }
 
 func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored series.Stored, c keyspace.Checker) error {
@@ -113,6 +146,9 @@ func (m *Maintenance) checkSeries(ctx context.Context, sh *keyspace.Shard, name 
 	}
 	if events.Section.Has(cfg, event) {
 		return m.days.CheckFirstDays(ctx, sh, name, c)
+	}
+	if left, err := name.Days(ctx, sh, calendar.AllDays); err != nil || len(left) == 0 {
+		return nil, err // it was deleted after its keys were found
 	}
 	if c.Note("the deleted event %q still has data", event); c.Repair {
 		err = name.Drop(ctx, sh)

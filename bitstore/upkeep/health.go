@@ -40,6 +40,9 @@ func (m *Maintenance) Health(ctx context.Context) (Health, error) {
 		h.add(facts, save)
 		return nil
 	})
+	if warning := m.zoneWarning(ctx); warning != "" {
+		h.Warnings = append(h.Warnings, warning)
+	}
 	slices.Sort(h.Warnings)
 	h.Warnings = slices.Compact(h.Warnings)
 	return h, err
@@ -54,6 +57,9 @@ func (h *Health) add(facts map[string]string, save *redis.MapStringStringCmd) {
 	h.Fragmentation = max(h.Fragmentation, number("allocator_frag_ratio"))
 
 	warn := func(text string) { h.Warnings = append(h.Warnings, text) }
+	if most := number("maxmemory"); most > 0 && number("used_memory") > 0.9*most {
+		warn("Redis has used over 90% of its maxmemory, and refuses writes when it is full; raise that, or keep less history")
+	}
 	if policy := facts["maxmemory_policy"]; strings.HasPrefix(policy, "allkeys") {
 		warn("maxmemory-policy is " + policy + ", so a full Redis would silently drop history; set it to noeviction")
 	} else if strings.HasPrefix(policy, "volatile") {

@@ -1,7 +1,6 @@
 package upkeep
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -38,13 +37,12 @@ func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (s
 			}
 		}()
 	}
-	summary.New, err = im.write(ctx, progress)
-	wasDeleted, unconfirmed := events.Names.Confirm(ctx, m.catalog, m.space, summary.Events...)
-	if err = cmp.Or(err, unconfirmed); err == nil && wasDeleted { // the deletion took a part of the import with it
-		_, err = im.write(ctx, nil)
-		_, unconfirmed = events.Names.Confirm(ctx, m.catalog, m.space, summary.Events...)
-	}
-	return summary, cmp.Or(err, unconfirmed)
+	err = events.Names.WriteWhole(ctx, m.catalog, m.space, summary.Events, func() error {
+		added, err := im.write(ctx, progress)
+		summary.New, progress = max(summary.New, added), nil
+		return err
+	})
+	return summary, err
 }
 
 // write returns how many bits were new.

@@ -19,9 +19,10 @@ import (
 // each job runs on one of them at a time, and another takes it over after a crash.
 func (m *Maintenance) RunJobs(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, job := range []lease.Job{m.expiryJob(), {Name: "audit-relay", Every: time.Minute, Run: m.log.RelayAll}} {
+	for _, job := range append([]lease.Job{m.expiryJob()}, *m.jobs...) {
 		running.Go(func() { m.leases.Repeat(ctx, job) })
 	}
+	running.Go(func() { m.watchZoneRules(ctx) })
 	running.Wait()
 }
 

@@ -22,14 +22,15 @@ type Maintenance struct {
 	log        *audit.Log
 	leases     *lease.Runner
 	kinds      *keyspace.Kinds // behind pointers, so that a Maintenance can be compared
+	jobs       *[]lease.Job
 	dependents *[]events.Dependent
 }
 
 const leaseTerm = 30 * time.Second
 
 // New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, log *audit.Log, kinds keyspace.Kinds, dependents ...events.Dependent) (*Maintenance, *Eraser) {
-	m := &Maintenance{space, cat, days, log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: leaseTerm}, &kinds, &dependents}
+func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, log *audit.Log, kinds keyspace.Kinds, jobs []lease.Job, dependents ...events.Dependent) (*Maintenance, *Eraser) {
+	m := &Maintenance{space, cat, days, log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: leaseTerm}, &kinds, &jobs, &dependents}
 	return m, &Eraser{m}
 }
 

@@ -45,18 +45,21 @@ type MigrationReport struct {
 	Bad       []string // the first of them
 }
 
-func (s Source) with(use func(*conn.Client) error) error {
+func (s Source) with(ctx context.Context, use func(*conn.Client) error) error {
 	db, err := conn.Dial(conn.Options{URL: s.URL, RootCAs: s.RootCAs, Timeout: 30 * time.Second})
 	if err != nil {
 		return fault.Input("from", "source_url_unusable", "the URL of the Redis to read cannot be used: %v", err)
 	}
 	defer db.Close()
+	if err := db.CheckTopology(ctx); err != nil {
+		return fault.OnField("from", err)
+	}
 	return use(db)
 }
 
 // Users returns the offsets that are set in one bitmap, as user IDs.
 func (s Source) Users(ctx context.Context, key string) (users []string, err error) {
-	err = s.with(func(db *conn.Client) error {
+	err = s.with(ctx, func(db *conn.Client) error {
 		return eachOffset(ctx, db, key, func(offset int) { users = append(users, strconv.Itoa(offset)) })
 	})
 	if err == nil && len(users) == 0 {
@@ -67,12 +70,23 @@ func (s Source) Users(ctx context.Context, key string) (users []string, err erro
 
 // eachOffset reads a bitmap in pieces, as one whose offsets are user IDs can be hundreds of megabytes.
 func eachOffset(ctx context.Context, db *conn.Client, key string, visit func(offset int)) error {
-	return db.EachPiece(ctx, key, conn.BytesPerRead, func(start int, piece []byte) error {
+	take := func(start int, piece []byte) error {
 		for offset := range bitset.FromBytes(piece).All() {
 			visit(start*8 + offset)
 		}
 		return nil
-	})
+	}
+	err := db.EachPiece(ctx, key, conn.BytesPerRead, take)
+	if !lacksCommand(err) {
+		return err
+	}
+	whole, err := db.Get(ctx, key)
+	return cmp.Or(err, take(0, whole))
+}
+
+// lacksCommand recognises bitmapist-server, which has only bitmaps, and neither TYPE nor GETRANGE.
+func lacksCommand(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "unknown command")
 }
 
 // Migrate adds the history in a source's bitmaps to the import.
@@ -81,8 +95,8 @@ func (im *Import) Migrate(ctx context.Context, source Source, m Migration) (Migr
 	if err != nil {
 		return MigrationReport{}, fault.Input("pattern", "pattern_unusable", "the pattern %q cannot be used: %v", m.Pattern, err)
 	}
-	run := migration{Migration: m, im: im, pattern: pattern}
-	err = source.with(func(db *conn.Client) error {
+	run := migration{Migration: m, im: im, pattern: pattern, todayInUTC: civil.DayOf(im.m.catalog.Clock.Now().UTC())}
+	err = source.with(ctx, func(db *conn.Client) error {
 		return db.Scan(ctx, pattern.Glob, func(names []string) error { return run.read(ctx, db, names) })
 	})
 	if err == nil && run.report.Keys == 0 {
@@ -93,9 +107,10 @@ func (im *Import) Migrate(ctx context.Context, source Source, m Migration) (Migr
 
 type migration struct {
 	Migration
-	im      *Import
-	pattern *keypattern.Pattern
-	report  MigrationReport
+	im         *Import
+	pattern    *keypattern.Pattern
+	report     MigrationReport
+	todayInUTC civil.Day
 }
 
 func (m *migration) read(ctx context.Context, db *conn.Client, names []string) error {
@@ -106,7 +121,10 @@ func (m *migration) read(ctx context.Context, db *conn.Client, names []string) e
 			kinds[i] = p.Type(ctx, name)
 		}
 	})
-	if err == nil {
+	onlyBitmaps := lacksCommand(err)
+	if onlyBitmaps {
+		err = nil
+	} else if err == nil {
 		err = db.Pipe(ctx, func(p redis.Pipeliner) {
 			for i, name := range names {
 				if kinds[i].Val() == "string" {
@@ -118,16 +136,16 @@ func (m *migration) read(ctx context.Context, db *conn.Client, names []string) e
 	for i := 0; i < len(names) && err == nil; i++ {
 		key, matches := m.pattern.Match(names[i])
 		// bitmapist names the results of its BITOPs after the keys that went in.
-		if !matches || heads[i] == nil || strings.HasPrefix(key.Event, "bitop_") {
+		if !matches || heads[i] == nil && !onlyBitmaps || strings.HasPrefix(key.Event, "bitop_") {
 			m.report.OtherKeys++
 			continue
 		}
 		m.report.Keys++
 		add := func(offset int) { m.add(names[i], key, offset) }
-		if head := conn.Bytes(heads[i]); len(head) == headBytes {
+		if onlyBitmaps || len(heads[i].Val()) == headBytes {
 			err = eachOffset(ctx, db, names[i], add)
 		} else {
-			for offset := range bitset.FromBytes(head).All() {
+			for offset := range bitset.FromBytes(conn.Bytes(heads[i])).All() {
 				add(offset)
 			}
 		}
@@ -149,7 +167,11 @@ func (m *migration) add(name string, key keypattern.Key, offset int) {
 	if t := time.Date(key.Year, time.Month(key.Month), key.Day, 0, 0, 0, 0, time.UTC); t.Day() != key.Day || int(t.Month()) != key.Month {
 		err = fmt.Errorf("%04d-%02d has no day %d", key.Year, key.Month, key.Day)
 	} else {
-		err = m.im.Add(key.User, cmp.Or(key.Event, m.Event, event), civil.DayOf(t))
+		day := civil.DayOf(t)
+		if !m.pattern.Monthly && day == m.todayInUTC { // west of UTC that may be tomorrow, and what it holds happened today
+			day = min(day, m.im.today)
+		}
+		err = m.im.Add(key.User, cmp.Or(key.Event, m.Event, event), day)
 	}
 	if err == nil {
 		m.report.Bits++

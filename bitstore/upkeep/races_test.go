@@ -94,6 +94,27 @@ func TestDeletingANameBesideItsWriterLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestAnImportIsWholeIfItsEventIsDeletedAndUsedAgainMeanwhile(t *testing.T) {
+	w, other, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
+	Check(proxy.HoldNext(":scratch").During(importing(other, "buy"), func() {
+		Check(w.Activity.Delete(ctx, "buy"))
+		Check(w.Activity.Track(ctx, bitstore.Event{User: "late", Name: "buy"}))
+	}))
+	Same(t, "user-days", Must(w.Activity.Summary(ctx, "buy")).UserDays, 6)
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+}
+
+func TestCheckTakesNoDeletionBesideItForAFault(t *testing.T) {
+	w, other, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
+	w.Load("buy", "early 2025-12-01")
+	Must(w.Marks.Set(ctx, "early", "gift"))
+	var found bitstore.Findings
+	Check(proxy.HoldNext(":erasing").During(func() (err error) { found, err = other.Maintenance.Check(ctx); return }, func() {
+		Check(errors.Join(w.Activity.Delete(ctx, "buy"), w.Marks.Delete(ctx, "gift")))
+	}))
+	Same(t, "check", found, bitstore.Findings{})
+}
+
 func TestCheckFindsAndRepairsLeftovers(t *testing.T) {
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.Load("buy", "gone 2026-01-01", "stays 2026-01-01")
@@ -102,7 +123,11 @@ func TestCheckFindsAndRepairsLeftovers(t *testing.T) {
 	Check(client.SetBit(ctx, "pc:{0}:known", 0, 1).Err())
 	Check(client.HDel(ctx, "pc:{meta}:config", "event:buy").Err())
 	Check(client.HSet(ctx, "pc:{meta}:config", "version", "by hand").Err())
-	want := bitstore.Findings{Count: 2, First: []string{`shard 0: the deleted event "buy" still has data`, "shard 0: the erased user at offset 0 is still counted"}}
+	Check(client.SetBit(ctx, "pc:{0}:mark:gift", 1, 1).Err())
+	want := bitstore.Findings{Count: 3, First: []string{
+		`shard 0: the deleted event "buy" still has data`, "shard 0: the erased user at offset 0 is still counted",
+		`shard 0: the key "pc:{0}:mark:gift" is left of something that was deleted`,
+	}}
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), want)
 	Same(t, "repair", Must(w.Maintenance.Repair(ctx)), want)
 	Same(t, "leftovers", w.Leftovers(), nil)

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"io"
+	"log/slog"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -22,7 +23,11 @@ import (
 //go:embed lua
 var luaFiles embed.FS
 
-var appendScript = lua.NewFolder(luaFiles).Script("append")
+var (
+	scripts          = lua.NewFolder(luaFiles)
+	appendScript     = scripts.Script("append")
+	addEntriesScript = scripts.Script("add_entries")
+)
 
 // Restore is for package bitstore. It checks a backup, and fills the store that open returns for its identity.
 func Restore(ctx context.Context, backup io.ReaderAt, size int64, open func(catalog.Identity) (*Maintenance, error)) error {
@@ -69,34 +74,13 @@ func (m *Maintenance) beginRestore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var leftovers []keyspace.Key
 	if existing.Restoring {
-		err = m.clearEarlierRestore(ctx)
-	} else if err = m.checkEmpty(ctx); err == nil && found { // a server may be running on it
+		leftovers, err = m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind != catalog.IdentityKey })
+	} else if leftovers, err = m.straysOfAnEmptyStore(ctx, found); err == nil && found { // a server may be running on it
 		err = existing.Allows(m.catalog.Identity)
 	}
-	if err != nil {
-		return err
-	}
-	return catalog.SetIdentity(ctx, m.space.Meta, m.catalog.Identity)
-}
-
-func (m *Maintenance) checkEmpty(ctx context.Context) error {
-	notEmpty := fault.New(fault.Conflict, "store_not_empty", "the store with the prefix %q is not empty; restore into a new folder, Redis or prefix", m.space.Prefix)
-	if configured, err := catalog.HasEntries(ctx, m.space.Meta); err != nil {
-		return err
-	} else if configured {
-		return notEmpty
-	}
-	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind == nil || !key.Kind.InEmptyStore })
-	if len(keys) > 0 {
-		return notEmpty
-	}
-	return err
-}
-
-func (m *Maintenance) clearEarlierRestore(ctx context.Context) error {
-	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind != catalog.IdentityKey })
-	for chunk := range slices.Chunk(keys, conn.ItemsPerRead) {
+	for chunk := range slices.Chunk(leftovers, conn.ItemsPerRead) {
 		if err == nil {
 			err = m.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
 				for _, key := range chunk {
@@ -105,7 +89,31 @@ func (m *Maintenance) clearEarlierRestore(ctx context.Context) error {
 			})
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return catalog.SetIdentity(ctx, m.space.Meta, m.catalog.Identity)
+}
+
+// mostStrays is more keys than servers write in the moment before they notice that their store has vanished.
+// More are likely what is left of a Cluster that lost one node, and a person should decide about those.
+const mostStrays = 10_000
+
+// straysOfAnEmptyStore fails unless the store is empty. Keys without an identity are no store, but strays.
+func (m *Maintenance) straysOfAnEmptyStore(ctx context.Context, hasIdentity bool) ([]keyspace.Key, error) {
+	configured, err := catalog.HasEntries(ctx, m.space.Meta)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind == nil || !key.Kind.InEmptyStore })
+	areStrays := !hasIdentity && len(keys) <= mostStrays && !slices.ContainsFunc(keys, func(key keyspace.Key) bool { return key.Kind == nil })
+	if configured || len(keys) > 0 && !areStrays {
+		return nil, fault.New(fault.Conflict, "store_not_empty", "the store with the prefix %q is not empty; restore into a new folder, Redis or prefix", m.space.Prefix)
+	}
+	if len(keys) > 0 {
+		slog.Warn("removing keys that were written after the store had vanished", "keys", len(keys))
+	}
+	return keys, err
 }
 
 func (m *Maintenance) restorePiece(ctx context.Context, piece archive.Piece) error {
@@ -138,7 +146,14 @@ func queuePiece(ctx context.Context, p redis.Pipeliner, key string, piece archiv
 	for _, z := range piece.Scored {
 		p.ZAdd(ctx, key, redis.Z{Score: z.Score, Member: z.Member})
 	}
+	var entries []any
 	for _, entry := range piece.Entries {
-		p.XAdd(ctx, &redis.XAddArgs{Stream: key, ID: entry.ID, Values: entry.Fields})
+		entries = append(entries, entry.ID, len(entry.Fields))
+		for _, field := range entry.Fields {
+			entries = append(entries, field)
+		}
+	}
+	if entries != nil {
+		addEntriesScript.Queue(ctx, p, []string{key}, entries...)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -52,27 +54,38 @@ const (
 type Sender func(context.Context, Webhook, Grant) error
 
 // Deliver hands some of the grants that are due to send, from several goroutines, and returns how many were
-// delivered. A try has 15 seconds. A grant that fails is due again after 5 seconds, then after twice as long
+// delivered. A try has 15 seconds. A grant that fails is due again within 5 seconds, then within twice as long
 // each time, up to an hour. Each is delivered at least once, however many processes call this.
+//
+// A failure with the methods RetryAfter() time.Duration and Gone() bool pauses all delivery: for that long,
+// or until the webhook is set again.
 func (w *Webhooks) Deliver(ctx context.Context, send Sender) (int, error) {
 	hook, err := w.Get(ctx)
 	if err != nil || hook.URL == "" {
 		return 0, err
 	}
 	due := make([]*redis.IntCmd, len(w.space.Shards))
+	var stored *redis.StringCmd
 	err = w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		stored = p.Get(ctx, pauseKey.In(w.space.Meta))
 		for i, sh := range w.space.Shards {
 			due[i] = p.ZCount(ctx, outbox.Due.In(sh), "-inf", strconv.FormatInt(w.clock.Now().UnixMilli(), 10))
 		}
 	})
-	if err != nil {
+	if err != nil || w.inForce(stored, hook) != nil {
 		return 0, err
 	}
 	var delivered atomic.Int64
+	var paused atomic.Pointer[pause]
 	counted := func(ctx context.Context, g Grant) error {
+		if p := paused.Load(); p != nil {
+			return errors.New(p.Cause)
+		}
 		err := fault.Catch(func() error { return send(ctx, hook, g) })
 		if err == nil {
 			delivered.Add(1)
+		} else {
+			paused.CompareAndSwap(nil, w.pauseFor(hook, err))
 		}
 		return err
 	}
@@ -84,6 +97,9 @@ func (w *Webhooks) Deliver(ctx context.Context, send Sender) (int, error) {
 		}
 	}
 	err = group.Wait()
+	if p := paused.Load(); p != nil {
+		err = cmp.Or(err, w.beginPause(context.WithoutCancel(ctx), p))
+	}
 	return int(delivered.Load()), err
 }
 
@@ -114,6 +130,7 @@ func (w *Webhooks) settle(ctx context.Context, sh *keyspace.Shard, id string, tr
 			return
 		}
 		wait := min(firstRetry<<min(tries-1, 20), lastRetry)
+		wait -= rand.N(wait / 2) // so that grants which failed together do not all come back together
 		p.ZAddXX(ctx, outbox.Due.In(sh), redis.Z{Score: float64(w.clock.Now().Add(wait).UnixMilli()), Member: id})
 		p.Set(ctx, failureKey.In(w.space.Meta), failure.Error(), 2*lastRetry)
 	})

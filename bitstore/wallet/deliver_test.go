@@ -3,6 +3,7 @@ package wallet_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -26,16 +27,41 @@ func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
 		}))
 	}
 	for range 75 {
-		deliver()
+		if len(tries) < 4 {
+			deliver()
+		}
 		w.Clock.Advance(time.Second)
 	}
 	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), bitstore.Backlog{Waiting: 1, Oldest: began, LastFailure: "refused"})
 	outcome = nil
 	Same(t, "delivered", deliver(), 1)
-	Same(t, "seconds of each try", tries, []time.Duration{0, 5, 15, 35, 75})
+	for i, longest := range []time.Duration{5, 10, 20} {
+		if waited := tries[i+1] - tries[i]; waited > longest || waited < longest/2 {
+			t.Errorf("the tries were at the seconds %d", tries)
+		}
+	}
 	Same(t, "grant", grants[4], bitstore.Grant{ID: grants[0].ID, User: "a", Date: Day("2026-01-05"), At: began, Points: 15, Bonus: 5, Streak: 1})
 	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), bitstore.Backlog{})
 
 	w.MakeUp("a", "2026-01-04")
 	Same(t, "a make-up's grant", []int{deliver(), grants[5].Points, grants[5].Streak}, []int{1, 10, 2})
+}
+
+func TestGrantsThatFailTogetherComeBackApart(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	Must(w.Webhooks.Set(ctx, "http://127.0.0.1/hook"))
+	for n := range 30 {
+		w.CheckIn(fmt.Sprint(n))
+	}
+	for range 4 { // one call takes only some of a shard's grants
+		Must(w.Webhooks.Deliver(ctx, func(context.Context, bitstore.Webhook, bitstore.Grant) error { return errors.New("refused") }))
+	}
+	w.Clock.Advance(3750 * time.Millisecond)
+	early := 0
+	for range 4 {
+		early += Must(w.Webhooks.Deliver(ctx, func(context.Context, bitstore.Webhook, bitstore.Grant) error { return nil }))
+	}
+	if early == 0 || early == 30 {
+		t.Errorf("%d of 30 were due half way through their range of waits", early)
+	}
 }

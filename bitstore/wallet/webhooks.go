@@ -64,7 +64,7 @@ func (w *Webhooks) Get(ctx context.Context) (Webhook, error) {
 }
 
 // Set changes the webhook's URL, or with "" removes it. The secret is made when a URL is first set,
-// and is kept until it is removed.
+// and is kept until it is removed. Setting any URL ends a pause that the receiver asked for.
 func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err error) {
 	if err := valid.Text("url", "the URL", address, 2000); err != nil {
 		return hook, err
@@ -85,6 +85,9 @@ func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err e
 		e.Audit(audit.Entry{Action: "webhook.change", Before: hostOf(outbox.WebhookOf(c).URL), After: hostOf(address)})
 		return nil
 	})
+	if err == nil {
+		err = w.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Del(ctx, pauseKey.In(w.space.Meta)) })
+	}
 	return hook, err
 }
 
@@ -108,9 +111,9 @@ type Backlog struct {
 // Backlog describes the grants that have not been delivered.
 func (w *Webhooks) Backlog(ctx context.Context) (Backlog, error) {
 	lengths, heads := make([]*redis.IntCmd, len(w.space.Shards)), make([]*redis.XMessageSliceCmd, len(w.space.Shards))
-	var failure *redis.StringCmd
+	var failure, stored *redis.StringCmd
 	err := w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		failure = p.Get(ctx, failureKey.In(w.space.Meta))
+		failure, stored = p.Get(ctx, failureKey.In(w.space.Meta)), p.Get(ctx, pauseKey.In(w.space.Meta))
 		for i, sh := range w.space.Shards {
 			lengths[i], heads[i] = p.XLen(ctx, outbox.Grants.In(sh)), p.XRangeN(ctx, outbox.Grants.In(sh), "-", "+", 1)
 		}
@@ -127,6 +130,9 @@ func (w *Webhooks) Backlog(ctx context.Context) (Backlog, error) {
 				backlog.Oldest, backlog.LastFailure = at, failure.Val()
 			}
 		}
+	}
+	if p := w.inForce(stored, Webhook(outbox.WebhookOf(w.catalog.Last()))); p != nil && backlog.Waiting > 0 {
+		backlog.LastFailure = p.Cause
 	}
 	return backlog, nil
 }

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -53,7 +54,9 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	s.mountSettings()
 	s.listRuleOps()
 	handle(s, "GET /openapi.json", bitstore.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
-		return ok[json.RawMessage](s.huma.OpenAPI().MarshalJSON())
+		// No answer has null for a list. Requests may still have it, so the schemas that check them are left as they are.
+		document, err := s.huma.OpenAPI().MarshalJSON()
+		return ok[json.RawMessage](bytes.ReplaceAll(document, []byte(`"type":["array","null"]`), []byte(`"type":"array"`)), err)
 	})
 }
 
@@ -112,12 +115,25 @@ func handle[I, O any](s *server, route string, scope bitstore.Scope, summary str
 		}
 		return out, nil
 	})
+	describeNumbers(s.huma.OpenAPI().Paths[op.Path].Get)
 	usual := op.Responses["200"]
 	if len(statuses) > 0 {
 		delete(op.Responses, "200")
 	}
 	for _, status := range statuses {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: usual.Content, Headers: usual.Headers}
+	}
+}
+
+// describeNumbers corrects the type of a number that is read as text, to tell 0 from none.
+func describeNumbers(op *huma.Operation) {
+	if op == nil {
+		return
+	}
+	for _, param := range op.Parameters {
+		if param.Name == "periods" {
+			param.Schema, param.Example = &huma.Schema{Type: huma.TypeInteger, Minimum: new(0.0)}, 30
+		}
 	}
 }
 

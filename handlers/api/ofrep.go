@@ -8,11 +8,14 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/httperr"
 )
 
@@ -34,6 +37,8 @@ type evaluation struct {
 	ErrorDetails string `json:"errorDetails,omitempty"`
 }
 
+var keyMissing = evaluation{ErrorCode: "TARGETING_KEY_MISSING", ErrorDetails: "context.targetingKey must hold the user's ID"}
+
 func evaluationOf(d bitstore.Decision) evaluation {
 	result := evaluation{Key: d.Flag, Value: &d.On, Reason: "TARGETING_MATCH", Variant: "off"}
 	if d.On {
@@ -42,6 +47,10 @@ func evaluationOf(d bitstore.Decision) evaluation {
 	switch d.Reason {
 	case bitstore.ReasonUnavailable:
 		return evaluation{Key: d.Flag, ErrorCode: "GENERAL", ErrorDetails: "this flag needs Redis, which is unavailable"}
+	case rollout.ReasonNeedsUser:
+		return evaluation{Key: d.Flag, ErrorCode: keyMissing.ErrorCode, ErrorDetails: keyMissing.ErrorDetails}
+	case rollout.ReasonEveryone:
+		result.Reason = "STATIC"
 	case bitstore.ReasonDisabled:
 		result.Reason = "DISABLED"
 	case bitstore.ReasonPercent:
@@ -50,7 +59,7 @@ func evaluationOf(d bitstore.Decision) evaluation {
 	return result
 }
 
-// targetingKey reads the user from the request, or says what is wrong with it.
+// targetingKey reads the user, if there is one, from the request, or says what is wrong with it.
 func targetingKey(c echo.Context) (user string, failure *evaluation) {
 	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxContextBytes))
 	if err != nil {
@@ -69,19 +78,29 @@ func targetingKey(c echo.Context) (user string, failure *evaluation) {
 		return "", &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body is not JSON: " + err.Error()}
 	case err != nil:
 		return "", &evaluation{ErrorCode: "INVALID_CONTEXT", ErrorDetails: `send {"context":{"targetingKey":"USER"}}`}
-	case request.Context.TargetingKey == "":
-		return "", &evaluation{ErrorCode: "TARGETING_KEY_MISSING", ErrorDetails: "context.targetingKey must hold the user's ID"}
 	}
 	return string(request.Context.TargetingKey), nil
 }
+
+var (
+	errNoUser     = fault.Input("user", "flag_needs_user", "no flag can be decided without a user")
+	errKeepValues = fault.New(fault.Unavailable, "flags_need_redis", "some flags need Redis, which is unavailable; keep the values that you have")
+)
 
 // evaluate returns the decisions or, if there are none to give, answers with the failure and returns false.
 func (s *server) evaluate(c echo.Context, flag string) ([]bitstore.Decision, bool) {
 	r := c.Request()
 	user, malformed := targetingKey(c)
 	secret := cmp.Or(Bearer(r), r.Header.Get("X-API-Key"))
-	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), secret, bitstore.Evaluation{User: user, Flag: flag})
-	if err == nil {
+	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), secret, bitstore.Evaluation{User: user, Flag: flag, Anonymous: user == "" && malformed == nil})
+	switch {
+	case err != nil:
+	case len(decisions) > 0 && !slices.ContainsFunc(decisions, func(d bitstore.Decision) bool { return d.Reason != rollout.ReasonNeedsUser }):
+		malformed, err = &keyMissing, errNoUser
+	case r.Header.Get("If-None-Match") != "" && slices.ContainsFunc(decisions, func(d bitstore.Decision) bool { return d.Reason == bitstore.ReasonUnavailable }):
+		// A provider that holds values keeps them after a failure, but replaces them all with a 200's.
+		err = errKeepValues
+	default:
 		return decisions, true
 	}
 	problem := httperr.Describe(r.Context(), err)

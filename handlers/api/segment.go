@@ -19,9 +19,17 @@ import (
 
 // Segment's HTTP API has its own specification, so it bypasses Huma.
 func (s *server) mountSegment(e *echo.Echo) {
-	for _, call := range []string{"batch", "import", "track", "page", "screen", "identify", "group", "alias"} {
-		e.POST("/v1/"+call, func(c echo.Context) error { return s.segment(c, call) })
+	for path, call := range segmentCalls {
+		handler := func(c echo.Context) error { return s.segment(c, call) }
+		e.POST("/v1/"+path, handler)
+		e.POST("/v1/"+path+"/", handler) // as the Java library asks
 	}
+}
+
+// segmentCalls has the call at each path. The C#, Kotlin and Swift libraries use the short ones.
+var segmentCalls = map[string]string{
+	"batch": "batch", "import": "batch", "track": "track", "page": "page", "screen": "screen", "identify": "identify", "group": "group", "alias": "alias",
+	"b": "batch", "t": "track", "p": "page", "s": "screen", "i": "identify", "g": "group", "a": "alias",
 }
 
 // Segment's limits, on the unpacked JSON.
@@ -61,7 +69,7 @@ func readSegment(c echo.Context, isBatch bool) (request segmentRequest, err erro
 	if isBatch {
 		limit = maxSegmentBatch
 	}
-	if c.Request().Header.Get(echo.HeaderContentEncoding) == "gzip" {
+	if strings.EqualFold(c.Request().Header.Get(echo.HeaderContentEncoding), "gzip") {
 		if source, err = gzip.NewReader(source); err != nil {
 			return request, badRequest("the body is not gzip: %v", err)
 		}
@@ -78,21 +86,19 @@ func readSegment(c echo.Context, isBatch bool) (request segmentRequest, err erro
 	} else if request.Batch == nil {
 		return request, badRequest(`the body has no "batch"`)
 	}
-	for i, message := range request.Batch {
-		if len(message) > maxSegmentMessage {
-			return request, badRequest("message %d is over the limit of %d KB", i+1, maxSegmentMessage>>10)
-		}
-	}
 	return request, nil
 }
 
 func (s *server) segment(c echo.Context, call string) error {
-	r, isBatch := c.Request(), call == "batch" || call == "import"
+	r, isBatch := c.Request(), call == "batch"
 	request, malformed := readSegment(c, isBatch)
 	basic, _, _ := r.BasicAuth()
 	secret := cmp.Or(basic, request.WriteKey, Bearer(r))
-	if _, err := s.store.APIKeys.Authorize(r.Context(), secret, bitstore.ScopeEvents); err != nil || malformed != nil {
-		return cmp.Or(err, malformed)
+	if _, err := s.store.APIKeys.Authorize(r.Context(), secret, bitstore.ScopeEvents); err != nil {
+		return err
+	} else if malformed != nil {
+		s.store.Drops.Note(bitstore.DroppedSegmentMessage, 1, "")
+		return malformed
 	}
 	result := segmentResult{Success: true}
 	var events []bitstore.Event
@@ -104,7 +110,7 @@ func (s *server) segment(c echo.Context, call string) error {
 			events = append(events, event)
 		}
 	}
-	if err := s.trackWhatIsValid(r.Context(), events, &result); err != nil {
+	if err := s.trackSegmentEvents(r.Context(), events, &result); err != nil {
 		return err
 	}
 	// A client drops a batch that gets 400, so one bad message must not cause that.
@@ -114,30 +120,53 @@ func (s *server) segment(c echo.Context, call string) error {
 	return c.JSON(http.StatusOK, result)
 }
 
+// trackSegmentEvents keeps all that it can. An event whose name cannot be used still makes its user active.
+func (s *server) trackSegmentEvents(ctx context.Context, events []bitstore.Event, result *segmentResult) error {
+	result.Accepted = len(events)
+	var unnamed []bitstore.Event
+	var name string
+	err := s.trackWhatIsValid(ctx, events, func(e bitstore.Event, cause error) {
+		result.Accepted--
+		result.Rejected = append(result.Rejected, fmt.Sprintf("%.60q of user %.60q: %s", e.Name, e.User, strings.TrimPrefix(cause.Error(), "event 1: ")))
+		if strings.HasSuffix(bitstore.Explain(cause).Field, "event") {
+			unnamed, name = append(unnamed, bitstore.Event{User: e.User, Time: e.Time}), e.Name
+		}
+	})
+	active := len(unnamed)
+	if err == nil && active > 0 {
+		err = s.trackWhatIsValid(ctx, unnamed, func(bitstore.Event, error) { active-- })
+	}
+	if err == nil { // after a failure the client sends it all again
+		s.store.Drops.Note(bitstore.DroppedEventName, active, name)
+		s.store.Drops.Note(bitstore.DroppedSegmentMessage, len(result.Rejected)-active, "")
+	}
+	return err
+}
+
 // trackWhatIsValid halves a batch that is refused until the bad events stand alone.
-func (s *server) trackWhatIsValid(ctx context.Context, events []bitstore.Event, result *segmentResult) error {
+func (s *server) trackWhatIsValid(ctx context.Context, events []bitstore.Event, refused func(bitstore.Event, error)) error {
 	_, err := s.intake.Track(ctx, events)
 	switch {
-	case err == nil:
-		result.Accepted += len(events)
 	case bitstore.CodeOf(err) != bitstore.Invalid:
 		return err
 	case len(events) == 1:
-		result.Rejected = append(result.Rejected, fmt.Sprintf("%.60q of user %.60q: %s", events[0].Name, events[0].User, strings.TrimPrefix(err.Error(), "event 1: ")))
-	default:
-		half := len(events) / 2
-		return cmp.Or(s.trackWhatIsValid(ctx, events[:half], result), s.trackWhatIsValid(ctx, events[half:], result))
+		refused(events[0], err)
+		return nil
 	}
-	return nil
+	half := len(events) / 2
+	return cmp.Or(s.trackWhatIsValid(ctx, events[:half], refused), s.trackWhatIsValid(ctx, events[half:], refused))
 }
 
 // segmentEvent returns an event without a name for a message that says nothing about activity.
 func (s *server) segmentEvent(raw []byte, call, sentAt string) (event bitstore.Event, err error) {
+	if len(raw) > maxSegmentMessage {
+		return event, fmt.Errorf("it is over the limit of %d KB", maxSegmentMessage>>10)
+	}
 	var m segmentMessage
 	if err := json.Unmarshal(raw, &m); err != nil {
 		return event, err
 	}
-	if call != "batch" && call != "import" {
+	if call != "batch" {
 		m.Type = call
 	}
 	switch m.Type {

@@ -8,6 +8,7 @@ import (
 
 func (s *server) mountStorage() {
 	handle(s, "GET /storage", bitstore.ScopeAdmin, "Measure the memory in use", s.storage)
+	handle(s, "GET /drops", bitstore.ScopeRead, "List what was dropped", s.drops)
 	handle(s, "PUT /events/{name}/limit", bitstore.ScopeAdmin, "Limit the history of an event", s.limitHistory)
 }
 
@@ -23,6 +24,15 @@ func (s *server) storage(ctx context.Context, _ *none) (*reply[storageState], er
 	}
 	health, err := s.store.Maintenance.Health(ctx)
 	return ok(storageState{usage, health}, err)
+}
+
+type dropList struct {
+	Drops []bitstore.Drop `json:"drops" doc:"By cause, over the last 7 days and all servers."`
+}
+
+func (s *server) drops(ctx context.Context, _ *none) (*reply[dropList], error) {
+	drops, err := s.store.Drops.Recent(ctx)
+	return ok(dropList{drops}, err)
 }
 
 type limitRequest struct {

@@ -31,8 +31,11 @@ func (u *userID) UnmarshalJSON(data []byte) error {
 }
 
 func (userID) Schema(huma.Registry) *huma.Schema {
-	// The type is left open because an integer may be too long for the validator; UnmarshalJSON checks it.
-	return &huma.Schema{Description: "A user ID: a string, or an integer of any length.", Examples: []any{"7"}}
+	// An integer may be too long for the validator, so the type is given where only the document has it. UnmarshalJSON checks it.
+	return &huma.Schema{
+		Description: "A user ID: a string, or an integer of any length.", Examples: []any{"7"},
+		Extensions: map[string]any{"type": []string{huma.TypeString, huma.TypeInteger}},
+	}
 }
 
 func userIDs(ids []userID) []string {

@@ -12,7 +12,7 @@ import (
 )
 
 func (l *lab) memory(ctx context.Context) error {
-	return steps(func() error { return l.yearOfOneEvent(ctx) }, func() error { return l.wholeStore(ctx) })
+	return steps(func() error { return l.yearOfOneEvent(ctx) }, func() error { return l.wholeStore(ctx) }, func() error { return l.scattered(ctx) })
 }
 
 // tenth returns a tenth of the users, and options whose shards are as full as a million users make 64.
@@ -70,6 +70,33 @@ func (l *lab) wholeStore(ctx context.Context) error {
 	)
 	if each, usual := (ours-empty)/float64(users), (both-ours)/float64(sample); err == nil {
 		l.row("The whole store for a year, bytes a user", fmt.Sprintf("%.0f", each), fmt.Sprintf("%.0f", usual), usual/each, "≥ 4× smaller")
+	}
+	return err
+}
+
+// scattered measures one batch whose events each fall on a day of their own, against a set for each day.
+func (l *lab) scattered(ctx context.Context) error {
+	users, o := l.tenth("whole") // the store that wholeStore has filled
+	events := make([]bitstore.Event, 10_000)
+	for n := range events {
+		events[n] = bitstore.Event{User: userID(n * users / len(events)), Name: "scattered", Time: time.Date(1970, 1, 2+2*n, 12, 0, 0, 0, time.UTC)}
+	}
+	var before, ours, both float64
+	err := steps(
+		func() (err error) { before, err = l.usedMemory(ctx); return },
+		func() error {
+			return with(ctx, o, func(store *bitstore.Store) error { return store.Activity.Track(ctx, events...) })
+		},
+		func() (err error) { ours, err = l.usedMemory(ctx); return },
+		func() error {
+			return concurrently(0, len(events), func(n int) error {
+				return l.redis.SAdd(ctx, events[n].Time.Format("day:20060102"), events[n].User).Err()
+			})
+		},
+		func() (err error) { both, err = l.usedMemory(ctx); return },
+	)
+	if each, usual := (ours-before)/float64(len(events)), (both-ours)/float64(len(events)); err == nil {
+		l.row("Events scattered over 55 years, bytes an event", fmt.Sprintf("%.0f", each), fmt.Sprintf("%.0f", usual), each/usual, "≤ 4×")
 	}
 	return err
 }

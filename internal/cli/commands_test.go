@@ -118,6 +118,11 @@ func TestMigrate(t *testing.T) {
 	check(redistest.Client(t, source).SetBit(t.Context(), "bad:7:202502", 30, 1).Err())
 	contains(t, s.run("", "migrate", "bad:{user}:{yyyyMM}", "--from", source, "--skip-bad-bits"), "nothing to import")
 	contains(t, s.run("", "migrate", "sign:7:202501", "--from", source, "--audience", "old"), "2 users")
+	for _, key := range []string{"trackist_old_2025-1-5", "bitmapist_new_2025-1-5"} {
+		check(redistest.Client(t, source).SetBit(t.Context(), key, 7, 1).Err())
+	}
+	contains(t, newShell(t, "PUNCHCARD_REDIS="+source).run("", "migrate", "bitmapist", "--from", source, "--timezone", "America/New_York", "--dry-run"),
+		"1 user-day of 1 user", "as new, old", "counts days in UTC")
 	contains(t, s.start("serve").ok("GET /api/v1/audiences", ""), `"name":"old"`)
 }
 
@@ -126,6 +131,6 @@ func TestTheBenchmarksAnswersAgree(t *testing.T) {
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	s := newShell(t)
-	contains(t, s.run("", "bench", "--users", "10000"), "whole store", "Check-ins", "Importing", "Flag evaluations", "First-time cohorts")
+	contains(t, s.run("", "bench", "--users", "10000"), "whole store", "scattered", "Check-ins", "Importing", "Flag evaluations", "First-time cohorts")
 	contains(t, s.run("", "--version"), "punchcard ", runtime.GOARCH)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 )
@@ -36,11 +37,8 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 }
 
 func (c *migrateCommand) history(ctx context.Context, store *bitstore.Store, source bitstore.Source) error {
-	if c.Pattern == "bitmapist" {
-		c.Pattern = "trackist_{event}_{yyyy-M-d}"
-	}
 	history := store.NewImport()
-	report, err := history.Migrate(ctx, source, bitstore.Migration{Pattern: c.Pattern, Event: c.Event, OffsetIsDay: c.OffsetIsDay})
+	report, err := c.read(ctx, history, source)
 	if err != nil {
 		return err
 	}
@@ -48,10 +46,41 @@ func (c *migrateCommand) history(ctx context.Context, store *bitstore.Store, sou
 		fmt.Fprintln(os.Stderr, bad)
 	}
 	fmt.Printf("Read %d keys, with %d good bits and %d bad ones, and passed over %d keys of other kinds.\n", report.Keys, report.Bits, report.BadBits, report.OtherKeys)
-	if report.BadBits > 0 && !c.SkipBadBits {
+	if zone := store.Location().String(); c.Pattern == bitmapist && zone != "UTC" {
+		fmt.Printf("bitmapist counts days in UTC, and this store in %s. Each day keeps its date; a day that has not begun here counts as today.\n", zone)
+	}
+	switch {
+	case report.BadBits == 0 || c.SkipBadBits:
+		return commit(ctx, store, history, c.DryRun)
+	case strings.Contains(c.Pattern, "{user}") && !c.OffsetIsDay:
 		return errors.New("some bits are bad, so nothing was written; if the first of a month is offset 1, pass --offset-is-day, or else --skip-bad-bits")
 	}
-	return commit(ctx, store, history, c.DryRun)
+	return errors.New("some bits are bad, so nothing was written; to import the rest, pass --skip-bad-bits")
+}
+
+const bitmapist = "bitmapist"
+
+// read takes the word bitmapist for the keys of both bitmapist and bitmapist4.
+func (c *migrateCommand) read(ctx context.Context, history *bitstore.Import, source bitstore.Source) (sum bitstore.MigrationReport, err error) {
+	patterns := []string{c.Pattern}
+	if c.Pattern == bitmapist {
+		patterns = []string{"trackist_{event}_{yyyy-M-d}", "bitmapist_{event}_{yyyy-M-d}"}
+	}
+	var unmatched []error
+	for _, pattern := range patterns {
+		r, err := history.Migrate(ctx, source, bitstore.Migration{Pattern: pattern, Event: c.Event, OffsetIsDay: c.OffsetIsDay})
+		if err != nil && bitstore.Explain(err).ID != "pattern_matches_nothing" {
+			return sum, err
+		}
+		unmatched = append(unmatched, err)
+		sum = bitstore.MigrationReport{
+			Keys: sum.Keys + r.Keys, OtherKeys: sum.OtherKeys + r.OtherKeys, Bits: sum.Bits + r.Bits, BadBits: sum.BadBits + r.BadBits, Bad: append(sum.Bad, r.Bad...),
+		}
+	}
+	if sum.Keys == 0 {
+		return sum, errors.Join(unmatched...)
+	}
+	return sum, nil
 }
 
 func (c *migrateCommand) oneBitmap(ctx context.Context, store *bitstore.Store, source bitstore.Source) error {

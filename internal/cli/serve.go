@@ -53,6 +53,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	if c.LogFormat == "json" {
 		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 	}
+	defer quietenLog()()
 	if os.Getenv("GOMEMLIMIT") == "" { // or the collector would let the heap grow to twice the cache
 		debug.SetMemoryLimit(int64(c.CacheMB+workingMB) << 20)
 	}
@@ -62,19 +63,23 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	defer listener.Close()
 	config := web.Config{Config: handlers.Config{SetupToken: rand.Text()}, TrustedProxies: c.TrustedProxy}
-	return c.connect(bitstore.Options{AdminToken: adminToken(), CacheBytes: max(c.CacheMB<<20, 1)}, func(o bitstore.Options) error {
-		if c.SpoolMB > 0 {
-			if config.Spool, err = spool.Open(c.Data, c.address(), c.SpoolMB<<20); err != nil {
-				return err
-			}
-			defer config.Spool.Close()
-			o.Remember = config.Spool.Remember
-			if o.Remembered, err = config.Spool.Remembered(); err != nil {
-				return err
-			}
+	started := answerWhileStarting(ctx, listener)
+	defer started()
+	o := bitstore.Options{AdminToken: adminToken(), CacheBytes: max(c.CacheMB<<20, 1)}
+	if c.SpoolMB > 0 {
+		if config.Spool, err = spool.Open(c.Data, c.address(), c.SpoolMB<<20); err != nil {
+			return err
 		}
+		defer config.Spool.Close()
+		o.Remember = config.Spool.Remember
+		if o.Remembered, err = config.Spool.Remembered(); err != nil {
+			return err
+		}
+	}
+	return c.connect(o, func(o bitstore.Options) error {
 		return withOpen(ctx, o, func(store *bitstore.Store) error {
 			config.Store = store
+			started()
 			greet(ctx, config, origin)
 			return serve(ctx, listener, config)
 		})

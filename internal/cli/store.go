@@ -9,18 +9,21 @@ import (
 	"os"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 )
 
 // storeFlags say which store a command works on.
 type storeFlags struct {
-	Redis    string `help:"Your Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel:// (default: a private one in --data)." placeholder:"URL"`
-	RedisCA  string `name:"redis-ca" help:"A PEM file of the authorities that sign Redis's certificate (default: the system's)." placeholder:"FILE"`
-	Data     string `help:"The folder for the private Redis and the outage spool." default:"./punchcard-data" placeholder:"DIR"`
-	Timezone string `help:"The zone that days are counted in. A new store defaults to UTC, and an existing one to its own." placeholder:"ZONE"`
-	Prefix   string `help:"The start of every key, so that stores can share a Redis." default:"pc"`
-	Shards   int    `help:"The number of shards of a new store (default: 64)." placeholder:"N"`
+	Redis      string  `help:"Your Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel:// (default: a private one in --data)." placeholder:"URL"`
+	RedisCA    string  `name:"redis-ca" help:"A PEM file of the authorities that sign Redis's certificate (default: the system's)." placeholder:"FILE"`
+	Data       string  `help:"The folder for the private Redis and the outage spool." default:"./punchcard-data" placeholder:"DIR"`
+	RedisMaxMB *uint32 `name:"redis-max-mb" help:"The most memory for the private Redis, in MiB; 0 for no limit (default: three quarters of the machine's)." placeholder:"N"`
+	Timezone   string  `help:"The zone that days are counted in. A new store defaults to UTC, and an existing one to its own." placeholder:"ZONE"`
+	Prefix     string  `help:"The start of every key, so that stores can share a Redis." default:"pc"`
+	Shards     int     `help:"The number of shards of a new store (default: 64)." placeholder:"N"`
 }
 
 // patient is the timeout of commands that have no request waiting on them.
@@ -35,12 +38,20 @@ func (f storeFlags) connect(o bitstore.Options, use func(bitstore.Options) error
 	if o.URL != "" {
 		return use(o)
 	}
-	private, err := localredis.Private(f.Data, slog.Default())
+	private, err := localredis.Private(f.Data, localredis.Options{MaxBytes: f.redisMaxBytes(), WhileLoading: o.Remembered != nil}, slog.Default())
 	if err != nil {
 		return err
 	}
 	o.URL = private.URL
 	return errors.Join(use(o), private.Close())
+}
+
+func (f storeFlags) redisMaxBytes() uint64 {
+	if f.RedisMaxMB != nil {
+		return uint64(*f.RedisMaxMB) << 20
+	}
+	machine, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)() // 0 if it is not known
+	return machine / 4 * 3
 }
 
 func withOpen(ctx context.Context, o bitstore.Options, use func(*bitstore.Store) error) error {

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
-	"golang.org/x/time/rate"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 )
@@ -36,9 +34,6 @@ var statuses = map[bitstore.Code]int{
 	bitstore.Internal:     http.StatusInternalServerError,
 }
 
-// outageLog keeps an outage from writing a line for every request.
-var outageLog = rate.Sometimes{Interval: 5 * time.Second}
-
 // Describe returns what to tell the client of err, and logs the cause where the fault is the server's.
 func Describe(ctx context.Context, err error) Problem {
 	explained := bitstore.Explain(err)
@@ -51,7 +46,7 @@ func Describe(ctx context.Context, err error) Problem {
 		p = Problem{Status: statusClientLeft, Detail: "the request was cancelled"}
 	}
 	if p.Status == http.StatusServiceUnavailable {
-		outageLog.Do(func() { slog.WarnContext(ctx, "requests are failing", "status", p.Status, "error", err) })
+		slog.WarnContext(ctx, "requests are failing", "status", p.Status, "error", err)
 	} else if p.Status >= http.StatusInternalServerError {
 		slog.ErrorContext(ctx, "request failed", "status", p.Status, "error", err)
 	}

@@ -1,6 +1,7 @@
 package localredis
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,12 +18,21 @@ import (
 // private is the Redis that keeps its data in a folder. Any number of commands may use it at once: each holds
 // a shared lock on one file, and whoever leaves last stops it. A second lock guards starting and stopping.
 type private struct {
+	Options
 	dir, socket string
 	users       *os.File
 }
 
+// Options say how to run a private Redis.
+type Options struct {
+	// MaxBytes is its maxmemory, if this process is the one that starts it; 0 for no limit.
+	MaxBytes uint64
+	// WhileLoading lets [Private] return when Redis has begun to load its data, and does not answer yet.
+	WhileLoading bool
+}
+
 // Private attaches to the Redis of a data folder. It starts it if it is not running, and again if it dies.
-func Private(dir string, log *slog.Logger) (*Server, error) {
+func Private(dir string, o Options, log *slog.Logger) (*Server, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -30,12 +40,13 @@ func Private(dir string, log *slog.Logger) (*Server, error) {
 	if _, err := Program(); err != nil && !listening(filepath.Join(dir, "redis.sock")) {
 		return nil, err
 	}
-	p := &private{dir: dir}
+	p := &private{Options: o, dir: dir}
 	if err := p.attach(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	watched := make(chan struct{})
+	p.WhileLoading = false // a restart waits, to learn whether the data could be loaded
 	go func() {
 		defer close(watched)
 		p.watch(ctx, log)
@@ -101,7 +112,13 @@ func (p *private) exclusively(do func() error) error {
 
 func (p *private) ensureRunning() error {
 	var exited <-chan struct{}
-	logFile := filepath.Join(p.dir, "redis.log")
+	logFile, logged := filepath.Join(p.dir, "redis.log"), int64(0)
+	if info, err := os.Stat(logFile); err == nil {
+		logged = info.Size()
+	}
+	if err := p.closeFilesToOthers(); err != nil {
+		return err
+	}
 	if !listening(p.socket) {
 		program, err := Program()
 		if err != nil {
@@ -109,14 +126,18 @@ func (p *private) ensureRunning() error {
 		}
 		cmd := exec.Command(program, "--port", "0", "--unixsocket", p.socket, "--unixsocketperm", "600",
 			"--dir", p.dir, "--logfile", logFile, "--pidfile", filepath.Join(p.dir, "redis.pid"),
-			"--save", "", "--appendonly", "yes", "--appendfsync", "always")
+			"--save", "", "--appendonly", "yes", "--appendfsync", "always",
+			"--maxmemory", fmt.Sprint(p.MaxBytes), "--maxmemory-policy", "noeviction")
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // it may have to outlive this process
-		if exited, err = launch(cmd); err != nil {
+		umask := syscall.Umask(0o077)                        // which it inherits for the files that it makes
+		exited, err = launch(cmd)
+		syscall.Umask(umask)
+		if err != nil {
 			return err
 		}
 	}
-	if err := awaitReady(p.socket, exited); err != nil {
-		return fmt.Errorf("the private Redis did not start: %w; see %s", err, logFile)
+	if err := awaitReady(p.socket, exited, p.WhileLoading); err != nil {
+		return cmp.Or(p.explainDamage(logFile, logged), fmt.Errorf("the private Redis did not start: %w; see %s", err, logFile))
 	}
 	return nil
 }

@@ -69,8 +69,12 @@ func launch(cmd *exec.Cmd) (<-chan struct{}, error) {
 
 const startPatience = 20 * time.Second
 
-// awaitReady waits until the server answers, for as long as it takes to load its data.
-func awaitReady(socket string, exited <-chan struct{}) error {
+// quickLoad is always waited for, so that a small store starts whole.
+const quickLoad = 500 * time.Millisecond
+
+// awaitReady waits until the server answers, for as long as it takes to load its data unless whileLoading is set.
+func awaitReady(socket string, exited <-chan struct{}, whileLoading bool) error {
+	began := time.Now()
 	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline); {
 		reply, _ := say(socket, "PING", time.Second)
 		if reply == "+PONG" {
@@ -78,6 +82,9 @@ func awaitReady(socket string, exited <-chan struct{}) error {
 		}
 		if strings.HasPrefix(reply, "-LOADING") {
 			deadline = time.Now().Add(startPatience)
+		}
+		if whileLoading && time.Since(began) > quickLoad && listening(socket) { // it may be too busy even to say that it loads
+			return nil
 		}
 		select {
 		case <-exited:

@@ -49,7 +49,7 @@ func Real() (*Server, error) {
 		<-exited
 		return os.RemoveAll(dir)
 	}}
-	if err := awaitReady(socket, exited); err != nil {
+	if err := awaitReady(socket, exited, false); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting %s: %w", program, err), server.Close())
 	}
 	return server, nil

@@ -1,10 +1,14 @@
 package spool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
+	"path/filepath"
 	"time"
+	"unicode/utf8"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 )
@@ -69,20 +73,39 @@ func (in Intake) Track(ctx context.Context, events []bitstore.Event) (queued boo
 	return true, in.queue(e)
 }
 
-// Replay writes some of the oldest entries to the store, and returns how many.
+// Replay writes some of the oldest entries to the store, and returns how many. It also takes over the spools of
+// servers that have died. Only one goroutine may call it at a time.
 func (in Intake) Replay(ctx context.Context) (int, error) {
-	return in.Spool.drain(func(text []byte) error {
-		var e entry
-		if err := json.Unmarshal(text, &e); err != nil {
-			return err
+	unadopted := in.Spool.adopt()
+	for _, path := range in.Spool.folder.setAside {
+		in.Store.Drops.Note(bitstore.DroppedSpoolFile, 1, filepath.Base(path))
+	}
+	in.Spool.folder.setAside = nil
+	replayed, err := in.Spool.drain(func(text []byte) error {
+		e, damage := parseEntry(text)
+		if damage == nil {
+			if damage = in.replay(ctx, e); bitstore.CodeOf(damage) != bitstore.Invalid {
+				return damage
+			}
 		}
-		err := in.replay(ctx, e)
-		if bitstore.CodeOf(err) == bitstore.Invalid { // it never will be valid, and must not hold up the rest
-			slog.Error("a spooled write was dropped", "arrived", e.Arrived, "error", err)
-			return nil
+		// It was valid when it was queued. It never will be again, and must not hold up the rest.
+		path, err := in.Spool.setAside(text)
+		if err == nil {
+			slog.Error("a damaged request in the spool was set aside", "file", path, "error", damage)
+			in.Store.Drops.Note(bitstore.DroppedSpoolEntry, 1, filepath.Base(path))
 		}
 		return err
 	})
+	return replayed, errors.Join(err, unadopted)
+}
+
+func parseEntry(text []byte) (e entry, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields() // a damaged name would otherwise read as a field that was left out
+	if err = decoder.Decode(&e); err == nil && (e.Arrived.IsZero() || !utf8.Valid(text)) {
+		err = errors.New("it has no time, or is not UTF-8")
+	}
+	return e, err
 }
 
 func (in Intake) replay(ctx context.Context, e entry) error {

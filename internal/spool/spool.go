@@ -3,15 +3,17 @@ package spool
 
 import (
 	"bytes"
-	"crypto/sha256"
+	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -20,93 +22,80 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
-// A file has two buckets: the entries, as JSON under rising big-endian numbers, and facts about the file.
+// A file has three buckets: the entries, as JSON under rising big-endian numbers; facts about the file; and how far
+// it has been replayed, which only a repair reads.
 var (
-	entriesBucket, factsBucket = []byte("entries"), []byte("facts")
-	formatKey, memoryKey       = []byte("format"), []byte("memory")
+	entriesBucket, factsBucket, progressBucket = []byte("entries"), []byte("facts"), []byte("progress")
+	formatKey, memoryKey, progressKey          = []byte("format"), []byte("memory"), []byte("mark")
 )
 
-const format = "1"
+const (
+	format   = "1"
+	keyBytes = 8
+)
 
 // Spool is one server's file.
 type Spool struct {
 	db           *bbolt.DB
+	folder       *folder
 	limit        int64
 	bytes, count atomic.Int64
 }
 
-// Open opens a spool in dir for the store at address, holding up to limit bytes of entries.
-// Servers that share the folder each get a file, and take over those that others have left.
-func Open(dir, address string, limit int64) (*Spool, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	stem := filepath.Join(dir, fmt.Sprintf("spool-%.6x-", sha256.Sum256([]byte(address))))
-	for n := 0; ; n++ {
-		s, err := openFile(fmt.Sprint(stem, n, ".db"))
-		if errors.Is(err, bolterrors.ErrTimeout) {
-			continue
-		} else if err != nil {
-			return nil, fmt.Errorf("opening the spool in %s: %w", dir, err)
-		}
-		s.limit = limit
-		if err := s.adopt(dir, stem); err != nil {
-			return nil, errors.Join(err, s.Close())
-		}
-		return s, nil
-	}
-}
-
 func openFile(path string) (*Spool, error) {
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Millisecond}) // another server has it
-	if err != nil {
-		return nil, err
-	}
-	db.MaxBatchDelay = time.Millisecond
-	s := &Spool{db: db}
-	err = db.Update(func(tx *bbolt.Tx) error {
-		facts, factsErr := tx.CreateBucketIfNotExists(factsBucket)
-		entries, entriesErr := tx.CreateBucketIfNotExists(entriesBucket)
-		if err := errors.Join(factsErr, entriesErr); err != nil {
+	s := &Spool{}
+	var file *os.File
+	err := guarded(func() (err error) {
+		s.db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Millisecond, OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+			file, err = os.OpenFile(name, flag, mode)
+			return file, err
+		}})
+		if _, isSystems := errors.AsType[syscall.Errno](err); errors.Is(err, bolterrors.ErrTimeout) {
+			return errInUse
+		} else if err != nil && !isSystems {
+			return fmt.Errorf("%w: %w", errDamaged, err)
+		} else if err != nil {
 			return err
 		}
-		if found := facts.Get(formatKey); found != nil && string(found) != format {
-			return fmt.Errorf("%s has format %s, and this version of Punchcard reads format %s", path, found, format)
-		}
-		return errors.Join(facts.Put(formatKey, []byte(format)), entries.ForEach(func(_, entry []byte) error {
-			s.account(1, len(entry))
-			return nil
-		}))
+		s.db.MaxBatchDelay = time.Millisecond
+		return s.db.Update(s.prepare)
 	})
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
+	if err == nil {
+		return s, nil
 	}
-	return s, nil
+	if file != nil { // after a panic bbolt may still hold its locks, and closing it could wait for ever
+		_, _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close()
+	}
+	return nil, err
 }
 
-// adopt moves over the entries of this store's files that no server has open, and warns of other stores'.
-func (s *Spool) adopt(dir, stem string) error {
-	files, err := os.ReadDir(dir)
-	for _, file := range files {
-		path := filepath.Join(dir, file.Name())
-		if isSpool, _ := filepath.Match("spool-*.db", file.Name()); !isSpool || path == s.db.Path() {
-			continue
-		}
-		other, inUse := openFile(path)
-		if inUse != nil {
-			continue
-		}
-		if strings.HasPrefix(path, stem) {
-			for other.Len() > 0 && err == nil {
-				_, err = other.drain(s.put)
-			}
-		} else if other.Len() > 0 {
-			slog.Warn("a spool of another Redis address or prefix holds writes; if they are this store's, rename it and restart",
-				"file", path, "writes", other.Len(), "rename_to", stem+"99.db")
-		}
-		err = errors.Join(err, other.Close())
+// prepare reads every byte that will be needed later, so that damage shows now.
+func (s *Spool) prepare(tx *bbolt.Tx) error {
+	facts, factsErr := tx.CreateBucketIfNotExists(factsBucket)
+	entries, entriesErr := tx.CreateBucketIfNotExists(entriesBucket)
+	_, progressErr := tx.CreateBucketIfNotExists(progressBucket)
+	if err := errors.Join(factsErr, entriesErr, progressErr); err != nil {
+		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	return err
+	if found := string(facts.Get(formatKey)); strings.Trim(found, "0123456789") != "" {
+		return fmt.Errorf("%w: it has no number for a format", errDamaged)
+	} else if found != "" && found != format {
+		return fmt.Errorf("%s has format %s, and this version of Punchcard reads format %s", tx.DB().Path(), found, format)
+	}
+	if memory := facts.Get(memoryKey); memory != nil && !json.Valid(memory) {
+		if err := facts.Delete(memoryKey); err != nil {
+			return err
+		}
+	}
+	var previous []byte
+	return errors.Join(entries.ForEach(func(key, entry []byte) error {
+		if len(key) != keyBytes || bytes.Compare(key, previous) <= 0 {
+			return fmt.Errorf("%w: its keys are out of order", errDamaged)
+		}
+		previous, _ = key, crc32.ChecksumIEEE(entry)
+		s.account(1, len(entry))
+		return nil
+	}), facts.Put(formatKey, []byte(format)))
 }
 
 // Close closes the file.
@@ -137,48 +126,73 @@ func (s *Spool) add(entry []byte) error {
 	return nil
 }
 
-func (s *Spool) put(entry []byte) error {
+func (s *Spool) put(added ...[]byte) error {
 	err := s.db.Batch(func(tx *bbolt.Tx) error {
-		entries := tx.Bucket(entriesBucket)
-		entries.FillPercent = 1 // keys only ever rise
-		n, err := entries.NextSequence()
-		return errors.Join(err, entries.Put(binary.BigEndian.AppendUint64(nil, n), entry))
+		return guarded(func() (err error) {
+			entries := tx.Bucket(entriesBucket)
+			entries.FillPercent = 1 // keys only ever rise
+			for _, entry := range added {
+				n, failure := entries.NextSequence()
+				err = cmp.Or(err, failure, entries.Put(binary.BigEndian.AppendUint64(nil, n), entry))
+			}
+			return err
+		})
 	})
 	if err == nil {
-		s.account(1, len(entry))
+		s.account(len(added), size(added))
+	}
+	return err
+}
+
+func size(entries [][]byte) (bytes int) {
+	for _, entry := range entries {
+		bytes += len(entry)
+	}
+	return bytes
+}
+
+func (s *Spool) oldest() (keys, entries [][]byte, err error) {
+	err = guarded(func() error {
+		return s.db.View(func(tx *bbolt.Tx) error {
+			cursor := tx.Bucket(entriesBucket).Cursor()
+			for key, entry := cursor.First(); key != nil && len(keys) < 200; key, entry = cursor.Next() {
+				keys, entries = append(keys, bytes.Clone(key)), append(entries, bytes.Clone(entry))
+			}
+			return nil
+		})
+	})
+	return keys, entries, err
+}
+
+// remove takes the oldest entries away.
+func (s *Spool) remove(keys, entries [][]byte) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	err := guarded(func() error {
+		return s.db.Update(func(tx *bbolt.Tx) error {
+			err := tx.Bucket(progressBucket).Put(progressKey, fmt.Appendf(nil, `{"replayed":%d}`, binary.BigEndian.Uint64(keys[len(keys)-1])))
+			for _, key := range keys {
+				err = errors.Join(err, tx.Bucket(entriesBucket).Delete(key))
+			}
+			return err
+		})
+	})
+	if err == nil {
+		s.account(-len(keys), -size(entries))
 	}
 	return err
 }
 
 // drain hands some of the oldest entries to take, in order, and removes those that it took.
 func (s *Spool) drain(take func(entry []byte) error) (taken int, err error) {
-	var keys, entries [][]byte
-	err = s.db.View(func(tx *bbolt.Tx) error {
-		cursor := tx.Bucket(entriesBucket).Cursor()
-		for key, entry := cursor.First(); key != nil && len(keys) < 200; key, entry = cursor.Next() {
-			keys, entries = append(keys, bytes.Clone(key)), append(entries, bytes.Clone(entry))
-		}
-		return nil
-	})
-	size := 0
+	keys, entries, err := s.oldest()
 	for taken < len(entries) && err == nil {
 		if err = take(entries[taken]); err == nil {
-			taken, size = taken+1, size+len(entries[taken])
+			taken++
 		}
 	}
-	if taken == 0 {
-		return 0, err
-	}
-	removal := s.db.Update(func(tx *bbolt.Tx) (err error) {
-		for _, key := range keys[:taken] {
-			err = errors.Join(err, tx.Bucket(entriesBucket).Delete(key))
-		}
-		return err
-	})
-	if removal == nil {
-		s.account(-taken, -size)
-	}
-	return taken, errors.Join(err, removal)
+	return taken, errors.Join(err, s.remove(keys[:taken], entries[:taken]))
 }
 
 // Remember keeps what the store needs to open while Redis is down. It is a [bitstore.Options.Remember].

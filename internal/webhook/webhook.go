@@ -42,9 +42,29 @@ func Send(ctx context.Context, hook bitstore.Webhook, grant bitstore.Grant) erro
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be used again
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return refusal{response.StatusCode, response.Header.Get("Retry-After")}
 	}
 	return nil
+}
+
+// refusal is an answer that is no success. Its methods are those that the store's Deliver looks for.
+type refusal struct {
+	status     int
+	retryAfter string
+}
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("the receiver answered %d %s", r.status, http.StatusText(r.status))
+}
+
+func (r refusal) Gone() bool { return r.status == http.StatusGone }
+
+func (r refusal) RetryAfter() time.Duration {
+	if date, err := http.ParseTime(r.retryAfter); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseUint(r.retryAfter, 10, 32) // 0 if it is no number
+	return time.Duration(seconds) * time.Second
 }
 
 func signedRequest(ctx context.Context, hook bitstore.Webhook, grant bitstore.Grant) (*http.Request, error) {

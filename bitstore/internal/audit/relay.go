@@ -75,7 +75,7 @@ func relayOne(ctx context.Context, space *keyspace.Space, key, text string) erro
 		return err
 	}
 	// Someone else was first. If that was an erasure, the user's ID has just been written back.
-	erased, err := directory.ErasedSince(ctx, space, entry.At, entry.User)
+	erased, err := directory.ErasedSince(ctx, space, entry.At.Add(-directory.ClockSkew), entry.User)
 	if !erased[entry.User] {
 		return err
 	}

@@ -18,7 +18,7 @@ func MonthNumber(d civil.Day) int {
 	return (year-civil.FirstYear)*12 + int(month)
 }
 
-// Between returns how many periods after the period of from the period of to is.
+// Between returns the number of periods from the one that holds from to the one that holds to.
 func Between(p civil.Period, from, to civil.Day) int {
 	switch p {
 	case civil.Weekly:
@@ -33,7 +33,7 @@ func Between(p civil.Period, from, to civil.Day) int {
 // Span returns the run from one day to another.
 func Span(from, to civil.Day) civil.Run { return civil.Run{Start: from, End: to} }
 
-// Extend returns the shortest run that holds both r and day. No day leaves r as it is.
+// Extend returns the shortest run that holds both r and day. If day is 0, it returns r.
 func Extend(r civil.Run, day civil.Day) civil.Run {
 	if day == 0 {
 		return r

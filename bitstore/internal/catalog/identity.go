@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +41,14 @@ func (id Identity) Zone() (*time.Location, error) {
 		return nil, fault.Input("timezone", "timezone_unknown", "%q is not a time zone such as UTC or Asia/Shanghai", id.TimeZone)
 	}
 	return zone, valid.Range("shards", "the number of shards", id.Shards, 1, MaxShards)
+}
+
+// Every name in the zone database is like this. The files beside them, such as localtime and posixrules, are not.
+var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
+
+// HasPortableZone reports whether the zone's name means the same on every machine.
+func (id Identity) HasPortableZone() bool {
+	return zoneName.MatchString(id.TimeZone) && !slices.Contains([]string{"localtime", "posixrules", "factory"}, strings.ToLower(id.TimeZone))
 }
 
 // Allows says why a store with this identity cannot be opened as wanted, if it cannot.

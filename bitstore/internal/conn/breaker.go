@@ -25,7 +25,7 @@ func (c *Client) noteFailure(cause error) {
 			ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 			err := c.redis.Ping(ctx).Err()
 			cancel()
-			if err == nil || isReply(err) {
+			if err == nil || isReply(err) && !isLoading(err) {
 				return
 			}
 			time.Sleep(50 * time.Millisecond)

@@ -115,6 +115,9 @@ func (c *Client) exec(caller context.Context, p redis.Pipeliner) {
 		}
 		return
 	}
+	if isLoading(err) { // the driver would try each request again, with pauses
+		c.noteFailure(err)
+	}
 	c.resendForgotten(ctx, cmds)
 }
 
@@ -137,7 +140,7 @@ func classify(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	if !isReply(err) || mayPass(err) {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+		return asOutage(err)
 	}
 	return fmt.Errorf("redis: %w", err)
 }
@@ -147,3 +150,19 @@ var passingCodes = regexp.MustCompile(
 	`\b(LOADING|READONLY|CLUSTERDOWN|TRYAGAIN|MASTERDOWN|NOREPLICAS|OOM|MISCONF|BUSY|NOAUTH|WRONGPASS|MOVED|ASK)\b|max number of clients|unauthenticated`)
 
 func mayPass(err error) bool { return passingCodes.MatchString(err.Error()) }
+
+func isLoading(err error) bool { return redis.HasErrorPrefix(err, "LOADING") }
+
+// asOutage is an error of the kind [fault.Unavailable]. It names the cause where waiting alone will not help.
+func asOutage(cause error) error {
+	var named error
+	switch passingCodes.FindString(cause.Error()) {
+	case "OOM":
+		named = fault.New(fault.Unavailable, "redis_full", "Redis is full; raise its maxmemory (--redis-max-mb for the private one), or delete an event")
+	case "MISCONF":
+		named = fault.New(fault.Unavailable, "redis_disk_failing", "Redis cannot write to its disk, which may be full")
+	default:
+		return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+	}
+	return fmt.Errorf("%w (%w)", named, cause)
+}

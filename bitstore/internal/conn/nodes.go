@@ -2,9 +2,12 @@ package conn
 
 import (
 	"context"
+	"regexp"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // EachMaster visits every master, one at a time.
@@ -48,4 +51,24 @@ func (c *Client) Scan(ctx context.Context, glob string, visit func(keys []string
 			cursor = next
 		}
 	})
+}
+
+var severalMasters = regexp.MustCompile(`cluster_size:([2-9]|\d\d)`)
+
+// CheckTopology fails if the client takes one node of a Cluster for a whole Redis, which works for some keys only.
+// Any other trouble is left for the next call to find.
+func (c *Client) CheckTopology(ctx context.Context) error {
+	single, ok := c.redis.(*redis.Client)
+	if !ok {
+		return nil
+	}
+	var info *redis.StringCmd
+	if err := c.Pipe(ctx, func(p redis.Pipeliner) { info = p.ClusterInfo(ctx) }); err == nil && severalMasters.MatchString(info.Val()) {
+		scheme := "redis"
+		if single.Options().TLSConfig != nil {
+			scheme = "rediss"
+		}
+		return fault.Input("redis", "redis_is_cluster", "this Redis is one node of a Cluster; use the URL %s+cluster://%s, with the same credentials", scheme, single.Options().Addr)
+	}
+	return nil
 }

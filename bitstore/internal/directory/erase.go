@@ -83,6 +83,9 @@ func ClearRetired(ctx context.Context, sh *keyspace.Shard, key string) error {
 	return sh.DB.Run(ctx, clearRetiredScript, []string{key, Retired.In(sh)}).Err()
 }
 
+// ClockSkew is how far the clocks of two servers may differ, for a write on one to be seen as older than an erasure on the other.
+const ClockSkew = 5 * time.Second
+
 // ErasedSince returns those of users who were erased at or after an instant.
 func ErasedSince(ctx context.Context, space *keyspace.Space, at time.Time, users ...string) (map[string]bool, error) {
 	times := make([]*redis.StringCmd, len(users))

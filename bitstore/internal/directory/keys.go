@@ -79,5 +79,5 @@ func rebuildIDs(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, name
 //go:embed lua
 var luaFiles embed.FS
 
-// Lua has the libraries "bitmaps" and "bulk".
+// Lua has the libraries "bitmaps", "bulk" and "erasures".
 var Lua = lua.NewFolder(luaFiles)

@@ -11,7 +11,7 @@ type Erasure struct {
 	// Atomic does the step in the same script that removes the user's ID.
 	Atomic bool
 
-	// ByOffset runs after every kind's step, so it may remove an index by which other kinds are listed.
+	// ByOffset runs after every kind's step, so it may remove an index by which kinds with a step are listed.
 	ByOffset func(ctx context.Context, v View, keys []Key, offset int) error
 	// ByID runs last: in the user's shard, and then in the meta shard.
 	ByID func(ctx context.Context, v View, key Key, user string) error

@@ -21,6 +21,8 @@ type Kind struct {
 	Type Type
 	// List returns the suffixes that can exist, so that no request needs SCAN. Without it there is one key.
 	List Lister
+	// ListedFirst says that a key is listed before it is written, so that check may remove one that is not.
+	ListedFirst bool
 
 	Backup Stage
 	// Copy replaces the usual way to read a key of this type for a backup.
@@ -57,7 +59,7 @@ const (
 	BeforeDays
 	// WithDays is for days and other sets of users, and for keys with no special needs.
 	WithDays
-	// AfterDays is for what replaces a day that is removed.
+	// AfterDays is for what replaces a day that is removed, or must cover every day that was copied.
 	AfterDays
 	// Last is for the users' IDs, so that every bit has its user.
 	Last
@@ -105,7 +107,7 @@ func (k *Kind) In(sh *Shard) string { return sh.prefix + k.Name }
 // Named returns the name of one of the kind's keys.
 func (k *Kind) Named(sh *Shard, suffix string) string { return sh.prefix + k.Name + ":" + suffix }
 
-// Everywhere returns what names one of the kind's keys in any shard.
+// Everywhere returns a function that names one of the kind's keys in any shard.
 func (k *Kind) Everywhere(suffix string) func(*Shard) string {
 	return func(sh *Shard) string { return k.Named(sh, suffix) }
 }
@@ -117,6 +119,9 @@ type Kinds []*Kind
 func (ks *Kinds) Add(k Kind) *Kind {
 	if k.Name == "" || k.Type == 0 || k.Backup == 0 || !k.Erase.declared || k.Usage == nil {
 		panic(fmt.Sprintf("the kind of key %q needs a Name, Type, Backup, Erase and Usage", k.Name))
+	}
+	if k.Meta && (k.Erase.Step != "" || k.Erase.ByOffset != nil) {
+		panic(fmt.Sprintf("the kind of key %q is in the meta shard, where only EraseByID runs", k.Name))
 	}
 	*ks = append(*ks, &k)
 	return &k

@@ -4,18 +4,34 @@
 // data never stays without its name:
 //   - A deletion drops the data again after it has removed the name.
 //   - A write that may have begun a name's data in a shard then calls [Registry.Confirm].
+//
+// A write of many steps goes through [Registry.WriteWhole], so that a deletion cannot leave half of it.
 package names
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
+
+// Kinds are the package's keys.
+var Kinds keyspace.Kinds
+
+// A token that changes before and after a name's data is dropped.
+var droppedKey = Kinds.Add(keyspace.Kind{
+	Name: "dropped-name", Meta: true, Type: keyspace.String, List: keyspace.Unlisted, Backup: keyspace.NotCopied, InEmptyStore: true,
+	Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+})
 
 // Registry declares one kind of name.
 type Registry[T any] struct {
@@ -65,13 +81,57 @@ func (r *Registry[T]) Confirm(ctx context.Context, cat *catalog.Catalog, space *
 	deleted := r.missing(c, names)
 	for _, name := range deleted {
 		if err = r.Register(ctx, cat, name); fault.CodeOf(err) == fault.Invalid {
-			err = r.Drop(ctx, space, name)
+			err = r.drop(ctx, space, name)
 		}
 		if err != nil {
 			break
 		}
 	}
 	return len(deleted) > 0, err
+}
+
+// WriteWhole runs a write that can be repeated, and runs it again if one of its names was deleted meanwhile.
+// It is not enough that the names exist afterwards, as another writer may have brought one back.
+func (r *Registry[T]) WriteWhole(ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, names []string, write func() error) error {
+	const mostTries = 4
+	before, err := r.dropTokens(ctx, space, names)
+	for try := 0; try < mostTries && err == nil; try++ {
+		failure := write()
+		wasDeleted, unconfirmed := r.Confirm(ctx, cat, space, names...)
+		after, unread := r.dropTokens(ctx, space, names)
+		if err = cmp.Or(failure, unconfirmed, unread); err == nil && !wasDeleted && after == before {
+			return nil
+		}
+		before = after
+	}
+	return cmp.Or(err, fault.New(fault.Conflict, "name_keeps_being_deleted", "a name was deleted again and again during this write, which is not complete; run it again"))
+}
+
+func (r *Registry[T]) droppedKey(space *keyspace.Space, name string) string {
+	return droppedKey.Named(space.Meta, codec.Digest(r.Section.Name+":"+name))
+}
+
+func (r *Registry[T]) dropTokens(ctx context.Context, space *keyspace.Space, names []string) (tokens string, err error) {
+	replies := make([]*redis.StringCmd, len(names))
+	err = space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		for i, name := range names {
+			replies[i] = p.Get(ctx, r.droppedKey(space, name))
+		}
+	})
+	for i := 0; i < len(names) && err == nil; i++ {
+		tokens += replies[i].Val() + ","
+	}
+	return tokens, err
+}
+
+func (r *Registry[T]) drop(ctx context.Context, space *keyspace.Space, name string) error {
+	tellWriters := func() error {
+		return space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Set(ctx, r.droppedKey(space, name), codec.NewToken(), 24*time.Hour) })
+	}
+	_ = tellWriters() // a full Redis refuses this, and a deletion is how room is made
+	err := r.Drop(ctx, space, name)
+	_ = tellWriters()
+	return err
 }
 
 // Delete removes a name and its data, if allowed says so. The data goes first, so that a deletion which was
@@ -83,7 +143,7 @@ func (r *Registry[T]) Delete(ctx context.Context, cat *catalog.Catalog, space *k
 		err = allowed(c)
 	}
 	if err == nil {
-		err = r.Drop(ctx, space, name)
+		err = r.drop(ctx, space, name)
 	}
 	if err == nil {
 		err = cat.Change(ctx, func(_ *config.Config, e *catalog.Edit) error {
@@ -95,5 +155,5 @@ func (r *Registry[T]) Delete(ctx context.Context, cat *catalog.Catalog, space *k
 	if err != nil {
 		return err
 	}
-	return r.Drop(ctx, space, name)
+	return r.drop(ctx, space, name)
 }

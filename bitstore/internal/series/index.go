@@ -34,7 +34,7 @@ const (
 	indexesPerRoundTrip = 64
 )
 
-// queueIndex queues a read of the counters within span, and returns what parses the reply.
+// queueIndex queues a read of the counters within span, and returns a function that parses the reply.
 func queueIndex(ctx context.Context, p redis.Pipeliner, key string, span civil.Run) func() index {
 	if span.Days() > mostDaysByName {
 		all := p.HGetAll(ctx, key)

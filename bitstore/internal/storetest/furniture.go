@@ -34,7 +34,7 @@ func Furnished(t *testing.T) *World {
 	return w
 }
 
-// HoldsTheFurniture checks, through the API, all that furnished put in.
+// HoldsTheFurniture checks, through the API, all that [Furnished] put in.
 func HoldsTheFurniture(w *World) {
 	t := w.T
 	Same(t, "zone", w.Location().String(), "Asia/Shanghai")

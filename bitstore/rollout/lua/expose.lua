@@ -3,7 +3,7 @@
 --       then each user's ids
 -- ARGV: day, token, '1' if the hash assigned them, the most offsets to give out a day, stamps, then the users.
 --       A user's stamp is the digest of their ID, and when they were served in Unix milliseconds.
--- Result: 1
+-- Result: how many users were past the limit of offsets
 --#include bitmaps
 --#include day_keys
 --#include days
@@ -13,6 +13,8 @@ local served_day, assigned_day, first_ids = 5, 5 + DAY_KEYS, 5 + 2 * DAY_KEYS
 local day, token, by_hash, most_new_ids = ARGV[1], ARGV[2], ARGV[3] == '1', tonumber(ARGV[4])
 local stamps, DIGEST_SIZE, STAMP_SIZE = ARGV[5], 64, 80
 
+local past_limit = 0
+
 local function offset_if_allowed(ids, user, position)
   local offset = call('HGET', ids, user)
   if offset then return tonumber(offset) end
@@ -21,7 +23,9 @@ local function offset_if_allowed(ids, user, position)
   if erased_at and tonumber(erased_at) >= tonumber(string.sub(stamp, DIGEST_SIZE + 1), 10) then return nil end
   local given = call('INCR', new_ids)
   if given == 1 then call('EXPIRE', new_ids, 3 * 86400) end
-  return given <= most_new_ids and offset_of(ids, names, user)
+  if given <= most_new_ids then return offset_of(ids, names, user) end
+  past_limit = past_limit + 1
+  return nil
 end
 
 local served, assigned = {}, {}
@@ -34,4 +38,4 @@ for i = 0, #KEYS - first_ids do
 end
 add_all_to_day(served_day, names, served, day, token)
 add_all_to_day(assigned_day, names, assigned, day, token)
-return 1
+return past_limit

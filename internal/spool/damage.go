@@ -1,0 +1,114 @@
+package spool
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+var (
+	errInUse   = errors.New("another server has the spool")
+	errDamaged = errors.New("the spool is damaged")
+)
+
+// guarded runs work on a file that may be damaged, where bbolt panics or reads outside of what it has mapped.
+func guarded(work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errDamaged, cause)
+		}
+	}()
+	return work()
+}
+
+// repair replaces a damaged file with one that has the entries which can still be found in it, and keeps the
+// old one under another name. If it is cut short, the damaged file is still in place.
+func repair(path string) (aside string, saved int, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", 0, err
+	}
+	defer file.Close()
+	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil || !stillAt(file, path) {
+		return "", 0, errInUse // another server is repairing it
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return "", 0, err
+	}
+	entries, repaired := salvage(content), path+".repaired"
+	if err := os.RemoveAll(repaired); err != nil {
+		return "", 0, err
+	}
+	s, err := openFile(repaired)
+	if err != nil {
+		return "", 0, err
+	}
+	aside = fmt.Sprintf("%s.damaged-%d", path, time.Now().UnixMilli())
+	if err = errors.Join(s.put(entries...), s.Close()); err == nil {
+		err = os.WriteFile(aside, content, 0o600)
+	}
+	if err == nil {
+		err = os.Rename(repaired, path)
+	}
+	return aside, len(entries), err
+}
+
+func stillAt(file *os.File, path string) bool {
+	opened, openedErr := file.Stat()
+	named, namedErr := os.Stat(path)
+	return openedErr == nil && namedErr == nil && os.SameFile(opened, named)
+}
+
+var (
+	entryStart   = []byte(`{"arrived":"`)
+	replayedMark = regexp.MustCompile(`\{"replayed":(\d+)\}`)
+)
+
+// salvage finds entries without the file's structure: bbolt stores each whole, right after its key.
+// Freed pages still hold entries that were replayed, and the newest mark tells which those are.
+func salvage(content []byte) (entries [][]byte) {
+	var replayed uint64
+	for _, mark := range replayedMark.FindAllSubmatch(content, -1) {
+		n, _ := strconv.ParseUint(string(mark[1]), 10, 64) // the pattern has checked it
+		replayed = max(replayed, n)
+	}
+	found := map[uint64][]byte{}
+	for at := keyBytes; at < len(content); at++ {
+		skip := bytes.Index(content[at:], entryStart)
+		if skip < 0 {
+			break
+		}
+		at += skip
+		var text json.RawMessage
+		if n := binary.BigEndian.Uint64(content[at-keyBytes:]); n > replayed && found[n] == nil && json.NewDecoder(bytes.NewReader(content[at:])).Decode(&text) == nil {
+			found[n] = text
+		}
+	}
+	for _, n := range slices.Sorted(maps.Keys(found)) {
+		entries = append(entries, found[n])
+	}
+	return entries
+}
+
+// setAside keeps an entry that cannot be replayed in a file beside the spool, for a person to look at.
+func (s *Spool) setAside(entry []byte) (path string, err error) {
+	path = s.db.Path() + ".damaged-entries"
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return "", err
+	}
+	_, err = fmt.Fprintf(file, "%s\n", entry)
+	return path, errors.Join(err, file.Sync(), file.Close())
+}

@@ -1,0 +1,122 @@
+package spool
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Open opens a spool in dir for the store at address, holding up to limit bytes of entries.
+// Servers that share the folder each get a file, and take over those that others have left.
+func Open(dir, address string, limit int64) (*Spool, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	f := &folder{dir: dir, stem: filepath.Join(dir, fmt.Sprintf("spool-%.6x-", sha256.Sum256([]byte(address)))), seen: map[string]time.Time{}}
+	for n := 0; ; n++ {
+		s, err := f.open(fmt.Sprint(f.stem, n, ".db"))
+		if errors.Is(err, errInUse) {
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("opening the spool in %s: %w", dir, err)
+		}
+		s.limit, s.folder = limit, f
+		if err := s.adopt(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		return s, nil
+	}
+}
+
+// folder is where the spools of several servers and stores lie. One goroutine uses it at a time.
+type folder struct {
+	dir, stem string
+	searched  time.Time
+	seen      map[string]time.Time // when each file that needs no more attention was last changed
+	setAside  []string             // damaged files that have not been reported
+}
+
+// open repairs the file first, if it needs that.
+func (f *folder) open(path string) (*Spool, error) {
+	s, err := openFile(path)
+	if !errors.Is(err, errDamaged) || !strings.HasPrefix(path, f.stem) {
+		return s, err
+	}
+	aside, saved, failure := repair(path)
+	if failure != nil {
+		return nil, errors.Join(err, failure)
+	}
+	slog.Error("a damaged spool was set aside; the requests that could be read from it will be replayed", "file", aside, "requests", saved, "error", err)
+	f.setAside = append(f.setAside, aside)
+	return openFile(path)
+}
+
+const searchEvery = 2 * time.Second
+
+// adopt moves over the entries of this store's files that no server has open, and warns of other stores'.
+func (s *Spool) adopt() error {
+	f := s.folder
+	if time.Since(f.searched) < searchEvery {
+		return nil
+	}
+	f.searched = time.Now()
+	files, err := os.ReadDir(f.dir)
+	for _, file := range files {
+		path := filepath.Join(f.dir, file.Name())
+		if isSpool, _ := filepath.Match("spool-*.db", file.Name()); isSpool && path != s.db.Path() && !changedAt(path).Equal(f.seen[path]) {
+			err = errors.Join(err, s.adoptFile(path))
+		}
+	}
+	return err
+}
+
+func changedAt(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+func (s *Spool) adoptFile(path string) error {
+	f := s.folder
+	other, err := f.open(path)
+	if errors.Is(err, errInUse) {
+		return nil
+	} else if err != nil { // it may be a newer version's, and must not stop this server
+		slog.Warn("a spool that another server left cannot be read", "file", path, "error", err)
+		f.seen[path] = changedAt(path)
+		return nil
+	}
+	if strings.HasPrefix(path, f.stem) {
+		err = s.takeAll(other)
+	} else if other.Len() > 0 {
+		slog.Warn("a spool of another Redis address or prefix holds writes; if they are this store's, rename it",
+			"file", path, "writes", other.Len(), "rename_to", f.stem+"99.db")
+	}
+	if err == nil {
+		f.seen[path] = changedAt(path)
+	}
+	return errors.Join(err, other.Close())
+}
+
+func (s *Spool) takeAll(other *Spool) error {
+	for other.Len() > 0 {
+		keys, entries, err := other.oldest()
+		if err == nil {
+			err = s.put(entries...)
+		}
+		if err == nil {
+			err = other.remove(keys, entries)
+		}
+		if err != nil || len(keys) == 0 {
+			return err
+		}
+	}
+	return nil
+}

@@ -82,3 +82,11 @@ func TestBehindAProxy(t *testing.T) {
 		same(t, fmt.Sprint("secure and HTTP-only over ", scheme), []bool{cookie.Secure, cookie.HttpOnly}, []bool{want, true})
 	}
 }
+
+func TestUploadingAFileWithoutAHeader(t *testing.T) {
+	body, kind := multipartForm("file", "x,7.0,1767600000\nx,NULL,1767600000\n")
+	newSite(t).staff(bitstore.Admin).send(http.MethodPost, "/import", body, "Content-Type", kind).settled().shows("has no header", "“User column”").
+		press("Preview again", "no_header", "true", "user_column", "2", "time_column", "3").settled().shows("missing value", "“Exact IDs”").
+		press("Preview again", "exact_ids", "true").settled().shows("2 user-days of 2 users", "users from column 2").
+		press("Import 2 rows").settled().shows("Imported 2 new user-days")
+}

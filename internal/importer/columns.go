@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"unicode"
+	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/sheet"
@@ -23,7 +23,7 @@ func (o Options) byPosition() bool {
 }
 
 func (r *reading) open(file File) (*table, error) {
-	return file.open(r.options, search{isHeader: r.isHeader, byPosition: r.options.byPosition()})
+	return file.open(r.options, search{isHeader: r.isHeader})
 }
 
 // isHeader never takes a row of data for the header, whatever columns were asked for: that row would be lost.
@@ -33,17 +33,41 @@ func (r *reading) isHeader(cells []string) bool {
 	if o.NoHeader || users == nil || times == nil || slices.Equal(users, times) {
 		return false
 	}
-	name := row{cells: cells}.cell(times[0])
-	if o.byPosition() { // nothing is known of the names, but that they do not look like values
-		return name != "" && !sheet.IsMissing(name) && !r.dates.plausible(name) &&
-			(name == o.TimeColumn || !unicode.IsDigit(rune(name[0])) && !number.MatchString(row{cells: cells}.cell(users[0])))
+	if o.byPosition() { // the numbers may also be names, as pandas gives to columns that have none
+		return slices.Contains(cells, o.UserColumn) && slices.Contains(cells, o.TimeColumn) && !slices.ContainsFunc(cells, r.dates.plausible)
 	}
-	return !r.dates.plausible(name)
+	return !r.dates.plausible(row{cells: cells}.cell(times[0]))
+}
+
+// findHeaderByPosition takes the first row that is wide enough for the header, if it is plainly not data:
+// it has a name that is known, or it lacks digits in two columns where the next row has some.
+func (r *reading) findHeaderByPosition(head []row) {
+	user, _ := position(r.options.UserColumn)
+	time, _ := position(r.options.TimeColumn)
+	at := slices.IndexFunc(head, func(row row) bool { return len(row.cells) > max(user, time) })
+	if at < 0 || slices.ContainsFunc(head[at].cells, r.dates.plausible) {
+		return
+	}
+	first, next, signs := head[at], head[min(at+1, len(head)-1)], 0
+	hasDigit := func(cell string) bool { return strings.ContainsAny(cell, "0123456789") }
+	for column, name := range first.cells {
+		if userRole.fitting([]string{name}, "") != nil || column == time && timeRole.fitting([]string{name}, "") != nil {
+			signs += 2
+		} else if name != "" && !sheet.IsMissing(name) && !hasDigit(name) && hasDigit(next.cell(column)) {
+			signs++
+		}
+	}
+	if signs >= 2 {
+		r.table.takeHeader(head, at)
+	}
 }
 
 // locate finds the columns. In a table without a header that fits, it explains what is missing.
 func (r *reading) locate() (layout, error) {
 	head, err := r.table.peek(5)
+	if r.table.header == nil && r.options.byPosition() && !r.options.NoHeader {
+		r.findHeaderByPosition(head)
+	}
 	switch {
 	case err != nil:
 		return layout{}, err
@@ -77,14 +101,24 @@ func (r *reading) byName(header []string, head []row) (l layout, err error) {
 	if l.time, err = timeRole.choose(header, o.TimeColumn, times); err != nil {
 		return l, err
 	}
-	// Only the top level is searched for events unasked: a nested "event" is more often a detail of a check-in.
 	l.event = noColumn
-	if events := eventRole.fitting(header[:len(header)-t.nested], ""); o.EventColumn == "" && events != nil {
+	if events := eventColumns(t, header, header[l.user]); o.EventColumn == "" && events != nil {
 		l.event, err = eventRole.choose(header, "", events)
 	} else if o.hasEventColumn() {
 		l.event, err = eventRole.choose(header, o.EventColumn, eventRole.candidates(t, header, o.EventColumn))
 	}
 	return l, err
+}
+
+// eventColumns looks at the top level, at event.name, and beside the user. Elsewhere an "event" is more often a detail of a check-in.
+func eventColumns(t *table, header []string, user string) []int {
+	if top := eventRole.fitting(header[:len(header)-t.nested], ""); top != nil || t.nested == 0 {
+		return top
+	}
+	parent := user[:strings.LastIndexByte(user, '.')+1]
+	return columnsWhere(header, func(path string) bool {
+		return eventRole.fitting([]string{path, strings.TrimPrefix(path, parent)}, "") != nil
+	})
 }
 
 func (o Options) hasEventColumn() bool { return o.EventColumn != "" && o.EventColumn != "none" }
@@ -122,13 +156,13 @@ func (l layout) check() error {
 }
 
 // label matches the start of a line such as "Exported on,2026-01-05".
-var label = regexp.MustCompile(`(?i)^#|[:：]$|\b(export(ed)?|generated|report|period)\b|导出|报表`)
+var label = regexp.MustCompile(`(?i)^#\s|[:：]$|(^|\s)(export(ed)?|generated|printed|created|updated|report|period|date|start|end|from|to|as of)(\s|$)|导出|报表|日期|时间`)
 
 // looksLikeData tells a row that has strayed above the header from a title.
 func (r *reading) looksLikeData(row row) bool {
-	first := row.cell(0)
-	isLabel := label.MatchString(first) || timeRole.fitting([]string{first}, "") != nil && !r.dates.plausible(first)
-	return !isLabel && row.cell(r.layout.user) != "" && r.dates.plausible(row.cell(r.layout.time))
+	user := row.cell(r.layout.user)
+	isTitle := label.MatchString(row.cell(0)) || strings.Contains(user, " ") && r.table.above[len(r.table.above)-1].line < r.table.headerLine-1
+	return !isTitle && user != "" && r.dates.plausible(row.cell(r.layout.time))
 }
 
 func (r *reading) describeColumns() string {

@@ -50,7 +50,7 @@ var (
 	// yearAfterClock is how C, Java, Ruby and Twitter print a time: Jan 05 18:00:09 +0000 2026.
 	yearAfterClock = regexp.MustCompile(`^` + month + ` (\d\d?)( \d\d?:\d\d.*) (\d{4})$`)
 	// A day of the week adds nothing to a date, nor does the name in brackets that JavaScript puts after an offset.
-	weekday    = regexp.MustCompile(`,? ?\(?(\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|(星期|礼拜|周|週)[一二三四五六日天])\)?,?|\([月火水木金土日]\)|[月火水木金土日]曜日`)
+	weekday    = regexp.MustCompile(`,? ?\(?(\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|(星期|礼拜|周|週)[一二三四五六日天])\)?,?|\([月火水木金土日一二三四五六월화수목금토일]\)|[月火水木金土日]曜日`)
 	zoneName   = regexp.MustCompile(`([+-]\d\d:?\d\d) ?(\([^)]*\)|\[[^\]]*\])$`)
 	number     = regexp.MustCompile(`^(\d+)(?:[.,]\d+)?$`)
 	scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
@@ -88,7 +88,7 @@ func normalise(cell string) string {
 	if strings.IndexFunc(text, unicode.IsLetter) >= 0 {
 		text = zoneName.ReplaceAllString(weekday.ReplaceAllString(text, " "), "$1")
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ".")
 }
 
 func (d *dateReader) plausible(cell string) bool {

@@ -151,6 +151,9 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 	if bad = cmp.Or(bad, badDate); bad == nil {
 		bad = r.Add(user, event, day)
 	}
+	if badDate != nil && r.Rows+r.BadRows == 0 && r.table.header == nil && !r.options.NoHeader && r.options.byPosition() {
+		bad = fmt.Errorf("%w; if this line is the header, give the columns by name", bad)
+	}
 	if bad != nil {
 		r.noteBad(row, bad)
 		return nil

@@ -3,6 +3,7 @@ package importer
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,30 +16,32 @@ import (
 // role is what a column is for, and how it is recognised.
 type role struct {
 	name string // in messages and flags
+	// inMixpanel is the path in that product's export, which has several IDs and times of its own beside it.
+	inMixpanel string
 	// patterns match folded names. A later one is tried only if no column fits an earlier one.
 	patterns []*regexp.Regexp
 }
 
 const people = `student|employee|staff|learner|patient|subscriber|participant|anonymous|userpseudo`
 
-// Names that begin with "properties" are Mixpanel's, which exports several IDs and times of its own beside them.
 var (
-	userRole = role{"user", []*regexp.Regexp{
+	weakUserName = regexp.MustCompile(`^(id|username|login|email|openid|用户名|账号|帐号|编号|工号|学号)$`)
+
+	userRole = role{"user", "properties.distinct_id", []*regexp.Regexp{
 		regexp.MustCompile(`^((user|customer|member|account|player|client|visitor|person)(id|no|number)?|uid|distinctid|(用户|会员|客户|玩家|用戶)(id|编号|号|标识)?)$`),
-		regexp.MustCompile(`^(id|username|login|email|openid|用户名|账号|帐号|编号|工号|学号)$`),
-		regexp.MustCompile(`^((` + people + `)(id|no|number)?|(学生|员工|学员)(id|编号|号)|propertiesdistinctid)$`),
+		weakUserName,
+		regexp.MustCompile(`^((` + people + `)(id|no|number)?|(学生|员工|学员)(id|编号|号))$`),
 	}}
-	timeRole = role{"time", []*regexp.Regexp{
-		regexp.MustCompile(`^propertiestime$`),
+	timeRole = role{"time", "properties.time", []*regexp.Regexp{
 		regexp.MustCompile(`(date|day|time|timestamp|ed(at|on)|(in|sent|seen)at|日期|时间|时间戳|時間|日)(utc|local|ms)?$|^(ts|dt|when|date(of.*)?)$`),
 	}}
-	eventRole = role{"event", []*regexp.Regexp{
+	eventRole = role{"event", "event", []*regexp.Regexp{
 		regexp.MustCompile(`^(event(name|type)?|事件(名|名称|类型)?)$`),
 	}}
 
 	// A column called only "id" often numbers the rows, so it does not win against another column of IDs.
 	bareID      = regexp.MustCompile(`^(id|编号)$`)
-	otherID     = regexp.MustCompile(`(id|编号)$|^(user|member|customer|` + people + `)(no|number|code|key|name)?$`)
+	otherID     = regexp.MustCompile(`(id|idhash|email|login|phone|mobile|编号|手机号)$|^(user|member|customer|emp|` + people + `)(no|number|code|key|name)?$`)
 	wordEndInID = regexp.MustCompile(`(paid|valid|void|roid|grid|hybrid)$`)
 )
 
@@ -83,19 +86,28 @@ func (r role) fitting(header []string, asked string) []int {
 	return columnsWhere(header, func(name string) bool { return fold(name) == fold(asked) })
 }
 
-// candidates is fitting for a whole table. A nested value counts only if none at the top fits: by its path,
-// or else by its own key.
+// fittingPaths goes by a nested value's path or its own key. A key such as "id" says too little without its path.
+func (r role) fittingPaths(header []string) []int {
+	if column := slices.Index(header, r.inMixpanel); column >= 0 {
+		return []int{column}
+	}
+	for _, pattern := range r.patterns {
+		if columns := columnsWhere(header, func(path string) bool {
+			return pattern.MatchString(fold(path)) || pattern != weakUserName && pattern.MatchString(fold(path[strings.LastIndexByte(path, '.')+1:]))
+		}); columns != nil {
+			return columns
+		}
+	}
+	return nil
+}
+
+// candidates is fitting for a whole table. A nested value counts only if none at the top fits.
 func (r role) candidates(t *table, header []string, asked string) []int {
 	columns := r.fitting(header[:len(header)-t.nested], asked)
-	if columns == nil {
+	if columns == nil && asked != "" {
 		columns = r.fitting(header, asked)
-	}
-	if columns == nil {
-		keys := make([]string, len(header))
-		for i, path := range header {
-			keys[i] = path[strings.LastIndexByte(path, '.')+1:]
-		}
-		columns = r.fitting(keys, asked)
+	} else if columns == nil {
+		columns = r.fittingPaths(header)
 	}
 	if asked == "" && len(columns) == 1 && bareID.MatchString(fold(header[columns[0]])) {
 		return columnsWhere(header, func(name string) bool { return otherID.MatchString(fold(name)) && !wordEndInID.MatchString(fold(name)) })

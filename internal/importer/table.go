@@ -54,8 +54,6 @@ type search struct {
 	isHeader func(cells []string) bool
 	// isList allows a single column, in which a space is part of a value.
 	isList bool
-	// byPosition says that no name of a column is known, so that the first line which could be the header is taken.
-	byPosition bool
 }
 
 // peek returns the next rows that are not blank, and leaves them to be read again.
@@ -85,6 +83,14 @@ func (t *table) peek(n int) (head []row, err error) {
 	return head, nil
 }
 
+// takeHeader makes one of the rows that were just peeked at the header.
+func (t *table) takeHeader(head []row, at int) {
+	t.header, t.headerLine, t.above = head[at].cells, head[at].line, head[:at]
+	for range at + 1 {
+		_, _ = t.next() // it was read before
+	}
+}
+
 // each visits the rows that are neither blank nor a repeat of the header.
 func (t *table) each(visit func(row) error) error {
 	for {
@@ -110,7 +116,7 @@ func (t *table) release() {
 // blank reports whether a row is empty, the rule under a header, or a database's count of the rows above.
 func blank(cells []string) bool {
 	for _, cell := range cells {
-		if cell = strings.TrimSpace(cell); cell != "" && (len(cell) < 3 || strings.Trim(cell, "-=+|: ") != "") {
+		if cell = strings.TrimSpace(cell); cell != "" && !sheet.IsRule(cell) {
 			return len(cells) == 1 && sheet.IsRowCount(cell)
 		}
 	}

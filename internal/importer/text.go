@@ -24,7 +24,7 @@ const (
 )
 
 // separators are tried in this order. The last two stand for runs of two or more spaces, and of any.
-const separators = ",\t;|，" + string(wideSpaces) + " "
+const separators = ",\t;|，│" + string(wideSpaces) + " "
 
 const wideSpaces = '\u2003'
 
@@ -66,7 +66,7 @@ func openText(text io.Reader, o Options, s search) (*table, error) {
 func (t *table) findHeader(lines []string, s search) (separator rune) {
 	for i, line := range lines {
 		cells, found := splitHeader(line, s.isHeader)
-		if cells != nil && (t.header == nil || len(cells) > 1 && !s.byPosition) {
+		if cells != nil && (t.header == nil || len(cells) > 1) {
 			t.header, t.headerLine, separator = cells, i+1, found
 		} else if t.header != nil && strings.ContainsAny(line, "0123456789") {
 			break // until here, what looked like the header could still have been a title above it
@@ -109,6 +109,11 @@ func splitHeader(line string, isHeader func([]string) bool) ([]string, rune) {
 // commonest picks the separator of a file that has no header.
 func commonest(lines []string, isList bool) rune {
 	text, best := strings.Join(lines, ""), ','
+	if !slices.ContainsFunc(lines, func(line string) bool {
+		return !strings.Contains(strings.TrimSpace(line), "\t") && !blank([]string{line})
+	}) {
+		return '\t' // no other format has one in every line, however many commas its cells hold
+	}
 	for _, separator := range "\t;|" {
 		if strings.Count(text, string(separator)) > strings.Count(text, string(best)) {
 			best = separator

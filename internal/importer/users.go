@@ -48,7 +48,7 @@ func (t *table) user(r row, column int, exact bool) (string, error) {
 	case r.isMissing(column):
 		return "", fmt.Errorf("the ID %.60q %w", id, errMissingValue)
 	case sheet.IsWholeFloat(id):
-		whole, _, _ := strings.Cut(id, ".")
+		whole := id[:strings.IndexAny(id, ".,")]
 		if len(whole) > spreadsheetDigits {
 			return "", storedAsNumber(id)
 		}

@@ -65,10 +65,7 @@ func (f File) openWorkbook(name string, s search) (*table, error) {
 	}}
 	head, err := t.peek(headerDepth)
 	if at := slices.IndexFunc(head, func(r row) bool { return s.isHeader(r.cells) }); at >= 0 {
-		t.header, t.headerLine, t.above = head[at].cells, head[at].line, head[:at]
-		for range at + 1 {
-			_, _ = t.next() // peeked already
-		}
+		t.takeHeader(head, at)
 	}
 	return t, err
 }

@@ -34,6 +34,7 @@ func withRows(rows io.Reader) string {
 func TestCellsAsOtherProgramsWriteThem(t *testing.T) {
 	store := newStore(t, "UTC")
 	for cell, want := range map[string]string{
+		`<c t="inlineStr"><v>ab</v><is><t>ab</t></is></c>`:    "ab 2026-01-05",
 		`<c><v>1001.0</v></c>`:                                "1001 2026-01-05",
 		`<c t="n"><v>1.2345678E7</v></c>`:                     "12345678 2026-01-05",
 		`<c><v>1.0204510554222024E16</v></c>`:                 "stored as a number, so digits were lost",

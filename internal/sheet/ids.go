@@ -19,24 +19,28 @@ func IsMissing(cell string) bool {
 	return cell != "" && strings.IndexByte(`Nnu\([<#`, cell[0]) >= 0 && slices.Contains(missing, cell)
 }
 
-var wholeFloat = regexp.MustCompile(`^-?(0|[1-9]\d*)\.0+$`)
+var wholeFloat = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.0+|,0)$`)
 
 // IsWholeFloat reports whether a cell is a whole number with a fraction of zero, such as 7.0.
 func IsWholeFloat(cell string) bool {
-	return strings.Contains(cell, ".0") && wholeFloat.MatchString(cell)
+	return strings.HasSuffix(cell, "0") && strings.ContainsAny(cell, ".,") && wholeFloat.MatchString(cell)
 }
 
-var rowCount = regexp.MustCompile(`^(\(\d+ (rows?( affected)?|行记录|行受影响)\)|\d+ rows? (in set|selected)\b.*|Time: [\d.]+ ms.*)$`)
+var rowCount = regexp.MustCompile(`^(\(\d+ (rows?( affected)?|行记录|行受影响)\)|\d+ rows? (in set|selected)\b.*|Time: [\d.]+ ms.*|Completion time: \d.*)$`)
 
 // IsRowCount reports whether a line is what a database's shell prints under a table, such as (2 rows).
 func IsRowCount(line string) bool { return strings.Contains(line, " ") && rowCount.MatchString(line) }
+
+// IsRule reports whether a cell is a line that is drawn around or under a header.
+func IsRule(cell string) bool {
+	return len(cell) >= 2 && strings.TrimLeft(cell, "-=+|: ─│┌┬┐├┼┤└┴┘") == ""
+}
 
 // looksLikeNoID reports whether a reader would take an ID for something else. Apostrophes in front are allowed
 // for, so that adding one more can be undone.
 func looksLikeNoID(id string) bool {
 	id = strings.TrimLeft(id, "'")
-	return id == userColumn || IsMissing(id) || IsWholeFloat(id) || IsRowCount(id) ||
-		len(id) >= 3 && (id[0] == '|' || id[0] == ':') && strings.Trim(id, "-=+|: ") == ""
+	return id == userColumn || IsMissing(id) || IsWholeFloat(id) || IsRowCount(id) || IsRule(id)
 }
 
 func escapeID(id string) string {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"maps"
 	"os"
 	"regexp"
@@ -30,6 +31,21 @@ func guarded(work func() error) (err error) {
 		}
 	}()
 	return work()
+}
+
+// checkHeads fails if one of the file's two meta pages is damaged. bbolt would go by the other, and so might forget the last write.
+func checkHeads(file *os.File, pageSize int) error {
+	const start, summed = 16, 56 // as bbolt lays out that page
+	for page := range 2 {
+		head, sum := make([]byte, summed+8), fnv.New64a()
+		if _, err := file.ReadAt(head, int64(page*pageSize+start)); err != nil {
+			return err
+		}
+		if _, _ = sum.Write(head[:summed]); sum.Sum64() != binary.NativeEndian.Uint64(head[summed:]) {
+			return fmt.Errorf("%w: a meta page has a wrong checksum", errDamaged)
+		}
+	}
+	return nil
 }
 
 // repair replaces a damaged file with one that has the entries which can still be found in it, and keeps the

@@ -34,7 +34,7 @@ func openLarge(t *testing.T, dir string) *Spool {
 // queued returns the entries of users from one number up to another.
 func queued(from, to int) (entries [][]byte) {
 	for n := from; n < to; n++ {
-		entries = append(entries, fmt.Appendf(nil, `{"arrived":"2026-01-05T09:00:00Z","events":[{"user":"%d"}]}`, n))
+		entries = append(entries, fmt.Appendf(nil, `{"arrived":"2020-01-05T09:00:00Z","events":[{"user":"%d"}]}`, n))
 	}
 	return entries
 }
@@ -53,9 +53,10 @@ func replayAll(t *testing.T, s *Spool) (users int, drops string) {
 
 func TestDamagedEntriesHoldNothingUp(t *testing.T) {
 	s := openLarge(t, t.TempDir())
-	damaged := [][]byte{[]byte(`{"arrived":"20`), []byte(`{}`), []byte(`{"arrived":"2026-01-05T09:00:00Z","evXnts":[{"user":"1"}]}`)}
-	must(0, s.put(slices.Concat(queued(0, 1), damaged, queued(1, 4))...))
-	if users, drops := replayAll(t, s); users != 4 || drops != "spool_entry 3" || s.Len() != 0 {
+	damaged := [][]byte{[]byte(`{"arrived":"20`), []byte(`{}`), []byte(`{"arrived":"2020-01-05T09:00:00Z","evXnts":[{"user":"1"}]}`)}
+	damaged = append(damaged, bytes.Replace(sealed(queued(8, 9)[0]), []byte(`"8"`), []byte(`"9"`), 1))
+	must(0, s.put(slices.Concat([][]byte{sealed(queued(0, 1)[0])}, damaged, queued(1, 4))...))
+	if users, drops := replayAll(t, s); users != 4 || drops != "spool_entry 4" || s.Len() != 0 {
 		t.Errorf("%d users, %q dropped, %d waiting", users, drops, s.Len())
 	}
 	if aside := must(os.ReadFile(s.db.Path() + ".damaged-entries")); !bytes.Equal(aside, append(bytes.Join(damaged, []byte("\n")), '\n')) {
@@ -72,8 +73,10 @@ func TestADamagedFileLosesOnlyWhatWasDestroyed(t *testing.T) {
 	must(0, s.Close())
 	whole, damaged := must(os.ReadFile(path)), map[string][]byte{}
 	damaged["both heads"] = append(make([]byte, 2*page), whole[2*page:]...)
+	damaged["one head"] = append(make([]byte, page), whole[page:]...)
 	for n := 2; n*page < len(bytes.TrimRight(whole, "\x00")); n++ {
 		damaged[fmt.Sprint("cut at page ", n)] = whole[:n*page]
+		damaged[fmt.Sprint("a count of 1 in page ", n)] = slices.Concat(whole[:n*page+10], []byte{1, 0}, whole[n*page+12:])
 		damaged[fmt.Sprint("ones in page ", n)] = slices.Concat(whole[:n*page], bytes.Repeat([]byte{0xff}, page), whole[(n+1)*page:])
 	}
 	for name, content := range damaged {
@@ -88,7 +91,7 @@ func TestADamagedFileLosesOnlyWhatWasDestroyed(t *testing.T) {
 				t.Fatalf("%s: %s was lost", name, entry)
 			}
 		}
-		if name == "both heads" {
+		if name == "both heads" || name == "one head" {
 			if _, drops := replayAll(t, s); len(got) != len(all)-replayed || drops != "spool_file 1" {
 				t.Errorf("%s: %d entries, and %q dropped", name, len(got), drops)
 			}

@@ -5,8 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -48,7 +51,7 @@ func (in Intake) queue(e entry) error {
 	if err != nil {
 		return err
 	}
-	return in.Spool.add(text)
+	return in.Spool.add(sealed(text))
 }
 
 // CheckIn never queues a make-up, as whether it is allowed depends on what Redis holds.
@@ -82,7 +85,7 @@ func (in Intake) Replay(ctx context.Context) (int, error) {
 	}
 	in.Spool.folder.setAside = nil
 	replayed, err := in.Spool.drain(func(text []byte) error {
-		e, damage := parseEntry(text)
+		e, damage := parseEntry(text, in.Store.Now())
 		if damage == nil {
 			if damage = in.replay(ctx, e); bitstore.CodeOf(damage) != bitstore.Invalid {
 				return damage
@@ -99,11 +102,26 @@ func (in Intake) Replay(ctx context.Context) (int, error) {
 	return replayed, errors.Join(err, unadopted)
 }
 
-func parseEntry(text []byte) (e entry, err error) {
+const checksumField = `,"crc":`
+
+// sealed ends an entry's JSON with a checksum of all before it. The first release wrote none, and ignores it.
+func sealed(text []byte) []byte {
+	open := text[:len(text)-1]
+	return fmt.Appendf(slices.Clone(open), "%s%d}", checksumField, crc32.ChecksumIEEE(open))
+}
+
+func parseEntry(text []byte, now time.Time) (e entry, err error) {
+	if open, _, isSealed := bytes.Cut(text, []byte(checksumField)); isSealed {
+		whole := slices.Concat(open, []byte("}"))
+		if !bytes.Equal(sealed(whole), text) {
+			return e, errors.New("its checksum is wrong")
+		}
+		text = whole
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields() // a damaged name would otherwise read as a field that was left out
-	if err = decoder.Decode(&e); err == nil && (e.Arrived.IsZero() || !utf8.Valid(text)) {
-		err = errors.New("it has no time, or is not UTF-8")
+	if err = decoder.Decode(&e); err == nil && (e.Arrived.IsZero() || e.Arrived.Sub(now) > 24*time.Hour || !utf8.Valid(text)) {
+		err = errors.New("its time of arrival is impossible, or it is not UTF-8")
 	}
 	return e, err
 }

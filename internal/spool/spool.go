@@ -57,6 +57,9 @@ func openFile(path string) (*Spool, error) {
 		} else if err != nil {
 			return err
 		}
+		if err := checkHeads(file, s.db.Info().PageSize); err != nil {
+			return err
+		}
 		s.db.MaxBatchDelay = time.Millisecond
 		return s.db.Update(s.prepare)
 	})
@@ -87,15 +90,19 @@ func (s *Spool) prepare(tx *bbolt.Tx) error {
 			return err
 		}
 	}
-	var previous []byte
-	return errors.Join(entries.ForEach(func(key, entry []byte) error {
-		if len(key) != keyBytes || bytes.Compare(key, previous) <= 0 {
-			return fmt.Errorf("%w: its keys are out of order", errDamaged)
+	var last uint64
+	err := entries.ForEach(func(key, entry []byte) error {
+		if len(key) != keyBytes || last != 0 && binary.BigEndian.Uint64(key) != last+1 {
+			return fmt.Errorf("%w: entries are missing after number %d", errDamaged, last)
 		}
-		previous, _ = key, crc32.ChecksumIEEE(entry)
+		last, _ = binary.BigEndian.Uint64(key), crc32.ChecksumIEEE(entry) // which only has to read it
 		s.account(1, len(entry))
 		return nil
-	}), facts.Put(formatKey, []byte(format)))
+	})
+	if err == nil && last != 0 && last != entries.Sequence() {
+		err = fmt.Errorf("%w: its newest entries are missing", errDamaged)
+	}
+	return cmp.Or(err, facts.Put(formatKey, []byte(format)))
 }
 
 // Close closes the file.

@@ -155,7 +155,7 @@ type tokens struct {
 func (w *Workbook) tokens(name string) (*tokens, error) {
 	part, err := w.open(name, w.maxUnpacked)
 	t := &tokens{part: part, left: maxElementBytes}
-	t.decoder = xml.NewDecoder(t)
+	t.decoder = newDecoder(t)
 	return t, err
 }
 
@@ -215,6 +215,9 @@ func (t *tokens) text(element string) (string, error) {
 			return "", cmp.Or(err, io.ErrUnexpectedEOF)
 		case xml.StartElement:
 			inGuide = inGuide || token.Name.Local == "rPh"
+			if token.Name.Local == "is" { // some writers give the same text in both forms
+				text = text[:0]
+			}
 			inValue = !inGuide && (token.Name.Local == "v" || token.Name.Local == "t")
 		case xml.CharData:
 			if inValue {

@@ -13,6 +13,8 @@ import (
 	"math"
 	"path"
 	"strings"
+
+	"golang.org/x/net/html/charset"
 )
 
 const (
@@ -49,7 +51,7 @@ func Open(content io.ReaderAt, size, maxUnpacked int64) (*Workbook, error) {
 		return nil, err
 	}
 	index.left = math.MaxInt64
-	w := &Workbook{archive: archive, maxUnpacked: maxUnpacked}
+	w := &Workbook{archive: archive, maxUnpacked: maxUnpacked, sharedPart: "xl/sharedStrings.xml"}
 	main := "xl/workbook.xml"
 	if links, err := w.links(""); err == nil {
 		for _, l := range links {
@@ -149,7 +151,13 @@ func (w *Workbook) decode(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	return xml.NewDecoder(part).Decode(into)
+	return newDecoder(part).Decode(into)
+}
+
+func newDecoder(part io.Reader) *xml.Decoder {
+	decoder := xml.NewDecoder(part)
+	decoder.CharsetReader = charset.NewReaderLabel
+	return decoder
 }
 
 type rationedFile struct {

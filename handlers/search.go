@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -23,7 +24,7 @@ func (p *pages) search(c echo.Context) error {
 	if err := p.findNames(c, &found); err != nil {
 		return err
 	}
-	switch hasNames := len(found.Flags)+len(found.Events)+len(found.Audiences) > 0; {
+	switch hasNames := len(found.Flags)+len(found.Events)+len(found.Audiences)+len(found.Programs) > 0; {
 	case len(ids) > 1 && !hasNames:
 		return c.Redirect(http.StatusSeeOther, views.Link("/users", "q", found.Text))
 	case len(ids) == 1 && !hasNames:
@@ -47,5 +48,6 @@ func (p *pages) findNames(c echo.Context, found *views.Found) error {
 	found.Flags = slices.DeleteFunc(flags, func(f bitstore.Flag) bool { return lacks(f.Key, f.Description) })
 	found.Events = slices.DeleteFunc(catalog.Events, func(event string) bool { return lacks(event, views.EventName(language(c), event)) })
 	found.Audiences = slices.DeleteFunc(catalog.Audiences, func(a bitstore.Audience) bool { return lacks(a.Name) })
+	found.Programs = slices.DeleteFunc(catalog.Programs, func(p checkin.Program) bool { return p.Key == checkin.DefaultProgram || lacks(p.Key, p.Name) })
 	return cmp.Or(err, failed)
 }

@@ -34,7 +34,7 @@ func (p *pages) planner(c echo.Context) error {
 	}
 	plan := bitstore.Plan{
 		Users: number("users", 1_000_000), Events: number("events", 3), Days: number("days", 365),
-		IDBytes: number("id_bytes", 10), NoCheckins: c.QueryParam("checkins") == "no", Compact: c.QueryParam("server") == "compact",
+		Participants: number("participants", 0), IDBytes: number("id_bytes", 10), NoCheckins: c.QueryParam("checkins") == "no", Compact: c.QueryParam("server") == "compact",
 	}
 	reach, bad := strconv.ParseFloat(cmp.Or(strings.Trim(c.QueryParam("reach_percent"), " %"), "20"), 64)
 	if plan.ReachPercent = reach; bad != nil || reach == 0 {

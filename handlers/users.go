@@ -116,11 +116,18 @@ func (p *pages) months(c echo.Context) error {
 		users, unseen []string
 		months        []bitstore.Month
 	)
-	err := gather(
+	programs, err := p.Store.Programs.List(ctx(c))
+	if err != nil {
+		return err
+	}
+	err = gather(
 		func() (err error) { month, err = params.Month(c.FormValue("month")); return },
 		func() (err error) { users, err = p.pastedUsers(c, "users", bitstore.MaxListed); return },
-		func() (err error) { months, err = p.Store.Checkins.Months(ctx(c), users, month); return },
+		func() (err error) {
+			months, err = p.Store.Checkins.In(c.FormValue("program")).Months(ctx(c), users, month)
+			return
+		},
 		func() (err error) { unseen, err = p.unseen(c, users); return },
 	)
-	return p.show(c, views.Months(months, unseen), noteIfFixable(c, err))
+	return p.show(c, views.Months(programs, months, unseen), noteIfFixable(c, err))
 }

@@ -132,7 +132,7 @@ func Overview(d OverviewData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = stat("Current streaks", number(d.Streaks), say(ctx, "checked in today or yesterday"), "/leaderboards").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = stat("Current streaks", number(d.Streaks), say(ctx, "not yet past their deadline"), "/leaderboards").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

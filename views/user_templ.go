@@ -219,7 +219,7 @@ func User(d UserData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = stat("Current streak", number(d.Streak.Current), either(d.Streak.Current > 0, language(ctx).List(dateRange(ctx, d.Streak.Start, d.Streak.End), d.rank(ctx, bitstore.CurrentStreak)), say(ctx, "no check-in today or yesterday")), "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = stat("Current streak", number(d.Streak.Current), either(d.Streak.Current > 0, language(ctx).List(dateRange(ctx, d.Streak.Start, d.Streak.End), d.rank(ctx, bitstore.CurrentStreak)), say(ctx, "no streak is running")), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -10,20 +10,18 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
-const (
-	closedID      = "program_closed"
-	notEligibleID = "not_eligible"
-)
+const notEligibleID = "not_eligible"
 
 // checkOpen refuses what a user does at an instant, on their day, if the program did not run then.
 func (s *setup) checkOpen(day civil.Day, at time.Time) error {
 	if !s.Holds(day) || s.Deleting || s.Ended && at.UnixMilli() >= s.EndedAt {
-		return fault.Input("date", closedID, "the program %q is not open on %s", s.Name, day)
+		return programs.ClosedOn(s.Program, day)
 	}
 	return nil
 }
@@ -53,7 +51,7 @@ func (p *program) admit(ctx context.Context, m member) error {
 
 // unlessRefused drops the refusals that nobody is waiting to hear: of an event, or of a check-in that waited in an outage.
 func unlessRefused(err error) error {
-	if err != nil && slices.Contains([]string{closedID, notEligibleID, dayLockedID, "program_not_found"}, fault.Explain(err).ID) {
+	if err != nil && slices.Contains([]string{programs.ClosedID, notEligibleID, dayLockedID, "program_not_found"}, fault.Explain(err).ID) {
 		return nil
 	}
 	return err

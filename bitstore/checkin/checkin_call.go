@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -45,27 +43,6 @@ func (p *program) keysOn(sh *keyspace.Shard, day, activeDay civil.Day) *dayKeys 
 	return keys
 }
 
-// scriptFor returns the check-in script with a program's rules in it, as every argument costs a check-in time.
-// Redis keeps one script for each set of rules that has been used since it started.
-func scriptFor(s *setup, isPlain bool) *conn.Script {
-	table := func(items []string) string {
-		if len(items) == 0 {
-			return "nil"
-		}
-		return "{" + strings.Join(items, ", ") + "}"
-	}
-	var cycle, milestones []string
-	for _, points := range s.Cycle {
-		cycle = append(cycle, strconv.Itoa(points))
-	}
-	for _, m := range s.Milestones { // a prize or a total has to be noted in the user's changes
-		milestones = append(milestones, fmt.Sprintf("{days = %d, points = %d, freezes = %d, repeats = %t, total = %t, is_noted = %t}",
-			m.Days, m.Points, m.Freezes, m.Repeat, m.Total, m.Total || m.Prize != ""))
-	}
-	return scripts.ScriptAfter(fmt.Sprintf("local PROGRAM, IS_PLAIN, HAS_AUDIENCE, MAX_FREEZES, DAILY_POINTS, CYCLE, MILESTONES = %q, %t, %t, %d, %d, %s, %s\n",
-		s.scriptKey(), isPlain, s.Audience != "", s.MaxFreezes, s.DailyPoints, table(cycle), table(milestones)), "checkin")
-}
-
 // isPlain says that a check-in has the store's days and the usual deadline, and so needs fewer keys and arguments.
 func (p *program) isPlain(a attempt) bool {
 	return p.isDefault() && a.zoneIsSure && (a.zone == nil || !p.UserZones) && p.DayStartsAt == 0 && p.MaxFreezes == 0
@@ -77,7 +54,12 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 	args := append(make([]any, 0, 8), a.User, int(a.Date), int(civil.Monthly.Start(a.Date)), a.at.Unix(), codec.NewToken())
 	script := p.plainScript
 	if !p.isPlain(a) {
-		script, keys, args = p.zonedScript, append(keys, day.zoned...), append(args, int(day.activeDay), p.expectedZone(a), p.deadlines(a))
+		zoned := p.zonedDay(a.zone, a.Date)
+		expectedCode := zoned.code
+		if a.zoneIsSure {
+			expectedCode = ""
+		}
+		script, keys, args = p.zonedScript, append(keys, day.zoned...), append(args, int(day.activeDay), expectedCode, zoned.deadlines)
 	}
 	note, entry := a.storedNote(), p.auditEntry(ctx, a.Checkin)
 	var extraKeys []string
@@ -96,28 +78,29 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 	return sh.DB.RunShared(ctx, script(), keys, args...).Int()
 }
 
-// expectedZone returns the code that the user should have, "" for any, or one that nobody has for a zone without a code.
-func (p *program) expectedZone(a attempt) string {
-	if a.zoneIsSure {
-		return ""
-	}
-	code, hasCode := zones.Section.Get(p.cfg, zoneName(a.zone))
-	if !hasCode && a.zone != nil {
-		return "new"
-	}
-	return code.Text()
+// zonedDay is the arguments that all users of one zone share on a day.
+type zonedDay struct {
+	day civil.Day
+	// code is the zone's, or one that nobody has if it has none yet.
+	code string
+	// deadlines has the one after a check-in for each number of freezes, in 7 digits each.
+	deadlines string
 }
 
-// deadlines returns the deadline after a check-in for each number of freezes, in 7 digits each.
-func (p *program) deadlines(a attempt) []byte {
-	const firstOf8Digits = 10_000_000
-	text := make([]byte, 0, 7*p.MaxFreezes+8)
-	for freezes := range civil.Day(p.MaxFreezes + 1) {
-		end := len(text)
-		text = strconv.AppendInt(text, int64(firstOf8Digits+calendar.QuarterOf(p.daysIn(a.zone).Begins(a.Date+2+freezes))), 10)
-		text = slices.Delete(text, end, end+1)
+func (p *program) zonedDay(zone *time.Location, day civil.Day) *zonedDay {
+	if last, found := p.zonedDays.Load(zone); found && last.(*zonedDay).day == day {
+		return last.(*zonedDay)
 	}
-	return text
+	code, hasCode := zones.Section.Get(p.cfg, zoneName(zone))
+	z := &zonedDay{day: day, code: code.Text()}
+	if !hasCode && zone != nil {
+		z.code = "new"
+	}
+	for freezes := range civil.Day(p.MaxFreezes + 1) {
+		z.deadlines += fmt.Sprintf("%07d", calendar.QuarterOf(p.daysIn(zone).Begins(day+2+freezes)))
+	}
+	p.zonedDays.Store(zone, z)
+	return z
 }
 
 func (s *setup) announces() bool { return outbox.WebhookOf(s.cfg).URL != "" }

@@ -94,6 +94,7 @@ type program struct {
 	*programCache
 	setup
 	plainScript, zonedScript func() *conn.Script
+	zonedDays                sync.Map // the latest *zonedDay, by zone
 }
 
 // program returns a program as a config that is up to a second old has it.
@@ -130,7 +131,7 @@ func (e *engine) programIn(cfg *config.Config, key string) (*program, error) {
 	script := func(isPlain bool) func() *conn.Script {
 		return sync.OnceValue(func() *conn.Script { return scriptFor(&s, isPlain) })
 	}
-	p := &program{e, cache.(*programCache), s, script(true), script(false)}
+	p := &program{engine: e, programCache: cache.(*programCache), setup: s, plainScript: script(true), zonedScript: script(false)}
 	r.programs.Store(key, p)
 	return p, nil
 }
@@ -156,15 +157,7 @@ func (p *program) zoneOf(ctx context.Context, code zones.Code) (*time.Location, 
 		}
 		known = p.resolve(cfg).zones
 	}
-	return zoneAt(known, code), nil
-}
-
-// A backup that was taken under writes may have a user's code, and not its zone.
-func zoneAt(known []*time.Location, code zones.Code) *time.Location {
-	if int(code) >= len(known) {
-		return nil
-	}
-	return known[code]
+	return zones.At(known, code), nil
 }
 
 // today is the program's date for a user without a zone.

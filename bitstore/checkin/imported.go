@@ -81,7 +81,9 @@ func (p *program) takeHistory(ctx context.Context, sh *keyspace.Shard, history m
 	}
 	days := map[civil.Day]bitset.Set{}
 	for day, users := range history {
-		if users = slices.Clone(users); p.Audience != "" {
+		if p.Audience == "" {
+			users = slices.Clone(users)
+		} else {
 			users = bitset.And(users, eligible)
 		}
 		if p.Holds(day) && users.Count() > 0 {

@@ -31,13 +31,26 @@ func (p *program) makeUp(ctx context.Context, a attempt, today civil.Day) (Recei
 	if err == nil && m.record.Settled == 0 { // so that a refusal leaves nothing of a stranger
 		err = cmp.Or(p.admit(ctx, m), m.checkBalance(p.MakeupCost))
 	}
-	if err == nil && !a.zoneIsSure {
-		err = p.setZone(ctx, a.User, a.TimeZone)
+	if err == nil && !a.zoneIsSure && zoneName(m.zone) != a.TimeZone {
+		err = p.moveForMakeup(ctx, m, a)
 	}
 	if err != nil {
 		return Receipt{}, err
 	}
 	return p.fillIn(ctx, a, MadeUp)
+}
+
+// moveForMakeup stores a make-up's zone, unless the make-up is going to be refused.
+func (p *program) moveForMakeup(ctx context.Context, m member, a attempt) error {
+	m.clock = p.daysIn(a.zone)
+	histories, err := p.readHistories(ctx, p.space.ShardOf(m.id), []member{m})
+	if err == nil {
+		_, err = p.decideMakeup(histories[0], a, "")
+	}
+	if err != nil {
+		return err
+	}
+	return p.setZone(ctx, a.User, a.TimeZone)
 }
 
 // onTime is the kind of a check-in that needs history, although it is the user's latest. It is no change.

@@ -96,7 +96,7 @@ func (p *program) member(ctx context.Context, user string) (member, error) {
 
 // knownMember reads one user of a program, who must be known.
 func (e *engine) knownMember(ctx context.Context, key, user string) (*program, member, error) {
-	if err := valid.User(user); err != nil {
+	if err := valid.User(user); err != nil { // also while Redis is down
 		return nil, member{}, err
 	}
 	p, err := e.program(ctx, key)
@@ -120,7 +120,7 @@ func (s *setup) allMembers(ctx context.Context, sh *keyspace.Shard, now time.Tim
 	codes, err := sh.DB.Get(ctx, zones.Key.In(sh))
 	members := make([]member, 0, len(records))
 	for offset, r := range records {
-		m := s.newMember(offset, r, zoneAt(s.zones, zones.CodeAt(codes, offset)))
+		m := s.newMember(offset, r, zones.At(s.zones, zones.CodeAt(codes, offset)))
 		m.changes = changes[offset]
 		members = append(members, m.at(now))
 	}

@@ -54,7 +54,7 @@ func (p *program) onTheDay(ctx context.Context, a attempt) (Receipt, error) {
 	case !p.UserZones || len(p.zones) == 1:
 		a.zoneIsSure = true
 	case !a.zoneIsSure:
-		a.zone = zoneAt(p.zones, zones.Code(p.hints.of(a.User).Load()))
+		a.zone = zones.At(p.zones, zones.Code(p.hints.of(a.User).Load()))
 	}
 	for {
 		a.Date = p.daysIn(a.zone).At(a.at)

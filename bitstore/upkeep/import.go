@@ -13,7 +13,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // Import gathers history as bitmaps in memory, and writes them in bulk. It is not safe for concurrent use.
@@ -32,9 +31,10 @@ type Import struct {
 type importedUser struct{ shard, position int32 }
 
 type importedShard struct {
-	users []string
-	zones map[string]string           // by user
-	days  []map[civil.Day]*bitset.Set // by event, of positions in users
+	users       []string
+	zones       map[string]string           // by user
+	storedZones map[string]*time.Location   // by user; nil until they are read
+	days        []map[civil.Day]*bitset.Set // by event, of positions in users
 }
 
 // ImportSummary describes what an import holds.
@@ -49,6 +49,8 @@ type ImportSummary struct {
 	// Expired counts the rows that are left out, because their event's history before KeptFrom has expired.
 	Expired  int       `json:",omitempty"`
 	KeptFrom civil.Day `json:",omitempty"`
+	// NoProgram has the events that are named like a program's days, and have no program. They are ordinary events.
+	NoProgram []string `json:",omitempty"`
 }
 
 // NewImport is for package bitstore.
@@ -62,6 +64,9 @@ func NewImport(m *Maintenance) *Import {
 // Add notes that a user did an event on a day. If it fails, the import is as it was.
 func (im *Import) Add(user, event string, day civil.Day) error {
 	if err := valid.Happened("date", day, im.today); err != nil && !im.mayBeToday(user, event, day) {
+		return err
+	}
+	if err := im.checkProgramDates(event, day); err != nil {
 		return err
 	}
 	u, seenUser := im.last, im.lastID == user && user != "" // files are often sorted by user
@@ -99,50 +104,17 @@ func (im *Import) Add(user, event string, day civil.Day) error {
 	return nil
 }
 
-// SetZone gives a user a time zone, such as America/New_York. Call it before adding their days; without any, it is not stored.
-func (im *Import) SetZone(user, zone string) error {
-	if _, err := zones.Load(zone); err != nil || valid.User(user) != nil {
-		return cmp.Or(err, valid.User(user))
-	}
-	part := &im.shards[im.m.space.ShardOf(user).Number]
-	if part.zones == nil {
-		part.zones = map[string]string{}
-	}
-	if part.zones[user] != zone {
-		part.zones[strings.Clone(user)] = strings.Clone(zone)
-	}
-	return nil
-}
-
-// DaysOf returns the zone in which an event's days are counted for a user, and the hour at which they start.
-// That is the store's zone and midnight, except in a check-in program. It knows only the zones that [Import.SetZone] was given.
-func (im *Import) DaysOf(user, event string) (zone *time.Location, startsAt int) {
-	c, zone := im.m.catalog.Last(), im.m.catalog.Clock.Zone
-	key, isProgram := programs.KeyOf(c, event)
-	if !isProgram {
-		return zone, 0
-	}
-	p, _ := programs.Section.Get(c, key)
-	if own := im.shards[im.m.space.ShardOf(user).Number].zones[user]; own != "" && p.UserZones {
-		zone, _ = zones.Load(own) // SetZone has checked it
-	}
-	return zone, p.DayStartsAt
-}
-
-// mayBeToday accepts a check-in of a user whose zone is ahead of the store's, such as one in an export.
-func (im *Import) mayBeToday(user, event string, day civil.Day) bool {
-	c := im.m.catalog.Last()
-	zone, _ := im.DaysOf(user, event)
-	_, isProgram := programs.KeyOf(c, event)
-	return day > 0 && day <= civil.DayOf(im.m.catalog.Clock.Now().In(zone)) || isProgram && day == im.today+1 && len(zones.Section.In(c)) > 0
-}
-
 // Summary describes what has been added.
 func (im *Import) Summary() ImportSummary {
 	summary := ImportSummary{Users: len(im.users), Events: slices.Sorted(maps.Keys(im.events))}
 	floors := make([]civil.Day, len(im.events))
 	for event, e := range im.events {
 		floors[e] = events.Floor(im.m.catalog.Last(), event, im.m.catalog.Clock.Today())
+	}
+	for _, event := range summary.Events {
+		if key, isProgram := programs.KeyOf(im.m.catalog.Last(), event); !isProgram && key != event {
+			summary.NoProgram = append(summary.NoProgram, event)
+		}
 	}
 	for _, part := range im.shards {
 		summary.ActiveDays += part.activeDays()

@@ -12,6 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // Plan describes a store that does not exist yet.
@@ -26,6 +27,8 @@ type Plan struct {
 	IDBytes int
 	// NoCheckins leaves check-ins out. Otherwise every user is taken to be on every board.
 	NoCheckins bool
+	// Participants adds up those of all programs but the default one. Their days count among the Events.
+	Participants int
 	// Compact plans for Redis 8 or Valkey, which spend less on each key.
 	Compact bool
 	// Shards is by default the number that [Plan.Estimate] recommends.
@@ -44,6 +47,8 @@ const (
 	// usersPerShard keeps the largest key to some tens of megabytes, and the ID map packed.
 	usersPerShard = 250_000
 	packedLimit   = 512 // fields up to which Redis packs a hash
+	// participantBytes is a record and a balance in hashes that are too large to be packed.
+	participantBytes = 160
 )
 
 // Estimate calculates a plan's memory, with every event happening every day.
@@ -53,6 +58,7 @@ func (p Plan) Estimate() (Estimate, error) {
 		valid.Range("events.planned", "the number of events", p.Events, 0, events.MaxNames-2),
 		valid.Range("days", "the days kept", p.Days, 1, valid.MaxRangeDays),
 		valid.Range("id_bytes", "the length of an ID", p.IDBytes, 1, valid.MaxUserBytes),
+		valid.Range("participants", "the number of participants", p.Participants, 0, 4_000_000_000),
 		checkReach(p.ReachPercent),
 		valid.Range("shards", "the number of shards", p.Shards, 0, catalog.MaxShards))
 	if err != nil {
@@ -78,6 +84,9 @@ func (p Plan) Estimate() (Estimate, error) {
 	bytes += float64(p.Events) * series.PlannedBytes(users, cmp.Or(p.ReachPercent/100, 1), float64(p.Days), keyBytes)
 	if !p.NoCheckins {
 		bytes, largest = bytes+common+directory.Allocation(users*record.Size)+ranking.PlannedBytes(users, id, shards), max(largest, users*record.Size)
+	}
+	if p.Participants > 0 {
+		bytes += float64(p.Participants)/float64(shards)*participantBytes + directory.Allocation(users*zones.CodeSize)
 	}
 	return Estimate{Bytes: int(bytes) * shards, Shards: shards, DayKey: int(day), LargestKey: int(largest)}, nil
 }

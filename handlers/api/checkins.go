@@ -10,40 +10,41 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 )
 
 func (s *server) mountCheckins() {
 	handle(s, "POST /users/{id}/checkins", bitstore.ScopeCheckins, "Check a user in", inDefault(s.checkIn), http.StatusOK, http.StatusCreated, http.StatusAccepted)
 	handle(s, "POST /users/{id}/programs/{key}/checkins", bitstore.ScopeCheckins, "Check a user in to a program", func(ctx context.Context, in *struct {
 		params.Program
-		CheckinInput
+		requests.Checkin
 	},
 	) (*created[checkinResult], error) {
-		return s.checkIn(ctx, in.Key, &in.CheckinInput)
+		return s.checkIn(ctx, in.Key, &in.Checkin)
 	}, http.StatusOK, http.StatusCreated, http.StatusAccepted)
 	handle(s, "POST /users/{id}/corrections", bitstore.ScopeRepairs, "Correct a user", inDefault(s.correct))
 	handle(s, "POST /users/{id}/programs/{key}/corrections", bitstore.ScopeRepairs, "Correct a user in a program", func(ctx context.Context, in *struct {
 		params.Program
-		CorrectionInput
+		requests.Correction
 	},
 	) (*reply[correctionResult], error) {
-		return s.correct(ctx, in.Key, &in.CorrectionInput)
+		return s.correct(ctx, in.Key, &in.Correction)
 	})
 	handle(s, "GET /repairs/{date}", bitstore.ScopeRead, "List the users whose streaks broke on a day", inDefault(s.previewRepair))
 	handle(s, "GET /programs/{key}/repairs/{date}", bitstore.ScopeRead, "List the users whose streaks broke on a day in a program", func(ctx context.Context, in *struct {
 		params.Program
-		BrokenInput
+		requests.Broken
 	},
 	) (*reply[memberPage], error) {
-		return s.previewRepair(ctx, in.Key, &in.BrokenInput)
+		return s.previewRepair(ctx, in.Key, &in.Broken)
 	})
 	handle(s, "POST /repairs/{date}", bitstore.ScopeRepairs, "Grant a day to all whose streaks broke on it", inDefault(s.repair))
 	handle(s, "POST /programs/{key}/repairs/{date}", bitstore.ScopeRepairs, "Grant a day to all whose streaks broke on it in a program", func(ctx context.Context, in *struct {
 		params.Program
-		RepairInput
+		requests.Repair
 	},
 	) (*reply[repairResult], error) {
-		return s.repair(ctx, in.Key, &in.RepairInput)
+		return s.repair(ctx, in.Key, &in.Repair)
 	})
 }
 
@@ -52,26 +53,13 @@ func inDefault[I, O any](run func(ctx context.Context, program string, in *I) (O
 	return func(ctx context.Context, in *I) (O, error) { return run(ctx, "", in) }
 }
 
-type checkinRequest struct {
-	Date     bitstore.Day `json:"date,omitempty" doc:"An earlier day, to make it up."`
-	Source   string       `json:"source,omitempty"`
-	Note     string       `json:"note,omitempty"`
-	TimeZone string       `json:"timezone,omitempty" example:"America/New_York" doc:"It becomes the user's zone."`
-}
-
 type checkinResult struct {
 	bitstore.Receipt
 	Queued bool `json:"queued,omitempty" doc:"With 202: it will be stored once Redis is back, and only the date is known."`
 }
 
-// CheckinInput is exported only because huma reads no other embedded type.
-type CheckinInput struct {
-	params.User
-	Body *checkinRequest
-}
-
-func (s *server) checkIn(ctx context.Context, program string, in *CheckinInput) (*created[checkinResult], error) {
-	body := cmp.Or(in.Body, &checkinRequest{})
+func (s *server) checkIn(ctx context.Context, program string, in *requests.Checkin) (*created[checkinResult], error) {
+	body := cmp.Or(in.Body, &requests.CheckinRequest{})
 	return s.recordCheckin(ctx, program, bitstore.Checkin{User: in.ID, Date: body.Date, Source: body.Source, Note: body.Note, TimeZone: body.TimeZone})
 }
 
@@ -90,27 +78,12 @@ func (s *server) recordCheckin(ctx context.Context, program string, in bitstore.
 	return &created[checkinResult]{unlessQueued(statusFor(receipt.First), queued), checkinResult{receipt, queued}}, err
 }
 
-type correctionRequest struct {
-	Kind    bitstore.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
-	Date    bitstore.Day        `json:"date,omitempty" doc:"The day to grant or revoke."`
-	Points  int                 `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
-	Reason  string              `json:"reason"`
-	Lock    bool                `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
-	Freezes int                 `json:"freezes,omitempty" doc:"With freezes: how many to give."`
-}
-
 type correctionResult struct {
 	Changed bool          `json:"changed" doc:"False if the day already was as asked."`
 	User    bitstore.User `json:"user"`
 }
 
-// CorrectionInput is exported only because huma reads no other embedded type.
-type CorrectionInput struct {
-	params.User
-	Body correctionRequest
-}
-
-func (s *server) correct(ctx context.Context, program string, in *CorrectionInput) (*reply[correctionResult], error) {
+func (s *server) correct(ctx context.Context, program string, in *requests.Correction) (*reply[correctionResult], error) {
 	changed, err := s.store.Checkins.In(program).Correct(ctx, bitstore.Correction{
 		User: in.ID, Kind: in.Body.Kind, Date: in.Body.Date, Points: in.Body.Points, Reason: in.Body.Reason, Lock: in.Body.Lock, Freezes: in.Body.Freezes,
 	})
@@ -121,13 +94,7 @@ func (s *server) correct(ctx context.Context, program string, in *CorrectionInpu
 	return ok(correctionResult{changed, user}, err)
 }
 
-// BrokenInput is exported only because huma reads no other embedded type.
-type BrokenInput struct {
-	Date string `path:"date" example:"2026-01-31"`
-	params.Paging
-}
-
-func (s *server) previewRepair(ctx context.Context, program string, in *BrokenInput) (*reply[memberPage], error) {
+func (s *server) previewRepair(ctx context.Context, program string, in *requests.Broken) (*reply[memberPage], error) {
 	day, err := bitstore.ParseDay(in.Date)
 	if err != nil {
 		return nil, err
@@ -139,21 +106,11 @@ func (s *server) previewRepair(ctx context.Context, program string, in *BrokenIn
 	return s.memberPage(ctx, broken, in.Paging)
 }
 
-type repairRequest struct {
-	Reason string `json:"reason"`
-}
-
 type repairResult struct {
 	Granted int `json:"granted"`
 }
 
-// RepairInput is exported only because huma reads no other embedded type.
-type RepairInput struct {
-	Date string `path:"date" example:"2026-01-31"`
-	Body repairRequest
-}
-
-func (s *server) repair(ctx context.Context, program string, in *RepairInput) (*reply[repairResult], error) {
+func (s *server) repair(ctx context.Context, program string, in *requests.Repair) (*reply[repairResult], error) {
 	day, err := bitstore.ParseDay(in.Date)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 )
 
@@ -12,26 +13,26 @@ func (s *server) mountLeaderboards() {
 	handle(s, "GET /leaderboards/{board}", bitstore.ScopeRead, "List a leaderboard", inDefault(s.leaderboard))
 	handle(s, "GET /programs/{key}/leaderboards/{board}", bitstore.ScopeRead, "List a leaderboard in a program", func(ctx context.Context, in *struct {
 		params.Program
-		BoardInput
+		requests.Board
 	},
 	) (*reply[leaderboard], error) {
-		return s.leaderboard(ctx, in.Key, &in.BoardInput)
+		return s.leaderboard(ctx, in.Key, &in.Board)
 	})
 	handle(s, "GET /leaderboards/{board}/users/{id}", bitstore.ScopeRead, "Get the rank of a user", inDefault(s.rank))
 	handle(s, "GET /programs/{key}/leaderboards/{board}/users/{id}", bitstore.ScopeRead, "Get the rank of a user in a program", func(ctx context.Context, in *struct {
 		params.Program
-		RankInput
+		requests.Rank
 	},
 	) (*reply[boardEntry], error) {
-		return s.rank(ctx, in.Key, &in.RankInput)
+		return s.rank(ctx, in.Key, &in.Rank)
 	})
 	handleCSV(s, "GET /leaderboards/{board}/top.csv", "List the top 1000", inDefault(s.leaderboardCSV))
 	handleCSV(s, "GET /programs/{key}/leaderboards/{board}/top.csv", "List the top 1000 in a program", func(ctx context.Context, in *struct {
 		params.Program
-		TopInput
+		requests.Top
 	},
 	) (tables.Table, error) {
-		return s.leaderboardCSV(ctx, in.Key, &in.TopInput)
+		return s.leaderboardCSV(ctx, in.Key, &in.Top)
 	})
 }
 
@@ -53,38 +54,21 @@ type leaderboard struct {
 	Entries []boardEntry `json:"entries"`
 }
 
-// BoardInput is exported only because huma reads no other embedded type.
-type BoardInput struct {
-	Board bitstore.Board `path:"board" enum:"current,longest,month"`
-	params.Paging
-}
-
-func (s *server) leaderboard(ctx context.Context, program string, in *BoardInput) (*reply[leaderboard], error) {
-	top, err := s.store.Boards.In(program).Top(ctx, in.Board, in.Page())
+func (s *server) leaderboard(ctx context.Context, program string, in *requests.Board) (*reply[leaderboard], error) {
+	top, err := s.store.Boards.In(program).Top(ctx, in.Name, in.Page())
 	entries := make([]boardEntry, len(top))
 	for i, e := range top {
-		entries[i] = entryOn(in.Board, e)
+		entries[i] = entryOn(in.Name, e)
 	}
 	return ok(leaderboard{entries}, err)
 }
 
-// RankInput is exported only because huma reads no other embedded type.
-type RankInput struct {
-	Board bitstore.Board `path:"board" enum:"current,longest,month"`
-	params.User
+func (s *server) rank(ctx context.Context, program string, in *requests.Rank) (*reply[boardEntry], error) {
+	entry, err := s.store.Boards.In(program).Rank(ctx, in.Name, in.ID)
+	return ok(entryOn(in.Name, entry), err)
 }
 
-func (s *server) rank(ctx context.Context, program string, in *RankInput) (*reply[boardEntry], error) {
-	entry, err := s.store.Boards.In(program).Rank(ctx, in.Board, in.ID)
-	return ok(entryOn(in.Board, entry), err)
-}
-
-// TopInput is exported only because huma reads no other embedded type.
-type TopInput struct {
-	Board bitstore.Board `path:"board" enum:"current,longest,month"`
-}
-
-func (s *server) leaderboardCSV(ctx context.Context, program string, in *TopInput) (tables.Table, error) {
-	top, err := s.store.Boards.In(program).Top(ctx, in.Board, bitstore.Page{Limit: bitstore.BoardDepth})
+func (s *server) leaderboardCSV(ctx context.Context, program string, in *requests.Top) (tables.Table, error) {
+	top, err := s.store.Boards.In(program).Top(ctx, in.Name, bitstore.Page{Limit: bitstore.BoardDepth})
 	return tables.Board(top), err
 }

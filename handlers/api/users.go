@@ -5,6 +5,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 )
 
 func (s *server) mountUsers() {
@@ -13,10 +14,10 @@ func (s *server) mountUsers() {
 	handle(s, "GET /users/{id}/calendar", bitstore.ScopeRead, "Get the calendar of a user", inDefault(s.calendar))
 	handle(s, "GET /users/{id}/programs/{key}/calendar", bitstore.ScopeRead, "Get the calendar of a user in a program", func(ctx context.Context, in *struct {
 		params.Program
-		CalendarInput
+		requests.Calendar
 	},
 	) (*reply[bitstore.Calendar], error) {
-		return s.calendar(ctx, in.Key, &in.CalendarInput)
+		return s.calendar(ctx, in.Key, &in.Calendar)
 	})
 	handle(s, "GET /users/{id}/history", bitstore.ScopeRead, "Get the history of a user", inDefault(s.history))
 	handle(s, "GET /users/{id}/programs/{key}/history", bitstore.ScopeRead, "Get the history of a user in a program", func(ctx context.Context, in *struct {
@@ -57,13 +58,7 @@ func (s *server) history(ctx context.Context, program string, in *params.User) (
 	return ok(s.store.Users.In(program).History(ctx, in.ID))
 }
 
-// CalendarInput is exported only because huma reads no other embedded type.
-type CalendarInput struct {
-	params.User
-	Month string `query:"month" example:"2026-01" doc:"This month by default."`
-}
-
-func (s *server) calendar(ctx context.Context, program string, in *CalendarInput) (*reply[bitstore.Calendar], error) {
+func (s *server) calendar(ctx context.Context, program string, in *requests.Calendar) (*reply[bitstore.Calendar], error) {
 	month, err := params.Month(in.Month)
 	if err != nil {
 		return nil, err

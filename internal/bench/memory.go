@@ -13,7 +13,12 @@ import (
 )
 
 func (l *lab) memory(ctx context.Context) error {
-	return steps(func() error { return l.yearOfOneEvent(ctx) }, func() error { return l.wholeStore(ctx) }, func() error { return l.scattered(ctx) })
+	return steps(
+		func() error { return l.yearOfOneEvent(ctx) },
+		func() error { return l.wholeStore(ctx) },
+		func() error { return l.scattered(ctx) },
+		func() error { return l.participants(ctx) },
+	)
 }
 
 // tenth returns a tenth of the users, and options whose shards are as full as a million users make 64.

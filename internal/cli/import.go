@@ -69,6 +69,9 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 	if s.Expired > 0 {
 		fmt.Println(views.ExpiredRows(words.English, s))
 	}
+	for _, event := range s.NoProgram {
+		fmt.Println(views.NoProgram(words.English, event))
+	}
 	if dryRun {
 		fmt.Println(dryRunNotice)
 		return nil

@@ -61,14 +61,15 @@ const (
 
 type reading struct {
 	Result
-	file       File
-	options    Options
-	table      *table
-	layout     layout
-	zoneColumn int
-	dates      *dateReader
-	lastEvent  string // for which the dates are set up
-	spelledOut bool   // a date has been met that is no count of days or seconds
+	file        File
+	options     Options
+	table       *table
+	layout      layout
+	zoneColumn  int
+	dates       *dateReader
+	lastEvent   string // for which the dates are set up
+	zonesMatter bool   // to that event
+	spelledOut  bool   // a date has been met that is no count of days or seconds
 }
 
 // Read reads the whole file into bitmaps in memory, and writes nothing. If it fails because of bad rows,
@@ -148,6 +149,11 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 	}
 	// An empty cell in an event column names no event, and must not pass for a check-in.
 	event = cmp.Or(event, r.options.Event, either(r.layout.event == noColumn, bitstore.CheckinEvent, ""))
+	if bad == nil && event != r.lastEvent {
+		if r.zonesMatter, err = r.ReadZones(ctx, event); err != nil {
+			return err
+		}
+	}
 	if bad == nil {
 		bad = r.useDaysOf(row, user, event)
 	}

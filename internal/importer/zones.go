@@ -18,9 +18,10 @@ func (r *reading) locateZone() (err error) {
 
 // useDaysOf gives a row's user its zone, and has its time read as the event counts that user's days.
 func (r *reading) useDaysOf(row row, user, event string) error {
-	if r.zoneColumn == noColumn && event == r.lastEvent {
+	if r.zoneColumn == noColumn && event == r.lastEvent && !r.zonesMatter {
 		return nil
 	}
+	r.lastEvent = event
 	if zone := row.cell(r.zoneColumn); zone != "" && !row.isMissing(r.zoneColumn) {
 		if err := r.SetZone(user, zone); err != nil {
 			return err
@@ -28,6 +29,5 @@ func (r *reading) useDaysOf(row row, user, event string) error {
 	}
 	zone, startsAt := r.DaysOf(user, event)
 	r.dates.use(days{zone, startsAt})
-	r.lastEvent = event
 	return nil
 }

@@ -25,7 +25,8 @@ local record, record_start = read_record(records, offset, not is_default)
 if day <= record_settled and record_token == token then return record_granted * 65536 + record_run end
 if HAS_AUDIENCE and record_settled == 0 and ARGV[extras + 3] ~= '1' then return NEEDS_ADMISSION end
 if not IS_PLAIN and ARGV[7] ~= '' then
-  local zone = offset and call('GETRANGE', KEYS[6], string.format('%d', offset * 2), string.format('%d', offset * 2 + 1)) or ''
+  local at = offset and offset * 2
+  local zone = at and call('GETRANGE', KEYS[6], string.format('%d', at), string.format('%d', at + 1)) or ''
   if #zone < 2 then zone = '\0\0' end
   if zone ~= ARGV[7] then return OTHER_ZONE - string.byte(zone, 1) * 256 - string.byte(zone, 2) end
 end
@@ -40,9 +41,9 @@ if not continues and (now < record_deadline * 900 or record_deadline == 0 and to
 
 local run = continues and record_run + 1 or 1
 if day > record_settled + 1 then record_paid = 0 end
-local bonus, freezes = 0, 0
-for i = 1, MILESTONES and #MILESTONES or 0 do
-  local milestone = MILESTONES[i]
+local bonus, freezes, milestones = 0, 0, milestones_if_reached(run, record_total + 1)
+for i = 1, milestones and #milestones or 0 do
+  local milestone = milestones[i]
   local count = milestone.total and record_total + 1 or run > record_paid and run
   if count == milestone.days or count and milestone.repeats and count % milestone.days == 0 then
     if milestone.is_noted then return NEEDS_HISTORY end

@@ -72,6 +72,14 @@ func (p Program) Days() string { return EventOf(p.Key) }
 // Holds reports whether a day lies within the program's dates.
 func (p Program) Holds(day civil.Day) bool { return day >= p.From && (p.To == 0 || day <= p.To) }
 
+// ClosedID is the ID of the error that [ClosedOn] returns.
+const ClosedID = "program_closed"
+
+// ClosedOn returns the refusal of a day.
+func ClosedOn(p Program, day civil.Day) error {
+	return fault.Input("date", ClosedID, "the program %q is not open on %s", p.Name, day)
+}
+
 // HasEnded reports whether the program is over in every zone.
 func (p Program) HasEnded(today civil.Day) bool { return p.Ended || p.To != 0 && p.To < today-2 }
 

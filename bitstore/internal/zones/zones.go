@@ -85,3 +85,11 @@ func ByCode(c *config.Config) []*time.Location {
 	}
 	return all
 }
+
+// At returns one of [ByCode]'s zones, or nil: a backup that was taken under writes may have a user's code, and not its zone.
+func At(byCode []*time.Location, code Code) *time.Location {
+	if int(code) >= len(byCode) {
+		return nil
+	}
+	return byCode[code]
+}

@@ -1,0 +1,43 @@
+package checkin_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+)
+
+func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
+	w, _, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
+	w.Load("lesson", "ada 2026-01-02..2026-01-04")
+	crashAt := func(marker string, work func(*checkin.Programs) error) {
+		o := w.Options
+		o.URL, o.Timeout = proxy.URL(), time.Minute
+		server := Must(bitstore.Open(ctx, o))
+		if proxy.HoldNext(marker).During(func() error { return work(server.Programs) }, func() { Check(server.Close()) }) == nil {
+			t.Fatal("the work was not cut short")
+		}
+		Check(checkin.Job(w.Programs).Run(ctx))
+	}
+
+	crashAt("tallies:e:lesson", func(programs *checkin.Programs) error {
+		return ErrOf(programs.Update(ctx, "study", func(p *checkin.Program, _ bool) error { p.Event = "lesson"; return nil }))
+	})
+	Same(t, "the streak", Must(w.Users.In("study").Get(ctx, "ada")).Streak.Current, 3)
+
+	crashAt("tallies:e:checkin:study", func(programs *checkin.Programs) error { return programs.Delete(ctx, "study") })
+	Refused(t, ErrOf(w.Programs.Get(ctx, "study")), bitstore.NotFound, "study")
+	for key := range w.Dump() {
+		Same(t, key+" is left", strings.Contains(key, "study"), false)
+	}
+}
+
+func TestARefusedMakeupLeavesTheZone(t *testing.T) {
+	c := newCampaign(t, func(p *checkin.Program) { p.MakeupQuota = 1 })
+	Must(c.in.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: Day("2026-01-04"), TimeZone: "Asia/Tokyo"}))
+	Refused(t, ErrOf(c.in.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: Day("2026-01-03"), TimeZone: "Europe/Berlin"})), bitstore.Invalid, "used all")
+	Same(t, "the zone", c.status().TimeZone, "Asia/Tokyo")
+}

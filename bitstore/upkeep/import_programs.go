@@ -1,0 +1,99 @@
+package upkeep
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+)
+
+// SetZone gives a user a time zone, such as America/New_York. Call it before adding their days; without any, it is not stored.
+func (im *Import) SetZone(user, zone string) error {
+	if _, err := zones.Load(zone); err != nil || valid.User(user) != nil {
+		return cmp.Or(err, valid.User(user))
+	}
+	part := &im.shards[im.m.space.ShardOf(user).Number]
+	if part.zones == nil {
+		part.zones = map[string]string{}
+	}
+	if part.zones[user] != zone {
+		part.zones[strings.Clone(user)] = strings.Clone(zone)
+	}
+	return nil
+}
+
+// DaysOf returns the zone in which an event's days are counted for a user, and the hour at which they start.
+// That is the store's zone and midnight, except in a check-in program.
+// It knows the zones that [Import.SetZone] was given, and those that [Import.ReadZones] has found.
+func (im *Import) DaysOf(user, event string) (zone *time.Location, startsAt int) {
+	c, zone := im.m.catalog.Last(), im.m.catalog.Clock.Zone
+	key, isProgram := programs.KeyOf(c, event)
+	if !isProgram {
+		return zone, 0
+	}
+	p, _ := programs.Section.Get(c, key)
+	part := &im.shards[im.m.space.ShardOf(user).Number]
+	if own := part.zones[user]; own != "" && p.UserZones {
+		zone, _ = zones.Load(own) // SetZone has checked it
+	} else if p.UserZones {
+		zone = cmp.Or(part.storedZones[user], zone)
+	}
+	return zone, p.DayStartsAt
+}
+
+// mayBeToday accepts a check-in of a user whose zone is ahead of the store's, such as one in an export.
+func (im *Import) mayBeToday(user, event string, day civil.Day) bool {
+	c := im.m.catalog.Last()
+	zone, _ := im.DaysOf(user, event)
+	_, isProgram := programs.KeyOf(c, event)
+	return day > 0 && day <= civil.DayOf(im.m.catalog.Clock.Now().In(zone)) || isProgram && day == im.today+1 && len(zones.Section.In(c)) > 0
+}
+
+// ReadZones reads the zones that users have in the store, if an event's days depend on them.
+// It reports whether any user's days of that event may be other than the next user's.
+func (im *Import) ReadZones(ctx context.Context, event string) (matter bool, err error) {
+	c := im.m.catalog.Last()
+	key, isProgram := programs.KeyOf(c, event)
+	if p, _ := programs.Section.Get(c, key); !isProgram || !p.UserZones || len(zones.Section.In(c)) == 0 {
+		return false, nil
+	}
+	if im.shards[0].storedZones != nil {
+		return true, nil
+	}
+	byCode := zones.ByCode(c)
+	return true, im.m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		codes, err := sh.DB.Get(ctx, zones.Key.In(sh))
+		if err != nil {
+			return err
+		}
+		var offsets []int
+		for offset := range len(codes) / zones.CodeSize {
+			if zones.At(byCode, zones.CodeAt(codes, offset)) != nil {
+				offsets = append(offsets, offset)
+			}
+		}
+		found := make(map[string]*time.Location, len(offsets))
+		im.shards[sh.Number].storedZones = found
+		return directory.EachName(ctx, sh, offsets, func(offset int, id string) { found[id] = byCode[zones.CodeAt(codes, offset)] })
+	})
+}
+
+func (im *Import) checkProgramDates(event string, day civil.Day) error {
+	if event == programs.Default { // it has no dates, and most rows are its
+		return nil
+	}
+	c := im.m.catalog.Last()
+	if key, isProgram := programs.KeyOf(c, event); isProgram {
+		if p, _ := programs.Section.Get(c, key); !p.Holds(day) {
+			return programs.ClosedOn(p.Program, day)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+// Package requests has the inputs that the API takes both for the default program and for any other.
+// Huma reads only embedded types that are exported.
+package requests
+
+import (
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+)
+
+// CheckinRequest is the body of a [Checkin].
+type CheckinRequest struct {
+	Date     bitstore.Day `json:"date,omitempty" doc:"An earlier day, to make it up."`
+	Source   string       `json:"source,omitempty"`
+	Note     string       `json:"note,omitempty"`
+	TimeZone string       `json:"timezone,omitempty" example:"America/New_York" doc:"It becomes the user's zone."`
+}
+
+// Checkin checks a user in.
+type Checkin struct {
+	params.User
+	Body *CheckinRequest
+}
+
+// CorrectionRequest is the body of a [Correction].
+type CorrectionRequest struct {
+	Kind    bitstore.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
+	Date    bitstore.Day        `json:"date,omitempty" doc:"The day to grant or revoke."`
+	Points  int                 `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
+	Reason  string              `json:"reason"`
+	Lock    bool                `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
+	Freezes int                 `json:"freezes,omitempty" doc:"With freezes: how many to give."`
+}
+
+// Correction corrects a user.
+type Correction struct {
+	params.User
+	Body CorrectionRequest
+}
+
+// Broken lists those whose streaks broke on a day.
+type Broken struct {
+	Date string `path:"date" example:"2026-01-31"`
+	params.Paging
+}
+
+// RepairRequest is the body of a [Repair].
+type RepairRequest struct {
+	Reason string `json:"reason"`
+}
+
+// Repair grants them that day.
+type Repair struct {
+	Date string `path:"date" example:"2026-01-31"`
+	Body RepairRequest
+}
+
+// Board lists a leaderboard.
+type Board struct {
+	Name bitstore.Board `path:"board" enum:"current,longest,month"`
+	params.Paging
+}
+
+// Rank asks for a user's place on one.
+type Rank struct {
+	Name bitstore.Board `path:"board" enum:"current,longest,month"`
+	params.User
+}
+
+// Top asks for all that a leaderboard lists.
+type Top struct {
+	Name bitstore.Board `path:"board" enum:"current,longest,month"`
+}
+
+// Calendar asks for a user's month.
+type Calendar struct {
+	params.User
+	Month string `query:"month" example:"2026-01" doc:"This month by default."`
+}

@@ -63,11 +63,13 @@ type Store struct {
 	Marks       *activity.Marks
 	Presence    *activity.Presence
 	Flags       *rollout.Flags
+	Points      *wallet.Points
 	Webhooks    *wallet.Webhooks
 	Accounts    *access.Accounts
 	Sessions    *access.Sessions
 	Forms       *access.Forms
 	APIKeys     *access.APIKeys
+	Tokens      *access.Tokens
 	Audit       *access.Audit
 	Maintenance *upkeep.Maintenance
 	// Drops counts what could not be kept, at a limit or through damage.

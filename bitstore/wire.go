@@ -70,16 +70,17 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 
 	s := &Store{Users: &Users{}, Drops: drops.New(space.Meta, clock), catalog: cat}
 	s.Accounts, s.Sessions, s.Forms, s.APIKeys, s.Audit = access.New(space.Meta, cat, log, o.AdminToken)
+	s.Tokens = access.NewTokens(space, s.APIKeys)
 	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log, s.Drops, func(ctx context.Context, batch []Event, arrived time.Time) error {
 		return checkin.Listener(s.Checkins)(ctx, batch, arrived)
 	})
 	s.Programs, s.Checkins, s.Boards, s.Users.Users = checkin.New(space, cat, rules, log, s.Activity)
-	s.Webhooks = wallet.New(space, cat)
+	s.Points, s.Webhooks = wallet.New(space, cat, log)
 	s.Audiences = audience.New(space, cat, rules, s.Users.Users)
 	s.Reports = report.New(space, cat, rules)
 	s.Flags = rollout.New(space, cat, rules, s.Drops, access.KeyCheck(s.APIKeys, access.ScopeEvaluate))
 	work := upkeep.Work{
-		Jobs:     []lease.Job{{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs)},
+		Jobs:     []lease.Job{{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks)},
 		Expirers: []func(context.Context) error{rollout.Expirer(s.Flags), access.Expirer(s.Audit)},
 	}
 	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, days, log, declared.Kinds, work, checkin.Dependent(s.Checkins))

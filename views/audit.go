@@ -22,6 +22,7 @@ var actionNames = map[string]words.Message{
 	"user.checkin": "Checked a user in", "user.grant": "Granted a day", "user.revoke": "Revoked a day", "user.points": "Adjusted points",
 	"user.mark": "Set a mark", "user.unmark": "Cleared a mark", "user.erase": "Erased a user", "day.repair": "Bulk repair",
 	"import": "Import", "settings.change": "Changed the settings", "webhook.change": "Changed the webhook",
+	"points.import": "Imported balances", "webhook.subscribe": "Changed the webhook's messages", "webhook.retry": "Retried the webhook",
 	"store.restore": "Restored a backup", "store.repair": "Repaired the store",
 }
 

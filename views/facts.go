@@ -33,7 +33,8 @@ var fieldNames = map[string]words.Message{
 	"program": "Program", "key": "Key", "from": "Starts on", "to": "Ends on", "ended": "Ended", "event": "Event", "user_zones": "Users' own zones",
 	"day_starts_at": "A day starts at", "cycle": "Cycle of points", "makeup_cost": "Cost of a make-up", "max_freezes": "Freezes that a user can hold",
 	"freeze_cost": "Cost of a freeze", "freezes": "Freezes", "timezone": "Time zone", "streak_program": "Streak in the program",
-	"passwords_off": "Passwords switched off",
+	"passwords_off": "Passwords switched off", "users": "Users",
+	"types": "Messages", "hours_before": "Hours before the deadline", "quiet_from": "Quiet from", "quiet_until": "Quiet until",
 }
 
 var stateNames = map[string]words.Message{

@@ -102,7 +102,7 @@ func TestTheWebhookSetOnItsPageIsDelivered(t *testing.T) {
 	admin := s.staff(bitstore.Admin)
 	secret := admin.open("/settings").press("Save webhook", "url", " "+receiver.URL+"/hook ").texts("details pre")[0]
 	s.expect("POST users/ada/checkins", "", 201, "")
-	same(t, "delivered", must(s.Webhooks.Deliver(ctx, webhook.Send)), 1)
+	same(t, "delivered", must(s.Webhooks.DeliverRewards(ctx, webhook.Post)), 1)
 	got := <-received
 	check(must(standard.NewWebhook(secret)).VerifyIgnoringTimestamp(got.body, got.header))
 	same(t, string(got.body), holds(parse(string(got.body)), parse(`{"data":{"user":"ada","points":10}}`)), true)

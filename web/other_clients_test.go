@@ -88,8 +88,8 @@ func TestAWebhooksReceiverIsObeyed(t *testing.T) {
 	callsAfter := func(wait time.Duration, answer int64) int64 {
 		s.clock.Advance(wait)
 		status.Store(answer)
-		must(s.Webhooks.Deliver(ctx, webhook.Send))
-		must(other.Webhooks.Deliver(ctx, webhook.Send))
+		must(s.Webhooks.DeliverRewards(ctx, webhook.Post))
+		must(other.Webhooks.DeliverRewards(ctx, webhook.Post))
 		return calls.Swap(0)
 	}
 	s.expect("POST users/a/checkins", "", 201, "")

@@ -25,17 +25,18 @@ type Scope string
 // The scopes.
 const (
 	ScopeRead      Scope = "read"      // read users, boards, reports, audiences and flags
-	ScopeCheckins  Scope = "checkins"  // check users in, and make days up
+	ScopeCheckins  Scope = "checkins"  // check users in, make days up, and make user tokens
 	ScopeEvents    Scope = "events"    // send events, heartbeats and marks
 	ScopeEvaluate  Scope = "evaluate"  // evaluate flags
 	ScopeAudiences Scope = "audiences" // save and delete audiences
 	ScopeRepairs   Scope = "repairs"   // correct days and points
+	ScopePoints    Scope = "points"    // spend, refund and give points
 	ScopeAdmin     Scope = "admin"     // change flags and settings, and delete data
 )
 
 // Scopes lists every scope.
 func Scopes() []Scope {
-	return []Scope{ScopeRead, ScopeCheckins, ScopeEvents, ScopeEvaluate, ScopeAudiences, ScopeRepairs, ScopeAdmin}
+	return []Scope{ScopeRead, ScopeCheckins, ScopeEvents, ScopeEvaluate, ScopeAudiences, ScopeRepairs, ScopePoints, ScopeAdmin}
 }
 
 // APIKeys lets programs use the HTTP API. Only a digest of each secret is stored.
@@ -144,20 +145,31 @@ func KeyCheck(k *APIKeys, scope Scope) func(c *config.Config, secret string) err
 }
 
 func (k *APIKeys) authorize(c *config.Config, secret string, scope Scope) (name string, err error) {
-	hash := codec.Digest(secret)
-	if hash == k.adminDigest {
-		return "admin token", nil
-	}
-	key, exists := apiKeySection.Get(c, hash)
+	key, err := k.holder(c, secret, scope)
 	switch {
-	case !exists:
-		return "", fault.New(fault.Unauthorized, "key_invalid", "send a valid API key as Authorization: Bearer KEY")
-	case !slices.Contains(key.Scopes, scope):
-		return "", fault.New(fault.Forbidden, "scope_missing", "this API key lacks the %s scope", scope)
+	case err != nil:
+		return "", err
+	case key.ID == "":
+		return "admin token", nil
 	case key.Rate > 0 && !k.limiter(key).AllowN(k.catalog.Clock.Now(), 1):
 		return "", fault.New(fault.RateLimited, "key_rate", "this API key is limited to %d requests a second", key.Rate)
 	}
 	return "key " + key.Name, nil
+}
+
+// holder returns the key with a secret, if it holds scope. That of the admin token is empty.
+func (k *APIKeys) holder(c *config.Config, secret string, scope Scope) (APIKey, error) {
+	hash := codec.Digest(secret)
+	key, exists := apiKeySection.Get(c, hash)
+	switch {
+	case hash == k.adminDigest:
+		return APIKey{}, nil
+	case !exists:
+		return key, fault.New(fault.Unauthorized, "key_invalid", "send a valid API key as Authorization: Bearer KEY")
+	case !slices.Contains(key.Scopes, scope):
+		return key, fault.New(fault.Forbidden, "scope_missing", "this API key lacks the %s scope", scope)
+	}
+	return key, nil
 }
 
 func (k *APIKeys) limiter(key APIKey) *rate.Limiter {

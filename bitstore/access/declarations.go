@@ -16,7 +16,7 @@ var kinds keyspace.Kinds
 
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {
-	return subject.Declarations{Kinds: slices.Concat(kinds, audit.Kinds), Sections: []config.AnySection{accountSection, signOnSection, apiKeySection, auditLimitSection}}
+	return subject.Declarations{Kinds: slices.Concat(kinds, audit.Kinds), Sections: []config.AnySection{accountSection, signOnSection, apiKeySection, auditLimitSection, tokenSecretSection}}
 }
 
 // New is for package bitstore.

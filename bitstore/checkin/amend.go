@@ -6,15 +6,11 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
 var amendScript = scripts.Script("amend")
@@ -94,6 +90,9 @@ func (p *program) amend(ctx context.Context, sh *keyspace.Shard, a amendment, us
 	return outcomes, nil
 }
 
+// Two of the script's results for a user.
+const written, booksNotOpen = 1, -1
+
 // tryAmend makes one attempt, and returns the users whose records had changed.
 func (p *program) tryAmend(ctx context.Context, sh *keyspace.Shard, a amendment, histories []*history, outcomes map[string]outcome) ([]string, error) {
 	var conflicts []string
@@ -119,8 +118,13 @@ func (p *program) tryAmend(ctx context.Context, sh *keyspace.Shard, a amendment,
 			return nil, err
 		}
 		for i, h := range sent {
-			if reply[i] == 0 {
+			if reply[i] != written {
 				conflicts = append(conflicts, h.id)
+			}
+		}
+		if slices.Contains(reply[:len(sent)], booksNotOpen) {
+			if err := p.openBooks(ctx, sh); err != nil {
+				return nil, err
 			}
 		}
 		logLength = int(reply[len(sent)])
@@ -151,46 +155,6 @@ func (a amendment) apply(h *history, now time.Time) (outcome, error) {
 		o.after.At, o.after.Token, o.after.Granted = int(a.at.Unix()), a.token, v.reward.Points
 	}
 	return o, nil
-}
-
-// commit runs the script for some users, with their part of its ARGV.
-func (p *program) commit(ctx context.Context, sh *keyspace.Shard, a amendment, users []*history, args []any) (reply []int64, err error) {
-	var removal series.Change
-	if h := users[0]; a.action == clearDay {
-		var nextFirst civil.Day
-		if len(h.days) > 0 {
-			nextFirst = h.days[0]
-		}
-		if removal, err = p.series.Removal(ctx, sh, a.day, h.offset, nextFirst); err != nil {
-			return nil, err
-		}
-	}
-	activeDay := civil.DayOf(a.at)
-	keys := slices.Concat([]string{record.Key.In(sh, p.Key), ranking.Log.In(sh, p.Key)}, p.keysOn(sh, a.day, activeDay).shared, []string{
-		changesKey.In(sh, p.Key), p.notesOn(sh, a.day), audit.PendingKey.In(sh), outbox.Grants.In(sh), outbox.Due.In(sh),
-		balancesKey.In(sh), record.Key.In(sh, programs.Default), directory.Retired.In(sh),
-	}, removal.Keys)
-	args = slices.Concat([]any{int(a.day), string(a.action), codec.NewToken(), a.at.Unix(), a.note, p.scriptKey(), int(activeDay), len(users)}, args, removal.Args)
-	return sh.DB.Run(ctx, amendScript, keys, args...).Int64Slice()
-}
-
-// arguments returns one user's part of the script's ARGV.
-func (p *program) arguments(a amendment, h *history, o outcome, stored record.Record, hasNewChanges bool) []any {
-	changes, entry, gain, r := "", "", -o.spent, o.reward
-	if hasNewChanges {
-		changes = codec.Encode(h.changes)
-	}
-	if a.auditEntry != nil {
-		entry = a.auditEntry(o)
-	}
-	if !p.isDefault() {
-		gain += r.Points
-	}
-	isAnnounced := r.Points+r.Freezes+len(r.Prizes) > 0 && p.announces()
-	return []any{
-		h.id, h.offset, stored.Bytes(), o.after.Bytes(), changes, entry, max(o.spent, 0), gain,
-		isAnnounced, r.Points, r.Bonus, o.after.Streak(p.moment()), r.prize(), r.Freezes,
-	}
 }
 
 // amendOne applies a to one user.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
@@ -52,48 +53,59 @@ func (p *program) liveGroups(b Board) (ranking.Groups, error) {
 	return nil, fault.Input("board", "board_unknown", "the boards are current, longest and month, not %.40q", b)
 }
 
-// valueOn returns what a record counts for on a board now.
-func (p *program) valueOn(b Board, r record.Record) int {
-	switch {
-	case b == CurrentStreak:
-		return r.Streak(p.moment())
-	case b == LongestStreak:
-		return r.Longest
-	case calendar.MonthNumber(r.Last) == calendar.MonthNumber(p.today()):
-		return r.MonthDays
+// valueOn returns what says how much a standing counts for on a board now.
+func (p *program) valueOn(b Board) func(record.Standing) int {
+	now, month := p.moment(), calendar.Span(civil.Monthly.Start(p.today()), civil.Monthly.End(p.today()))
+	return func(s record.Standing) int {
+		switch {
+		case b == CurrentStreak:
+			return s.Streak(now)
+		case b == LongestStreak:
+			return int(s.Longest)
+		case month.Holds(s.Last):
+			return int(s.MonthDays)
+		}
+		return 0
 	}
-	return 0
+}
+
+func checkedPage(page paging.Page) (paging.Page, error) {
+	page, err := paging.Checked(page)
+	if err == nil && page.Offset >= BoardDepth {
+		err = fault.Input("offset", "board_too_deep", "a board lists its top %d; ask for a user's rank to see further", BoardDepth)
+	}
+	return page, err
+}
+
+// program returns the boards' program, if it has that board.
+func (b *Boards) program(ctx context.Context, board Board) (*program, error) {
+	p, err := b.e.program(ctx, b.key)
+	if err == nil {
+		_, err = p.liveGroups(board)
+	}
+	return p, err
 }
 
 // Top returns a page of a board's first [BoardDepth] entries.
 func (b *Boards) Top(ctx context.Context, board Board, page paging.Page) ([]Entry, error) {
-	page, err := paging.Checked(page)
+	page, err := checkedPage(page)
 	if err != nil {
 		return nil, err
 	}
-	if page.Offset >= BoardDepth {
-		return nil, fault.Input("offset", "board_too_deep", "a board lists its top %d; ask for a user's rank to see further", BoardDepth)
-	}
-	p, err := b.e.program(ctx, b.key)
+	p, err := b.program(ctx, board)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := p.liveGroups(board)
-	if err != nil {
-		return nil, err
-	}
+	groups, _ := p.liveGroups(board) // it has been checked
 	leaders, err := p.ranks.Top(ctx, groups, min(page.Offset+page.Limit, BoardDepth), p.clock.Today())
 	if err != nil {
 		return nil, err
 	}
 	entries := make([]Entry, len(leaders))
 	for i, leader := range leaders {
-		entries[i] = Entry{Rank: i + 1, User: leader.User, Days: leader.Value}
-		if i > 0 && entries[i].Days == entries[i-1].Days {
-			entries[i].Rank = entries[i-1].Rank
-		}
+		entries[i] = Entry{User: leader.User, Days: leader.Value}
 	}
-	return entries[min(page.Offset, len(entries)):], nil
+	return ranked(entries)[min(page.Offset, len(entries)):], nil
 }
 
 // Size returns how many users are on a board.
@@ -115,7 +127,7 @@ func (b *Boards) Rank(ctx context.Context, board Board, user string) (Entry, err
 	if err != nil {
 		return Entry{}, err
 	}
-	entry := Entry{User: user, Days: p.valueOn(board, m.record)}
+	entry := Entry{User: user, Days: p.valueOn(board)(m.record.Standing())}
 	entry.Rank, err = p.rankOf(ctx, board, entry.Days)
 	return entry, err
 }
@@ -133,5 +145,6 @@ func (p *program) atLeast(ctx context.Context, board Board, days int) (int, erro
 	if err != nil {
 		return 0, err
 	}
-	return p.ranks.AtLeast(ctx, groups, days, p.clock.Today())
+	counts, err := p.ranks.Counts(ctx, p.clock.Today())
+	return counts.AtLeast(groups, days), err
 }

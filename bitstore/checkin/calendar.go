@@ -1,12 +1,17 @@
 package checkin
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
 // Calendar is a user's month, day by day.
@@ -48,30 +53,70 @@ type Cell struct {
 
 // Calendar returns a known user's month that holds day, or this month if day is 0.
 func (c *Checkins) Calendar(ctx context.Context, user string, day civil.Day) (Calendar, error) {
-	p, m, err := c.e.knownMember(ctx, c.key, user)
+	if err := valid.User(user); err != nil {
+		return Calendar{}, err
+	}
+	p, err := c.e.program(ctx, c.key)
 	if err != nil {
 		return Calendar{}, err
 	}
-	return p.calendar(ctx, m, day)
+	now := p.clock.Now()
+	m, read, err := p.readMonth(ctx, user, day, now)
+	if err == nil && !m.known {
+		err = directory.NeverSeen(user)
+	}
+	if err != nil {
+		return Calendar{}, err
+	}
+	return p.calendar(m, read, now), nil
 }
 
-func (p *program) calendar(ctx context.Context, m member, day civil.Day) (Calendar, error) {
-	now := p.clock.Now()
+// storedMonth is what a calendar is made of.
+type storedMonth struct {
+	span         civil.Run
+	done, active []civil.Day
+	notes        map[civil.Day]note
+}
+
+// readMonth reads a user and their month in two round trips. The first one also takes other reads along.
+func (p *program) readMonth(ctx context.Context, user string, day civil.Day, now time.Time, others ...func(context.Context) error) (m member, read storedMonth, err error) {
+	sh, today := p.space.ShardOf(user), civil.DayOf(now)
+	// The user's date is not known yet, and may be in another month than the store's.
+	months := calendar.Span(civil.Monthly.Start(cmp.Or(day, today-2)), civil.Monthly.End(cmp.Or(day, today+2)))
+	var done, active series.Prepared
+	err = sh.DB.Together(ctx, append(others,
+		func(ctx context.Context) (err error) { m, err = p.member(ctx, user); return },
+		func(ctx context.Context) (err error) { done, err = p.series.Prepare(ctx, sh, months); return },
+		func(ctx context.Context) (err error) {
+			active, err = events.ActiveSeries.Prepare(ctx, sh, months)
+			return
+		},
+	)...)
+	if err != nil {
+		return m, read, err
+	}
+	if read.span = m.monthAround(day, now); m.offset == directory.NoOffset {
+		return m, read, nil
+	}
+	kept := calendar.Span(max(read.span.Start, p.floor(now)), read.span.End)
+	err = sh.DB.Together(ctx,
+		func(ctx context.Context) (err error) { read.done, err = done.DaysOf(ctx, kept, m.offset); return },
+		func(ctx context.Context) (err error) {
+			read.active, err = active.DaysOf(ctx, read.span, m.offset)
+			return
+		},
+		func(ctx context.Context) (err error) {
+			read.notes, err = p.readNotes(ctx, sh, m, calendar.Span(kept.Start, min(kept.End, m.record.Last)))
+			return
+		},
+	)
+	return m, read, err
+}
+
+func (p *program) calendar(m member, read storedMonth, now time.Time) Calendar {
 	m = m.at(now)
-	sh, span, today, floor := p.space.ShardOf(m.id), m.monthAround(day, now), m.clock.At(now), p.floor(now)
-	done, err := daysOf(ctx, sh, p.series, calendar.Span(max(span.Start, floor), span.End), m)
-	if err != nil {
-		return Calendar{}, err
-	}
-	active, err := daysOf(ctx, sh, events.ActiveSeries, span, m)
-	if err != nil {
-		return Calendar{}, err
-	}
-	notes, err := p.readNotes(ctx, sh, m, done[m.offset])
-	if err != nil {
-		return Calendar{}, err
-	}
-	cal := Calendar{Month: p.month(m, span, done[m.offset], now), MakeupsLeft: m.makeupsLeft(p.MakeupQuota, now)}
+	span, notes, today, floor := read.span, read.notes, m.clock.At(now), p.floor(now)
+	cal := Calendar{Month: p.month(m, span, read.done, now), MakeupsLeft: m.makeupsLeft(p.MakeupQuota, now)}
 	firstOpen := today
 	if cal.MakeupsLeft != 0 && p.checkOpen(today, now) == nil {
 		firstOpen -= civil.Day(p.MakeupDays)
@@ -79,7 +124,7 @@ func (p *program) calendar(ctx context.Context, m member, day civil.Day) (Calend
 	for day := span.Start; day <= span.End; day++ {
 		isDone, change := slices.Contains(cal.Days, day), m.lastChange(day)
 		cell := Cell{
-			Date: day, State: stateOf(day, today, firstOpen, isDone, change), Active: slices.Contains(active[m.offset], day),
+			Date: day, State: stateOf(day, today, firstOpen, isDone, change), Active: slices.Contains(read.active, day),
 			Revoked: !isDone && change == Revoked, Source: notes[day].Source, Note: notes[day].Note,
 		}
 		if cell.Locked = m.changeOf(day).Locked; cell.Locked {
@@ -99,7 +144,7 @@ func (p *program) calendar(ctx context.Context, m member, day civil.Day) (Calend
 		}
 		cal.Cells = append(cal.Cells, cell)
 	}
-	return cal, nil
+	return cal
 }
 
 func stateOf(day, today, firstOpen civil.Day, done bool, change ChangeKind) DayState {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
@@ -35,8 +36,8 @@ func (p *program) keysOn(sh *keyspace.Shard, day, activeDay civil.Day) *dayKeys 
 	}
 	keys := &dayKeys{
 		day: day, activeDay: activeDay,
-		quick:  []string{record.Key.In(sh, p.Key), ranking.Log.In(sh, p.Key), p.series.QuickKey(sh, day), events.ActiveSeries.QuickKey(sh, activeDay)},
-		zoned:  []string{zones.Key.In(sh), balancesKey.In(sh)},
+		quick:  []string{record.Key.In(sh, p.Key), ranking.Log.In(sh, p.Key), p.series.QuickKey(sh, day), events.ActiveSeries.QuickKey(sh, activeDay), books.Totals.In(sh)},
+		zoned:  []string{zones.Key.In(sh), books.Balances.In(sh)},
 		shared: slices.Concat([]string{directory.Names.In(sh), directory.Known.In(sh)}, p.series.DayKeys(sh, day), events.ActiveSeries.DayKeys(sh, activeDay)),
 	}
 	cached.Store(keys)
@@ -50,7 +51,7 @@ func (p *program) isPlain(a attempt) bool {
 
 func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt) (int, error) {
 	day := p.keysOn(sh, a.Date, civil.DayOf(a.at.In(p.storeZone)))
-	keys := append(append(make([]string, 0, 7), directory.IDs(sh, a.User)), day.quick...)
+	keys := append(append(make([]string, 0, 8), directory.IDs(sh, a.User)), day.quick...)
 	args := append(make([]any, 0, 8), a.User, int(a.Date), int(civil.Monthly.Start(a.Date)), a.at.Unix(), codec.NewToken())
 	script := p.plainScript
 	if !p.isPlain(a) {
@@ -69,8 +70,8 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 	if entry != "" {
 		extraKeys = append(extraKeys, audit.PendingKey.In(sh))
 	}
-	if p.announces() {
-		extraKeys = append(extraKeys, outbox.Grants.In(sh), outbox.Due.In(sh))
+	if p.sendsGrants || p.sendsMilestones {
+		extraKeys = append(extraKeys, outbox.Rewards.Keys(sh)...)
 	}
 	if a.needsAll || extraKeys != nil {
 		keys, args = slices.Concat(keys, day.shared, extraKeys), append(args, note, entry, a.unlocked, a.admitted)
@@ -102,5 +103,3 @@ func (p *program) zonedDay(zone *time.Location, day civil.Day) *zonedDay {
 	p.zonedDays.Store(zone, z)
 	return z
 }
-
-func (s *setup) announces() bool { return outbox.WebhookOf(s.cfg).URL != "" }

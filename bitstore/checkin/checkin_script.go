@@ -5,10 +5,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 )
 
 const rulesInLua = `local PROGRAM, IS_PLAIN, HAS_AUDIENCE, MAX_FREEZES, DAILY_POINTS, CYCLE = %q, %t, %t, %d, %d, %s
+local EARNED_LINE, SENDS_GRANTS, SENDS_MILESTONES = %q, %t, %t
 local function milestones_if_reached(run, total) if %s then return %s end end
 `
 
@@ -35,7 +37,8 @@ func scriptFor(s *setup, isPlain bool) *conn.Script {
 			m.Days, m.Points, m.Freezes, m.Repeat, m.Total, m.Total || m.Prize != ""))
 	}
 	return scripts.ScriptAfter(fmt.Sprintf(rulesInLua,
-		s.scriptKey(), isPlain, s.Audience != "", s.MaxFreezes, s.DailyPoints, luaTable(cycle), isReached, luaTable(milestones)), "checkin")
+		s.scriptKey(), isPlain, s.Audience != "", s.MaxFreezes, s.DailyPoints, luaTable(cycle),
+		books.EarnedIn(s.Key), s.sendsGrants, s.sendsMilestones, isReached, luaTable(milestones)), "checkin")
 }
 
 func luaTable(items []string) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -30,7 +31,7 @@ var (
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = lua.NewFolder(luaFiles, series.Lua, record.Lua, ranking.Lua, outbox.Lua, audit.Lua)
+var scripts = lua.NewFolder(luaFiles, series.Lua, books.Lua, ranking.Lua, outbox.Lua, audit.Lua)
 
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {

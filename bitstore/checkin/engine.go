@@ -2,19 +2,24 @@ package checkin
 
 import (
 	"context"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
@@ -32,9 +37,10 @@ type engine struct {
 	log      *audit.Log
 	activity *activity.Activity
 
-	latest atomic.Pointer[resolved]
-	caches sync.Map // of *programCache, by key
-	hints  zoneHints
+	latest  atomic.Pointer[resolved]
+	caches  sync.Map // of *programCache, by key
+	hints   zoneHints
+	opening singleflight.Group // of books, by shard
 }
 
 // resolved has the programs of one config that have been asked for.
@@ -58,11 +64,13 @@ type setup struct {
 	series    series.Name
 	storeZone *time.Location
 	zones     []*time.Location // by code
+
+	sendsGrants, sendsMilestones bool // to the webhook
 }
 
 func newSetup(cfg *config.Config, key string, storeZone *time.Location, byCode []*time.Location) (setup, error) {
 	stored, err := programs.Get(cfg, key)
-	return setup{stored, cfg, series.Event(stored.Days()), storeZone, byCode}, err
+	return setup{stored, cfg, series.Event(stored.Days()), storeZone, byCode, outbox.Wants(cfg, outbox.RewardGranted), outbox.Wants(cfg, outbox.MilestoneReached)}, err
 }
 
 // isDefault also says how the program's records are stored, and that its points are not in the balances.
@@ -164,3 +172,9 @@ func (p *program) zoneOf(ctx context.Context, code zones.Code) (*time.Location, 
 func (p *program) today() civil.Day { return p.daysIn(nil).At(p.clock.Now()) }
 
 func (p *program) moment() record.Moment { return record.MomentOf(p.clock.Now()) }
+
+// openBooks lets one caller read a shard's balances, as after an upgrade all its check-ins wait for that.
+func (e *engine) openBooks(ctx context.Context, sh *keyspace.Shard) error {
+	_, err, _ := e.opening.Do(strconv.Itoa(sh.Number), func() (any, error) { return nil, books.Open(context.WithoutCancel(ctx), sh) })
+	return err
+}

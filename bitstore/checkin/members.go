@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
@@ -20,12 +21,6 @@ import (
 )
 
 var lookupScript = scripts.Script("lookup")
-
-// The points of each user that are not in their record of the default program, by offset: what other programs paid,
-// less all costs, and staff's adjustments. Its name makes a backup copy it before the records, so no balance there is negative.
-var balancesKey = kinds.Add(keyspace.Kind{
-	Name: "balances", Type: keyspace.Hash, Backup: keyspace.BeforeDays, Erase: keyspace.DeleteField.AtOnce(), Usage: keyspace.CountedAs(record.UsageRow),
-})
 
 // member is what a shard holds on a user in one program, apart from their days.
 type member struct {
@@ -46,7 +41,7 @@ const textsPerMember = 6
 func (p *program) lookup(ctx context.Context, sh *keyspace.Shard, users []string) ([]member, error) {
 	members := make([]member, 0, len(users))
 	own := []string{
-		record.Key.In(sh, p.Key), changesKey.In(sh, p.Key), directory.Known.In(sh), zones.Key.In(sh), balancesKey.In(sh), record.Key.In(sh, programs.Default),
+		record.Key.In(sh, p.Key), changesKey.In(sh, p.Key), directory.Known.In(sh), zones.Key.In(sh), books.Balances.In(sh), record.Key.In(sh, programs.Default),
 	}
 	for chunk := range slices.Chunk(users, directory.UsersPerScript) {
 		keys, args := directory.WithUsers(sh, own, chunk)

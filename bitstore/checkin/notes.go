@@ -43,17 +43,17 @@ func (c Checkin) storedNote() string {
 	return codec.Encode(note{c.Source, c.Note})
 }
 
-func (s *setup) readNotes(ctx context.Context, sh *keyspace.Shard, m member, days []civil.Day) (map[civil.Day]note, error) {
-	texts := make([]*redis.StringCmd, len(days))
+func (s *setup) readNotes(ctx context.Context, sh *keyspace.Shard, m member, span civil.Run) (map[civil.Day]note, error) {
+	texts := map[civil.Day]*redis.StringCmd{}
 	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		for i, day := range days {
-			texts[i] = p.HGet(ctx, s.notesOn(sh, day), strconv.Itoa(m.offset))
+		for day := span.Start; day <= span.End; day++ {
+			texts[day] = p.HGet(ctx, s.notesOn(sh, day), strconv.Itoa(m.offset))
 		}
 	})
 	notes := map[civil.Day]note{}
-	for i, day := range days {
-		if err == nil && texts[i].Val() != "" {
-			notes[day], err = codec.Decode[note](texts[i].Val())
+	for day, text := range texts {
+		if err == nil && text.Val() != "" {
+			notes[day], err = codec.Decode[note](text.Val())
 		}
 	}
 	return notes, err

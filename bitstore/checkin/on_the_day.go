@@ -41,6 +41,7 @@ const (
 	needsSharedKeys = -record.MaxStreak - 2 // it is the user's first check-in, or the shard's first of the day
 	needsHistory    = -record.MaxStreak - 3
 	needsAdmission  = -record.MaxStreak - 4
+	needsBooks      = -record.MaxStreak - 5
 	otherZone       = -70_000 // less the code of the user's zone
 )
 
@@ -92,6 +93,8 @@ func (p *program) answer(ctx context.Context, a *attempt, question int) (err err
 	switch {
 	case question == needsSharedKeys:
 		a.needsAll = true
+	case question == needsBooks:
+		a.needsAll, err = true, p.openBooks(ctx, p.space.ShardOf(a.User))
 	case question == needsAdmission:
 		if m, err = p.member(ctx, a.User); err == nil {
 			a.admitted, a.needsAll, err = true, true, p.admit(ctx, m)

@@ -2,6 +2,7 @@ package checkin_test
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 	"time"
 
@@ -215,4 +216,15 @@ func (p *person) buyFreeze(now time.Time) (refusal string) {
 	}
 	p.change(now, func() { p.freezes, p.balance = p.freezes+1, p.balance-p.rules.FreezeCost })
 	return ""
+}
+
+// nextWeek has a copy of the person check in seven times, each as early as they can.
+func (p person) nextWeek(now time.Time) (paid []checkin.Upcoming) {
+	for p.days = maps.Clone(p.days); len(paid) < 7; now = p.closeOf(p.dayAt(now)) {
+		p.walk(now)
+		if r := p.checkIn(now); r.First {
+			paid = append(paid, checkin.Upcoming{Date: r.Date, Points: r.Points, Prize: r.Prize, Freezes: r.Freezes})
+		}
+	}
+	return paid
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -62,20 +63,14 @@ func (t *trial) same(what string, got, want any) {
 
 func (t *trial) step(id string, p *person, now time.Time) {
 	checkins, in := t.Checkins.In(t.rules.Key), bitstore.Checkin{User: id}
-	action := pick(t.random, "check in", "check in", "check in", "check in", "check in", "fly", "move", "make up", "make up", "buy", "buy")
+	action := pick(t.random, "check in", "check in", "check in", "check in", "check in", "fly", "move", "make up", "make up", "buy", "buy", "spend")
 	if (action == "fly" || action == "move") && id != "stays" {
 		in.TimeZone = pick(t.random, travelZones...)
 		p.move(now, Must(time.LoadLocation(in.TimeZone)))
 	}
 	t.log = append(t.log, fmt.Sprintln(now.In(p.zone), id, action, in.TimeZone, p.freezes, p.deadline.In(p.zone)))
 	switch action {
-	case "check in":
-		promised := Must(checkins.Status(ctx, id)).Next[0]
-		got := Must(checkins.CheckIn(ctx, in))
-		if t.same("the receipt", got, p.checkIn(now)); got.First {
-			t.same("what was promised", promised, checkin.Upcoming{Date: got.Date, Points: got.Points, Prize: got.Prize, Freezes: got.Freezes})
-		}
-	case "fly":
+	case "check in", "fly":
 		t.same("the receipt", Must(checkins.CheckIn(ctx, in)), p.checkIn(now))
 	case "move":
 		Check(t.Users.SetZone(ctx, id, in.TimeZone))
@@ -84,6 +79,12 @@ func (t *trial) step(id string, p *person, now time.Time) {
 		got, err := checkins.CheckIn(ctx, in)
 		want, refusal := p.makeUp(now, in.Date)
 		t.same("the make-up of "+in.Date.String(), []any{got, refusalOf(err)}, []any{want, refusal})
+	case "spend":
+		points := pick(t.random, -20, -5, 9)
+		err := ErrOf(t.Points.Transfer(ctx, wallet.Transfer{User: id, ID: fmt.Sprint(len(t.log)), Points: points}))
+		if t.same("whether they could pay", err == nil, p.balance+points >= 0); err == nil {
+			p.balance += points
+		}
 	case "buy":
 		_, err := checkins.BuyFreeze(ctx, id, fmt.Sprint(len(t.log)))
 		t.same("the purchase", refusalOf(err), p.buyFreeze(now))
@@ -97,6 +98,7 @@ func (t *trial) compare(s *bitstore.Store, now time.Time) {
 		longest, total := p.longestAndTotal()
 		t.same(id+": today, streak, longest, total, freezes and points", []any{got.Today, got.Streak.Current, got.Streak.Longest, got.TotalDays, got.Freezes, got.Points},
 			[]any{p.dayAt(now), p.streak(now), longest, total, p.freezes, p.balance})
+		t.same(id+": the next seven days", got.Next, p.nextWeek(now))
 		for _, cell := range got.Calendar.Cells {
 			if state := p.days[cell.Date]; cell.State == checkin.DayFrozen || state == "frozen" {
 				t.same(id+" on "+cell.Date.String(), cell.State, state)

@@ -227,7 +227,7 @@ func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 	Refused(t, w.Programs.Delete(ctx, "p"), bitstore.Conflict, "the flag f uses it")
 	w.SaveFlag("f", bitstore.FlagSettings{})
 	Check(w.Programs.Delete(ctx, "p"))
-	Same(t, "keys with his texts", w.KeysWith("of bob"), nil)
+	Same(t, "keys with his note", w.KeysWith("note of bob"), nil) // his order stays in his statement
 	w.edit(func(*checkin.Program) {})
 	bob := Must(w.in.Status(ctx, "bob"))
 	Same(t, "days, freezes and points in a new one", []int{bob.TotalDays, bob.Freezes, bob.Points}, []int{0, 0, 5})

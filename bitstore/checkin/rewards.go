@@ -2,9 +2,10 @@ package checkin
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 )
@@ -16,6 +17,8 @@ type reward struct {
 	Prizes        []string
 	// Total is the user's total of days, if a milestone paid for that. It does not pay again.
 	Total int
+	// Milestones has the days of each that was reached, after "total" for a total.
+	Milestones []string
 }
 
 const prizeSeparator = ","
@@ -49,9 +52,16 @@ func (s step) reward(rules programs.Program) (r reward) {
 			if r.Bonus, r.Freezes = r.Bonus+m.Points, r.Freezes+m.Freezes; m.Prize != "" {
 				r.Prizes = append(r.Prizes, m.Prize)
 			}
-			if m.Total {
-				r.Total = s.total
+		}
+		if days := m.Days; due > 0 {
+			if m.Repeat {
+				days = reached / m.Days * m.Days
 			}
+			name := strconv.Itoa(days)
+			if m.Total {
+				r.Total, name = s.total, "total"+name
+			}
+			r.Milestones = append(r.Milestones, name)
 		}
 	}
 	if r.Points = r.Bonus; s.isNewDay {
@@ -77,7 +87,7 @@ func (m *member) collect(r reward, maxFreezes int) reward {
 
 func (m member) checkBalance(cost int) error {
 	if m.balance < cost {
-		return fault.Input("points", "insufficient_points", "this costs %d points, and the user has %d", cost, m.balance)
+		return books.TooFew(cost, m.balance)
 	}
 	return nil
 }

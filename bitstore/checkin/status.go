@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
 // Status is all that a check-in screen shows of a user in one program.
@@ -22,6 +24,19 @@ type Status struct {
 	Next      []Upcoming `json:"next" doc:"What the coming 7 check-ins pay, if no day is missed."`
 	Calendar  Calendar   `json:"calendar" doc:"The user's present month."`
 	Rank      int        `json:"rank" doc:"On the board of current streaks; 0 for none."`
+	Program   Terms      `json:"program"`
+}
+
+// Terms are those rules of a program that a screen shows.
+type Terms struct {
+	Key        string    `json:"key"`
+	Name       string    `json:"name"`
+	From       civil.Day `json:"from,omitempty"`
+	To         civil.Day `json:"to,omitempty"`
+	Event      string    `json:"event,omitempty" doc:"Doing it is the check-in, so the screen needs no button."`
+	MakeupCost int       `json:"makeup_cost"`
+	MaxFreezes int       `json:"max_freezes"`
+	FreezeCost int       `json:"freeze_cost" doc:"0 if freezes cannot be bought."`
 }
 
 // Upcoming is what a check-in will pay.
@@ -34,26 +49,35 @@ type Upcoming struct {
 
 const upcomingDays = 7
 
-// Status returns how a user stands. One who has never been seen has zeros.
+// Status returns how a user stands, in two round trips. One who has never been seen has zeros.
 func (c *Checkins) Status(ctx context.Context, user string) (Status, error) {
+	if err := valid.User(user); err != nil {
+		return Status{}, err
+	}
 	p, err := c.e.program(ctx, c.key)
 	if err != nil {
 		return Status{}, err
 	}
-	m, err := p.member(ctx, user)
+	var counts ranking.Counts
+	now := p.clock.Now()
+	m, read, err := p.readMonth(ctx, user, 0, now, func(ctx context.Context) (err error) {
+		counts, err = p.ranks.Counts(ctx, civil.DayOf(now))
+		return err
+	})
 	if err != nil {
 		return Status{}, err
 	}
-	now, u := p.clock.Now(), p.standing(m)
-	today := m.clock.At(now)
+	today, u := m.clock.At(now), p.standing(m)
 	s := Status{
 		Today: today, TimeZone: m.clock.Zone.String(), Open: p.checkOpen(today, now) == nil, Done: m.record.Last >= today, Streak: u.Streak,
 		TotalDays: u.TotalDays, Deadline: u.Streak.LapsesAt, Points: u.Points, Freezes: u.Freezes, Next: p.upcoming(m.at(now), now),
+		Calendar: p.calendar(m, read, now),
+		Program:  Terms{p.Key, p.Name, p.From, p.To, p.Event, p.MakeupCost, p.MaxFreezes, p.FreezeCost},
 	}
-	if s.Calendar, err = p.calendar(ctx, m, 0); err == nil {
-		s.Rank, err = p.rankOf(ctx, CurrentStreak, u.Streak.Current)
+	if u.Streak.Current > 0 {
+		s.Rank = counts.AtLeast(ranking.Current(record.MomentOf(now)), u.Streak.Current+1) + 1
 	}
-	return s, err
+	return s, nil
 }
 
 func (p *program) upcoming(m member, now time.Time) []Upcoming {

@@ -77,6 +77,8 @@ func (m *Maintenance) copyKey(ctx context.Context, key keyspace.Key, write func(
 		return db.EachItem(ctx, key.Name, func(at int, items []string) error { return write(archive.Piece{At: at, Items: items}) })
 	case keyspace.SortedSet:
 		return db.EachScored(ctx, key.Name, func(members []redis.Z) error { return write(scoredPiece(members)) })
+	case keyspace.SortedTexts:
+		return db.EachText(ctx, key.Name, func(members []redis.Z) error { return write(scoredPiece(members)) })
 	case keyspace.Stream:
 		return db.EachEntry(ctx, key.Name, func(messages []redis.XMessage) error { return write(streamPiece(messages)) })
 	default: // the size keeps each record, and each entry of any other packed string, in one piece

@@ -11,6 +11,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
@@ -27,7 +28,7 @@ type Findings struct {
 const findingsShown = 50
 
 // Check works out counts, first days, streaks and boards again from the bits, and reports what differs.
-// It also finds days that are left of a deleted event or an erased user. It is safe beside live writes,
+// It compares the totals of points with the balances. It also finds days that are left of a deleted event or an erased user. It is safe beside live writes,
 // though an import that is under way shows up in it. It reads Redis's whole key space.
 func (m *Maintenance) Check(ctx context.Context) (Findings, error) { return m.check(ctx, false) }
 
@@ -126,7 +127,7 @@ func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored
 		}
 	}
 	if err == nil {
-		err = m.dependent.Check(ctx, sh, c)
+		err = cmp.Or(m.dependent.Check(ctx, sh, c), books.Check(ctx, sh, m.catalog.Clock.Today(), c))
 	}
 	return err
 }

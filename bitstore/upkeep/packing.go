@@ -10,6 +10,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
@@ -64,7 +65,7 @@ func (m *Maintenance) packShard(ctx context.Context, sh *keyspace.Shard, upgradi
 		err = series.Pack(ctx, v)
 	}
 	if err == nil {
-		err = m.dependent.Pack(ctx, sh)
+		err = cmp.Or(m.dependent.Pack(ctx, sh), books.Pack(ctx, sh, m.catalog.Clock.Today()))
 	}
 	if err != nil || !upgrading {
 		return err

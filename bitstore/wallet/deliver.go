@@ -3,8 +3,8 @@ package wallet
 import (
 	"cmp"
 	"context"
-	"embed"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -14,137 +14,167 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
 )
 
-//go:embed lua
-var luaFiles embed.FS
+// A lane is a queue with its own senders, so that neither waits for the other.
+type lane struct {
+	*outbox.Queue
+	pause, failure *keyspace.Kind // the latter has the cause of the latest failed delivery
+	senders        int
+}
 
-var claimGrantsScript = lua.NewFolder(luaFiles).Script("claim_grants")
+var (
+	rewards   = newLane("webhook", outbox.Rewards, 16)
+	reminders = newLane("reminders", outbox.Reminders, 32)
+)
 
-// Grant is a reward that was paid.
-type Grant struct {
-	ID      string    `json:"id"` // the same at every try
-	User    string    `json:"user"`
-	Date    civil.Day `json:"date"`
-	At      time.Time `json:"at"`
-	Points  int       `json:"points"` // the bonus included
-	Bonus   int       `json:"bonus"`
-	Streak  int       `json:"streak"`
-	Program string    `json:"program,omitempty"` // empty for the default program
-	Prize   string    `json:"prize,omitempty"`   // several are separated by commas
-	Freezes int       `json:"freezes,omitempty"`
+func newLane(name string, queue *outbox.Queue, senders int) *lane {
+	key := func(suffix string) *keyspace.Kind {
+		return kinds.Add(keyspace.Kind{
+			Name: name + suffix, Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		})
+	}
+	return &lane{queue, key("-pause"), key("-failure"), senders}
 }
 
 const (
 	// deliveryTimeout bounds one try.
 	deliveryTimeout = 15 * time.Second
 
-	concurrentDeliveries = 16
-	grantsPerClaim       = 8
+	messagesPerClaim = 8
 	// The lease outlasts a claim whose every try times out, so another server takes over only from a dead one.
-	grantLease = (grantsPerClaim + 1) * deliveryTimeout
+	claimLease = (messagesPerClaim + 1) * deliveryTimeout
 	firstRetry = 5 * time.Second
 	lastRetry  = time.Hour
 )
 
-// Sender delivers one grant.
+// Poster delivers one message.
+//
+// A failure with the methods RetryAfter() time.Duration and Gone() bool pauses delivery: for that long,
+// or until the webhook is set again.
+type Poster func(context.Context, Webhook, Message) error
+
+// Sender delivers one grant. Its failures are those of a [Poster].
 type Sender func(context.Context, Webhook, Grant) error
 
-// Deliver hands some of the grants that are due to send, from several goroutines, and returns how many were
-// delivered. A try has 15 seconds. A grant that fails is due again within 5 seconds, then within twice as long
-// each time, up to an hour. Each is delivered at least once, however many processes call this.
-//
-// A failure with the methods RetryAfter() time.Duration and Gone() bool pauses all delivery: for that long,
-// or until the webhook is set again.
+// Deliver is [Webhooks.DeliverRewards] for a webhook that gets only grants.
 func (w *Webhooks) Deliver(ctx context.Context, send Sender) (int, error) {
+	return w.DeliverRewards(ctx, func(ctx context.Context, hook Webhook, m Message) error {
+		if m.Type != RewardGranted {
+			return fmt.Errorf("a program that sends only grants took a %s", m.Type)
+		}
+		grant, err := codec.Decode[Grant](string(m.Data))
+		if grant.At = m.At; err != nil {
+			return err
+		}
+		return send(ctx, hook, grant)
+	})
+}
+
+// DeliverRewards hands some of the grants and milestones that are due to post, from several goroutines, and returns how many
+// were delivered. A try has 15 seconds. A message that fails is due again within 5 seconds, then within twice as long
+// each time, up to an hour. Each is delivered at least once, however many processes call this.
+func (w *Webhooks) DeliverRewards(ctx context.Context, post Poster) (int, error) {
+	return w.deliver(ctx, rewards, post, func(_ context.Context, _ *keyspace.Shard, f fields) (Message, bool, error) {
+		return w.rewardMessage(f), true, nil
+	})
+}
+
+// prepare makes a queued message ready to post, and says whether it is still wanted.
+type prepare func(context.Context, *keyspace.Shard, fields) (m Message, isWanted bool, err error)
+
+// round is one call's work on a lane.
+type round struct {
+	*Webhooks
+	lane    *lane
+	hook    Webhook
+	post    Poster
+	prepare prepare
+	done    atomic.Int64
+	paused  atomic.Pointer[pause]
+}
+
+func (w *Webhooks) deliver(ctx context.Context, l *lane, post Poster, prepare prepare) (int, error) {
 	hook, err := w.Get(ctx)
 	if err != nil || hook.URL == "" {
 		return 0, err
 	}
 	due := make([]*redis.IntCmd, len(w.space.Shards))
-	var stored *redis.StringCmd
+	var pauseOf func(Webhook) *pause
 	err = w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		stored = p.Get(ctx, pauseKey.In(w.space.Meta))
+		pauseOf = w.queuePause(ctx, p, l)
 		for i, sh := range w.space.Shards {
-			due[i] = p.ZCount(ctx, outbox.Due.In(sh), "-inf", strconv.FormatInt(w.clock.Now().UnixMilli(), 10))
+			due[i] = p.ZCount(ctx, l.Due.In(sh), "-inf", strconv.FormatInt(w.clock.Now().UnixMilli(), 10))
 		}
 	})
-	if err != nil || w.inForce(stored, hook) != nil {
+	if err != nil || pauseOf(hook) != nil {
 		return 0, err
 	}
-	var delivered atomic.Int64
-	var paused atomic.Pointer[pause]
-	counted := func(ctx context.Context, g Grant) error {
-		if p := paused.Load(); p != nil {
-			return errors.New(p.Cause)
-		}
-		err := fault.Catch(func() error { return send(ctx, hook, g) })
-		if err == nil {
-			delivered.Add(1)
-		} else {
-			paused.CompareAndSwap(nil, w.pauseFor(hook, err))
-		}
-		return err
-	}
+	r := &round{Webhooks: w, lane: l, hook: hook, post: post, prepare: prepare}
 	var group errgroup.Group
-	group.SetLimit(concurrentDeliveries)
+	group.SetLimit(l.senders)
 	for i, sh := range w.space.Shards {
 		if due[i].Val() > 0 {
-			group.Go(func() error { return fault.Catch(func() error { return w.deliverShard(ctx, sh, counted) }) })
+			group.Go(func() error { return fault.Catch(func() error { return r.deliverShard(ctx, sh) }) })
 		}
 	}
 	err = group.Wait()
-	if p := paused.Load(); p != nil {
-		err = cmp.Or(err, w.beginPause(context.WithoutCancel(ctx), p))
+	if p := r.paused.Load(); p != nil {
+		err = cmp.Or(err, w.beginPause(context.WithoutCancel(ctx), l, p))
 	}
-	return int(delivered.Load()), err
+	return int(r.done.Load()), err
 }
 
-func (w *Webhooks) deliverShard(ctx context.Context, sh *keyspace.Shard, send func(context.Context, Grant) error) error {
-	now := w.clock.Now()
-	claims, err := w.space.DB.Run(ctx, claimGrantsScript, []string{outbox.Grants.In(sh), outbox.Due.In(sh), outbox.Tries.In(sh)},
-		now.UnixMilli(), now.Add(grantLease).UnixMilli(), grantsPerClaim).Slice()
+var claimScript = scripts.Script("claim")
+
+func (r *round) deliverShard(ctx context.Context, sh *keyspace.Shard) error {
+	now := r.clock.Now()
+	claims, err := sh.DB.Run(ctx, claimScript, append(r.lane.Keys(sh), r.lane.Tries.In(sh)), now.UnixMilli(), now.Add(claimLease).UnixMilli(), messagesPerClaim).Slice()
 	for _, claim := range claims {
-		reply := claim.([]any)
-		id, fields := reply[0].(string), map[string]string{}
+		reply, f := claim.([]any), fields{}
 		tries, _ := strconv.Atoi(reply[1].(string))
 		for pair := range slices.Chunk(reply[2:], 2) {
-			fields[pair[0].(string)] = pair[1].(string)
+			f[pair[0].(string)] = pair[1].(string)
 		}
-		try, cancel := context.WithTimeout(ctx, deliveryTimeout)
-		failure := send(try, w.parseGrant(fields))
-		cancel()
-		// Settled even while shutting down, so that a restart neither waits for the lease nor sends it again.
-		err = cmp.Or(err, w.settle(context.WithoutCancel(ctx), sh, id, tries, failure))
+		err = cmp.Or(err, r.try(ctx, sh, reply[0].(string), tries, f))
 	}
 	return err
 }
 
-func (w *Webhooks) settle(ctx context.Context, sh *keyspace.Shard, id string, tries int, failure error) error {
-	return w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		if failure == nil {
-			outbox.Remove(ctx, p, sh, outbox.Grants.In(sh), id)
-			return
-		}
-		wait := min(firstRetry<<min(tries-1, 20), lastRetry)
-		wait -= rand.N(wait / 2) // so that grants which failed together do not all come back together
-		p.ZAddXX(ctx, outbox.Due.In(sh), redis.Z{Score: float64(w.clock.Now().Add(wait).UnixMilli()), Member: id})
-		p.Set(ctx, failureKey.In(w.space.Meta), failure.Error(), 2*lastRetry)
-	})
-}
-
-// parseGrant reads the fields of a stream entry.
-func (w *Webhooks) parseGrant(fields map[string]string) Grant {
-	number := func(name string) int { n, _ := strconv.Atoi(fields[name]); return n }
-	return Grant{
-		ID: "grant_" + codec.Digest(fields["token"] + fields["day"] + fields["user"])[:24], User: fields["user"], Date: civil.Day(number("day")),
-		At: time.Unix(int64(number("at")), 0).In(w.clock.Zone), Points: number("points"), Bonus: number("bonus"), Streak: number("streak"),
-		Program: fields["program"], Prize: fields["prize"], Freezes: number("freezes"),
+func (r *round) try(ctx context.Context, sh *keyspace.Shard, id string, tries int, f fields) error {
+	m, isWanted, err := r.prepare(ctx, sh, f)
+	if err != nil {
+		return err // it is due again when the lease ends
 	}
+	var failure error
+	var tried *Delivery
+	if p := r.paused.Load(); p != nil {
+		failure = errors.New(p.Cause)
+	} else if isWanted {
+		if tried, failure = r.postOnce(ctx, r.hook, r.post, m, tries); failure != nil {
+			r.paused.CompareAndSwap(nil, r.pauseFor(r.hook, failure))
+		}
+	}
+	if failure == nil {
+		r.done.Add(1)
+	}
+	// Settled even while shutting down, so that a restart neither waits for the lease nor sends it again.
+	ctx = context.WithoutCancel(ctx)
+	return sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		if failure == nil {
+			r.lane.Remove(ctx, p, sh, id)
+		} else {
+			wait := min(firstRetry<<min(tries-1, 20), lastRetry)
+			wait -= rand.N(wait / 2) // so that messages which failed together do not all come back together
+			p.ZAddXX(ctx, r.lane.Due.In(sh), redis.Z{Score: float64(r.clock.Now().Add(wait).UnixMilli()), Member: id})
+			p.Set(ctx, r.lane.failure.In(r.space.Meta), failure.Error(), 2*lastRetry)
+		}
+		if tried != nil {
+			r.remember(ctx, p, tried)
+		}
+	})
 }

@@ -1,7 +1,6 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -10,7 +9,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
 // A pause is the receiver's wish that nothing be sent, for a while or at all. Every server follows it.
@@ -19,10 +17,6 @@ type pause struct {
 	Until   time.Time `json:"until"`   // zero for ever
 	Cause   string    `json:"cause"`
 }
-
-var pauseKey = kinds.Add(keyspace.Kind{
-	Name: "webhook-pause", Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
-})
 
 // longestPause keeps a receiver's mistake from holding rewards back for years.
 const longestPause = 24 * time.Hour
@@ -49,16 +43,29 @@ func (w *Webhooks) pauseFor(hook Webhook, failure error) *pause {
 	return nil
 }
 
-func (w *Webhooks) beginPause(ctx context.Context, p *pause) error {
-	slog.Warn("the webhook is paused", "cause", p.Cause)
-	return w.space.DB.Pipe(ctx, func(pipe redis.Pipeliner) { pipe.Set(ctx, pauseKey.In(w.space.Meta), codec.Encode(p), 0) })
+// beginPause stops everything if the receiver is gone. Too many reminders must not hold rewards back, so those pause alone.
+func (w *Webhooks) beginPause(ctx context.Context, l *lane, p *pause) error {
+	if slog.Warn("the webhook is paused", "cause", p.Cause); p.Until.IsZero() {
+		l = rewards
+	}
+	return w.space.DB.Pipe(ctx, func(pipe redis.Pipeliner) { pipe.Set(ctx, l.pause.In(w.space.Meta), codec.Encode(p), 0) })
 }
 
-// inForce returns the stored pause if it holds now, or else nil.
-func (w *Webhooks) inForce(stored *redis.StringCmd, hook Webhook) *pause {
-	p, err := codec.Decode[pause](cmp.Or(stored.Val(), "{}"))
-	if err != nil || p.Webhook != codec.Digest(hook.URL) || !p.Until.IsZero() && !w.clock.Now().Before(p.Until) {
+func (w *Webhooks) endPauses(ctx context.Context) error {
+	return w.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Del(ctx, rewards.pause.In(w.space.Meta), reminders.pause.In(w.space.Meta)) })
+}
+
+// queuePause returns what gives the pause that holds now, or nil. That of the rewards holds for reminders too.
+func (w *Webhooks) queuePause(ctx context.Context, pipe redis.Pipeliner, l *lane) func(Webhook) *pause {
+	stored := pipe.MGet(ctx, rewards.pause.In(w.space.Meta), l.pause.In(w.space.Meta))
+	return func(hook Webhook) *pause {
+		for _, value := range stored.Val() {
+			text, _ := value.(string)
+			p, err := codec.Decode[pause](text)
+			if err == nil && p.Webhook == codec.Digest(hook.URL) && (p.Until.IsZero() || w.clock.Now().Before(p.Until)) {
+				return &p
+			}
+		}
 		return nil
 	}
-	return &p
 }

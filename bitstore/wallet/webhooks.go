@@ -1,54 +1,32 @@
-// Package wallet tells a webhook of the points that users earn.
 package wallet
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
-	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
-	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
-var kinds keyspace.Kinds
-
-// The cause of the latest failed delivery.
-var failureKey = kinds.Add(keyspace.Kind{
-	Name: "webhook-failure", Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
-})
-
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{Kinds: slices.Concat(outbox.Kinds, kinds), Sections: []config.AnySection{outbox.Section}}
-}
-
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog) *Webhooks {
-	return &Webhooks{space, cat, cat.Clock}
-}
-
-// Webhooks holds the address that is told of rewards, and the grants that still have to reach it.
+// Webhooks holds the address that is told of rewards and streaks, and the messages that still have to reach it.
 type Webhooks struct {
 	space   *keyspace.Space
 	catalog *catalog.Catalog
 	clock   *calendar.Clock
+	log     *audit.Log
 }
 
-// Webhook says where grants go. With no URL, none are queued, and those already queued wait.
+// Webhook says where messages go. With no URL, none are queued, and those already queued wait.
 type Webhook struct {
 	URL    string `json:"url"`
 	Secret string `json:"secret" doc:"The signing secret, as Standard Webhooks writes it."`
@@ -86,7 +64,7 @@ func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err e
 		return nil
 	})
 	if err == nil {
-		err = w.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Del(ctx, pauseKey.In(w.space.Meta)) })
+		err = w.endPauses(ctx)
 	}
 	return hook, err
 }
@@ -100,39 +78,47 @@ func hostOf(address string) []audit.Fact {
 	return audit.Value("webhook_host", u.Scheme+"://"+u.Host)
 }
 
-// Backlog describes the grants that have not been delivered.
-type Backlog struct {
-	Waiting int       `json:"waiting"`
-	Oldest  time.Time `json:"oldest,omitzero" required:"false"`
-	// LastFailure is the cause of the latest failed delivery, while any grant is waiting.
-	LastFailure string `json:"last_failure,omitempty"`
+// Subscription says which messages the webhook gets, and when users are reminded.
+type Subscription = outbox.Subscription
+
+// The types of message.
+const (
+	RewardGranted    = outbox.RewardGranted    // its data is a [Grant]
+	MilestoneReached = outbox.MilestoneReached // a [Milestone]
+	StreakAtRisk     = outbox.StreakAtRisk     // a [Reminder]
+	StreakLost       = outbox.StreakLost       // a [Reminder]
+	// Test is sent only when it is asked for.
+	Test = "test"
+)
+
+// Types lists those that a receiver can choose.
+func Types() []string { return outbox.Types() }
+
+// Subscription returns the present one. By default the webhook gets only rewards.
+func (w *Webhooks) Subscription(ctx context.Context) (Subscription, error) {
+	c, err := w.catalog.Fresh(ctx)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return outbox.SubscriptionOf(c), nil
 }
 
-// Backlog describes the grants that have not been delivered.
-func (w *Webhooks) Backlog(ctx context.Context) (Backlog, error) {
-	lengths, heads := make([]*redis.IntCmd, len(w.space.Shards)), make([]*redis.XMessageSliceCmd, len(w.space.Shards))
-	var failure, stored *redis.StringCmd
-	err := w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		failure, stored = p.Get(ctx, failureKey.In(w.space.Meta)), p.Get(ctx, pauseKey.In(w.space.Meta))
-		for i, sh := range w.space.Shards {
-			lengths[i], heads[i] = p.XLen(ctx, outbox.Grants.In(sh)), p.XRangeN(ctx, outbox.Grants.In(sh), "-", "+", 1)
+// Subscribe lets change edit the subscription, and saves it. It calls change again if someone else saves first.
+func (w *Webhooks) Subscribe(ctx context.Context, change func(*Subscription)) (next Subscription, err error) {
+	err = w.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		old := outbox.SubscriptionOf(c)
+		next = outbox.SubscriptionOf(c)
+		change(&next)
+		if err := next.Check(); err != nil {
+			return err
 		}
+		chosen := next.Types
+		next.Types = slices.DeleteFunc(Types(), func(name string) bool { return !slices.Contains(chosen, name) })
+		if codec.Encode(next) != codec.Encode(old) {
+			outbox.SubscriptionSection.Put(e, "", next)
+			e.Audit(audit.Changed("webhook.subscribe", "", &old, &next))
+		}
+		return nil
 	})
-	if err != nil {
-		return Backlog{}, err
-	}
-	var backlog Backlog
-	for i := range w.space.Shards {
-		backlog.Waiting += int(lengths[i].Val())
-		for _, head := range heads[i].Val() {
-			seconds, _ := strconv.ParseInt(fmt.Sprint(head.Values["at"]), 10, 64)
-			if at := time.Unix(seconds, 0).In(w.clock.Zone); backlog.Oldest.IsZero() || at.Before(backlog.Oldest) {
-				backlog.Oldest, backlog.LastFailure = at, failure.Val()
-			}
-		}
-	}
-	if p := w.inForce(stored, Webhook(outbox.WebhookOf(w.catalog.Last()))); p != nil && backlog.Waiting > 0 {
-		backlog.LastFailure = p.Cause
-	}
-	return backlog, nil
+	return next, err
 }

@@ -22,7 +22,8 @@ type job struct {
 func jobs(config web.Config) []job {
 	store := config.Store
 	all := []job{
-		{"delivering rewards", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.Deliver(ctx, webhook.Send) }},
+		{"delivering rewards", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.DeliverRewards(ctx, webhook.Post) }},
+		{"delivering reminders", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.DeliverReminders(ctx, webhook.Post) }},
 	}
 	if config.Spool != nil {
 		all = append(all, job{"replaying the spool", 250 * time.Millisecond, spool.Intake{Store: store, Spool: config.Spool}.Replay})

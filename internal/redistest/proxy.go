@@ -92,6 +92,13 @@ func (p *Proxy) Record() {
 	p.requests = []string{}
 }
 
+// RoundTrips returns how often clients have written since Record.
+func (p *Proxy) RoundTrips() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.requests)
+}
+
 // Recorded lists, for each write of a client that held any of words, which of them it held.
 func (p *Proxy) Recorded(words ...string) (trips []string) {
 	p.mu.Lock()

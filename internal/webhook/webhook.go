@@ -1,4 +1,4 @@
-// Package webhook posts rewards to the store's webhook, as Standard Webhooks specifies.
+// Package webhook posts messages to the store's webhook, as Standard Webhooks specifies.
 package webhook
 
 import (
@@ -16,20 +16,22 @@ import (
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
-type message struct {
-	Type      string         `json:"type"`
-	Timestamp time.Time      `json:"timestamp"`
-	Data      bitstore.Grant `json:"data"`
+// A redirect is a failure: following it would send signed data somewhere that no admin has named.
+var client = &http.Client{Transport: transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// transport keeps a connection for each sender, and not only two.
+func transport() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.MaxIdleConnsPerHost = t.MaxIdleConns
+	return t
 }
 
-// A redirect is a failure: following it would send signed data somewhere that no admin has named.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-// Send makes one try at delivering a grant. It is a [bitstore.Sender].
-func Send(ctx context.Context, hook bitstore.Webhook, grant bitstore.Grant) error {
-	request, err := signedRequest(ctx, hook, grant)
+// Post makes one try at delivering a message. It is a [wallet.Poster].
+func Post(ctx context.Context, hook bitstore.Webhook, message wallet.Message) error {
+	request, err := signedRequest(ctx, hook, message)
 	if err != nil {
 		return err
 	}
@@ -67,8 +69,8 @@ func (r refusal) RetryAfter() time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-func signedRequest(ctx context.Context, hook bitstore.Webhook, grant bitstore.Grant) (*http.Request, error) {
-	body, err := json.Marshal(message{"reward.granted", grant.At, grant})
+func signedRequest(ctx context.Context, hook bitstore.Webhook, message wallet.Message) (*http.Request, error) {
+	body, err := json.Marshal(message)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +79,7 @@ func signedRequest(ctx context.Context, hook bitstore.Webhook, grant bitstore.Gr
 		return nil, err
 	}
 	now := time.Now()
-	signature, err := signer.Sign(grant.ID, now, body)
+	signature, err := signer.Sign(message.ID, now, body)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +88,7 @@ func signedRequest(ctx context.Context, hook bitstore.Webhook, grant bitstore.Gr
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(standard.HeaderWebhookID, grant.ID)
+	request.Header.Set(standard.HeaderWebhookID, message.ID)
 	request.Header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(standard.HeaderWebhookSignature, signature)
 	return request, nil

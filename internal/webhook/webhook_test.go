@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,10 +14,11 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 )
 
-func TestSend(t *testing.T) {
+func TestPost(t *testing.T) {
 	const key = "a key of thirty-two bytes, or so"
 	const want = `{"type":"reward.granted","timestamp":"1970-01-01T00:00:00Z",` +
 		`"data":{"id":"grant_1","user":"7","date":"1970-01-01","at":"1970-01-01T00:00:00Z","points":60,"bonus":50,"streak":7}}`
@@ -36,7 +38,9 @@ func TestSend(t *testing.T) {
 	defer receiver.Close()
 	send := func(path string) error {
 		hook := bitstore.Webhook{URL: receiver.URL + path, Secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(key))}
-		return webhook.Send(t.Context(), hook, bitstore.Grant{ID: "grant_1", User: "7", Date: 1, At: time.Unix(0, 0).UTC(), Points: 60, Bonus: 50, Streak: 7})
+		at := time.Unix(0, 0).UTC()
+		data, _ := json.Marshal(bitstore.Grant{ID: "grant_1", User: "7", Date: 1, At: at, Points: 60, Bonus: 50, Streak: 7})
+		return webhook.Post(t.Context(), hook, wallet.Message{ID: "grant_1", Type: wallet.RewardGranted, At: at, Data: data})
 	}
 	if err := send("/hook"); err != nil {
 		t.Error(err)

@@ -1,7 +1,7 @@
 -- Checks a user in on a day after all their others, if that needs no history. Go puts the program's rules in front: see scriptFor.
--- KEYS: ids, records, rank log, the bitmaps of the check-in day and the active day; unless IS_PLAIN, zones and balances;
+-- KEYS: ids, records, rank log, the bitmaps of the check-in day and the active day, totals; unless IS_PLAIN, zones and balances;
 --       then perhaps the shared keys; then notes if there is a note, pending audit entries if there is an entry,
---       and grants and their due times if there is a webhook
+--       and messages and their due times if there is a webhook
 -- ARGV: user, day, first day of its month, Unix time, token;
 --       unless IS_PLAIN: the active day, the zone's code or '' for any, and the deadline with 0, 1, … freezes in 7 digits each;
 --       with the shared keys: note, audit entry, the record with which a revoked day may be done again or '', '1' if the user may join
@@ -13,9 +13,10 @@
 --#include records
 --#include rank_log
 --#include quick_days
-local NOT_THE_LATEST, WAS_REVOKED, NEEDS_SHARED_KEYS, NEEDS_HISTORY, NEEDS_ADMISSION, OTHER_ZONE = 0, -65536, -65537, -65538, -65539, -70000
+local NOT_THE_LATEST, WAS_REVOKED, NEEDS_SHARED_KEYS, NEEDS_HISTORY, NEEDS_ADMISSION, NEEDS_BOOKS, OTHER_ZONE =
+  0, -65536, -65537, -65538, -65539, -65540, -70000
 local call, KEYS, ARGV = redis.call, KEYS, ARGV
-local ids, records, rank_log, shared_keys, extras = KEYS[1], KEYS[2], KEYS[3], IS_PLAIN and 6 or 8, IS_PLAIN and 6 or 9
+local ids, records, rank_log, totals, shared_keys, extras = KEYS[1], KEYS[2], KEYS[3], KEYS[6], IS_PLAIN and 7 or 9, IS_PLAIN and 6 or 9
 local user, day, now, token, store_day = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[4]), ARGV[5], ARGV[IS_PLAIN and 2 or 6]
 local is_default, has_shared_keys = PROGRAM == '', KEYS[shared_keys] ~= nil
 local offset = call('HGET', ids, user)
@@ -26,7 +27,7 @@ if day <= record_settled and record_token == token then return record_granted * 
 if HAS_AUDIENCE and record_settled == 0 and ARGV[extras + 3] ~= '1' then return NEEDS_ADMISSION end
 if not IS_PLAIN and ARGV[7] ~= '' then
   local at = offset and offset * 2
-  local zone = at and call('GETRANGE', KEYS[6], string.format('%d', at), string.format('%d', at + 1)) or ''
+  local zone = at and call('GETRANGE', KEYS[7], string.format('%d', at), string.format('%d', at + 1)) or ''
   if #zone < 2 then zone = '\0\0' end
   if zone ~= ARGV[7] then return OTHER_ZONE - string.byte(zone, 1) * 256 - string.byte(zone, 2) end
 end
@@ -41,19 +42,20 @@ if not continues and (now < record_deadline * 900 or record_deadline == 0 and to
 
 local run = continues and record_run + 1 or 1
 if day > record_settled + 1 then record_paid = 0 end
-local bonus, freezes, milestones = 0, 0, milestones_if_reached(run, record_total + 1)
+local bonus, freezes, has_milestone, milestones = 0, 0, false, milestones_if_reached(run, record_total + 1)
 for i = 1, milestones and #milestones or 0 do
   local milestone = milestones[i]
   local count = milestone.total and record_total + 1 or run > record_paid and run
   if count == milestone.days or count and milestone.repeats and count % milestone.days == 0 then
     if milestone.is_noted then return NEEDS_HISTORY end
-    bonus, freezes = bonus + milestone.points, math.min(freezes + milestone.freezes, MAX_FREEZES - record_freezes)
+    has_milestone, bonus, freezes = true, bonus + milestone.points, math.min(freezes + milestone.freezes, MAX_FREEZES - record_freezes)
   end
 end
 if run > record_paid then record_paid = run end
 local granted = bonus + (day > record_settled and (CYCLE and CYCLE[(run - 1) % #CYCLE + 1] or DAILY_POINTS) or 0)
 
-if not (record_total > 0 and add_to_bitmap_days(KEYS[4], KEYS[5], offset)) then
+if not (record_total > 0 and add_to_bitmap_days(KEYS[4], KEYS[5], offset, totals)) then
+  if call('EXISTS', totals) == 0 then return NEEDS_BOOKS end
   if not has_shared_keys then return NEEDS_SHARED_KEYS end
   --#include day_keys
   --#include shared_keys
@@ -72,21 +74,21 @@ if not (record_total > 0 and add_to_bitmap_days(KEYS[4], KEYS[5], offset)) then
   end
 end
 
-local before, MOST_POINTS = record, 2 ^ 40 - 1
+local before, earned, MOST_POINTS = record, granted, 2 ^ 40 - 1
+if record_points + earned > MOST_POINTS then earned = MOST_POINTS - record_points end
 if run > record_longest then record_longest = run end
 record_month_days = record_last >= tonumber(ARGV[3]) and record_month_days + 1 or 1
 record_last, record_settled, record_run, record_total = day, day, run, record_total + 1
-record_points, record_granted, record_at, record_token = record_points + granted, granted, now, token
-if record_points > MOST_POINTS then record_points = MOST_POINTS end
+record_points, record_granted, record_at, record_token = record_points + earned, granted, now, token
 record_freezes = record_freezes + freezes
 local deadline = IS_PLAIN and 0 or tonumber(string.sub(ARGV[8], record_freezes * 7 + 1, record_freezes * 7 + 7))
 record_covers, record_deadline = record_freezes, not IS_PLAIN and record_deadline > deadline and record_deadline or deadline
 --#include pack_record
-if is_default then
-  call('SETRANGE', records, record_start, record)
-else
-  call('HSET', records, offset, record)
-  if granted > 0 then call('HINCRBY', KEYS[7], offset, string.format('%d', granted)) end
+if is_default then call('SETRANGE', records, record_start, record) else call('HSET', records, offset, record) end
+if earned > 0 then
+  earned = string.format('%d', earned)
+  call('HINCRBY', totals, store_day .. EARNED_LINE, earned)
+  if not is_default then call('HINCRBY', KEYS[8], offset, earned) end
 end
 local is_log_long = log_change(rank_log, before, record, offset, user) % 256 == 0
 
@@ -103,9 +105,10 @@ if has_shared_keys then
     commit_audit(KEYS[next_key], entry, 'streak', run, 'points_paid', granted)
     next_key = next_key + 1
   end
-  if KEYS[next_key] and granted + freezes > 0 then
+  if KEYS[next_key] then
     --#include outbox
-    announce(KEYS[next_key], KEYS[next_key + 1], token, user, day, ARGV[4], granted, bonus, run, PROGRAM, '', freezes)
+    local what = (SENDS_GRANTS and granted + freezes > 0 and 'grant ' or '') .. (SENDS_MILESTONES and has_milestone and run or '')
+    announce(KEYS[next_key], KEYS[next_key + 1], what, token, user, day, ARGV[4], granted, bonus, run, PROGRAM, '', freezes)
   end
 end
 return (is_log_long and 2 ^ 48 or 0) + freezes * 2 ^ 40 + granted * 65536 + run

@@ -84,7 +84,7 @@ func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
 			return err
 		}
 	}
-	c.exec(ctx, p)
+	c.send(ctx, p)
 	return firstFailure(ctx, cmds)
 }
 

@@ -13,7 +13,7 @@ import (
 const readsOnlyLine = "\n--#reads only\n"
 
 var readCommands = strings.Fields(`bitcount cluster config exists get getbit getrange hexists hget hgetall hlen hmget hscan info lindex llen lrange
-	memory scan strlen type xlen xrange zcard zcount zrange zrangebyscore zrevrange zrevrangebyscore zscore`)
+	memory mget scan strlen type xlen xrange zcard zcount zrange zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore zscore`)
 
 // checkReadsOnly refuses commands that may write.
 func checkReadsOnly(cmds []redis.Cmder) error {

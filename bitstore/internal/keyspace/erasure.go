@@ -4,7 +4,7 @@ import "context"
 
 // Erasure says how a user is taken out of a kind's keys. It has a Step, a function, or neither.
 type Erasure struct {
-	// Step is what a script does to each listed key: "bit", "listed", "field", "member", "bytes" or "whole".
+	// Step is what a script does to each listed key: "bit", "listed", "field", "member", "bytes", "around" or "whole".
 	Step string
 	// Fill gives the bytes that replace the user's.
 	Fill func() []byte
@@ -39,6 +39,11 @@ var (
 
 // Overwrite is for a string that has the same number of bytes for each offset.
 func Overwrite(fill func() []byte) Erasure { return Erasure{Step: "bytes", Fill: fill, declared: true} }
+
+// OverwriteAround is [Overwrite] apart from some of the user's bytes, which another erasure needs.
+func OverwriteAround(start, width int, fill func() []byte) Erasure {
+	return Erasure{Step: "around", Fill: func() []byte { return append([]byte{byte(start), byte(width)}, fill()...) }, declared: true}
+}
 
 // Replace is for a key that can be rebuilt. Without fill it is deleted.
 func Replace(fill func() []byte) Erasure { return Erasure{Step: "whole", Fill: fill, declared: true} }

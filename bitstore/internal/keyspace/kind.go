@@ -51,6 +51,8 @@ const (
 	List
 	SortedSet
 	Stream
+	// SortedTexts is a sorted set whose scores are all 0.
+	SortedTexts
 )
 
 // Stage says when a backup copies a kind. The order makes a backup that is taken under writes safe.

@@ -1,4 +1,4 @@
-// Package outbox queues rewards for the webhook, in the same script that pays them.
+// Package outbox queues messages for the webhook. A reward is queued in the same script that pays it.
 package outbox
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 )
 
-// Webhook says where grants go.
+// Webhook says where messages go.
 type Webhook struct {
 	URL    string `json:"url"`
 	Secret string `json:"secret"`
@@ -31,42 +31,56 @@ func WebhookOf(c *config.Config) Webhook {
 // Kinds are the outbox's keys.
 var Kinds keyspace.Kinds
 
-var (
-	usage = keyspace.CountedAs("Webhook backlog")
-
-	// Grants has what has not been delivered.
-	Grants = Kinds.Add(keyspace.Kind{
-		Name: "outbox", Type: keyspace.Stream, Backup: keyspace.BeforeDays, Rebuild: makeDue, Erase: keyspace.EraseByID(erase), Usage: usage,
-	})
-	// Due has when each grant is to be tried next, in Unix milliseconds.
-	Due = Kinds.Add(keyspace.Kind{
-		Name: "outbox-due", Type: keyspace.SortedSet, Backup: keyspace.NotCopied, Erase: keyspace.ErasedWithAnother, Usage: usage,
-	})
-	// Tries has how often each grant has been tried.
-	Tries = Kinds.Add(keyspace.Kind{
-		Name: "outbox-tries", Type: keyspace.Hash, Backup: keyspace.NotCopied, Erase: keyspace.ErasedWithAnother, Usage: keyspace.StaysSmall,
-	})
-)
-
-// Remove queues the removal of one grant from the stream at key.
-func Remove(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, key, id string) {
-	p.XDel(ctx, key, id)
-	p.ZRem(ctx, Due.In(sh), id)
-	p.HDel(ctx, Tries.In(sh), id)
+// Queue is the messages of a shard that have not been delivered.
+type Queue struct {
+	Messages *keyspace.Kind
+	Due      *keyspace.Kind // when each is to be tried next, in Unix milliseconds
+	Tries    *keyspace.Kind // how often each has been tried
 }
 
-func makeDue(ctx context.Context, p redis.Pipeliner, key keyspace.Key, grants archive.Piece) {
-	for _, entry := range grants.Entries {
-		p.ZAdd(ctx, Due.In(key.Shard), redis.Z{Member: entry.ID})
+var (
+	// Rewards has grants and milestones.
+	Rewards = newQueue("outbox", keyspace.BeforeDays)
+	// Reminders is apart from them, as it may have a million at once. They would be out of date after a restore.
+	Reminders = newQueue("reminders", keyspace.NotCopied)
+)
+
+func newQueue(name string, backup keyspace.Stage) *Queue {
+	q, usage := new(Queue), keyspace.CountedAs("Webhook backlog")
+	q.Messages = Kinds.Add(keyspace.Kind{
+		Name: name, Type: keyspace.Stream, Backup: backup, Rebuild: q.makeDue, Erase: keyspace.EraseByID(q.erase), Usage: usage,
+	})
+	q.Due = Kinds.Add(keyspace.Kind{
+		Name: name + "-due", Type: keyspace.SortedSet, Backup: keyspace.NotCopied, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	q.Tries = Kinds.Add(keyspace.Kind{
+		Name: name + "-tries", Type: keyspace.Hash, Backup: keyspace.NotCopied, Erase: keyspace.ErasedWithAnother, Usage: keyspace.StaysSmall,
+	})
+	return q
+}
+
+// Keys returns what a script needs to add a message.
+func (q *Queue) Keys(sh *keyspace.Shard) []string { return []string{q.Messages.In(sh), q.Due.In(sh)} }
+
+// Remove queues the removal of one message.
+func (q *Queue) Remove(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, id string) {
+	p.XDel(ctx, q.Messages.In(sh), id)
+	p.ZRem(ctx, q.Due.In(sh), id)
+	p.HDel(ctx, q.Tries.In(sh), id)
+}
+
+func (q *Queue) makeDue(ctx context.Context, p redis.Pipeliner, key keyspace.Key, messages archive.Piece) {
+	for _, entry := range messages.Entries {
+		p.ZAdd(ctx, q.Due.In(key.Shard), redis.Z{Member: entry.ID})
 	}
 }
 
-func erase(ctx context.Context, v keyspace.View, key keyspace.Key, user string) error {
+func (q *Queue) erase(ctx context.Context, v keyspace.View, key keyspace.Key, user string) error {
 	return v.DB.EachEntry(ctx, key.Name, func(entries []redis.XMessage) error {
 		return v.DB.Pipe(ctx, func(p redis.Pipeliner) {
 			for _, entry := range entries {
 				if entry.Values["user"] == user {
-					Remove(ctx, p, v.Shard, key.Name, entry.ID)
+					q.Remove(ctx, p, v.Shard, entry.ID)
 				}
 			}
 		})

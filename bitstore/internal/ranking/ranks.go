@@ -69,12 +69,14 @@ func (r *Ranks) readUpdate(ctx context.Context, sh *keyspace.Shard, known *state
 
 // read returns the present state of some shards, in one round trip unless any has to be rebuilt.
 func (r *Ranks) read(ctx context.Context, shards []*keyspace.Shard, today civil.Day) ([]*state, error) {
-	states, calls := make([]*state, len(shards)), make([]conn.Call, len(shards))
-	for i, sh := range shards {
-		states[i] = cmp.Or(r.states[sh.Number].Load(), unread)
-		calls[i] = r.readCall(sh, states[i])
-	}
-	replies, err := r.space.DB.RunAll(ctx, calls)
+	states, replies := make([]*state, len(shards)), make([]*redis.Cmd, len(shards))
+	err := r.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		for i, sh := range shards {
+			states[i] = cmp.Or(r.states[sh.Number].Load(), unread)
+			call := r.readCall(sh, states[i])
+			replies[i] = call.Script.Queue(ctx, p, call.Keys, call.Args...)
+		}
+	})
 	for i := 0; i < len(shards) && err == nil; i++ {
 		var u update
 		if u, err = parseUpdate(replies[i]); !u.hasRecords {
@@ -115,18 +117,26 @@ func (r *Ranks) Shorten(ctx context.Context, sh *keyspace.Shard, today civil.Day
 	return r.store(ctx, sh, states[0], today)
 }
 
-// AtLeast counts the users of some groups who have value or more.
-func (r *Ranks) AtLeast(ctx context.Context, groups Groups, value int, today civil.Day) (users int, err error) {
+// Counts is how many users have each value in each group, at one moment.
+type Counts struct{ states []*state }
+
+// Counts reads all shards.
+func (r *Ranks) Counts(ctx context.Context, today civil.Day) (Counts, error) {
 	states, err := r.read(ctx, r.space.Shards, today)
 	if err != nil {
-		return 0, err
+		return Counts{}, err
 	}
-	for _, s := range states {
+	return Counts{states}, nil
+}
+
+// AtLeast counts the users of some groups who have value or more.
+func (c Counts) AtLeast(groups Groups, value int) (users int) {
+	for _, s := range c.states {
 		for _, t := range s.tablesOf(groups) {
 			users += t.atLeast(value)
 		}
 	}
-	return users, nil
+	return users
 }
 
 func (s *state) tablesOf(groups Groups) (tables []*table) {

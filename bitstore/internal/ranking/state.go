@@ -39,6 +39,13 @@ func Current(now record.Moment) Groups {
 	}
 }
 
+// Ending is the streaks, current or just lost, whose deadline keep accepts. It is given a standing with only that.
+func Ending(keep func(record.Standing) bool) Groups {
+	return func(g Group) bool {
+		return g.board == current && keep(record.Standing{Last: civil.Day(g.number - 2)}) || g.board == timed && keep(record.Standing{Deadline: int32(g.number)})
+	}
+}
+
 // MonthOf is those whose last check-in is in the month of day, by their days in it.
 func MonthOf(day civil.Day) Groups {
 	return func(g Group) bool { return g == Group{month, calendar.MonthNumber(day)} }

@@ -63,14 +63,15 @@ local HEAD_END, DEADLINE_START, DEADLINE_END = %d, %d, %d
 `, l.size(), strings.Repeat(`\0`, l.size()), headSize, deadline.start+1, deadline.start+deadline.width)
 }
 
-// luaGetter returns a function that reads the field's number from a record.
-func (f field) luaGetter(name string) string {
-	return fmt.Sprintf(`local function %s(record)
+// luaGetter returns where the field is, and a function that reads its number from a record, or from the start of other bytes.
+func (f field) luaGetter() string {
+	return fmt.Sprintf(`local %[1]s_START, %[1]s_SIZE = %[3]d, %[4]d
+local function %[2]s_in(bytes, start)
   local n = 0
-  for i = %d, %d do n = n * 256 + string.byte(record, i) end
+  for i = 1, %[1]s_SIZE do n = n * 256 + (string.byte(bytes, (start or %[1]s_START) + i) or 0) end
   return n
 end
-`, name, f.start+1, f.start+f.width)
+`, strings.ToUpper(f.name), f.name, f.start, f.width)
 }
 
 // The next two use Redis's library struct, which is far quicker than arithmetic. The stand-in for Redis lacks it.

@@ -61,7 +61,7 @@ var (
 	// such as record_last, and "pack_record" puts those back into record.
 	Lua = lua.Generated(map[string]string{
 		"records": fields.luaReader(headSize, deadline), "unpack_record": fields.luaUnpack(), "pack_record": fields.luaPack(),
-		"record_points": points.luaGetter("points_in"),
+		"record_points": points.luaGetter(),
 	})
 )
 
@@ -84,7 +84,8 @@ const UsageRow = "Streak records"
 var Key = programs.AddUnlikeKey(&Kinds, keyspace.Kind{
 	Name: "records", Type: keyspace.String, Backup: keyspace.BeforeDays, Usage: keyspace.CountedAs(UsageRow),
 	// An erased record is not left blank, so that an amendment which read it before cannot commit.
-	Erase: keyspace.Overwrite(func() []byte { return Record{Token: codec.NewToken()}.Bytes() }).AtOnce(),
+	// Its points stay until the books write them off.
+	Erase: keyspace.OverwriteAround(points.start, points.width, func() []byte { return Record{Token: codec.NewToken()}.Bytes() }).AtOnce(),
 }, keyspace.Kind{
 	Type: keyspace.Hash, Binary: true, Backup: keyspace.BeforeDays, Erase: keyspace.DeleteField.Twice(), Usage: keyspace.CountedAs(UsageRow),
 }, nil)

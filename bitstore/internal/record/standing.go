@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
@@ -38,16 +40,22 @@ func (s Standing) Streak(now Moment) int {
 }
 
 // Streak returns the run until its deadline, and then 0.
-func (r Record) Streak(now Moment) int {
-	return Standing{Last: r.Last, Deadline: int32(r.Deadline), Run: uint16(r.Run)}.Streak(now)
+func (r Record) Streak(now Moment) int { return r.Standing().Streak(now) }
+
+// DeadlineIn returns when the run is lost without another check-in, in the store's zone.
+func (s Standing) DeadlineIn(zone *time.Location) time.Time {
+	if s.Deadline == 0 {
+		return calendar.Days{Zone: zone}.Begins(s.Last + 2)
+	}
+	return time.Unix(0, 0).Add(time.Duration(s.Deadline) * calendar.Quarter).In(zone)
 }
 
 // DeadlineIn returns when the run is lost without another check-in, in the store's zone.
-func (r Record) DeadlineIn(zone *time.Location) time.Time {
-	if r.Deadline == 0 {
-		return calendar.Days{Zone: zone}.Begins(r.Last + 2)
-	}
-	return time.Unix(0, 0).Add(time.Duration(r.Deadline) * calendar.Quarter).In(zone)
+func (r Record) DeadlineIn(zone *time.Location) time.Time { return r.Standing().DeadlineIn(zone) }
+
+// Standing returns what decides the record's places on the boards.
+func (r Record) Standing() Standing {
+	return Standing{r.Last, int32(r.Deadline), uint16(r.Run), uint16(r.Longest), uint16(r.MonthDays)}
 }
 
 // ParseStanding reads the start of a record, followed by its deadline.
@@ -96,4 +104,35 @@ func All(ctx context.Context, sh *keyspace.Shard, program string) (map[int]Recor
 			all[offset] = Parse(string(stored))
 		}
 	})
+}
+
+// Where returns, by offset, the records of a program whose standing keep accepts.
+func Where(ctx context.Context, sh *keyspace.Shard, program string, keep func(Standing) bool) (map[int]Record, error) {
+	found := map[int]Record{}
+	return found, each(ctx, sh, program, func(offset int, stored []byte) {
+		if keep(standingWith(stored, deadline)) {
+			found[offset] = Parse(string(stored))
+		}
+	})
+}
+
+// Queue reads one record. It returns what parses the reply.
+func Queue(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, program string, offset int) func() Record {
+	var reply *redis.StringCmd
+	if program == programs.Default {
+		reply = p.GetRange(ctx, Key.In(sh, program), int64(offset*Size), int64((offset+1)*Size-1))
+	} else {
+		reply = p.HGet(ctx, Key.In(sh, program), strconv.Itoa(offset))
+	}
+	return func() Record { return Parse(reply.Val()) }
+}
+
+// Points adds up the points in the default program's records, and returns the bytes of each user's, up to the last who has any.
+func Points(ctx context.Context, sh *keyspace.Shard) (sum int, byOffset []byte, err error) {
+	err = each(ctx, sh, programs.Default, func(offset int, stored []byte) {
+		if n := points.get(stored); n != 0 {
+			sum, byOffset = sum+n, append(append(byOffset, make([]byte, offset*points.width-len(byOffset))...), points.in(stored)...)
+		}
+	})
+	return sum, byOffset, err
 }

@@ -27,6 +27,7 @@ type index struct {
 	firsts string // the version of the first days
 
 	bitmaps map[civil.Day][]byte // of open days that were read along with it
+	heads   heads                // of packs that were
 }
 
 const (
@@ -208,6 +209,12 @@ func (ix *index) queueHeads(ctx context.Context, p redis.Pipeliner, starts []civ
 
 // readHeads adds the heads of some packs to h.
 func (ix *index) readHeads(ctx context.Context, starts []civil.Day, h heads) error {
+	starts = slices.DeleteFunc(slices.Clone(starts), func(start civil.Day) bool {
+		if ix.heads[start] != nil {
+			h[start] = ix.heads[start]
+		}
+		return ix.heads[start] != nil
+	})
 	var parse func() error
 	if err := ix.read(ctx, starts, func(p redis.Pipeliner) { parse = ix.queueHeads(ctx, p, starts, h) }); err != nil {
 		return err

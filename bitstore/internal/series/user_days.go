@@ -3,6 +3,7 @@ package series
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -24,6 +25,38 @@ func (n Name) DaysOf(ctx context.Context, sh *keyspace.Shard, span civil.Run, of
 		return err
 	})
 	return days, err
+}
+
+// Prepared is a series in a shard, with what can be read of some days before the user is known.
+type Prepared struct{ ix *index }
+
+// Prepare takes one round trip. After it, reading a user's days within span takes only one more.
+func (n Name) Prepare(ctx context.Context, sh *keyspace.Shard, span civil.Run) (Prepared, error) {
+	ix := &index{name: n, sh: sh, heads: heads{}}
+	var starts []civil.Day
+	for start := packStart(span.Start); start <= span.End; start += daysPerPack {
+		starts = append(starts, start)
+	}
+	var fields *redis.MapStringStringCmd
+	var parseHeads func() error
+	// If the days are packed between the two, the next round trip finds the index out of date.
+	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		fields, parseHeads = p.HGetAll(ctx, n.index(sh)), ix.queueHeads(ctx, p, starts, ix.heads)
+	})
+	if err != nil {
+		return Prepared{}, err
+	}
+	ix.parse(fields.Val())
+	return Prepared{ix}, parseHeads()
+}
+
+// DaysOf is [Name.DaysOf] for one user.
+func (p Prepared) DaysOf(ctx context.Context, span civil.Run, offset int) ([]civil.Day, error) {
+	days, err := p.ix.daysOf(ctx, span, []int{offset})
+	if errors.Is(err, errStale) {
+		days, err = p.ix.name.DaysOf(ctx, p.ix.sh, span, []int{offset})
+	}
+	return days[offset], err
 }
 
 func (ix *index) daysOf(ctx context.Context, span civil.Run, offsets []int) (map[int][]civil.Day, error) {
@@ -61,41 +94,48 @@ func (w window) of(users bitset.Set) bitset.Set {
 	return users.Part(w.from*wordsPerBlock, w.to*wordsPerBlock)
 }
 
-// readWindow returns a window of each of some days, counted from its first offset.
+var readBlocksScript = Lua.Script("read_blocks")
+
+// readWindow returns a window of each of some days, counted from its first offset, in one round trip.
 func (ix *index) readWindow(ctx context.Context, days []civil.Day, h heads, w window) ([]bitset.Set, error) {
-	keys := map[civil.Day]string{}
-	for start := range h {
-		keys[start] = ix.name.pack(ix.sh, start)
-	}
-	open, tables, packed := make([]*redis.StringCmd, len(days)), make([]*redis.StringCmd, len(days)), make([]*redis.StringCmd, len(days))
+	open, packed := make([]*redis.StringCmd, len(days)), make([]*redis.StringCmd, len(days))
+	var blocks *redis.Cmd
 	err := ix.read(ctx, days, func(p redis.Pipeliner) {
+		var keys []string
+		var tables []any
 		for i, day := range days {
 			if part, isOpen := ix.open[day]; isOpen && !directory.IsList(part) {
 				open[i] = queueRange(ctx, p, ix.name.bits(ix.sh, day), w.from*usersPerBlock/8, (w.to-w.from)*usersPerBlock/8)
 			}
-			if d, key := h.day(day), keys[packStart(day)]; d.blocks > w.from {
-				tables[i] = queueRange(ctx, p, key, d.at+w.from*tableEntrySize, (min(w.to, d.blocks)-w.from+1)*tableEntrySize)
+			if d := h.day(day); d.blocks > w.from {
+				if key := ix.name.pack(ix.sh, packStart(day)); len(keys) == 0 || keys[len(keys)-1] != key {
+					keys = append(keys, key)
+				}
+				tables = append(tables, len(keys), d.at, d.at+w.from*tableEntrySize, d.at+(min(w.to, d.blocks)+1)*tableEntrySize-1)
 			} else if d.blocks == 0 && d.users > 0 && d.bytes == nil {
-				packed[i] = queueRange(ctx, p, key, d.at, d.size)
+				packed[i] = queueRange(ctx, p, ix.name.pack(ix.sh, packStart(day)), d.at, d.size)
 			}
 		}
+		if keys != nil {
+			blocks = readBlocksScript.Queue(ctx, p, keys, tables...)
+		}
 	})
-	if err != nil {
-		return nil, err
+	var texts []string
+	if err == nil && blocks != nil {
+		texts, err = blocks.StringSlice()
 	}
-	err = ix.read(ctx, days, func(p redis.Pipeliner) {
-		for i, day := range days {
-			if tables[i] != nil && len(tables[i].Val()) >= 2*tableEntrySize {
-				table := conn.Bytes(tables[i])
-				from, to := tableEntry(table, 0), tableEntry(table, len(table)/tableEntrySize-1)
-				packed[i] = queueRange(ctx, p, keys[packStart(day)], h.day(day).at+from, max(to-from, 1))
-			}
-		}
-	})
 	parts := make([]bitset.Set, len(days))
 	for i := 0; i < len(days) && err == nil; i++ {
-		parts[i], err = w.unpack(h.day(days[i]), tables[i], packed[i])
-		if err = damaged(keys[packStart(days[i])], err); open[i] != nil {
+		if d := h.day(days[i]); d.blocks > w.from {
+			parts[i], err = unpackTexts(texts[0], texts[1])
+			texts = texts[2:]
+		} else if d.blocks == 0 {
+			parts[i], err = w.unpack(d, packed[i])
+		}
+		if err != nil {
+			return nil, damaged(ix.name.pack(ix.sh, packStart(days[i])), err)
+		}
+		if open[i] != nil {
 			parts[i].Merge(bitset.FromBytes(conn.Bytes(open[i])))
 		} else if list := ix.open[days[i]]; list != "" {
 			parts[i].Merge(w.of(directory.ParseList(list)))
@@ -104,16 +144,16 @@ func (ix *index) readWindow(ctx context.Context, days []civil.Day, h heads, w wi
 	return parts, err
 }
 
-// unpack reads the window of a packed day, from those of its table and its bytes that had to be fetched.
-func (w window) unpack(d packedDay, table, bytes *redis.StringCmd) (bitset.Set, error) {
-	switch {
-	case table != nil && bytes == nil:
+func unpackTexts(table, blocks string) (bitset.Set, error) {
+	if len(table) < 2*tableEntrySize {
 		return nil, errDamaged
-	case table != nil:
-		return unpackBlocks(conn.Bytes(table), conn.Bytes(bytes))
-	case d.blocks > 0:
-		return nil, nil
-	case bytes != nil:
+	}
+	return unpackBlocks([]byte(table), []byte(blocks))
+}
+
+// unpack reads the window of a day without blocks, from its bytes if they had to be fetched.
+func (w window) unpack(d packedDay, bytes *redis.StringCmd) (bitset.Set, error) {
+	if bytes != nil {
 		d.bytes = conn.Bytes(bytes)
 	}
 	users, err := d.unpack()

@@ -23,6 +23,13 @@ function erasures.bytes(key, offset, fill)
   if redis.call('STRLEN', key) > start or fill ~= string.rep('\0', #fill) then redis.call('SETRANGE', key, start, fill) end
 end
 
+function erasures.around(key, offset, fill)
+  local kept, width = string.byte(fill, 1, 2)
+  local start = tonumber(offset) * (#fill - 2)
+  redis.call('SETRANGE', key, start + kept + width, string.sub(fill, 3 + kept + width))
+  redis.call('SETRANGE', key, start, string.sub(fill, 3, 2 + kept))
+end
+
 function erasures.whole(key, _, fill)
   if fill == '' then redis.call('UNLINK', key) else redis.call('SET', key, fill) end
 end

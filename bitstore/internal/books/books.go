@@ -1,0 +1,113 @@
+// Package books keeps users' points: their balances, a ledger of all but their earnings, and each day's totals.
+// The script that moves points also books them, so the totals of a shard always add up to its balances.
+package books
+
+import (
+	"context"
+	"embed"
+	"slices"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+)
+
+// Kinds are the package's keys.
+var Kinds keyspace.Kinds
+
+var (
+	usage = keyspace.CountedAs("Points")
+
+	// Balances has the points of each user that are not in their record of the default program, by offset.
+	// Its name makes a backup copy it before the records, so no balance there is negative.
+	Balances = Kinds.Add(keyspace.Kind{
+		Name: "balances", Type: keyspace.Hash, Backup: keyspace.BeforeDays, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	// Ledger has each user's entries and the IDs that they were sent with: see lua/lib/books.lua.
+	Ledger = Kinds.Add(keyspace.Kind{
+		Name: "ledger", Type: keyspace.SortedTexts, Backup: keyspace.BeforeDays, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	// Opening has, by offset, the points that the default program's records had when the books were opened.
+	Opening = Kinds.Add(keyspace.Kind{
+		Name: "opening", Type: keyspace.String, Backup: keyspace.BeforeDays, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	// Totals has the sums of a shard: see totals.go. The books are open if it exists.
+	Totals *keyspace.Kind
+)
+
+func init() { // erasing names the key
+	Totals = Kinds.Add(keyspace.Kind{
+		Name: "books", Type: keyspace.Hash, Backup: keyspace.BeforeDays, Copy: copyAtOnce, Erase: keyspace.EraseByOffset(writeOff), Usage: usage,
+	})
+}
+
+//go:embed lua
+var luaFiles embed.FS
+
+// Lua has the libraries "balance" and "books", and those of the records.
+var Lua = lua.NewFolder(luaFiles, record.Lua)
+
+var (
+	openScript     = Lua.Script("open")
+	writeOffScript = Lua.Script("write_off")
+)
+
+// Keys returns what the library "books" needs in KEYS, in its order.
+func Keys(sh *keyspace.Shard) []string {
+	return []string{record.Key.In(sh, programs.Default), Balances.In(sh), Totals.In(sh), Ledger.In(sh)}
+}
+
+// Open starts a shard's totals from the balances that it has, unless that has been done. Until then no script moves
+// points, so the balances can be read at leisure. That covers a new shard, an upgrade and an old backup alike.
+func Open(ctx context.Context, sh *keyspace.Shard) error {
+	var exists *redis.IntCmd
+	if err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { exists = p.Exists(ctx, Totals.In(sh)) }); err != nil || exists.Val() == 1 {
+		return err
+	}
+	sum, inRecords, err := sumBalances(ctx, sh)
+	if err != nil {
+		return err
+	}
+	return sh.DB.Run(ctx, openScript, []string{Totals.In(sh), Opening.In(sh)}, Line{Kind: OpeningBalance}.field(), sum, inRecords).Err()
+}
+
+// sumBalances also returns the value for the key [Opening].
+func sumBalances(ctx context.Context, sh *keyspace.Shard) (sum int, inRecords []byte, err error) {
+	if sum, inRecords, err = record.Points(ctx, sh); err != nil {
+		return 0, nil, err
+	}
+	rest := map[string]int{} // a field may come twice
+	err = sh.DB.EachField(ctx, Balances.In(sh), func(pairs []string) error {
+		for pair := range slices.Chunk(pairs, 2) {
+			rest[pair[0]], _ = strconv.Atoi(pair[1]) // HINCRBY wrote it
+		}
+		return nil
+	})
+	for _, points := range rest {
+		sum += points
+	}
+	return sum, inRecords, err
+}
+
+func writeOff(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int) error {
+	if err := Open(ctx, v.Shard); err != nil {
+		return err
+	}
+	return v.DB.Run(ctx, writeOffScript, append(Keys(v.Shard), Opening.In(v.Shard)), offset, Line{Day: civil.DayOf(v.Now), Kind: Erased}.field()).Err()
+}
+
+// copyAtOnce cannot see a day both before and after it is packed.
+func copyAtOnce(ctx context.Context, db *conn.Client, key string) (piece archive.Piece, err error) {
+	fields, err := readFields(ctx, db, key)
+	for field, value := range fields {
+		piece.Fields = append(piece.Fields, field, value)
+	}
+	return piece, err
+}

@@ -1,0 +1,63 @@
+package wallet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// ImportedBalances says what an import of balances did.
+type ImportedBalances struct {
+	Users  int // who got their points
+	Points int
+	// Repeated counts those who had been imported before with the same points, and Changed those with other points.
+	// Neither get any.
+	Repeated, Changed int
+}
+
+// CheckBalance accepts what [Points.Import] takes for one user.
+func CheckBalance(user string, points int) error {
+	return cmp.Or(valid.User(user), valid.Range("points", "the points", points, 0, MaxTransfer))
+}
+
+// Import adds the balances that users had in another system. A user is imported once, so it can be repeated.
+func (p *Points) Import(ctx context.Context, balances map[string]int) (done ImportedBalances, err error) {
+	var users []string
+	for user, points := range balances {
+		if err := CheckBalance(user, points); err != nil {
+			return done, err
+		} else if points != 0 {
+			users = append(users, user)
+		}
+	}
+	if err := p.catalog.EnsureCreated(ctx); err != nil {
+		return done, err
+	}
+	entryOf := func(user string) Entry { return Entry{Kind: Imported, Points: balances[user]} }
+	for n, users := range p.space.ByShard(users) {
+		for chunk := range slices.Chunk(users, directory.UsersPerScript/2) { // each takes twice the usual calls
+			results, err := p.book(ctx, p.space.Shards[n], chunk, entryOf)
+			if err != nil {
+				return done, err
+			}
+			for i, r := range results {
+				switch r.outcome {
+				case booked:
+					done.Users, done.Points = done.Users+1, done.Points+balances[chunk[i]]
+				case repeated:
+					done.Repeated++
+				default:
+					done.Changed++
+				}
+			}
+		}
+	}
+	if done.Users == 0 {
+		return done, nil
+	}
+	return done, p.log.Record(ctx, audit.Entry{Action: "points.import", After: append(audit.Value("users", done.Users), audit.Value("points", done.Points)...)})
+}

@@ -1,0 +1,44 @@
+-- Books an entry for each of some users of one shard, once for each ID. Only someone who gets points is made known.
+-- KEYS: those of the books, names, known, then each user's ids
+-- ARGV: token, then for each user: user, ID ('' for an import), the ID that it refunds or '', line, points, entry
+-- Result: nothing if the books are not open; else for each user an outcome, and the number that goes with it
+local BOOKED, REPEATED, OTHER_AMOUNT, TOO_FEW, NO_SUCH_SPEND, REFUND_TOO_LARGE = 0, 1, 2, 3, 4, 5
+local books_keys, names, known, token = 1, KEYS[5], KEYS[6], ARGV[1]
+--#include bitmaps
+--#include records
+--#include record_points
+--#include balance
+--#include books
+if call('EXISTS', totals) == 0 then return {} end
+
+local function member(offset, sign, id) return ledger_prefix(offset) .. sign .. id .. '\t' end
+
+-- Returns the points that an ID has moved, and the token of that write.
+local function sent_before(offset, id)
+  return string.match(offset and last_in_ledger(member(offset, '#', id)) or '', '^(%S+) (.*)')
+end
+
+local function transfer(ids, user, id, refunds, line, points, entry)
+  local offset = call('HGET', ids, user)
+  local balance = offset and balance_of(default_records, balances, offset) or 0
+  local earlier, earlier_token = sent_before(offset, id)
+  if earlier == points then return earlier_token == token and BOOKED or REPEATED, balance end
+  if earlier then return OTHER_AMOUNT, tonumber(earlier) end
+  if tonumber(points) < 0 and balance + points < 0 then return TOO_FEW, balance end
+  if refunds ~= '' then
+    local spent = -tonumber(sent_before(offset, refunds) or 0)
+    if spent <= 0 then return NO_SUCH_SPEND, 0 end
+    local refunded = tonumber(string.match(last_in_ledger(member(offset, '$', refunds)) or '0', '^0*(%d+)'))
+    if refunded + points > spent then return REFUND_TOO_LARGE, spent - refunded end
+    call('ZADD', ledger, 0, member(offset, '$', refunds) .. format('%015d', refunded + points))
+  end
+  offset = offset_of(ids, names, user)
+  set_bit(known, names, offset)
+  call('ZADD', ledger, 0, member(offset, '#', id) .. points .. ' ' .. token)
+  book(int(offset), line, points, entry)
+  return BOOKED, balance + points
+end
+
+local result = {}
+for n = 1, #KEYS - 6 do result[2 * n - 1], result[2 * n] = transfer(KEYS[6 + n], unpack(ARGV, 6 * n - 4, 6 * n + 1)) end
+return result

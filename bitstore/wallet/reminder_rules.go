@@ -1,0 +1,90 @@
+package wallet
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+)
+
+// watch decides, at one instant, which streaks of one program get a message.
+type watch struct {
+	Subscription
+	program                programs.Stored
+	now                    time.Time // in the store's zone
+	lostSince              time.Time
+	wantsAtRisk, wantsLost bool
+}
+
+// lostFor is how long after its deadline a lost streak is still news.
+const lostFor = 20 * time.Hour
+
+func newWatch(cfg *config.Config, program programs.Stored, now, lostSince time.Time) watch {
+	return watch{outbox.SubscriptionOf(cfg), program, now, lostSince, outbox.Wants(cfg, StreakAtRisk), outbox.Wants(cfg, StreakLost)}
+}
+
+func (w watch) isQuiet(t time.Time) bool { return (t.Hour()-w.QuietFrom+24)%24 < w.quietHours() }
+
+func (w watch) quietHours() int { return (w.QuietUntil - w.QuietFrom + 24) % 24 }
+
+// isTimeToRemind takes a deadline in the user's zone. If the usual time and all after it are quiet,
+// the reminder comes in the hour before the quiet begins.
+func (w watch) isTimeToRemind(deadline time.Time) bool {
+	now := w.now.In(deadline.Location())
+	if !now.Before(deadline) || w.isQuiet(now) {
+		return false
+	}
+	if deadline.Sub(now) <= time.Duration(w.HoursBefore)*time.Hour {
+		return true
+	}
+	t := now.Add(time.Hour)
+	for t.Before(deadline) && w.isQuiet(t) {
+		t = t.Add(calendar.Quarter)
+	}
+	return !t.Before(deadline)
+}
+
+func (w watch) isJustLost(deadline time.Time) bool {
+	return deadline.After(w.lostSince) && !deadline.After(w.now)
+}
+
+// mayConcern needs only a streak's deadline. The user's zone is known only for the usual one, which is midnight in the store's.
+func (w watch) mayConcern(s record.Standing) bool {
+	deadline := s.DeadlineIn(w.now.Location())
+	if w.wantsLost && w.isJustLost(deadline) {
+		return true
+	}
+	if s.Deadline == 0 {
+		return w.wantsAtRisk && w.isTimeToRemind(deadline)
+	}
+	return w.wantsAtRisk && deadline.After(w.now) && deadline.Sub(w.now) <= time.Duration(max(w.HoursBefore, w.quietHours()+2))*time.Hour
+}
+
+// notice is a message that a user is due, and what makes it happen once.
+type notice struct {
+	messageType string
+	once        string // names the set of those who have had it
+}
+
+// noticeFor takes the user's own zone, or nil.
+func (w watch) noticeFor(r record.Record, zone *time.Location) (n notice, isDue bool) {
+	zone = cmp.Or(zone, w.now.Location())
+	days, deadline := calendar.Days{Zone: w.now.Location(), StartsAt: w.program.DayStartsAt}, r.DeadlineIn(w.now.Location())
+	if w.program.UserZones {
+		days.Zone = zone
+	}
+	switch today := days.At(w.now); {
+	case r.Run < w.MinStreak || w.program.Ended:
+		return n, false
+	case w.isJustLost(deadline): // unless the program had ended before the day that was missed
+		return notice{StreakLost, "lost:" + r.Last.String() + ":" + w.program.Key}, w.wantsLost && w.program.Holds(days.At(deadline)-1)
+	default:
+		isDue = w.wantsAtRisk && r.Settled < today && w.program.Holds(today) && w.isTimeToRemind(deadline.In(zone))
+		return notice{StreakAtRisk, "at-risk:" + civil.DayOf(deadline.Add(-time.Second).In(zone)).String()}, isDue
+	}
+}

@@ -1,0 +1,168 @@
+package wallet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+)
+
+var (
+	// Those who have had one notice, as a bitmap. It expires, and an offset is never given to another user.
+	remindedKey = kinds.Add(keyspace.Kind{
+		Name: "reminded", Type: keyspace.String, List: keyspace.Unlisted, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	})
+	// The Unix time up to which streaks have been looked at.
+	watchedKey = kinds.Add(keyspace.Kind{
+		Name: "watched", Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, InEmptyStore: true, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	})
+	remindScript = scripts.Script("remind")
+)
+
+const remindedFor = 3 * 24 * time.Hour
+
+// Job is for package bitstore: it calls [Webhooks.QueueReminders].
+func Job(w *Webhooks) lease.Job {
+	return lease.Job{Name: "reminders", Every: 30 * time.Second, Run: w.QueueReminders}
+}
+
+// QueueReminders finds the streaks that are at risk or have just been lost, once in each quarter of an hour, as deadlines
+// fall on those. The store's jobs call it. It is safe to repeat, and to call from several processes.
+func (w *Webhooks) QueueReminders(ctx context.Context) error {
+	cfg, err := w.catalog.Fresh(ctx)
+	if err != nil || !outbox.Wants(cfg, StreakAtRisk) && !outbox.Wants(cfg, StreakLost) {
+		return err
+	}
+	var watched *redis.StringCmd
+	var pauseOf func(Webhook) *pause
+	err = w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		watched, pauseOf = p.Get(ctx, watchedKey.In(w.space.Meta)), w.queuePause(ctx, p, reminders)
+	})
+	if err != nil {
+		return err
+	}
+	if p := pauseOf(Webhook(outbox.WebhookOf(cfg))); p != nil && p.Until.IsZero() { // the queue would only grow
+		return nil
+	}
+	now := w.clock.Now()
+	since := now.Add(-calendar.Quarter)
+	if seconds, missing := watched.Int64(); missing == nil {
+		since = time.Unix(max(seconds, now.Add(-lostFor).Unix()), 0)
+	}
+	if calendar.QuarterOf(since) == calendar.QuarterOf(now) {
+		return nil
+	}
+	// A user gets one reminder a day, so the default program comes first.
+	others := slices.DeleteFunc(programs.Section.Names(cfg), func(key string) bool { return key == programs.Default })
+	for _, key := range append([]string{programs.Default}, others...) {
+		if program, _ := programs.Get(cfg, key); !program.HasEnded(civil.DayOf(now)) {
+			if err := w.queueFor(ctx, newWatch(cfg, program, now, since)); err != nil {
+				return err
+			}
+		}
+	}
+	return w.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Set(ctx, watchedKey.In(w.space.Meta), now.Unix(), 0) })
+}
+
+// queueFor reads records only if the boards have a streak that may be concerned. It takes one shard at a time,
+// so that it leaves Redis to the requests.
+func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
+	answers := map[record.Standing]bool{} // few deadlines are shared by all
+	mayConcern := func(s record.Standing) bool {
+		s = record.Standing{Last: s.Last, Deadline: s.Deadline}
+		if _, isKnown := answers[s]; !isKnown {
+			answers[s] = watch.mayConcern(s)
+		}
+		return answers[s]
+	}
+	counts, err := ranking.New(w.space, watch.program.Key).Counts(ctx, civil.DayOf(watch.now))
+	if counts.AtLeast(ranking.Ending(mayConcern), watch.MinStreak) == 0 {
+		return err
+	}
+	for _, sh := range w.space.Shards {
+		records, err := record.Where(ctx, sh, watch.program.Key, func(s record.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) })
+		if err == nil && len(records) > 0 {
+			err = w.queueInShard(ctx, sh, watch, records)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch watch, records map[int]record.Record) error {
+	codes, err := sh.DB.Get(ctx, zones.Key.In(sh))
+	due, byCode := map[notice]*bitset.Set{}, zones.ByCode(w.catalog.Last())
+	for offset, r := range records {
+		if n, isDue := watch.noticeFor(r, zones.At(byCode, zones.CodeAt(codes, offset))); isDue {
+			due[n] = cmp.Or(due[n], new(bitset.Set))
+			due[n].Add(offset)
+		}
+	}
+	for n, users := range due {
+		if err == nil {
+			err = w.queueNotice(ctx, sh, watch, n, *users)
+		}
+	}
+	return err
+}
+
+func (w *Webhooks) queueNotice(ctx context.Context, sh *keyspace.Shard, watch watch, n notice, users bitset.Set) error {
+	keys := append(reminders.Keys(sh), remindedKey.Named(sh, n.once), directory.Retired.In(sh))
+	reminded, err := sh.DB.Get(ctx, remindedKey.Named(sh, n.once))
+	if err != nil {
+		return err
+	}
+	var named []any
+	err = directory.EachName(ctx, sh, slices.Collect(bitset.AndNot(users, bitset.FromBytes(reminded)).All()), func(offset int, id string) {
+		named = append(named, offset, id)
+	})
+	for chunk := range slices.Chunk(named, 2*directory.UsersPerScript) {
+		if err == nil {
+			args := append([]any{n.messageType, n.once, watch.program.Key, watch.now.Unix(), int(remindedFor.Seconds())}, chunk...)
+			err = sh.DB.Run(ctx, remindScript, keys, args...).Err()
+		}
+	}
+	return err
+}
+
+// DeliverReminders is [Webhooks.DeliverRewards] for streak.at_risk and streak.lost. It looks at each streak again just before
+// it posts, and drops a message that is no longer true or would come in the user's quiet hours. Those count as delivered.
+func (w *Webhooks) DeliverReminders(ctx context.Context, post Poster) (int, error) {
+	return w.deliver(ctx, reminders, post, w.reminderMessage)
+}
+
+func (w *Webhooks) reminderMessage(ctx context.Context, sh *keyspace.Shard, f fields) (m Message, isWanted bool, err error) {
+	cfg, now, offset := w.catalog.Last(), w.clock.Now(), f.number("offset")
+	var read func() record.Record
+	var code *redis.StringCmd
+	err = sh.DB.Share(ctx, func(p redis.Pipeliner) {
+		read = record.Queue(ctx, p, sh, f["program"], offset)
+		code = p.GetRange(ctx, zones.Key.In(sh), int64(offset*zones.CodeSize), int64((offset+1)*zones.CodeSize-1))
+	})
+	program, deleted := programs.Get(cfg, f["program"])
+	if err != nil || deleted != nil {
+		return m, false, err
+	}
+	r, zone := read(), cmp.Or(zones.At(zones.ByCode(cfg), zones.CodeAt(conn.Bytes(code), 0)), w.clock.Zone)
+	n, isDue := newWatch(cfg, program, now, now.Add(-lostFor)).noticeFor(r, zone)
+	id := messageID("streak", f["once"], " ", f["user"])
+	data := Reminder{id, f["user"], program.Key, r.Run, r.DeadlineIn(w.clock.Zone).In(zone), zone.String()}
+	return newMessage(f["type"], id, f["user"], f.time("at", w.clock.Zone), data), isDue && n == notice{f["type"], f["once"]}, nil
+}

@@ -1,0 +1,92 @@
+package wallet
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/books"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Entry is a line of a user's statement.
+type Entry = books.StatementEntry
+
+// Kind says why points moved.
+type Kind = books.Kind
+
+// The kinds of entry.
+const (
+	Opening    = books.OpeningBalance // what the user held before the store had statements
+	Earned     = books.Earned         // all that one program has paid
+	Gift       = books.Gift
+	Imported   = books.Imported   // a balance from another system
+	Adjustment = books.Adjustment // staff added points
+	Deduction  = books.Deduction  // staff took points away
+	Spend      = books.Spend
+	Refund     = books.Refund
+	Makeup     = books.Makeup // the cost of one
+	Freeze     = books.Freeze // the cost of one
+)
+
+// Statement is a page of the entries that add up to a user's balance.
+type Statement struct {
+	Balance int     `json:"balance"`
+	Total   int     `json:"total" doc:"The number of entries on all pages."`
+	Entries []Entry `json:"entries" doc:"Each program's earnings, then the other entries from the newest, then the opening balance."`
+}
+
+var statementScript = scripts.Script("statement")
+
+// Statement returns a page of a user's statement. One who has never been seen has an empty one.
+func (p *Points) Statement(ctx context.Context, user string, page paging.Page) (Statement, error) {
+	page, err := paging.Checked(page)
+	if err = cmp.Or(valid.User(user), err); err != nil {
+		return Statement{}, err
+	}
+	cfg, err := p.catalog.Recent(ctx)
+	if err != nil {
+		return Statement{}, err
+	}
+	sh, programKeys := p.space.ShardOf(user), programs.Section.Names(cfg)
+	keys := append(books.Keys(sh), books.Opening.In(sh), directory.IDs(sh, user))
+	for _, key := range programKeys {
+		keys = append(keys, record.Key.In(sh, key))
+	}
+	reply, err := sh.DB.Run(ctx, statementScript, keys, user).Int64Slice()
+	if err != nil || len(reply) == 0 {
+		return Statement{Entries: []Entry{}}, err
+	}
+	offset, balance, count, inLedger, opening := int(reply[0]), int(reply[1]), int(reply[2]), int(reply[3]), int(reply[4])
+	first, last := earnings(programKeys, reply[5:], balance-inLedger-opening), []Entry{}
+	if opening != 0 {
+		last = append(last, Entry{Kind: Opening, Points: opening})
+	}
+	within := func(skipped, length int) (from, to int) {
+		return min(max(page.Offset-skipped, 0), length), min(max(min(page.Offset, math.MaxInt32)+page.Limit-skipped, 0), length)
+	}
+	from, to := within(0, len(first))
+	s := Statement{Balance: balance, Total: len(first) + count + len(last), Entries: append([]Entry{}, first[from:to]...)}
+	from, to = within(len(first), count)
+	ledger, err := books.Entries(ctx, sh, offset, count+1-to, count+1-from)
+	from, to = within(len(first)+count, len(last))
+	s.Entries = append(append(s.Entries, ledger...), last[from:to]...)
+	return s, err
+}
+
+// earnings has an entry for each program that has paid. Deleting a program deletes its sums, so those are the rest of all.
+func earnings(programKeys []string, sums []int64, all int) (entries []Entry) {
+	for i, key := range programKeys {
+		if sums[i] != 0 {
+			entries, all = append(entries, Entry{Kind: Earned, Points: int(sums[i]), Program: key}), all-int(sums[i])
+		}
+	}
+	if all != 0 {
+		entries = append(entries, Entry{Kind: Earned, Points: all})
+	}
+	return entries
+}

@@ -109,6 +109,9 @@ func (s *Store) Location() *time.Location { return s.catalog.Clock.Zone }
 // Settings returns the current settings.
 func (s *Store) Settings(ctx context.Context) (Settings, error) { return settings.Get(ctx, s.catalog) }
 
+// Origins returns those in the settings. While Redis is down, they are the ones that were last known.
+func (s *Store) Origins(ctx context.Context) []string { return settings.Origins(ctx, s.catalog) }
+
 // UpdateSettings lets change edit the current settings, and saves them. It calls change again if someone
 // else saves first. Other processes that use this package directly follow within a second.
 func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {

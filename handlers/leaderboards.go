@@ -11,14 +11,16 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views"
 )
 
 func (p *pages) leaderboards(c echo.Context) error {
 	boards, d := p.Store.Boards.In(programOf(c)), views.BoardData{Board: cmp.Or(bitstore.Board(c.QueryParam("board")), bitstore.CurrentStreak)}
+	asked := requests.Top{Name: d.Board, Audience: c.QueryParam("audience")}
 	if wantsCSV(c) {
-		top, err := boards.Top(ctx(c), d.Board, bitstore.Page{Limit: bitstore.BoardDepth})
+		top, _, err := asked.List(ctx(c), boards, bitstore.Page{Limit: bitstore.BoardDepth})
 		if err != nil {
 			return err
 		}
@@ -27,8 +29,13 @@ func (p *pages) leaderboards(c echo.Context) error {
 	err := gather(
 		func() (err error) { d.ProgramChoice, err = p.programChoice(c); return },
 		func() (err error) { d.Page, err = pageOf(c); return },
-		func() (err error) { d.Entries, err = boards.Top(ctx(c), d.Board, d.Page); return },
-		func() (err error) { d.Size, err = boards.Size(ctx(c), d.Board); return },
+		func() (err error) { d.Audiences, err = p.Store.Audiences.List(ctx(c)); return },
+		func() (err error) {
+			if d.Entries, d.Size, err = asked.List(ctx(c), boards, d.Page); err == nil && asked.Audience == "" {
+				d.Size, err = boards.Size(ctx(c), d.Board)
+			}
+			return
+		},
 		func() (err error) { d.LastDay, err = p.lastCheckinDay(c, d.Program); return },
 	)
 	if err == nil {

@@ -44,7 +44,8 @@ func (p *pages) show(c echo.Context, page templ.Component, err error) error {
 func (p *pages) shell(c echo.Context) *views.Shell {
 	r := c.Request()
 	shell := &views.Shell{
-		Account: accountOf(c), Language: language(c), Demo: p.DemoToken != "", URL: r.URL, Origin: cmp.Or(p.PublicURL, c.Scheme()+"://"+r.Host), Now: p.Store.Now(),
+		Account: accountOf(c), Language: language(c), Demo: p.DemoToken != "", DemoScreen: p.DemoScreen,
+		URL: r.URL, Origin: cmp.Or(p.PublicURL, c.Scheme()+"://"+r.Host), Now: p.Store.Now(),
 		Form: r.Form, Token: rand.Text(), Page: "/",
 	}
 	if s := submissionOf(c); s != nil {

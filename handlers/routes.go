@@ -11,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/signon"
 	"github.com/punchcard-app/punchcard/internal/uploads"
+	"github.com/punchcard-app/punchcard/views"
 )
 
 // Config says what the dashboard serves.
@@ -20,6 +21,8 @@ type Config struct {
 	SetupToken string
 	// DemoToken, when set, marks every page as sample data and signs its holder in as [DemoAccount].
 	DemoToken string
+	// DemoScreen, when set, is the address of a check-in page that the demo links to.
+	DemoScreen string
 	// PublicURL, when set, is where staff reach the dashboard, such as https://punchcard.example.com.
 	PublicURL string
 	// SignOn, when set, offers single sign-on. It needs PublicURL.
@@ -83,6 +86,9 @@ func (p *pages) routes() []route {
 		{post, "/user/erase", admin, p.eraseUser},
 		{post, "/user/zone", operator, p.setZone},
 		{post, "/user/freezes", operator, p.giveFreezes},
+		{get, "/user/statement", viewer, p.statement},
+		{get, "/points", viewer, p.points},
+		{get, "/programs/preview", viewer, p.previewScreen},
 		{get, "/programs", viewer, p.programs},
 		{get, "/programs/report", viewer, p.programReport},
 		{get, "/programs/edit", operator, p.programForm},
@@ -130,6 +136,10 @@ func (p *pages) routes() []route {
 		{get, "/settings", admin, p.settings},
 		{post, "/settings", admin, p.saveSettings},
 		{post, "/settings/webhook", admin, p.saveWebhook},
+		{get, "/webhook", admin, p.webhook},
+		{post, "/webhook/subscription", admin, p.subscribe},
+		{post, "/webhook/test", admin, p.testWebhook},
+		{post, "/webhook/retry", admin, p.retryWebhook},
 		{get, "/accounts", admin, p.accounts},
 		{post, "/accounts", admin, p.addAccount},
 		{post, "/accounts/role", admin, p.setRole},
@@ -159,5 +169,8 @@ func Mount(e *echo.Echo, config Config) echo.HTTPErrorHandler {
 			e.POST(r.path, r.handle, sameOrigin, p.require(r.role), parseForm, p.once)
 		}
 	}
+	// The check-in page is for the app's users, who have a token and no session.
+	e.GET(views.ScreenPath, p.screen)
+	e.Match([]string{get, post}, views.ScreenPath+"/content", p.screenContent)
 	return p.failure
 }

@@ -19,14 +19,8 @@ func (p *pages) settings(c echo.Context) error { return p.settingsWith(c, nil) }
 
 // settingsWith shows a draft in place of the saved settings, if there is one.
 func (p *pages) settingsWith(c echo.Context, draft *bitstore.Settings) error {
-	var d views.SettingsData
-	err := gather(
-		func() (err error) { d.Saved, err = p.Store.Settings(ctx(c)); return },
-		func() (err error) { d.Hook, err = p.Store.Webhooks.Get(ctx(c)); return },
-		func() (err error) { d.Backlog, err = p.Store.Webhooks.Backlog(ctx(c)); return },
-	)
-	d.Draft = *cmp.Or(draft, &d.Saved)
-	return p.show(c, views.Settings(d), err)
+	saved, err := p.Store.Settings(ctx(c))
+	return p.show(c, views.Settings(views.SettingsData{Saved: saved, Draft: *cmp.Or(draft, &saved)}), err)
 }
 
 func readSettingsForm(c echo.Context, s bitstore.Settings) (_ bitstore.Settings, err error) {
@@ -100,22 +94,4 @@ func (p *pages) saveSettings(c echo.Context) error {
 
 func (p *pages) tellOfChanges(c echo.Context, changes merge.Changes) {
 	p.warn(c, views.Colleague{Changes: changes}.Text(p.pageContext(c), views.Catalog{}))
-}
-
-func (p *pages) saveWebhook(c echo.Context) error {
-	hook, err := p.Store.Webhooks.Get(ctx(c))
-	if err != nil {
-		return err
-	}
-	form, address := c.Request().Form, strings.TrimSpace(c.FormValue("url"))
-	var changes merge.Changes
-	if form.Has("seen_url") {
-		address = merge.Value(&changes, "url", form.Get("seen_url"), address, hook.URL)
-		form.Del("seen_url") // they are told now
-		p.tellOfChanges(c, changes)
-	}
-	if err = clashIn(changes); err == nil {
-		_, err = p.Store.Webhooks.Set(ctx(c), address)
-	}
-	return p.finish(c, err, p.settings, "/settings", say(c, "Saved the webhook."))
 }

@@ -32,7 +32,7 @@ func actionName(ctx context.Context, action string) string {
 
 // The store records who acted in English, where that is no person.
 var builtInActors = []words.Message{
-	"admin token", "command line", "dashboard", "library", "sample data", "set-up link", "single sign-on",
+	"admin token", "check-in page", "command line", "dashboard", "library", "sample data", "set-up link", "single sign-on",
 }
 
 func actorName(ctx context.Context, actor string) string { return among(ctx, builtInActors, actor) }

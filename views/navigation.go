@@ -31,6 +31,7 @@ var navigation = []section{
 		pages: []navPage{{path: "/users"}, {path: "/user"}},
 	},
 	{label: "Leaderboards", icon: "M3 20v-8h6V5h6v10h6v5zM9 12v8M15 15v5", pages: []navPage{{path: "/leaderboards"}}},
+	{label: "Points", icon: "M12 4a8 8 0 100 16 8 8 0 000-16M12 8.500l3 3.500-3 3.500L9 12z", pages: []navPage{{path: "/points"}}},
 	{label: "Bulk repair", icon: "M4 6h16v14H4zM8 3v4M16 3v4M12 10v6M9 13h6", role: bitstore.Operator, pages: []navPage{{path: "/repair"}}},
 	{
 		heading: "Analytics", label: "Reports", icon: "M4 4v16h16M8 15l4-5 3 3 5-7",
@@ -49,7 +50,7 @@ var navigation = []section{
 	},
 	{
 		label: "Settings", icon: "M4 7h16M4 17h16M9 4v6M15 14v6", role: bitstore.Admin,
-		pages: []navPage{{"/settings", "General"}, {"/accounts", "Accounts"}, {"/sign-on", "Single sign-on"}, {"/keys", "API keys"}, {"/audit", "Audit log"}},
+		pages: []navPage{{"/settings", "General"}, {"/webhook", "Webhook"}, {"/accounts", "Accounts"}, {"/sign-on", "Single sign-on"}, {"/keys", "API keys"}, {"/audit", "Audit log"}},
 	},
 }
 

@@ -63,7 +63,7 @@ func Overview(d OverviewData) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if d.Backlog.LastFailure != "" && may(ctx, bitstore.Operator) {
-				templ_7745c5c3_Err = backlogNotice(d.Backlog).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = backlogNotice("Waiting for the webhook: %d {reward|rewards}, the oldest from %s.", d.Backlog).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -68,8 +68,11 @@ func CycleText(cycle []int) string { return strings.Join(mapped(cycle, strconv.I
 func RulesText(p checkin.Program) string { return jsonOf(p) }
 
 func giftText(ctx context.Context, points int, prize string, freezes int) string {
-	return language(ctx).List(either(points > 0, say(ctx, "%d {point|points}", points), ""),
-		either(prize != "", "“"+prize+"”", ""), either(freezes > 0, say(ctx, "%d {freeze|freezes}", freezes), ""))
+	gifts := []string{either(points > 0, say(ctx, "%d {point|points}", points), "")}
+	for name := range strings.SplitSeq(prize, ",") {
+		gifts = append(gifts, either(name != "", "“"+name+"”", ""))
+	}
+	return language(ctx).List(append(gifts, either(freezes > 0, say(ctx, "%d {freeze|freezes}", freezes), ""))...)
 }
 
 // RewardText says what a program's milestone gives, and when.

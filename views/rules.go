@@ -6,12 +6,11 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
-func jsonOf[T bitstore.Rule | bitstore.Settings | access.SignOnRules | checkin.Program](value T) string {
+func jsonOf[T any](value T) string {
 	text, _ := json.Marshal(value) // these always can be
 	return string(text)
 }

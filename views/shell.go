@@ -16,12 +16,13 @@ import (
 
 // Shell is what every page knows about its request.
 type Shell struct {
-	Account  bitstore.Account // zero before signing in
-	Language *words.Language
-	Demo     bool
-	URL      *url.URL
-	Origin   string // such as http://127.0.0.1:8080, for commands to paste
-	Now      time.Time
+	Account    bitstore.Account // zero before signing in
+	Language   *words.Language
+	Demo       bool
+	DemoScreen string // the address of its check-in page
+	URL        *url.URL
+	Origin     string // such as http://127.0.0.1:8080, for commands to paste
+	Now        time.Time
 	Notices
 	// Token is new for each page, and Page is the address that its forms lead back to.
 	Token, Page string

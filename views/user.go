@@ -11,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -21,6 +22,7 @@ type UserData struct {
 	Status      checkin.Status
 	TakesPartIn []Participation
 	History     bitstore.History
+	Statement   wallet.Statement // its first entries
 	Calendar    bitstore.Calendar
 	Events      []activity.EventDays // in the calendar's month
 	Selected    bitstore.Day         // the day whose details are open, if any

@@ -169,7 +169,7 @@ func TestBadRequestsNameTheCauseAndWriteNothing(t *testing.T) {
 func TestOpenAPIDescribesTheRoutes(t *testing.T) {
 	s := newSite(t)
 	s.expect("GET openapi.json", "", 200, `{"openapi":"3.1.0","paths":{"/api/v1/users/{id}/checkins":{"post":{
-		"security":[{"key":["checkins"]}],"parameters":[{"name":"id"}],"responses":{"200":{},"201":{}}}}}}`)
+		"security":[{"key":["checkins"]},{"token":[]}],"parameters":[{"name":"id"}],"responses":{"200":{},"201":{}}}}}}`)
 }
 
 func TestWithRedisDown(t *testing.T) {

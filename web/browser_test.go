@@ -26,9 +26,14 @@ type browser struct {
 	site *site
 	// refusal is a status that the test asks for, which Chromium reports as an error.
 	refusal atomic.Int32
+	// ignored is a part of another message that the test asks for.
+	ignored atomic.Value
 }
 
 func (b *browser) expects(message string) bool {
+	if part, isSet := b.ignored.Load().(string); isSet && strings.Contains(message, part) {
+		return true
+	}
 	return strings.Contains(message, fmt.Sprintf("responded with a status of %d ", b.refusal.Load()))
 }
 

@@ -22,6 +22,8 @@ type dashboardPage struct {
 func everyPage(s *site) []dashboardPage {
 	s.newKey(bitstore.ScopeRead, bitstore.ScopeCheckins)
 	s.load(strings.Repeat("很长的名字", 8), strings.Repeat("very-long-id-", 15)+" 2026-01-15")
+	must(s.Webhooks.Set(ctx, "http://127.0.0.1:1/hook"))
+	s.call("POST webhook/test", "")
 	top := must(s.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 150, Limit: 1}))[0].User
 	player := must(must(s.Audiences.Select(ctx, bitstore.Rule{Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen})).Page(ctx, bitstore.Page{}))[0].ID
 	pages := []dashboardPage{
@@ -36,6 +38,7 @@ func everyPage(s *site) []dashboardPage {
 		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
 		{"programs", "/programs", 0}, {"program", "/programs/report?program=festival", 2}, {"program-form", "/programs/edit?program=festival", 0},
 		{"program-user", views.UserLink(player, "program", "festival"), 0},
+		{"points", "/points", 2}, {"statement", "/user/statement?id=" + player, 0}, {"webhook", "/webhook", 0},
 		{"sign-on", "/sign-on", 0}, {"search", "/search?find=re", 0}, {"before", "/trailing?range=30&before=true", 2},
 	}
 	if bitstore.CodeOf(errOf(s.Maintenance.Usage(ctx))) == bitstore.Forbidden { // the stand-in for Redis cannot tell

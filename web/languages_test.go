@@ -46,7 +46,7 @@ var untranslated = []string{
 	"Punchcard", "English", "Redis", "Valkey", "API", "SDK", "ID", "UTC", "DAU", "WAU", "MAU", "URL", "KiB", "MiB", "SHA",
 	"CSV", "TSV", "xlsx", "JSON Lines", "gzip", "Webhook", "Standard Webhooks", "2xx", "OpenFeature", "OFREP", "OpenID Connect",
 	"--shards", "maxmemory", "appendonly yes", "Authorization: Bearer KEY", "/api/v1/openapi.json", "read", "evaluate", "checkins",
-	"claim", "Issuer", "groups", "realm_access.roles", "new-homepage", "viewer、operator 或 admin",
+	"WebView", "iframe", "http://127.0.0.1:1", "reward.granted", "claim", "Issuer", "groups", "realm_access.roles", "new-homepage", "viewer、operator 或 admin",
 }
 
 var (
@@ -60,7 +60,7 @@ func (p *page) english(names []string) (found []string) {
 	for _, script := range p.Find(`script[type="application/json"]`).EachIter() {
 		texts = append(texts, chartTexts(gjson.Get(script.Text(), "option"))...)
 	}
-	p.Find("script, code, pre, textarea").Remove()
+	p.Find("script, code, pre, samp, textarea").Remove()
 	for node := range p.Nodes[0].Descendants() {
 		if node.Type == html.TextNode {
 			texts = append(texts, node.Data)
@@ -125,7 +125,7 @@ func TestNoChinesePageHasEnglish(t *testing.T) {
 	check(sample.Load(ctx, s.options))
 	pages := everyPage(s)
 	admin := s.staff(bitstore.Admin)
-	names := append(namesIn(s), "admin", "ada", "test", "Points for imported days")
+	names := append(namesIn(s), "admin", "ada", "test", "Sticker pack")
 	if len(admin.open("/retention").english(names)) < 20 {
 		t.Error("the English page passes for Chinese")
 	}

@@ -24,10 +24,16 @@ func TestTwoAdminsEditTheSettings(t *testing.T) {
 	clash.press("Save settings").shows("Saved the settings").lacks("while this page was open")
 	s.expect("GET settings", "", 200, `{"daily_points":30,"makeup_days":5,"makeup_quota":2,"milestones":[{"days":7},{"days":30}]}`)
 
+	first, second, third = admin.open("/webhook"), admin.open("/webhook"), admin.open("/webhook")
 	first.press("Save webhook", "url", "http://127.0.0.1:1/first")
 	second.press("Save webhook").shows("from None to http://127.0.0.1:1/first. This is kept")
 	third.press("Save webhook", "url", "http://127.0.0.1:1/third").shows("You changed this too").press("Save webhook")
 	s.expect("GET webhook", "", 200, `{"url":"http://127.0.0.1:1/third"}`)
+
+	first.press("Save the messages", "types", "streak.lost", "min_streak", "9")
+	second.press("Save the messages", "hours_before", "2").shows("Saved the messages", "This is kept")
+	third.press("Save the messages", "hours_before", "5").shows("Nothing was saved")
+	s.expect("GET webhook", "", 200, `{"subscription":{"types":["streak.lost"],"min_streak":9,"hours_before":2}}`)
 }
 
 func TestTwoAdminsEditAFlag(t *testing.T) {

@@ -35,13 +35,8 @@ func newMetrics(config Config) *metrics {
 			}
 			return 1
 		}),
-		gauge("webhook_backlog", "Rewards that have not been delivered.", func(ctx context.Context) float64 {
-			backlog, err := config.Store.Webhooks.Backlog(ctx)
-			if err != nil {
-				return math.NaN()
-			}
-			return float64(backlog.Waiting)
-		}))
+		gauge("webhook_backlog", "Rewards that have not been delivered.", waiting(config.Store.Webhooks.Backlog)),
+		gauge("reminder_backlog", "Reminders that have not been delivered.", waiting(config.Store.Webhooks.ReminderBacklog)))
 	for cause := range config.Store.Drops.SinceStart() {
 		m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
 			Name: "punchcard_dropped_total", Help: "What this server could not keep.", ConstLabels: prometheus.Labels{"cause": string(cause)},
@@ -75,5 +70,15 @@ func (m *metrics) serve(store *bitstore.Store) echo.HandlerFunc {
 			return err
 		}
 		return handler(c)
+	}
+}
+
+func waiting(read func(context.Context) (bitstore.Backlog, error)) func(context.Context) float64 {
+	return func(ctx context.Context) float64 {
+		backlog, err := read(ctx)
+		if err != nil {
+			return math.NaN()
+		}
+		return float64(backlog.Waiting)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/api"
 )
 
 // Echo routes on the escaped path only when it differs from the usual escaping, and leaves parameters as it
@@ -39,7 +40,7 @@ func unescapeParams(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
-	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 func securityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
@@ -59,14 +60,14 @@ func withStack(_ echo.Context, err error, stack []byte) error {
 	return fmt.Errorf("panic: %w\n%s", err, stack)
 }
 
-// flagsInBrowsers lets pages of the origins in the settings call OFREP, and nothing else.
-func flagsInBrowsers(store *bitstore.Store) echo.MiddlewareFunc {
+// listedOrigins lets pages of the origins in the settings call OFREP and the routes that take user tokens, and nothing else.
+func listedOrigins(store *bitstore.Store) echo.MiddlewareFunc {
 	return middleware.CORSWithConfig(middleware.CORSConfig{
 		Skipper: func(c echo.Context) bool {
-			return c.Request().Header.Get(echo.HeaderOrigin) == "" || !strings.HasPrefix(c.Path(), "/ofrep/")
+			return c.Request().Header.Get(echo.HeaderOrigin) == "" || !strings.HasPrefix(c.Path(), "/ofrep/") && !api.ForBrowsers(c)
 		},
 		AllowOriginFunc: func(origin string) (bool, error) { return store.Flags.AllowsOrigin(context.Background(), origin), nil },
-		AllowMethods:    []string{http.MethodPost},
+		AllowMethods:    []string{http.MethodGet, http.MethodPost},
 		AllowHeaders:    []string{"Authorization", "X-API-Key", "Content-Type", "If-None-Match"},
 		ExposeHeaders:   []string{"ETag", "Retry-After"},
 		MaxAge:          600,

@@ -100,11 +100,11 @@ func TestTheWebhookSetOnItsPageIsDelivered(t *testing.T) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { received <- delivery{r.Header, must(io.ReadAll(r.Body))} }))
 	defer receiver.Close()
 	admin := s.staff(bitstore.Admin)
-	secret := admin.open("/settings").press("Save webhook", "url", " "+receiver.URL+"/hook ").texts("details pre")[0]
+	secret := admin.open("/webhook").press("Save webhook", "url", " "+receiver.URL+"/hook ").texts("details pre")[0]
 	s.expect("POST users/ada/checkins", "", 201, "")
 	same(t, "delivered", must(s.Webhooks.DeliverRewards(ctx, webhook.Post)), 1)
 	got := <-received
 	check(must(standard.NewWebhook(secret)).VerifyIgnoringTimestamp(got.body, got.header))
 	same(t, string(got.body), holds(parse(string(got.body)), parse(`{"data":{"user":"ada","points":10}}`)), true)
-	admin.open("/settings").shows("No rewards are waiting")
+	admin.open("/webhook").shows("No rewards are waiting")
 }

@@ -98,7 +98,7 @@ func TestAWebhooksReceiverIsObeyed(t *testing.T) {
 	same(t, "calls within the hour", callsAfter(59*time.Minute, 200), 0)
 	same(t, "calls after the hour", callsAfter(time.Minute, 410) > 0, true)
 	same(t, "calls after 410", callsAfter(48*time.Hour, 200), 0)
-	s.staff(bitstore.Admin).open("/settings").shows("2 rewards", "410 Gone, so delivery has stopped").press("Save webhook")
+	s.staff(bitstore.Admin).open("/webhook").shows("2 rewards", "410 Gone, so delivery has stopped").press("Save webhook")
 	same(t, "calls once it is saved again", callsAfter(0, 200), 2)
 }
 

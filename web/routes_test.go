@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -17,12 +18,14 @@ import (
 // access lists every route under who may use it. It is written by hand, apart from the server's own tables.
 var access = map[string]string{
 	"anyone": `GET /healthz, GET /readyz, GET /static/*, GET /signin, POST /signin, GET /setup, POST /setup,
-		GET /signin/oidc, GET /signin/oidc/callback`,
+		GET /signin/oidc, GET /signin/oidc/callback, GET /screen`,
+	"token": `GET /screen/content, POST /screen/content`,
 
 	"role viewer": `GET /, GET /password, POST /password, GET /users, GET /users/months, POST /users/months, GET /user, GET /leaderboards, GET /leaderboards/list,
 		GET /active, GET /trailing, GET /retention, GET /lifecycle, GET /stickiness, GET /members, POST /members,
 		GET /audiences, GET /audiences/new, POST /audiences/new, POST /audiences/upload, POST /audiences/delete, GET /events, GET /online,
-		GET /events/export, GET /flags, GET /flags/:key, GET /programs, GET /programs/report, GET /search, POST /language, POST /signout`,
+		GET /events/export, GET /flags, GET /flags/:key, GET /programs, GET /programs/report, GET /search, POST /language, POST /signout,
+		GET /points, GET /user/statement, GET /programs/preview`,
 	"role operator": `POST /user/checkin, POST /user/correct, POST /user/points, POST /user/mark, GET /repair, POST /repair,
 		POST /user/zone, POST /user/freezes, GET /programs/edit, POST /programs/edit, POST /programs/end, POST /programs/delete`,
 	"role admin": `POST /events/delete, POST /marks/delete, POST /flags, POST /flags/:key/switch, POST /flags/:key/percent,
@@ -31,7 +34,8 @@ var access = map[string]string{
 		GET /storage, POST /storage/limit, POST /storage/limit/exposure, POST /storage/limit/audit,
 		GET /storage/planner, GET /storage/inspector,
 		GET /settings, POST /settings, POST /settings/webhook, GET /accounts, POST /accounts, POST /accounts/role,
-		POST /accounts/remove, GET /keys, POST /keys, POST /keys/revoke, GET /audit, GET /sign-on, POST /sign-on`,
+		POST /accounts/remove, GET /keys, POST /keys, POST /keys/revoke, GET /audit, GET /sign-on, POST /sign-on,
+		GET /webhook, POST /webhook/subscription, POST /webhook/test, POST /webhook/retry`,
 
 	"scope read": `GET /metrics, GET ~/openapi.json, GET ~/users/:id, GET ~/users/:id/calendar, GET ~/users/:id/history, POST ~/calendars,
 		GET ~/users/:id/events, GET ~/programs, GET ~/programs/:key, POST ~/programs/:key/estimate, GET ~/programs/:key/report,
@@ -44,9 +48,11 @@ var access = map[string]string{
 		GET ~/audiences, GET ~/audiences/:id, GET ~/marks, GET ~/users/:id/marks, GET ~/users/:id/marks/:name,
 		GET ~/presence, GET ~/presence.csv, GET ~/users/:id/presence, GET ~/settings,
 		GET ~/flags, GET ~/flags/:key, GET ~/users/:id/flags, POST ~/flags/:key/preview, GET ~/flags/:key/history,
-		GET ~/flags/:key/exposure, GET ~/flags/:key/impact`,
+		GET ~/flags/:key/exposure, GET ~/flags/:key/impact,
+		GET ~/users/:id/points, GET ~/points, GET ~/points.csv, POST ~/leaderboards/:board/among, POST ~/programs/:key/leaderboards/:board/among`,
 	"scope evaluate": `POST /ofrep/v1/evaluate/flags, POST /ofrep/v1/evaluate/flags/:key`,
-	"scope checkins": `POST ~/users/:id/checkins, POST ~/users/:id/programs/:key/checkins, POST ~/users/:id/programs/:key/freezes`,
+	"scope checkins": `POST ~/users/:id/checkins, POST ~/users/:id/programs/:key/checkins, POST ~/users/:id/programs/:key/freezes, POST ~/users/:id/tokens`,
+	"scope points":   `POST ~/users/:id/points`,
 	"scope events": `POST ~/events, PATCH ~/users/:id, PUT ~/users/:id/marks/:name, DELETE ~/users/:id/marks/:name,
 		PUT ~/users/:id/presence, DELETE ~/users/:id/presence, POST /v1/batch, POST /v1/import, POST /v1/track,
 		POST /v1/page, POST /v1/screen, POST /v1/identify, POST /v1/group, POST /v1/alias,
@@ -58,8 +64,23 @@ var access = map[string]string{
 	"scope admin": `PUT ~/flags/:key, POST ~/flags/:key/rollback, PATCH ~/settings, GET ~/webhook, PUT ~/webhook, GET ~/audit,
 		DELETE ~/flags/:key, GET ~/exposure/limit, PUT ~/exposure/limit, GET ~/audit/limit, PUT ~/audit/limit,
 		GET ~/storage, PUT ~/events/:name/limit, DELETE ~/users/:id, DELETE ~/events/:name, DELETE ~/marks/:name,
-		PUT ~/programs/:key, DELETE ~/programs/:key`,
+		PUT ~/programs/:key, DELETE ~/programs/:key, PATCH ~/webhook/subscription, GET ~/webhook/deliveries, POST ~/webhook/test, POST ~/webhook/retry`,
 }
+
+// forTokens lists what a user token may call as well, for its own user.
+const forTokens = `GET /screen/content, POST /screen/content, GET ~/users/:id, GET ~/users/:id/programs/:key, GET ~/users/:id/points,
+	GET ~/users/:id/calendar, GET ~/users/:id/programs/:key/calendar, GET ~/users/:id/history, GET ~/users/:id/programs/:key/history,
+	POST ~/users/:id/checkins, POST ~/users/:id/programs/:key/checkins, POST ~/users/:id/programs/:key/freezes,
+	GET ~/leaderboards/:board, GET ~/programs/:key/leaderboards/:board, GET ~/leaderboards/:board/users/:id, GET ~/programs/:key/leaderboards/:board/users/:id`
+
+func routesIn(list string) (routes []string) {
+	for route := range strings.SplitSeq(list, ",") {
+		routes = append(routes, strings.Replace(strings.TrimSpace(route), "~", "/api/v1", 1))
+	}
+	return routes
+}
+
+var noRedirects = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 var pathParameter = regexp.MustCompile(`:\w+|\*`)
 
@@ -68,8 +89,8 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	s := newSite(t)
 	needs := map[string]string{}
 	for who, routes := range access {
-		for route := range strings.SplitSeq(routes, ",") {
-			needs[strings.Replace(strings.TrimSpace(route), "~", "/api/v1", 1)] = who
+		for _, route := range routesIn(routes) {
+			needs[route] = who
 		}
 	}
 	roles := []string{"role viewer", "role operator", "role admin"}
@@ -81,7 +102,6 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	for _, scope := range bitstore.Scopes() {
 		callers["scope "+string(scope)] = []string{"Authorization", "Bearer " + s.newKey(scope)}
 	}
-	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 	routes := s.echo.Routes()
 	same(t, "the number of routes", len(routes), len(needs))
@@ -95,7 +115,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 			continue
 		}
 		for caller, headers := range callers {
-			got := send(client, route.Method, s.url+pathParameter.ReplaceAllString(route.Path, "x"), "", headers...)
+			got := send(noRedirects, route.Method, s.url+pathParameter.ReplaceAllString(route.Path, "x"), "", headers...)
 			toSignIn := strings.HasPrefix(got.header.Get("Location"), "/signin") && got.header.Get("Set-Cookie") == ""
 			outcome := map[int]string{401: "unknown", 403: "forbidden", 500: "failed", 303: map[bool]string{true: "unknown"}[toSignIn]}[got.status]
 			want := ""
@@ -114,11 +134,37 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	}
 }
 
+func TestEveryRouteWithAUserToken(t *testing.T) {
+	s := newSite(t)
+	s.expect("PATCH settings", `{"cors_origins":["https://app.example"]}`, 200, "")
+	token := s.token("x")
+	for _, route := range s.echo.Routes() {
+		name := route.Method + " " + route.Path
+		if slices.Contains(routesIn(access["anyone"]), name) {
+			continue
+		}
+		isAllowed := slices.Contains(routesIn(forTokens), name)
+		for user, want := range map[string]bool{"x": isAllowed, "y": isAllowed && !strings.Contains(route.Path, ":id")} {
+			s.clock.Advance(time.Second) // stay within the rate
+			got := send(noRedirects, route.Method, s.url+pathParameter.ReplaceAllString(strings.Replace(route.Path, ":id", user, 1), "x"), "", token...)
+			isRefused := got.status == 401 || got.status == 403 || strings.HasPrefix(got.header.Get("Location"), "/signin")
+			if isRefused == want || got.status >= 500 {
+				t.Errorf("%s for the user %s: %d %.200s", name, user, got.status, got.body)
+			}
+		}
+		for origin, isListed := range map[string]bool{"https://app.example": true, "https://other.example": false} {
+			preflight := send(noRedirects, http.MethodOptions, s.url+pathParameter.ReplaceAllString(route.Path, "x"), "", "Origin", origin, "Access-Control-Request-Method", route.Method)
+			same(t, name+" is open to "+origin, preflight.header.Get("Access-Control-Allow-Origin") != "",
+				isListed && (isAllowed && strings.HasPrefix(route.Path, "/api/") || strings.HasPrefix(route.Path, "/ofrep/")))
+		}
+	}
+}
+
 func TestEveryFormRefusesOtherSites(t *testing.T) {
 	s := newSite(t)
 	admin, forms := s.staff(bitstore.Admin), 0
 	for _, route := range s.echo.Routes() {
-		if route.Method != http.MethodPost || strings.Contains(route.Path, "/v1/") {
+		if route.Method != http.MethodPost || strings.Contains(route.Path, "/v1/") || route.Path == "/screen/content" { // these take no cookie
 			continue
 		}
 		forms++

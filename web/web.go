@@ -38,7 +38,7 @@ func New(config Config) *echo.Echo {
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		securityHeaders,
 		unescapeParams,
-		flagsInBrowsers(config.Store),
+		listedOrigins(config.Store),
 		middleware.GzipWithConfig(middleware.GzipConfig{Skipper: forPrograms, Level: 1}),
 	)
 

@@ -114,9 +114,6 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*config.Config, *userFa
 
 // AllowsOrigin reports whether pages of an origin may evaluate flags. It follows a change within a second.
 func (f *Flags) AllowsOrigin(ctx context.Context, origin string) bool {
-	c, err := f.catalog.Recent(ctx)
-	if err != nil {
-		c = f.catalog.Last()
-	}
-	return slices.Contains(settings.Of(c).CORSOrigins, origin) || slices.Contains(settings.Of(c).CORSOrigins, "*")
+	origins := settings.Origins(ctx, f.catalog)
+	return slices.Contains(origins, origin) || slices.Contains(origins, "*")
 }

@@ -86,9 +86,7 @@ func (im *Import) Add(user, event string, day civil.Day) error {
 		im.events[strings.Clone(event)] = e // a clone does not keep the caller's whole line alive
 	}
 	if !seenUser {
-		user, u.shard = strings.Clone(user), int32(im.m.space.ShardOf(user).Number)
-		u.position = int32(len(im.shards[u.shard].users))
-		im.users[user], im.shards[u.shard].users = u, append(im.shards[u.shard].users, user)
+		u = im.place(user)
 	}
 	im.last, im.lastID = u, user
 	part := &im.shards[u.shard]
@@ -102,6 +100,22 @@ func (im *Import) Add(user, event string, day civil.Day) error {
 	}
 	users.Add(int(u.position))
 	return nil
+}
+
+// AddUser makes a user known, without any day.
+func (im *Import) AddUser(user string) error {
+	err := valid.User(user)
+	if _, seen := im.users[user]; !seen && err == nil {
+		im.place(user)
+	}
+	return err
+}
+
+func (im *Import) place(user string) (u importedUser) {
+	user, u.shard = strings.Clone(user), int32(im.m.space.ShardOf(user).Number)
+	u.position = int32(len(im.shards[u.shard].users))
+	im.users[user], im.shards[u.shard].users = u, append(im.shards[u.shard].users, user)
+	return u
 }
 
 // Summary describes what has been added.

@@ -14,7 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
-// SetZone gives a user a time zone, such as America/New_York. Call it before adding their days; without any, it is not stored.
+// SetZone gives a user a time zone, such as America/New_York. Call it before adding their days. It is stored only if the user is added.
 func (im *Import) SetZone(user, zone string) error {
 	if _, err := zones.Load(zone); err != nil || valid.User(user) != nil {
 		return cmp.Or(err, valid.User(user))

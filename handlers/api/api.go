@@ -33,14 +33,18 @@ const (
 func Mount(e *echo.Echo, intake spool.Intake) {
 	config := huma.DefaultConfig("Punchcard", "1")
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
-	config.Transformers = []huma.Transformer{spellOutDetail}
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Transformers = []huma.Transformer{completeProblem}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"key": {Type: "http", Scheme: "bearer"}, "token": {Type: "http", Scheme: "bearer", Description: "A user token, for that user alone."},
+	}
 	s := &server{store: intake.Store, intake: intake}
 	s.huma = huma.NewAPI(config, echoAdapter{e, s.require, map[string]echo.HandlerFunc{"check-a-user-in": s.checkInNow}})
 
 	s.mountCheckins()
 	s.mountPrograms()
 	s.mountUsers()
+	s.mountPoints()
+	s.mountTokens()
 	s.mountLeaderboards()
 	s.mountEvents()
 	s.mountReports()
@@ -53,7 +57,9 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	s.mountSegment(e)
 	s.mountStorage()
 	s.mountSettings()
+	s.mountWebhook()
 	s.listRuleOps()
+	s.describeCode()
 	handle(s, "GET /openapi.json", bitstore.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
 		// No answer has null for a list. Requests may still have it, so the schemas that check them are left as they are.
 		document, err := s.huma.OpenAPI().MarshalJSON()
@@ -108,6 +114,9 @@ func handle[I, O any](s *server, route string, scope bitstore.Scope, summary str
 		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1, // the server's own timeout applies
 		Responses: map[string]*huma.Response{},
 	}
+	if takesTokens(method, echoPath.Replace(op.Path)) {
+		op.Security = append(op.Security, map[string][]string{"token": {}})
+	}
 	huma.Register(s.huma, op, func(ctx context.Context, in *I) (*O, error) {
 		out, err := run(ctx, in)
 		if err != nil {
@@ -124,12 +133,6 @@ func handle[I, O any](s *server, route string, scope bitstore.Scope, summary str
 	for _, status := range statuses {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: usual.Content, Headers: usual.Headers}
 	}
-}
-
-// codedError is a problem document with the ID of its cause.
-type codedError struct {
-	huma.ErrorModel
-	Code string `json:"code,omitempty"`
 }
 
 // describeNumbers corrects the type of a number that is read as text, to tell 0 from none.
@@ -153,18 +156,4 @@ func handleCSV[I any](s *server, route, summary string, run func(context.Context
 			table.Send(ctx, c.BodyWriter())
 		}}, err
 	})
-}
-
-// spellOutDetail moves the causes of a failed validation into the detail, where a person looks for them.
-func spellOutDetail(_ huma.Context, _ string, body any) (any, error) {
-	problem, isProblem := body.(*huma.ErrorModel)
-	if !isProblem || len(problem.Errors) == 0 {
-		return body, nil
-	}
-	var causes []string
-	for _, cause := range problem.Errors[:min(len(problem.Errors), 3)] {
-		causes = append(causes, strings.TrimPrefix(cause.Location+": "+cause.Message, ": "))
-	}
-	problem.Detail, problem.Errors = strings.Join(causes, "; "), nil
-	return problem, nil
 }

@@ -10,8 +10,10 @@ import (
 )
 
 // Bearer returns the API key of a request.
-func Bearer(r *http.Request) string {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+func Bearer(r *http.Request) string { return bearerIn(r.Header.Get("Authorization")) }
+
+func bearerIn(header string) string {
+	scheme, secret, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
 	}
@@ -25,12 +27,15 @@ func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			r := c.Request()
+			// Bodies are JSON whatever they claim; curl -d claims a form.
+			r.Header.Set("Content-Type", "application/json")
+			if s.store.Tokens.IsToken(Bearer(r)) {
+				return s.asUser(c, next)
+			}
 			name, err := s.store.APIKeys.Authorize(r.Context(), Bearer(r), scope)
 			if err != nil {
 				return err
 			}
-			// Bodies are JSON whatever they claim; curl -d claims a form.
-			r.Header.Set("Content-Type", "application/json")
 			if audited {
 				c.SetRequest(r.WithContext(bitstore.WithActor(r.Context(), name)))
 			}

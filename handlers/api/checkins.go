@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 )
@@ -74,6 +75,9 @@ func (s *server) checkInNow(c echo.Context) error {
 }
 
 func (s *server) recordCheckin(ctx context.Context, program string, in bitstore.Checkin) (*created[checkinResult], error) {
+	if err := enduser.MayCheckIn(ctx, s.store, program, in); err != nil {
+		return nil, err
+	}
 	receipt, queued, err := s.intake.CheckIn(ctx, program, in)
 	return &created[checkinResult]{unlessQueued(statusFor(receipt.First), queued), checkinResult{receipt, queued}}, err
 }

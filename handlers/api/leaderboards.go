@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
@@ -26,6 +27,21 @@ func (s *server) mountLeaderboards() {
 	) (*reply[boardEntry], error) {
 		return s.rank(ctx, in.Key, &in.Rank)
 	})
+	handle(s, "POST /leaderboards/{board}/among", bitstore.ScopeRead, "Rank some users", func(ctx context.Context, in *struct {
+		Name bitstore.Board `path:"board" enum:"current,longest,month"`
+		Body amongRequest
+	},
+	) (*reply[leaderboard], error) {
+		return s.among(ctx, "", in.Name, in.Body)
+	})
+	handle(s, "POST /programs/{key}/leaderboards/{board}/among", bitstore.ScopeRead, "Rank some users in a program", func(ctx context.Context, in *struct {
+		params.Program
+		Name bitstore.Board `path:"board" enum:"current,longest,month"`
+		Body amongRequest
+	},
+	) (*reply[leaderboard], error) {
+		return s.among(ctx, in.Key, in.Name, in.Body)
+	})
 	handleCSV(s, "GET /leaderboards/{board}/top.csv", "List the top 1000", inDefault(s.leaderboardCSV))
 	handleCSV(s, "GET /programs/{key}/leaderboards/{board}/top.csv", "List the top 1000 in a program", func(ctx context.Context, in *struct {
 		params.Program
@@ -41,34 +57,57 @@ type boardEntry struct {
 	User   string `json:"user"`
 	Streak *int   `json:"streak,omitempty" doc:"On the current and longest boards."`
 	Days   *int   `json:"days,omitempty" doc:"On the month board."`
+	You    bool   `json:"you,omitempty" doc:"With a user token: this is its user. All other IDs are masked."`
 }
 
-func entryOn(board bitstore.Board, e bitstore.Entry) boardEntry {
+func entryOn(ctx context.Context, board bitstore.Board, e bitstore.Entry) boardEntry {
+	entry := boardEntry{Rank: e.Rank, User: e.User, Streak: &e.Days}
 	if board == bitstore.DaysThisMonth {
-		return boardEntry{Rank: e.Rank, User: e.User, Days: &e.Days}
+		entry.Streak, entry.Days = nil, &e.Days
 	}
-	return boardEntry{Rank: e.Rank, User: e.User, Streak: &e.Days}
+	if viewer := enduser.Of(ctx); viewer == e.User {
+		entry.You = true
+	} else if viewer != "" {
+		entry.User = enduser.Mask(e.User)
+	}
+	return entry
 }
 
 type leaderboard struct {
 	Entries []boardEntry `json:"entries"`
 }
 
-func (s *server) leaderboard(ctx context.Context, program string, in *requests.Board) (*reply[leaderboard], error) {
-	top, err := s.store.Boards.In(program).Top(ctx, in.Name, in.Page())
+func boardOf(ctx context.Context, board bitstore.Board, top []bitstore.Entry) leaderboard {
 	entries := make([]boardEntry, len(top))
 	for i, e := range top {
-		entries[i] = entryOn(in.Name, e)
+		entries[i] = entryOn(ctx, board, e)
 	}
-	return ok(leaderboard{entries}, err)
+	return leaderboard{entries}
+}
+
+func (s *server) leaderboard(ctx context.Context, program string, in *requests.Board) (*reply[leaderboard], error) {
+	if in.Audience != "" && enduser.Of(ctx) != "" { // it would show who is in the audience, and takes as long as a report
+		return nil, enduser.Forbidden()
+	}
+	top, _, err := in.List(ctx, s.store.Boards.In(program), in.Page())
+	return ok(boardOf(ctx, in.Name, top), err)
+}
+
+type amongRequest struct {
+	Users []userID `json:"users" maxItems:"1000" doc:"Those who are not on the board come last, with rank 0."`
+}
+
+func (s *server) among(ctx context.Context, program string, board bitstore.Board, in amongRequest) (*reply[leaderboard], error) {
+	entries, err := s.store.Boards.In(program).Among(ctx, board, userIDs(in.Users))
+	return ok(boardOf(ctx, board, entries), err)
 }
 
 func (s *server) rank(ctx context.Context, program string, in *requests.Rank) (*reply[boardEntry], error) {
 	entry, err := s.store.Boards.In(program).Rank(ctx, in.Name, in.ID)
-	return ok(entryOn(in.Name, entry), err)
+	return ok(entryOn(ctx, in.Name, entry), err)
 }
 
 func (s *server) leaderboardCSV(ctx context.Context, program string, in *requests.Top) (tables.Table, error) {
-	top, err := s.store.Boards.In(program).Top(ctx, in.Name, bitstore.Page{Limit: bitstore.BoardDepth})
+	top, _, err := in.List(ctx, s.store.Boards.In(program), bitstore.Page{Limit: bitstore.BoardDepth})
 	return tables.Board(top), err
 }

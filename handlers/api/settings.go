@@ -11,8 +11,6 @@ import (
 func (s *server) mountSettings() {
 	handle(s, "GET /settings", bitstore.ScopeRead, "Get the settings", s.settings)
 	handle(s, "PATCH /settings", bitstore.ScopeAdmin, "Change settings", s.changeSettings)
-	handle(s, "GET /webhook", bitstore.ScopeAdmin, "Get the webhook and its backlog", s.webhook)
-	handle(s, "PUT /webhook", bitstore.ScopeAdmin, "Set the webhook", s.setWebhook)
 	handle(s, "GET /audit", bitstore.ScopeAdmin, "List the audit log", s.audit)
 }
 
@@ -36,28 +34,6 @@ func (s *server) changeSettings(ctx context.Context, in *struct {
 		return nil, err
 	}
 	return s.settings(ctx, nil)
-}
-
-type webhookState struct {
-	bitstore.Webhook
-	Backlog bitstore.Backlog `json:"backlog"`
-}
-
-func (s *server) webhook(ctx context.Context, _ *none) (*reply[webhookState], error) {
-	hook, err := s.store.Webhooks.Get(ctx)
-	if err != nil {
-		return nil, err
-	}
-	backlog, err := s.store.Webhooks.Backlog(ctx)
-	return ok(webhookState{hook, backlog}, err)
-}
-
-type webhookRequest struct {
-	URL string `json:"url" doc:"Empty to remove the webhook."`
-}
-
-func (s *server) setWebhook(ctx context.Context, in *struct{ Body webhookRequest }) (*reply[bitstore.Webhook], error) {
-	return ok(s.store.Webhooks.Set(ctx, in.Body.URL))
 }
 
 type auditPage struct {

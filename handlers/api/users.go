@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 )
@@ -55,7 +56,11 @@ func (s *server) changeUser(ctx context.Context, in *struct {
 }
 
 func (s *server) history(ctx context.Context, program string, in *params.User) (*reply[bitstore.History], error) {
-	return ok(s.store.Users.In(program).History(ctx, in.ID))
+	history, err := s.store.Users.In(program).History(ctx, in.ID)
+	for i := 0; i < len(history.Changes) && enduser.Of(ctx) != ""; i++ {
+		history.Changes[i].Actor, history.Changes[i].Reason = "", "" // staff wrote them for each other
+	}
+	return ok(history, err)
 }
 
 func (s *server) calendar(ctx context.Context, program string, in *requests.Calendar) (*reply[bitstore.Calendar], error) {

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -25,6 +26,9 @@ func TestTheDemoNeedsOnlyGo(t *testing.T) {
 	for _, path := range []string{"/retention", "/leaderboards", "/settings", "/signin"} {
 		contains(t, demo.ok("GET "+path, ""), "This is sample data, and it is not kept")
 	}
+	token := regexp.MustCompile(`#token=(eyJ[\w.-]+)`).FindStringSubmatch(demo.ok("GET /", ""))[1]
+	_, screen := demo.try("GET /screen/content?program=festival", "", "Authorization", "Bearer "+token)
+	contains(t, screen, "Check in now")
 	status, _ := demo.try("POST /api/v1/users/ada/checkins", "", "Authorization", demo.prints(`Bearer \w+`))
 	same(t, "the printed key checks in", status, 201)
 	same(t, "files left behind", len(must(os.ReadDir(s.dir))), 0)
@@ -75,6 +79,20 @@ func TestAnImportWritesAllOrNothing(t *testing.T) {
 	contains(t, s.run(file, "import", "-", "--skip-bad-rows", "--dry-run"), "dry run")
 	contains(t, s.run(file, "import", "-", "--skip-bad-rows", "--timezone", "Asia/Tokyo"), "1 new, 0 there already")
 	contains(t, s.run(file, "import", "-", "--skip-bad-rows"), "0 new, 1 there already")
+}
+
+func TestImportingBalancesTwiceAddsNothing(t *testing.T) {
+	s := onSharedRedis(t)
+	const file = "user,zone,points\nada,Asia/Tokyo,120\nbob,,5\n"
+	command := []string{"import-users", "-", "--points-column", "points", "--timezone-column", "zone"}
+	contains(t, s.run(file, append(command, "--dry-run")...), "2 users, with 125 points", "dry run")
+	contains(t, s.run(file, command...), "Added 125 points to 2 users")
+	contains(t, s.run(strings.Replace(file, ",5", ",6", 1), command...), "Added 0 points", "were imported before: 1 user", "other balances")
+	server := s.start("serve")
+	contains(t, server.ok("GET /api/v1/users/ada", ""), `"points":120`, "Asia/Tokyo")
+	contains(t, server.ok("GET /api/v1/points", ""), `"outstanding":125`)
+	contains(t, server.ok("POST /api/v1/members", `{"rule":{"op":"did","name":"active","last":7}}`), `"count":0`)
+	s.run("", "check")
 }
 
 func TestAServerDeliversRewards(t *testing.T) {

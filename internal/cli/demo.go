@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 	"github.com/punchcard-app/punchcard/internal/sample"
+	"github.com/punchcard-app/punchcard/views"
 	"github.com/punchcard-app/punchcard/web"
 )
 
@@ -44,7 +46,12 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		config := web.Config{Config: handlers.Config{Store: store, DemoToken: rand.Text()}}
+		token, err := store.Tokens.Issue(ctx, key, sample.Visitor, int(7*24*time.Hour/time.Second))
+		if err != nil {
+			return err
+		}
+		screen := views.Link(views.ScreenPath, "program", sample.Campaign) + "#token=" + token.Token
+		config := web.Config{Config: handlers.Config{Store: store, DemoToken: rand.Text(), DemoScreen: screen}}
 		fmt.Printf("The Punchcard demo is ready. Its data is a sample, and is not kept. This link signs you in:\n\n  %s/signin?token=%s\n\n", origin, config.DemoToken)
 		fmt.Printf("Or try the API:\n\n  curl -X POST -H 'Authorization: Bearer %s' %s/api/v1/users/ada/checkins\n\n", key, origin)
 		return serve(ctx, listener, config)

@@ -24,24 +24,32 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
-	file, size, err := openSeekable(c.File)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
 	return c.withStore(ctx, c.DryRun, func(ctx context.Context, store *bitstore.Store) error {
-		bar := newBar("Reading", size)
-		result, err := importer.Read(ctx, store, importer.File{Content: file, Size: size, Progress: bar}, c.Options)
-		_ = bar.Finish()
-		if result != nil {
-			listBadRows(result)
-		}
+		result, err := readFile(c.File, func(file importer.File) (*importer.Result, error) { return importer.Read(ctx, store, file, c.Options) })
 		if err != nil {
 			return err
 		}
-		fmt.Printf("Read %d rows (%s), and skipped %d bad ones.\n", result.Rows, result.Columns, result.BadRows)
 		return commit(ctx, store, result.Import, c.DryRun)
 	})
+}
+
+// readFile shows the progress of read, and says what it found.
+func readFile(name string, read func(importer.File) (*importer.Result, error)) (*importer.Result, error) {
+	file, size, err := openSeekable(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	bar := newBar("Reading", size)
+	result, err := read(importer.File{Content: file, Size: size, Progress: bar})
+	_ = bar.Finish()
+	if result != nil {
+		listBadRows(result)
+	}
+	if err == nil {
+		fmt.Printf("Read %d rows (%s), and skipped %d bad ones.\n", result.Rows, result.Columns, result.BadRows)
+	}
+	return result, err
 }
 
 func listBadRows(result *importer.Result) {
@@ -79,13 +87,18 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 	bar := newBar("Writing", 100)
 	s, err := history.Commit(ctx, func(done, total int) { _ = bar.Set(done * 100 / total) })
 	_ = bar.Finish()
-	if err != nil && bitstore.CodeOf(err) != bitstore.Invalid {
-		return fmt.Errorf("%w; part of the import may have been written: run the same command again to complete it, and nothing is counted twice", err)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return cutShort(err)
 	}
 	fmt.Printf("Imported: %d new, %d there already, revoked or expired. Streaks and boards are up to date, and no points were granted.\n", s.New, s.UserDays-s.New)
 	return nil
+}
+
+func cutShort(err error) error {
+	if bitstore.CodeOf(err) == bitstore.Invalid {
+		return err
+	}
+	return fmt.Errorf("%w; part of the import may have been written: run the same command again to complete it, and nothing is counted twice", err)
 }
 
 // count writes plain digits, as scripts read them.

@@ -22,8 +22,8 @@ type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
-	// Code is the ID of the store's error.
-	Code string `json:"code,omitempty"`
+	// Code is a stable name for the cause.
+	Code string `json:"code"`
 	// Segment's libraries read this too, and its Python library fails without it and a code.
 	Message string `json:"message,omitempty"`
 }
@@ -44,6 +44,19 @@ var statuses = map[bitstore.Code]int{
 
 // sharedCodes has the errors that differ only in their words.
 var sharedCodes = map[string]string{"makeups_off": "makeup_window", "day_in_users_future": "day_in_future"}
+
+var generalCodes = map[int]string{
+	http.StatusNotFound: "route_not_found", http.StatusMethodNotAllowed: "route_not_found",
+	http.StatusRequestEntityTooLarge: "body_too_large", http.StatusUnprocessableEntity: "request_invalid",
+}
+
+// CodeOf returns the code of a problem that the store has not named.
+func CodeOf(status int) string {
+	if status >= http.StatusInternalServerError {
+		return "internal"
+	}
+	return cmp.Or(generalCodes[status], "request_unreadable")
+}
 
 // Cause returns the part of err that is fit to show.
 func Cause(err error) error {
@@ -71,7 +84,7 @@ func classify(err error) (status int, cause error) {
 // Describe returns what to tell the client of err, and logs the cause where the fault is the server's.
 func Describe(ctx context.Context, err error) Problem {
 	status, cause := classify(err)
-	p := Problem{Status: status, Detail: cause.Error()}
+	p := Problem{Status: status, Detail: cause.Error(), Code: CodeOf(status)}
 	if refusal, isOurs := errors.AsType[*bitstore.Error](cause); isOurs {
 		p.Code = cmp.Or(sharedCodes[refusal.ID], refusal.ID)
 	}

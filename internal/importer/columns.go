@@ -23,7 +23,8 @@ func (o Options) byPosition() bool {
 }
 
 func (r *reading) open(file File) (*table, error) {
-	return file.open(r.options, search{isHeader: r.isHeader})
+	o := r.options
+	return file.open(o.Common, search{isHeader: r.isHeader, paths: []string{o.UserColumn, o.TimeColumn, o.EventColumn, o.TimezoneColumn}})
 }
 
 // isHeader never takes a row of data for the header, whatever columns were asked for: that row would be lost.
@@ -178,28 +179,25 @@ func (c Columns) In(l *words.Language) string {
 
 func (c Columns) String() string { return c.In(words.English) }
 
-func (r *reading) describeColumns() Columns {
-	name := func(column int) words.Phrase {
-		if r.table.header == nil {
-			return words.NewPhrase("column %d", column+1)
+// use is a column, with the words for what it holds.
+type use struct {
+	phrase words.Message
+	column int
+}
+
+func (t *table) describe(user int, others ...use) (c Columns) {
+	for _, u := range append([]use{{either[words.Message](t.header == nil, "no header: users from %s", "users from %s"), user}}, others...) {
+		if u.column != noColumn && t.header == nil {
+			c = append(c, words.NewPhrase(u.phrase, words.NewPhrase("column %d", u.column+1)))
+		} else if u.column != noColumn {
+			c = append(c, words.NewPhrase(u.phrase, words.NewPhrase("%.60q", row{cells: t.header}.cell(u.column))))
 		}
-		return words.NewPhrase("%.60q", row{cells: r.table.header}.cell(column))
 	}
-	c := Columns{
-		words.NewPhrase(either[words.Message](r.table.header == nil, "no header: users from %s", "users from %s"), name(r.layout.user)),
-		words.NewPhrase("dates from %s", name(r.layout.time)),
+	if t.sheet != "" {
+		c = append(c, words.NewPhrase("on the sheet %.60q", t.sheet))
 	}
-	if r.layout.event != noColumn {
-		c = append(c, words.NewPhrase("events from %s", name(r.layout.event)))
-	}
-	if r.zoneColumn != noColumn {
-		c = append(c, words.NewPhrase("time zones from %s", name(r.zoneColumn)))
-	}
-	if r.table.sheet != "" {
-		c = append(c, words.NewPhrase("on the sheet %.60q", r.table.sheet))
-	}
-	if len(r.table.above) > 0 {
-		c = append(c, words.NewPhrase("below the header on line %d", r.table.headerLine))
+	if len(t.above) > 0 {
+		c = append(c, words.NewPhrase("below the header on line %d", t.headerLine))
 	}
 	return c
 }

@@ -123,7 +123,7 @@ func fileOf(content string) importer.File {
 
 func TestAUserDayCountsOnceHoweverManyEventsItHas(t *testing.T) {
 	file := fileOf(lines("user,date,event / a,2026-01-05,x / a,2026-01-05,y / a,2026-01-05,z"))
-	if s := must(importer.Read(t.Context(), newStore(t, "UTC"), file, options{})).Summary(); s.ActiveDays != 1 || s.UserDays != 3 {
+	if s := must(importer.Read(t.Context(), newStore(t, "UTC"), file, importer.Options{})).Summary(); s.ActiveDays != 1 || s.UserDays != 3 {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -48,7 +48,7 @@ const (
 	zipStart  = "PK\x03\x04"
 )
 
-func (f File) open(o Options, s search) (*table, error) {
+func (f File) open(o Common, s search) (*table, error) {
 	if startsWith(bufio.NewReader(io.NewSectionReader(f.Content, 0, f.Size)), zipStart) {
 		return f.openWorkbook(o.Sheet, s)
 	}
@@ -80,7 +80,7 @@ func (f File) open(o Options, s search) (*table, error) {
 		}
 		decoder = named.NewDecoder()
 	}
-	t, err := openText(transform.NewReader(content, unicode.BOMOverride(decoder)), o, s)
+	t, err := openText(transform.NewReader(content, unicode.BOMOverride(decoder)), s)
 	if err == nil && o.Encoding != "" {
 		t.lossy = true
 	}

@@ -13,21 +13,6 @@ import (
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
-// Options settle what a file leaves open. All are optional.
-type Options struct {
-	Event          string `help:"The event of every row (default: the file's event column, or else checkin)." placeholder:"NAME" form:"event"`
-	UserColumn     string `help:"The column of user IDs: its name, its position from 1, or a JSON path (default: found by its name)." placeholder:"NAME|N" form:"user_column"`
-	TimeColumn     string `help:"The column of dates (default: found by its name)." placeholder:"NAME|N" form:"time_column"`
-	EventColumn    string `help:"The column of event names, or none (default: found by its name)." placeholder:"NAME|N" form:"event_column"`
-	TimezoneColumn string `help:"The column of each user's time zone, such as America/New_York (default: none)." placeholder:"NAME|N" form:"timezone_column"`
-	DateOrder      string `help:"How to read 03/04/2026 when no date in the file settles it." placeholder:"mdy|dmy" form:"date_order"`
-	Encoding       string `help:"The encoding of a file that has no byte order mark and is not UTF-8, such as gbk." placeholder:"NAME" form:"encoding"`
-	Sheet          string `help:"The sheet of a workbook (default: the first that is not hidden)." placeholder:"NAME" form:"sheet"`
-	NoHeader       bool   `help:"Read the first row as data, and give columns by position." form:"no_header"`
-	ExactIDs       bool   `name:"exact-ids" help:"Take IDs such as 7.0 and NULL as they are written." form:"exact_ids"`
-	SkipBadRows    bool   `help:"Import the good rows of a file that also has bad ones." form:"skip_bad_rows"`
-}
-
 // Result is a file that has been read, and not yet written.
 type Result struct {
 	*bitstore.Import
@@ -36,6 +21,8 @@ type Result struct {
 	Sample  []Sample
 	BadRows int
 	Bad     []BadRow // the first of them
+	// Balances has the points of each user, if the file is a table of users.
+	Balances map[string]int
 }
 
 // Sample is one of the first rows, as it was understood.
@@ -100,7 +87,7 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	if err := cmp.Or(r.layout.check(), r.locateZone()); err != nil {
 		return nil, err
 	}
-	r.Columns = r.describeColumns()
+	r.Columns = t.describe(r.layout.user, use{"dates from %s", r.layout.time}, use{"events from %s", r.layout.event}, use{"time zones from %s", r.zoneColumn})
 	r.narrow(t)
 	for _, row := range t.above {
 		if r.looksLikeData(row, head) {
@@ -110,13 +97,18 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	if err := t.each(func(row row) error { return r.take(ctx, row) }); err != nil {
 		return nil, err
 	}
+	return &r.Result, r.verdict(o.SkipBadRows)
+}
+
+// verdict says why a file that has been read cannot be imported, if it cannot.
+func (r *Result) verdict(skipBadRows bool) (err error) {
 	switch {
-	case r.BadRows > 0 && !o.SkipBadRows:
+	case r.BadRows > 0 && !skipBadRows:
 		err = fault.Input("skip_bad_rows", "bad_rows", "%d of %d rows are bad, so nothing was written; fix them, or pass --skip-bad-rows", r.BadRows, r.BadRows+r.Rows)
 	case r.Rows == 0:
 		err = fault.Input("file", "file_without_rows", "the file has no row to import")
 	}
-	return &r.Result, err
+	return err
 }
 
 func (r *reading) narrow(t *table) {
@@ -125,7 +117,7 @@ func (r *reading) narrow(t *table) {
 	}
 }
 
-func (r *reading) noteBad(row row, cause error) {
+func (r *Result) noteBad(row row, cause error) {
 	if r.BadRows++; len(r.Bad) < badRowsKept {
 		if fault.Explain(cause).ID == missingValueID {
 			cause = words.Errorf("%w or pass --exact-ids", cause)

@@ -19,7 +19,15 @@ import (
 
 func TestMain(m *testing.M) { redistest.Main(m) }
 
-type options = importer.Options
+// options has the fields of [importer.Options] on one level, which keeps the tables short.
+type options struct {
+	Event, UserColumn, TimeColumn, EventColumn, DateOrder, Encoding, Sheet string
+	NoHeader, ExactIDs, SkipBadRows                                        bool
+}
+
+func (o options) common() importer.Common {
+	return importer.Common{UserColumn: o.UserColumn, Encoding: o.Encoding, Sheet: o.Sheet, NoHeader: o.NoHeader, ExactIDs: o.ExactIDs, SkipBadRows: o.SkipBadRows}
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -37,7 +45,7 @@ func newStore(t redistest.T, zone string) *bitstore.Store {
 // read returns the rows of a file as "user day event", with check-in left out, or else the failure and the bad rows.
 func read(t *testing.T, store *bitstore.Store, content string, o options) string {
 	file := importer.File{Content: strings.NewReader(content), Size: int64(len(content)), MaxUnpacked: 4 << 20}
-	result, err := importer.Read(t.Context(), store, file, o)
+	result, err := importer.Read(t.Context(), store, file, importer.Options{Common: o.common(), Event: o.Event, TimeColumn: o.TimeColumn, EventColumn: o.EventColumn, DateOrder: o.DateOrder})
 	if err != nil {
 		if bitstore.CodeOf(err) != bitstore.Invalid {
 			t.Errorf("%v is not a refusal", err)

@@ -64,9 +64,9 @@ func jsonColumns(objects []string, asked ...string) []jsonColumn {
 }
 
 // openJSONLines takes the keys of the first objects for the header.
-func openJSONLines(r io.Reader, head []string, o Options) (*table, error) {
+func openJSONLines(r io.Reader, head []string, s search) (*table, error) {
 	objects := slices.DeleteFunc(slices.Clone(head), func(line string) bool { return !isObject(line) })
-	columns := jsonColumns(objects, o.UserColumn, o.TimeColumn, o.EventColumn)
+	columns := jsonColumns(objects, s.paths...)
 	if len(columns) == 0 {
 		return nil, fault.Input("file", "file_not_json_lines", "the file looks like JSON, but not like JSON Lines: put one object on each line")
 	}

@@ -19,7 +19,7 @@ func tableWithoutHeader() error {
 
 // ReadUsers reads a list of IDs: one a line or with commas, or a table with a user column.
 func ReadUsers(file File) (users []string, err error) {
-	t, err := file.open(Options{}, search{isList: true, isHeader: namesUsers})
+	t, err := file.open(Common{}, search{isList: true, isHeader: namesUsers})
 	if err != nil {
 		return nil, err
 	}

@@ -143,6 +143,17 @@ func (r role) choose(header []string, asked string, candidates []int) (int, erro
 	return 0, fault.Input(r.field(), "column_missing", "no %s column was found among %s; name it with %s", r.name, quoted(header), r.flag())
 }
 
+// ifAsked finds the column of a role that is optional.
+func (r role) ifAsked(t *table, asked string) (int, error) {
+	switch {
+	case asked == "":
+		return noColumn, nil
+	case t.header == nil:
+		return r.at(asked, t.width)
+	}
+	return r.choose(t.header, asked, r.candidates(t, t.header, asked))
+}
+
 // at returns the column of a file without a header that was asked for.
 func (r role) at(asked string, columns int) (int, error) {
 	column, ok := position(asked)

@@ -54,6 +54,8 @@ type search struct {
 	isHeader func(cells []string) bool
 	// isList allows a single column, in which a space is part of a value.
 	isList bool
+	// paths are the columns that were asked for, which may lead deep into JSON.
+	paths []string
 }
 
 // peek returns the next rows that are not blank, and leaves them to be read again.

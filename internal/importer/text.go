@@ -29,7 +29,7 @@ const separators = ",\t;|，│" + string(wideSpaces) + " "
 const wideSpaces = '\u2003'
 
 // openText finds the header of a text file, and with it the separator.
-func openText(text io.Reader, o Options, s search) (*table, error) {
+func openText(text io.Reader, s search) (*table, error) {
 	r := bufio.NewReaderSize(text, maxLineBytes)
 	head, err := r.Peek(maxLineBytes)
 	switch start := head[:min(len(head), 256)]; {
@@ -38,12 +38,12 @@ func openText(text io.Reader, o Options, s search) (*table, error) {
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, unreadable(err)
 	case bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0: // lines end in a bare CR
-		return openText(transform.NewReader(r, runes.Map(func(c rune) rune { return either(c == '\r', '\n', c) })), o, s)
+		return openText(transform.NewReader(r, runes.Map(func(c rune) rune { return either(c == '\r', '\n', c) })), s)
 	}
 	lines := strings.SplitN(string(head), "\n", headerDepth+1)
 	lines = lines[:min(len(lines), headerDepth)]
 	if startsAsJSON(strings.TrimSpace(string(head[:min(len(head), 4096)]))) || slices.ContainsFunc(lines, isObject) {
-		return openJSONLines(r, lines, o)
+		return openJSONLines(r, lines, s)
 	}
 	t := &table{}
 	separator := t.findHeader(lines, s)

@@ -56,7 +56,7 @@ func TestHiddenSheetsArePassedOver(t *testing.T) {
 	must(0, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}))
 	book.SetActiveSheet(1)
 	must(0, book.SetSheetVisible("Sheet1", false))
-	result := must(importer.Read(t.Context(), newStore(t, "UTC"), fileOf(must(book.WriteToBuffer()).String()), options{}))
+	result := must(importer.Read(t.Context(), newStore(t, "UTC"), fileOf(must(book.WriteToBuffer()).String()), importer.Options{}))
 	if first := result.Sample[0]; first.User != "shown" || first.Day.String() != "2026-01-05" || !strings.Contains(result.Columns.String(), `the sheet "May"`) {
 		t.Errorf("read %v as %s", first, result.Columns)
 	}
@@ -87,7 +87,7 @@ func TestSmallFilesTakeLittleMemory(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		result, err := importer.Read(t.Context(), store, fileOf(content), options{})
+		result, err := importer.Read(t.Context(), store, fileOf(content), importer.Options{})
 		runtime.ReadMemStats(&after)
 		got := fmt.Sprint(err)
 		if err == nil {

@@ -4,16 +4,16 @@ package importer
 var zoneRole = role{name: "timezone"}
 
 func (r *reading) locateZone() (err error) {
-	asked, header := r.options.TimezoneColumn, r.table.header
-	switch {
-	case asked == "":
-		r.zoneColumn = noColumn
-	case header == nil:
-		r.zoneColumn, err = zoneRole.at(asked, r.table.width)
-	default:
-		r.zoneColumn, err = zoneRole.choose(header, asked, zoneRole.candidates(r.table, header, asked))
-	}
+	r.zoneColumn, err = zoneRole.ifAsked(r.table, r.options.TimezoneColumn)
 	return err
+}
+
+// takeZone gives a row's user its zone, if it has one.
+func (r *Result) takeZone(row row, column int, user string) error {
+	if zone := row.cell(column); zone != "" && !row.isMissing(column) {
+		return r.SetZone(user, zone)
+	}
+	return nil
 }
 
 // useDaysOf gives a row's user its zone, and has its time read as the event counts that user's days.
@@ -22,10 +22,8 @@ func (r *reading) useDaysOf(row row, user, event string) error {
 		return nil
 	}
 	r.lastEvent = event
-	if zone := row.cell(r.zoneColumn); zone != "" && !row.isMissing(r.zoneColumn) {
-		if err := r.SetZone(user, zone); err != nil {
-			return err
-		}
+	if err := r.takeZone(row, r.zoneColumn, user); err != nil {
+		return err
 	}
 	zone, startsAt := r.DaysOf(user, event)
 	r.dates.use(days{zone, startsAt})

@@ -29,11 +29,16 @@ func (a *app) payPoints(ctx context.Context) error {
 		}
 	}
 	users, err := a.store.Users.GetAll(ctx, slices.Sorted(maps.Keys(leaders)))
-	for i := 0; i < len(users) && err == nil; i++ {
-		_, err = a.store.Checkins.Correct(bitstore.WithActor(ctx, "sample data"), bitstore.Correction{
-			User: users[i].ID, Kind: bitstore.Adjusted, Points: users[i].TotalDays*10 - users[i].Points, Reason: "Points for imported days",
-		})
+	if err != nil {
+		return err
 	}
+	balances := map[string]int{}
+	for _, u := range users {
+		balances[u.ID] = u.TotalDays*10 - u.Points
+	}
+	a.goBack(days / 2)
+	defer a.goBack(0)
+	_, err = a.store.Points.Import(bitstore.WithActor(ctx, "sample data"), balances)
 	return err
 }
 

@@ -2,16 +2,21 @@ package sample
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
 // campaignDays is how long the campaign has run.
 const campaignDays = 9
+
+// Campaign is the key of a program, and Visitor a user who has not yet checked in to it today.
+const Campaign, Visitor = "festival", "visitor"
 
 var userZones = []string{"Asia/Shanghai", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney"}
 
@@ -21,9 +26,9 @@ func (a *app) runPrograms(ctx context.Context) error {
 	habit := checkin.NewProgram("study")
 	habit.Name, habit.Event, habit.DayStartsAt, habit.MaxFreezes, habit.FreezeCost = "Study streak", "lesson finished", 4, 2, 100
 	habit.Milestones = []checkin.Milestone{{Days: 7, Freezes: 1, Repeat: true}, {Days: 50, Prize: "Certificate", Total: true}}
-	campaign := checkin.NewProgram("festival")
-	campaign.Name, campaign.From, campaign.To = "Festival", a.today-campaignDays, a.today+4
-	campaign.Cycle, campaign.MakeupCost, campaign.MaxFreezes = []int{5, 5, 10, 10, 20, 20, 100}, 10, 1
+	campaign := checkin.NewProgram(Campaign)
+	campaign.Name, campaign.From, campaign.To = "Festival", a.today-campaignDays, a.today+7
+	campaign.Cycle, campaign.MakeupCost, campaign.MaxFreezes, campaign.FreezeCost = []int{5, 5, 10, 10, 20, 20, 100}, 10, 1, 30
 	campaign.Milestones = []checkin.Milestone{{Days: 2, Freezes: 1}, {Days: 3, Prize: "Coupon"}, {Days: 7, Prize: "Gift box", Total: true}}
 	_, _, err := a.store.Programs.Save(staff, campaign)
 	for ago := campaignDays; ago >= 0 && err == nil; ago-- {
@@ -37,9 +42,15 @@ func (a *app) runPrograms(ctx context.Context) error {
 }
 
 func (a *app) campaignDay(ctx context.Context, here []string, ago int) error {
-	festival := a.store.Checkins.In("festival")
+	festival := a.store.Checkins.In(Campaign)
 	var calls errgroup.Group
 	calls.SetLimit(32)
+	if slices.Contains([]int{8, 7, 5, 4, 2, 1}, ago) { // one missed day is frozen, and one is left to make up
+		calls.Go(func() error {
+			_, err := festival.CheckIn(ctx, bitstore.Checkin{User: Visitor})
+			return err
+		})
+	}
 	for _, user := range here {
 		n, _ := strconv.Atoi(user) // the IDs are numbers
 		if n%6 != 0 {
@@ -49,6 +60,9 @@ func (a *app) campaignDay(ctx context.Context, here []string, ago int) error {
 			receipt, err := festival.CheckIn(ctx, bitstore.Checkin{User: user, TimeZone: userZones[n/6%len(userZones)]})
 			if err == nil && receipt.Streak == 1 && (n/6+ago)%4 == 0 {
 				_, err = festival.CheckIn(ctx, bitstore.Checkin{User: user, Date: receipt.Date - 1})
+			}
+			if err == nil && (n/6+ago)%3 == 0 {
+				_, err = a.store.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "order-" + strconv.Itoa(n*10+ago), Points: -15, Reason: "Sticker pack"})
 			}
 			if bitstore.CodeOf(err) == bitstore.Invalid { // it had not begun in their zone, or they cannot pay
 				return nil

@@ -49,6 +49,9 @@ func Unescape(cell string) string {
 
 const userColumn = "user"
 
+// signedColumns hold numbers of ours, whose minus is no formula.
+var signedColumns = []string{"spent", "removed"}
+
 // Writer writes a header and then rows. A column headed "user" holds IDs, which an import reads back exactly.
 type Writer struct {
 	csv    *csv.Writer
@@ -65,6 +68,8 @@ func (w *Writer) Row(cells ...string) error {
 	for i, cell := range cells {
 		if i < len(w.header) && w.header[i] == userColumn {
 			w.row = append(w.row, escapeID(cell))
+		} else if i < len(w.header) && slices.Contains(signedColumns, w.header[i]) {
+			w.row = append(w.row, cell)
 		} else {
 			w.row = append(w.row, escape(cell))
 		}

@@ -22,7 +22,7 @@ type Settings struct {
 	MakeupDays     int         `json:"makeup_days" required:"false" doc:"How many days before today can be made up; 0 for none."`
 	MakeupQuota    int         `json:"makeup_quota" required:"false" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
 	PresenceWindow int         `json:"presence_window" required:"false" doc:"Seconds for which a heartbeat keeps a user online."`
-	CORSOrigins    []string    `json:"cors_origins" required:"false" doc:"The origins whose pages may evaluate flags, or *."`
+	CORSOrigins    []string    `json:"cors_origins" required:"false" doc:"The origins whose pages may evaluate flags, call with user tokens and frame the check-in page, or *."`
 }
 
 // Milestone is a bonus for reaching a streak length. It pays once in a run.
@@ -118,4 +118,13 @@ func Update(ctx context.Context, cat *catalog.Catalog, change func(*Settings)) e
 		e.Audit(audit.Changed("settings.change", "", &old, &next))
 		return nil
 	})
+}
+
+// Origins returns those that browsers may call from, as they were last known.
+func Origins(ctx context.Context, cat *catalog.Catalog) []string {
+	c, err := cat.Recent(ctx)
+	if err != nil {
+		c = cat.Last()
+	}
+	return Of(c).CORSOrigins
 }

@@ -3,6 +3,8 @@
 package requests
 
 import (
+	"context"
+
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
@@ -56,7 +58,7 @@ type Repair struct {
 
 // Board lists a leaderboard.
 type Board struct {
-	Name bitstore.Board `path:"board" enum:"current,longest,month"`
+	Top
 	params.Paging
 }
 
@@ -68,7 +70,17 @@ type Rank struct {
 
 // Top asks for all that a leaderboard lists.
 type Top struct {
-	Name bitstore.Board `path:"board" enum:"current,longest,month"`
+	Name     bitstore.Board `path:"board" enum:"current,longest,month"`
+	Audience string         `query:"audience" doc:"The ID of a saved audience: rank only its members."`
+}
+
+// List returns a page of the board, and how many are on it if it is within an audience.
+func (t Top) List(ctx context.Context, boards *bitstore.Boards, page bitstore.Page) (entries []bitstore.Entry, size int, err error) {
+	if t.Audience != "" {
+		return boards.Within(ctx, t.Name, bitstore.Audience{ID: t.Audience}.Users(), page)
+	}
+	entries, err = boards.Top(ctx, t.Name, page)
+	return entries, 0, err
 }
 
 // Calendar asks for a user's month.

@@ -1,0 +1,60 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
+	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+)
+
+func (s *server) mountPoints() {
+	handle(s, "POST /users/{id}/points", access.ScopePoints, "Move points", s.transfer, http.StatusOK, http.StatusCreated)
+	handle(s, "GET /users/{id}/points", bitstore.ScopeRead, "Get the statement of a user", s.statement)
+	handle(s, "GET /points", bitstore.ScopeRead, "Account for points", func(ctx context.Context, in *params.Days) (*reply[wallet.PointsReport], error) {
+		return ok(in.Points(ctx, s.store))
+	})
+	handleCSV(s, "GET /points.csv", "Account for points", func(ctx context.Context, in *struct {
+		params.Days
+		By string `query:"by" enum:"day,program" default:"day" doc:"program: a row for each day, program and kind."`
+	},
+	) (tables.Table, error) {
+		report, err := in.Points(ctx, s.store)
+		return tables.Points(report, in.By), err
+	})
+}
+
+type transferRequest struct {
+	ID      string `json:"id" doc:"Your own ID. It moves a user's points once, and is remembered until the user is erased."`
+	Points  int    `json:"points" doc:"To give or refund, or with a minus to spend."`
+	Reason  string `json:"reason,omitempty" doc:"The user can see it."`
+	Refunds string `json:"refunds,omitempty" doc:"The ID of the spend that this refunds."`
+}
+
+func (s *server) transfer(ctx context.Context, in *struct {
+	params.User
+	Body transferRequest
+},
+) (*created[wallet.Transferred], error) {
+	done, err := s.store.Points.Transfer(ctx, wallet.Transfer{User: in.ID, ID: in.Body.ID, Points: in.Body.Points, Reason: in.Body.Reason, Refunds: in.Body.Refunds})
+	return &created[wallet.Transferred]{statusFor(done.First), done}, err
+}
+
+func (s *server) statement(ctx context.Context, in *struct {
+	params.User
+	params.Paging
+},
+) (*reply[wallet.Statement], error) {
+	statement, err := s.store.Points.Statement(ctx, in.ID, in.Page())
+	for i := 0; i < len(statement.Entries) && enduser.Of(ctx) != ""; i++ {
+		e := &statement.Entries[i]
+		if e.Actor = ""; e.Kind == wallet.Adjustment || e.Kind == wallet.Deduction {
+			e.Reason = "" // staff wrote it for each other
+		}
+	}
+	return ok(statement, err)
+}

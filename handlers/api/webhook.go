@@ -1,0 +1,63 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
+	"github.com/punchcard-app/punchcard/internal/webhook"
+)
+
+func (s *server) mountWebhook() {
+	hooks := s.store.Webhooks
+	handle(s, "GET /webhook", bitstore.ScopeAdmin, "Get the webhook and its backlog", s.webhook)
+	handle(s, "PUT /webhook", bitstore.ScopeAdmin, "Set the webhook", s.setWebhook)
+	handle(s, "PATCH /webhook/subscription", bitstore.ScopeAdmin, "Choose the messages of the webhook", s.subscribe)
+	handle(s, "GET /webhook/deliveries", bitstore.ScopeAdmin, "List recent deliveries", func(ctx context.Context, _ *none) (*reply[wallet.Deliveries], error) {
+		return ok(hooks.Deliveries(ctx))
+	})
+	handle(s, "POST /webhook/test", bitstore.ScopeAdmin, "Send a test message", func(ctx context.Context, _ *none) (*reply[wallet.Delivery], error) {
+		return ok(hooks.SendTest(ctx, webhook.Post))
+	})
+	handle(s, "POST /webhook/retry", bitstore.ScopeAdmin, "Retry waiting messages now", func(ctx context.Context, _ *none) (*none, error) {
+		return nil, hooks.RetryNow(ctx)
+	})
+}
+
+type webhookState struct {
+	bitstore.Webhook
+	Backlog      bitstore.Backlog    `json:"backlog" doc:"Of rewards and milestones."`
+	Reminders    bitstore.Backlog    `json:"reminder_backlog"`
+	Subscription wallet.Subscription `json:"subscription"`
+}
+
+func (s *server) webhook(ctx context.Context, _ *none) (*reply[webhookState], error) {
+	var state webhookState
+	var errs [4]error
+	state.Webhook, errs[0] = s.store.Webhooks.Get(ctx)
+	state.Backlog, errs[1] = s.store.Webhooks.Backlog(ctx)
+	state.Reminders, errs[2] = s.store.Webhooks.ReminderBacklog(ctx)
+	state.Subscription, errs[3] = s.store.Webhooks.Subscription(ctx)
+	return ok(state, cmp.Or(errs[:]...))
+}
+
+type webhookRequest struct {
+	URL string `json:"url" doc:"Empty to remove the webhook."`
+}
+
+func (s *server) setWebhook(ctx context.Context, in *struct{ Body webhookRequest }) (*reply[bitstore.Webhook], error) {
+	return ok(s.store.Webhooks.Set(ctx, in.Body.URL))
+}
+
+// subscribe changes only the fields that are sent.
+func (s *server) subscribe(ctx context.Context, in *struct {
+	Body    wallet.Subscription
+	RawBody []byte
+},
+) (*reply[wallet.Subscription], error) {
+	return ok(s.store.Webhooks.Subscribe(ctx, func(next *wallet.Subscription) {
+		_ = json.Unmarshal(in.RawBody, next) // it has just been read as Body
+	}))
+}

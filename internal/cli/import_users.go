@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/importer"
+)
+
+type importUsersCommand struct {
+	File string `arg:"" help:"A table with one row for each user, in any format that import reads; - for standard input."`
+	importer.ProfileOptions
+	DryRun bool `help:"Read the file and say what it holds, without importing it."`
+	storeFlags
+}
+
+func (c *importUsersCommand) Run(ctx context.Context) error {
+	return c.withStore(ctx, c.DryRun, func(ctx context.Context, store *bitstore.Store) error {
+		result, err := readFile(c.File, func(file importer.File) (*importer.Result, error) {
+			return importer.ReadProfiles(ctx, store, file, c.ProfileOptions)
+		})
+		if err != nil {
+			return err
+		}
+		users := count(result.Summary().Users, "user")
+		if c.DryRun {
+			fmt.Printf("%s, with %s.\n%s\n", users, count(result.Points(), "point"), dryRunNotice)
+			return nil
+		}
+		if _, err := result.Commit(ctx, nil); err != nil {
+			return cutShort(err)
+		}
+		fmt.Printf("Imported %s. Nobody was marked as active.\n", users)
+		if c.PointsColumn == "" {
+			return nil
+		}
+		return importBalances(ctx, store, result.Balances)
+	})
+}
+
+func importBalances(ctx context.Context, store *bitstore.Store, balances map[string]int) error {
+	done, err := store.Points.Import(ctx, balances)
+	if err != nil {
+		return cutShort(err)
+	}
+	fmt.Printf("Added %s to %s.\n", count(done.Points, "point"), count(done.Users, "user"))
+	if done.Repeated > 0 {
+		fmt.Printf("Left as they were, because their balances were imported before: %s.\n", count(done.Repeated, "user"))
+	}
+	if done.Changed > 0 {
+		fmt.Printf("Left as they were, because other balances were imported for them before: %s. Adjust their points instead.\n", count(done.Changed, "user"))
+	}
+	return nil
+}

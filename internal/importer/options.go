@@ -1,0 +1,27 @@
+package importer
+
+// Options settle what a file of history leaves open. All are optional.
+type Options struct {
+	Common
+	Event       string `help:"The event of every row (default: the file's event column, or else checkin)." placeholder:"NAME" form:"event"`
+	TimeColumn  string `help:"The column of dates (default: found by its name)." placeholder:"NAME|N" form:"time_column"`
+	EventColumn string `help:"The column of event names, or none (default: found by its name)." placeholder:"NAME|N" form:"event_column"`
+	DateOrder   string `help:"How to read 03/04/2026 when no date in the file settles it." placeholder:"mdy|dmy" form:"date_order"`
+}
+
+// ProfileOptions settle what a table of users leaves open. All are optional.
+type ProfileOptions struct {
+	Common
+	PointsColumn string `help:"The column of each user's balance in another system. It is added once (default: none)." placeholder:"NAME|N" form:"points_column"`
+}
+
+// Common are the options of both.
+type Common struct {
+	UserColumn     string `help:"The column of user IDs: its name, its position from 1, or a JSON path (default: found by its name)." placeholder:"NAME|N" form:"user_column"`
+	TimezoneColumn string `help:"The column of each user's time zone, such as America/New_York (default: none)." placeholder:"NAME|N" form:"timezone_column"`
+	Encoding       string `help:"The encoding of a file that has no byte order mark and is not UTF-8, such as gbk." placeholder:"NAME" form:"encoding"`
+	Sheet          string `help:"The sheet of a workbook (default: the first that is not hidden)." placeholder:"NAME" form:"sheet"`
+	NoHeader       bool   `help:"Read the first row as data, and give columns by position." form:"no_header"`
+	ExactIDs       bool   `name:"exact-ids" help:"Take IDs such as 7.0 and NULL as they are written." form:"exact_ids"`
+	SkipBadRows    bool   `help:"Import the good rows of a file that also has bad ones." form:"skip_bad_rows"`
+}

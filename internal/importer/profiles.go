@@ -1,0 +1,150 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/width"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
+	"github.com/punchcard-app/punchcard/internal/importer/xlsx"
+	"github.com/punchcard-app/punchcard/internal/words"
+)
+
+var pointsRole = role{name: "points"}
+
+// profiles is a table of users that is being read.
+type profiles struct {
+	Result
+	options            ProfileOptions
+	table              *table
+	user, zone, points int
+}
+
+// ReadProfiles is [Read] for a table with one row for each user.
+func ReadProfiles(ctx context.Context, store *bitstore.Store, file File, o ProfileOptions) (*Result, error) {
+	t, err := file.open(o.Common, search{isHeader: o.isHeader, isList: true, paths: o.asked()})
+	if err != nil {
+		return nil, err
+	}
+	defer t.release()
+	p := &profiles{Result: Result{Import: store.NewImport(), Balances: map[string]int{}}, options: o, table: t}
+	if err := p.locate(); err != nil {
+		return nil, err
+	}
+	p.Columns = t.describe(p.user, use{"time zones from %s", p.zone}, use{"points from %s", p.points})
+	if t.narrow != nil {
+		t.narrow(p.user, p.zone, p.points)
+	}
+	for _, row := range t.above {
+		if len(row.cells) == len(t.header) && !slices.Contains(row.cells, "") && !label.MatchString(row.cell(0)) && !strings.Contains(row.cell(p.user), " ") {
+			p.noteBad(row, words.Errorf("it looks like a row of data, and stands above the header on line %d", t.headerLine))
+		}
+	}
+	err = t.each(func(row row) error {
+		if bad := p.take(row); bad != nil {
+			p.noteBad(row, bad)
+		} else {
+			p.Rows++
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &p.Result, p.verdict(o.SkipBadRows)
+}
+
+func (o ProfileOptions) asked() []string {
+	return []string{o.UserColumn, o.TimezoneColumn, o.PointsColumn}
+}
+
+func isName(asked string) bool {
+	_, isPosition := position(asked)
+	return asked != "" && !isPosition
+}
+
+// isHeader needs a name. Any row has a column at a position, and the first user would be lost.
+func (o ProfileOptions) isHeader(cells []string) bool {
+	return !o.NoHeader && (namesUsers(cells) || slices.ContainsFunc(o.asked(), func(asked string) bool {
+		return isName(asked) && userRole.fitting(cells, asked) != nil
+	}))
+}
+
+func (p *profiles) locate() error {
+	o, t := p.options, p.table
+	head, err := t.peek(1)
+	switch {
+	case err != nil:
+	case t.header != nil:
+		p.user, err = userRole.choose(t.header, o.UserColumn, userRole.candidates(t, t.header, o.UserColumn))
+	case len(head) == 0:
+		err = fault.Input("file", "file_empty", "the file is empty")
+	case o.UserColumn == "" && !o.NoHeader || isName(o.UserColumn):
+		_, err = userRole.choose(head[0].cells, o.UserColumn, nil)
+	default:
+		t.width = len(head[0].cells)
+		p.user, err = userRole.at(cmp.Or(o.UserColumn, "1"), t.width)
+	}
+	if err == nil {
+		p.zone, err = zoneRole.ifAsked(t, o.TimezoneColumn)
+	}
+	if err == nil {
+		p.points, err = pointsRole.ifAsked(t, o.PointsColumn)
+	}
+	if err == nil && p.points == p.user {
+		err = fault.Input("points_column", "points_are_ids", "the users and their points were given the same column")
+	}
+	return err
+}
+
+func (p *profiles) take(row row) error {
+	user, err := p.table.user(row, p.user, p.options.ExactIDs)
+	if err != nil {
+		return err
+	}
+	points, err := balanceIn(row, p.points)
+	if earlier, isRepeated := p.Balances[user]; err == nil && isRepeated && earlier != points {
+		err = words.Errorf("an earlier row gives the user %.60q %d points, and this one %d", user, earlier, points)
+	}
+	if err = cmp.Or(err, wallet.CheckBalance(user, points)); err == nil {
+		err = p.takeZone(row, p.zone, user)
+	}
+	if err != nil {
+		return err
+	}
+	if p.points != noColumn {
+		p.Balances[strings.Clone(user)] = points
+	}
+	return p.AddUser(user)
+}
+
+// A dot before three digits may set thousands apart or begin decimals, so it is neither.
+var wholePoints = regexp.MustCompile(`^([+-]?(?:\d+|[1-9]\d{0,2}(?:[, '\x{a0}\x{202f}]\d{3})+))(?:[.,]00?|\.0{4,})?$`)
+
+func balanceIn(row row, column int) (int, error) {
+	text := unwrap(row.cell(column), strings.TrimSpace)
+	if text == "" || row.kind(column) != xlsx.Error && row.isMissing(column) {
+		return 0, nil
+	}
+	if found := wholePoints.FindStringSubmatch(width.Fold.String(text)); found != nil {
+		if points, err := strconv.Atoi(strings.Map(func(r rune) rune { return either(strings.ContainsRune("-0123456789", r), r, -1) }, found[1])); err == nil {
+			return points, nil
+		}
+	}
+	return 0, words.Errorf("the points %.40q are not a whole number such as 1200", text)
+}
+
+// Points adds the balances up.
+func (r *Result) Points() (sum int) {
+	for _, points := range r.Balances {
+		sum += points
+	}
+	return sum
+}

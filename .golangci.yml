@@ -60,6 +60,15 @@ linters:
             - github.com/punchcard-app/punchcard/bitstore/rule
             - github.com/punchcard-app/punchcard/bitstore/internal
             - github.com/punchcard-app/punchcard/bitstore/checkin
+        above-report:
+          list-mode: lax
+          files: ["**/bitstore/alert/**", "!$test"]
+          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "of the subjects, this package may import only report" }]
+          allow:
+            - github.com/punchcard-app/punchcard/bitstore/fault
+            - github.com/punchcard-app/punchcard/bitstore/civil
+            - github.com/punchcard-app/punchcard/bitstore/internal
+            - github.com/punchcard-app/punchcard/bitstore/report
         downwards:
           files: ["**/handlers/**", "**/views/**", "**/static/**"]
           deny:

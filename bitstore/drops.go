@@ -14,6 +14,7 @@ const (
 	DroppedSegmentMessage   = drops.SegmentMessage
 	DroppedExposureNewUsers = drops.ExposureNewUsers
 	DroppedExposureBacklog  = drops.ExposureBacklog
+	DroppedPropertyValue    = drops.PropertyValue
 	DroppedSpoolEntry       = drops.SpoolEntry
 	DroppedSpoolFile        = drops.SpoolFile
 )

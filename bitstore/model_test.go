@@ -72,6 +72,7 @@ type modelUser struct {
 	makeups []dayNumber       // the days on which make-ups were made
 	unpaid  map[dayNumber]int // what each day that staff granted would have paid
 	points  int
+	values  map[string]string // of properties
 }
 
 func (u *modelUser) checkins() daySet { return u.events[bitstore.CheckinEvent] }
@@ -84,8 +85,8 @@ type model struct {
 func (m *model) user(id string) *modelUser {
 	if m.users[id] == nil {
 		m.users[id] = &modelUser{
-			events: map[string]daySet{"checkin": {}, "active": {}, "buy": {}},
-			ever:   daySet{}, reached: map[dayNumber]int{}, madeUp: daySet{}, revoked: daySet{}, locked: daySet{}, unpaid: map[dayNumber]int{},
+			events: map[string]daySet{"checkin": {}, "active": {}, "buy": {}, "push": {}}, values: map[string]string{},
+			ever: daySet{}, reached: map[dayNumber]int{}, madeUp: daySet{}, revoked: daySet{}, locked: daySet{}, unpaid: map[dayNumber]int{},
 		}
 	}
 	return m.users[id]
@@ -157,8 +158,18 @@ func (m *model) where(keep func(id string, u *modelUser) bool) userSet {
 	return users
 }
 
+// days knows the group "either".
+func (u *modelUser) days(event string) daySet {
+	if event != "either" {
+		return u.events[event]
+	}
+	both := maps.Clone(u.events["buy"])
+	maps.Copy(both, u.events["push"])
+	return both
+}
+
 func (u *modelUser) daysIn(event string, from, to dayNumber) (n int) {
-	for d := range u.events[event] {
+	for d := range u.days(event) {
 		if from <= d && d <= to {
 			n++
 		}

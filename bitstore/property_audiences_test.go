@@ -3,6 +3,7 @@ package bitstore_test
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -45,7 +46,12 @@ func (m *machine) someCondition(t *rapid.T) (bitstore.Rule, userSet) {
 	did := func(least int) userSet {
 		return m.where(func(_ string, u *modelUser) bool { return u.daysIn(event, from, to) >= least })
 	}
-	switch kind := rapid.IntRange(0, 6).Draw(t, "condition"); {
+	switch kind := rapid.IntRange(0, 7).Draw(t, "condition"); {
+	case kind == 7:
+		values := []string{"c0", "c1", "nowhere"}[:k-1]
+		return bitstore.Rule{Op: "property", Name: "city", Values: values}, m.where(func(_ string, u *modelUser) bool {
+			return slices.Contains(values, u.values["city"]) || k == 1 && u.values["city"] != ""
+		})
 	case kind == 0:
 		return bitstore.Rule{Op: "did", Name: event, Last: length, Ago: ago, Min: k}, did(k)
 	case kind == 1:

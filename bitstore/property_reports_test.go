@@ -12,7 +12,7 @@ import (
 )
 
 func (m *machine) someEvent(t *rapid.T) string {
-	return rapid.SampledFrom([]string{"active", "checkin", "buy"}).Draw(t, "event")
+	return rapid.SampledFrom([]string{"active", "checkin", "buy", "push", "either"}).Draw(t, "event")
 }
 
 // someQuery draws a query, with the periods that it covers and the users whom it counts.
@@ -27,19 +27,22 @@ func (m *machine) someQuery(t *rapid.T) (bitstore.Query, [][2]dayNumber, userSet
 		q.Filter = new(bitstore.Rule)
 		*q.Filter, counted = m.someRule(t, 1)
 	}
+	q.By = rapid.SampledFrom([]string{"", "", "city", "source"}).Draw(t, "by")
 	return q, periodsOver(q.Period, q.From, min(q.To, m.today())), counted
 }
 
 func (m *machine) compareActive(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
-	got := Must(m.Reports.Active(ctx, q))
-	var want []bitstore.Point
-	for _, p := range periods {
-		users := m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, p[0], p[1]) > 0 })
-		m.sometimesOpen(t, got.Users(p[0]), users)
-		want = append(want, bitstore.Point{Start: p[0], Users: len(users), Running: p[1] >= m.today()})
-	}
-	Same(t, "active users", got.Points, want)
+	whole := Must(m.Reports.Active(ctx, q))
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.ActiveReport, counted userSet) {
+		var want []bitstore.Point
+		for _, p := range periods {
+			users := m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, p[0], p[1]) > 0 })
+			m.sometimesOpen(t, got.Users(p[0]), users)
+			want = append(want, bitstore.Point{Start: p[0], Users: len(users), Running: p[1] >= m.today()})
+		}
+		Same(t, "active users", got.Points, want)
+	})
 }
 
 func (m *machine) compareRetention(t *rapid.T) {
@@ -49,99 +52,107 @@ func (m *machine) compareRetention(t *rapid.T) {
 		Cohort: rapid.SampledFrom([]bitstore.CohortKind{bitstore.FirstTime, bitstore.Recurring}).Draw(t, "cohort"),
 		Mode:   rapid.SampledFrom([]bitstore.ReturnMode{bitstore.On, bitstore.OnOrAfter}).Draw(t, "mode"),
 	}
-	got := Must(m.Reports.Retention(ctx, q))
-	var want []bitstore.Cohort
-	retained, sizes := make([]int, *q.Periods+1), make([]int, *q.Periods+1)
-	behindMean := map[int]userSet{}
-	for _, p := range periods {
-		cohort := m.where(func(id string, u *modelUser) bool {
-			return counted[id] && (u.beganIn(q.Event, p[0], p[1]) || (q.Cohort == bitstore.Recurring && u.daysIn(q.Event, p[0], p[1]) > 0))
-		})
-		row := bitstore.Cohort{Start: p[0], Size: len(cohort)}
-		m.sometimesOpen(t, got.CohortUsers(p[0]), cohort)
-		later := periodsOver(q.Period, p[0], m.today())
-		for n, r := range later[:min(len(later), *q.Periods+1)] {
-			until := r[1]
-			if q.Mode == bitstore.OnOrAfter {
-				until = m.today()
+	whole := Must(m.Reports.Retention(ctx, q))
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.RetentionReport, counted userSet) {
+		var want []bitstore.Cohort
+		retained, sizes := make([]int, *q.Periods+1), make([]int, *q.Periods+1)
+		behindMean := map[int]userSet{}
+		for _, p := range periods {
+			cohort := m.where(func(id string, u *modelUser) bool {
+				return counted[id] && (u.beganIn(q.Event, p[0], p[1]) || (q.Cohort == bitstore.Recurring && u.daysIn(q.Event, p[0], p[1]) > 0))
+			})
+			row := bitstore.Cohort{Start: p[0], Size: len(cohort)}
+			m.sometimesOpen(t, got.CohortUsers(p[0]), cohort)
+			later := periodsOver(q.Period, p[0], m.today())
+			for n, r := range later[:min(len(later), *q.Periods+1)] {
+				until := r[1]
+				if q.Mode == bitstore.OnOrAfter {
+					until = m.today()
+				}
+				back := m.where(func(id string, u *modelUser) bool { return cohort[id] && u.daysIn(q.ReturnEvent, r[0], until) > 0 })
+				m.sometimesOpen(t, got.RetainedUsers(p[0], n), back)
+				row.Retained = append(row.Retained, len(back))
+				if r[1] < m.today() {
+					maps.Copy(back, behindMean[n])
+					behindMean[n] = back
+					row.Complete, retained[n], sizes[n] = row.Complete+1, retained[n]+row.Retained[n], sizes[n]+len(cohort)
+				}
 			}
-			back := m.where(func(id string, u *modelUser) bool { return cohort[id] && u.daysIn(q.ReturnEvent, r[0], until) > 0 })
-			m.sometimesOpen(t, got.RetainedUsers(p[0], n), back)
-			row.Retained = append(row.Retained, len(back))
-			if r[1] < m.today() {
-				maps.Copy(back, behindMean[n])
-				behindMean[n] = back
-				row.Complete, retained[n], sizes[n] = row.Complete+1, retained[n]+row.Retained[n], sizes[n]+len(cohort)
+			want = append(want, row)
+		}
+		Same(t, "cohorts", got.Cohorts, want)
+		mean := make([]*float64, len(sizes))
+		for n, size := range sizes {
+			if size > 0 {
+				m.sometimesOpen(t, got.MeanUsers(n), behindMean[n])
+				mean[n] = new(float64(retained[n]) / float64(size))
 			}
 		}
-		want = append(want, row)
-	}
-	Same(t, "cohorts", got.Cohorts, want)
-	mean := make([]*float64, len(sizes))
-	for n, size := range sizes {
-		if size > 0 {
-			m.sometimesOpen(t, got.MeanUsers(n), behindMean[n])
-			mean[n] = new(float64(retained[n]) / float64(size))
-		}
-	}
-	Same(t, "mean", got.Mean, mean)
+		Same(t, "mean", got.Mean, mean)
+	})
 }
 
 func (m *machine) compareTrailing(t *rapid.T) {
 	q, _, counted := m.someQuery(t)
-	got := Must(m.Reports.Trailing(ctx, q))
-	var want []bitstore.TrailingPoint
-	for d := q.From; d <= min(q.To, m.today()); d++ {
-		within := func(days int) int {
-			users := m.where(func(id string, u *modelUser) bool {
-				return counted[id] && u.daysIn(q.Event, d+1-dayNumber(days), d) > 0
-			})
-			m.sometimesOpen(t, got.Users(d, days), users)
-			return len(users)
+	whole := Must(m.Reports.Trailing(ctx, q))
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.TrailingReport, counted userSet) {
+		var want []bitstore.TrailingPoint
+		for d := q.From; d <= min(q.To, m.today()); d++ {
+			within := func(days int) int {
+				users := m.where(func(id string, u *modelUser) bool {
+					return counted[id] && u.daysIn(q.Event, d+1-dayNumber(days), d) > 0
+				})
+				m.sometimesOpen(t, got.Users(d, days), users)
+				return len(users)
+			}
+			point := bitstore.TrailingPoint{Date: d, Users: within(1), Last7: within(7), Last30: within(30)}
+			if point.Last30 > 0 {
+				point.Ratio = float64(point.Users) / float64(point.Last30)
+			}
+			want = append(want, point)
 		}
-		point := bitstore.TrailingPoint{Date: d, Users: within(1), Last7: within(7), Last30: within(30)}
-		if point.Last30 > 0 {
-			point.Ratio = float64(point.Users) / float64(point.Last30)
-		}
-		want = append(want, point)
-	}
-	Same(t, "trailing", got.Points, want)
+		Same(t, "trailing", got.Points, want)
+	})
 }
 
 func (m *machine) compareLifecycle(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
-	got := Must(m.Reports.Lifecycle(ctx, q))
-	var want []bitstore.LifecyclePoint
-	for _, p := range periods {
-		from, to := periodAround(q.Period, p[0]-1)
-		stage := func(rule bitstore.Rule, now, before, began bool) int {
-			users := m.where(func(id string, u *modelUser) bool {
-				return counted[id] && now == (u.daysIn(q.Event, p[0], p[1]) > 0) && before == (u.daysIn(q.Event, from, to) > 0) &&
-					began == u.beganIn(q.Event, p[0], p[1])
+	whole := Must(m.Reports.Lifecycle(ctx, q))
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.LifecycleReport, counted userSet) {
+		var want []bitstore.LifecyclePoint
+		for _, p := range periods {
+			from, to := periodAround(q.Period, p[0]-1)
+			stage := func(rule bitstore.Rule, now, before, began bool) int {
+				users := m.where(func(id string, u *modelUser) bool {
+					return counted[id] && now == (u.daysIn(q.Event, p[0], p[1]) > 0) && before == (u.daysIn(q.Event, from, to) > 0) &&
+						began == u.beganIn(q.Event, p[0], p[1])
+				})
+				m.sometimesOpen(t, rule, users)
+				return len(users)
+			}
+			rules := got.Stages(p[0])
+			want = append(want, bitstore.LifecyclePoint{
+				Start: p[0], New: stage(rules.New, true, false, true), Returning: stage(rules.Returning, true, true, false),
+				Resurrected: stage(rules.Resurrected, true, false, false), Dormant: stage(rules.Dormant, false, true, false), Running: p[1] >= m.today(),
 			})
-			m.sometimesOpen(t, rule, users)
-			return len(users)
 		}
-		rules := got.Stages(p[0])
-		want = append(want, bitstore.LifecyclePoint{
-			Start: p[0], New: stage(rules.New, true, false, true), Returning: stage(rules.Returning, true, true, false),
-			Resurrected: stage(rules.Resurrected, true, false, false), Dormant: stage(rules.Dormant, false, true, false), Running: p[1] >= m.today(),
-		})
-	}
-	Same(t, "lifecycle", got.Points, want)
+		Same(t, "lifecycle", got.Points, want)
+	})
 }
 
 func (m *machine) compareStickiness(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
-	got := Must(m.Reports.Stickiness(ctx, q))
-	from, to := periods[0][0], periods[len(periods)-1][1]
-	var want []bitstore.Bucket
-	for k := 1; len(m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, from, to) >= k })) > 0; k++ {
-		users := m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, from, to) == k })
-		m.sometimesOpen(t, got.Users(k), users)
-		want = append(want, bitstore.Bucket{Days: k, Users: len(users)})
-	}
-	Same(t, "stickiness", got.Buckets, want)
+	whole := Must(m.Reports.Stickiness(ctx, q))
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.StickinessReport, counted userSet) {
+		from, to := periods[0][0], periods[len(periods)-1][1]
+		var want []bitstore.Bucket
+		for k := 1; len(m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, from, to) >= k })) > 0; k++ {
+			users := m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, from, to) == k })
+			m.sometimesOpen(t, got.Users(k), users)
+			want = append(want, bitstore.Bucket{Days: k, Users: len(users)})
+		}
+		Same(t, "stickiness", got.Buckets, want)
+	})
 }
 
 func TestReportsAgreeWithTheModel(t *testing.T) {
@@ -152,6 +163,7 @@ func TestReportsAgreeWithTheModel(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		m := newMachine(t, ids...)
 		m.track(t)
+		m.declareAnalytics(t)
 		m.marked = userSet{ids[0]: Must(m.Marks.Set(ctx, ids[0], "gift"))}
 		m.user(ids[0])
 		m.importRows(t, 70)
@@ -163,6 +175,8 @@ func TestReportsAgreeWithTheModel(t *testing.T) {
 		steps["active"], steps["retention"] = m.compareActive, m.compareRetention
 		steps["trailing"], steps["lifecycle"], steps["stickiness"] = m.compareTrailing, m.compareLifecycle, m.compareStickiness
 		steps["mark"], steps["audience"] = m.changeMark, m.compareAudience
+		steps["push"], steps["describe"] = m.push, m.describe
+		steps["funnel"], steps["drivers"], steps["change"] = m.compareFunnel, m.compareDrivers, m.compareChange
 		t.Repeat(steps)
 		m.compareUpkeep(t)
 	})

@@ -95,7 +95,9 @@ func (m *machine) changeSettings(t *rapid.T) {
 func (m *machine) limitHistory(days int) {
 	m.keptDays = dayNumber(days)
 	for _, event := range Must(m.Activity.Names(ctx)) {
-		Check(m.Activity.SetLimit(ctx, event, days))
+		if event != "either" {
+			Check(m.Activity.SetLimit(ctx, event, days))
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
@@ -59,9 +60,11 @@ type Store struct {
 	Boards      *checkin.Boards
 	Activity    *activity.Activity
 	Reports     *report.Reports
+	Alerts      *alert.Alerts
 	Audiences   *audience.Audiences
 	Marks       *activity.Marks
 	Presence    *activity.Presence
+	Properties  *activity.Properties
 	Flags       *rollout.Flags
 	Points      *wallet.Points
 	Webhooks    *wallet.Webhooks

@@ -8,6 +8,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
@@ -18,6 +19,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
 	"github.com/punchcard-app/punchcard/bitstore/internal/names"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -36,6 +38,7 @@ var declared = subject.Join(
 	rollout.Declarations(),
 	audience.Declarations(),
 	access.Declarations(),
+	alert.Declarations(),
 )
 
 // Ops lists every operation of a [Rule].
@@ -66,7 +69,7 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	}
 	space := keyspace.New(db, o.prefix(), id.Shards)
 	days, log := series.NewReader(cmp.Or(o.CacheBytes, 192<<20)), audit.NewLog(space, clock)
-	rules := &selector.Engine{Ops: declared.Ops, InUse: declared.InUse, Catalog: cat, Days: days}
+	rules := &selector.Engine{Ops: declared.Ops, InUse: declared.InUse, Catalog: cat, Days: days, Values: props.NewDictionary(space.Meta)}
 
 	s := &Store{Users: &Users{}, Drops: drops.New(space.Meta, clock), catalog: cat}
 	s.Accounts, s.Sessions, s.Forms, s.APIKeys, s.Audit = access.New(space.Meta, cat, log, o.AdminToken)
@@ -74,13 +77,15 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log, s.Drops, func(ctx context.Context, batch []Event, arrived time.Time) error {
 		return checkin.Listener(s.Checkins)(ctx, batch, arrived)
 	})
+	s.Properties = activity.NewProperties(space, cat, rules, s.Drops)
 	s.Programs, s.Checkins, s.Boards, s.Users.Users = checkin.New(space, cat, rules, log, s.Activity)
 	s.Points, s.Webhooks = wallet.New(space, cat, log)
 	s.Audiences = audience.New(space, cat, rules, s.Users.Users)
 	s.Reports = report.New(space, cat, rules)
+	s.Alerts = alert.New(space, cat, s.Reports)
 	s.Flags = rollout.New(space, cat, rules, s.Drops, access.KeyCheck(s.APIKeys, access.ScopeEvaluate))
 	work := upkeep.Work{
-		Jobs:     []lease.Job{{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks)},
+		Jobs:     []lease.Job{{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks), alert.Job(s.Alerts)},
 		Expirers: []func(context.Context) error{rollout.Expirer(s.Flags), access.Expirer(s.Audit)},
 	}
 	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, days, log, declared.Kinds, work, checkin.Dependent(s.Checkins))

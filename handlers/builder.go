@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -90,6 +91,11 @@ func builtCondition(value func(name string) string) (bitstore.Rule, error) {
 	switch kind {
 	case "streak":
 		return bitstore.Rule{Op: bitstore.OpStreak, Name: value("program"), Min: n}, nErr
+	case "property":
+		if value(kind) == "" {
+			return bitstore.Rule{}, words.Errorf("choose the property")
+		}
+		return activity.Has(value(kind), lines(value("values"))...), nil
 	case "mark", "audience":
 		if value(kind) == "" {
 			return bitstore.Rule{}, words.Errorf(map[string]words.Message{"mark": "choose the mark", "audience": "choose the audience"}[kind])

@@ -2,10 +2,12 @@ package handlers
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -20,7 +22,22 @@ func (p *pages) events(c echo.Context) error {
 	}
 	marks, err := p.Store.Marks.List(ctx(c))
 	programs, failed := p.Store.Programs.List(ctx(c))
-	return p.show(c, views.Events(views.Catalog{Programs: programs}, events, marks), cmp.Or(err, failed))
+	groups, unread := p.Store.Activity.Groups(ctx(c))
+	return p.show(c, views.Events(views.Catalog{Programs: programs}, events, groups, marks), cmp.Or(err, failed, unread))
+}
+
+func (p *pages) setPassive(c echo.Context) error {
+	name, passive := c.FormValue("event"), c.FormValue("passive") == "true"
+	done := say(c, "From now on, “%s” makes a user active.", name)
+	if passive {
+		done = say(c, "From now on, “%s” does not make a user active.", name)
+	}
+	return p.finish(c, p.Store.Activity.SetPassive(ctx(c), name, passive), p.events, "/events", done)
+}
+
+func (p *pages) saveEventGroup(c echo.Context) error {
+	saved, _, err := p.Store.Activity.SaveGroup(ctx(c), activity.EventGroup{Name: strings.TrimSpace(c.FormValue("name")), AnyOf: c.Request().Form["any_of"]})
+	return p.finish(c, err, p.events, "/events", say(c, "Saved “%s”.", saved.Name))
 }
 
 func (p *pages) deleteEvent(c echo.Context) error {
@@ -28,6 +45,9 @@ func (p *pages) deleteEvent(c echo.Context) error {
 	if !confirmed(c) {
 		summary, err := p.Store.Activity.Summary(ctx(c), name)
 		effect := say(c, "This permanently removes all its history, %d {user-day|user-days}. Its users stay active on those days.", summary.UserDays)
+		if c.FormValue("group") != "" {
+			effect = say(c, "Its events and their history stay.")
+		}
 		return p.show(c, views.Confirm(say(c, "Delete “%s”?", name), effect, "Delete the event", "/events"), err)
 	}
 	return p.finish(c, p.Store.Activity.Delete(ctx(c), name), p.events, "/events", say(c, "Deleted “%s”.", name))

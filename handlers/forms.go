@@ -73,3 +73,30 @@ func requiredInt(c echo.Context, field string, usual int) (int, error) {
 	}
 	return params.Int(field, c.FormValue(field))
 }
+
+// lines returns those of a text that are not blank, without the spaces around them.
+func lines(text string) (found []string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+// hasActed is for a form that has succeeded, and is answered with a page instead of a redirect.
+func hasActed(c echo.Context) {
+	if s := submissionOf(c); s != nil {
+		s.acted = true
+	}
+	clear(c.Request().Form)
+}
+
+// finishTest ends a form that has sent a test message.
+func (p *pages) finishTest(c echo.Context, err error, failure string, page echo.HandlerFunc, next string) error {
+	if failure != "" {
+		p.warn(c, say(c, "The test failed: %s", failure))
+		return p.finish(c, err, page, next, "")
+	}
+	return p.finish(c, err, page, next, say(c, "The test was delivered."))
+}

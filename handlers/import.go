@@ -1,10 +1,11 @@
 package handlers
 
 import (
+	"reflect"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/internal/uploads"
 	"github.com/punchcard-app/punchcard/views"
 )
@@ -29,21 +30,22 @@ func (p *pages) upload(c echo.Context) error {
 	defer file.Close()
 	upload, err := p.uploads.Take(p.Store, accountOf(c).Name, header.Filename, file)
 	if err == nil {
-		upload.Read(ctx(c), importer.Options{})
+		upload.Read(ctx(c), uploads.Options{OfUsers: c.FormValue("of_users") == "true"})
 	}
 	return p.finish(c, err, p.importPage, "/import", "")
 }
 
 // withUpload gives act the upload that the form's page showed, and the choices in the form.
-func (p *pages) withUpload(c echo.Context, act func(*uploads.Upload, uploads.Status, importer.Options)) error {
+func (p *pages) withUpload(c echo.Context, act func(*uploads.Upload, uploads.Status, uploads.Options)) error {
 	upload := p.uploads.Of(accountOf(c).Name)
 	if upload == nil {
 		return p.finish(c, fault.Input("file", "upload_expired", "the upload has expired, and nothing was imported; choose the file again"), p.importPage, "", "")
 	}
-	var options importer.Options
+	var options uploads.Options
 	if err := c.Bind(&options); err != nil {
 		return err
 	}
+	options.Properties = lines(c.FormValue("properties"))
 	if status := upload.Status(); !p.wasReplaced(c, status) {
 		act(upload, status, options)
 	}
@@ -59,12 +61,12 @@ func (p *pages) wasReplaced(c echo.Context, status uploads.Status) bool {
 }
 
 func (p *pages) readUpload(c echo.Context) error {
-	return p.withUpload(c, func(upload *uploads.Upload, _ uploads.Status, options importer.Options) { upload.Read(ctx(c), options) })
+	return p.withUpload(c, func(upload *uploads.Upload, _ uploads.Status, options uploads.Options) { upload.Read(ctx(c), options) })
 }
 
 func (p *pages) commitUpload(c echo.Context) error {
-	return p.withUpload(c, func(upload *uploads.Upload, status uploads.Status, options importer.Options) {
-		if c.Request().Form.Has("preview") && status.Stage == uploads.Read && options != status.Options {
+	return p.withUpload(c, func(upload *uploads.Upload, status uploads.Status, options uploads.Options) {
+		if c.Request().Form.Has("preview") && status.Stage == uploads.Read && !reflect.DeepEqual(options, status.Options) {
 			p.warn(c, say(c, "Nothing was imported yet, because you changed how the file is read. Check this new preview, and then import it."))
 			upload.Read(ctx(c), options)
 		} else {

@@ -27,10 +27,7 @@ func (p *pages) createKey(c echo.Context) (err error) {
 	if err != nil {
 		return p.finish(c, err, p.keys, "", "")
 	}
-	if s := submissionOf(c); s != nil {
-		s.acted = true
-	}
-	clear(c.Request().Form)
+	hasActed(c)
 	return p.keysWith(c, secret)
 }
 

@@ -38,6 +38,7 @@ func (p *pages) overview(c echo.Context) error {
 		func() (err error) { d.Retention, err = s.Reports.Retention(ctx(c), bitstore.RetentionQuery{}); return },
 		func() (err error) { d.Silences, err = s.Activity.Silences(ctx(c)); return },
 		func() (err error) { d.Flags, err = s.Flags.List(ctx(c)); return },
+		func() (err error) { d.Views, err = s.Reports.Views(ctx(c)); return },
 		func() (err error) { d.Drops, err = s.Drops.Recent(ctx(c)); return },
 		func() (err error) { d.Backlog, err = s.Webhooks.Backlog(ctx(c)); return },
 	)

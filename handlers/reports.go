@@ -17,6 +17,7 @@ func (p *pages) catalog(c echo.Context) (catalog views.Catalog, err error) {
 	err = gather(
 		func() (err error) { catalog.Events, err = p.Store.Activity.Names(ctx(c)); return },
 		func() (err error) { catalog.Programs, err = p.Store.Programs.List(ctx(c)); return },
+		func() (err error) { catalog.Properties, err = p.Store.Properties.List(ctx(c)); return },
 		func() (err error) { catalog.Marks, err = p.Store.Marks.Names(ctx(c)); return },
 		func() (err error) { catalog.Audiences, err = p.Store.Audiences.List(ctx(c)); return },
 	)
@@ -45,7 +46,9 @@ func runReport[R interface{ Before() bitstore.Query }](p *pages, c echo.Context,
 		func() (err error) { d.Report, err = params.Run(ctx(c), in, run); return },
 	)
 	if err == nil && compares {
-		d.Before, err = earlier(ctx(c), run, d.Report.Before())
+		q := d.Report.Before()
+		q.By = ""
+		d.Before, err = earlier(ctx(c), run, q)
 	}
 	return d, err
 }
@@ -131,6 +134,7 @@ func (p *pages) retention(c echo.Context) error {
 	if err == nil && wantsBefore(c) {
 		q := d.Reports[0].RetentionQuery
 		q.Query = q.Before()
+		q.By = ""
 		d.Before, err = earlier(ctx(c), p.Store.Reports.Retention, q)
 	}
 	if err != nil {

@@ -82,6 +82,9 @@ func (p *pages) showScreen(c echo.Context, user string, d views.ScreenData, err 
 		status := httperr.Describe(ctx(c), err).Status
 		return p.renderScreen(c, status, views.ScreenFailure(status))
 	}
+	if !d.Eligible && !d.IsPreview {
+		return p.renderScreen(c, http.StatusForbidden, views.ScreenFailure(http.StatusForbidden))
+	}
 	return p.renderScreen(c, http.StatusOK, views.Screen(d))
 }
 

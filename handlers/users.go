@@ -61,6 +61,7 @@ func (p *pages) user(c echo.Context) error {
 		func() (err error) { d.History, err = s.Users.In(key).History(ctx(c), id); return },
 		func() (err error) { d.Page, err = pageOf(c); d.Page.Limit = 20; return },
 		func() (err error) { d.Statement, err = s.Points.Statement(ctx(c), id, bitstore.Page{Limit: 8}); return },
+		func() (err error) { d.Properties, err = s.Properties.Of(ctx(c), id); return },
 		func() (err error) { d.Marks, err = s.Marks.Of(ctx(c), id); return },
 		func() (err error) { d.Online, err = s.Presence.Online(ctx(c), id); return },
 		func() (err error) { d.Flags, err = s.Flags.Explain(ctx(c), bitstore.Evaluation{User: id}); return },

@@ -76,11 +76,7 @@ func (p *pages) subscribe(c echo.Context) error {
 
 func (p *pages) testWebhook(c echo.Context) error {
 	tried, err := p.Store.Webhooks.SendTest(ctx(c), webhook.Post)
-	if tried.Failure != "" {
-		p.warn(c, say(c, "The test failed: %s", tried.Failure))
-		return p.finish(c, err, p.webhook, "/webhook", "")
-	}
-	return p.finish(c, err, p.webhook, "/webhook", say(c, "The test was delivered."))
+	return p.finishTest(c, err, tried.Failure, p.webhook, "/webhook")
 }
 
 func (p *pages) retryWebhook(c echo.Context) error {

@@ -70,8 +70,9 @@ for (const button of document.querySelectorAll("[data-reveal]")) {
 const sayFailed = ({ detail }) => detail.target.querySelector("[data-failure]")?.removeAttribute("hidden");
 addEventListener("htmx:sendError", sayFailed);
 addEventListener("htmx:beforeSwap", (event) => {
-  const { serverResponse, target } = event.detail;
-  if (new DOMParser().parseFromString(serverResponse, "text/html").getElementById(target.id)) return;
+  const { serverResponse, target, requestConfig } = event.detail;
+  const part = requestConfig.elt.closest("[hx-select]")?.getAttribute("hx-select") ?? `#${target.id}`;
+  if (new DOMParser().parseFromString(serverResponse, "text/html").querySelector(part)) return;
   event.preventDefault();
   sayFailed(event);
 });

@@ -20,7 +20,7 @@ function theme() {
 
 function draw(element) {
   const { option, links, unit } = JSON.parse(element.nextElementSibling.textContent);
-  option.color = [1, 2, 3, 4].map((n) => token(`--series-${n}`));
+  option.color = Array.from({ length: 12 }, (_, n) => token(`--series-${n + 1}`));
   option.animation = false;
   // Drawn on the canvas: an HTML tooltip needs inline styles, and would read labels as markup.
   option.tooltip = {
@@ -61,5 +61,6 @@ function seriesAt(series, index, value) {
 
 const charts = () => document.querySelectorAll(".chart");
 charts().forEach(draw);
+addEventListener("htmx:afterSettle", () => document.querySelectorAll(".chart:not([data-drawn])").forEach(draw));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => charts().forEach(draw));
-addEventListener("resize", () => charts().forEach((element) => echarts.getInstanceByDom(element).resize()));
+addEventListener("resize", () => charts().forEach((element) => echarts.getInstanceByDom(element)?.resize()));

@@ -40,9 +40,10 @@ let isBusy = false;
 async function load(method = "GET", query = "") {
   if (isBusy) return;
   main.setAttribute("aria-busy", (isBusy = true));
+  const token = history.state?.token;
   try {
     const address = `${settings.has("preview") ? "/programs/preview" : "/screen/content"}?${query}&${settings}`;
-    const answer = await fetch(address, { method, redirect: "error", headers: { Authorization: `Bearer ${history.state?.token ?? ""}` } });
+    const answer = await fetch(address, { method, redirect: "error", headers: { Authorization: `Bearer ${token ?? ""}` } });
     // Such as a proxy's error page.
     if (!answer.ok && !answer.headers.has("Content-Security-Policy")) throw new Error(answer.statusText);
     show(await answer.text());
@@ -51,6 +52,7 @@ async function load(method = "GET", query = "") {
     show(document.getElementById("offline").innerHTML);
   }
   main.setAttribute("aria-busy", (isBusy = false));
+  if (token !== history.state?.token) load(); // it was renewed meanwhile
 }
 
 main.addEventListener("click", ({ target, detail }) => {

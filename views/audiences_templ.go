@@ -907,7 +907,7 @@ func Builder(c Catalog, conditions int, result *MemberPage) templ.Component {
 
 var conditionKinds = []choice{
 	{"any", "did, on any day"}, {"every", "did, on every day"}, {"least", "did, on at least n days"}, {"first", "did for the first time"},
-	{"streak", "has a streak of at least n"}, {"mark", "has the mark"}, {"audience", "is in the audience"}, {"none", "(ignore this condition)"},
+	{"streak", "has a streak of at least n"}, {"property", "has a property"}, {"mark", "has the mark"}, {"audience", "is in the audience"}, {"none", "(ignore this condition)"},
 }
 
 func conditionRow(c Catalog, named func(string) string) templ.Component {
@@ -993,7 +993,19 @@ func conditionRow(c Catalog, named func(string) string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 63, "<div data-for=\"mark\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 63, "<div data-for=\"property\">")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = field(input{name: named("property"), label: "Property", choices: []choice{{"", "Choose…"}}, options: c.propertyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = field(input{name: named("values"), label: "Any of these values", kind: "textarea", hint: "One per line, or none for any value."}).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 64, "</div><div data-for=\"mark\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1001,7 +1013,7 @@ func conditionRow(c Catalog, named func(string) string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 64, "</div><div data-for=\"audience\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 65, "</div><div data-for=\"audience\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1009,7 +1021,7 @@ func conditionRow(c Catalog, named func(string) string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 65, "</div></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 66, "</div></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

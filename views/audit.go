@@ -23,6 +23,8 @@ var actionNames = map[string]words.Message{
 	"user.mark": "Set a mark", "user.unmark": "Cleared a mark", "user.erase": "Erased a user", "day.repair": "Bulk repair",
 	"import": "Import", "settings.change": "Changed the settings", "webhook.change": "Changed the webhook",
 	"points.import": "Imported balances", "webhook.subscribe": "Changed the webhook's messages", "webhook.retry": "Retried the webhook",
+	"property.save": "Saved a property", "property.delete": "Deleted a property", "event.passive": "Changed an event", "event.group": "Saved a group of events",
+	"view.save": "Saved a view", "view.delete": "Deleted a view", "channel.add": "Added a channel", "channel.remove": "Removed a channel", "alerts.change": "Changed the alerts",
 	"store.restore": "Restored a backup", "store.repair": "Repaired the store",
 }
 
@@ -43,7 +45,7 @@ func auditSubject(ctx context.Context, e access.AuditRecord) string {
 	case err == nil && (kind == "user" || kind == "day"):
 		return longDate(ctx, day)
 	case kind == "event" || kind == "import":
-		return language(ctx).List(mapped(strings.Split(e.Data.Subject, ", "), func(event string) string { return eventName(ctx, event) })...)
+		return eventList(ctx, strings.Split(e.Data.Subject, ", "))
 	}
 	return e.Data.Subject
 }

@@ -6,19 +6,21 @@ import (
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
 // Catalog is the names that forms offer, and that rules are described with.
 type Catalog struct {
-	Events    []string
-	Marks     []string
-	Programs  []checkin.Program
-	Audiences []bitstore.Audience
-	Empty     bool           // no user is known yet; for reports only
-	Silences  []bitstore.Run // for reports only
-	KeptFrom  bitstore.Day   // the first day that the report's events all have; for reports only
+	Events     []string
+	Marks      []string
+	Properties []activity.Property
+	Programs   []checkin.Program
+	Audiences  []bitstore.Audience
+	Empty      bool           // no user is known yet; for reports only
+	Silences   []bitstore.Run // for reports only
+	KeptFrom   bitstore.Day   // the first day that the report's events all have; for reports only
 }
 
 var everyone = []choice{{"", "Everyone"}}
@@ -30,6 +32,10 @@ func (c Catalog) audienceOptions() (options []option) {
 		options = append(options, option{a.ID, a.Name})
 	}
 	return options
+}
+
+func (c Catalog) propertyOptions() []option {
+	return optionsOf(mapped(c.Properties, func(p activity.Property) string { return p.Name }))
 }
 
 func (c Catalog) audience(id string) (_ bitstore.Audience, found bool) {
@@ -72,3 +78,7 @@ func programOfEvent(event string) (key string, found bool) {
 }
 
 func eventName(ctx context.Context, event string) string { return EventName(language(ctx), event) }
+
+func eventList(ctx context.Context, events []string) string {
+	return language(ctx).List(mapped(events, func(event string) string { return eventName(ctx, event) })...)
+}

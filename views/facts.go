@@ -34,6 +34,8 @@ var fieldNames = map[string]words.Message{
 	"day_starts_at": "A day starts at", "cycle": "Cycle of points", "makeup_cost": "Cost of a make-up", "max_freezes": "Freezes that a user can hold",
 	"freeze_cost": "Cost of a freeze", "freezes": "Freezes", "timezone": "Time zone", "streak_program": "Streak in the program",
 	"passwords_off": "Passwords switched off", "users": "Users",
+	"keep": "Keeps", "context": "Also read from Segment's context", "passive": "Passive", "any_of": "Any of", "pinned": "Pinned",
+	"digest_hour": "Send the digest at", "muted": "Events that raise no alert",
 	"types": "Messages", "hours_before": "Hours before the deadline", "quiet_from": "Quiet from", "quiet_until": "Quiet until",
 }
 
@@ -84,7 +86,7 @@ func (c Catalog) itemText(ctx context.Context, field string, item gjson.Result) 
 	switch {
 	case field == "milestones" && json.Unmarshal([]byte(item.Raw), &milestone) == nil:
 		return RewardText(ctx, milestone)
-	case field == "Events":
+	case field == "Events" || field == "any_of" || field == "muted":
 		return eventName(ctx, item.String())
 	case item.String() == "(erased)":
 		return say(ctx, "(an erased user)")
@@ -96,9 +98,11 @@ func (c Catalog) valueText(ctx context.Context, field, value string) string {
 	switch field {
 	case "audience":
 		return either(value == "", say(ctx, "Everyone"), c.audienceName(ctx, value))
+	case "keep":
+		return labelOf(ctx, keepChoices, value)
 	case "role":
 		return say(ctx, RoleName(bitstore.Role(value)))
-	case "enabled", "archived", "snapshot", "complete", "passwords_off", "ended", "user_zones":
+	case "enabled", "archived", "snapshot", "complete", "passwords_off", "ended", "user_zones", "passive", "pinned":
 		return either(value == "true", say(ctx, "Yes"), say(ctx, "No"))
 	case "program", "streak_program":
 		return c.programName(ctx, value)

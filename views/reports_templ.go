@@ -103,7 +103,11 @@ func Active(c Catalog, d ActiveData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chartCard(activeChart(ctx, r, either(d.FinishedBefore > 0, d.Before, nil)), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = activeByGroup(r).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = chartCard(activeChart(ctx, r, either(d.FinishedBefore > 0, d.Before, nil)), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -194,11 +198,15 @@ func Trailing(c Catalog, d Compared[bitstore.TrailingReport]) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chartCard(trailingChart(ctx, r, d.Before), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = trailingByGroup(r).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chartCard(ratioChart(ctx, r), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = chartCard(trailingChart(ctx, r, d.Before), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = chartCard(ratioChart(ctx, r), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -263,7 +271,11 @@ func Lifecycle(c Catalog, d Compared[bitstore.LifecycleReport]) templ.Component 
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chartCard(lifecycleChart(ctx, r), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = lifecycleByGroup(r).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = chartCard(lifecycleChart(ctx, r), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -317,7 +329,11 @@ func Stickiness(c Catalog, d Compared[bitstore.StickinessReport]) templ.Componen
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chartCard(stickinessChart(ctx, d.Report, d.Before), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = stickinessByGroup(d.Report).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = chartCard(stickinessChart(ctx, d.Report, d.Before), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -1,12 +1,17 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -61,6 +66,14 @@ func (c Catalog) predicate(ctx context.Context, r bitstore.Rule) string {
 		return c.inProgram(ctx, r, say(ctx, "had a day revoked %s", rangePhrase(ctx, r)))
 	case checkin.OpProgram:
 		return c.inProgram(ctx, r, factPhrase(ctx, r))
+	case activity.OpProperty:
+		values := mapped(r.Values, func(value string) string { return "“" + value + "”" })
+		return either(len(values) == 0, say(ctx, "have a value of %s", r.Name), say(ctx, "have the %s %s", r.Name, strings.Join(values, " / ")))
+	case report.OpFunnel:
+		return funnelPhrase(ctx, r)
+	case report.OpAged:
+		ages := cmp.Or(r.Ages, &rule.Ages{})
+		return say(ctx, "%s for the first time %s, and %s on at least %d of days %d to %d after that", didPhrase(ctx, ages.Event), rangePhrase(ctx, r), didPhrase(ctx, r.Name), max(r.Min, 1), ages.From, ages.To)
 	case bitstore.OpMark:
 		return say(ctx, "have the mark “%s”", r.Name)
 	case bitstore.OpAudience:
@@ -115,6 +128,14 @@ func (c Catalog) retained(ctx context.Context, r bitstore.Rule) string {
 	}
 	start.Op = either(r.Return.Cohort == bitstore.Recurring, bitstore.OpDid, bitstore.OpFirst)
 	return say(ctx, later, c.predicate(ctx, start), didPhrase(ctx, r.Return.Event), r.Return.After)
+}
+
+func funnelPhrase(ctx context.Context, r bitstore.Rule) string {
+	steps := mapped(r.Steps, func(event string) string { return didPhrase(ctx, event) })
+	if len(steps) == 1 {
+		return say(ctx, "%s %s", steps[0], rangePhrase(ctx, r))
+	}
+	return say(ctx, "%s within %d {day|days}, beginning %s", strings.Join(steps, " → "), r.Window, rangePhrase(ctx, r))
 }
 
 func exposedMessage(r bitstore.Rule) words.Message {

@@ -94,6 +94,8 @@ func screenFailure(status int) words.Message {
 	switch status {
 	case http.StatusUnauthorized:
 		return "This page has expired. Please open it again from the app."
+	case http.StatusForbidden:
+		return screenRefusals["not_eligible"]
 	case http.StatusNotFound:
 		return "This check-in does not exist any more."
 	}

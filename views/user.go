@@ -30,6 +30,7 @@ type UserData struct {
 	KeptFrom    bitstore.Day         // check-ins before this have expired
 	Ranks       map[bitstore.Board]int
 	Marks       []string
+	Properties  map[string]string
 	Flags       []bitstore.Decision
 	Online      bool
 }

@@ -163,7 +163,7 @@ func Webhook(d WebhookData) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = page(say(ctx, "Settings"), say(ctx, "Each message is sent to the webhook at least once, with a Standard Webhooks signature. It is sent again until the answer is 2xx. An answer of 410 stops delivery until you save the webhook again.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = page(say(ctx, "Settings"), say(ctx, "Each message is sent to the webhook at least once, with a Standard Webhooks signature. It is sent again until the answer is 2xx. An answer of 410 stops delivery until you save the webhook again or retry.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -24,10 +24,11 @@ func everyPage(s *site) []dashboardPage {
 	s.load(strings.Repeat("很长的名字", 8), strings.Repeat("very-long-id-", 15)+" 2026-01-15")
 	must(s.Webhooks.Set(ctx, "http://127.0.0.1:1/hook"))
 	s.call("POST webhook/test", "")
+	s.call("POST alerts/channels", `{"name":"test","service":"dingtalk","url":"http://127.0.0.1:1/hook"}`)
 	top := must(s.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 150, Limit: 1}))[0].User
 	player := must(must(s.Audiences.Select(ctx, bitstore.Rule{Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen})).Page(ctx, bitstore.Page{}))[0].ID
 	pages := []dashboardPage{
-		{"overview", "/", 1}, {"users", "/users?q=e", 0}, {"user", views.UserLink(top, "day", "2026-01-13"), 0},
+		{"overview", "/", 2}, {"users", "/users?q=e", 0}, {"user", views.UserLink(top, "day", "2026-01-13"), 0},
 		{"months", "/users/months?users=" + top, 0}, {"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
 		{"active", "/active", 1}, {"trailing", "/trailing", 2}, {"retention", "/retention", 1},
 		{"lifecycle", "/lifecycle", 1}, {"stickiness", "/stickiness", 1}, {"online", "/online", 1},
@@ -39,7 +40,9 @@ func everyPage(s *site) []dashboardPage {
 		{"programs", "/programs", 0}, {"program", "/programs/report?program=festival", 2}, {"program-form", "/programs/edit?program=festival", 0},
 		{"program-user", views.UserLink(player, "program", "festival"), 0},
 		{"points", "/points", 2}, {"statement", "/user/statement?id=" + player, 0}, {"webhook", "/webhook", 0},
-		{"sign-on", "/sign-on", 0}, {"search", "/search?find=re", 0}, {"before", "/trailing?range=30&before=true", 2},
+		{"funnel", "/funnel?steps=lesson+finished&steps=shared&steps=purchase&by=channel", 2}, {"drivers", "/drivers?by=platform", 0}, {"change", "/change", 0},
+		{"by", "/retention?by=channel", 2}, {"views", "/views?page=/active", 0}, {"properties", "/properties", 0}, {"values", "/properties/values?name=channel", 0},
+		{"alerts", "/alerts", 0}, {"sign-on", "/sign-on", 0}, {"search", "/search?find=re", 0}, {"before", "/trailing?range=30&before=true", 2},
 	}
 	if bitstore.CodeOf(errOf(s.Maintenance.Usage(ctx))) == bitstore.Forbidden { // the stand-in for Redis cannot tell
 		pages = slices.DeleteFunc(pages, func(p dashboardPage) bool { return p.name == "storage" })
@@ -62,6 +65,7 @@ func (b *browser) eachLook(pages []dashboardPage, visit func(name string, p dash
 		b.look(l.width, l.scheme)
 		for _, p := range pages {
 			b.open(p.path)
+			evaluate[bool](b, `new Promise(function settle(done) { document.querySelector(".htmx-request, .htmx-settling") ? setTimeout(settle, 20, done) : done(true) })`)
 			visit(fmt.Sprint(p.name, "-", l.language, "-", l.scheme, "-", l.width), p)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 func TestEachRoleSeesItsOwnSidebar(t *testing.T) {
 	s := newSite(t)
 	for role, want := range map[bitstore.Role][]string{
-		bitstore.Viewer: {"Overview", "Programs", "Users", "Leaderboards", "Points", "Reports", "Audiences", "Events", "Flags"},
-		bitstore.Admin:  {"Overview", "Programs", "Users", "Leaderboards", "Points", "Bulk repair", "Reports", "Audiences", "Events", "Flags", "Data", "Settings"},
+		bitstore.Viewer: {"Overview", "Programs", "Users", "Leaderboards", "Points", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags"},
+		bitstore.Admin:  {"Overview", "Programs", "Users", "Leaderboards", "Points", "Bulk repair", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags", "Data", "Settings"},
 	} {
 		same(t, string(role), s.staff(role).open("/").texts("aside nav a"), want)
 	}

@@ -46,7 +46,7 @@ var untranslated = []string{
 	"Punchcard", "English", "Redis", "Valkey", "API", "SDK", "ID", "UTC", "DAU", "WAU", "MAU", "URL", "KiB", "MiB", "SHA",
 	"CSV", "TSV", "xlsx", "JSON Lines", "gzip", "Webhook", "Standard Webhooks", "2xx", "OpenFeature", "OFREP", "OpenID Connect",
 	"--shards", "maxmemory", "appendonly yes", "Authorization: Bearer KEY", "/api/v1/openapi.json", "read", "evaluate", "checkins",
-	"WebView", "iframe", "http://127.0.0.1:1", "reward.granted", "claim", "Issuer", "groups", "realm_access.roles", "new-homepage", "viewer、operator 或 admin",
+	"Slack", "Segment 的 context", "platform", "os.name", "WebView", "iframe", "http://127.0.0.1:1", "reward.granted", "claim", "Issuer", "groups", "realm_access.roles", "new-homepage", "viewer、operator 或 admin",
 }
 
 var (
@@ -112,6 +112,15 @@ func namesIn(s *site) (names []string) {
 		for _, m := range program.Milestones {
 			names = append(names, m.Prize)
 		}
+	}
+	for _, property := range must(s.Properties.List(ctx)) {
+		names = append(names, property.Name, property.Context)
+		for _, v := range must(s.Properties.Coverage(ctx, property.Name)).Values {
+			names = append(names, v.Value)
+		}
+	}
+	for _, view := range must(s.Reports.Views(ctx)) {
+		names = append(names, view.Name)
 	}
 	for _, audience := range must(s.Audiences.List(ctx)) {
 		names = append(names, audience.Name)

@@ -56,6 +56,14 @@ func TestAUserOnTheCheckInPage(t *testing.T) {
 	b.tap("buy", "This page has expired")
 	b.open(s.screenOf("ada", "program=p&lang=en")) // only the token differs, so the page stays
 	b.sees("25 points")
+	evaluate[bool](b, fmt.Sprintf(`history.replaceState({token: "old"}, ""), load(), history.replaceState({token: %q}, ""), true`, s.token("robert")[1][len("Bearer "):]))
+	b.sees("Check in now") // robert's page, with a token that came during a load
+
+	members := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "Members", Users: []string{"ada"}}))
+	s.expect("PUT programs/club", `{"audience":"`+members.ID+`"}`, 201, "")
+	s.expect("GET users/ada/programs/club", "", 200, `{"eligible":true}`)
+	s.expect("GET users/robert/programs/club", "", 200, `{"eligible":false,"next":[]}`)
+	s.expect("GET /screen/content?program=club", "", 403, "", s.token("robert")...)
 	preview := s.staff(bitstore.Viewer).open("/programs/preview?program=p")
 	same(t, "the preview has data, and its buttons are off", strings.Contains(preview.body, "day streak") && preview.Find("fieldset[disabled]").Length() == 1, true)
 }
@@ -137,7 +145,7 @@ func TestTheManualsWalkEndsAtAWorkingScreen(t *testing.T) {
 	address := regexp.MustCompile(`http://\S+#token=\S+`).FindString(s.manual("## From nothing to a check-in screen", "\n## "))
 	b.do(chromedp.Navigate(address))
 	b.tap("buy", "Freezes: 1 of 2")
-	b.sees("Checked in today")
+	b.sees("You have checked in today")
 }
 
 func TestEveryOtherExampleOfTheManualRuns(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/uploads"
 )
@@ -26,7 +25,7 @@ func TestAPanicFailsOnlyTheUpload(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	read := func(ctx context.Context) { upload.Read(ctx, importer.Options{}) }
+	read := func(ctx context.Context) { upload.Read(ctx, uploads.Options{}) }
 	commit := func(ctx context.Context) { upload.Commit(ctx, upload.Status().Preview) }
 	for i, step := range []struct {
 		begin  func(context.Context)

@@ -1,8 +1,9 @@
-// Package activity records what users do: events by day, marks that happen once, and who is online.
+// Package activity records what users do: events by day, marks that happen once, and who is online. It also has their properties.
 package activity
 
 import (
 	"embed"
+	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
@@ -11,6 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -29,11 +31,16 @@ var scripts = lua.NewFolder(luaFiles, series.Lua, audit.Lua)
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {
 	return subject.Declarations{
-		Kinds: kinds, Sections: []config.AnySection{events.Section, markSection}, Ops: ops,
+		Kinds: slices.Concat(kinds, props.Kinds), Sections: []config.AnySection{events.Section, markSection, props.Section}, Ops: ops, InUse: []selector.InUse{usedByAGroup},
 	}
 }
 
 // New is for package bitstore.
 func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, dropped *drops.Tally, listener Listener) (*Activity, *Marks, *Presence) {
 	return &Activity{space, cat, cat.Clock, rules, dropped, &listener}, &Marks{space, cat, rules, log}, &Presence{space, cat, cat.Clock}
+}
+
+// NewProperties is for package bitstore.
+func NewProperties(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *drops.Tally) *Properties {
+	return &Properties{space, cat, rules, dropped}
 }

@@ -13,10 +13,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
-	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
-// Names returns the names of all events, sorted.
+// Names returns the names of all events and groups of events, sorted.
 func (a *Activity) Names(ctx context.Context) ([]string, error) {
 	c, err := a.catalog.Fresh(ctx)
 	if err != nil {
@@ -33,9 +32,10 @@ type EventSummary struct {
 	UserDays int       `json:"user_days" doc:"The sum of each day's users."`
 	KeepDays int       `json:"keep_days" doc:"The history limit; 0 for none."`
 	KeptFrom civil.Day `json:"kept_from,omitempty" doc:"Earlier days have expired, and cannot be imported."`
+	Passive  bool      `json:"passive,omitempty" doc:"Doing it does not make a user active."`
 }
 
-// Summary describes one event.
+// Summary describes one event. Of a group it gives only the days.
 func (a *Activity) Summary(ctx context.Context, name string) (EventSummary, error) {
 	c, err := a.catalog.Fresh(ctx)
 	if err == nil {
@@ -45,13 +45,14 @@ func (a *Activity) Summary(ctx context.Context, name string) (EventSummary, erro
 		return EventSummary{}, err
 	}
 	limit, _ := events.Section.Get(c, name)
-	span, total, err := series.Event(name).Extent(ctx, a.space, events.Kept(c, name, a.clock.Today()))
-	return EventSummary{name, span.Start, span.End, total, limit.KeepDays, events.Floor(c, name, a.clock.Today())}, err
+	span, total, err := events.SeriesOf(c, name).Extent(ctx, a.space, events.Kept(c, name, a.clock.Today()))
+	return EventSummary{name, span.Start, span.End, total, limit.KeepDays, events.Floor(c, name, a.clock.Today()), limit.Passive}, err
 }
 
-// Summaries describes every event, by name.
+// Summaries describes every event that is no group, by name.
 func (a *Activity) Summaries(ctx context.Context) ([]EventSummary, error) {
 	names, err := a.Names(ctx)
+	names = slices.DeleteFunc(names, func(name string) bool { return events.IsGroup(a.catalog.Last(), name) })
 	summaries := make([]EventSummary, len(names))
 	for i := 0; i < len(names) && err == nil; i++ {
 		summaries[i], err = a.Summary(ctx, names[i])

@@ -33,7 +33,7 @@ func (a *Activity) Export(ctx context.Context, e Export) (rows func(visit func(u
 	}
 	return func(visit func(string, civil.Day) error) error {
 		for _, sh := range a.space.Shards {
-			if err := a.exportShard(ctx, sh, series.Event(e.Event), span, visit); err != nil {
+			if err := a.exportShard(ctx, sh, events.SeriesOf(c, e.Event), span, visit); err != nil {
 				return err
 			}
 		}

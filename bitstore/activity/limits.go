@@ -27,7 +27,7 @@ func (a *Activity) PreviewLimit(ctx context.Context, event string, keepDays int)
 	if err != nil {
 		return Loss{}, err
 	}
-	if err := cmp.Or(events.CheckExists(c, "event", event), valid.KeepDays(keepDays)); err != nil || keepDays == 0 {
+	if err := cmp.Or(events.CheckExists(c, "event", event), events.CheckOwnsDays(c, event), valid.KeepDays(keepDays)); err != nil || keepDays == 0 {
 		return Loss{}, err
 	}
 	today := a.clock.Today()
@@ -44,11 +44,11 @@ func (a *Activity) SetLimit(ctx context.Context, event string, keepDays int) err
 		return err
 	}
 	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		if err := cmp.Or(events.CheckExists(c, "event", event), valid.KeepDays(keepDays)); err != nil {
+		if err := cmp.Or(events.CheckExists(c, "event", event), events.CheckOwnsDays(c, event), valid.KeepDays(keepDays)); err != nil {
 			return err
 		}
 		old, _ := events.Section.Get(c, event)
-		limit := events.Limit{KeepDays: keepDays, OfProgram: old.OfProgram}
+		limit := events.Limit{KeepDays: keepDays, OfProgram: old.OfProgram, Passive: old.Passive}
 		if floor := events.Floor(c, event, a.clock.Today()); began.Start != 0 && began.Start < floor {
 			limit.Floor = floor
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
-	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
@@ -36,7 +35,7 @@ var (
 func compileFirst(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	span, err := c.Range(r)
 	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
-		return c.Days.BeganIn(ctx, sh, series.Event(r.Name), span)
+		return c.Days.BeganIn(ctx, sh, events.SeriesOf(c.Config, r.Name), span)
 	}, cmp.Or(events.CheckExists(c.Config, "name", r.Name), err)
 }
 
@@ -56,11 +55,11 @@ func compileDid(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 		return nil, err
 	}
 	if least == 1 && most == span.Days() {
-		return c.OnAnyDay(series.Event(r.Name), span), nil
+		return c.OnAnyDay(events.SeriesOf(c.Config, r.Name), span), nil
 	}
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
 		var days bitset.Tally
-		err = c.Days.EachDay(ctx, sh, series.Event(r.Name), span, func(_ civil.Day, day bitset.Set) { days.Add(day) })
+		err = c.Days.EachDay(ctx, sh, events.SeriesOf(c.Config, r.Name), span, func(_ civil.Day, day bitset.Set) { days.Add(day) })
 		for offset, n := range days {
 			if least <= int(n) && int(n) <= most {
 				users.Add(offset)

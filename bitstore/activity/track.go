@@ -72,7 +72,7 @@ func (a *Activity) resolve(batch []Event, now time.Time) ([]Event, error) {
 		if e.Time.IsZero() || (e.Time.After(now) && e.Time.Sub(now) <= clockSkew) {
 			e.Time = now
 		}
-		err := cmp.Or(valid.User(e.User), valid.EventName(e.Name), valid.Happened("time", civil.DayOf(e.Time), civil.DayOf(now)))
+		err := cmp.Or(valid.User(e.User), valid.EventName(e.Name), events.CheckOwnsDays(a.catalog.Last(), e.Name), valid.Happened("time", civil.DayOf(e.Time), civil.DayOf(now)))
 		if _, isProgram := programs.KeyOf(a.catalog.Last(), e.Name); isProgram {
 			err = fault.Input("event", "event_not_trackable", "%q cannot be tracked, as it keeps streaks and rewards; check the user in or import the days", e.Name)
 		}
@@ -104,7 +104,7 @@ func (a *Activity) write(ctx context.Context, batch []Event, arrived time.Time) 
 		for users := range slices.Chunk(all, directory.UsersPerScript/2) {
 			keys, args := directory.WithUsers(g.shard, slices.Concat([]string{directory.Names.In(g.shard), directory.Known.In(g.shard)},
 				series.Event(g.name).DayKeys(g.shard, g.day), events.ActiveSeries.DayKeys(g.shard, g.day)), users)
-			calls = append(calls, conn.Call{Script: trackScript, Keys: keys, Args: append([]any{int(g.day), codec.NewToken()}, args...)})
+			calls = append(calls, conn.Call{Script: trackScript, Keys: keys, Args: append([]any{int(g.day), codec.NewToken(), events.IsPassive(a.catalog.Last(), g.name)}, args...)})
 			callNames = append(callNames, g.name)
 		}
 	}

@@ -63,14 +63,14 @@ func (ps *Programs) Estimate(ctx context.Context, rules Program, event string) (
 	if present, _ := programs.Get(cfg, owner); isProgram {
 		candidates = append(candidates, present.Program)
 	}
-	history, _, err := series.Event(event).Extent(ctx, e.space, events.Kept(cfg, event, e.clock.Today()))
+	history, _, err := events.SeriesOf(cfg, event).Extent(ctx, e.space, events.Kept(cfg, event, e.clock.Today()))
 	result.From, result.To = max(history.Start, history.End-estimatedDays+1), history.End
 	if !result.Carried {
 		history.Start = result.From
 	}
 	costs := make([]Cost, len(candidates))
 	for i := 0; i < len(costs) && err == nil; i++ {
-		costs[i], err = e.cost(ctx, cfg, candidates[i], series.Event(event), history, result.From)
+		costs[i], err = e.cost(ctx, cfg, candidates[i], events.SeriesOf(cfg, event), history, result.From)
 	}
 	if result.New = costs[0]; len(costs) > 1 {
 		result.Present = &costs[1]

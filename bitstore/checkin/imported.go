@@ -15,7 +15,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
 // Dependent is for package bitstore: it keeps records and boards in step with imported and expired days.
@@ -29,7 +28,9 @@ func Dependent(c *Checkins) events.Dependent {
 		AfterImport: func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set, users func() []string) error {
 			return errors.Join(
 				e.eachProgram(ctx, holding(event), func(p *program) error { return p.rebuild(ctx, sh, users()) }),
-				e.eachProgram(ctx, func(p *programs.Stored) bool { return p.Event == event && !p.Ended }, func(p *program) error { return p.takeHistory(ctx, sh, days) }))
+				e.eachProgram(ctx, func(p *programs.Stored) bool {
+					return slices.Contains(events.Members(e.catalog.Last(), p.Event), event) && !p.Ended
+				}, func(p *program) error { return p.takeHistory(ctx, sh, days) }))
 		},
 		BeforeExpiry: func(ctx context.Context, sh *keyspace.Shard, event string, days []civil.Day) error {
 			return e.eachProgram(ctx, holding(event), func(p *program) error { return p.beforeExpiry(ctx, sh, days) })
@@ -133,7 +134,7 @@ func (e *engine) copyHistory(ctx context.Context, key string) error {
 	span := calendar.Span(events.Kept(p.cfg, p.Event, e.clock.Today()).Start, p.CopyThrough)
 	err = e.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 		days := map[civil.Day]bitset.Set{}
-		if err := e.rules.Days.EachDay(ctx, sh, series.Event(p.Event), span, func(day civil.Day, users bitset.Set) { days[day] = users }); err != nil {
+		if err := e.rules.Days.EachDay(ctx, sh, events.SeriesOf(p.cfg, p.Event), span, func(day civil.Day, users bitset.Set) { days[day] = users }); err != nil {
 			return err
 		}
 		return p.takeHistory(ctx, sh, days)

@@ -12,6 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 )
 
@@ -62,7 +63,7 @@ func Listener(c *Checkins) activity.Listener {
 		for _, p := range c.e.programsWhere(cfg, func(p *programs.Stored) bool { return p.Event != "" }) {
 			times := map[string][]time.Time{}
 			for _, e := range batch {
-				if e.Name == p.Event {
+				if slices.Contains(events.Members(cfg, p.Event), e.Name) {
 					times[e.User] = append(times[e.User], e.Time)
 				}
 			}

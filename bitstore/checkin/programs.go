@@ -3,6 +3,7 @@ package checkin
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
@@ -138,7 +139,10 @@ func (ps *Programs) check(c *config.Config, old programs.Stored, p Program) erro
 			live++
 		}
 	}
-	_, countsCheckins := programs.KeyOf(c, p.Event)
+	countsCheckins := slices.ContainsFunc(events.Members(c, p.Event), func(event string) bool {
+		_, isProgram := programs.KeyOf(c, event)
+		return isProgram || event == events.Active
+	})
 	switch isNew := old.Key == ""; {
 	case p.Check() != nil:
 		return p.Check()
@@ -148,7 +152,7 @@ func (ps *Programs) check(c *config.Config, old programs.Stored, p Program) erro
 		return fault.Input("key", "program_key_taken", "the event %q exists, and the program would need its name; delete that event, or choose another key", p.Days())
 	case isNew && len(programs.Section.In(c)) >= maxPrograms:
 		return fault.Input("key", "too_many_programs", "the store has its limit of %d programs; delete one that has ended", maxPrograms)
-	case countsCheckins || p.Event == events.Active || p.Event == p.Days():
+	case countsCheckins || p.Event == p.Days():
 		return fault.Input("event", "program_event_built_in", "a program counts an event that your app sends, not %q", p.Event)
 	case p.HasEnded(today):
 		return nil

@@ -15,6 +15,7 @@ type Status struct {
 	Today     civil.Day  `json:"today" doc:"The user's own date."`
 	TimeZone  string     `json:"timezone" doc:"The zone in which the program counts the user's days."`
 	Open      bool       `json:"open" doc:"The program runs today."`
+	Eligible  bool       `json:"eligible" doc:"The user has joined, or may."`
 	Done      bool       `json:"done"`
 	Streak    Streak     `json:"streak"`
 	TotalDays int        `json:"total_days"`
@@ -50,6 +51,7 @@ type Upcoming struct {
 const upcomingDays = 7
 
 // Status returns how a user stands, in two round trips. One who has never been seen has zeros.
+// Until a user has joined a program with an audience, it may also have to read that.
 func (c *Checkins) Status(ctx context.Context, user string) (Status, error) {
 	if err := valid.User(user); err != nil {
 		return Status{}, err
@@ -74,10 +76,14 @@ func (c *Checkins) Status(ctx context.Context, user string) (Status, error) {
 		Calendar: p.calendar(m, read, now),
 		Program:  Terms{p.Key, p.Name, p.From, p.To, p.Event, p.MakeupCost, p.MaxFreezes, p.FreezeCost},
 	}
+	refusal := p.admit(ctx, m)
+	if s.Eligible = refusal == nil; !s.Eligible {
+		s.Next = []Upcoming{}
+	}
 	if u.Streak.Current > 0 {
 		s.Rank = counts.AtLeast(ranking.Current(record.MomentOf(now)), u.Streak.Current+1) + 1
 	}
-	return s, nil
+	return s, unlessRefused(refusal)
 }
 
 func (p *program) upcoming(m member, now time.Time) []Upcoming {

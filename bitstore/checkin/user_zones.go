@@ -37,6 +37,9 @@ func (h *zoneHints) of(user string) *atomic.Uint32 {
 	return &h.codes[maphash.String(hintSeed, user)%uint64(len(h.codes))]
 }
 
+// CheckZone refuses what [Users.SetZone] does not take.
+func CheckZone(zone string) error { return Checkin{User: "any", TimeZone: zone}.check() }
+
 // SetZone gives a user, who need not be known, a time zone such as America/New_York. With "" they have the store's again.
 // That never brings a deadline forward.
 func (u *Users) SetZone(ctx context.Context, id, zone string) error {

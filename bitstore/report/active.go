@@ -4,15 +4,26 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
 // ActiveReport counts the users who did an event in each period.
 type ActiveReport struct {
 	Query
-	Points []Point `json:"points"`
+	Points []Point       `json:"points"`
+	Groups []ActiveGroup `json:"groups,omitempty" doc:"With by."`
 }
+
+// ActiveGroup is the report of one [Group].
+type ActiveGroup struct {
+	Group
+	ActiveReport
+}
+
+// Parts lets code for all kinds of report take a group apart.
+func (g ActiveGroup) Parts() (Group, ActiveReport) { return g.Group, g.ActiveReport }
 
 // Point is the users of one period.
 type Point struct {
@@ -28,31 +39,37 @@ func (r *Reports) Active(ctx context.Context, q Query) (ActiveReport, error) {
 	if err != nil {
 		return ActiveReport{}, err
 	}
-	counts, err := r.countPeriods(ctx, p, p.grid)
+	whole, parts, err := r.countPeriods(ctx, p)
 	if err != nil {
 		return ActiveReport{}, err
 	}
-	report := ActiveReport{Query: p.Query, Points: make([]Point, p.n)}
-	for i, users := range counts {
-		report.Points[i] = Point{Start: p.at(i).Start, Users: users, Running: p.at(i).Holds(p.today)}
+	report := p.active(p.Query, whole)
+	for _, g := range parts {
+		report.Groups = append(report.Groups, ActiveGroup{g.Group, p.active(g.query, g.sums)})
 	}
 	return report, nil
 }
 
-func (r *Reports) countPeriods(ctx context.Context, p *plan, g grid) ([]int, error) {
-	if g.period == civil.Daily && p.filter == nil {
-		byDay, err := p.series.Counts(ctx, r.space, g.span())
-		counts := make([]int, g.n)
-		for day, users := range byDay {
-			counts[day-g.start] = users
-		}
-		return counts, err
+func (p *plan) active(q Query, counts []int) ActiveReport {
+	report := ActiveReport{Query: q, Points: make([]Point, p.n)}
+	for i, users := range counts {
+		report.Points[i] = Point{Start: p.at(i).Start, Users: users, Running: p.at(i).Holds(p.today)}
 	}
-	return r.space.Sum(ctx, g.n, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
-		periods, err := p.users(ctx, sh, g, r.days.EachDay)
+	return report
+}
+
+func (r *Reports) countPeriods(ctx context.Context, p *plan) ([]int, []part, error) {
+	if p.period == civil.Daily && p.filter == nil && p.By == "" && !events.IsGroup(p.config, p.Event) {
+		byDay, err := p.series.Counts(ctx, r.space, p.span())
+		counts := make([]int, p.n)
+		for day, users := range byDay {
+			counts[day-p.start] = users
+		}
+		return counts, nil, err
+	}
+	return r.sum(ctx, p, counter{p.n, r.days.EachDay, p.loader(p.grid, r.days.EachDay), func(periods []bitset.Set, counts []int) {
 		for i, users := range periods {
 			counts[i] = users.Count()
 		}
-		return err
-	})
+	}})
 }

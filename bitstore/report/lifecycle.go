@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
@@ -15,7 +17,17 @@ import (
 type LifecycleReport struct {
 	Query
 	Points []LifecyclePoint `json:"points"`
+	Groups []LifecycleGroup `json:"groups,omitempty" doc:"With by."`
 }
+
+// LifecycleGroup is the report of one [Group].
+type LifecycleGroup struct {
+	Group
+	LifecycleReport
+}
+
+// Parts lets code for all kinds of report take a group apart.
+func (g LifecycleGroup) Parts() (Group, LifecycleReport) { return g.Group, g.LifecycleReport }
 
 // LifecyclePoint is one period.
 type LifecyclePoint struct {
@@ -44,29 +56,34 @@ func (r *Reports) Lifecycle(ctx context.Context, q Query) (LifecycleReport, erro
 	if err != nil {
 		return LifecycleReport{}, err
 	}
-	sums, err := r.space.Sum(ctx, p.n*4, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
-		began, err := p.users(ctx, sh, p.grid, r.days.EachNewcomers)
-		if err != nil {
-			return err
-		}
-		periods, err := p.users(ctx, sh, grid{p.period, p.at(-1).Start, p.n + 1}, r.days.EachDay)
-		if err != nil {
-			return err
-		}
+	load := func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
+		began, err := p.gather(ctx, sh, p.series, r.days.EachNewcomers)
+		periods, unread := grid{p.period, p.at(-1).Start, p.n + 1}.gather(ctx, sh, p.series, r.days.EachDay)
+		sets := slices.Concat(began, periods)
+		return sets, cmp.Or(err, unread, p.narrow(ctx, sh, sets))
+	}
+	whole, parts, err := r.sum(ctx, p, counter{p.n * 4, r.days.EachDay, load, func(sets []bitset.Set, counts []int) {
 		for i := range p.n {
-			before, now := periods[i], periods[i+1]
-			returning, arrived := bitset.AndCount(now, before), began[i].Count()
+			began, before, now := sets[i], sets[p.n+i], sets[p.n+i+1]
+			returning, arrived := bitset.AndCount(now, before), began.Count()
 			copy(counts[i*4:], []int{arrived, returning, now.Count() - returning - arrived, before.Count() - returning})
 		}
-		return nil
-	})
+	}})
 	if err != nil {
 		return LifecycleReport{}, err
 	}
-	report := LifecycleReport{Query: p.Query, Points: make([]LifecyclePoint, p.n)}
+	report := p.lifecycle(p.Query, whole)
+	for _, g := range parts {
+		report.Groups = append(report.Groups, LifecycleGroup{g.Group, p.lifecycle(g.query, g.sums)})
+	}
+	return report, nil
+}
+
+func (p *plan) lifecycle(q Query, sums []int) LifecycleReport {
+	report := LifecycleReport{Query: q, Points: make([]LifecyclePoint, p.n)}
 	for i := range report.Points {
 		n := sums[i*4:]
 		report.Points[i] = LifecyclePoint{p.at(i).Start, n[0], n[1], n[2], n[3], p.at(i).Holds(p.today)}
 	}
-	return report, nil
+	return report
 }

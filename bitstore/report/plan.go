@@ -9,6 +9,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
@@ -22,6 +23,7 @@ type plan struct {
 	series series.Name
 	today  civil.Day
 	filter selector.Func // nil for everyone
+	by     props.Stored
 }
 
 // defaultView says what a query without a range shows.
@@ -54,7 +56,12 @@ func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, e
 	if err := events.CheckExists(c, "event", q.Event); err != nil {
 		return nil, err
 	}
-	p := &plan{config: c, series: series.Event(q.Event), today: r.catalog.Clock.Today()}
+	p := &plan{config: c, series: events.SeriesOf(c, q.Event), today: r.catalog.Clock.Today()}
+	if q.By != "" {
+		if p.by, err = props.Get(c, "by", q.By); err != nil {
+			return nil, err
+		}
+	}
 	if q.Filter != nil {
 		if p.filter, err = r.rules.CompileIn(c, *q.Filter, selector.QueryLimits); err != nil {
 			return nil, err
@@ -102,12 +109,25 @@ func (q Query) defaultRange(data civil.Run, days int, today civil.Day) (from, to
 // users returns a shard's users in each period of g who pass the plan's filter.
 func (p *plan) users(ctx context.Context, sh *keyspace.Shard, g grid, each series.Visitor) ([]bitset.Set, error) {
 	sets, err := g.gather(ctx, sh, p.series, each)
-	if err != nil || p.filter == nil {
-		return sets, err
+	if err != nil {
+		return nil, err
+	}
+	return sets, p.narrow(ctx, sh, sets)
+}
+
+// narrow replaces each set with those of its users who pass the plan's filter.
+func (p *plan) narrow(ctx context.Context, sh *keyspace.Shard, sets []bitset.Set) error {
+	if p.filter == nil {
+		return nil
 	}
 	allowed, err := p.filter(ctx, sh)
 	for i := range sets {
 		sets[i] = bitset.And(sets[i], allowed)
 	}
-	return sets, err
+	return err
+}
+
+// loader returns what reads [plan.users].
+func (p *plan) loader(g grid, each series.Visitor) func(context.Context, *keyspace.Shard) ([]bitset.Set, error) {
+	return func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) { return p.users(ctx, sh, g, each) }
 }

@@ -17,6 +17,8 @@ type Query struct {
 	To   civil.Day `json:"to"`
 	// Filter, when set, counts only the users whom it selects.
 	Filter *rule.Rule `json:"filter,omitempty"`
+	// By, when set, is a property. The report then also has its figures for each [Group].
+	By string `json:"by,omitempty"`
 }
 
 // within narrows rules to the query's filter.

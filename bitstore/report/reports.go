@@ -1,8 +1,9 @@
-// Package report counts users: active users, retention, lifecycle and stickiness.
+// Package report counts users: active users, retention, lifecycle, stickiness, funnels and drivers.
 package report
 
 import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
@@ -20,7 +21,9 @@ type Reports struct {
 var ops selector.Ops
 
 // Declarations is for package bitstore.
-func Declarations() subject.Declarations { return subject.Declarations{Ops: ops} }
+func Declarations() subject.Declarations {
+	return subject.Declarations{Sections: []config.AnySection{viewSection}, Ops: ops}
+}
 
 // New is for package bitstore.
 func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine) *Reports {

@@ -9,7 +9,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
-	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -18,7 +17,7 @@ import (
 const OpRetained rule.Op = "retained"
 
 var _ = ops.Add(selector.Op{Name: OpRetained, Compile: compileRetained, Refs: func(r rule.Rule) []selector.Ref {
-	return []selector.Ref{{Section: events.Section.Name, Name: r.Name}, {Section: events.Section.Name, Name: cmp.Or(r.Return, &rule.Return{}).Event}}
+	return eventRefs(r.Name, cmp.Or(r.Return, &rule.Return{}).Event)
 }})
 
 // MeanUsers selects the retained behind the mean of period n, which must have one. Someone who is in several
@@ -43,11 +42,11 @@ func compileRetained(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 		events.CheckExists(c.Config, "name", r.Name), events.CheckExists(c.Config, "return", q.ReturnEvent),
 		events.CheckKept(c.Config, "from", r.Name, cohorts.start, today), events.CheckKept(c.Config, "from", q.ReturnEvent, returns.start, today))
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
-		started, err := cohorts.gather(ctx, sh, series.Event(r.Name), starters(c.Days, q.Cohort))
+		started, err := cohorts.gather(ctx, sh, events.SeriesOf(c.Config, r.Name), starters(c.Days, q.Cohort))
 		if err != nil {
 			return nil, err
 		}
-		back, err := returned(ctx, sh, c.Days, q, returns, today)
+		back, err := returned(ctx, sh, c.Days, events.SeriesOf(c.Config, q.ReturnEvent), q.Mode, returns, today)
 		for i := range back {
 			users.Merge(bitset.And(started[i], back[i]))
 		}

@@ -28,11 +28,21 @@ type RetentionQuery struct {
 // RetentionReport follows the cohort of each period.
 type RetentionReport struct {
 	RetentionQuery
-	Cohorts []Cohort   `json:"cohorts"`
-	Mean    []*float64 `json:"mean" doc:"For each n, the retained over the size of the cohorts whose period n has ended; null if there are none."`
+	Cohorts []Cohort         `json:"cohorts"`
+	Mean    []*float64       `json:"mean" doc:"For each n, the retained over the size of the cohorts whose period n has ended; null if there are none."`
+	Groups  []RetentionGroup `json:"groups,omitempty" doc:"With by."`
 
 	today civil.Day
 }
+
+// RetentionGroup is the report of one [Group].
+type RetentionGroup struct {
+	Group
+	RetentionReport
+}
+
+// Parts lets code for all kinds of report take a group apart.
+func (g RetentionGroup) Parts() (Group, RetentionReport) { return g.Group, g.RetentionReport }
 
 // Cohort is the users who started in one period.
 type Cohort struct {
@@ -91,21 +101,15 @@ func (r *Reports) Retention(ctx context.Context, q RetentionQuery) (RetentionRep
 		return RetentionReport{}, err
 	}
 	q.Query = p.Query
-	running := p.index(p.today)
-	t := retentionTable{days: r.days, query: q, plan: p, width: *q.Periods + 2, returns: grid{p.period, p.start, min(p.n+*q.Periods, running+1)}}
-	cells, err := r.space.Sum(ctx, p.n*t.width, t.count)
+	t := retentionTable{days: r.days, query: q, plan: p, width: *q.Periods + 2, returns: grid{p.period, p.start, min(p.n+*q.Periods, p.index(p.today)+1)}}
+	whole, parts, err := r.sum(ctx, p, counter{p.n * t.width, starters(r.days, q.Cohort), t.load, t.count})
 	if err != nil {
 		return RetentionReport{}, err
 	}
-	report := RetentionReport{RetentionQuery: q, today: p.today}
-	for i := range p.n {
-		row := cells[i*t.width:]
-		report.Cohorts = append(report.Cohorts, Cohort{
-			Start: p.at(i).Start, Size: row[0],
-			Retained: row[1 : 2+min(*q.Periods, running-i)], Complete: min(*q.Periods+1, running-i),
-		})
+	report := t.report(p.Query, whole)
+	for _, g := range parts {
+		report.Groups = append(report.Groups, RetentionGroup{g.Group, t.report(g.query, g.sums)})
 	}
-	report.Mean = meanRetention(report.Cohorts, *q.Periods)
 	return report, nil
 }
 
@@ -118,18 +122,36 @@ type retentionTable struct {
 	width   int
 }
 
-func (t retentionTable) count(ctx context.Context, sh *keyspace.Shard, cells []int) error {
-	sets, err := returned(ctx, sh, t.days, t.query, t.returns, t.plan.today)
-	if err != nil {
-		return err
+func (t retentionTable) report(base Query, cells []int) RetentionReport {
+	p, q := t.plan, t.query
+	q.Query = base
+	report, running := RetentionReport{RetentionQuery: q, today: p.today}, p.index(p.today)
+	for i := range p.n {
+		row := cells[i*t.width:]
+		report.Cohorts = append(report.Cohorts, Cohort{
+			Start: p.at(i).Start, Size: row[0],
+			Retained: row[1 : 2+min(*q.Periods, running-i)], Complete: min(*q.Periods+1, running-i),
+		})
 	}
-	q, first := t.query, 0 // where the cohorts are among the sets; they may be those very sets
-	if q.Cohort != rule.Recurring || q.Mode != rule.On || q.Event != q.ReturnEvent || q.Filter != nil {
-		cohorts, err := t.plan.users(ctx, sh, t.plan.grid, starters(t.days, q.Cohort))
-		if err != nil {
-			return err
-		}
-		first, sets = len(sets), append(sets, cohorts...)
+	report.Mean = meanRetention(report.Cohorts, *q.Periods)
+	return report
+}
+
+// load returns those who returned in each period, and then the cohorts unless they are those very sets.
+func (t retentionTable) load(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
+	q, p := t.query, t.plan
+	sets, err := returned(ctx, sh, t.days, events.SeriesOf(p.config, q.ReturnEvent), q.Mode, t.returns, p.today)
+	if err != nil || q.Cohort == rule.Recurring && q.Mode == rule.On && q.Event == q.ReturnEvent && q.Filter == nil {
+		return sets, err
+	}
+	cohorts, err := p.users(ctx, sh, p.grid, starters(t.days, q.Cohort))
+	return append(sets, cohorts...), err
+}
+
+func (t retentionTable) count(sets []bitset.Set, cells []int) {
+	first := 0 // where the cohorts are among the sets
+	if len(sets) > t.returns.n {
+		first = t.returns.n
 	}
 	pairs := make([]bitset.Pair, 0, len(cells))
 	for i := range t.plan.n {
@@ -139,7 +161,6 @@ func (t retentionTable) count(ctx context.Context, sh *keyspace.Shard, cells []i
 		}
 	}
 	bitset.AndCounts(sets, pairs, cells)
-	return nil
 }
 
 func starters(days *series.Reader, kind rule.CohortKind) series.Visitor {
@@ -150,10 +171,9 @@ func starters(days *series.Reader, kind rule.CohortKind) series.Visitor {
 }
 
 // returned returns, for each period, the users who count as having returned in it.
-func returned(ctx context.Context, sh *keyspace.Shard, days *series.Reader, q RetentionQuery, g grid, today civil.Day) ([]bitset.Set, error) {
-	s := series.Event(q.ReturnEvent)
+func returned(ctx context.Context, sh *keyspace.Shard, days *series.Reader, s series.Name, mode rule.ReturnMode, g grid, today civil.Day) ([]bitset.Set, error) {
 	periods, err := g.gather(ctx, sh, s, days.EachDay)
-	if err != nil || q.Mode == rule.On {
+	if err != nil || mode == rule.On {
 		return periods, err
 	}
 	later, err := days.Union(ctx, sh, s, calendar.Span(g.span().End+1, today))

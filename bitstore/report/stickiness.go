@@ -6,7 +6,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -14,8 +13,18 @@ import (
 // StickinessReport counts users by the number of days of a range on which they did an event.
 type StickinessReport struct {
 	Query
-	Buckets []Bucket `json:"buckets" doc:"From 1 day up to the most that anyone has."`
+	Buckets []Bucket          `json:"buckets" doc:"From 1 day up to the most that anyone has."`
+	Groups  []StickinessGroup `json:"groups,omitempty" doc:"With by."`
 }
+
+// StickinessGroup is the report of one [Group].
+type StickinessGroup struct {
+	Group
+	StickinessReport
+}
+
+// Parts lets code for all kinds of report take a group apart.
+func (g StickinessGroup) Parts() (Group, StickinessReport) { return g.Group, g.StickinessReport }
 
 // Bucket is the users who did the event on exactly so many days.
 type Bucket struct {
@@ -35,26 +44,35 @@ func (r *Reports) Stickiness(ctx context.Context, q Query) (StickinessReport, er
 	if err != nil {
 		return StickinessReport{}, err
 	}
-	sums, err := r.space.Sum(ctx, p.span().Days()+1, func(ctx context.Context, sh *keyspace.Shard, buckets []int) error {
-		days, err := p.users(ctx, sh, gridOver(civil.Daily, p.From, p.To), r.days.EachDay)
+	load := p.loader(gridOver(civil.Daily, p.From, p.To), r.days.EachDay)
+	whole, parts, err := r.sum(ctx, p, counter{p.span().Days(), r.days.EachDay, load, func(days []bitset.Set, buckets []int) {
 		var counts bitset.Tally
 		for _, users := range days {
 			counts.Add(users)
 		}
 		for _, n := range counts {
-			buckets[n]++
+			if n > 0 {
+				buckets[n-1]++
+			}
 		}
-		return err
-	})
+	}})
 	if err != nil {
 		return StickinessReport{}, err
 	}
-	for len(sums) > 1 && sums[len(sums)-1] == 0 {
-		sums = sums[:len(sums)-1]
-	}
-	report := StickinessReport{Query: p.Query, Buckets: []Bucket{}}
-	for days := 1; days < len(sums); days++ {
-		report.Buckets = append(report.Buckets, Bucket{days, sums[days]})
+	report := stickiness(p.Query, whole)
+	for _, g := range parts {
+		report.Groups = append(report.Groups, StickinessGroup{g.Group, stickiness(g.query, g.sums)})
 	}
 	return report, nil
+}
+
+func stickiness(q Query, sums []int) StickinessReport {
+	for len(sums) > 0 && sums[len(sums)-1] == 0 {
+		sums = sums[:len(sums)-1]
+	}
+	report := StickinessReport{Query: q, Buckets: []Bucket{}}
+	for i, users := range sums {
+		report.Buckets = append(report.Buckets, Bucket{i + 1, users})
+	}
+	return report
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -15,7 +14,17 @@ import (
 type TrailingReport struct {
 	Query
 	Points []TrailingPoint `json:"points"`
+	Groups []TrailingGroup `json:"groups,omitempty" doc:"With by."`
 }
+
+// TrailingGroup is the report of one [Group].
+type TrailingGroup struct {
+	Group
+	TrailingReport
+}
+
+// Parts lets code for all kinds of report take a group apart.
+func (g TrailingGroup) Parts() (Group, TrailingReport) { return g.Group, g.TrailingReport }
 
 // TrailingPoint is one day.
 type TrailingPoint struct {
@@ -40,28 +49,32 @@ func (r *Reports) Trailing(ctx context.Context, q Query) (TrailingReport, error)
 	if err != nil {
 		return TrailingReport{}, err
 	}
-	sums, err := r.space.Sum(ctx, p.n*3, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
-		days, err := p.users(ctx, sh, grid{civil.Daily, p.start - lead, p.n + lead}, r.days.EachDay)
-		if err != nil {
-			return err
-		}
+	load := p.loader(grid{civil.Daily, p.start - lead, p.n + lead}, r.days.EachDay)
+	whole, parts, err := r.sum(ctx, p, counter{p.n * 3, r.days.EachDay, load, func(days []bitset.Set, counts []int) {
 		last7 := trailingWindows(days, 1, 7)
 		for column, windows := range [][]bitset.Set{days, last7, trailingWindows(last7, 7, 30)} {
 			for i, users := range windows[lead:] {
 				counts[i*3+column] = users.Count()
 			}
 		}
-		return nil
-	})
+	}})
 	if err != nil {
 		return TrailingReport{}, err
 	}
-	report := TrailingReport{Query: p.Query, Points: make([]TrailingPoint, p.n)}
+	report := p.trailing(p.Query, whole)
+	for _, g := range parts {
+		report.Groups = append(report.Groups, TrailingGroup{g.Group, p.trailing(g.query, g.sums)})
+	}
+	return report, nil
+}
+
+func (p *plan) trailing(q Query, sums []int) TrailingReport {
+	report := TrailingReport{Query: q, Points: make([]TrailingPoint, p.n)}
 	for i := range report.Points {
 		users, last7, last30 := sums[i*3], sums[i*3+1], sums[i*3+2]
 		report.Points[i] = TrailingPoint{p.start + civil.Day(i), users, last7, last30, float64(users) / float64(max(last30, 1))}
 	}
-	return report, nil
+	return report
 }
 
 // trailingWindows widens the window that ends on each day, from have days to length days.

@@ -107,7 +107,7 @@ func (f *Flags) Impact(ctx context.Context, q ImpactQuery) (Impact, error) {
 		comparison := Comparison{Day: day}
 		for on, group := range map[bool]*Group{true: &comparison.On, false: &comparison.Off} {
 			group.Rule = rule.Rule{Op: OpExposed, Name: q.Flag, Stretch: stretch.Revision, On: on, From: first, To: lastWhole - civil.Day(day)}
-			if err := f.follow(ctx, group, series.Event(impact.Event), civil.Day(day)); err != nil {
+			if err := f.follow(ctx, group, events.SeriesOf(c, impact.Event), civil.Day(day)); err != nil {
 				return impact, err
 			}
 		}

@@ -18,7 +18,7 @@ const (
 type Rule struct {
 	Op   Op     `json:"op"`
 	Of   []Rule `json:"of,omitempty" doc:"The operands of and, or, xor and not."`
-	Name string `json:"name,omitempty" doc:"The event, the mark, the flag, the program, or the audience's ID."`
+	Name string `json:"name,omitempty" doc:"The event, the mark, the flag, the program, the property, or the audience's ID."`
 
 	// The range is From to To, or else the Last days up to today, moved Ago days back.
 	From civil.Day `json:"from,omitempty"`
@@ -31,6 +31,13 @@ type Rule struct {
 	Every bool `json:"every,omitempty" doc:"On every day of the range."`
 
 	Return *Return `json:"return,omitempty" doc:"With retained."`
+
+	Values []string `json:"values,omitempty" doc:"With property. Without them, any value."`
+
+	Steps  []string `json:"steps,omitempty" doc:"With funnel: the events, in order."`
+	Window int      `json:"window,omitempty" doc:"With funnel: the days after the entry within which all steps are done."`
+
+	Ages *Ages `json:"ages,omitempty" doc:"With aged."`
 
 	Fact  string `json:"fact,omitempty" enum:"joined,reached,stopped,earned,made_up,frozen,won" doc:"With program."`
 	Prize string `json:"prize,omitempty" doc:"With the fact won."`
@@ -59,6 +66,13 @@ type Return struct {
 	After  int          `json:"after" doc:"How many periods after the cohort's."`
 	Cohort CohortKind   `json:"cohort,omitempty" enum:"first,recurring" doc:"first by default."`
 	Mode   ReturnMode   `json:"mode,omitempty" enum:"on,on-or-after" doc:"on by default."`
+}
+
+// Ages is some days of a user's life, counted from the first day on which they did an event. That day is 0.
+type Ages struct {
+	Event string `json:"event"`
+	From  int    `json:"from"`
+	To    int    `json:"to"`
 }
 
 // CohortKind says who is in a period's cohort.

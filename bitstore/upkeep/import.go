@@ -23,6 +23,8 @@ type Import struct {
 	events map[string]int // each name's position in a shard's days
 	shards []importedShard
 
+	properties map[string]*importedProperty
+
 	last   importedUser
 	lastID string
 }
@@ -57,7 +59,7 @@ type ImportSummary struct {
 func NewImport(m *Maintenance) *Import {
 	return &Import{
 		m: m, today: m.catalog.Clock.Today(), users: map[string]importedUser{}, events: map[string]int{},
-		shards: make([]importedShard, len(m.space.Shards)),
+		shards: make([]importedShard, len(m.space.Shards)), properties: map[string]*importedProperty{},
 	}
 }
 
@@ -75,7 +77,7 @@ func (im *Import) Add(user, event string, day civil.Day) error {
 	}
 	e, seenEvent := im.events[event]
 	if !seenUser || !seenEvent {
-		if err := cmp.Or(valid.User(user), valid.EventName(event)); err != nil {
+		if err := cmp.Or(valid.User(user), valid.EventName(event), events.CheckOwnsDays(im.m.catalog.Last(), event)); err != nil {
 			return err
 		}
 	}

@@ -26,6 +26,9 @@ func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (s
 	if err := events.Names.Register(ctx, m.catalog, summary.Events...); err != nil {
 		return summary, err
 	}
+	if err := im.declareProperties(ctx); err != nil {
+		return summary, err
+	}
 	if audit.Actor(ctx) != "" {
 		subject := strings.Join(summary.Events, ", ")
 		draft, failure := m.log.Begin(ctx, audit.Entry{Action: "import", Subject: subject})
@@ -79,6 +82,9 @@ func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int
 	if err := im.m.dependent.SetZones(ctx, sh, part.zones); err != nil {
 		return 0, err
 	}
+	if err := im.writeProperties(ctx, sh, offsets); err != nil {
+		return 0, err
+	}
 	active := map[civil.Day]bitset.Set{}
 	for event, e := range im.events {
 		if e >= len(part.days) {
@@ -90,8 +96,8 @@ func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int
 			for position := range positions.All() {
 				users.Add(offsets[position])
 			}
-			all.Merge(users)
-			if days[day] = users; day <= im.today { // a user's own date may be ahead of the store's
+			if days[day] = users; day <= im.today && !events.IsPassive(im.m.catalog.Last(), event) { // a user's own date may be ahead of the store's
+				all.Merge(users)
 				active[day] = all
 			}
 		}

@@ -28,7 +28,7 @@ func (m *Maintenance) Inspect(ctx context.Context, user, event string, day civil
 	if err == nil && !known[0] {
 		err = directory.NeverSeen(user)
 	}
-	if err = cmp.Or(err, events.CheckExists(m.catalog.Last(), "event", event)); err != nil {
+	if err = cmp.Or(err, events.CheckExists(m.catalog.Last(), "event", event), events.CheckOwnsDays(m.catalog.Last(), event)); err != nil {
 		return Inspection{}, err
 	}
 	offset, err := directory.Offset(ctx, sh, user)

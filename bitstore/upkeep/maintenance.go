@@ -4,7 +4,6 @@ package upkeep
 
 import (
 	"context"
-	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
@@ -12,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -20,6 +20,7 @@ type Maintenance struct {
 	space     *keyspace.Space
 	catalog   *catalog.Catalog
 	days      *series.Reader
+	values    *props.Dictionary
 	log       *audit.Log
 	leases    *lease.Runner
 	kinds     *keyspace.Kinds // behind pointers, so that a Maintenance can be compared
@@ -34,11 +35,9 @@ type Work struct {
 	Expirers []func(context.Context) error
 }
 
-const leaseTerm = 30 * time.Second
-
 // New is for package bitstore.
 func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, log *audit.Log, kinds keyspace.Kinds, work Work, dependent events.Dependent) (*Maintenance, *Eraser) {
-	m := &Maintenance{space, cat, days, log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: leaseTerm}, &kinds, &work, &dependent}
+	m := &Maintenance{space, cat, days, props.NewDictionary(space.Meta), log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: lease.UsualTerm}, &kinds, &work, &dependent}
 	return m, &Eraser{m}
 }
 

@@ -14,9 +14,10 @@ import (
 type ImportedBalances struct {
 	Users  int // who got their points
 	Points int
-	// Repeated counts those who had been imported before with the same points, and Changed those with other points.
+	// Repeated counts those who had been imported before with the same points, and Changed has those with other points.
 	// Neither get any.
-	Repeated, Changed int
+	Repeated int
+	Changed  []string
 }
 
 // CheckBalance accepts what [Points.Import] takes for one user.
@@ -24,7 +25,7 @@ func CheckBalance(user string, points int) error {
 	return cmp.Or(valid.User(user), valid.Range("points", "the points", points, 0, MaxTransfer))
 }
 
-// Import adds the balances that users had in another system. A user is imported once, so it can be repeated.
+// Import adds the balances that users had in another system. A user is imported once, so it can be repeated. It skips balances of 0.
 func (p *Points) Import(ctx context.Context, balances map[string]int) (done ImportedBalances, err error) {
 	var users []string
 	for user, points := range balances {
@@ -51,7 +52,7 @@ func (p *Points) Import(ctx context.Context, balances map[string]int) (done Impo
 				case repeated:
 					done.Repeated++
 				default:
-					done.Changed++
+					done.Changed = append(done.Changed, chunk[i])
 				}
 			}
 		}

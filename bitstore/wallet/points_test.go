@@ -94,7 +94,7 @@ func TestBalancesAreImportedOnce(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
 	Same(t, "the first run", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 7, "none": 0})), wallet.ImportedBalances{Users: 2, Points: 12})
-	Same(t, "the second", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 8, "cy": 1})), wallet.ImportedBalances{Users: 1, Points: 1, Repeated: 1, Changed: 1})
+	Same(t, "the second", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 8, "cy": 1})), wallet.ImportedBalances{Users: 1, Points: 1, Repeated: 1, Changed: []string{"bob"}})
 	Refused(t, ErrOf(w.Points.Import(ctx, map[string]int{"dan": 1, "eve": -1})), bitstore.Invalid, "the points")
 	Same(t, "statements", [][]string{statement(w, "ada"), statement(w, "bob"), statement(w, "dan")}, [][]string{{"earned 10", "import 5"}, {"import 7"}, nil})
 	Same(t, "active users", w.Count(bitstore.Did(bitstore.ActiveEvent, w.Today(), w.Today())), 1)

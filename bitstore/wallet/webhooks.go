@@ -2,8 +2,6 @@ package wallet
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"net/url"
 	"slices"
 
@@ -57,7 +55,7 @@ func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err e
 		if hook.URL = address; address == "" {
 			hook.Secret = ""
 		} else if hook.Secret == "" {
-			hook.Secret = "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()+rand.Text()[:6]))
+			hook.Secret = codec.NewSigningSecret()
 		}
 		outbox.Section.Put(e, "", outbox.Webhook(hook))
 		e.Audit(audit.Entry{Action: "webhook.change", Before: hostOf(outbox.WebhookOf(c).URL), After: hostOf(address)})

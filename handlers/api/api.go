@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,7 +49,10 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	s.mountTokens()
 	s.mountLeaderboards()
 	s.mountEvents()
+	s.mountProperties()
 	s.mountReports()
+	s.mountViews()
+	s.mountAlerts()
 	s.mountAudiences()
 	s.mountMarks()
 	s.mountPresence()
@@ -141,8 +146,9 @@ func describeNumbers(op *huma.Operation) {
 		return
 	}
 	for _, param := range op.Parameters {
-		if param.Name == "periods" {
-			param.Schema, param.Example = &huma.Schema{Type: huma.TypeInteger, Minimum: new(0.0)}, 30
+		if slices.Contains([]string{"periods", "window", "first_days", "stay_from", "stay_to", "after"}, param.Name) {
+			example, _ := strconv.Atoi(fmt.Sprint(param.Example))
+			param.Schema, param.Example = &huma.Schema{Type: huma.TypeInteger, Minimum: new(0.0)}, example
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -22,6 +23,34 @@ func (s *server) mountEvents() {
 	handleCSV(s, "GET /events/{name}/export.csv", "Export an event", s.export)
 	handle(s, "GET /users/{id}/events", bitstore.ScopeRead, "List a user's events in a month", s.userEvents)
 	handle(s, "DELETE /events/{name}", bitstore.ScopeAdmin, "Delete an event", s.deleteEvent)
+	handle(s, "PATCH /events/{name}", bitstore.ScopeAdmin, "Make an event passive or not", s.changeEvent)
+	handle(s, "PUT /event-groups/{name}", bitstore.ScopeAdmin, "Save a group of events", s.saveGroup, http.StatusOK, http.StatusCreated)
+}
+
+type eventRequest struct {
+	Passive *bool `json:"passive,omitempty" doc:"From now on, doing it does not make a user active."`
+}
+
+func (s *server) changeEvent(ctx context.Context, in *struct {
+	Name string `path:"name"`
+	Body eventRequest
+},
+) (*reply[bitstore.EventSummary], error) {
+	if passive := in.Body.Passive; passive != nil {
+		if err := s.store.Activity.SetPassive(ctx, in.Name, *passive); err != nil {
+			return nil, err
+		}
+	}
+	return ok(s.store.Activity.Summary(ctx, in.Name))
+}
+
+func (s *server) saveGroup(ctx context.Context, in *struct {
+	Name string `path:"name"`
+	Body activity.EventGroup
+},
+) (*created[activity.EventGroup], error) {
+	group, isNew, err := s.store.Activity.SaveGroup(ctx, activity.EventGroup{Name: in.Name, AnyOf: in.Body.AnyOf})
+	return &created[activity.EventGroup]{statusFor(isNew), group}, err
 }
 
 type trackedEvent struct {
@@ -55,11 +84,13 @@ func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*cre
 
 type eventList struct {
 	Events []bitstore.EventSummary `json:"events"`
+	Groups []activity.EventGroup   `json:"groups,omitempty"`
 }
 
 func (s *server) events(ctx context.Context, _ *none) (*reply[eventList], error) {
 	events, err := s.store.Activity.Summaries(ctx)
-	return ok(eventList{events}, err)
+	groups, unread := s.store.Activity.Groups(ctx)
+	return ok(eventList{events, groups}, cmp.Or(err, unread))
 }
 
 type namePath struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 )
@@ -21,15 +22,41 @@ func (s *server) mountReports() {
 	handleCSV(s, "GET /reports/lifecycle.csv", "Report lifecycle", asCSV(r.Lifecycle, tables.Lifecycle))
 	handleCSV(s, "GET /reports/stickiness.csv", "Report stickiness", asCSV(r.Stickiness, tables.Stickiness))
 	handleCSV(s, "GET /reports/retention.csv", "Report retention", s.retentionCSV)
+
+	handle(s, "GET /reports/funnel", bitstore.ScopeRead, "Report a funnel", func(ctx context.Context, in *params.Funnel) (*reply[report.FunnelReport], error) {
+		return ok(in.Run(ctx, r))
+	})
+	handleCSV(s, "GET /reports/funnel.csv", "Report a funnel", func(ctx context.Context, in *struct {
+		params.Funnel
+		Part string `query:"part" enum:"steps,days,entries" default:"steps"`
+	},
+	) (tables.Table, error) {
+		result, err := in.Run(ctx, r)
+		return tables.Funnel(result, in.Part), err
+	})
+	handle(s, "GET /reports/drivers", bitstore.ScopeRead, "Report drivers", func(ctx context.Context, in *params.Drivers) (*reply[report.DriversReport], error) {
+		return ok(in.Run(ctx, r))
+	})
+	handleCSV(s, "GET /reports/drivers.csv", "Report drivers", func(ctx context.Context, in *params.Drivers) (tables.Table, error) {
+		result, err := in.Run(ctx, r)
+		return tables.Drivers(result), err
+	})
+	handle(s, "GET /reports/change", bitstore.ScopeRead, "Report what changed", func(ctx context.Context, in *params.Change) (*reply[report.ChangeReport], error) {
+		return ok(in.Run(ctx, r))
+	})
+	handleCSV(s, "GET /reports/change.csv", "Report what changed", func(ctx context.Context, in *params.Change) (tables.Table, error) {
+		result, err := in.Run(ctx, r)
+		return tables.Change(result), err
+	})
 }
 
-type report[R any] = func(context.Context, bitstore.Query) (R, error)
+type reporter[R any] = func(context.Context, bitstore.Query) (R, error)
 
-func asJSON[R any](run report[R]) func(context.Context, *params.Report) (*reply[R], error) {
+func asJSON[R any](run reporter[R]) func(context.Context, *params.Report) (*reply[R], error) {
 	return func(ctx context.Context, in *params.Report) (*reply[R], error) { return ok(params.Run(ctx, *in, run)) }
 }
 
-func asCSV[R any](run report[R], table func(R) tables.Table) func(context.Context, *params.Report) (tables.Table, error) {
+func asCSV[R any](run reporter[R], table func(R) tables.Table) func(context.Context, *params.Report) (tables.Table, error) {
 	return func(ctx context.Context, in *params.Report) (tables.Table, error) {
 		result, err := params.Run(ctx, *in, run)
 		return table(result), err
@@ -49,7 +76,9 @@ func (s *server) active(ctx context.Context, in *struct {
 	current, err := params.Run(ctx, in.Report, s.store.Reports.Active)
 	var previous bitstore.ActiveReport
 	if err == nil && in.Previous {
-		previous, err = s.store.Reports.Active(ctx, current.Before())
+		q := current.Before()
+		q.By = ""
+		previous, err = s.store.Reports.Active(ctx, q)
 	}
 	return ok(activeUsers{current, previous.Points}, err)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 )
 
 // Segment's HTTP API has its own specification, so it bypasses Huma.
@@ -102,13 +103,22 @@ func (s *server) segment(c echo.Context, call string) error {
 	}
 	result := segmentResult{Success: true}
 	var events []bitstore.Event
+	var profiles []activity.Profile
 	for i, raw := range request.Batch {
-		event, err := s.segmentEvent(raw, call, request.SentAt)
+		event, profile, err := s.readMessage(raw, call, request.SentAt)
 		if err != nil {
 			result.Rejected = append(result.Rejected, fmt.Sprintf("message %d: %v", i+1, err))
-		} else if event.Name != "" {
+			continue
+		}
+		if event.Name != "" {
 			events = append(events, event)
 		}
+		if len(profile.Values) > 0 {
+			profiles = append(profiles, profile)
+		}
+	}
+	if err := s.intake.Collect(r.Context(), profiles); err != nil {
+		return err
 	}
 	if err := s.trackSegmentEvents(r.Context(), events, &result); err != nil {
 		return err
@@ -157,18 +167,28 @@ func (s *server) trackWhatIsValid(ctx context.Context, events []bitstore.Event, 
 	return cmp.Or(s.trackWhatIsValid(ctx, events[:half], refused), s.trackWhatIsValid(ctx, events[half:], refused))
 }
 
-// segmentEvent returns an event without a name for a message that says nothing about activity.
-func (s *server) segmentEvent(raw []byte, call, sentAt string) (event bitstore.Event, err error) {
+// readMessage returns an event without a name for a message that says nothing about activity.
+func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Event, profile activity.Profile, err error) {
 	if len(raw) > maxSegmentMessage {
-		return event, fmt.Errorf("it is over the limit of %d KB", maxSegmentMessage>>10)
+		return event, profile, fmt.Errorf("it is over the limit of %d KB", maxSegmentMessage>>10)
 	}
 	var m segmentMessage
 	if err := json.Unmarshal(raw, &m); err != nil {
-		return event, err
+		return event, profile, err
 	}
 	if call != "batch" {
 		m.Type = call
 	}
+	if profile = s.segmentProfile(raw, string(cmp.Or(m.UserID, m.AnonymousID)), m.Type == "identify"); len(profile.Values) > 0 {
+		if err := profile.Check(); err != nil {
+			return event, profile, err
+		}
+	}
+	event, err = s.segmentEvent(m, sentAt)
+	return event, profile, err
+}
+
+func (s *server) segmentEvent(m segmentMessage, sentAt string) (event bitstore.Event, err error) {
 	switch m.Type {
 	case "identify", "group", "alias":
 		return event, nil

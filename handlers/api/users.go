@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
@@ -34,23 +36,45 @@ func (s *server) mountUsers() {
 	handle(s, "POST /calendars", bitstore.ScopeRead, "Get a month of many users", s.calendars)
 }
 
-func (s *server) user(ctx context.Context, in *params.User) (*reply[bitstore.User], error) {
-	return ok(s.store.Users.Get(ctx, in.ID))
+type userWithProperties struct {
+	bitstore.User
+	Properties map[string]string `json:"properties,omitempty" doc:"Not with a user token."`
+}
+
+func (s *server) user(ctx context.Context, in *params.User) (*reply[userWithProperties], error) {
+	var u userWithProperties
+	var err error
+	if u.User, err = s.store.Users.Get(ctx, in.ID); err == nil && enduser.Of(ctx) == "" {
+		u.Properties, err = s.store.Properties.Of(ctx, in.ID)
+	}
+	return ok(u, err)
 }
 
 type userRequest struct {
-	TimeZone *string `json:"timezone,omitempty" example:"America/New_York" doc:"Empty for the store's."`
+	TimeZone   *string                  `json:"timezone,omitempty" example:"America/New_York" doc:"Empty for the store's."`
+	Properties map[string]propertyValue `json:"properties,omitempty" doc:"Those that are not named stay as they are."`
 }
 
 func (s *server) changeUser(ctx context.Context, in *struct {
 	params.User
 	Body userRequest
 },
-) (*reply[bitstore.User], error) {
-	if zone := in.Body.TimeZone; zone != nil {
-		if err := s.store.Users.SetZone(ctx, in.ID, *zone); err != nil {
-			return nil, err
-		}
+) (_ *reply[userWithProperties], err error) {
+	zone, profile := in.Body.TimeZone, activity.Profile{User: in.ID, Values: map[string]string{}}
+	for name, value := range in.Body.Properties {
+		profile.Values[name] = string(value)
+	}
+	if zone != nil { // so that neither is stored if the other is refused
+		err = checkin.CheckZone(*zone)
+	}
+	if err == nil && (len(profile.Values) > 0 || zone == nil) {
+		err = s.store.Properties.Set(ctx, profile)
+	}
+	if err == nil && zone != nil {
+		err = s.store.Users.SetZone(ctx, in.ID, *zone)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return s.user(ctx, &in.User)
 }

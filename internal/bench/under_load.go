@@ -30,8 +30,7 @@ func (l *lab) underLoad(ctx context.Context, o bitstore.Options) error {
 			})
 		}
 		idle, err := p99(func() error { return nil })
-		if err = cmp.Or(err, l.redis.ConfigSet(ctx, "slowlog-log-slower-than", "500").Err(),
-			l.redis.ConfigSet(ctx, "slowlog-max-len", "1000000").Err(), l.redis.Do(ctx, "slowlog", "reset").Err()); err != nil {
+		if err = cmp.Or(err, l.watchCommands(ctx)); err != nil {
 			return err
 		}
 		busy, err := p99(func() error { return l.heavyWork(ctx, o) })
@@ -67,6 +66,12 @@ func (l *lab) heavyWork(ctx context.Context, o bitstore.Options) error {
 			},
 		)
 	})
+}
+
+// watchCommands begins the log that slowest reads.
+func (l *lab) watchCommands(ctx context.Context) error {
+	return cmp.Or(l.redis.ConfigSet(ctx, "slowlog-log-slower-than", "500").Err(),
+		l.redis.ConfigSet(ctx, "slowlog-max-len", "1000000").Err(), l.redis.Do(ctx, "slowlog", "reset").Err())
 }
 
 func (l *lab) slowest(ctx context.Context) error {

@@ -20,7 +20,7 @@ type commands struct {
 	Demo          demoCommand          `cmd:"" help:"Serve sample data that is not kept. Needs no Redis."`
 	Serve         serveCommand         `cmd:"" help:"Serve the dashboard and the API."`
 	Import        importCommand        `cmd:"" help:"Import history from a file of users and dates."`
-	ImportUsers   importUsersCommand   `cmd:"" help:"Import a table of users, with their time zones and points."`
+	ImportUsers   importUsersCommand   `cmd:"" help:"Import a table of users, with their properties, time zones and points."`
 	Migrate       migrateCommand       `cmd:"" help:"Import hand-made bitmaps from another Redis."`
 	Export        exportCommand        `cmd:"" help:"Write an event's users and dates as CSV."`
 	Backup        backupCommand        `cmd:"" help:"Write the whole store to one file."`

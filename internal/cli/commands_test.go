@@ -87,7 +87,7 @@ func TestImportingBalancesTwiceAddsNothing(t *testing.T) {
 	command := []string{"import-users", "-", "--points-column", "points", "--timezone-column", "zone"}
 	contains(t, s.run(file, append(command, "--dry-run")...), "2 users, with 125 points", "dry run")
 	contains(t, s.run(file, command...), "Added 125 points to 2 users")
-	contains(t, s.run(strings.Replace(file, ",5", ",6", 1), command...), "Added 0 points", "were imported before: 1 user", "other balances")
+	contains(t, s.run(strings.Replace(file, ",5", ",6", 1), command...), "Added 0 points", "were imported before: 1 user", "instead:\n  bob\n")
 	server := s.start("serve")
 	contains(t, server.ok("GET /api/v1/users/ada", ""), `"points":120`, "Asia/Tokyo")
 	contains(t, server.ok("GET /api/v1/points", ""), `"outstanding":125`)

@@ -10,6 +10,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -74,6 +75,28 @@ func TestCDNOW(t *testing.T) {
 		p = s.start("serve")
 		p.client = client
 	}
+}
+
+// SQLite gave these figures, from a table p(id, day, cds) of the same file:
+//
+//	select count(distinct a.id), count(distinct b.id), count(distinct c.id) from p a
+//	  left join p b on b.id = a.id and b.day > a.day and b.day <= a.day + 30
+//	  left join p c on c.id = b.id and c.day > b.day and c.day <= a.day + 30
+//	  where a.day between julianday('1997-02-01') and julianday('1997-06-30');
+//	select (select cds from p l where l.id = a.id order by day desc, rowid desc limit 1) v, count(distinct id) n from p a
+//	  where day between julianday('1998-03-01') and julianday('1998-03-31') group by v order by n desc;
+func TestCDNOWFunnelAndBreakdown(t *testing.T) {
+	redistest.Slow(t)
+	s := onSharedRedis(t)
+	s.run("", "import", dataset(t, "CDNOW_master.txt"), "--event", "buy", "--property", "cds=number_of_cds")
+	p := s.start("serve")
+	steps := get[report.FunnelReport](p, "reports/funnel?steps=buy&steps=buy&steps=buy&from=1997-02-01&to=1997-06-30&window=30").Steps
+	same(t, "the funnel", column(steps, func(s report.Step) int { return s.Users }), "18276 4118 1232")
+	var groups []string
+	for _, g := range get[bitstore.ActiveReport](p, "reports/active?period=month&from=1998-03-01&to=1998-03-31&by=cds").Groups {
+		groups = append(groups, fmt.Sprint(g.Value, ":", g.Points[0].Users))
+	}
+	same(t, "the groups", strings.Join(groups, " "), "1:774 2:545 3:316 4:178 5:85 6:45 7:35 8:22 9:21 10:8 (other):31")
 }
 
 // The Fitbit logs are Zenodo record 53894.

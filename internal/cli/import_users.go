@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/importer"
@@ -48,8 +49,11 @@ func importBalances(ctx context.Context, store *bitstore.Store, balances map[str
 	if done.Repeated > 0 {
 		fmt.Printf("Left as they were, because their balances were imported before: %s.\n", count(done.Repeated, "user"))
 	}
-	if done.Changed > 0 {
-		fmt.Printf("Left as they were, because other balances were imported for them before: %s. Adjust their points instead.\n", count(done.Changed, "user"))
+	if len(done.Changed) > 0 {
+		fmt.Printf("Left as they were, because other balances were imported for them before: %s. Adjust their points instead:\n", count(len(done.Changed), "user"))
+	}
+	for _, user := range slices.Sorted(slices.Values(done.Changed)) {
+		fmt.Println(" ", user)
 	}
 	return nil
 }

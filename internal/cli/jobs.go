@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/chat"
 	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 	"github.com/punchcard-app/punchcard/web"
@@ -24,6 +25,9 @@ func jobs(config web.Config) []job {
 	all := []job{
 		{"delivering rewards", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.DeliverRewards(ctx, webhook.Post) }},
 		{"delivering reminders", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.DeliverReminders(ctx, webhook.Post) }},
+		{"delivering alerts", 2 * time.Second, func(ctx context.Context) (int, error) {
+			return store.Alerts.Deliver(ctx, chat.Poster(config.PublicURL))
+		}},
 	}
 	if config.Spool != nil {
 		all = append(all, job{"replaying the spool", 250 * time.Millisecond, spool.Intake{Store: store, Spool: config.Spool}.Replay})

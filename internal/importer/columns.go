@@ -24,7 +24,7 @@ func (o Options) byPosition() bool {
 
 func (r *reading) open(file File) (*table, error) {
 	o := r.options
-	return file.open(o.Common, search{isHeader: r.isHeader, paths: []string{o.UserColumn, o.TimeColumn, o.EventColumn, o.TimezoneColumn}})
+	return file.open(o.Common, search{isHeader: r.isHeader, paths: append(o.propertyPaths(), o.UserColumn, o.TimeColumn, o.EventColumn, o.TimezoneColumn)})
 }
 
 // isHeader never takes a row of data for the header, whatever columns were asked for: that row would be lost.

@@ -23,6 +23,8 @@ type Result struct {
 	Bad     []BadRow // the first of them
 	// Balances has the points of each user, if the file is a table of users.
 	Balances map[string]int
+
+	properties []propertyColumn
 }
 
 // Sample is one of the first rows, as it was understood.
@@ -84,10 +86,10 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	if r.layout, err = r.locate(head); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(r.layout.check(), r.locateZone()); err != nil {
+	if err := cmp.Or(r.layout.check(), r.locateZone(), r.locateProperties(ctx, t, o.Common, r.layout.user)); err != nil {
 		return nil, err
 	}
-	r.Columns = t.describe(r.layout.user, use{"dates from %s", r.layout.time}, use{"events from %s", r.layout.event}, use{"time zones from %s", r.zoneColumn})
+	r.Columns = t.describe(r.layout.user, append([]use{{"dates from %s", r.layout.time}, {"events from %s", r.layout.event}, {"time zones from %s", r.zoneColumn}}, r.propertyUses()...)...)
 	r.narrow(t)
 	for _, row := range t.above {
 		if r.looksLikeData(row, head) {
@@ -113,7 +115,7 @@ func (r *Result) verdict(skipBadRows bool) (err error) {
 
 func (r *reading) narrow(t *table) {
 	if t.narrow != nil {
-		t.narrow(r.layout.user, r.layout.time, r.layout.event, r.zoneColumn)
+		t.narrow(append(r.propertyColumns(), r.layout.user, r.layout.time, r.layout.event, r.zoneColumn)...)
 	}
 }
 
@@ -162,8 +164,11 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 	} else if badDate == nil && len(written) > 5 && !r.spelledOut {
 		r.spelledOut = !number.MatchString(written) || len(written) == 8
 	}
-	if bad = cmp.Or(bad, badDate); bad == nil {
+	if bad = cmp.Or(bad, badDate, r.checkProperties(row)); bad == nil {
 		bad = r.Add(user, event, day)
+	}
+	if bad == nil {
+		bad = r.takeProperties(row, user, day)
 	}
 	if badDate != nil && r.Rows+r.BadRows == 0 && r.table.header == nil && !r.options.NoHeader && r.options.byPosition() {
 		bad = words.Errorf("%w; if this line is the header, give the columns by name", bad)

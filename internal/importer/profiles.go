@@ -38,9 +38,12 @@ func ReadProfiles(ctx context.Context, store *bitstore.Store, file File, o Profi
 	if err := p.locate(); err != nil {
 		return nil, err
 	}
-	p.Columns = t.describe(p.user, use{"time zones from %s", p.zone}, use{"points from %s", p.points})
+	if err := p.locateProperties(ctx, t, o.Common, p.user); err != nil {
+		return nil, err
+	}
+	p.Columns = t.describe(p.user, append([]use{{"time zones from %s", p.zone}, {"points from %s", p.points}}, p.propertyUses()...)...)
 	if t.narrow != nil {
-		t.narrow(p.user, p.zone, p.points)
+		t.narrow(append(p.propertyColumns(), p.user, p.zone, p.points)...)
 	}
 	for _, row := range t.above {
 		if len(row.cells) == len(t.header) && !slices.Contains(row.cells, "") && !label.MatchString(row.cell(0)) && !strings.Contains(row.cell(p.user), " ") {
@@ -62,7 +65,7 @@ func ReadProfiles(ctx context.Context, store *bitstore.Store, file File, o Profi
 }
 
 func (o ProfileOptions) asked() []string {
-	return []string{o.UserColumn, o.TimezoneColumn, o.PointsColumn}
+	return append(o.propertyPaths(), o.UserColumn, o.TimezoneColumn, o.PointsColumn)
 }
 
 func isName(asked string) bool {
@@ -104,16 +107,21 @@ func (p *profiles) locate() error {
 	return err
 }
 
+var totalsRow = regexp.MustCompile(`^(?i:(grand |sub-?)?totals?|sum|合计|总计|小计|汇总)[:：]?$`)
+
 func (p *profiles) take(row row) error {
 	user, err := p.table.user(row, p.user, p.options.ExactIDs)
 	if err != nil {
 		return err
 	}
+	if totalsRow.MatchString(user) && !p.options.ExactIDs {
+		return words.Errorf("%.40q looks like a row of totals; if it is a real ID, pass --exact-ids", user)
+	}
 	points, err := balanceIn(row, p.points)
 	if earlier, isRepeated := p.Balances[user]; err == nil && isRepeated && earlier != points {
 		err = words.Errorf("an earlier row gives the user %.60q %d points, and this one %d", user, earlier, points)
 	}
-	if err = cmp.Or(err, wallet.CheckBalance(user, points)); err == nil {
+	if err = cmp.Or(err, wallet.CheckBalance(user, points), p.checkProperties(row)); err == nil {
 		err = p.takeZone(row, p.zone, user)
 	}
 	if err != nil {
@@ -122,7 +130,7 @@ func (p *profiles) take(row row) error {
 	if p.points != noColumn {
 		p.Balances[strings.Clone(user)] = points
 	}
-	return p.AddUser(user)
+	return cmp.Or(p.AddUser(user), p.takeProperties(row, user, 0))
 }
 
 // A dot before three digits may set thousands apart or begin decimals, so it is neither.

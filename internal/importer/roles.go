@@ -124,7 +124,9 @@ func (r role) candidates(t *table, header []string, asked string) []int {
 }
 
 func (r role) field() string { return string(r.name) + "_column" }
-func (r role) flag() string  { return "--" + string(r.name) + "-column" }
+func (r role) flag() string {
+	return "--" + string(r.name) + either(r.name == propertyRole.name, "", "-column")
+}
 
 // choose returns the one column among candidates, or says why there is not exactly one.
 func (r role) choose(header []string, asked string, candidates []int) (int, error) {

@@ -20,12 +20,13 @@ const (
 
 // person is one invented user's habits.
 type person struct {
-	id       string
-	joined   int     // days after the first
-	lifetime int     // days until they churn
-	habit    float64 // the chance of opening the app on a day, once the novelty has worn off
-	devoted  bool    // guards their streak
-	reminded bool    // has the feature that is being rolled out, which works
+	id                string
+	joined            int     // days after the first
+	lifetime          int     // days until they churn
+	habit             float64 // the chance of opening the app on a day, once the novelty has worn off
+	devoted           bool    // guards their streak
+	platform, channel string
+	reminded          bool // has the feature that is being rolled out, which works
 }
 
 func invent(random *rand.Rand, n int) person {
@@ -38,6 +39,10 @@ func invent(random *rand.Rand, n int) person {
 	}
 	if random.IntN(30) == 0 {
 		p.devoted, p.lifetime, p.habit = true, days, 0.96+0.04*random.Float64()
+	}
+	p.platform, p.channel = platforms[n%len(platforms)], channels[n%len(channels)]
+	if p.channel == "paid ads" && !p.devoted {
+		p.lifetime = 1 + p.lifetime/3
 	}
 	return p
 }
@@ -89,6 +94,9 @@ func (a *app) live(ctx context.Context) (err error) {
 		}
 	}
 	if err == nil {
+		err = a.describePeople(ctx)
+	}
+	if err == nil {
 		_, err = a.history.Commit(ctx, nil)
 	}
 	if err == nil {
@@ -96,6 +104,9 @@ func (a *app) live(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		err = furnish(ctx, a.store, a.clock, a.here[0])
+	}
+	if err == nil {
+		err = a.askQuestions(ctx)
 	}
 	if err != nil {
 		return err
@@ -111,8 +122,11 @@ func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
 		if age := days - 1 - ago - p.joined; age < 0 || !p.opens(a.random, day, age) || (ago == 0 && age > 0 && a.random.IntN(5) == 0) {
 			continue
 		}
+		if p.crashes(a.random, ago) {
+			continue
+		}
 		here = append(here, p.id)
-		for _, event := range p.session(a.random, ago == 0) {
+		for _, event := range append(p.session(a.random, ago == 0), p.invites(a.random, days-1-ago-p.joined)...) {
 			if event == bitstore.CheckinEvent && ago <= 1 {
 				a.recent = append(a.recent, bitstore.Checkin{User: p.id, Date: day})
 			} else {

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 )
 
 // Intake writes to the store, or to the spool when the store is unavailable. Without a spool it only writes.
@@ -24,9 +25,15 @@ type Intake struct {
 
 // entry is one request. Its JSON is a stored format.
 type entry struct {
-	Arrived time.Time `json:"arrived"`
-	Checkin *checkin  `json:"checkin,omitempty"`
-	Events  []event   `json:"events,omitempty"`
+	Arrived  time.Time `json:"arrived"`
+	Checkin  *checkin  `json:"checkin,omitempty"`
+	Events   []event   `json:"events,omitempty"`
+	Profiles []profile `json:"profiles,omitempty"`
+}
+
+type profile struct {
+	User   string            `json:"user"`
+	Values map[string]string `json:"values"`
 }
 
 type checkin struct {
@@ -79,6 +86,18 @@ func (in Intake) Track(ctx context.Context, events []bitstore.Event) (queued boo
 		e.Events = append(e.Events, event(tracked))
 	}
 	return true, in.queue(e)
+}
+
+// Collect stores or queues values of properties.
+func (in Intake) Collect(ctx context.Context, profiles []activity.Profile) error {
+	e := entry{Arrived: in.Store.Now()}
+	if err := in.Store.Properties.Collect(ctx, profiles, time.Time{}); !in.canQueue(err) {
+		return err
+	}
+	for _, p := range profiles {
+		e.Profiles = append(e.Profiles, profile(p))
+	}
+	return in.queue(e)
 }
 
 // Replay writes some of the oldest entries to the store, and returns how many. It also takes over the spools of
@@ -134,6 +153,13 @@ func parseEntry(text []byte, now time.Time) (e entry, err error) {
 func (in Intake) replay(ctx context.Context, e entry) error {
 	if c := e.Checkin; c != nil {
 		return in.Store.Checkins.In(c.Program).Replay(ctx, bitstore.Checkin{User: c.User, Source: c.Source, Note: c.Note, TimeZone: c.TimeZone}, e.Arrived)
+	}
+	if e.Profiles != nil {
+		profiles := make([]activity.Profile, len(e.Profiles))
+		for i, spooled := range e.Profiles {
+			profiles[i] = activity.Profile(spooled)
+		}
+		return in.Store.Properties.Collect(ctx, profiles, e.Arrived)
 	}
 	events := make([]bitstore.Event, len(e.Events))
 	for i, spooled := range e.Events {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/importer"
 )
 
@@ -31,17 +32,32 @@ const (
 	Done
 )
 
+// Options say how an upload is read: as history, or as a table with one row for each user.
+type Options struct {
+	importer.Options
+	OfUsers      bool   `form:"of_users"`
+	PointsColumn string `form:"points_column"`
+}
+
+func (o Options) read(ctx context.Context, store *bitstore.Store, file importer.File) (*importer.Result, error) {
+	if o.OfUsers {
+		return importer.ReadProfiles(ctx, store, file, importer.ProfileOptions{Common: o.Common, PointsColumn: o.PointsColumn})
+	}
+	return importer.Read(ctx, store, file, o.Options)
+}
+
 // Status is an upload at one moment.
 type Status struct {
 	// Preview is new each time that a file is read, so it names what a page showed.
-	Preview string
-	Name    string
-	Options importer.Options
-	Stage   Stage
-	Percent int
-	Result  *importer.Result // nil if the file was refused as a whole
-	Summary bitstore.ImportSummary
-	Err     error
+	Preview  string
+	Name     string
+	Options  Options
+	Stage    Stage
+	Percent  int
+	Result   *importer.Result // nil if the file was refused as a whole
+	Summary  bitstore.ImportSummary
+	Balances wallet.ImportedBalances
+	Err      error
 }
 
 // Busy reports whether work is under way.
@@ -122,7 +138,7 @@ func inBackground(work func() error) error {
 }
 
 // Read begins to read the file with some options, unless work is under way. It imports nothing.
-func (u *Upload) Read(ctx context.Context, options importer.Options) {
+func (u *Upload) Read(ctx context.Context, options Options) {
 	u.update(func(s *Status) {
 		if s.Stage != Read {
 			return
@@ -133,7 +149,7 @@ func (u *Upload) Read(ctx context.Context, options importer.Options) {
 			var summary bitstore.ImportSummary
 			err := inBackground(func() (err error) {
 				file := importer.File{Content: u.file, Size: u.size, MaxUnpacked: maxUnpacked, Progress: u}
-				if result, err = importer.Read(context.WithoutCancel(ctx), u.store, file, options); result != nil {
+				if result, err = options.read(context.WithoutCancel(ctx), u.store, file); result != nil {
 					summary = result.Summary()
 				}
 				return err
@@ -153,17 +169,21 @@ func (u *Upload) Commit(ctx context.Context, preview string) {
 		result := s.Result
 		go func() {
 			var summary bitstore.ImportSummary
+			var balances wallet.ImportedBalances
 			err := inBackground(func() (err error) {
 				summary, err = result.Commit(context.WithoutCancel(ctx), func(done, total int) {
 					u.update(func(s *Status) { s.Percent = done * 100 / total })
 				})
+				if err == nil {
+					balances, err = u.store.Points.Import(context.WithoutCancel(ctx), result.Balances)
+				}
 				return err
 			})
 			if code := bitstore.CodeOf(err); err != nil && code != bitstore.Invalid {
 				err = fault.New(code, "import_stopped", "%v. Part of the file may have been imported. To complete it, preview and import it again; nothing is counted twice", bitstore.Explain(err))
 			}
 			u.update(func(s *Status) {
-				if s.Stage, s.Result, s.Summary, s.Err = Done, nil, summary, err; err != nil {
+				if s.Stage, s.Result, s.Summary, s.Balances, s.Err = Done, nil, summary, balances, err; err != nil {
 					s.Stage = Read // reading and importing it again completes it
 				}
 			})

@@ -35,18 +35,37 @@ func Post(ctx context.Context, hook bitstore.Webhook, message wallet.Message) er
 	if err != nil {
 		return err
 	}
+	_, err = send(request)
+	return err
+}
+
+// PostJSON posts a body without a signature, and returns the start of the answer even if that is no success.
+func PostJSON[T any](ctx context.Context, address string, body T) (answer []byte, err error) {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json; charset=utf-8")
+	return send(request)
+}
+
+func send(request *http.Request) (answer []byte, err error) {
 	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err // without the URL, which may hold a secret
+		return nil, failed.Err // without the URL, which may hold a secret
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be used again
+	answer, _ = io.ReadAll(io.LimitReader(response.Body, 64<<10)) // also so that the connection can be used again
 	if response.StatusCode/100 != 2 {
-		return refusal{response.StatusCode, response.Header.Get("Retry-After")}
+		return answer, refusal{response.StatusCode, response.Header.Get("Retry-After")}
 	}
-	return nil
+	return answer, nil
 }
 
 // refusal is an answer that is no success. Its methods are those that the store's Deliver looks for.

@@ -75,6 +75,24 @@ func (s *Set) Merge(other Set) {
 	}
 }
 
+// MergeBoth adds those who are in both a and b to s, which must not be shared.
+func (s *Set) MergeBoth(a, b Set) {
+	words := min(len(a), len(b))
+	s.grow(words)
+	into, b := (*s)[:words], b[:words]
+	for i, w := range a[:words] {
+		into[i] |= w & b[i]
+	}
+}
+
+// Union returns all members of sets as a new set.
+func Union(sets []Set) (all Set) {
+	for _, s := range sets {
+		all.Merge(s)
+	}
+	return all
+}
+
 // Or returns the union as a new set.
 func Or(a, b Set) Set {
 	out := slices.Clone(a)

@@ -64,10 +64,7 @@ type Pair struct{ A, B, Into int }
 // AndCounts adds the size of each pair's intersection to counts. It goes through all the sets one container
 // at a time, so that what it works on stays in the CPU's cache.
 func AndCounts(sets []Set, pairs []Pair, counts []int) {
-	loaded, longest := make([]*container, len(sets)), 0
-	for _, s := range sets {
-		longest = max(longest, len(s))
-	}
+	loaded, longest := make([]*container, len(sets)), Words(sets)
 	for from, width := 0, 0; from < longest; from += width {
 		inPlace := allDense(sets, from)
 		if width = payloadWords; inPlace {

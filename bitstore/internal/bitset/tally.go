@@ -12,3 +12,13 @@ func (t *Tally) Add(s Set) {
 		(*t)[offset]++
 	}
 }
+
+// CountUp counts one more time for those who are in both a and b. The sets of atLeast have those who were
+// counted at least once, twice and so on, and are as long as a.
+func CountUp(atLeast []Set, a, b Set) {
+	for word := range min(len(a), len(b)) {
+		for n, more := 0, a[word]&b[word]; more != 0 && n < len(atLeast); n++ {
+			atLeast[n][word], more = atLeast[n][word]|more, atLeast[n][word]&more
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
@@ -43,6 +44,30 @@ func Allocate(ctx context.Context, sh *keyspace.Shard, users []string) ([]int, e
 		}
 	}
 	return offsets, nil
+}
+
+var admitScript = Lua.Script("admit")
+
+// Admit makes users of any shards known, and returns their offsets.
+func Admit(ctx context.Context, space *keyspace.Space, users []string) (map[string]int, error) {
+	var calls []conn.Call
+	for n, group := range space.ByShard(users) {
+		for chunk := range slices.Chunk(group, UsersPerScript) {
+			sh := space.Shards[n]
+			keys, args := WithUsers(sh, []string{Names.In(sh), Known.In(sh)}, chunk)
+			calls = append(calls, conn.Call{Script: admitScript, Keys: keys, Args: args})
+		}
+	}
+	replies, err := space.DB.RunAll(ctx, calls)
+	offsets := map[string]int{}
+	for i := 0; i < len(replies) && err == nil; i++ {
+		var found []int64
+		found, err = replies[i].Int64Slice()
+		for n, offset := range found {
+			offsets[calls[i].Args[n].(string)] = int(offset)
+		}
+	}
+	return offsets, err
 }
 
 // AllocateSet is [Allocate] with the offsets as a set.

@@ -29,11 +29,12 @@ const (
 	SegmentMessage   Cause = "segment_message"    // a message that could not be used at all
 	ExposureNewUsers Cause = "exposure_new_users" // past the day's limit of users who were never seen before
 	ExposureBacklog  Cause = "exposure_backlog"   // Redis did not take it, or did not keep up
+	PropertyValue    Cause = "property_value"     // past the limit of values, or no usable text
 	SpoolEntry       Cause = "spool_entry"        // a spooled request that was damaged, and was set aside
 	SpoolFile        Cause = "spool_file"         // a spool that was damaged, and was set aside after its good entries were saved
 )
 
-var causes = []Cause{EventName, SegmentMessage, ExposureNewUsers, ExposureBacklog, SpoolEntry, SpoolFile}
+var causes = []Cause{EventName, SegmentMessage, ExposureNewUsers, ExposureBacklog, PropertyValue, SpoolEntry, SpoolFile}
 
 const (
 	daysKept   = 7
@@ -54,7 +55,7 @@ type Drop struct {
 	Cause   Cause     `json:"cause"`
 	Count   int       `json:"count"`
 	Last    time.Time `json:"last"`
-	Example string    `json:"example,omitempty" doc:"The latest event name, flag or file that was concerned."`
+	Example string    `json:"example,omitempty" doc:"The latest event name, property, flag or file that was concerned."`
 }
 
 type dayAndCause struct {

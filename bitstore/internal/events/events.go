@@ -36,6 +36,10 @@ type Limit struct {
 	Floor civil.Day `json:"floor,omitempty"`
 	// OfProgram says that it holds the days of a check-in program, and so does not count against [MaxNames].
 	OfProgram bool `json:"of_program,omitempty"`
+	// Passive says that doing it does not make a user active.
+	Passive bool `json:"passive,omitempty"`
+	// AnyOf makes it a group, which has no days of its own.
+	AnyOf []string `json:"any_of,omitempty"`
 }
 
 // Section has every event, by name.
@@ -43,6 +47,36 @@ var Section = &config.Section[Limit]{
 	Name:     "event",
 	Defaults: func() map[string]Limit { return map[string]Limit{Active: {}, Checkin: {}} },
 	Series:   func(name string, _ *Limit) []string { return []string{string(series.Event(name))} },
+}
+
+// Members returns the events of a group, or else the event itself.
+func Members(c *config.Config, event string) []string {
+	if limit, _ := Section.Get(c, event); limit.AnyOf != nil {
+		return limit.AnyOf
+	}
+	return []string{event}
+}
+
+// IsGroup reports whether a name is that of a group.
+func IsGroup(c *config.Config, event string) bool { return Members(c, event)[0] != event }
+
+// IsPassive reports whether doing an event leaves a user inactive.
+func IsPassive(c *config.Config, event string) bool {
+	limit, _ := Section.Get(c, event)
+	return limit.Passive
+}
+
+// SeriesOf returns what a [series.Reader] reads for an event or a group.
+func SeriesOf(c *config.Config, event string) series.Name {
+	return series.AnyEvent(Members(c, event)...)
+}
+
+// CheckOwnsDays refuses a group, where days are to be written or removed.
+func CheckOwnsDays(c *config.Config, event string) error {
+	if IsGroup(c, event) {
+		return fault.Input("event", "event_is_group", "%q is a group of events, and has no days of its own; use one of its events", event)
+	}
+	return nil
 }
 
 // CheckExists refuses a name that no event has.
@@ -56,6 +90,9 @@ func CheckExists(c *config.Config, field, name string) error {
 // Floor returns the earliest day of an event that is kept, or 0. The clock decides it; deleting only follows.
 func Floor(c *config.Config, event string, today civil.Day) civil.Day {
 	limit, _ := Section.Get(c, event)
+	for _, member := range limit.AnyOf {
+		limit.Floor = max(limit.Floor, Floor(c, member, today))
+	}
 	if limit.KeepDays == 0 {
 		return limit.Floor
 	}

@@ -43,6 +43,9 @@ type Job struct {
 	Run   func(context.Context) error
 }
 
+// UsualTerm is the [Runner.Term] of a store.
+const UsualTerm = 30 * time.Second
+
 // Runner runs jobs under their leases.
 type Runner struct {
 	Meta  *keyspace.Shard
@@ -77,6 +80,12 @@ func (r *Runner) RunNow(ctx context.Context, job Job) error {
 		}
 		pause(ctx, min(r.tick(), 100*time.Millisecond))
 	}
+}
+
+// RunIfFree runs a job even if it is not due, unless another server is running it.
+func (r *Runner) RunIfFree(ctx context.Context, job Job) error {
+	_, err := r.try(ctx, job, 0)
+	return err
 }
 
 func pause(ctx context.Context, d time.Duration) {

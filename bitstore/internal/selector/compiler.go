@@ -12,6 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -23,6 +24,7 @@ type Compiler struct {
 	Now    time.Time
 	Today  civil.Day
 	Days   *series.Reader
+	Values *props.Dictionary
 
 	engine            *Engine
 	limits            Limits

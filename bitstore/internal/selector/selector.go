@@ -10,6 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -54,6 +55,7 @@ type Engine struct {
 	InUse   []InUse
 	Catalog *catalog.Catalog
 	Days    *series.Reader
+	Values  *props.Dictionary
 }
 
 func (e *Engine) op(name rule.Op) (Op, bool) {
@@ -84,7 +86,7 @@ func (e *Engine) Compile(ctx context.Context, r rule.Rule) (Func, error) {
 // CompileIn checks a rule against a config.
 func (e *Engine) CompileIn(c *config.Config, r rule.Rule, limits Limits) (Func, error) {
 	now := e.Catalog.Clock.Now()
-	return (&Compiler{Config: c, Now: now, Today: civil.DayOf(now), Days: e.Days, engine: e, limits: limits}).compile(r)
+	return (&Compiler{Config: c, Now: now, Today: civil.DayOf(now), Days: e.Days, Values: e.Values, engine: e, limits: limits}).compile(r)
 }
 
 // Uses reports whether a rule, or a rule inside it, needs ref.

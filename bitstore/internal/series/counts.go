@@ -95,7 +95,15 @@ func (ix *index) queueCounts(ctx context.Context, p redis.Pipeliner, span civil.
 }
 
 // Extent returns the first and the last day within span that have data, and the sum of the days' users.
+// For [AnyEvent] that sum is 0, as it would have to read all days.
 func (n Name) Extent(ctx context.Context, space *keyspace.Space, span civil.Run) (found civil.Run, total int, err error) {
+	if parts := n.parts(); parts != nil {
+		found, err = extentOfAny(parts, func(part Name) (found civil.Run, err error) {
+			found, _, err = part.Extent(ctx, space, span)
+			return found, err
+		})
+		return found, 0, err
+	}
 	counts, err := n.Counts(ctx, space, span)
 	for day, users := range counts {
 		found, total = calendar.Extend(found, day), total+users

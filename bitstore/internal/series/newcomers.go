@@ -97,6 +97,9 @@ func (r *Reader) cohorts(n *newcomers, start civil.Day) *[daysPerPack]bitset.Set
 
 // EachNewcomers visits, in order, the users whose first day ever is each day within span.
 func (r *Reader) EachNewcomers(ctx context.Context, sh *keyspace.Shard, name Name, span civil.Run, visit func(civil.Day, bitset.Set)) error {
+	if parts := name.parts(); parts != nil {
+		return r.eachNewcomersOfAny(ctx, sh, parts, span, visit)
+	}
 	n, err := r.newcomers(ctx, sh, name, span.End)
 	if err != nil {
 		return err
@@ -123,6 +126,9 @@ func (r *Reader) EachNewcomers(ctx context.Context, sh *keyspace.Shard, name Nam
 
 // BeganIn returns the users whose first day ever is within span, even if that day has expired.
 func (r *Reader) BeganIn(ctx context.Context, sh *keyspace.Shard, name Name, span civil.Run) (users bitset.Set, err error) {
+	if parts := name.parts(); parts != nil {
+		return r.firstBeganAnyIn(ctx, sh, parts, span)
+	}
 	n, err := r.newcomers(ctx, sh, name, span.End)
 	if err != nil {
 		return nil, err
@@ -142,6 +148,9 @@ func (r *Reader) BeganIn(ctx context.Context, sh *keyspace.Shard, name Name, spa
 
 // NewcomerExtent returns the earliest and the latest of all users' first days.
 func (r *Reader) NewcomerExtent(ctx context.Context, space *keyspace.Space, name Name) (all civil.Run, err error) {
+	if parts := name.parts(); parts != nil {
+		return extentOfAny(parts, func(part Name) (civil.Run, error) { return r.NewcomerExtent(ctx, space, part) })
+	}
 	var mu sync.Mutex
 	err = space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 		n, err := r.newcomers(ctx, sh, name, calendar.AllDays.End)

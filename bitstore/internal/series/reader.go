@@ -49,6 +49,9 @@ func (ix *index) cacheKey(what string) string {
 
 // EachDay visits, in order, the users of each day within span that has any.
 func (r *Reader) EachDay(ctx context.Context, sh *keyspace.Shard, name Name, span civil.Run, visit func(civil.Day, bitset.Set)) error {
+	if parts := name.parts(); parts != nil {
+		return eachOfAny(ctx, sh, parts, span, r.EachDay, visit)
+	}
 	return name.withIndex(ctx, sh, func(ix *index) error {
 		h, known := heads{}, &cachedDays{cache: r.cache, ix: ix}
 		var unknown []civil.Day

@@ -57,3 +57,6 @@ func Eventually(t *testing.T, what string, happened func() bool) {
 		}
 	}
 }
+
+// ErrOf2 is [ErrOf] for a call with two results before its error.
+func ErrOf2[A, B any](_ A, _ B, err error) error { return err }

@@ -63,13 +63,14 @@ type Report struct {
 	From     string `query:"from" example:"2026-01-01" doc:"Inclusive, and widened to a whole period."`
 	To       string `query:"to" example:"2026-01-31" doc:"Inclusive, and widened to a whole period. The default is the last day with data."`
 	Audience string `query:"audience" doc:"The ID of a saved audience: count only its members."`
+	By       string `query:"by" doc:"A property: also report on each of its values."`
 }
 
 // Query returns the store's query.
 func (r Report) Query() (bitstore.Query, error) {
 	from, fromErr := Day("from", r.From)
 	to, toErr := Day("to", r.To)
-	q := bitstore.Query{Event: r.Event, Period: bitstore.Period(r.Period), From: from, To: to}
+	q := bitstore.Query{Event: r.Event, Period: bitstore.Period(r.Period), From: from, To: to, By: r.By}
 	if r.Audience != "" {
 		q.Filter = new(bitstore.Audience{ID: r.Audience}.Users())
 	}

@@ -27,7 +27,7 @@ func (r Retention) Run(ctx context.Context, reports *bitstore.Reports) ([]bitsto
 		return []bitstore.RetentionReport{first}, err
 	}
 	q = first.RetentionQuery
-	q.Filter = new(bitstore.Audience{ID: r.Compare}.Users())
+	q.By, q.Filter = "", new(bitstore.Audience{ID: r.Compare}.Users())
 	second, err := reports.Retention(ctx, q)
 	return []bitstore.RetentionReport{first, second}, err
 }

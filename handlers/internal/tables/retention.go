@@ -5,25 +5,21 @@ import (
 	"strconv"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
 // Retention is a row for each cohort of each report.
 func Retention(reports []bitstore.RetentionReport) Table {
-	var rows [][]string
-	for _, r := range reports {
-		rows = append(rows, cohortRows(r)...)
-	}
-	return of(retentionHead(reports[0]), rows, slices.Clone)
+	return retention(reports, nil, cohortRows)
 }
 
 // RetentionInFull adds a row of means to each report, and columns that say what it is about.
 func RetentionInFull(reports []bitstore.RetentionReport, audiences []bitstore.Audience) Table {
-	var rows [][]string
-	for _, r := range reports {
+	return retention(reports, []string{"audience_name", "event", "return_event", "cohort", "mode"}, func(r bitstore.RetentionReport) (rows [][]string) {
 		means, name := []string{"mean", "", ""}, ""
 		for _, mean := range r.Mean {
 			if means = append(means, ""); mean != nil {
-				means[len(means)-1] = strconv.FormatFloat(*mean, 'f', -1, 64)
+				means[len(means)-1] = decimal(*mean)
 			}
 		}
 		if at := slices.IndexFunc(audiences, func(a bitstore.Audience) bool { return a.ID == audienceOf(r) }); at >= 0 {
@@ -32,8 +28,23 @@ func RetentionInFull(reports []bitstore.RetentionReport, audiences []bitstore.Au
 		for _, cells := range append(cohortRows(r), append(means, audienceOf(r))) {
 			rows = append(rows, append(cells, name, r.Event, r.ReturnEvent, string(r.Cohort), string(r.Mode)))
 		}
+		return rows
+	})
+}
+
+// retention leaves out the audience to compare with if the first report is broken down.
+func retention(reports []bitstore.RetentionReport, moreColumns []string, rowsOf func(bitstore.RetentionReport) [][]string) Table {
+	first := reports[0]
+	open := func(g report.RetentionGroup) (report.Group, []bitstore.RetentionReport) {
+		g.Filter = first.Filter // which names the audience
+		return g.Group, []bitstore.RetentionReport{g.RetentionReport}
 	}
-	return of(append(retentionHead(reports[0]), "audience_name", "event", "return_event", "cohort", "mode"), rows, slices.Clone)
+	return ofReport(append(retentionHead(first), moreColumns...), reports, first.By, first.Groups, open, func(reports []bitstore.RetentionReport) (rows [][]string) {
+		for _, r := range reports {
+			rows = append(rows, rowsOf(r)...)
+		}
+		return rows
+	})
 }
 
 func retentionHead(r bitstore.RetentionReport) []string {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/internal/sheet"
@@ -41,29 +42,7 @@ func row(label string, numbers ...int) []string {
 	return cells
 }
 
-// Active is the active users of each period.
-func Active(r bitstore.ActiveReport) Table {
-	return of([]string{"start", "users"}, r.Points, func(p bitstore.Point) []string { return row(p.Start.String(), p.Users) })
-}
-
-// Trailing is each day's users beside those of the last 7 and 30 days.
-func Trailing(r bitstore.TrailingReport) Table {
-	return of([]string{"date", "users", "last_7_days", "last_30_days", "dau_mau"}, r.Points, func(p bitstore.TrailingPoint) []string {
-		return append(row(p.Date.String(), p.Users, p.Last7, p.Last30), strconv.FormatFloat(p.Ratio, 'f', -1, 64))
-	})
-}
-
-// Lifecycle is each period's stages.
-func Lifecycle(r bitstore.LifecycleReport) Table {
-	return of([]string{"start", "new", "returning", "resurrected", "dormant"}, r.Points, func(p bitstore.LifecyclePoint) []string {
-		return row(p.Start.String(), p.New, p.Returning, p.Resurrected, p.Dormant)
-	})
-}
-
-// Stickiness is the users by their number of days.
-func Stickiness(r bitstore.StickinessReport) Table {
-	return of([]string{"days", "users"}, r.Buckets, func(b bitstore.Bucket) []string { return row(strconv.Itoa(b.Days), b.Users) })
-}
+func decimal(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
 
 // Board is the entries of a leaderboard.
 func Board(entries []bitstore.Entry) Table {
@@ -92,6 +71,11 @@ func Events(events []bitstore.EventSummary) Table {
 	return of([]string{"event", "first_day", "last_day", "user_days"}, events, func(e bitstore.EventSummary) []string {
 		return []string{e.Name, e.FirstDay.String(), e.LastDay.String(), strconv.Itoa(e.UserDays)}
 	})
+}
+
+// Values is the users of each value of a property.
+func Values(values []activity.Value) Table {
+	return of([]string{"value", "users"}, values, func(v activity.Value) []string { return row(v.Value, v.Users) })
 }
 
 // Export streams an event's users and days, in the form that an import reads.

@@ -1,0 +1,92 @@
+package activity
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// SetPassive says whether doing an event leaves a user inactive, as when a push was sent to them. The event need not
+// have been used yet. Days on which it has made users active stay as they are.
+func (a *Activity) SetPassive(ctx context.Context, event string, passive bool) error {
+	if err := valid.EventName(event); err != nil {
+		return err
+	}
+	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		if _, isProgram := programs.KeyOf(c, event); isProgram || event == events.Active {
+			return fault.Input("event", "event_always_active", "%q always makes a user active", event)
+		}
+		limit, exists := events.Section.Get(c, event)
+		if err := cmp.Or(events.CheckOwnsDays(c, event), events.Names.Add(c, e, event)); err != nil || exists && limit.Passive == passive {
+			return err
+		}
+		e.Audit(audit.Entry{Action: "event.passive", Subject: event, Before: audit.Value("passive", limit.Passive), After: audit.Value("passive", passive)})
+		limit.Passive = passive
+		events.Section.Put(e, event, limit)
+		return nil
+	})
+}
+
+// EventGroup stands for any of some events. It can be used wherever an event is read.
+type EventGroup struct {
+	Name  string   `json:"name" required:"false" readOnly:"true"`
+	AnyOf []string `json:"any_of" doc:"2 to 20 events."`
+}
+
+// SaveGroup adds a group, or changes its events. [Activity.Delete] removes it.
+func (a *Activity) SaveGroup(ctx context.Context, g EventGroup) (saved EventGroup, isNew bool, err error) {
+	g.AnyOf = slices.Compact(slices.Sorted(slices.Values(g.AnyOf)))
+	if err := cmp.Or(valid.Required("name", "the name", g.Name, valid.MaxNameBytes), valid.Range("any_of", "the number of events in a group", len(g.AnyOf), 2, 20)); err != nil {
+		return g, false, err
+	}
+	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		old, exists := events.Section.Get(c, g.Name)
+		if key, _ := programs.KeyOf(c, g.Name); exists && old.AnyOf == nil || key != g.Name {
+			return fault.Input("name", "group_name_taken", "%q is the name of an event, or is kept for a program; give the group another name", g.Name)
+		}
+		for _, member := range g.AnyOf {
+			if err := cmp.Or(events.CheckExists(c, "any_of", member), events.CheckOwnsDays(c, member)); err != nil {
+				return fault.OnField("any_of", err)
+			}
+		}
+		isNew = !exists
+		err := events.Names.Add(c, e, g.Name)
+		events.Section.Put(e, g.Name, events.Limit{AnyOf: g.AnyOf})
+		e.Audit(audit.Entry{Action: "event.group", Subject: g.Name, Before: audit.Value("any_of", append([]string{}, old.AnyOf...)), After: audit.Value("any_of", g.AnyOf)})
+		return err
+	})
+	return g, isNew, err
+}
+
+// Groups returns all groups, by name.
+func (a *Activity) Groups(ctx context.Context) ([]EventGroup, error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups := []EventGroup{}
+	for _, entry := range events.Section.In(c) {
+		if entry.Value.AnyOf != nil {
+			groups = append(groups, EventGroup{entry.Name, slices.Clone(entry.Value.AnyOf)})
+		}
+	}
+	return groups, nil
+}
+
+func usedByAGroup(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
+	for _, entry := range events.Section.In(c) {
+		if ref.Section == events.Section.Name && slices.Contains(entry.Value.AnyOf, ref.Name) {
+			return fault.New(fault.Conflict, "used_by_group", "the group %q uses it; change that first", entry.Name)
+		}
+	}
+	return nil
+}

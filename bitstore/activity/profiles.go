@@ -1,0 +1,151 @@
+package activity
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Profile has values for some of a user's properties, by name. "" takes a value away.
+type Profile struct {
+	User   string
+	Values map[string]string
+}
+
+// Check refuses a profile whose user cannot be stored.
+func (p Profile) Check() error { return valid.User(p.User) }
+
+// Set stores a profile, and makes its user known. If a property is not declared or a value does not fit, it stores nothing.
+func (ps *Properties) Set(ctx context.Context, profile Profile) error {
+	if err := profile.Check(); err != nil {
+		return err
+	}
+	c, err := ps.catalog.Fresh(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(profile.Values)) {
+		_, undeclared := props.Get(c, "properties", name)
+		err = cmp.Or(err, undeclared, props.CheckValue(profile.Values[name]))
+	}
+	if err != nil {
+		return err
+	}
+	return ps.write(ctx, c, []Profile{profile}, props.TooManyValues)
+}
+
+// Collect is [Properties.Set] for what an app sends all day long, in order. It keeps all that it can: it ignores a property that is not declared, and
+// notes a value that cannot be used as a drop. With the time at which they arrived, it does not bring back someone who has been erased since.
+func (ps *Properties) Collect(ctx context.Context, batch []Profile, arrived time.Time) error {
+	users := make([]string, len(batch))
+	for i, profile := range batch {
+		users[i] = profile.User
+	}
+	if err := valid.Users(users); err != nil || len(batch) == 0 {
+		return err
+	}
+	c, err := ps.catalog.Fresh(ctx)
+	if err == nil && !arrived.IsZero() {
+		var erased map[string]bool
+		erased, err = directory.ErasedSince(ctx, ps.space, arrived, users...)
+		batch = slices.DeleteFunc(slices.Clone(batch), func(p Profile) bool { return erased[p.User] })
+	}
+	if err != nil {
+		return err
+	}
+	return ps.write(ctx, c, batch, func(property, _ string) error {
+		ps.dropped.Note(drops.PropertyValue, 1, property)
+		return nil
+	})
+}
+
+// write stops before any user is changed if unusable fails.
+func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profile, unusable func(property, value string) error) error {
+	codes := map[*props.Stored]map[string]props.Code{}
+	for _, entry := range props.Section.In(c) {
+		byUser, err := ps.encode(ctx, c, *entry.Value, batch, unusable)
+		if codes[entry.Value] = byUser; err != nil {
+			return err
+		}
+	}
+	users := make([]string, len(batch))
+	for i, profile := range batch {
+		users[i] = profile.User
+	}
+	offsets, err := directory.Admit(ctx, ps.space, users)
+	if err != nil {
+		return err
+	}
+	var calls []conn.Call
+	for p, byUser := range codes {
+		for n, users := range ps.space.ByShard(slices.Collect(maps.Keys(byUser))) {
+			var assignments []props.Assignment
+			for _, user := range users {
+				assignments = append(assignments, props.Assignment{Offset: offsets[user], Code: byUser[user]})
+			}
+			calls = append(calls, p.Calls(ps.space.Shards[n], assignments)...)
+		}
+	}
+	_, err = ps.space.DB.RunAll(ctx, calls)
+	return err
+}
+
+// encode returns the code that a batch gives each of its users.
+func (ps *Properties) encode(ctx context.Context, c *config.Config, p props.Stored, batch []Profile, unusable func(property, value string) error) (map[string]props.Code, error) {
+	var texts []string
+	for _, profile := range batch {
+		if text, isGiven := profile.Values[p.Name]; isGiven && props.CheckValue(text) == nil {
+			texts = append(texts, text)
+		}
+	}
+	values, byUser := &props.Values{}, map[string]props.Code{}
+	var err error
+	if texts != nil {
+		values, err = ps.rules.Values.Add(ctx, c, p, texts...)
+	}
+	for i := 0; i < len(batch) && err == nil; i++ {
+		text, isGiven := batch[i].Values[p.Name]
+		if text != "" && values.Codes[text] == 0 {
+			err = unusable(p.Name, text)
+		} else if isGiven && (p.Keep != props.KeepFirst || byUser[batch[i].User] == 0) {
+			byUser[batch[i].User] = values.Codes[text]
+		}
+	}
+	return byUser, err
+}
+
+// Of returns the values that a user has, by the name of their property.
+func (ps *Properties) Of(ctx context.Context, user string) (map[string]string, error) {
+	sh, found := ps.space.ShardOf(user), map[string]string{}
+	c, err := ps.catalog.Fresh(ctx)
+	if err != nil || len(props.Section.In(c)) == 0 {
+		return found, err
+	}
+	offset, err := directory.Offset(ctx, sh, user)
+	if offset == directory.NoOffset {
+		return found, err
+	}
+	codes := map[*props.Stored]func() props.Code{}
+	err = sh.DB.Pipe(ctx, func(pipe redis.Pipeliner) {
+		for _, entry := range props.Section.In(c) {
+			codes[entry.Value] = entry.Value.QueueCode(ctx, pipe, sh, offset)
+		}
+	})
+	for p, code := range codes {
+		if err == nil && code() != 0 {
+			found[p.Name], err = ps.rules.Values.Text(ctx, c, *p, code())
+		}
+	}
+	return found, err
+}

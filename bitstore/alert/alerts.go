@@ -1,0 +1,108 @@
+// Package alert watches the daily figures, and tells staff of them through chat services or a webhook.
+package alert
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+)
+
+// Alerts has the channels, and what they are told.
+type Alerts struct {
+	space   *keyspace.Space
+	catalog *catalog.Catalog
+	reports *report.Reports
+	leases  *lease.Runner
+}
+
+// Notice is one thing that staff are told.
+type Notice = notices.Notice
+
+// Figure is the users of an event on a day.
+type Figure = notices.Figure
+
+// The types of a [Notice].
+const (
+	Unusual = notices.Unusual // some figures are far from their usual for the weekday
+	Stopped = notices.Stopped // no data has come
+	Digest  = notices.Digest  // the summary of yesterday
+	Test    = notices.Test
+)
+
+var kinds keyspace.Kinds
+
+// Declarations is for package bitstore.
+func Declarations() subject.Declarations {
+	return subject.Declarations{Kinds: slices.Concat(notices.Kinds, kinds), Sections: []config.AnySection{channelSection, settingsSection}}
+}
+
+// New is for package bitstore.
+func New(space *keyspace.Space, cat *catalog.Catalog, reports *report.Reports) *Alerts {
+	return &Alerts{space, cat, reports, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: lease.UsualTerm}}
+}
+
+// Job is for package bitstore: it calls [Alerts.Watch].
+func Job(a *Alerts) lease.Job { return lease.Job{Name: "alerts", Every: time.Minute, Run: a.watch} }
+
+// Watch looks at the figures now, unless that has been done in this hour. The store's jobs do so too.
+func (a *Alerts) Watch(ctx context.Context) error { return a.leases.RunNow(ctx, Job(a)) }
+
+// Recent returns the notices of the last 90 days, newest first.
+func (a *Alerts) Recent(ctx context.Context) ([]Notice, error) {
+	all, err := notices.Since(ctx, a.space.Meta, a.catalog.Clock.Now().Add(-notices.KeptFor))
+	slices.Reverse(all)
+	return all, err
+}
+
+// Choices are the settings that apply to all channels.
+type Choices struct {
+	DigestHour int      `json:"digest_hour" required:"false" doc:"In the store's zone."`
+	Muted      []string `json:"muted" required:"false" doc:"Events that raise no alert."`
+}
+
+var settingsSection = &config.Section[Choices]{
+	Name: "alerts", Defaults: func() map[string]Choices { return map[string]Choices{"": {9, []string{}}} },
+}
+
+func settingsIn(c *config.Config) Choices {
+	s, _ := settingsSection.Get(c, "")
+	s.Muted = slices.Clone(s.Muted)
+	return s
+}
+
+// Settings returns the current settings.
+func (a *Alerts) Settings(ctx context.Context) (Choices, error) {
+	_, err := a.catalog.Fresh(ctx)
+	return settingsIn(a.catalog.Last()), err
+}
+
+// UpdateSettings lets change edit the settings, and saves them. It calls change again if someone else saves first.
+func (a *Alerts) UpdateSettings(ctx context.Context, change func(*Choices)) (next Choices, err error) {
+	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
+		old := settingsIn(c)
+		next = settingsIn(c)
+		change(&next)
+		next.Muted = append([]string{}, slices.Compact(slices.Sorted(slices.Values(next.Muted)))...)
+		for _, event := range next.Muted {
+			if !slices.Contains(old.Muted, event) {
+				err = cmp.Or(err, events.CheckExists(c, "muted", event))
+			}
+		}
+		settingsSection.Put(e, "", next)
+		e.Audit(audit.Changed("alerts.change", "", &old, &next))
+		return cmp.Or(err, valid.Range("digest_hour", "the hour of the digest", next.DigestHour, 0, 23))
+	})
+	return next, err
+}

@@ -1,0 +1,146 @@
+package alert
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
+)
+
+// Poster makes one try at telling a channel of a notice. Its failure must not hold the address.
+// One with the method RetryAfter() time.Duration pauses the channel for at least that long.
+type Poster func(context.Context, Destination, Notice) error
+
+// How each channel's delivery stands, by its ID.
+var progressKey = kinds.Add(keyspace.Kind{
+	Name: "channels", Meta: true, Type: keyspace.Hash, Backup: keyspace.AfterDays, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+})
+
+type progress struct {
+	Sent      []string  `json:"sent"` // the IDs of notices that are still news
+	Tried     time.Time `json:"tried"`
+	NotBefore time.Time `json:"not_before"`
+	Failure   string    `json:"failure,omitempty"`
+	Failures  int       `json:"failures,omitempty"` // in a row
+}
+
+const (
+	// pace stays under the lowest of the services' limits, which is 20 messages a minute.
+	pace        = 5 * time.Second
+	postTimeout = 10 * time.Second
+	firstRetry  = 30 * time.Second
+	lastRetry   = time.Hour
+	newsFor     = 24 * time.Hour
+)
+
+func (a *Alerts) readProgress(ctx context.Context) (map[string]progress, error) {
+	byID := map[string]progress{}
+	return byID, a.space.DB.EachField(ctx, progressKey.In(a.space.Meta), func(pairs []string) (err error) {
+		for i := 0; i < len(pairs) && err == nil; i += 2 {
+			byID[pairs[i]], err = codec.Decode[progress](pairs[i+1])
+		}
+		return err
+	})
+}
+
+// Deliver tells each channel that is ready of its oldest waiting notice, and returns how many were delivered. It does nothing
+// while another process is at it. A notice is tried for a day, and is sent again only if a try failed or its process died.
+func (a *Alerts) Deliver(ctx context.Context, post Poster) (int, error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err != nil || len(channelSection.In(c)) == 0 {
+		return 0, err
+	}
+	var delivered atomic.Int64
+	err = a.leases.RunIfFree(ctx, deliveries(func(ctx context.Context) error {
+		news, err := notices.Since(ctx, a.space.Meta, a.catalog.Clock.Now().Add(-newsFor))
+		byID, unread := a.readProgress(ctx)
+		if err = cmp.Or(err, unread); err != nil {
+			return err
+		}
+		var channels errgroup.Group
+		for _, entry := range channelSection.In(c) {
+			ch, p := entry.Value, byID[entry.Name]
+			p.Sent = slices.DeleteFunc(p.Sent, func(id string) bool { return !slices.ContainsFunc(news, func(n Notice) bool { return n.ID == id }) })
+			next := slices.IndexFunc(news, func(n Notice) bool {
+				return !n.At.Before(ch.Added) && (ch.Digest || n.Type != Digest) && !slices.Contains(p.Sent, n.ID)
+			})
+			if next >= 0 && !a.catalog.Clock.Now().Before(p.NotBefore) {
+				channels.Go(func() error {
+					p, err := a.try(ctx, post, ch.Destination, news[next], p)
+					if p.Failure == "" {
+						delivered.Add(1)
+					}
+					return err
+				})
+			}
+		}
+		return channels.Wait()
+	}))
+	return int(delivered.Load()), err
+}
+
+func deliveries(run func(context.Context) error) lease.Job {
+	return lease.Job{Name: "alert-delivery", Run: run}
+}
+
+func (a *Alerts) try(ctx context.Context, post Poster, to Destination, n Notice, p progress) (progress, error) {
+	// It goes on during a shutdown, as a post that is cut short may still arrive.
+	ctx = context.WithoutCancel(ctx)
+	limited, cancel := context.WithTimeout(ctx, postTimeout)
+	defer cancel()
+	failure, wait := fault.Catch(func() error { return post(limited, to, n) }), pace
+	if failure == nil {
+		p = progress{Sent: append(p.Sent, n.ID)}
+	} else {
+		p.Failure, p.Failures, wait = fmt.Sprintf("%.300s", failure), p.Failures+1, min(firstRetry<<min(p.Failures, 10), lastRetry)
+		if asked, isAsked := errors.AsType[pauser](failure); isAsked {
+			wait = max(wait, min(asked.RetryAfter(), newsFor))
+		}
+	}
+	p.Tried = a.catalog.Clock.Now()
+	p.NotBefore = p.Tried.Add(wait)
+	return p, a.space.DB.Pipe(ctx, func(pipe redis.Pipeliner) { pipe.HSet(ctx, progressKey.In(a.space.Meta), to.ID, codec.Encode(p)) })
+}
+
+type pauser interface {
+	error
+	RetryAfter() time.Duration
+}
+
+// SendTest posts a test to a channel now, even one that waits after a failure.
+func (a *Alerts) SendTest(ctx context.Context, id string, post Poster) (state ChannelState, err error) {
+	c, err := a.catalog.Fresh(ctx)
+	if err != nil {
+		return state, err
+	}
+	ch, err := channelIn(c, id)
+	if err != nil {
+		return state, err
+	}
+	err = a.leases.RunNow(ctx, deliveries(func(ctx context.Context) error {
+		byID, err := a.readProgress(ctx)
+		now := a.catalog.Clock.Now()
+		if err == nil && now.Sub(byID[id].Tried).Abs() < pace {
+			err = fault.New(fault.RateLimited, "channel_rate", "this channel has just had a message; try again in a few seconds")
+		}
+		if err != nil {
+			return err
+		}
+		p, err := a.try(ctx, post, ch.Destination, Notice{ID: "test-" + codec.Digest(codec.NewToken())[:12], Type: Test, At: now}, byID[id])
+		state = ChannelState{ch.Channel, p.Tried, p.Failure}
+		return err
+	}))
+	return state, err
+}

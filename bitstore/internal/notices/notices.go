@@ -1,0 +1,77 @@
+// Package notices keeps what staff are told through the alert channels. Several subjects add to it.
+package notices
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+)
+
+// Type says what a notice is about.
+type Type string
+
+// The types. They are stored.
+const (
+	Unusual Type = "alert.unusual"
+	Stopped Type = "alert.stopped"
+	Digest  Type = "digest"
+	Test    Type = "test"
+)
+
+// Notice is data, so that each channel can tell it in its own language. Its JSON is a stored format.
+type Notice struct {
+	ID      string    `json:"id"`
+	Type    Type      `json:"type"`
+	At      time.Time `json:"at"`
+	Date    civil.Day `json:"date,omitempty"`
+	Hour    int       `json:"hour,omitempty" doc:"If the day is not over: the figures are up to this hour."`
+	Figures []Figure  `json:"figures,omitempty"`
+	// These are in a digest.
+	Newcomers int      `json:"new_users,omitempty"`
+	Returned  *float64 `json:"day_1_retention,omitempty" doc:"Of the new users of the day before."`
+}
+
+// Figure is the users of an event on a day.
+type Figure struct {
+	Event   string `json:"event"`
+	Program string `json:"program,omitempty" doc:"Its name, if the event is its check-ins."`
+	Users   int    `json:"users"`
+	Usual   int    `json:"usual" doc:"In a digest, the users of a week earlier."`
+}
+
+// Kinds has the key of notices.
+var Kinds keyspace.Kinds
+
+// Key has the notices of the last 90 days, by their time in Unix milliseconds.
+var Key = Kinds.Add(keyspace.Kind{
+	Name: "notices", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.BeforeDays, Erase: keyspace.HoldsNoUser, Usage: keyspace.SettingsAndLogs,
+})
+
+// KeptFor is how long a notice is kept.
+const KeptFor = 90 * 24 * time.Hour
+
+// Member returns the notice as it is stored.
+func (n Notice) Member() redis.Z {
+	return redis.Z{Score: float64(n.At.UnixMilli()), Member: codec.Encode(n)}
+}
+
+// Since returns the notices from an instant on, oldest first.
+func Since(ctx context.Context, meta *keyspace.Shard, from time.Time) ([]Notice, error) {
+	var stored *redis.StringSliceCmd
+	err := meta.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		stored = p.ZRangeByScore(ctx, Key.In(meta), &redis.ZRangeBy{Min: strconv.FormatInt(from.UnixMilli(), 10), Max: "+inf"})
+	})
+	all := []Notice{}
+	for i := 0; err == nil && i < len(stored.Val()); i++ {
+		var n Notice
+		n, err = codec.Decode[Notice](stored.Val()[i])
+		all = append(all, n)
+	}
+	return all, err
+}

@@ -1,0 +1,110 @@
+package props
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+)
+
+// Code stands for a value. Users without one have 0.
+type Code = uint16
+
+// Values has all values that a property has ever had. It is shared: do not modify it.
+type Values struct {
+	// Texts is by code, so the first is "".
+	Texts []string
+	Codes map[string]Code
+
+	version string // of the config, which changes if a backup is restored
+}
+
+// Text returns the value of a code, or "".
+func (v *Values) Text(code Code) string {
+	if int(code) >= len(v.Texts) {
+		return ""
+	}
+	return v.Texts[code]
+}
+
+// IsFull reports whether there is no room for another value.
+func (v *Values) IsFull() bool { return len(v.Codes) >= MaxValues }
+
+// TooManyValues refuses a value that does not fit.
+func TooManyValues(property, value string) error {
+	return fault.Input("properties", "too_many_values", "the value %.60q would pass the limit of %d values of the property %q", value, MaxValues, property)
+}
+
+// Dictionary reads and adds values, and remembers them.
+type Dictionary struct {
+	meta  *keyspace.Shard
+	known sync.Map // of *Values, by the property's ID
+}
+
+// NewDictionary returns one that knows nothing yet.
+func NewDictionary(meta *keyspace.Shard) *Dictionary { return &Dictionary{meta: meta} }
+
+// Read returns a property's values as they are now.
+func (d *Dictionary) Read(ctx context.Context, c *config.Config, p Stored) (*Values, error) {
+	var stored *redis.MapStringStringCmd
+	if err := d.meta.DB.Pipe(ctx, func(pipe redis.Pipeliner) { stored = pipe.HGetAll(ctx, valuesKey.Named(d.meta, p.ID)) }); err != nil {
+		return nil, err
+	}
+	v := &Values{make([]string, len(stored.Val())+1), map[string]Code{}, c.Version}
+	for text, number := range stored.Val() {
+		if code, _ := strconv.Atoi(number); code > 0 && code < len(v.Texts) {
+			v.Texts[code], v.Codes[text] = text, Code(code)
+		}
+	}
+	d.known.Store(p.ID, v)
+	return v, nil
+}
+
+func (d *Dictionary) remembered(ctx context.Context, c *config.Config, p Stored, isEnough func(*Values) bool) (*Values, error) {
+	if v, found := d.known.Load(p.ID); found && v.(*Values).version == c.Version && isEnough(v.(*Values)) {
+		return v.(*Values), nil
+	}
+	return d.Read(ctx, c, p)
+}
+
+// Text returns the value of a code. It asks Redis only about a code that is new.
+func (d *Dictionary) Text(ctx context.Context, c *config.Config, p Stored, code Code) (string, error) {
+	if code == 0 {
+		return "", nil
+	}
+	v, err := d.remembered(ctx, c, p, func(v *Values) bool { return int(code) < len(v.Texts) })
+	if err != nil {
+		return "", err
+	}
+	return v.Text(code), nil
+}
+
+var addValuesScript = scripts.Script("add_values")
+
+// Add gives codes to as many of texts as fit.
+func (d *Dictionary) Add(ctx context.Context, c *config.Config, p Stored, texts ...string) (*Values, error) {
+	missingFrom := func(v *Values) (missing []any) {
+		for _, text := range texts {
+			if text != "" && v.Codes[text] == 0 && !v.IsFull() {
+				missing = append(missing, text)
+			}
+		}
+		return missing
+	}
+	v, err := d.remembered(ctx, c, p, func(v *Values) bool { return missingFrom(v) == nil })
+	if err != nil || missingFrom(v) == nil {
+		return v, err
+	}
+	for chunk := range slices.Chunk(missingFrom(v), 250) {
+		if err := d.meta.DB.Run(ctx, addValuesScript, []string{valuesKey.Named(d.meta, p.ID)}, append([]any{MaxValues}, chunk...)...).Err(); err != nil {
+			return nil, err
+		}
+	}
+	return d.Read(ctx, c, p)
+}

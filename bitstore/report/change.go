@@ -1,0 +1,244 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// Measure is what a [ChangeReport] explains.
+type Measure string
+
+// The measures.
+const (
+	// OfActive is the users who did the event in a range. Their base is all who had ever done it by its end.
+	OfActive Measure = "active"
+	// OfRetention is the share of a range's newcomers who did the event again on one day of their life.
+	OfRetention Measure = "retention"
+)
+
+// ChangeQuery compares a range with an earlier one of the same length. By default that is the last 7 days that can be
+// measured, and the 7 before them. With By it lists all values of that property, and otherwise the largest causes among all properties.
+type ChangeQuery struct {
+	Query
+	Measure Measure   `json:"measure"` // [OfActive] by default
+	After   int       `json:"after"`   // the day of life for [OfRetention]; 1 by default
+	Against civil.Day `json:"against"` // where the earlier range starts
+}
+
+// ChangeReport says which values of properties account for a rise or a fall.
+type ChangeReport struct {
+	ChangeQuery
+	Earlier Ratio   `json:"earlier"`
+	Later   Ratio   `json:"later"`
+	Change  float64 `json:"change" doc:"In users for active, and as a share for retention."`
+	Causes  []Cause `json:"causes" doc:"By excess in the direction of the change. The effects of one property's values add up to the change."`
+}
+
+// Ratio is a base of users, and those of them who count for the measure.
+type Ratio struct {
+	Base  int `json:"base"`
+	Users int `json:"users"`
+}
+
+// Rate is the users over the base, or 0.
+func (r Ratio) Rate() float64 { return float64(r.Users) / float64(max(r.Base, 1)) }
+
+// Cause is one value's part in a change.
+type Cause struct {
+	Property string  `json:"property"`
+	Value    string  `json:"value" doc:"Empty for users without one."`
+	Earlier  Ratio   `json:"earlier"`
+	Later    Ratio   `json:"later"`
+	Effect   float64 `json:"effect" doc:"mix plus rate."`
+	Mix      float64 `json:"mix" doc:"The effect of there being more or fewer such users."`
+	Rate     float64 `json:"rate" doc:"The effect of such users behaving differently."`
+	Excess   float64 `json:"excess" doc:"The effect, less the value's part if all users had changed alike."`
+}
+
+// Sides selects the users behind a [Ratio].
+type Sides struct{ Base, Users rule.Rule }
+
+// Sides selects those of the earlier and of the later range.
+func (q ChangeQuery) Sides() (earlier, later Sides) {
+	in := func(from, to civil.Day) Sides {
+		if q.Measure == OfActive {
+			return Sides{q.within(firstDid(q.Event, calendar.Span(1, to))), q.within(activity.Did(q.Event, from, to))}
+		}
+		back := rule.Rule{Op: OpRetained, Name: q.Event, From: from, To: to, Return: &rule.Return{Event: q.Event, Period: civil.Daily, After: q.After}}
+		return Sides{q.within(firstDid(q.Event, calendar.Span(from, to))), q.within(back)}
+	}
+	return in(q.Against, q.Against+q.To-q.From), in(q.From, q.To)
+}
+
+// Among narrows a rule to the users of the cause.
+func (c Cause) Among(users rule.Rule) rule.Rule {
+	if c.Value == "" {
+		return rule.AllOf(users, rule.Not(activity.Has(c.Property)))
+	}
+	return rule.AllOf(users, activity.Has(c.Property, c.Value))
+}
+
+const mostCauses = 10
+
+// Change explains the difference in active users or retention between two ranges.
+func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, error) {
+	ctx = series.Batched(ctx, r.space)
+	q, p, err := r.planChange(ctx, q)
+	if err != nil {
+		return ChangeReport{}, err
+	}
+	properties := props.Section.In(p.config)
+	if q.By != "" {
+		properties = config.Table[props.Stored]{{Name: q.By, Value: &p.by}}
+	}
+	sums, err := r.countSides(ctx, p.config, q, properties)
+	if err != nil {
+		return ChangeReport{}, err
+	}
+	report := ChangeReport{ChangeQuery: q, Causes: []Cause{}}
+	report.Earlier, report.Later = ratiosOf(sums)
+	if report.Change = float64(report.Later.Users - report.Earlier.Users); q.Measure == OfRetention {
+		if report.Change = report.Later.Rate() - report.Earlier.Rate(); min(report.Earlier.Base, report.Later.Base) == 0 {
+			report.Change = 0
+			return report, nil
+		}
+	}
+	for i, property := range properties {
+		values, err := r.rules.Values.Read(ctx, p.config, *property.Value)
+		if err != nil {
+			return ChangeReport{}, err
+		}
+		for code, text := range values.Texts {
+			if earlier, later := ratiosOf(sums[sideSets+i*perProperty+code*sideSets:]); earlier.Base+later.Base > 0 {
+				report.Causes = append(report.Causes, report.explain(Cause{Property: property.Name, Value: text, Earlier: earlier, Later: later}))
+			}
+		}
+	}
+	toward := math.Copysign(1, report.Change)
+	slices.SortStableFunc(report.Causes, func(a, b Cause) int { return cmp.Compare(b.Excess*toward, a.Excess*toward) })
+	if q.By == "" {
+		report.Causes = slices.DeleteFunc(report.Causes[:min(len(report.Causes), mostCauses)], func(c Cause) bool { return c.Excess*toward < 1e-9 })
+	}
+	return report, nil
+}
+
+func (r *Reports) planChange(ctx context.Context, q ChangeQuery) (ChangeQuery, *plan, error) {
+	q.Period, q.Measure = civil.Daily, cmp.Or(q.Measure, OfActive)
+	switch q.Measure {
+	case OfActive:
+		q.After = 0
+	case OfRetention:
+		q.After = cmp.Or(q.After, 1)
+	default:
+		return q, nil, fault.Input("measure", "measure_unknown", "the measure is active or retention, not %.40q", q.Measure)
+	}
+	if err := valid.Range("after", "the day on which users return", q.After, 0, maxAge); err != nil {
+		return q, nil, err
+	}
+	latest, view := r.catalog.Clock.Today()-civil.Day(q.After)-1, defaultView{days: 7}
+	p, err := r.plan(ctx, q.Query, view)
+	if err == nil && p.To > latest { // a day that is not over would look like a fall
+		if q.To = latest; q.From > latest {
+			return q, nil, fault.Input("from", "range_not_over", "only days up to %s can be measured yet; choose an earlier range", latest)
+		}
+		p, err = r.plan(ctx, q.Query, view)
+	}
+	if err != nil {
+		return q, nil, err
+	}
+	q.Query, q.Against = p.Query, cmp.Or(q.Against, max(p.Before().From, 1))
+	if q.Against >= q.From {
+		return q, nil, fault.Input("against", "against_not_earlier", "the earlier range has to start before %s", q.From)
+	}
+	return q, p, nil
+}
+
+// The figures of a change come in fours: the earlier base and users, and the later ones.
+const (
+	sideSets    = 4
+	perProperty = (props.MaxValues + 1) * sideSets
+)
+
+func ratiosOf(sums []int) (earlier, later Ratio) {
+	return Ratio{sums[0], sums[1]}, Ratio{sums[2], sums[3]}
+}
+
+// countSides returns the figures of the whole, and then those of each code of each property.
+func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuery, properties config.Table[props.Stored]) (_ []int, err error) {
+	earlier, later := q.Sides()
+	var selects [sideSets]selector.Func
+	for i, users := range []rule.Rule{earlier.Base, earlier.Users, later.Base, later.Users} {
+		if selects[i], err = r.rules.CompileIn(c, users, selector.QueryLimits); err != nil {
+			return nil, err
+		}
+	}
+	return r.space.Sum(ctx, sideSets+len(properties)*perProperty, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
+		var memberships []uint8 // by offset, a bit for each set
+		for i, selected := range selects {
+			users, err := selected(ctx, sh)
+			if err != nil {
+				return err
+			}
+			counts[i], memberships = users.Count(), append(memberships, make([]uint8, max(len(users)*64-len(memberships), 0))...)
+			for offset := range users.All() {
+				memberships[offset] |= 1 << i
+			}
+		}
+		for i, property := range properties {
+			codes, err := property.Value.CodesIn(ctx, sh)
+			if err != nil {
+				return err
+			}
+			countByCode(codes, memberships, counts[sideSets+i*perProperty:])
+		}
+		return nil
+	})
+}
+
+func countByCode(codes props.Codes, memberships []uint8, counts []int) {
+	var users [props.MaxValues + 1][1 << sideSets]int32
+	for offset, sets := range memberships {
+		users[codes.At(offset)][sets]++
+	}
+	for code := range users {
+		for sets, n := range users[code] {
+			for i := 0; i < sideSets && n > 0; i++ {
+				counts[code*sideSets+i] += int(n) * (sets >> i & 1)
+			}
+		}
+	}
+}
+
+// explain is Kitagawa's decomposition: each of weight and rate changes while the other is held at its mean.
+func (r ChangeReport) explain(c Cause) Cause {
+	weightBefore, weightAfter, rateBefore, rateAfter := float64(c.Earlier.Base), float64(c.Later.Base), c.Earlier.Rate(), c.Later.Rate()
+	if c.Earlier.Base == 0 { // a value that is new has changed no rate
+		rateBefore = rateAfter
+	} else if c.Later.Base == 0 {
+		rateAfter = rateBefore
+	}
+	usualRate, evenPart := 0.0, float64(c.Earlier.Users)/float64(max(r.Earlier.Users, 1))
+	if r.Measure == OfRetention { // more of a group lowers the whole only if the group is below the usual
+		weightBefore, weightAfter = weightBefore/float64(r.Earlier.Base), weightAfter/float64(r.Later.Base)
+		usualRate, evenPart = (r.Earlier.Rate()+r.Later.Rate())/2, (weightBefore+weightAfter)/2
+	}
+	c.Mix = (weightAfter - weightBefore) * ((rateBefore+rateAfter)/2 - usualRate)
+	c.Rate = (rateAfter - rateBefore) * (weightBefore + weightAfter) / 2
+	c.Effect = c.Mix + c.Rate
+	c.Excess = c.Effect - evenPart*r.Change
+	return c
+}

@@ -1,0 +1,174 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/stats"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// DriversQuery says whom the drivers are about: those who first did Event in the range. They stayed if they did it again
+// on one of the days StayFrom to StayTo, counted from their first.
+type DriversQuery struct {
+	Query
+	FirstDays int `json:"first_days"` // 7 by default
+	StayFrom  int `json:"stay_from"`  // 28 by default
+	StayTo    int `json:"stay_to"`    // 6 days after StayFrom by default
+}
+
+// DriversReport says which early actions go with staying. That is correlation. Its range ends with the last newcomers
+// for whom all of those days are over.
+type DriversReport struct {
+	DriversQuery
+	Share
+	Drivers []Driver       `json:"drivers" doc:"By phi, the highest first. Each has at least 30 users on either side."`
+	Groups  []DriversGroup `json:"groups,omitempty" doc:"With by."`
+}
+
+// DriversGroup is the report of one [Group].
+type DriversGroup struct {
+	Group
+	DriversReport
+}
+
+// Parts lets code for all kinds of report take a group apart.
+func (g DriversGroup) Parts() (Group, DriversReport) { return g.Group, g.DriversReport }
+
+// Share is some newcomers, and how many of them stayed.
+type Share struct {
+	Newcomers int     `json:"users"`
+	Stayed    int     `json:"stayed"`
+	Rate      float64 `json:"rate"`
+}
+
+func newShare(users, stayed int) Share {
+	return Share{users, stayed, float64(stayed) / float64(max(users, 1))}
+}
+
+// Driver compares those who did an event on at least some of their first days with the others.
+type Driver struct {
+	Event  string  `json:"event"`
+	Days   int     `json:"days"`
+	Did    Share   `json:"did"`
+	DidNot Share   `json:"did_not"`
+	Phi    float64 `json:"phi"`
+	Clear  bool    `json:"clear" doc:"Chance does not explain it, although all of these were tried."`
+}
+
+const (
+	smallestSide = 30
+	// falseDrivers is the chance that a report on data without any driver shows one as clear.
+	falseDrivers = 0.01
+)
+
+// Everyone selects the newcomers.
+func (r DriversReport) Everyone() rule.Rule {
+	return r.within(firstDid(r.Event, calendar.Span(r.From, r.To)))
+}
+
+func (r DriversReport) aged(event string, least, from, to int) rule.Rule {
+	return rule.Rule{Op: OpAged, Name: event, From: r.From, To: r.To, Min: least, Ages: &rule.Ages{Event: r.Event, From: from, To: to}}
+}
+
+// WhoDid selects the newcomers who did what a driver says, or the others.
+func (r DriversReport) WhoDid(d Driver, did bool) rule.Rule {
+	if did {
+		return r.within(r.aged(d.Event, d.Days, 0, r.FirstDays-1))
+	}
+	return rule.AllOf(r.Everyone(), rule.Not(r.aged(d.Event, d.Days, 0, r.FirstDays-1)))
+}
+
+// WhoStayed selects those of some newcomers who stayed.
+func (r DriversReport) WhoStayed(users rule.Rule) rule.Rule {
+	return rule.AllOf(users, r.aged(r.Event, 1, r.StayFrom, r.StayTo))
+}
+
+// Drivers ranks "did an event on at least k of their first days" over all k, and all events but the query's own and "active".
+// It leaves out an event whose history has expired.
+func (r *Reports) Drivers(ctx context.Context, q DriversQuery) (DriversReport, error) {
+	q.Period, q.FirstDays, q.StayFrom = civil.Daily, cmp.Or(q.FirstDays, 7), cmp.Or(q.StayFrom, 28)
+	q.StayTo = cmp.Or(q.StayTo, q.StayFrom+6)
+	ctx = series.Batched(ctx, r.space)
+	p, err := r.planDrivers(ctx, q)
+	if err != nil {
+		return DriversReport{}, err
+	}
+	tried := slices.DeleteFunc(events.Section.Names(p.config), func(event string) bool {
+		return event == p.Event || event == events.Active || events.Floor(p.config, event, p.today) > p.start
+	})
+	// The first set is those who stayed, and each one after it is counted with and without that.
+	load := func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
+		cohorts, err := p.users(ctx, sh, p.grid, r.days.EachNewcomers)
+		sets, unread := newLives(cohorts, p.start, q.StayFrom, q.StayTo).did(ctx, sh, r.days, p.series, 1)
+		sets, err = append(sets, bitset.Union(cohorts)), cmp.Or(err, unread)
+		early := newLives(cohorts, p.start, 0, q.FirstDays-1)
+		for i := 0; i < len(tried) && err == nil; i++ {
+			var atLeast []bitset.Set
+			atLeast, err = early.did(ctx, sh, r.days, events.SeriesOf(p.config, tried[i]), q.FirstDays)
+			sets = append(sets, atLeast...)
+		}
+		return sets, err
+	}
+	whole, parts, err := r.sum(ctx, p, counter{2 + 2*len(tried)*q.FirstDays, r.days.EachNewcomers, load, func(sets []bitset.Set, counts []int) {
+		for i, users := range sets[1:] {
+			counts[2*i], counts[2*i+1] = users.Count(), bitset.AndCount(users, sets[0])
+		}
+	}})
+	if err != nil {
+		return DriversReport{}, err
+	}
+	report := q.rank(tried, p.Query, whole)
+	for _, g := range parts {
+		report.Groups = append(report.Groups, DriversGroup{g.Group, q.rank(tried, g.query, g.sums)})
+	}
+	return report, nil
+}
+
+func (r *Reports) planDrivers(ctx context.Context, q DriversQuery) (*plan, error) {
+	if err := cmp.Or(valid.Range("first_days", "the number of first days", q.FirstDays, 1, 30), checkAges("stay_from", q.StayFrom, q.StayTo)); err != nil {
+		return nil, err
+	}
+	if q.StayFrom < q.FirstDays {
+		return nil, fault.Input("stay_from", "stay_overlaps", "staying has to be measured after the first days, from day %d on", q.FirstDays)
+	}
+	latest := r.catalog.Clock.Today() - civil.Day(q.StayTo) - 1
+	if q.From > latest && valid.Order(q.From, cmp.Or(q.To, q.From)) == nil {
+		return nil, fault.Input("from", "newcomers_too_new", "day %d is not over for users who began after %s; choose an earlier range", q.StayTo, latest)
+	}
+	p, err := r.plan(ctx, q.Query, defaultView{newcomers: true, days: 60})
+	if err != nil || p.To <= latest {
+		return p, err
+	}
+	q.To = latest
+	return r.plan(ctx, q.Query, defaultView{newcomers: true, days: 60})
+}
+
+func (q DriversQuery) rank(tried []string, base Query, sums []int) DriversReport {
+	q.Query = base
+	report := DriversReport{DriversQuery: q, Share: newShare(sums[0], sums[1]), Drivers: []Driver{}}
+	for i := range len(tried) * q.FirstDays {
+		users, stayed := sums[2+2*i], sums[3+2*i]
+		if others := report.Newcomers - users; min(users, others) >= smallestSide {
+			report.Drivers = append(report.Drivers, Driver{
+				Event: tried[i/q.FirstDays], Days: 1 + i%q.FirstDays, Did: newShare(users, stayed), DidNot: newShare(others, report.Stayed-stayed),
+			})
+		}
+	}
+	for i := range report.Drivers {
+		d := &report.Drivers[i]
+		table := stats.Table{Hits1: d.Did.Stayed, Size1: d.Did.Newcomers, Hits2: d.DidNot.Stayed, Size2: d.DidNot.Newcomers}
+		d.Phi, d.Clear = table.Phi(), table.Chance() < falseDrivers/float64(len(report.Drivers))
+	}
+	slices.SortStableFunc(report.Drivers, func(a, b Driver) int { return cmp.Compare(b.Phi, a.Phi) })
+	return report
+}

@@ -1,0 +1,157 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// FunnelQuery says what a funnel covers. Its Event is ignored, and its range is that of the entries.
+type FunnelQuery struct {
+	Query
+	Events []string `json:"events"`
+	Window *int     `json:"window" doc:"The days after the entry within which all steps are done."` // 7 by default
+}
+
+// FunnelReport follows users through some events. A user enters on each day of the range on which they did the first.
+// Each later step falls on the day of the one before or after it, but always after it if both are the same event.
+// A user counts once, with their best entry.
+type FunnelReport struct {
+	FunnelQuery
+	Steps   []Step        `json:"steps"`
+	Days    []int         `json:"days_to_convert" doc:"For n = 0 to window, the users whose quickest way through all steps took n days."`
+	Entries []Entries     `json:"entries" doc:"The same funnel for the entries of each period alone. A user may be in several."`
+	Groups  []FunnelGroup `json:"groups,omitempty" doc:"With by."`
+}
+
+// FunnelGroup is the report of one [Group].
+type FunnelGroup struct {
+	Group
+	FunnelReport
+}
+
+// Parts lets code for all kinds of report take a group apart.
+func (g FunnelGroup) Parts() (Group, FunnelReport) { return g.Group, g.FunnelReport }
+
+// Step is the users who got at least so far.
+type Step struct {
+	Event   string `json:"event"`
+	Users   int    `json:"users"`
+	Dropped int    `json:"dropped" doc:"Those who got no further, if there is a next step."`
+}
+
+// Entries is the funnel of one period.
+type Entries struct {
+	Start   civil.Day `json:"start"`
+	Users   []int     `json:"users" doc:"For each step."`
+	Running bool      `json:"running,omitempty" doc:"The window of its last day is not over."`
+}
+
+func (r FunnelReport) through(step, window int) rule.Rule {
+	return rule.Rule{Op: OpFunnel, Steps: r.Events[:step+1], From: r.From, To: r.To, Window: window}
+}
+
+// Reached selects the users of a step, counted from 0.
+func (r FunnelReport) Reached(step int) rule.Rule { return r.within(r.through(step, *r.Window)) }
+
+// Dropped selects those who reached a step, and not the next.
+func (r FunnelReport) Dropped(step int) rule.Rule {
+	return r.within(r.through(step, *r.Window), rule.Not(r.through(step+1, *r.Window)))
+}
+
+// Took selects those whose quickest way through all steps took so many days.
+func (r FunnelReport) Took(days int) rule.Rule {
+	last := len(r.Events) - 1
+	if days == 0 {
+		return r.within(r.through(last, 0))
+	}
+	return r.within(r.through(last, days), rule.Not(r.through(last, days-1)))
+}
+
+// ReachedFrom selects the users of a step who entered in the period that holds day.
+func (r FunnelReport) ReachedFrom(day civil.Day, step int) rule.Rule {
+	r.From, r.To = r.Period.Start(day), r.Period.End(day)
+	return r.Reached(step)
+}
+
+// Funnel counts how far users get through 2 to 8 events.
+func (r *Reports) Funnel(ctx context.Context, q FunnelQuery) (FunnelReport, error) {
+	if err := valid.Range("steps", "the number of steps", len(q.Events), 2, maxSteps); err != nil {
+		return FunnelReport{}, err
+	}
+	q.Event, q.Window = q.Events[0], cmp.Or(q.Window, new(7))
+	ctx = series.Batched(ctx, r.space)
+	p, err := r.plan(ctx, q.Query, lastMonth(0))
+	if err != nil && fault.Explain(err).Field == "event" {
+		err = fault.OnField("steps", err)
+	}
+	if err != nil {
+		return FunnelReport{}, err
+	}
+	f, err := newFunnel(p.config, q.Events, p.span(), *q.Window, p.today)
+	if err != nil {
+		return FunnelReport{}, err
+	}
+	load := func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
+		sets, err := f.load(ctx, sh, r.days)
+		return sets, cmp.Or(err, p.narrow(ctx, sh, sets[:f.entries.n]))
+	}
+	whole, parts, err := r.sum(ctx, p, counter{(p.n+1)*len(f.events) + f.window + 1, r.days.EachDay, load, func(sets []bitset.Set, counts []int) {
+		f.count(sets, p.grid, counts)
+	}})
+	if err != nil {
+		return FunnelReport{}, err
+	}
+	report := p.funnel(q, p.Query, whole)
+	for _, g := range parts {
+		report.Groups = append(report.Groups, FunnelGroup{g.Group, p.funnel(q, g.query, g.sums)})
+	}
+	return report, nil
+}
+
+// count fills in the steps of each period, those of the whole range, and the users who got through within each number of days.
+func (f funnel) count(sets []bitset.Set, periods grid, counts []int) {
+	steps := len(f.events)
+	whole, period, quickest := make([]bitset.Set, steps), make([]bitset.Set, steps), make([]bitset.Set, f.window+1)
+	f.walk(sets, quickest, func(entry civil.Day, reached []bitset.Set) {
+		i := periods.index(entry)
+		for step, users := range reached {
+			if periods.period != civil.Daily {
+				period[step].Merge(users)
+				users = period[step]
+			}
+			if entry == min(periods.at(i).End, f.entries.span().End) {
+				counts[i*steps+step], period[step] = users.Count(), nil
+				whole[step].Merge(users)
+			}
+		}
+	})
+	for i, users := range slices.Concat(whole, quickest) {
+		counts[periods.n*steps+i] = users.Count()
+	}
+}
+
+func (p *plan) funnel(q FunnelQuery, base Query, sums []int) FunnelReport {
+	q.Query = base
+	report, steps := FunnelReport{FunnelQuery: q}, len(q.Events)
+	for i := range p.n {
+		report.Entries = append(report.Entries, Entries{p.at(i).Start, sums[i*steps : (i+1)*steps], p.at(i).End+civil.Day(*q.Window) >= p.today})
+	}
+	whole := sums[p.n*steps:]
+	for step, event := range q.Events {
+		report.Steps = append(report.Steps, Step{event, whole[step], whole[step] - whole[min(step+1, steps-1)]})
+	}
+	quicker := 0
+	for _, users := range whole[steps:] {
+		report.Days, quicker = append(report.Days, users-quicker), users
+	}
+	return report
+}

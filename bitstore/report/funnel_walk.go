@@ -1,0 +1,120 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// OpFunnel selects those who did the first of Steps in the range, and all others in order within Window days after that.
+const OpFunnel rule.Op = "funnel"
+
+var _ = ops.Add(selector.Op{Name: OpFunnel, Compile: compileFunnel, Refs: func(r rule.Rule) []selector.Ref { return eventRefs(r.Steps...) }})
+
+func eventRefs(names ...string) (refs []selector.Ref) {
+	for _, name := range names {
+		refs = append(refs, selector.Ref{Section: events.Section.Name, Name: name})
+	}
+	return refs
+}
+
+func compileFunnel(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+	span, err := c.Range(r)
+	if err = cmp.Or(err, valid.Range("steps", "the number of steps", len(r.Steps), 1, maxSteps)); err != nil {
+		return nil, err
+	}
+	f, err := newFunnel(c.Config, r.Steps, span, r.Window, c.Today)
+	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
+		sets, err := f.load(ctx, sh, c.Days)
+		f.walk(sets, nil, func(_ civil.Day, reached []bitset.Set) { users.Merge(reached[len(reached)-1]) })
+		return users, err
+	}, err
+}
+
+const (
+	maxSteps  = 8
+	maxWindow = 90
+	// maxFunnelWork bounds the days of the range times those of the window.
+	maxFunnelWork = 40_000
+)
+
+// funnel is a checked one.
+type funnel struct {
+	events  []series.Name
+	entries grid // by day
+	window  int
+}
+
+func newFunnel(c *config.Config, steps []string, span civil.Run, window int, today civil.Day) (funnel, error) {
+	f := funnel{entries: gridOver(civil.Daily, span.Start, max(min(span.End, today), span.Start)), window: window}
+	err := cmp.Or(valid.Range("window", "the days of the window", window, 0, maxWindow), f.entries.check())
+	if f.entries.n*(window+1) > maxFunnelWork {
+		err = cmp.Or(err, fault.Input("window", "funnel_too_long", "with a window of %d days, the range can have at most %d days", window, maxFunnelWork/(window+1)))
+	}
+	for _, event := range steps {
+		f.events = append(f.events, events.SeriesOf(c, event))
+		err = cmp.Or(err, events.CheckExists(c, "steps", event), events.CheckKept(c, "from", event, span.Start, today))
+	}
+	return f, err
+}
+
+// load returns the entry days of the first step, and then for each other step those days and the window after them.
+func (f funnel) load(ctx context.Context, sh *keyspace.Shard, days *series.Reader) (sets []bitset.Set, err error) {
+	for step, name := range f.events {
+		g := f.entries
+		if step > 0 {
+			g.n += f.window
+		}
+		loaded, unread := g.gather(ctx, sh, name, days.EachDay)
+		sets, err = append(sets, loaded...), cmp.Or(err, unread)
+	}
+	return sets, err
+}
+
+// walk visits each entry day with the users who got to each step from it. The sets are used again after the visit.
+// It adds those who got through within each number of days to quickest, if that is given.
+func (f funnel) walk(sets, quickest []bitset.Set, visit func(entry civil.Day, reached []bitset.Set)) {
+	reached, last := make([]bitset.Set, len(f.events)), len(f.events)-1
+	order := f.orderWithinADay()
+	for entry := range f.entries.n {
+		reached[0] = sets[entry]
+		for _, users := range reached[1:] {
+			clear(users)
+		}
+		for age := range f.window + 1 {
+			for _, step := range order {
+				if age > 0 || step > 1 || f.events[1] != f.events[0] {
+					reached[step].MergeBoth(reached[step-1], sets[step*f.entries.n+(step-1)*f.window+entry+age])
+				}
+			}
+			if quickest != nil {
+				quickest[age].Merge(reached[last])
+			}
+		}
+		visit(f.entries.start+civil.Day(entry), reached)
+	}
+}
+
+// orderWithinADay lists the steps after the first. One that repeats the event before it goes ahead of that step,
+// so that it sees only earlier days of it.
+func (f funnel) orderWithinADay() (order []int) {
+	for step := 1; step < len(f.events); step++ {
+		if f.events[step] == f.events[step-1] {
+			order = slices.Insert(order, 0, step)
+		} else {
+			order = append(order, step)
+		}
+	}
+	return order
+}

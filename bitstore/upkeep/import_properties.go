@@ -1,0 +1,147 @@
+package upkeep
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// importedProperty has codes of the import's own, which are translated on commit.
+type importedProperty struct {
+	keepsFirst bool
+	stored     map[string]props.Code // the values that the store has
+	room       int                   // for others
+	texts      []string
+	codes      map[string]props.Code
+	byShard    [][]datedCode // by position
+
+	// These are set on commit.
+	declared props.Stored
+	values   *props.Values
+}
+
+type datedCode struct {
+	day  uint16
+	code props.Code
+}
+
+// AddProperty lets [Import.SetProperty] use a property, which is declared on commit if it is new.
+func (im *Import) AddProperty(ctx context.Context, name string) error {
+	c, err := im.m.catalog.Fresh(ctx)
+	if err = cmp.Or(err, props.Property{Name: name, Keep: props.KeepLatest}.Check()); err != nil {
+		return err
+	}
+	values := &props.Values{}
+	declared, exists := props.Section.Get(c, name)
+	if exists {
+		if values, err = im.m.values.Read(ctx, c, declared); err != nil {
+			return err
+		}
+	}
+	im.properties[name] = &importedProperty{
+		keepsFirst: declared.Keep == props.KeepFirst, stored: values.Codes, room: props.MaxValues - len(values.Codes),
+		texts: []string{""}, codes: map[string]props.Code{}, byShard: make([][]datedCode, len(im.shards)),
+	}
+	return nil
+}
+
+// CheckProperty says why [Import.SetProperty] would refuse a value.
+func (im *Import) CheckProperty(name, value string) error {
+	p := im.properties[name]
+	switch {
+	case p == nil:
+		return props.Undeclared("properties", name)
+	case value == "" || p.codes[value] != 0:
+		return nil
+	case p.stored[value] == 0 && p.room == 0:
+		return props.TooManyValues(name, value)
+	}
+	return props.CheckValue(value)
+}
+
+// SetProperty notes the value that a user had on a day, which may be 0, and makes them known. The import keeps the value
+// of their latest day, or of their first if the property says so. "" is no value, and changes nothing.
+func (im *Import) SetProperty(user, name, value string, day civil.Day) error {
+	if err := cmp.Or(valid.User(user), im.CheckProperty(name, value)); err != nil || value == "" {
+		return err
+	}
+	p := im.properties[name]
+	if p.codes[value] == 0 {
+		if value = strings.Clone(value); p.stored[value] == 0 {
+			p.room--
+		}
+		p.codes[value], p.texts = props.Code(len(p.texts)), append(p.texts, value)
+	}
+	u, seen := im.users[user]
+	if !seen {
+		u = im.place(user)
+	}
+	all := &p.byShard[u.shard]
+	*all = append(*all, make([]datedCode, max(int(u.position)+1-len(*all), 0))...)
+	if old := &(*all)[u.position]; old.code == 0 || p.keepsFirst == (uint16(day) < old.day) {
+		*old = datedCode{uint16(day), p.codes[value]}
+	}
+	return nil
+}
+
+// declareProperties also gives their values codes.
+func (im *Import) declareProperties(ctx context.Context) error {
+	if len(im.properties) == 0 {
+		return nil
+	}
+	cat := im.m.catalog
+	err := cat.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
+		added := slices.DeleteFunc(slices.Sorted(maps.Keys(im.properties)), func(name string) bool { return props.Section.Has(c, name) })
+		for _, name := range added {
+			p := props.Property{Name: name, Keep: props.KeepLatest}
+			e.Audit(audit.Changed("property.save", name, nil, &p))
+			err = cmp.Or(err, props.Put(c, e, p, len(added)-1))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c, err := cat.Fresh(ctx)
+	for name, p := range im.properties {
+		if err == nil {
+			p.declared, err = props.Get(c, "properties", name)
+		}
+		if err == nil {
+			p.values, err = im.m.values.Add(ctx, c, p.declared, p.texts...)
+		}
+		for i := 1; i < len(p.texts) && err == nil; i++ {
+			if p.values.Codes[p.texts[i]] == 0 { // others have taken the room
+				err = props.TooManyValues(name, p.texts[i])
+			}
+		}
+	}
+	return err
+}
+
+func (im *Import) writeProperties(ctx context.Context, sh *keyspace.Shard, offsets []int) error {
+	for _, p := range im.properties {
+		var assignments []props.Assignment
+		for position, found := range p.byShard[sh.Number] {
+			if found.code != 0 {
+				assignments = append(assignments, props.Assignment{Offset: offsets[position], Code: p.values.Codes[p.texts[found.code]]})
+			}
+		}
+		for _, call := range p.declared.Calls(sh, assignments) { // one at a time, so that check-ins get their turn
+			if err := sh.DB.Run(ctx, call.Script, call.Keys, call.Args...).Err(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

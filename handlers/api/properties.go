@@ -1,0 +1,95 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/tidwall/gjson"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+)
+
+func (s *server) mountProperties() {
+	properties := s.store.Properties
+	handle(s, "GET /properties", bitstore.ScopeRead, "List properties", func(ctx context.Context, _ *none) (*reply[propertyList], error) {
+		all, err := properties.List(ctx)
+		return ok(propertyList{all}, err)
+	})
+	handle(s, "PUT /properties/{name}", bitstore.ScopeAdmin, "Declare a property", s.declareProperty, http.StatusOK, http.StatusCreated)
+	handle(s, "GET /properties/{name}", bitstore.ScopeRead, "Count the values of a property", func(ctx context.Context, in *namePath) (*reply[activity.Coverage], error) {
+		return ok(properties.Coverage(ctx, in.Name))
+	})
+	handleCSV(s, "GET /properties/{name}/values.csv", "Count the values of a property", func(ctx context.Context, in *namePath) (tables.Table, error) {
+		coverage, err := properties.Coverage(ctx, in.Name)
+		return tables.Values(coverage.Values), err
+	})
+	handle(s, "DELETE /properties/{name}", bitstore.ScopeAdmin, "Delete a property", func(ctx context.Context, in *namePath) (*none, error) {
+		return nil, properties.Delete(ctx, in.Name)
+	})
+}
+
+type propertyList struct {
+	Properties []activity.Property `json:"properties"`
+}
+
+func (s *server) declareProperty(ctx context.Context, in *struct {
+	Name string `path:"name"`
+	Body *activity.Property
+},
+) (*created[activity.Property], error) {
+	p := *cmp.Or(in.Body, &activity.Property{})
+	p.Name = in.Name
+	p, isNew, err := s.store.Properties.Declare(ctx, p)
+	return &created[activity.Property]{statusFor(isNew), p}, err
+}
+
+// propertyValue is the text of a string, a number or a boolean. It is "" for null.
+type propertyValue string
+
+func (v *propertyValue) UnmarshalJSON(text []byte) error {
+	value := gjson.ParseBytes(text)
+	if value.Type == gjson.JSON {
+		return errors.New("the value of a property is a string, a number, a boolean or null")
+	}
+	*v = propertyValue(value.String())
+	return nil
+}
+
+// Schema implements [huma.SchemaProvider].
+func (propertyValue) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Description: `A string, a number or a boolean, which is kept as text. null or "" takes the value away.`}
+}
+
+// segmentProfile has the declared properties among a message's traits and context. A value that is no text is noted as a drop.
+func (s *server) segmentProfile(raw []byte, user string, isIdentify bool) activity.Profile {
+	profile := activity.Profile{User: user, Values: map[string]string{}}
+	declared := s.store.Properties.Declared()
+	if len(declared) == 0 {
+		return profile
+	}
+	context := gjson.GetBytes(raw, "context")
+	traits := []map[string]gjson.Result{nil, context.Get("traits").Map()}
+	if isIdentify {
+		traits[0] = gjson.GetBytes(raw, "traits").Map()
+	}
+	for _, p := range declared {
+		inContext := context
+		for key := range strings.SplitSeq(strings.TrimPrefix(p.Context, "context."), ".") {
+			inContext = inContext.Get(gjson.Escape(key))
+		}
+		values := []gjson.Result{traits[0][p.Name], traits[1][p.Name], inContext}
+		if at := slices.IndexFunc(values, func(v gjson.Result) bool { return v.String() != "" }); at >= 0 && values[at].Type == gjson.JSON {
+			s.store.Drops.Note(bitstore.DroppedPropertyValue, 1, p.Name)
+		} else if at >= 0 {
+			profile.Values[p.Name] = values[at].String()
+		}
+	}
+	return profile
+}

@@ -1,0 +1,69 @@
+package params
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+)
+
+// Funnel is the parameters of a funnel.
+type Funnel struct {
+	Report
+	Steps  []string `query:"steps,explode" doc:"2 to 8 events, in order."`
+	Window string   `query:"window" example:"7" doc:"The days after the entry within which all steps are done; 7 by default."`
+}
+
+// Run returns the report.
+func (f Funnel) Run(ctx context.Context, reports *bitstore.Reports) (report.FunnelReport, error) {
+	base, err := f.Query()
+	window, unreadable := Int("window", cmp.Or(f.Window, "7"))
+	if err = cmp.Or(err, unreadable); err != nil {
+		return report.FunnelReport{}, err
+	}
+	return reports.Funnel(ctx, report.FunnelQuery{Query: base, Events: f.Steps, Window: &window})
+}
+
+// Drivers is the parameters of the report on drivers. Its range is that of users' first days.
+type Drivers struct {
+	Report
+	FirstDays string `query:"first_days" example:"7" doc:"How many of a user's first days are early; 7 by default."`
+	StayFrom  string `query:"stay_from" example:"28" doc:"A user stayed if they were active from this day of their life on; 28 by default."`
+	StayTo    string `query:"stay_to" example:"34" doc:"And up to this day; 6 days later by default."`
+}
+
+// Run returns the report.
+func (d Drivers) Run(ctx context.Context, reports *bitstore.Reports) (report.DriversReport, error) {
+	var q report.DriversQuery
+	var errs [4]error
+	q.Query, errs[0] = d.Query()
+	q.FirstDays, errs[1] = Int("first_days", d.FirstDays)
+	q.StayFrom, errs[2] = Int("stay_from", d.StayFrom)
+	q.StayTo, errs[3] = Int("stay_to", d.StayTo)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return report.DriversReport{}, err
+	}
+	return reports.Drivers(ctx, q)
+}
+
+// Change is the parameters of the report on what changed.
+type Change struct {
+	Report
+	Measure string `query:"measure" doc:"active (the default) or retention."`
+	After   string `query:"after" example:"1" doc:"With retention: the day on which new users return; 1 by default."`
+	Against string `query:"against" example:"2025-12-01" doc:"Where the earlier range starts. By default it ends just before the range."`
+}
+
+// Run returns the report.
+func (c Change) Run(ctx context.Context, reports *bitstore.Reports) (report.ChangeReport, error) {
+	q := report.ChangeQuery{Measure: report.Measure(c.Measure)}
+	var errs [3]error
+	q.Query, errs[0] = c.Query()
+	q.After, errs[1] = Int("after", c.After)
+	q.Against, errs[2] = Day("against", c.Against)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return report.ChangeReport{}, err
+	}
+	return reports.Change(ctx, q)
+}

@@ -1,0 +1,204 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+)
+
+// funnelSteps are done by so many users of a thousand on a day.
+var funnelSteps = []struct {
+	event    string
+	perMille int
+}{{"opened", 100}, {"viewed", 60}, {"added", 40}, {"paid", 20}}
+
+const funnelWindow = 7
+
+func doesStep(user, step, daysAgo int) bool {
+	return chance(user, 1000*(step+1)+daysAgo) < funnelSteps[step].perMille
+}
+
+func (l *lab) analytics(ctx context.Context) error {
+	o := l.options("analytics")
+	if err := fill(ctx, o, l.users); err != nil {
+		return err
+	}
+	o.CacheBytes = 256 << 20 // the funnel's days
+	return with(ctx, o, func(store *bitstore.Store) error {
+		return steps(
+			func() error { return l.watchCommands(ctx) },
+			func() error { return l.propertyMemory(ctx, store) },
+			func() error { return l.breakdown(ctx, store) },
+			func() error { return l.drivers(ctx, store) },
+			func() error { return l.loadFunnel(ctx, store) },
+			func() error { _, err := l.ourFunnel(ctx, store); return err },
+			func() error { return l.slowest(ctx) },
+			func() error { return l.raceFunnel(ctx, store) },
+		)
+	})
+}
+
+// giveProperty makes the values unequal: the first is the most common.
+func (l *lab) giveProperty(ctx context.Context, store *bitstore.Store, name string, values int) error {
+	im := store.NewImport()
+	err := im.AddProperty(ctx, name)
+	for user := 0; user < l.users && err == nil; user++ {
+		err = im.SetProperty(userID(user), name, strconv.Itoa(min(chance(user, 500), chance(user, 501))*values/1000), 0)
+	}
+	if err == nil {
+		_, err = im.Commit(ctx, nil)
+	}
+	return err
+}
+
+func (l *lab) propertyMemory(ctx context.Context, store *bitstore.Store) error {
+	var before, after float64
+	err := steps(
+		func() (err error) { before, err = l.usedMemory(ctx); return },
+		func() error { return l.giveProperty(ctx, store, "country", 255) },
+		func() (err error) { after, err = l.usedMemory(ctx); return },
+	)
+	if each := (after - before) / float64(l.users); err == nil {
+		l.row("A property of 255 values, bytes a user", fmt.Sprintf("%.2f", each), "1", 0, "≤ 1.5")
+	}
+	return err
+}
+
+func (l *lab) breakdown(ctx context.Context, store *bitstore.Store) error {
+	err := l.giveProperty(ctx, store, "channel", 10)
+	for _, kind := range []bitstore.CohortKind{bitstore.Recurring, bitstore.FirstTime} {
+		var whole, summed [][]int
+		var times []time.Duration
+		plain := l.lastMonth(bitstore.ActiveEvent, kind)
+		by := plain
+		if by.By = "channel"; err == nil {
+			times, err = race(2*rounds+1,
+				func(int) (err error) { summed, err = table(ctx, store, by); return },
+				func(int) (err error) { whole, err = table(ctx, store, plain); return })
+		}
+		if err = cmp.Or(err, agree("the sum of the groups", fmt.Sprint(summed), fmt.Sprint(whole))); err == nil {
+			l.row(fmt.Sprintf("30 × 30 retention by 10 values, and plain (%s)", kind), ms(times[0]), ms(times[1]), over(times[0], times[1]), "≤ 4×")
+		}
+	}
+	return err
+}
+
+// drivers has events whose daily reach falls from 3% to 0.01%, over the first ten days.
+func (l *lab) drivers(ctx context.Context, store *bitstore.Store) error {
+	const count = 38 // with the two that the store has
+	im, today := store.NewImport(), store.Today()
+	var err error
+	for event := range count {
+		name, every := "event "+strconv.Itoa(event), int(33*math.Pow(300, float64(event)/(count-1)))
+		for daysAgo := tableDays - 10; daysAgo < tableDays; daysAgo++ {
+			for user := chance(event, daysAgo) % every; user < l.users && err == nil; user += every {
+				err = im.Add(userID(user), name, today-bitstore.Day(daysAgo))
+			}
+		}
+	}
+	if err == nil {
+		_, err = im.Commit(ctx, nil)
+	}
+	if err != nil {
+		return err
+	}
+	var found report.DriversReport
+	times, err := race(3, func(int) (err error) {
+		found, err = store.Reports.Drivers(ctx, report.DriversQuery{Query: bitstore.Query{From: today - tableDays + 1, To: today - tableDays + 4}, StayFrom: 14})
+		return err
+	})
+	if err == nil {
+		l.row(fmt.Sprintf("Drivers over 40 events, for %d new users", found.Newcomers), ms(times[0]), "", 0, "")
+	}
+	return err
+}
+
+func (l *lab) loadFunnel(ctx context.Context, store *bitstore.Store) error {
+	return load(ctx, store, l.users, func(user int, did func(string, int)) {
+		for step, s := range funnelSteps {
+			for daysAgo := range tableDays + funnelWindow {
+				if doesStep(user, step, daysAgo) {
+					did(s.event, daysAgo)
+				}
+			}
+		}
+	})
+}
+
+func (l *lab) ourFunnel(ctx context.Context, store *bitstore.Store) (users []int, err error) {
+	q := report.FunnelQuery{Query: bitstore.Query{From: store.Today() - tableDays - funnelWindow + 1, To: store.Today() - funnelWindow}}
+	for _, s := range funnelSteps {
+		q.Events = append(q.Events, s.event)
+	}
+	found, err := store.Reports.Funnel(ctx, q)
+	for _, step := range found.Steps {
+		users = append(users, step.Users)
+	}
+	return users, err
+}
+
+func stepKey(step, daysAgo int) string { return fmt.Sprint("step:", step, ":", daysAgo) }
+
+func (l *lab) raceFunnel(ctx context.Context, store *bitstore.Store) error {
+	for step := range funnelSteps {
+		for daysAgo := range tableDays + funnelWindow {
+			day := make([]byte, (l.users+7)/8)
+			for user := range l.users {
+				if doesStep(user, step, daysAgo) {
+					day[user/8] |= 0x80 >> (user % 8)
+				}
+			}
+			if err := l.redis.Set(ctx, stepKey(step, daysAgo), day, 0).Err(); err != nil {
+				return err
+			}
+		}
+	}
+	var ours, theirs []int
+	times, err := race(rounds,
+		func(int) (err error) { ours, err = l.ourFunnel(ctx, store); return },
+		func(int) (err error) { theirs, err = l.usualFunnel(ctx); return })
+	if err == nil {
+		l.row("A funnel of 4 steps, 30 days, a window of 7", ms(times[0]), ms(times[1]), over(times[1], times[0]), "≥ 3×")
+	}
+	return cmp.Or(err, agree("the funnel", fmt.Sprint(ours), fmt.Sprint(theirs)))
+}
+
+// usualFunnel counts only the steps, where ours also has the trend and the days to convert.
+func (l *lab) usualFunnel(ctx context.Context) (users []int, err error) {
+	counts := make([]*redis.IntCmd, len(funnelSteps))
+	_, err = l.redis.Pipelined(ctx, func(p redis.Pipeliner) error {
+		for entry := funnelWindow; entry < tableDays+funnelWindow; entry++ {
+			reached := []string{stepKey(0, entry), "reached:1", "reached:2", "reached:3"}
+			for age := range funnelWindow + 1 {
+				for step := 1; step < len(reached); step++ {
+					if age == 0 {
+						p.BitOpAnd(ctx, reached[step], reached[step-1], stepKey(step, entry))
+						continue
+					}
+					p.BitOpAnd(ctx, "today", reached[step-1], stepKey(step, entry-age))
+					p.BitOpOr(ctx, reached[step], reached[step], "today")
+				}
+			}
+			for step, key := range reached {
+				p.BitOpOr(ctx, fmt.Sprint("all:", step), fmt.Sprint("all:", step), key)
+			}
+		}
+		for step := range counts {
+			counts[step] = p.BitCount(ctx, fmt.Sprint("all:", step), nil)
+			p.Del(ctx, fmt.Sprint("all:", step))
+		}
+		return nil
+	})
+	for _, count := range counts {
+		users = append(users, int(count.Val()))
+	}
+	return users, err
+}

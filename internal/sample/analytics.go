@@ -1,0 +1,63 @@
+package sample
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+)
+
+// The lengths have no common factor, so a user's platform says nothing about their channel.
+var (
+	platforms = []string{"Android", "iOS", "Android", "iOS", "Android", "Web", "Android", "iOS", "Android"}
+	channels  = []string{"organic", "paid ads", "organic", "referral", "app store", "paid ads", "organic"}
+)
+
+// crashBegan is how many days ago a bad Android release came out. It is the dip to find.
+const crashBegan = 6
+
+func (p person) crashes(random *rand.Rand, ago int) bool {
+	return p.platform == "Android" && !p.devoted && 0 < ago && ago <= crashBegan && random.IntN(10) < 7
+}
+
+// invites is the driver to find: those who will stay for long tend to do it early.
+func (p person) invites(random *rand.Rand, age int) []string {
+	if chance := map[bool]int{true: 35, false: 2}[p.lifetime > 34]; age < 7 && random.IntN(100) < chance {
+		return []string{"friend invited"}
+	}
+	return nil
+}
+
+func (a *app) describePeople(ctx context.Context) error {
+	staff := bitstore.WithActor(ctx, "sample data")
+	_, _, err := a.store.Properties.Declare(staff, activity.Property{Name: "channel", Keep: "first", Context: "campaign.source"})
+	_, _, failed := a.store.Properties.Declare(staff, activity.Property{Name: "platform", Context: "os.name"})
+	err = cmp.Or(err, failed, a.history.AddProperty(ctx, "platform"), a.history.AddProperty(ctx, "channel"), a.store.Activity.SetPassive(staff, "push sent", true))
+	for _, p := range a.people {
+		err = cmp.Or(err, a.history.SetProperty(p.id, "platform", p.platform, 0), a.history.SetProperty(p.id, "channel", p.channel, 0))
+		if day := a.today - days + bitstore.Day(p.joined+4); day <= a.today && p.channel != "organic" {
+			err = cmp.Or(err, a.history.Add(p.id, "push sent", day))
+		}
+	}
+	return err
+}
+
+// askQuestions saves some views, and lets the alerts see the first day of the dip.
+func (a *app) askQuestions(ctx context.Context) error {
+	staff := bitstore.WithActor(ctx, "sample data")
+	_, _, err := a.store.Activity.SaveGroup(staff, activity.EventGroup{Name: "told others", AnyOf: []string{"shared", "friend invited"}})
+	for _, view := range []report.View{
+		{Name: "Active users by platform", Page: "/active?by=platform", Pinned: true},
+		{Name: "From a lesson to a purchase", Page: "/funnel?steps=lesson+finished&steps=shared&steps=purchase", Pinned: true},
+		{Name: "Retention by channel", Page: "/retention?by=channel"},
+	} {
+		_, failed := a.store.Reports.SaveView(staff, view)
+		err = cmp.Or(err, failed)
+	}
+	a.goBack(crashBegan - 1)
+	defer a.goBack(0)
+	return cmp.Or(err, a.store.Alerts.Watch(ctx))
+}

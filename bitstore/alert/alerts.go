@@ -30,8 +30,8 @@ type Alerts struct {
 // Notice is one thing that staff are told.
 type Notice = notices.Notice
 
-// Figure is the users of an event on a day.
-type Figure = notices.Figure
+// Reading is the users of an event on a day.
+type Reading = notices.Reading
 
 // The types of a [Notice].
 const (

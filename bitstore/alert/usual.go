@@ -11,7 +11,7 @@ const (
 	unknown     = -1
 
 	// How many standard deviations are far. A day that is not over is looked at several times, so it has to be further.
-	farWhenOver, farSoFar = 3.4, 4.3
+	farWhenOver, farSoFar = 3.6, 4.3
 	// A smaller change is not worth a message, however steady the figure is.
 	leastChange = 0.15
 )
@@ -55,8 +55,9 @@ func judge(days []int, far float64) (usual int, isNew bool) {
 	growth, spread := centreAndSpread(earlier)
 	expected := math.Exp(logOf(days[last]) - change + growth)
 	far += (far*far*far + far) / float64(4*len(earlier)) // Student's t, as the spread is only an estimate
-	// Few users vary by chance alone, even after a calm month.
-	limit := max(far*spread, far*math.Sqrt(1.3/expected), -math.Log(1-leastChange))
+	// Few users vary by chance alone, even after a calm month. The fewer they are, the more they vary.
+	fewest := min(expected, math.Sqrt(expected*(float64(days[last])+0.5)))
+	limit := max(far*spread, far*math.Sqrt(1.3/fewest), -math.Log(1-leastChange))
 	yesterday, _ := surprise(days, last-1)
 	goesOn := math.Abs(yesterday-growth) > limit && math.Abs(change-yesterday) < limit
 	return int(expected), math.Abs(change-growth) > limit && !goesOn && max(int(expected), days[last]) >= 10

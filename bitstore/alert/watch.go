@@ -116,8 +116,8 @@ func (r *round) programOf(event string) (programs.Stored, bool) {
 	return programs.Section.Get(r.config, key)
 }
 
-func (r *round) figure(event string, users, usual int) Figure {
-	f := Figure{Event: event, Users: users, Usual: usual}
+func (r *round) figure(event string, users, usual int) Reading {
+	f := Reading{Event: event, Users: users, Usual: usual}
 	if p, isProgram := r.programOf(event); isProgram && p.Key != programs.Default {
 		f.Program = p.Name
 	}
@@ -125,9 +125,9 @@ func (r *round) figure(event string, users, usual int) Figure {
 }
 
 // tell adds a figure to this round's notice of a type, unless staff have been told of that event on that day.
-func (r *round) tell(kind notices.Type, day civil.Day, hour int, f Figure) {
+func (r *round) tell(kind notices.Type, day civil.Day, hour int, f Reading) {
 	for _, n := range r.told {
-		if n.Date == day && (n.Type == Stopped || n.Type == kind && slices.ContainsFunc(n.Figures, func(told Figure) bool { return told.Event == f.Event })) {
+		if n.Date == day && (n.Type == Stopped || n.Type == kind && slices.ContainsFunc(n.Figures, func(told Reading) bool { return told.Event == f.Event })) {
 			return
 		}
 	}

@@ -67,7 +67,7 @@ func (r *Reports) countPeriods(ctx context.Context, p *plan) ([]int, []part, err
 		}
 		return counts, nil, err
 	}
-	return r.sum(ctx, p, counter{p.n, r.days.EachDay, p.loader(p.grid, r.days.EachDay), func(periods []bitset.Set, counts []int) {
+	return r.sum(ctx, p, counter{p.n, r.days.EachDay, setsFrom(0, p.n), p.loader(p.grid, r.days.EachDay), func(periods []bitset.Set, counts []int) {
 		for i, users := range periods {
 			counts[i] = users.Count()
 		}

@@ -40,10 +40,17 @@ func noValue(size int) Group { return Group{"(none)", NoValue, size} }
 type counter struct {
 	width int
 	// who gives the report's users by day. The largest groups are those with most of them.
-	who  series.Visitor
-	load func(context.Context, *keyspace.Shard) ([]bitset.Set, error)
+	who series.Visitor
+	// counted picks, among the sets, some that have those same users.
+	counted func([]bitset.Set) []bitset.Set
+	load    func(context.Context, *keyspace.Shard) ([]bitset.Set, error)
 	// count fills in figures that are sums over users, and so must not depend on their offsets.
 	count func(sets []bitset.Set, figures []int)
+}
+
+// setsFrom is a counter's counted, for n sets in a row.
+func setsFrom(first, n int) func([]bitset.Set) []bitset.Set {
+	return func(sets []bitset.Set) []bitset.Set { return sets[first : first+n] }
 }
 
 // part is the figures of one group.
@@ -73,28 +80,27 @@ func (r *Reports) sumByGroup(ctx context.Context, p *plan, c counter) (whole []i
 	if err != nil {
 		return nil, nil, err
 	}
-	groups, width := len(named)+2, c.width+1
-	sums, err := r.space.Sum(ctx, groups*width, func(ctx context.Context, sh *keyspace.Shard, figures []int) error {
-		users, codes, err := p.usersAndCodes(ctx, sh, c.who)
+	groups := len(named) + 2
+	heaps := newHeaps(c, groups)
+	err = r.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		codes, err := p.by.CodesIn(ctx, sh)
 		sets, unread := c.load(ctx, sh)
-		if err = cmp.Or(err, unread); err != nil {
-			return err
+		if err = cmp.Or(err, unread); err == nil {
+			r.days.ByGroup(sh, p.by.ID, sets, codes.Groups(groupOf, 64*bitset.Words(sets)), groups, heaps.add)
 		}
-		sets = append(sets, users)
-		for g, sets := range bitset.Split(sets, codes.Groups(groupOf, 64*bitset.Words(sets)), groups) {
-			figures[g*width] = sets[len(sets)-1].Count()
-			c.count(sets[:len(sets)-1], figures[g*width+1:(g+1)*width])
-		}
-		return nil
+		return err
 	})
+	if err != nil {
+		return nil, nil, err
+	}
+	sums, err := heaps.finish()
 	whole = make([]int, c.width)
-	for g := range groups {
-		figures := sums[g*width+1 : (g+1)*width]
-		for i, n := range figures {
+	for g, figures := range sums {
+		for i, n := range figures[1:] {
 			whole[i] += n
 		}
-		if slices.Max(sums[g*width:(g+1)*width]) > 0 {
-			parts = append(parts, p.part(named, g, sums[g*width], figures))
+		if slices.Max(figures) > 0 {
+			parts = append(parts, p.part(named, g, figures[0], figures[1:]))
 		}
 	}
 	slices.SortStableFunc(parts, func(a, b part) int {
@@ -119,12 +125,6 @@ func (p *plan) part(named []string, g, size int, sums []int) part {
 	return part{group, q, sums}
 }
 
-func (p *plan) usersAndCodes(ctx context.Context, sh *keyspace.Shard, who series.Visitor) (bitset.Set, props.Codes, error) {
-	periods, err := p.users(ctx, sh, p.grid, who)
-	codes, unread := p.by.CodesIn(ctx, sh)
-	return bitset.Union(periods), codes, cmp.Or(err, unread)
-}
-
 // largestValues returns the values that get a group of their own, and the group of each code. It reads users only if it has to choose.
 func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor) (named []string, groupOf *[props.MaxValues + 1]uint8, err error) {
 	values, err := r.rules.Values.Read(ctx, p.config, p.by)
@@ -133,17 +133,18 @@ func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor
 	}
 	if named = slices.Sorted(maps.Keys(values.Codes)); len(named) > mostGroups {
 		sizes, err := r.space.Sum(ctx, props.MaxValues+1, func(ctx context.Context, sh *keyspace.Shard, sizes []int) error {
-			users, codes, err := p.usersAndCodes(ctx, sh, who)
-			for offset := range users.All() {
+			periods, err := p.users(ctx, sh, p.grid, who)
+			codes, unread := p.by.CodesIn(ctx, sh)
+			for offset := range bitset.Union(periods).All() {
 				sizes[codes.At(offset)]++
 			}
-			return err
+			return cmp.Or(err, unread)
 		})
 		if err != nil {
 			return nil, nil, err
 		}
 		slices.SortStableFunc(named, func(a, b string) int { return sizes[values.Codes[b]] - sizes[values.Codes[a]] })
-		named = named[:mostGroups]
+		named = slices.Sorted(slices.Values(named[:mostGroups])) // so that the groups keep their numbers
 	}
 	groupOf = (*[props.MaxValues + 1]uint8)(bytes.Repeat([]uint8{uint8(len(named))}, props.MaxValues+1))
 	groupOf[0]++

@@ -30,7 +30,7 @@ type DriversQuery struct {
 // for whom all of those days are over.
 type DriversReport struct {
 	DriversQuery
-	Share
+	Stayers
 	Drivers []Driver       `json:"drivers" doc:"By phi, the highest first. Each has at least 30 users on either side."`
 	Groups  []DriversGroup `json:"groups,omitempty" doc:"With by."`
 }
@@ -44,23 +44,23 @@ type DriversGroup struct {
 // Parts lets code for all kinds of report take a group apart.
 func (g DriversGroup) Parts() (Group, DriversReport) { return g.Group, g.DriversReport }
 
-// Share is some newcomers, and how many of them stayed.
-type Share struct {
+// Stayers is some newcomers, and how many of them stayed.
+type Stayers struct {
 	Newcomers int     `json:"users"`
 	Stayed    int     `json:"stayed"`
 	Rate      float64 `json:"rate"`
 }
 
-func newShare(users, stayed int) Share {
-	return Share{users, stayed, float64(stayed) / float64(max(users, 1))}
+func newStayers(users, stayed int) Stayers {
+	return Stayers{users, stayed, float64(stayed) / float64(max(users, 1))}
 }
 
 // Driver compares those who did an event on at least some of their first days with the others.
 type Driver struct {
 	Event  string  `json:"event"`
 	Days   int     `json:"days"`
-	Did    Share   `json:"did"`
-	DidNot Share   `json:"did_not"`
+	Did    Stayers `json:"did"`
+	DidNot Stayers `json:"did_not"`
 	Phi    float64 `json:"phi"`
 	Clear  bool    `json:"clear" doc:"Chance does not explain it, although all of these were tried."`
 }
@@ -106,7 +106,7 @@ func (r *Reports) Drivers(ctx context.Context, q DriversQuery) (DriversReport, e
 	tried := slices.DeleteFunc(events.Section.Names(p.config), func(event string) bool {
 		return event == p.Event || event == events.Active || events.Floor(p.config, event, p.today) > p.start
 	})
-	// The first set is those who stayed, and each one after it is counted with and without that.
+	// The first set is those who stayed, the second all newcomers. Each from the second on is counted with and without the first.
 	load := func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
 		cohorts, err := p.users(ctx, sh, p.grid, r.days.EachNewcomers)
 		sets, unread := newLives(cohorts, p.start, q.StayFrom, q.StayTo).did(ctx, sh, r.days, p.series, 1)
@@ -119,7 +119,7 @@ func (r *Reports) Drivers(ctx context.Context, q DriversQuery) (DriversReport, e
 		}
 		return sets, err
 	}
-	whole, parts, err := r.sum(ctx, p, counter{2 + 2*len(tried)*q.FirstDays, r.days.EachNewcomers, load, func(sets []bitset.Set, counts []int) {
+	whole, parts, err := r.sum(ctx, p, counter{2 + 2*len(tried)*q.FirstDays, r.days.EachNewcomers, setsFrom(1, 1), load, func(sets []bitset.Set, counts []int) {
 		for i, users := range sets[1:] {
 			counts[2*i], counts[2*i+1] = users.Count(), bitset.AndCount(users, sets[0])
 		}
@@ -155,12 +155,12 @@ func (r *Reports) planDrivers(ctx context.Context, q DriversQuery) (*plan, error
 
 func (q DriversQuery) rank(tried []string, base Query, sums []int) DriversReport {
 	q.Query = base
-	report := DriversReport{DriversQuery: q, Share: newShare(sums[0], sums[1]), Drivers: []Driver{}}
+	report := DriversReport{DriversQuery: q, Stayers: newStayers(sums[0], sums[1]), Drivers: []Driver{}}
 	for i := range len(tried) * q.FirstDays {
 		users, stayed := sums[2+2*i], sums[3+2*i]
 		if others := report.Newcomers - users; min(users, others) >= smallestSide {
 			report.Drivers = append(report.Drivers, Driver{
-				Event: tried[i/q.FirstDays], Days: 1 + i%q.FirstDays, Did: newShare(users, stayed), DidNot: newShare(others, report.Stayed-stayed),
+				Event: tried[i/q.FirstDays], Days: 1 + i%q.FirstDays, Did: newStayers(users, stayed), DidNot: newStayers(others, report.Stayed-stayed),
 			})
 		}
 	}

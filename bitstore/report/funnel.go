@@ -104,7 +104,7 @@ func (r *Reports) Funnel(ctx context.Context, q FunnelQuery) (FunnelReport, erro
 		sets, err := f.load(ctx, sh, r.days)
 		return sets, cmp.Or(err, p.narrow(ctx, sh, sets[:f.entries.n]))
 	}
-	whole, parts, err := r.sum(ctx, p, counter{(p.n+1)*len(f.events) + f.window + 1, r.days.EachDay, load, func(sets []bitset.Set, counts []int) {
+	whole, parts, err := r.sum(ctx, p, counter{(p.n+1)*len(f.events) + f.window + 1, r.days.EachDay, setsFrom(0, f.entries.n), load, func(sets []bitset.Set, counts []int) {
 		f.count(sets, p.grid, counts)
 	}})
 	if err != nil {

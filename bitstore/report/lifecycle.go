@@ -62,7 +62,7 @@ func (r *Reports) Lifecycle(ctx context.Context, q Query) (LifecycleReport, erro
 		sets := slices.Concat(began, periods)
 		return sets, cmp.Or(err, unread, p.narrow(ctx, sh, sets))
 	}
-	whole, parts, err := r.sum(ctx, p, counter{p.n * 4, r.days.EachDay, load, func(sets []bitset.Set, counts []int) {
+	whole, parts, err := r.sum(ctx, p, counter{p.n * 4, r.days.EachDay, setsFrom(p.n+1, p.n), load, func(sets []bitset.Set, counts []int) {
 		for i := range p.n {
 			began, before, now := sets[i], sets[p.n+i], sets[p.n+i+1]
 			returning, arrived := bitset.AndCount(now, before), began.Count()

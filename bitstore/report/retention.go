@@ -102,7 +102,7 @@ func (r *Reports) Retention(ctx context.Context, q RetentionQuery) (RetentionRep
 	}
 	q.Query = p.Query
 	t := retentionTable{days: r.days, query: q, plan: p, width: *q.Periods + 2, returns: grid{p.period, p.start, min(p.n+*q.Periods, p.index(p.today)+1)}}
-	whole, parts, err := r.sum(ctx, p, counter{p.n * t.width, starters(r.days, q.Cohort), t.load, t.count})
+	whole, parts, err := r.sum(ctx, p, counter{p.n * t.width, starters(r.days, q.Cohort), setsFrom(t.firstCohort(), p.n), t.load, t.count})
 	if err != nil {
 		return RetentionReport{}, err
 	}
@@ -137,11 +137,19 @@ func (t retentionTable) report(base Query, cells []int) RetentionReport {
 	return report
 }
 
-// load returns those who returned in each period, and then the cohorts unless they are those very sets.
+// firstCohort is where the cohorts are among the sets. They may be the very sets of those who returned.
+func (t retentionTable) firstCohort() int {
+	if q := t.query; q.Cohort == rule.Recurring && q.Mode == rule.On && q.Event == q.ReturnEvent && q.Filter == nil {
+		return 0
+	}
+	return t.returns.n
+}
+
+// load returns those who returned in each period, and then the cohorts.
 func (t retentionTable) load(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
 	q, p := t.query, t.plan
 	sets, err := returned(ctx, sh, t.days, events.SeriesOf(p.config, q.ReturnEvent), q.Mode, t.returns, p.today)
-	if err != nil || q.Cohort == rule.Recurring && q.Mode == rule.On && q.Event == q.ReturnEvent && q.Filter == nil {
+	if err != nil || t.firstCohort() == 0 {
 		return sets, err
 	}
 	cohorts, err := p.users(ctx, sh, p.grid, starters(t.days, q.Cohort))
@@ -149,10 +157,7 @@ func (t retentionTable) load(ctx context.Context, sh *keyspace.Shard) ([]bitset.
 }
 
 func (t retentionTable) count(sets []bitset.Set, cells []int) {
-	first := 0 // where the cohorts are among the sets
-	if len(sets) > t.returns.n {
-		first = t.returns.n
-	}
+	first := t.firstCohort()
 	pairs := make([]bitset.Pair, 0, len(cells))
 	for i := range t.plan.n {
 		pairs = append(pairs, bitset.Pair{A: first + i, B: first + i, Into: i * t.width})

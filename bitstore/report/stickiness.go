@@ -45,7 +45,7 @@ func (r *Reports) Stickiness(ctx context.Context, q Query) (StickinessReport, er
 		return StickinessReport{}, err
 	}
 	load := p.loader(gridOver(civil.Daily, p.From, p.To), r.days.EachDay)
-	whole, parts, err := r.sum(ctx, p, counter{p.span().Days(), r.days.EachDay, load, func(days []bitset.Set, buckets []int) {
+	whole, parts, err := r.sum(ctx, p, counter{p.span().Days(), r.days.EachDay, setsFrom(0, p.span().Days()), load, func(days []bitset.Set, buckets []int) {
 		var counts bitset.Tally
 		for _, users := range days {
 			counts.Add(users)

@@ -50,7 +50,7 @@ func (r *Reports) Trailing(ctx context.Context, q Query) (TrailingReport, error)
 		return TrailingReport{}, err
 	}
 	load := p.loader(grid{civil.Daily, p.start - lead, p.n + lead}, r.days.EachDay)
-	whole, parts, err := r.sum(ctx, p, counter{p.n * 3, r.days.EachDay, load, func(days []bitset.Set, counts []int) {
+	whole, parts, err := r.sum(ctx, p, counter{p.n * 3, r.days.EachDay, setsFrom(lead, p.n), load, func(days []bitset.Set, counts []int) {
 		last7 := trailingWindows(days, 1, 7)
 		for column, windows := range [][]bitset.Set{days, last7, trailingWindows(last7, 7, 30)} {
 			for i, users := range windows[lead:] {

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
@@ -34,11 +35,14 @@ func (l *lab) analytics(ctx context.Context) error {
 	o.CacheBytes = 256 << 20 // the funnel's days
 	return with(ctx, o, func(store *bitstore.Store) error {
 		return steps(
-			func() error { return l.watchCommands(ctx) },
 			func() error { return l.propertyMemory(ctx, store) },
-			func() error { return l.breakdown(ctx, store) },
-			func() error { return l.drivers(ctx, store) },
+			func() error { return l.loadDrivers(ctx, store) },
 			func() error { return l.loadFunnel(ctx, store) },
+			func() error { return l.giveProperty(ctx, store, "channel", 10) },
+			func() error { return l.watchCommands(ctx) },
+			func() error { return l.breakdown(ctx, o, store, bitstore.FirstTime) },
+			func() error { return l.breakdown(ctx, o, store, bitstore.Recurring) },
+			func() error { return l.drivers(ctx, store) },
 			func() error { _, err := l.ourFunnel(ctx, store); return err },
 			func() error { return l.slowest(ctx) },
 			func() error { return l.raceFunnel(ctx, store) },
@@ -72,28 +76,40 @@ func (l *lab) propertyMemory(ctx context.Context, store *bitstore.Store) error {
 	return err
 }
 
-func (l *lab) breakdown(ctx context.Context, store *bitstore.Store) error {
-	err := l.giveProperty(ctx, store, "channel", 10)
-	for _, kind := range []bitstore.CohortKind{bitstore.Recurring, bitstore.FirstTime} {
-		var whole, summed [][]int
-		var times []time.Duration
-		plain := l.lastMonth(bitstore.ActiveEvent, kind)
-		by := plain
-		if by.By = "channel"; err == nil {
-			times, err = race(2*rounds+1,
-				func(int) (err error) { summed, err = table(ctx, store, by); return },
-				func(int) (err error) { whole, err = table(ctx, store, plain); return })
-		}
-		if err = cmp.Or(err, agree("the sum of the groups", fmt.Sprint(summed), fmt.Sprint(whole))); err == nil {
-			l.row(fmt.Sprintf("30 × 30 retention by 10 values, and plain (%s)", kind), ms(times[0]), ms(times[1]), over(times[0], times[1]), "≤ 4×")
+func (l *lab) breakdown(ctx context.Context, o bitstore.Options, kept *bitstore.Store, kind bitstore.CohortKind) error {
+	plain := l.lastMonth(bitstore.ActiveEvent, kind)
+	by := plain
+	by.By = "channel"
+	// As in a live store, some users have another value than when the days were cached.
+	changed := make([]activity.Profile, l.users/1000)
+	for i := range changed {
+		changed[i] = activity.Profile{User: userID(i * 1000), Values: map[string]string{"channel": strconv.Itoa((i + len(kind)) % 10)}}
+	}
+	if _, err := table(ctx, kept, by); err != nil {
+		return err
+	}
+	if err := kept.Properties.Collect(ctx, changed, time.Time{}); err != nil {
+		return err
+	}
+	var cells [4][][]int
+	var runs []func(int) error
+	for i, q := range []bitstore.RetentionQuery{by, plain} {
+		runs = append(runs, func(int) (err error) { cells[2*i], err = table(ctx, kept, q); return }, func(int) error {
+			return with(ctx, o, func(fresh *bitstore.Store) (err error) { cells[2*i+1], err = table(ctx, fresh, q); return })
+		})
+	}
+	times, err := race(2*rounds+1, runs...)
+	for i, work := range []string{"Retention by 10 values, and plain: %s", "Retention by 10 values, and plain: %s, cold cache"} {
+		if err = cmp.Or(err, agree("the sum of the groups", fmt.Sprint(cells[i]), fmt.Sprint(cells[2+i]))); err == nil {
+			l.row(fmt.Sprintf(work, kind), ms(times[i]), ms(times[2+i]), over(times[i], times[2+i]), "≤ 4×")
 		}
 	}
 	return err
 }
 
-// drivers has events whose daily reach falls from 3% to 0.01%, over the first ten days.
-func (l *lab) drivers(ctx context.Context, store *bitstore.Store) error {
-	const count = 38 // with the two that the store has
+// loadDrivers adds events whose daily reach falls from 3% to 0.01%, over the first ten days.
+func (l *lab) loadDrivers(ctx context.Context, store *bitstore.Store) error {
+	const count = 34 // and the store has six more
 	im, today := store.NewImport(), store.Today()
 	var err error
 	for event := range count {
@@ -107,9 +123,11 @@ func (l *lab) drivers(ctx context.Context, store *bitstore.Store) error {
 	if err == nil {
 		_, err = im.Commit(ctx, nil)
 	}
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+func (l *lab) drivers(ctx context.Context, store *bitstore.Store) error {
+	today := store.Today()
 	var found report.DriversReport
 	times, err := race(3, func(int) (err error) {
 		found, err = store.Reports.Drivers(ctx, report.DriversQuery{Query: bitstore.Query{From: today - tableDays + 1, To: today - tableDays + 4}, StayFrom: 14})
@@ -122,6 +140,11 @@ func (l *lab) drivers(ctx context.Context, store *bitstore.Store) error {
 }
 
 func (l *lab) loadFunnel(ctx context.Context, store *bitstore.Store) error {
+	for _, s := range funnelSteps { // so that the days of "active" stay as they are
+		if err := store.Activity.SetPassive(ctx, s.event, true); err != nil {
+			return err
+		}
+	}
 	return load(ctx, store, l.users, func(user int, did func(string, int)) {
 		for step, s := range funnelSteps {
 			for daysAgo := range tableDays + funnelWindow {

@@ -109,7 +109,7 @@ func (s standIn) serve(t *testing.T) (string, *[]string) {
 
 func TestEachServiceTakesAMessageAndNamesStayText(t *testing.T) {
 	const name = `<at user_id="all"></at><!channel><@ada>@all &amp; *x*`
-	n := alert.Notice{Type: alert.Unusual, Date: 20000, Figures: slices.Repeat([]alert.Figure{{Event: name, Users: 700, Usual: 1000}}, 200)}
+	n := alert.Notice{Type: alert.Unusual, Date: 20000, Figures: slices.Repeat([]alert.Reading{{Event: name, Users: 700, Usual: 1000}}, 200)}
 	post := chat.Poster("https://punchcard.example.com")
 	for service, s := range standIns {
 		address, texts := s.serve(t)

@@ -46,7 +46,7 @@ func digestLines(l *words.Language, n alert.Notice) []string {
 	return lines
 }
 
-func subject(l *words.Language, f alert.Figure) string {
+func subject(l *words.Language, f alert.Reading) string {
 	switch {
 	case f.Event == bitstore.ActiveEvent:
 		return l.Say("Active users")
@@ -58,7 +58,7 @@ func subject(l *words.Language, f alert.Figure) string {
 	return l.Say("Users who did “%s”", f.Event)
 }
 
-func change(f alert.Figure) string {
+func change(f alert.Reading) string {
 	if f.Usual == 0 {
 		return "–"
 	}

@@ -1,5 +1,10 @@
 package bitset
 
+import (
+	"math/bits"
+	"slices"
+)
+
 // batch is how many sets are moved at once: a user's bits of all of them fit in one number.
 const batch = 32
 
@@ -11,45 +16,101 @@ func Words(sets []Set) (words int) {
 	return words
 }
 
-// Split returns each group's part of sets. It needs a group for each offset of their [Words].
-//
-// Users get new offsets, so that a group's sets are only as long as the group is large. Counting all groups then
-// takes as long as counting the whole. The parts of one group can be combined only with each other.
-func Split(sets []Set, groupOf []uint8, groups int) [][]Set {
-	words := Words(sets)
-	places, starts := placesByGroup(groupOf[:words*64], groups)
-	byUser, moved := make([]uint32, starts[groups]*64), make([]Set, len(sets))
-	for from := 0; from < len(sets); from += batch {
-		to := min(from+batch, len(sets))
-		scatter(sets[from:to], places, byUser)
-		collect(byUser, moved[from:to])
+// Layout gives users new offsets, so that each group's are together. A group's sets are then only as long as the group is
+// large, and counting all groups takes as long as counting the whole.
+type Layout struct {
+	GroupOf []uint8 // by offset, for whole words
+	starts  []int   // the word at which each group starts, and the end
+}
+
+// NewLayout keeps groupOf.
+func NewLayout(groupOf []uint8, groups int) *Layout {
+	var sizes [256]int
+	for _, g := range groupOf {
+		sizes[g]++
 	}
-	parts := make([][]Set, groups)
-	for g := range parts {
-		parts[g] = make([]Set, len(sets))
-		for i, s := range moved {
-			parts[g][i] = s[starts[g]:starts[g+1]:starts[g+1]]
+	l := &Layout{groupOf, make([]int, groups+1)}
+	for g := range groups {
+		l.starts[g+1] = l.starts[g] + (sizes[g]+63)/64
+	}
+	return l
+}
+
+// Move returns sets with the layout's offsets. They must have no user that it lacks.
+func (l *Layout) Move(sets []Set) []Set {
+	if len(sets) == 0 {
+		return nil
+	}
+	var next [256]uint32
+	for g, start := range l.starts {
+		next[g] = uint32(start * 64)
+	}
+	places := make([]uint32, len(l.GroupOf)) // where each bit of a set's words goes
+	for offset, g := range l.GroupOf {
+		places[offset^7] = next[g]
+		next[g]++
+	}
+	return move(sets, places, l.starts[len(l.starts)-1])
+}
+
+// Of returns a group's parts of sets that have been moved. They can be combined only with each other.
+func (l *Layout) Of(group int, moved []Set) []Set {
+	parts := make([]Set, len(moved))
+	for i, s := range moved {
+		parts[i] = s[l.starts[group]:l.starts[group+1]:l.starts[group+1]]
+	}
+	return parts
+}
+
+// Only returns the parts of sets that some users have, who get the offsets from 0 on.
+func Only(sets []Set, offsets []int) []Set {
+	parts := make([]Set, len(sets))
+	for i, s := range sets {
+		for to, from := range offsets {
+			if s.Has(from) {
+				parts[i].Add(to)
+			}
 		}
 	}
 	return parts
 }
 
-// placesByGroup returns where each bit of a set's words goes, and the word at which each group starts.
-func placesByGroup(groupOf []uint8, groups int) (places []uint32, starts []int) {
-	var sizes, next [256]uint32
-	for _, g := range groupOf {
-		sizes[g]++
+// move returns sets of so many words, in which each bit is at its place. It takes the largest sets in batches,
+// and moves the members of the others one by one.
+func move(sets []Set, places []uint32, words int) []Set {
+	const membersWorthABatch = 3 // for each offset
+	moved, order, sizes := make([]Set, len(sets)), make([]int, len(sets)), make([]int, len(sets))
+	for i, s := range sets {
+		moved[i], order[i], sizes[i] = make(Set, words), i, s.Count()
 	}
-	starts = make([]int, groups+1)
-	for g := range groups {
-		next[g], starts[g+1] = uint32(starts[g]*64), starts[g]+int(sizes[g]+63)/64
+	slices.SortFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
+	var byUser []uint32
+	for chunk := range slices.Chunk(order, batch) {
+		var from, to []Set
+		members := 0
+		for _, i := range chunk {
+			from, to, members = append(from, sets[i]), append(to, moved[i]), members+sizes[i]
+		}
+		if members < membersWorthABatch*len(places) {
+			moveMembers(from, to, places)
+			continue
+		}
+		byUser = slices.Grow(byUser[:0], words*64)[:words*64]
+		scatter(from, places, byUser)
+		collect(byUser, to)
 	}
-	places = make([]uint32, len(groupOf))
-	for offset, g := range groupOf {
-		places[offset^7] = next[g]
-		next[g]++
+	return moved
+}
+
+func moveMembers(from, to []Set, places []uint32) {
+	for i, s := range from {
+		for word, w := range s {
+			for into := to[i]; w != 0; w &= w - 1 {
+				place := places[word*64+bits.TrailingZeros64(w)]
+				into[place/64] |= 1 << (place % 64)
+			}
+		}
 	}
-	return places, starts
 }
 
 // scatter gives each user a number with their bit of each set, at their place.
@@ -71,9 +132,6 @@ func scatter(sets []Set, places, byUser []uint32) {
 
 // collect turns the users' numbers into sets again.
 func collect(byUser []uint32, sets []Set) {
-	for i := range sets {
-		sets[i] = make(Set, len(byUser)/64)
-	}
 	for word := range len(byUser) / 64 {
 		var block [batch]uint64
 		from := (*[64]uint32)(byUser[word*64:])

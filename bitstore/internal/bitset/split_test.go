@@ -9,7 +9,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 )
 
-func TestSplitKeepsEveryUserTogether(t *testing.T) {
+func TestALayoutKeepsEveryUserTogether(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	const users, groups = 1000, 5
 	sets, groupOf := make([]bitset.Set, 70), make([]uint8, 1024)
@@ -19,7 +19,7 @@ func TestSplitKeepsEveryUserTogether(t *testing.T) {
 		groupOf[offset] = uint8(random.IntN(groups - 1))
 		var memberships []int
 		for i := range sets {
-			if offset < users-10*i && random.IntN(3) == 0 {
+			if offset < users-10*i && random.IntN(3+i*i/20) == 0 {
 				sets[i].Add(offset)
 				memberships = append(memberships, i)
 			}
@@ -28,7 +28,9 @@ func TestSplitKeepsEveryUserTogether(t *testing.T) {
 			want[groupOf[offset]] = append(want[groupOf[offset]], fmt.Sprint(memberships))
 		}
 	}
-	for g, part := range bitset.Split(sets, groupOf, groups) {
+	layout := bitset.NewLayout(groupOf, groups)
+	for g := range groups {
+		part := layout.Of(g, layout.Move(sets))
 		var got []string
 		for offset := range bitset.Union(part).All() {
 			var memberships []int

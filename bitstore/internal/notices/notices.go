@@ -31,14 +31,14 @@ type Notice struct {
 	At      time.Time `json:"at"`
 	Date    civil.Day `json:"date,omitempty"`
 	Hour    int       `json:"hour,omitempty" doc:"If the day is not over: the figures are up to this hour."`
-	Figures []Figure  `json:"figures,omitempty"`
+	Figures []Reading `json:"figures,omitempty"`
 	// These are in a digest.
 	Newcomers int      `json:"new_users,omitempty"`
 	Returned  *float64 `json:"day_1_retention,omitempty" doc:"Of the new users of the day before."`
 }
 
-// Figure is the users of an event on a day.
-type Figure struct {
+// Reading is the users of an event on a day.
+type Reading struct {
 	Event   string `json:"event"`
 	Program string `json:"program,omitempty" doc:"Its name, if the event is its check-ins."`
 	Users   int    `json:"users"`

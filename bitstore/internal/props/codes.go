@@ -46,9 +46,9 @@ func (c Codes) At(offset int) Code {
 func (c Codes) Groups(groups *[MaxValues + 1]uint8, offsets int) []uint8 {
 	found, quick := make([]uint8, offsets), 0
 	if len(c.wide) == 0 {
-		quick = copy(found, c.narrow)
+		quick = min(offsets, len(c.narrow))
 	}
-	for offset, code := range found[:quick] {
+	for offset, code := range c.narrow[:quick] {
 		found[offset] = groups[code]
 	}
 	for offset := quick; offset < offsets; offset++ {

@@ -19,6 +19,11 @@ type cached struct {
 	days   *[daysPerPack]bitset.Set // nil for a day that was not read
 	firsts *firstDays
 	extent civil.Run // of the first days
+
+	// See [Reader.ByGroup].
+	layout   *bitset.Layout
+	layoutID string
+	moved    bitset.Set
 }
 
 func (c cached) bytes() (size int) {

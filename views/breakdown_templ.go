@@ -342,7 +342,12 @@ func retentionByGroup(r bitstore.RetentionReport) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(r.Groups) > 0 {
-			templ_7745c5c3_Err = chartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r bitstore.RetentionReport) charts.Chart { return meanChart(ctx, r) }), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " ")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			large := slices.DeleteFunc(slices.Clone(r.Groups), func(g report.RetentionGroup) bool { return g.Size*100 < r.Groups[0].Size })
+			templ_7745c5c3_Err = chartCard(chartByGroup(ctx, r.By, r, large, func(r bitstore.RetentionReport) charts.Chart { return meanChart(ctx, r) }), csvHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

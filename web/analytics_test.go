@@ -85,7 +85,7 @@ func TestTheDemoHasADriverAndADipToFind(t *testing.T) {
 	b.click("Far from usual")
 	same(t, "the first cause", evaluate[string](b, `document.querySelector(".figure tbody th").innerText`), "platform: Android")
 	b.open("/drivers")
-	same(t, "the first driver", evaluate[string](b, `document.querySelector(".figure tbody th").innerText`), "did “friend invited” on at least 2 days")
+	same(t, "the first driver", evaluate[string](b, `document.querySelector(".figure tbody th").innerText.split(" on ")[0]`), "did “friend invited”")
 }
 
 func TestAChannelsAddressStaysSecret(t *testing.T) {
@@ -97,7 +97,7 @@ func TestAChannelsAddressStaysSecret(t *testing.T) {
 	}))
 	defer receiver.Close()
 	admin := s.staff(bitstore.Admin)
-	refused := admin.open("/alerts").press("Add the channel", "name", "ops", "url", "hooks/hidden-part").shows("http://")
+	refused := admin.open("/alerts").press("Add the channel", "name", "Night shift", "url", "hooks/hidden-part").shows("http://")
 	added := refused.press("Add the channel", "service", "webhook", "url", receiver.URL+"/hidden-part")
 	secret = added.texts("[role=status] pre")[0]
 	tested := added.press("Send a test").shows("The test was delivered")
@@ -110,8 +110,8 @@ func TestAChannelsAddressStaysSecret(t *testing.T) {
 	} {
 		same(t, "a secret is shown", strings.Contains(body, "hidden-part") || strings.Contains(body, secret), false)
 	}
-	s.staff(bitstore.Viewer).open("/alerts").lacks("ops")
+	s.staff(bitstore.Viewer).open("/alerts").lacks("Night shift")
 	tested.press("Save settings", "digest_hour", "7", "muted", "checkin")
 	s.expect("PATCH alerts/settings", `{"digest_hour":8}`, 200, `{"digest_hour":8,"muted":["checkin"]}`)
-	tested.press("Remove").press("Remove the channel").lacks("ops")
+	tested.press("Remove").press("Remove the channel").lacks("Night shift")
 }

@@ -92,7 +92,8 @@ func TestNoLinkLeadsToExpiredDays(t *testing.T) {
 func (v *visitor) crawl(what string, paths ...string) {
 	visit := func(path, from string) *page {
 		p := v.open(path)
-		if p.status != http.StatusOK || (from != "" && strings.Contains(p.body, "This day is past the history limit")) {
+		isExplained := strings.HasPrefix(path, "/drivers") && strings.Contains(p.body, "of no user can be measured") // it needs more days than these limits keep
+		if p.status != http.StatusOK && !isExplained || (from != "" && strings.Contains(p.body, "This day is past the history limit")) {
 			v.site.t.Errorf("%s: %s, from %q: %d %s", what, must(url.QueryUnescape(path)), from, p.status, p.texts("[role=alert]"))
 		}
 		return p

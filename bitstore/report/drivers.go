@@ -149,6 +149,9 @@ func (r *Reports) planDrivers(ctx context.Context, q DriversQuery) (*plan, error
 	if err != nil || p.To <= latest {
 		return p, err
 	}
+	if floor := events.Floor(p.config, p.Event, p.today); floor > latest {
+		return nil, fault.Input("stay_to", "history_too_short", "the history before %s has expired, so day %d of no user can be measured; measure staying on earlier days", floor, q.StayTo)
+	}
 	q.To = latest
 	return r.plan(ctx, q.Query, defaultView{newcomers: true, days: 60})
 }

@@ -89,7 +89,7 @@ func (r *Reports) Funnel(ctx context.Context, q FunnelQuery) (FunnelReport, erro
 	}
 	q.Event, q.Window = q.Events[0], cmp.Or(q.Window, new(7))
 	ctx = series.Batched(ctx, r.space)
-	p, err := r.plan(ctx, q.Query, lastMonth(0))
+	p, err := r.plan(ctx, q.Query, defaultView{days: 30, others: q.Events})
 	if err != nil && fault.Explain(err).Field == "event" {
 		err = fault.OnField("steps", err)
 	}

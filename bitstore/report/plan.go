@@ -28,9 +28,10 @@ type plan struct {
 
 // defaultView says what a query without a range shows.
 type defaultView struct {
-	newcomers bool // it ends on the last day on which anyone began, not on the last day with data
-	days      int  // how many, by day
-	lead      int  // how many periods before the range the report reads
+	newcomers bool     // it ends on the last day on which anyone began, not on the last day with data
+	days      int      // how many, by day
+	lead      int      // how many periods before the range the report reads
+	others    []string // events that it reads too
 }
 
 func lastMonth(lead int) defaultView { return defaultView{days: 30, lead: lead} }
@@ -73,7 +74,11 @@ func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, e
 			return nil, err
 		}
 		from, to := q.defaultRange(found, view.days, p.today)
-		if floor := events.Floor(c, q.Event, p.today); floor > 0 && q.From == 0 { // show whole periods that are kept
+		floor := events.Floor(c, q.Event, p.today)
+		for _, event := range view.others {
+			floor = max(floor, events.Floor(c, event, p.today))
+		}
+		if floor > 0 && q.From == 0 { // show whole periods that are kept
 			from = max(from, min(q.Period.Add(floor-1, 1+view.lead), p.today))
 			to = cmp.Or(q.To, max(from, to))
 		}

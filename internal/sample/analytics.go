@@ -20,7 +20,7 @@ var (
 const crashBegan = 6
 
 func (p person) crashes(random *rand.Rand, ago int) bool {
-	return p.platform == "Android" && !p.devoted && 0 < ago && ago <= crashBegan && random.IntN(10) < 7
+	return p.platform == "Android" && !p.devoted && 0 < ago && ago <= min(crashBegan, days-2-p.joined) && random.IntN(10) < 7
 }
 
 // invites is the driver to find: those who will stay for long tend to do it early.

@@ -62,7 +62,7 @@ func (a *app) campaignDay(ctx context.Context, here []string, ago int) error {
 				_, err = festival.CheckIn(ctx, bitstore.Checkin{User: user, Date: receipt.Date - 1})
 			}
 			if err == nil && (n/6+ago)%3 == 0 {
-				_, err = a.store.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "order-" + strconv.Itoa(n*10+ago), Points: -15, Reason: "Sticker pack"})
+				_, err = a.store.Points.Transfer(ctx, wallet.Transfer{User: user, ID: strconv.Itoa(n*10 + ago), Points: -15, Reason: "Sticker pack"})
 			}
 			if bitstore.CodeOf(err) == bitstore.Invalid { // it had not begun in their zone, or they cannot pay
 				return nil

@@ -85,7 +85,7 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	s.Alerts = alert.New(space, cat, s.Reports)
 	s.Flags = rollout.New(space, cat, rules, s.Drops, access.KeyCheck(s.APIKeys, access.ScopeEvaluate))
 	work := upkeep.Work{
-		Jobs:     []lease.Job{{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks), alert.Job(s.Alerts)},
+		Jobs:     append(rollout.Jobs(s.Flags), lease.Job{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks), alert.Job(s.Alerts)),
 		Expirers: []func(context.Context) error{rollout.Expirer(s.Flags), access.Expirer(s.Audit)},
 	}
 	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, days, log, declared.Kinds, work, checkin.Dependent(s.Checkins))

@@ -3,6 +3,7 @@ package handlers
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -29,6 +30,9 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *bitstore.Pre
 		d.Draft = draft.saved
 		d.Draft.FlagSettings = draft.settings
 		clear(c.Request().Form)
+	} else if hasTargeting(c) { // a form that was refused keeps its rows
+		d.Draft.Rules, _ = readRules(c)
+		d.Draft.Variants, _ = readVariants(c)
 	}
 	err = cmp.Or(err, gather(
 		func() (err error) {
@@ -39,9 +43,9 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *bitstore.Pre
 		func() (err error) { d.Page, err = pageOf(c); d.Page.Limit = 10; return },
 		func() (err error) { d.History, _, err = flags.History(ctx(c), key, d.Page); return },
 		func() error {
-			stretch, err := params.Int("stretch", c.QueryParam("stretch"))
+			q, err := impactQuery(c)
 			if err == nil {
-				d.Impact, err = flags.Impact(ctx(c), bitstore.ImpactQuery{Flag: key, Event: c.QueryParam("event"), Stretch: stretch})
+				d.Impact, err = flags.Impact(ctx(c), q)
 			}
 			if err != nil && slices.Contains([]string{"history_expired", "exposure_expired"}, bitstore.Explain(err).ID) {
 				d.ImpactExpired = bitstore.Explain(err) // nothing that was asked for is wrong
@@ -49,16 +53,19 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *bitstore.Pre
 			}
 			return noteIfFixable(c, err)
 		},
-		func() error { return noteIfFixable(c, fault.OnField("user", p.explain(c, &d))) },
+		func() (err error) { d.Refreshed, err = flags.Refreshed(ctx(c)); return },
+		func() error { return noteIfFixable(c, p.readRamp(c, &d)) },
+		func() error { return noteIfFixable(c, p.explain(c, &d)) },
 	))
 	return p.show(c, views.Flag(d), err)
 }
 
 func (p *pages) explain(c echo.Context, d *views.FlagData) error {
 	users, err := p.pastedUsers(c, "user", mostAtOnce, slices.Concat(d.Allow, d.Deny)...)
+	err = fault.OnField("user", err)
 	for i := 0; i < len(users) && err == nil; i++ {
 		var decisions []bitstore.Decision
-		if decisions, err = p.Store.Flags.Explain(ctx(c), bitstore.Evaluation{User: users[i], Flag: d.Key}); err == nil {
+		if decisions, err = p.Store.Flags.Explain(ctx(c), bitstore.Evaluation{User: users[i], Flag: d.Key, Context: strings.TrimSpace(c.FormValue("context"))}); err == nil {
 			d.Why = append(d.Why, views.Explanation{User: users[i], Decision: decisions[0]})
 		}
 	}
@@ -78,7 +85,7 @@ func (p *pages) readFlagForm(c echo.Context, s *bitstore.FlagSettings) error {
 		s.StreakProgram = c.FormValue("streak_program")
 	}
 	s.MinStreak, streakErr = params.Int("min_streak", c.FormValue("min_streak"))
-	return cmp.Or(percentErr, streakErr, allowErr, denyErr)
+	return cmp.Or(percentErr, streakErr, allowErr, denyErr, readTargeting(c, s))
 }
 
 func (p *pages) saveFlag(c echo.Context) error {
@@ -96,15 +103,16 @@ func (p *pages) saveFlag(c echo.Context) error {
 
 func (p *pages) previewFlag(c echo.Context, edit func(*bitstore.FlagSettings) error) error {
 	d, err := p.draftFlag(c, edit)
-	var preview bitstore.Preview
-	if err == nil {
-		preview, err = p.Store.Flags.Preview(ctx(c), d.saved.Key, d.settings)
+	var preview *bitstore.Preview
+	if err == nil && c.FormValue("rows") == "" { // a row that was just added is still empty
+		preview = &bitstore.Preview{}
+		*preview, err = p.Store.Flags.Preview(ctx(c), d.saved.Key, d.settings)
 	}
 	if err != nil {
 		return p.finish(c, err, p.flag, "", "")
 	}
 	p.tellOf(c, d)
-	return p.flagWith(c, &d, &preview)
+	return p.flagWith(c, &d, preview)
 }
 
 func (p *pages) archiveFlag(c echo.Context) error {

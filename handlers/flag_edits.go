@@ -44,6 +44,9 @@ func (p *pages) draftFlag(c echo.Context, edit func(*bitstore.FlagSettings) erro
 		Allow:         merge.Set(&d.changes, "allow", seen.Allow, mine.Allow, theirs.Allow),
 		Deny:          merge.Set(&d.changes, "deny", seen.Deny, mine.Deny, theirs.Deny),
 		Description:   merge.Value(&d.changes, "description", seen.Description, mine.Description, theirs.Description),
+		Rules:         mergeWhole(&d.changes, "rules", seen.Rules, mine.Rules, theirs.Rules),
+		Variants:      mergeWhole(&d.changes, "variants", seen.Variants, mine.Variants, theirs.Variants),
+		OffValue:      mergeOffValue(&d.changes, seen.OffValue, mine.OffValue, theirs.OffValue),
 		Salt:          merge.Value(&d.changes, "salt", seen.Salt, mine.Salt, theirs.Salt),
 	}
 	return d, nil

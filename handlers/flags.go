@@ -12,8 +12,14 @@ import (
 )
 
 func (p *pages) flags(c echo.Context) error {
-	flags, err := p.Store.Flags.List(ctx(c))
-	return p.show(c, views.Flags(flags), err)
+	var d views.FlagsData
+	err := gather(
+		func() (err error) { d.Flags, err = p.Store.Flags.List(ctx(c)); return },
+		func() (err error) { d.Stale, err = p.Store.Flags.Stale(ctx(c)); return },
+		func() (err error) { d.Catalog, err = p.catalog(c); return },
+		func() (err error) { d.Forecast, err = p.forecast(c); return noteIfFixable(c, err) },
+	)
+	return p.show(c, views.Flags(d), err)
 }
 
 func (p *pages) createFlag(c echo.Context) error {
@@ -32,7 +38,9 @@ func (p *pages) switchFlag(c echo.Context) error {
 	})
 	flag := d.saved
 	message := say(c, "%s is off for everyone.", flag.Key)
-	if flag.Enabled {
+	if flag.Enabled && len(flag.Rules) > 0 {
+		message = say(c, "%s is on, with its rules.", flag.Key)
+	} else if flag.Enabled {
 		message = say(c, "%s is on, at %v%%.", flag.Key, flag.Percent)
 	}
 	return p.finish(c, err, p.flags, localPath(c.QueryParam("next")), message)

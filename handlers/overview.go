@@ -16,6 +16,7 @@ func (p *pages) overview(c echo.Context) error {
 	err := gather(
 		func() (err error) { d.Known, err = s.Users.Count(ctx(c)); return },
 		func() (err error) { d.Active, err = s.Reports.Trailing(ctx(c), bitstore.Query{}); return },
+		func() (err error) { d.Happenings, err = p.happenings(c, d.Active.From, d.Active.To); return },
 		func() (err error) { d.ActiveKeptFrom, err = s.Activity.KeptFrom(ctx(c), bitstore.ActiveEvent); return },
 		func() (err error) {
 			d.CheckinsKeptFrom, err = s.Activity.KeptFrom(ctx(c), bitstore.CheckinEvent)

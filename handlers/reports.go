@@ -88,7 +88,12 @@ func simpleReport[R interface{ Before() bitstore.Query }](p *pages, c echo.Conte
 }
 
 func (p *pages) trailing(c echo.Context) error {
-	return simpleReport(p, c, reportKind{name: "trailing", onlyByDay: true, lead: 29}, p.Store.Reports.Trailing, tables.Trailing, views.Trailing)
+	d, err := runReport(p, c, reportKind{onlyByDay: true, lead: 29}, wantsBefore(c), p.Store.Reports.Trailing)
+	if err == nil {
+		d.Happenings, err = p.happenings(c, d.Report.From, d.Report.To)
+	}
+	return p.showReport(c, "trailing", err, func(views.Catalog) tables.Table { return tables.Trailing(d.Report) },
+		func(catalog views.Catalog) templ.Component { return views.Trailing(catalog, d) })
 }
 
 func (p *pages) lifecycle(c echo.Context) error {
@@ -103,6 +108,9 @@ func (p *pages) active(c echo.Context) (err error) {
 	var d views.ActiveData
 	if d.Compared, err = runReport(p, c, reportKind{}, true, p.Store.Reports.Active); err == nil {
 		err = p.countActive(ctx(c), &d)
+	}
+	if err == nil {
+		d.Happenings, err = p.happenings(c, d.Report.From, d.Report.To)
 	}
 	return p.showReport(c, "active", err, func(views.Catalog) tables.Table { return tables.Active(d.Report) },
 		func(catalog views.Catalog) templ.Component { return views.Active(catalog, d) })

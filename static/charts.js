@@ -19,15 +19,25 @@ function theme() {
 }
 
 function draw(element) {
-  const { option, links, unit } = JSON.parse(element.nextElementSibling.textContent);
+  const { option, links, unit, marks = [] } = JSON.parse(element.nextElementSibling.textContent);
   option.color = Array.from({ length: 12 }, (_, n) => token(`--series-${n + 1}`));
   option.animation = false;
+  const size = option.series[0]?.stack ? Math.abs : Number; // a bar below the axis is no negative number
+  if (marks.length) {
+    option.series[0].markLine = {
+      silent: true,
+      symbol: "none",
+      lineStyle: { color: token("--muted"), type: "dotted" },
+      label: { color: token("--muted"), distance: 0, fontSize: 11 },
+      data: marks.map((at, n) => ({ xAxis: at, label: { formatter: String(n + 1) } })),
+    };
+  }
   // Drawn on the canvas: an HTML tooltip needs inline styles, and would read labels as markup.
   option.tooltip = {
     trigger: "axis",
     renderMode: "richText",
     confine: true,
-    valueFormatter: (value) => (typeof value === "number" ? Math.abs(value).toLocaleString(document.documentElement.lang) + unit : "–"),
+    valueFormatter: (value) => (typeof value === "number" ? size(value).toLocaleString(document.documentElement.lang) + unit : "–"),
   };
 
   echarts.dispose(element);

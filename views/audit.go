@@ -17,6 +17,8 @@ var actionNames = map[string]words.Message{
 	"audience.save": "Saved an audience", "audience.delete": "Deleted an audience",
 	"program.save": "Saved a program", "program.delete": "Deleted a program", "user.freezes": "Gave freezes", "user.zone": "Set a time zone",
 	"flag.save": "Saved a flag", "flag.delete": "Deleted a flag",
+	"ramp.plan": "Planned a ramp", "ramp.step": "Took a step of a ramp", "ramp.pause": "Paused a ramp", "ramp.stop": "Stopped a ramp",
+	"ramp.done": "Finished a ramp", "ramp.cancel": "Removed a ramp",
 	"event.delete": "Deleted an event", "mark.delete": "Deleted a mark",
 	"event.limit": "Limited an event's history", "exposure.limit": "Limited flag exposure", "audit.limit": "Limited the audit log",
 	"user.checkin": "Checked a user in", "user.grant": "Granted a day", "user.revoke": "Revoked a day", "user.points": "Adjusted points",
@@ -34,7 +36,7 @@ func actionName(ctx context.Context, action string) string {
 
 // The store records who acted in English, where that is no person.
 var builtInActors = []words.Message{
-	"admin token", "check-in page", "command line", "dashboard", "library", "sample data", "set-up link", "single sign-on",
+	"admin token", "check-in page", "command line", "dashboard", "library", "ramp", "sample data", "set-up link", "single sign-on",
 }
 
 func actorName(ctx context.Context, actor string) string { return among(ctx, builtInActors, actor) }

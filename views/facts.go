@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -22,8 +23,8 @@ var fieldNames = map[string]words.Message{
 	"presence_window": "Seconds online after a heartbeat", "cors_origins": "Origins", "url": "Webhook URL", "webhook_host": "Webhook URL",
 	"description": "Description", "enabled": "Switched on", "archived": "Archived", "allow": "Allow list", "deny": "Deny list",
 	"audience": "Snapshot", "audience_name": "Snapshot", "min_streak": "Minimum streak", "percent": "Percentage", "salt": "Salt",
-	"rolled_back_to": "Rolled back to revision",
-	"id":             "ID", "name": "Name", "scopes": "Scopes", "rate": "Requests per second", "created": "Created", "created_by": "Created by",
+	"rolled_back_to": "Rolled back to revision", "rules": "Rules", "variants": "Variants", "off_value": "Value for users without the flag", "step": "Step of the ramp",
+	"id": "ID", "name": "Name", "scopes": "Scopes", "rate": "Requests per second", "created": "Created", "created_by": "Created by",
 	"snapshot": "Snapshot", "rule": "Rule", "role": "Role", "keep_days": "Days to keep",
 	"streak": "Current streak", "longest": "Longest streak", "days": "Total days", "points": "Points", "points_paid": "Points given",
 	"granted_to": "Users who got the day", "complete": "Complete", "differences": "Differences",
@@ -83,7 +84,13 @@ func (c Catalog) factValue(ctx context.Context, f access.Fact) string {
 
 func (c Catalog) itemText(ctx context.Context, field string, item gjson.Result) string {
 	var milestone checkin.Milestone
+	var rule rollout.Targeting
+	var variant rollout.Variant
 	switch {
+	case field == "rules" && json.Unmarshal([]byte(item.Raw), &rule) == nil:
+		return c.ruleText(ctx, rule)
+	case field == "variants" && json.Unmarshal([]byte(item.Raw), &variant) == nil:
+		return variantText(variant)
 	case field == "milestones" && json.Unmarshal([]byte(item.Raw), &milestone) == nil:
 		return RewardText(ctx, milestone)
 	case field == "Events" || field == "any_of" || field == "muted":
@@ -98,6 +105,11 @@ func (c Catalog) valueText(ctx context.Context, field, value string) string {
 	switch field {
 	case "audience":
 		return either(value == "", say(ctx, "Everyone"), c.audienceName(ctx, value))
+	case "rules", "variants":
+		if items := gjson.Parse(value).Array(); len(items) > 0 {
+			return language(ctx).List(mapped(items, func(item gjson.Result) string { return c.itemText(ctx, field, item) })...)
+		}
+		return say(ctx, "None")
 	case "keep":
 		return labelOf(ctx, keepChoices, value)
 	case "role":

@@ -3,8 +3,10 @@ package views
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 )
 
@@ -19,7 +21,10 @@ type FlagData struct {
 	UnseenAsked   []string
 	Served        []bitstore.Served
 	Impact        bitstore.Impact
-	ImpactExpired *bitstore.Error // why it cannot be measured
+	ImpactExpired *bitstore.Error      // why it cannot be measured
+	Refreshed     map[string]time.Time // by audience
+	Ramp          *rollout.Ramp
+	Progress      rollout.Progress
 	Page          bitstore.Page
 	History       []bitstore.Flag
 }
@@ -60,7 +65,9 @@ func (c Catalog) snapshotText(ctx context.Context, f bitstore.Flag) string {
 
 func (c Catalog) targetSummary(ctx context.Context, f bitstore.Flag) string {
 	return language(ctx).List(
-		decimal(f.Percent)+"%",
+		language(ctx).List(mapped(f.Rules, func(r rollout.Targeting) string { return c.ruleText(ctx, r) })...),
+		either(len(f.Rules) == 0, decimal(f.Percent)+"%", say(ctx, "otherwise %s%%", decimal(f.Percent))),
+		either(len(f.Variants) > 0, say(ctx, "%s: %s", say(ctx, "Variants"), language(ctx).List(mapped(f.Variants, variantText)...)), ""),
 		either(f.Audience != "", say(ctx, "within %s", c.snapshotText(ctx, f)), ""),
 		either(f.MinStreak > 0, c.inProgram(ctx, bitstore.Rule{Name: f.StreakProgram}, say(ctx, "a streak of %d or more", f.MinStreak)), ""),
 		either(len(f.Allow) > 0, say(ctx, "%d allowed", len(f.Allow)), ""),
@@ -68,6 +75,13 @@ func (c Catalog) targetSummary(ctx context.Context, f bitstore.Flag) string {
 }
 
 func reasonText(ctx context.Context, d bitstore.Decision) string {
+	return language(ctx).Sentences(
+		either(d.Rule > 0, say(ctx, "Rule %d applies to them.", d.Rule), ""), stepReason(ctx, d),
+		either(d.On && d.Variant != "", say(ctx, "They get the variant %s.", d.Variant), ""),
+	)
+}
+
+func stepReason(ctx context.Context, d bitstore.Decision) string {
 	switch d.Reason {
 	case bitstore.ReasonDisabled:
 		return say(ctx, "The flag is switched off.")

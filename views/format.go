@@ -47,11 +47,11 @@ func moment(ctx context.Context, t time.Time) string {
 	return language(ctx).Moment(t.In(shell(ctx).Now.Location()))
 }
 
-func mapped[T any](items []T, text func(T) string) (texts []string) {
+func mapped[T, R any](items []T, convert func(T) R) (converted []R) {
 	for _, item := range items {
-		texts = append(texts, text(item))
+		converted = append(converted, convert(item))
 	}
-	return texts
+	return converted
 }
 
 func either[T any](condition bool, yes, no T) T {

@@ -20,8 +20,9 @@ import (
 
 // Compared is a report, and the same for as many periods before it.
 type Compared[R any] struct {
-	Report R
-	Before *R // nil if it was not asked for, or cannot be reported on
+	Report     R
+	Before     *R // nil if it was not asked for, or cannot be reported on
+	Happenings Happenings
 }
 
 func wantsBefore(ctx context.Context) bool { return typed(ctx, "before", "") == "true" }
@@ -110,7 +111,7 @@ func noPeriodBefore(isMissing bool) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(say(ctx, "The period before cannot be compared, because its data is no longer kept."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/period_before.templ`, Line: 54, Col: 107}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/period_before.templ`, Line: 55, Col: 107}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {

@@ -107,14 +107,15 @@ func Active(c Catalog, d ActiveData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chartCard(activeChart(ctx, r, either(d.FinishedBefore > 0, d.Before, nil)), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				starts := mapped(r.Points, func(p bitstore.Point) bitstore.Day { return p.Start })
+				templ_7745c5c3_Err = chartCard(d.Happenings.on(ctx, activeChart(ctx, r, either(d.FinishedBefore > 0, d.Before, nil)), starts), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = page(say(ctx, "Reports"), say(ctx, "Unique users who did the event in each day, week (from Monday) or calendar month. Every event and every check-in also counts as “active”; make-ups do not.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = page(say(ctx, "Reports"), say(ctx, "Unique users who did the event in each day, week (from Monday) or calendar month. Every event and every check-in also counts as “active”; passive events and make-ups do not.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -202,7 +203,7 @@ func Trailing(c Catalog, d Compared[bitstore.TrailingReport]) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = chartCard(trailingChart(ctx, r, d.Before), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = chartCard(d.Happenings.onDays(ctx, trailingChart(ctx, r, d.Before), r), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -79,7 +79,7 @@ func (c Catalog) predicate(ctx context.Context, r bitstore.Rule) string {
 	case bitstore.OpAudience:
 		return say(ctx, "are in “%s”", c.audienceName(ctx, r.Name))
 	case bitstore.OpExposed:
-		return say(ctx, exposedMessage(r), r.Name, rangePhrase(ctx, r))
+		return say(ctx, exposedMessage(r), exposedName(ctx, r), rangePhrase(ctx, r))
 	case bitstore.OpOnline:
 		return either(r.At == 0, say(ctx, "are online"), say(ctx, "were seen in the 15 minutes from %s", moment(ctx, time.Unix(r.At, 0))))
 	case bitstore.OpKnown:
@@ -136,6 +136,11 @@ func funnelPhrase(ctx context.Context, r bitstore.Rule) string {
 		return say(ctx, "%s %s", steps[0], rangePhrase(ctx, r))
 	}
 	return say(ctx, "%s within %d {day|days}, beginning %s", strings.Join(steps, " → "), r.Window, rangePhrase(ctx, r))
+}
+
+func exposedName(ctx context.Context, r bitstore.Rule) string {
+	detail := language(ctx).List(either(r.Targeting > 0, say(ctx, "Rule %d", r.Targeting), ""), r.Variant)
+	return r.Name + either(detail == "", "", " ("+detail+")")
 }
 
 func exposedMessage(r bitstore.Rule) words.Message {

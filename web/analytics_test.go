@@ -26,6 +26,9 @@ func TestPropertiesComeByEveryWay(t *testing.T) {
 	s.expect("POST /v1/batch", `{"batch":[{"type":"identify","userId":"bob","traits":{"country":"=CN","email":"bob@example.com"}},
 		{"type":"identify","userId":"eve","traits":{"country":{"code":"DE"}}},{"type":"identify","traits":{"country":"FR"}},
 		{"type":"track","userId":"ada","event":"buy","properties":{"country":"FR"},"context":{"os":{"name":"iOS"}}}]}`, 200, `{"accepted":1}`)
+	s.expect("POST /v1/import", `{"batch":[{"type":"identify","userId":"bob","traits":{"country":" =CN "},"timestamp":"2026-01-14"},
+		{"type":"identify","userId":"bob","traits":{"country":"old"},"timestamp":"2026-01-01"},{"type":"identify","userId":"bob","traits":{"country":" "}}]}`, 200, "")
+	s.expect("GET users/bob", "", 200, `{"properties":{"country":"=CN"}}`)
 	same(t, "a token sees no properties", strings.Contains(s.call("GET users/ada", "", s.token("ada")...).body, "iOS"), false)
 	s.expect("GET reports/active?by=platform&from=2026-01-15", "", 200, `{"points":[{"users":1}],"groups":[{"value":"iOS","points":[{"users":1}]}]}`)
 
@@ -35,9 +38,10 @@ func TestPropertiesComeByEveryWay(t *testing.T) {
 		shows(`a property from "Plan"`).press("Import").settled().shows("Imported 3 new").press("Choose another file")
 	admin.preview("id,land,coins\ncy,NA,5").press("Preview again", "of_users", "true").settled().
 		press("Preview again", "properties", "country=land", "points_column", "coins").settled().press("Import").settled().shows("Imported 1 user, and added 5 points")
+	admin.open("/change?measure=retention&from=2026-01-10&to=2026-01-12").shows("nothing to compare").lacks("+0.0")
 	admin.open("/user?id=ada").shows("Plan: pro", "country: <b>US", "platform: iOS")
 	list := admin.open("/properties").shows("3 of 100 properties", "100.0%")
-	same(t, "values", admin.open(list.follow("country").path+"&format=csv").body, "\uFEFFvalue,users\n<b>US,1\n'=CN,1\nNA,1\n")
+	same(t, "values", admin.open(list.follow("country").path+"&format=csv").body, "\uFEFFvalue,users\n<b>US,1\n'=CN,1\nNA,1\nold,0\n")
 	admin.open("/audiences/new").press("Count", "kind0", "property", "property0", "country", "values0", "NA\n=CN").shows("2 users", "have the country “NA” / “=CN”")
 	list.press("Delete").shows("from 1 user").press("Delete the property").shows("2 of 100")
 }

@@ -35,6 +35,7 @@ func everyPage(s *site) []dashboardPage {
 		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},
 		{"members", views.MembersLink(bitstore.Rule{Op: bitstore.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
 		{"flag", "/flags/streak-reminder?user=ada", 1}, {"flag-new", "/flags/new-homepage", 0},
+		{"flag-rules", "/flags/paywall", 1}, {"flag-ramp", "/flags/new-player?steps=5", 1}, {"experiment", "/flags/paywall/impact?by=platform", 2},
 		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0}, {"inspector", "/storage/inspector?user=" + top, 0},
 		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
 		{"programs", "/programs", 0}, {"program", "/programs/report?program=festival", 2}, {"program-form", "/programs/edit?program=festival", 0},

@@ -68,7 +68,7 @@ func listedOrigins(store *bitstore.Store) echo.MiddlewareFunc {
 		},
 		AllowOriginFunc: func(origin string) (bool, error) { return store.Flags.AllowsOrigin(context.Background(), origin), nil },
 		AllowMethods:    []string{http.MethodGet, http.MethodPost},
-		AllowHeaders:    []string{"Authorization", "X-API-Key", "Content-Type", "If-None-Match"},
+		AllowHeaders:    []string{"Authorization", "X-API-Key", "Content-Type", "If-None-Match", "Last-Event-ID"},
 		ExposeHeaders:   []string{"ETag", "Retry-After"},
 		MaxAge:          600,
 	})

@@ -19,18 +19,19 @@ import (
 var access = map[string]string{
 	"anyone": `GET /healthz, GET /readyz, GET /static/*, GET /signin, POST /signin, GET /setup, POST /setup,
 		GET /signin/oidc, GET /signin/oidc/callback, GET /screen`,
+	"pass":  `GET /ofrep/v1/events`,
 	"token": `GET /screen/content, POST /screen/content`,
 
 	"role viewer": `GET /, GET /password, POST /password, GET /users, GET /users/months, POST /users/months, GET /user, GET /leaderboards, GET /leaderboards/list,
 		GET /active, GET /trailing, GET /retention, GET /lifecycle, GET /stickiness, GET /members, POST /members,
 		GET /audiences, GET /audiences/new, POST /audiences/new, POST /audiences/upload, POST /audiences/delete, GET /events, GET /online,
-		GET /events/export, GET /flags, GET /flags/:key, GET /programs, GET /programs/report, GET /search, POST /language, POST /signout,
+		GET /events/export, GET /flags, GET /flags/:key, GET /flags/:key/impact, GET /programs, GET /programs/report, GET /search, POST /language, POST /signout,
 		GET /points, GET /user/statement, GET /programs/preview, GET /funnel, GET /drivers, GET /change,
 		GET /views, POST /views, POST /views/pin, POST /views/delete, GET /properties, GET /properties/values, GET /alerts`,
 	"role operator": `POST /user/checkin, POST /user/correct, POST /user/points, POST /user/mark, GET /repair, POST /repair,
 		POST /user/zone, POST /user/freezes, GET /programs/edit, POST /programs/edit, POST /programs/end, POST /programs/delete`,
 	"role admin": `POST /events/delete, POST /marks/delete, POST /flags, POST /flags/:key/switch, POST /flags/:key/percent,
-		POST /flags/:key, POST /flags/:key/rollback, POST /flags/:key/archive, POST /flags/:key/delete,
+		POST /flags/:key, POST /flags/:key/rollback, POST /flags/:key/archive, POST /flags/:key/delete, POST /flags/:key/ramp, POST /flags/:key/ramp/steer,
 		POST /user/erase, GET /import, POST /import, POST /import/read, POST /import/commit, POST /import/discard,
 		GET /storage, POST /storage/limit, POST /storage/limit/exposure, POST /storage/limit/audit,
 		GET /storage/planner, GET /storage/inspector,
@@ -51,7 +52,7 @@ var access = map[string]string{
 		GET ~/audiences, GET ~/audiences/:id, GET ~/marks, GET ~/users/:id/marks, GET ~/users/:id/marks/:name,
 		GET ~/presence, GET ~/presence.csv, GET ~/users/:id/presence, GET ~/settings,
 		GET ~/flags, GET ~/flags/:key, GET ~/users/:id/flags, POST ~/flags/:key/preview, GET ~/flags/:key/history,
-		GET ~/flags/:key/exposure, GET ~/flags/:key/impact,
+		GET ~/flags/:key/exposure, GET ~/flags/:key/impact, GET ~/flags/:key/variants, GET ~/flags/:key/ramp, GET ~/rollouts/forecast, GET ~/rollouts/stale,
 		GET ~/users/:id/points, GET ~/points, GET ~/points.csv, POST ~/leaderboards/:board/among, POST ~/programs/:key/leaderboards/:board/among,
 		GET ~/reports/funnel, GET ~/reports/funnel.csv, GET ~/reports/drivers, GET ~/reports/drivers.csv, GET ~/reports/change, GET ~/reports/change.csv,
 		GET ~/properties, GET ~/properties/:name, GET ~/properties/:name/values.csv, GET ~/views, GET ~/alerts`,
@@ -66,7 +67,8 @@ var access = map[string]string{
 		POST /v1/alias/, POST /v1/b/, POST /v1/t/, POST /v1/p/, POST /v1/s/, POST /v1/i/, POST /v1/g/, POST /v1/a/`,
 	"scope audiences": `POST ~/audiences, DELETE ~/audiences/:id, POST ~/views, PATCH ~/views/:id, DELETE ~/views/:id`,
 	"scope repairs":   `POST ~/users/:id/corrections, POST ~/repairs/:date, POST ~/users/:id/programs/:key/corrections, POST ~/programs/:key/repairs/:date`,
-	"scope admin": `PUT ~/flags/:key, POST ~/flags/:key/rollback, PATCH ~/settings, GET ~/webhook, PUT ~/webhook, GET ~/audit,
+	"scope flags":     `PUT ~/flags/:key, PATCH ~/flags/:key, POST ~/flags/:key/rollback, PUT ~/flags/:key/ramp, POST ~/flags/:key/ramp`,
+	"scope admin": `PATCH ~/settings, GET ~/webhook, PUT ~/webhook, GET ~/audit,
 		DELETE ~/flags/:key, GET ~/exposure/limit, PUT ~/exposure/limit, GET ~/audit/limit, PUT ~/audit/limit,
 		GET ~/storage, PUT ~/events/:name/limit, DELETE ~/users/:id, DELETE ~/events/:name, DELETE ~/marks/:name,
 		PUT ~/programs/:key, DELETE ~/programs/:key, PATCH ~/webhook/subscription, GET ~/webhook/deliveries, POST ~/webhook/test, POST ~/webhook/retry,
@@ -131,6 +133,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 				want = map[bool]string{true: outcome}[route.Path == "/setup" || route.Method == http.MethodPost]
 			case !strings.HasPrefix(caller, kind):
 				want = "unknown"
+			case need == "scope flags" && caller == "scope admin": // as in the first release
 			case caller != need && (kind == "scope" || slices.Index(roles, caller) < slices.Index(roles, need)):
 				want = "forbidden"
 			}

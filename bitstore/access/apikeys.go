@@ -31,12 +31,13 @@ const (
 	ScopeAudiences Scope = "audiences" // save and delete audiences
 	ScopeRepairs   Scope = "repairs"   // correct days and points
 	ScopePoints    Scope = "points"    // spend, refund and give points
+	ScopeFlags     Scope = "flags"     // change flags and their ramps, which admin allows too
 	ScopeAdmin     Scope = "admin"     // change flags and settings, and delete data
 )
 
 // Scopes lists every scope.
 func Scopes() []Scope {
-	return []Scope{ScopeRead, ScopeCheckins, ScopeEvents, ScopeEvaluate, ScopeAudiences, ScopeRepairs, ScopePoints, ScopeAdmin}
+	return []Scope{ScopeRead, ScopeCheckins, ScopeEvents, ScopeEvaluate, ScopeAudiences, ScopeRepairs, ScopePoints, ScopeFlags, ScopeAdmin}
 }
 
 // APIKeys lets programs use the HTTP API. Only a digest of each secret is stored.
@@ -166,7 +167,7 @@ func (k *APIKeys) holder(c *config.Config, secret string, scope Scope) (APIKey, 
 		return APIKey{}, nil
 	case !exists:
 		return key, fault.New(fault.Unauthorized, "key_invalid", "send a valid API key as Authorization: Bearer KEY")
-	case !slices.Contains(key.Scopes, scope):
+	case !slices.Contains(key.Scopes, scope) && (scope != ScopeFlags || !slices.Contains(key.Scopes, ScopeAdmin)):
 		return key, fault.New(fault.Forbidden, "scope_missing", "this API key lacks the %s scope", scope)
 	}
 	return key, nil
@@ -175,4 +176,21 @@ func (k *APIKeys) holder(c *config.Config, secret string, scope Scope) (APIKey, 
 func (k *APIKeys) limiter(key APIKey) *rate.Limiter {
 	limiter, _ := k.limiters.LoadOrStore(key.ID, rate.NewLimiter(rate.Limit(key.Rate), key.Rate))
 	return limiter.(*rate.Limiter)
+}
+
+// StreamPass stands for a key in the address of the stream of flag changes, as a browser cannot send a header there. It opens nothing else.
+func (k *APIKeys) StreamPass(secret string) string { return streamPass(codec.Digest(secret)) }
+
+func streamPass(digest string) string { return codec.Digest("stream " + digest)[:32] }
+
+// CheckStreamPass accepts the pass of a key that may evaluate flags. While Redis is down, it goes by the keys that were last known.
+func (k *APIKeys) CheckStreamPass(ctx context.Context, pass string) error {
+	_, _ = k.catalog.Recent(ctx)
+	isKey := func(e config.Entry[APIKey]) bool {
+		return slices.Contains(e.Value.Scopes, ScopeEvaluate) && streamPass(e.Name) == pass
+	}
+	if slices.ContainsFunc(apiKeySection.In(k.catalog.Last()), isKey) || k.adminDigest != "" && streamPass(k.adminDigest) == pass {
+		return nil
+	}
+	return fault.New(fault.Unauthorized, "pass_invalid", "open the address that a bulk evaluation gives in eventStreams")
 }

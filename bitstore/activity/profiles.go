@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,7 +18,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
-// Profile has values for some of a user's properties, by name. "" takes a value away.
+// Profile has values for some of a user's properties, by name. Spaces around a value are dropped, and "" takes it away.
 type Profile struct {
 	User   string
 	Values map[string]string
@@ -25,6 +26,11 @@ type Profile struct {
 
 // Check refuses a profile whose user cannot be stored.
 func (p Profile) Check() error { return valid.User(p.User) }
+
+func (p Profile) value(property string) (text string, isGiven bool) {
+	text, isGiven = p.Values[property]
+	return strings.TrimSpace(text), isGiven
+}
 
 // Set stores a profile, and makes its user known. If a property is not declared or a value does not fit, it stores nothing.
 func (ps *Properties) Set(ctx context.Context, profile Profile) error {
@@ -37,7 +43,7 @@ func (ps *Properties) Set(ctx context.Context, profile Profile) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(profile.Values)) {
 		_, undeclared := props.Get(c, "properties", name)
-		err = cmp.Or(err, undeclared, props.CheckValue(profile.Values[name]))
+		err = cmp.Or(err, undeclared, props.CheckValue(strings.TrimSpace(profile.Values[name])))
 	}
 	if err != nil {
 		return err
@@ -105,7 +111,7 @@ func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profi
 func (ps *Properties) encode(ctx context.Context, c *config.Config, p props.Stored, batch []Profile, unusable func(property, value string) error) (map[string]props.Code, error) {
 	var texts []string
 	for _, profile := range batch {
-		if text, isGiven := profile.Values[p.Name]; isGiven && props.CheckValue(text) == nil {
+		if text, isGiven := profile.value(p.Name); isGiven && props.CheckValue(text) == nil {
 			texts = append(texts, text)
 		}
 	}
@@ -115,7 +121,7 @@ func (ps *Properties) encode(ctx context.Context, c *config.Config, p props.Stor
 		values, err = ps.rules.Values.Add(ctx, c, p, texts...)
 	}
 	for i := 0; i < len(batch) && err == nil; i++ {
-		text, isGiven := batch[i].Values[p.Name]
+		text, isGiven := batch[i].value(p.Name)
 		if text != "" && values.Codes[text] == 0 {
 			err = unusable(p.Name, text)
 		} else if isGiven && (p.Keep != props.KeepFirst || byUser[batch[i].User] == 0) {

@@ -36,7 +36,7 @@ const (
 )
 
 // OpProperty selects the users whose property Name has one of Values or, without those, any value.
-const OpProperty rule.Op = "property"
+const OpProperty = props.Op
 
 // Has selects the users whose property has one of values or, without those, any value.
 func Has(property string, values ...string) rule.Rule {

@@ -48,6 +48,11 @@ type ChangeReport struct {
 	Causes  []Cause `json:"causes" doc:"By excess in the direction of the change. The effects of one property's values add up to the change."`
 }
 
+// IsComparable is false for retention if one of the ranges has no new users.
+func (r ChangeReport) IsComparable() bool {
+	return r.Measure == OfActive || min(r.Earlier.Base, r.Later.Base) > 0
+}
+
 // Ratio is a base of users, and those of them who count for the measure.
 type Ratio struct {
 	Base  int `json:"base"`
@@ -112,7 +117,7 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 	report := ChangeReport{ChangeQuery: q, Causes: []Cause{}}
 	report.Earlier, report.Later = ratiosOf(sums)
 	if report.Change = float64(report.Later.Users - report.Earlier.Users); q.Measure == OfRetention {
-		if report.Change = report.Later.Rate() - report.Earlier.Rate(); min(report.Earlier.Base, report.Later.Base) == 0 {
+		if report.Change = report.Later.Rate() - report.Earlier.Rate(); !report.IsComparable() {
 			report.Change = 0
 			return report, nil
 		}
@@ -128,11 +133,12 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 			}
 		}
 	}
+	if q.By == "" { // a value that fell while the whole rose stands out too
+		slices.SortStableFunc(report.Causes, func(a, b Cause) int { return cmp.Compare(math.Abs(b.Excess), math.Abs(a.Excess)) })
+		report.Causes = slices.DeleteFunc(report.Causes[:min(len(report.Causes), mostCauses)], func(c Cause) bool { return math.Abs(c.Excess) < 1e-9 })
+	}
 	toward := math.Copysign(1, report.Change)
 	slices.SortStableFunc(report.Causes, func(a, b Cause) int { return cmp.Compare(b.Excess*toward, a.Excess*toward) })
-	if q.By == "" {
-		report.Causes = slices.DeleteFunc(report.Causes[:min(len(report.Causes), mostCauses)], func(c Cause) bool { return c.Excess*toward < 1e-9 })
-	}
 	return report, nil
 }
 

@@ -93,6 +93,8 @@ func TestAChangeOfMixIsToldFromAChangeOfRate(t *testing.T) {
 		got := Must(w.Reports.Change(ctx, report.ChangeQuery{Measure: report.OfRetention}))
 		first := got.Causes[0]
 		Same(t, name, fmt.Sprintf("%.3f; %s %s: mix %.3f, rate %.3f", got.Change, first.Property, first.Value, first.Mix+0, first.Rate+0), "-0.100; "+c.want)
+		last := got.Causes[len(got.Causes)-1]
+		Same(t, "the value that did better than the whole is listed too", last.Property+" "+last.Value, "channel ads")
 	}
 }
 

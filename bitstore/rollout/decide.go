@@ -32,6 +32,9 @@ type Decision struct {
 	Reason Reason `json:"reason"`
 	// Position is the user's place in the flag's rollout, from 0 to 99.99. A higher percentage includes them.
 	Position float64 `json:"position"`
+	Rule     int     `json:"rule,omitempty" doc:"With percent: the rule that gave the percentage, counted from 1. Without it, that was the flag's own."`
+	Variant  string  `json:"variant,omitempty" doc:"If the flag has variants: the user's, or off."`
+	Value    string  `json:"value,omitempty" doc:"With variant: its value, as JSON."`
 }
 
 // rolloutStep places a user among 10,000 steps. Its hundreds are Unleash's bucket less one, so a whole
@@ -41,52 +44,75 @@ func rolloutStep(salt, user string) int {
 	return int(h%100*100 + h/100%100)
 }
 
-// userFacts is what a flag can ask about a user.
-type userFacts struct {
-	streaks   map[string]int // by FlagSettings.StreakProgram
-	audiences []string
-}
-
 func (f FlagSettings) targeted() bool { return f.Audience != "" || f.MinStreak > 0 }
 
-// splits reports whether the hash puts some users on each side.
-func (f FlagSettings) splits() bool {
-	return f.Enabled && !f.Archived && f.Percent > 0 && f.Percent < 100
+// splits reports whether the hashes put the users of a rule's percentage into several groups.
+func (f FlagSettings) splits(rule int) bool {
+	percent := f.PercentOf(rule)
+	return f.Enabled && !f.Archived && percent > 0 && (percent < 100 || len(f.Variants) > 1)
 }
 
-// decide applies the settings. Its facts are nil when they cannot be read.
-func (f FlagSettings) decide(user string, facts *userFacts) Decision {
-	step := rolloutStep(f.Salt, user)
+func (f FlagSettings) decide(s *standing) Decision {
+	step := rolloutStep(f.Salt, s.user)
 	d := Decision{Position: float64(step) / 100}
-	picked := step < int(math.Round(f.Percent*100))
+	rule, isKnown := f.ruleFor(s)
+	picked := step < int(math.Round(f.PercentOf(rule)*100))
 	switch {
 	case !f.Enabled || f.Archived:
 		d.Reason = ReasonDisabled
-	case listed(f.Deny, user):
+	case listed(f.Deny, s.user):
 		d.Reason = ReasonDenied
-	case listed(f.Allow, user):
+	case listed(f.Allow, s.user):
 		d.Reason, d.On = ReasonAllowed, true
-	case facts == nil && f.targeted() && picked:
-		d.Reason = ReasonUnavailable
-	case facts != nil && f.Audience != "" && !slices.Contains(facts.audiences, f.Audience):
+	case s.facts != nil && f.Audience != "" && !slices.Contains(s.facts.audiences, f.Audience):
 		d.Reason = ReasonAudience
-	case facts != nil && f.MinStreak > 0 && facts.streaks[f.StreakProgram] < f.MinStreak:
+	case s.facts != nil && f.MinStreak > 0 && s.facts.streaks[f.StreakProgram] < f.MinStreak:
 		d.Reason = ReasonStreak
+	case !isKnown || s.facts == nil && f.targeted() && picked:
+		return Decision{Position: d.Position, Reason: ReasonUnavailable}
 	default:
-		d.Reason, d.On = ReasonPercent, picked
+		d.Reason, d.On, d.Rule = ReasonPercent, picked, rule
+	}
+	return f.withValue(d, s.user)
+}
+
+func (f FlagSettings) withValue(d Decision, user string) Decision {
+	if len(f.Variants) > 0 && d.On {
+		v := f.variantOf(user)
+		d.Variant, d.Value = v.Key, string(v.Value)
+	} else if len(f.Variants) > 0 {
+		d.Variant, d.Value = offVariant, string(f.OffValue)
 	}
 	return d
 }
 
-// decideForAnyone applies the settings without knowing the user.
-func (f FlagSettings) decideForAnyone() Decision {
-	switch {
+// ruleFor returns the first rule whose conditions all hold, counted from 1, or 0.
+func (f FlagSettings) ruleFor(s *standing) (rule int, isKnown bool) {
+rules:
+	for i, r := range f.Rules {
+		isKnown = true
+		for _, c := range r.Conditions {
+			holds, isConditionKnown := s.meets(c)
+			if isConditionKnown && !holds {
+				continue rules
+			}
+			isKnown = isKnown && isConditionKnown
+		}
+		return i + 1, isKnown
+	}
+	return 0, true
+}
+
+// decideForAnyone applies the settings without knowing the user, and so with only the context.
+func (f FlagSettings) decideForAnyone(s *standing) Decision {
+	rule, isKnown := f.ruleFor(s)
+	switch percent := f.PercentOf(rule); {
 	case !f.Enabled || f.Archived:
-		return Decision{Reason: ReasonDisabled}
-	case f.Percent == 0 && len(f.Allow) == 0:
-		return Decision{Reason: ReasonEveryone}
-	case f.Percent == 100 && len(f.Deny) == 0 && !f.targeted():
-		return Decision{Reason: ReasonEveryone, On: true}
+		return f.withValue(Decision{Reason: ReasonDisabled}, "")
+	case isKnown && percent == 0 && len(f.Allow) == 0:
+		return f.withValue(Decision{Reason: ReasonEveryone, Rule: rule}, "")
+	case isKnown && percent == 100 && len(f.Deny) == 0 && !f.targeted() && len(f.Variants) <= 1:
+		return f.withValue(Decision{Reason: ReasonEveryone, On: true, Rule: rule}, "")
 	}
 	return Decision{Reason: ReasonNeedsUser}
 }

@@ -3,12 +3,14 @@ package rollout
 
 import (
 	"embed"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
@@ -29,7 +31,7 @@ var scripts = lua.NewFolder(luaFiles, series.Lua, record.Lua)
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {
 	return subject.Declarations{
-		Kinds: kinds, Sections: []config.AnySection{flagSection, limitSection}, Ops: ops, InUse: []selector.InUse{usedByAFlag},
+		Kinds: kinds, Sections: []config.AnySection{flagSection, armSection, rampSection, limitSection}, Ops: ops, InUse: []selector.InUse{usedByAFlag, usedByARamp},
 	}
 }
 
@@ -42,9 +44,15 @@ type Flags struct {
 	rules     *selector.Engine
 	checkKey  func(c *config.Config, secret string) error
 	exposures exposures
+	watchers  watchers
 }
 
 // New is for package bitstore. Its checkKey says whether an API key may evaluate flags.
 func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *drops.Tally, checkKey func(c *config.Config, secret string) error) *Flags {
 	return &Flags{space: space, catalog: cat, clock: cat.Clock, days: rules.Days, rules: rules, checkKey: checkKey, exposures: exposures{space: space, dropped: dropped}}
+}
+
+// Jobs is for package bitstore.
+func Jobs(f *Flags) []lease.Job {
+	return []lease.Job{{Name: "flag-audiences", Every: 5 * time.Minute, Run: f.RefreshAudiences}, {Name: "ramps", Every: time.Minute, Run: f.AdvanceRamps}}
 }

@@ -32,6 +32,8 @@ func (f *Flags) Delete(ctx context.Context, key string) error {
 	return f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		now, err := f.deletable(c, key)
 		flagSection.Remove(e, key)
+		armSection.Remove(e, key)
+		rampSection.Remove(e, key)
 		e.Audit(audit.Entry{Action: "flag.delete", Subject: key, Before: audit.State("stored"), After: audit.State("deleted")})
 		return cmp.Or(err, now.checkRevision(FlagChange{Key: key, IfRevision: &flag.Revision}))
 	})
@@ -48,7 +50,7 @@ func (f *Flags) deletable(c *config.Config, key string) (Flag, error) {
 func (f *Flags) dropData(ctx context.Context, flag Flag) error {
 	_ = f.Flush(ctx) // or it would come after the deletion; a full Redis refuses it, and a deletion makes room
 	var err error
-	for _, name := range exposureSeries(flag.Key, &flag) {
+	for _, name := range allSeries(f.catalog.Last(), &flag) {
 		if err == nil {
 			err = f.space.EachShard(ctx, series.Name(name).Drop)
 		}

@@ -7,9 +7,10 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/settings"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
@@ -23,9 +24,14 @@ type Evaluation struct {
 	Flag string
 	// Anonymous asks, in place of User, for the values that are the same for everyone. It records no exposure.
 	Anonymous bool
+	// Context is a JSON object of the attributes that rules ask about.
+	Context string
 }
 
 func (e Evaluation) check() error {
+	if e.Context != "" && !(gjson.Valid(e.Context) && gjson.Parse(e.Context).IsObject()) {
+		return fault.Input("context", "context_unreadable", `the context is not a JSON object such as {"app_version":"2.3"}`)
+	}
 	if e.Anonymous {
 		return nil
 	}
@@ -52,7 +58,8 @@ func (f *Flags) Explain(ctx context.Context, e Evaluation) ([]Decision, error) {
 }
 
 func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit func(*config.Config) error) ([]Decision, error) {
-	c, facts, outage := f.read(ctx, e)
+	s, outage := f.read(ctx, e)
+	c := s.config
 	if outage != nil && fault.CodeOf(outage) != fault.Unavailable {
 		return nil, outage
 	}
@@ -63,18 +70,20 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 		}
 		return nil, err
 	}
-	decisions, now := make([]Decision, len(flags)), f.clock.Now()
+	decisions := make([]Decision, len(flags))
 	for i, flag := range flags {
-		if decisions[i] = flag.decide(e.User, facts); e.Anonymous {
-			decisions[i] = flag.decideForAnyone()
+		if e.Anonymous {
+			decisions[i] = flag.decideForAnyone(s)
+		} else {
+			decisions[i] = flag.decide(s)
 		}
 		decisions[i].Flag = flag.Key
 		if decisions[i].Reason == ReasonUnavailable && e.Flag != "" {
 			return nil, outage
 		}
 	}
-	if expose && facts != nil && !e.Anonymous { // in an outage the definition may be out of date
-		f.exposures.add(flags, decisions, e.User, now)
+	if expose && s.facts != nil { // in an outage the definition may be out of date
+		f.exposures.add(flags, decisions, e.User, s.now)
 	}
 	return decisions, nil
 }
@@ -92,23 +101,27 @@ func flagsAskedFor(c *config.Config, e Evaluation) ([]*Flag, error) {
 
 // read guesses that the last config still holds, and reads its version along with the facts that it
 // needs. If that fails it returns the last config, without facts.
-func (f *Flags) read(ctx context.Context, e Evaluation) (*config.Config, *userFacts, error) {
-	for c := f.catalog.Last(); ; {
-		flags, _ := flagsAskedFor(c, e) // an unknown flag needs no facts
-		needed := factsNeeded(flags)
+func (f *Flags) read(ctx context.Context, e Evaluation) (*standing, error) {
+	for s := (&standing{user: e.User, context: e.Context, config: f.catalog.Last(), now: f.clock.Now()}); ; {
+		flags, _ := flagsAskedFor(s.config, e) // an unknown flag needs no facts
+		var needed factList
+		for i := 0; i < len(flags) && !e.Anonymous; i++ {
+			needed.add(&flags[i].FlagSettings, s)
+		}
 		var reply *redis.Cmd
 		fresh, err := f.catalog.FreshWith(ctx, func(p redis.Pipeliner) {
-			if len(needed.programs)+len(needed.audiences) > 0 {
-				reply = needed.queue(ctx, p, f.space.ShardOf(e.User), e.User)
+			if !needed.isEmpty() {
+				reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User)
 			}
 		})
-		if err != nil {
-			return c, nil, err
+		if err == nil && fresh != s.config {
+			s.config = fresh
+			continue
 		}
-		if fresh == c {
-			return c, needed.parse(reply, record.MomentOf(f.clock.Now())), nil
+		if err == nil && !e.Anonymous {
+			s.facts, err = f.parseFacts(ctx, needed, reply, s)
 		}
-		c = fresh
+		return s, err
 	}
 }
 

@@ -136,7 +136,7 @@ func (f *Flags) expire(ctx context.Context) error {
 // expireFlag deletes a flag's days before first. It calls announce before it deletes any.
 func (f *Flags) expireFlag(ctx context.Context, flag *Flag, first civil.Day, announce func() error) error {
 	past := calendar.Span(1, first-1)
-	for _, name := range exposureSeries(flag.Key, flag) {
+	for _, name := range allSeries(f.catalog.Last(), flag) {
 		_, users, err := series.Name(name).Extent(ctx, f.space, past)
 		if err == nil && users > 0 {
 			err = announce()

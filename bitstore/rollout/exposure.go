@@ -80,6 +80,6 @@ var _ = ops.Add(selector.Op{
 			return nil, fault.Input("name", "flag_not_found", "no flag has the key %.140q", r.Name)
 		}
 		span, err := c.Range(r)
-		return c.OnAnyDay(series.Exposure(r.Name, r.Stretch, r.On), span), cmp.Or(err, checkExposureKept(c.Config, "from", span.Start))
+		return c.OnAnyDay(arm{r.Stretch, r.Targeting, r.On, r.Variant}.read(c.Config, r.Name), span), cmp.Or(err, checkExposureKept(c.Config, "from", span.Start))
 	},
 })

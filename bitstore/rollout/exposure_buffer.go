@@ -27,9 +27,8 @@ const (
 
 // exposureGroup is what the users of one write have in common.
 type exposureGroup struct {
-	flag     string
-	stretch  int
-	on       bool
+	flag string
+	arm
 	assigned bool // by the hash
 }
 
@@ -83,7 +82,13 @@ func (x *exposures) add(flags []*Flag, decisions []Decision, user string, now ti
 		d.positions[user], d.users, x.users = position, append(d.users, exposedUser{user, now.UnixMilli()}), x.users+1
 	}
 	for i, flag := range flags {
-		g := exposureGroup{flag.Key, flag.Stretch, decisions[i].On, decisions[i].Reason == ReasonPercent && flag.splits()}
+		decided := decisions[i]
+		g := exposureGroup{flag.Key, arm{flag.Stretch, decided.Rule, decided.On, ""}, decided.Reason == ReasonPercent && flag.splits(decided.Rule)}
+		if !g.assigned {
+			g.rule = 0
+		} else if g.on {
+			g.variant = decided.Variant
+		}
 		users := d.groups[g]
 		if users == nil {
 			users = new(bitset.Set)

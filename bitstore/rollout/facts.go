@@ -4,57 +4,136 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/tidwall/gjson"
 
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
 )
 
-// factList is what some flags ask about a user.
-type factList struct{ programs, audiences []string }
-
-func factsNeeded(flags []*Flag) (l factList) {
-	for _, flag := range flags {
-		if flag.Enabled && flag.MinStreak > 0 && !slices.Contains(l.programs, flag.StreakProgram) {
-			l.programs = append(l.programs, flag.StreakProgram)
-		}
-		if flag.Enabled && flag.Audience != "" && !slices.Contains(l.audiences, flag.Audience) {
-			l.audiences = append(l.audiences, flag.Audience)
-		}
-	}
-	return l
+// standing is all that is known of a user in one evaluation.
+type standing struct {
+	user    string
+	context string     // a JSON object, or ""
+	facts   *userFacts // nil when they cannot be read
+	config  *config.Config
+	now     time.Time
 }
 
-func (l factList) queue(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, user string) *redis.Cmd {
-	keys, args := []string{directory.IDs(sh, user)}, []any{user}
+// userFacts is what a flag can ask the store about a user.
+type userFacts struct {
+	streaks    map[string]int // by FlagSettings.StreakProgram
+	audiences  []string
+	properties map[string]string
+}
+
+func (s *standing) inContext(attribute string) (text string, found bool) {
+	if attribute == "targetingKey" {
+		return s.user, s.user != ""
+	}
+	if value := gjson.Get(s.context, gjson.Escape(attribute)); value.Type != gjson.Null {
+		return value.String(), true
+	}
+	if attribute == currentTime {
+		return s.now.Format(time.RFC3339Nano), true
+	}
+	return "", false
+}
+
+func (s *standing) meets(c Condition) (holds, isKnown bool) {
+	if c.Op == audienceOp {
+		return s.facts != nil && slices.ContainsFunc(c.Values, func(id string) bool { return slices.Contains(s.facts.audiences, id) }) != c.Negate, s.facts != nil
+	}
+	text, found := s.inContext(c.Attribute)
+	if !found && s.facts == nil && (c.Attribute == "targetingKey" || props.Section.Has(s.config, c.Attribute)) {
+		return false, false
+	} else if !found && s.facts != nil {
+		text, found = s.facts.properties[c.Attribute]
+	}
+	return (found && c.fits(text)) != c.Negate, true
+}
+
+// factList is what some flags ask the store about a user.
+type factList struct {
+	programs, audiences []string
+	properties          []props.Stored
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func (l *factList) add(f *FlagSettings, s *standing) {
+	if !f.Enabled {
+		return
+	}
+	if f.MinStreak > 0 {
+		l.programs = appendNew(l.programs, f.StreakProgram)
+	}
+	for _, id := range append(f.audiences(), f.Audience) {
+		if id != "" {
+			l.audiences = appendNew(l.audiences, id)
+		}
+	}
+	for c := range f.conditions {
+		if p, isDeclared := props.Section.Get(s.config, c.Attribute); isDeclared {
+			if _, isGiven := s.inContext(c.Attribute); !isGiven {
+				l.properties = appendNew(l.properties, p)
+			}
+		}
+	}
+}
+
+func (l factList) isEmpty() bool { return len(l.programs)+len(l.audiences)+len(l.properties) == 0 }
+
+func (l factList) queue(ctx context.Context, p redis.Pipeliner, c *config.Config, sh *keyspace.Shard, user string) *redis.Cmd {
+	keys, args := []string{directory.IDs(sh, user)}, []any{user, len(l.properties)}
 	for _, program := range l.programs {
 		keys, args = append(keys, record.Key.In(sh, cmp.Or(program, programs.Default))), append(args, program)
 	}
+	for _, property := range l.properties {
+		keys = append(keys, property.Keys(sh)...)
+	}
 	for _, id := range l.audiences {
-		keys = append(keys, saved.Snapshot.Keys(sh, id)...)
+		keys = append(keys, membersOf(c, id).Keys(sh, id)...)
 	}
 	return userFactsScript.Queue(ctx, p, keys, args...)
 }
 
-func (l factList) parse(reply *redis.Cmd, now record.Moment) *userFacts {
+func (f *Flags) parseFacts(ctx context.Context, l factList, reply *redis.Cmd, s *standing) (_ *userFacts, err error) {
 	facts := &userFacts{}
 	if reply == nil {
-		return facts
+		return facts, nil
 	}
-	if texts, _ := reply.StringSlice(); len(texts) > 0 {
-		facts.streaks = make(map[string]int, len(l.programs))
-		for i, program := range l.programs {
-			facts.streaks[program] = record.Parse(texts[i]).Streak(now)
-		}
-		for i, id := range l.audiences {
-			if texts[len(l.programs)+i] == "1" {
-				facts.audiences = append(facts.audiences, id)
+	texts, _ := reply.StringSlice()
+	if len(texts) == 0 {
+		return facts, nil
+	}
+	facts.streaks, facts.properties = make(map[string]int, len(l.programs)), make(map[string]string, len(l.properties))
+	for _, program := range l.programs {
+		facts.streaks[program], texts = record.Parse(texts[0]).Streak(record.MomentOf(s.now)), texts[1:]
+	}
+	for _, p := range l.properties {
+		if code := props.CodeOf(texts[0], texts[1]); code != 0 {
+			if facts.properties[p.Name], err = f.rules.Values.Text(ctx, s.config, p, code); err != nil {
+				return nil, err
 			}
 		}
+		texts = texts[2:]
 	}
-	return facts
+	for i, id := range l.audiences {
+		if texts[i] == "1" {
+			facts.audiences = append(facts.audiences, id)
+		}
+	}
+	return facts, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 )
@@ -48,7 +49,11 @@ func liveFlags(c *config.Config) iter.Seq[*Flag] {
 
 func usedByAFlag(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
 	for flag := range liveFlags(c) {
-		if saved.Ref(flag.Audience) == ref || flag.StreakProgram != "" && programs.Ref(flag.StreakProgram) == ref {
+		asksFor := ref.Section == saved.Section.Name && slices.Contains(flag.audiences(), ref.Name)
+		for condition := range flag.conditions {
+			asksFor = asksFor || ref == selector.Ref{Section: props.Section.Name, Name: condition.Attribute}
+		}
+		if asksFor || saved.Ref(flag.Audience) == ref || flag.StreakProgram != "" && programs.Ref(flag.StreakProgram) == ref {
 			return fault.New(fault.Conflict, "used_by_flag", "the flag %s uses it; change that first", flag.Key)
 		}
 	}
@@ -57,17 +62,28 @@ func usedByAFlag(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
 
 func (f Flag) clone() Flag {
 	f.Allow, f.Deny = slices.Clone(f.Allow), slices.Clone(f.Deny)
+	if f.Rules != nil || f.Variants != nil {
+		f.FlagSettings, _ = codec.Decode[FlagSettings](codec.Encode(f.FlagSettings)) // it has been decoded before
+	}
 	return f
 }
 
 // without takes a user off the flag's lists. That is no change of settings, and adds no revision.
 func (f Flag) without(user string) (_ Flag, wasListed bool) {
-	if !listed(f.Allow, user) && !listed(f.Deny, user) {
+	names := func(c Condition) bool { return c.Attribute == "targetingKey" && slices.Contains(c.Values, user) }
+	if !listed(f.Allow, user) && !listed(f.Deny, user) && !slices.ContainsFunc(slices.Collect(f.conditions), names) {
 		return f, false
 	}
 	f = f.clone()
 	isUser := func(id string) bool { return id == user }
 	f.Allow, f.Deny = slices.DeleteFunc(f.Allow, isUser), slices.DeleteFunc(f.Deny, isUser)
+	for c := range f.conditions {
+		for i := 0; i < len(c.Values) && c.Attribute == "targetingKey"; i++ {
+			if isUser(c.Values[i]) {
+				c.Values[i] = "(erased)" // a condition needs a value
+			}
+		}
+	}
 	return f, true
 }
 
@@ -112,43 +128,77 @@ type FlagChange struct {
 
 // Save applies a change, and reports whether it created the flag. Every server follows at once.
 func (f *Flags) Save(ctx context.Context, change FlagChange) (next Flag, created bool, err error) {
-	settings, err := change.Settings.normalised(change.Key)
-	if err != nil {
+	if _, err := change.Settings.normalised(change.Key); err != nil {
 		return Flag{}, false, err
 	}
-	return f.save(ctx, change, func(Flag) Flag { return Flag{FlagSettings: settings} })
+	return f.save(ctx, change, func(old Flag) (Flag, error) {
+		settings, err := change.Settings.over(old.FlagSettings).normalised(change.Key)
+		return Flag{FlagSettings: settings}, err
+	})
+}
+
+// Update lets change edit a flag's current settings, and saves them. It calls change again if someone else saves first.
+func (f *Flags) Update(ctx context.Context, key string, ifRevision *int, change func(*FlagSettings)) (Flag, error) {
+	if _, err := f.Get(ctx, key); err != nil {
+		return Flag{}, err
+	}
+	next, _, err := f.save(ctx, FlagChange{Key: key, IfRevision: ifRevision}, func(old Flag) (Flag, error) {
+		settings := old.clone().FlagSettings
+		settings.OffValue = nil // it follows the variants, unless it is set
+		change(&settings)
+		settings, err := settings.over(old.FlagSettings).normalised(key)
+		return Flag{FlagSettings: settings}, err
+	})
+	return next, err
 }
 
 // save stores as the next revision what draft makes of the current one.
-func (f *Flags) save(ctx context.Context, change FlagChange, draft func(old Flag) Flag) (next Flag, created bool, err error) {
-	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+func (f *Flags) save(ctx context.Context, change FlagChange, draft func(old Flag) (Flag, error)) (next Flag, created bool, err error) {
+	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
 		old, exists := flagSection.Get(c, change.Key)
-		next, created = draft(old), !exists
-		if err := old.checkRevision(change); err != nil || (exists && codec.Encode(next.FlagSettings) == codec.Encode(old.FlagSettings)) {
+		next, err = draft(old)
+		if created, err = !exists, cmp.Or(err, old.checkRevision(change)); err != nil || (exists && codec.Encode(next.FlagSettings) == codec.Encode(old.FlagSettings)) {
 			next = old.clone()
 			return err
 		}
-		if next.Audience == old.Audience {
-			next.AudienceName = cmp.Or(next.AudienceName, old.AudienceName)
-		}
-		next.AudienceName = next.audienceNameIn(c)
-		if err := checkTargets(c, next); err != nil {
+		// An audience has its members before anyone is served by it. The kill switch never waits for that.
+		added := slices.DeleteFunc(next.audiences(), func(id string) bool { return !old.Archived && slices.Contains(old.audiences(), id) })
+		if err := f.refresh(ctx, c, added); err != nil {
 			return err
 		}
-		if (!exists || old.Archived) && !next.Archived && len(slices.Collect(liveFlags(c))) >= maxFlags {
-			return fault.Input("key", "too_many_flags", "a store holds at most %d flags that are not archived", maxFlags)
+		next.Key = change.Key
+		if next, err = f.put(ctx, c, e, old, next, false); err == nil && next.Stretch != old.Stretch {
+			pauseRamp(c, e, next)
 		}
-		next.Key, next.Revision, next.Stretch = change.Key, old.Revision+1, old.Revision+1
-		next.ChangedAt, next.ChangedBy = f.clock.Now().Truncate(time.Second), audit.ActorOrDefault(ctx)
-		if exists && next.picksAlike(old.FlagSettings) {
-			next.Stretch = old.Stretch
-		}
-		flagSection.Put(e, next.Key, next)
-		e.Log(historyKey.Named(f.space.Meta, next.Key), redis.Z{Score: float64(next.Revision), Member: codec.Encode(next)})
-		e.Audit(auditOf(c, old, next))
-		return nil
+		return err
 	})
-	return next, created, err
+	return next.clone(), created, err
+}
+
+// put adds a revision to an edit.
+func (f *Flags) put(ctx context.Context, c *config.Config, e *catalog.Edit, old, next Flag, beginsStretch bool) (Flag, error) {
+	exists := old.Revision > 0
+	if next.Audience == old.Audience {
+		next.AudienceName = cmp.Or(next.AudienceName, old.AudienceName)
+	}
+	next.AudienceName = next.audienceNameIn(c)
+	if err := checkTargets(c, next); err != nil {
+		return next, err
+	}
+	if (!exists || old.Archived) && !next.Archived && len(slices.Collect(liveFlags(c))) >= maxFlags {
+		return next, fault.Input("key", "too_many_flags", "a store holds at most %d flags that are not archived", maxFlags)
+	}
+	next.Revision, next.Stretch = old.Revision+1, old.Revision+1
+	next.ChangedAt, next.ChangedBy = f.clock.Now().Truncate(time.Second), audit.ActorOrDefault(ctx)
+	if exists && !beginsStretch && next.picksAlike(old.FlagSettings) {
+		next.Stretch = old.Stretch
+	} else {
+		declareArms(c, e, next)
+	}
+	flagSection.Put(e, next.Key, next)
+	e.Log(historyKey.Named(f.space.Meta, next.Key), redis.Z{Score: float64(next.Revision), Member: codec.Encode(next)})
+	e.Audit(auditOf(c, old, next))
+	return next, nil
 }
 
 func (f Flag) audienceNameIn(c *config.Config) string {

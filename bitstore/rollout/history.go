@@ -64,6 +64,7 @@ func (r Reversion) Settings(current, earlier Flag) FlagSettings {
 	if !r.WithArchived {
 		earlier.Archived = current.Archived
 	}
+	earlier.Rules, earlier.Variants = append([]Targeting{}, earlier.Rules...), append([]Variant{}, earlier.Variants...) // nil would keep the current ones
 	return earlier.FlagSettings
 }
 
@@ -73,8 +74,8 @@ func (f *Flags) Revert(ctx context.Context, r Reversion) (Flag, error) {
 	if err != nil {
 		return Flag{}, err
 	}
-	flag, _, err := f.save(ctx, FlagChange{Key: r.Key, IfRevision: r.IfRevision}, func(current Flag) Flag {
-		return Flag{FlagSettings: r.Settings(current, earlier), RolledBackTo: r.To, AudienceName: earlier.AudienceName}
+	flag, _, err := f.save(ctx, FlagChange{Key: r.Key, IfRevision: r.IfRevision}, func(current Flag) (Flag, error) {
+		return Flag{FlagSettings: r.Settings(current, earlier), RolledBackTo: r.To, AudienceName: earlier.AudienceName}, nil
 	})
 	return flag, err
 }

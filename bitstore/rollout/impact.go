@@ -21,6 +21,7 @@ import (
 // Stretch is a time in which nothing changed about who gets a flag.
 type Stretch struct {
 	Revision int       `json:"revision" doc:"The revision that began it."`
+	Rule     int       `json:"rule,omitempty" doc:"The rule whose percentage it is, counted from 1. Without it, that is the flag's own."`
 	Percent  float64   `json:"percent"`
 	Began    time.Time `json:"began"`
 	Ended    time.Time `json:"ended,omitzero" required:"false"`
@@ -31,6 +32,8 @@ type ImpactQuery struct {
 	Flag    string
 	Event   string // "active" by default, which makes it retention
 	Stretch int    // its revision; by default the latest in which the hash split users
+	// Rule picks one of the stretch's percentages, counted from 1. By default it is the flag's own, or else the first that split users.
+	Rule int
 }
 
 // Impact compares those whom the hash gave a flag with those whom it did not.
@@ -41,7 +44,9 @@ type Impact struct {
 	Event       string       `json:"event"`
 	Stretches   []Stretch    `json:"stretches" doc:"Those in which the hash split users, newest first."`
 	Stretch     int          `json:"stretch" doc:"The revision of the one compared; 0 if there is none."`
-	Comparisons []Comparison `json:"comparisons"`
+	Rule        int          `json:"rule,omitempty"`
+	Mismatch    bool         `json:"mismatch,omitempty" doc:"The groups' sizes do not fit the percentage, so the results may be biased."`
+	Comparisons []Comparison `json:"comparisons" doc:"With the flag against without it. There are none at 100%."`
 }
 
 // Verdict sums a comparison up.
@@ -92,29 +97,38 @@ func (f *Flags) Impact(ctx context.Context, q ImpactQuery) (Impact, error) {
 	if err != nil || (len(impact.Stretches) == 0 && q.Stretch == 0) {
 		return impact, err
 	}
-	at := slices.IndexFunc(impact.Stretches, func(s Stretch) bool { return q.Stretch == 0 || s.Revision == q.Stretch })
+	at := slices.IndexFunc(impact.Stretches, func(s Stretch) bool {
+		return (q.Stretch == 0 || s.Revision == q.Stretch) && (q.Rule == 0 || s.Rule == q.Rule)
+	})
 	if at < 0 {
 		return impact, fault.Input("stretch", "stretch_not_found", "revision %d of flag %s did not begin a stretch that split users", q.Stretch, q.Flag)
 	}
 	stretch := impact.Stretches[at]
-	impact.Stretch = stretch.Revision
+	impact.Stretch, impact.Rule = stretch.Revision, stretch.Rule
 	first, lastWhole := max(civil.DayOf(stretch.Began), limitIn(c).Floor), civil.DayOf(cmp.Or(stretch.Ended, f.clock.Now()))-1
 	if err := cmp.Or(checkExposureKept(c, "stretch", max(civil.DayOf(stretch.Began), lastWhole-7)),
 		events.CheckKept(c, "event", impact.Event, first+1, f.clock.Today())); err != nil {
 		return impact, err
 	}
 	for _, day := range []int{1, 7} {
+		if stretch.Percent == 100 {
+			break
+		}
 		comparison := Comparison{Day: day}
 		for on, group := range map[bool]*Group{true: &comparison.On, false: &comparison.Off} {
-			group.Rule = rule.Rule{Op: OpExposed, Name: q.Flag, Stretch: stretch.Revision, On: on, From: first, To: lastWhole - civil.Day(day)}
+			group.Rule = arm{stretch.Revision, stretch.Rule, on, ""}.users(q.Flag, calendar.Span(first, lastWhole-civil.Day(day)))
 			if err := f.follow(ctx, group, events.SeriesOf(c, impact.Event), civil.Day(day)); err != nil {
 				return impact, err
 			}
 		}
-		impact.Comparisons = append(impact.Comparisons, comparison.judged())
+		impact.Comparisons = append(impact.Comparisons, comparison.judged(1))
+		impact.Mismatch = impact.Mismatch || day == 1 && isMismatch([]int{comparison.On.Users, comparison.Off.Users}, []float64{stretch.Percent / 100, 1 - stretch.Percent/100})
 	}
 	return impact, nil
 }
+
+// isMismatch reports a sample ratio mismatch: such sizes would come by chance less than once in 1,000 times.
+func isMismatch(sizes []int, shares []float64) bool { return stats.Misfit(sizes, shares) < 0.001 }
 
 // follow counts a group, and those of it who did a series some days after their first exposure.
 func (f *Flags) follow(ctx context.Context, g *Group, outcome series.Name, after civil.Day) error {
@@ -125,7 +139,7 @@ func (f *Flags) follow(ctx context.Context, g *Group, outcome series.Name, after
 	}
 	sums, err := f.space.Sum(ctx, 2, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
 		cohorts := map[civil.Day]bitset.Set{}
-		err := f.days.EachDay(ctx, sh, series.Exposure(g.Rule.Name, g.Rule.Stretch, g.Rule.On), span, func(day civil.Day, users bitset.Set) {
+		err := f.days.EachDay(ctx, sh, arm{g.Rule.Stretch, g.Rule.Targeting, g.Rule.On, ""}.read(f.catalog.Last(), g.Rule.Name), span, func(day civil.Day, users bitset.Set) {
 			cohorts[day] = users
 			counts[0] += users.Count()
 		})
@@ -137,8 +151,9 @@ func (f *Flags) follow(ctx context.Context, g *Group, outcome series.Name, after
 	return err
 }
 
-func (c Comparison) judged() Comparison {
-	c.Difference, c.Low, c.High = stats.Difference(c.On.Did, c.On.Users, c.Off.Did, c.Off.Users)
+// judged widens the interval for the number of comparisons that are made at once.
+func (c Comparison) judged(among int) Comparison {
+	c.Difference, c.Low, c.High = stats.DifferenceAmong(among, c.On.Did, c.On.Users, c.Off.Did, c.Off.Users)
 	switch {
 	case min(c.On.Users, c.Off.Users) < smallestGroup:
 		c.Verdict = TooEarly
@@ -162,8 +177,10 @@ func (f *Flags) stretches(ctx context.Context, key string) ([]Stretch, error) {
 		if flag.Revision != flag.Stretch {
 			continue
 		}
-		if flag.splits() {
-			stretches = append(stretches, Stretch{flag.Revision, flag.Percent, flag.ChangedAt, ended})
+		for rule := range len(flag.Rules) + 1 {
+			if flag.splits(rule) {
+				stretches = append(stretches, Stretch{flag.Revision, rule, flag.PercentOf(rule), flag.ChangedAt, ended})
+			}
 		}
 		ended = flag.ChangedAt
 	}

@@ -7,12 +7,14 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 )
 
 // Preview says exactly what saving new settings would do to the known users.
@@ -23,24 +25,23 @@ type Preview struct {
 	Lose       int `json:"lose"`
 	GainActive int `json:"gain_active" doc:"Those who gain it and were active in the last 7 days."`
 	LoseActive int `json:"lose_active"`
+	// Unknown users are in none of the figures above but Known.
+	Unknown int `json:"unknown,omitempty" doc:"Those for whom it depends on an attribute that only a request can give, now or afterwards."`
 }
 
 // Preview evaluates a flag, which need not exist yet, for every known user: as it is, and with settings.
 func (f *Flags) Preview(ctx context.Context, key string, settings FlagSettings) (Preview, error) {
-	next, err := settings.normalised(key)
-	if err != nil {
-		return Preview{}, err
-	}
 	c, err := f.catalog.Fresh(ctx)
-	if err == nil {
-		err = checkTargets(c, Flag{FlagSettings: next})
-	}
 	if err != nil {
 		return Preview{}, err
 	}
 	today := f.clock.Today()
 	current, _ := flagSection.Get(c, key)
-	n, err := f.space.Sum(ctx, 6, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
+	next, err := settings.over(current.FlagSettings).normalised(key)
+	if err = cmp.Or(err, checkTargets(c, Flag{FlagSettings: next})); err != nil {
+		return Preview{}, err
+	}
+	n, err := f.space.Sum(ctx, 7, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
 		known, err := directory.KnownUsers(ctx, sh)
 		if err != nil {
 			return err
@@ -49,50 +50,112 @@ func (f *Flags) Preview(ctx context.Context, key string, settings FlagSettings) 
 		if err != nil {
 			return err
 		}
-		holders, err := f.holders(ctx, sh, known, current.FlagSettings, next)
+		holders, unknown, err := f.holders(ctx, c, sh, known, current.FlagSettings, next)
 		if err != nil {
 			return err
 		}
 		gain, lose := bitset.AndNot(holders[1], holders[0]), bitset.AndNot(holders[0], holders[1])
-		copy(counts, []int{known.Count(), holders[1].Count(), gain.Count(), lose.Count(), bitset.AndCount(gain, active), bitset.AndCount(lose, active)})
+		copy(counts, []int{known.Count(), holders[1].Count(), gain.Count(), lose.Count(), bitset.AndCount(gain, active), bitset.AndCount(lose, active), unknown})
 		return nil
 	})
-	return Preview{n[0], n[1], n[2], n[3], n[4], n[5]}, err
+	return Preview{n[0], n[1], n[2], n[3], n[4], n[5], n[6]}, err
 }
 
-// holders returns, for each of settings, those of users whom it gives the flag.
-func (f *Flags) holders(ctx context.Context, sh *keyspace.Shard, users bitset.Set, settings ...FlagSettings) ([]bitset.Set, error) {
-	audiences := map[string]bitset.Set{}
-	standings, now := map[string][]record.Standing{}, record.MomentOf(f.clock.Now())
-	var err error
-	for _, s := range settings {
-		if s.Audience != "" && err == nil {
-			audiences[s.Audience], err = saved.Snapshot.Read(ctx, sh, s.Audience)
-		}
-		if s.MinStreak > 0 && standings[s.StreakProgram] == nil && err == nil {
-			standings[s.StreakProgram], err = record.Standings(ctx, sh, cmp.Or(s.StreakProgram, programs.Default))
-		}
+// holders returns, for each of settings, those of users whom it gives the flag. It counts and leaves out those for whom any cannot be told.
+func (f *Flags) holders(ctx context.Context, c *config.Config, sh *keyspace.Shard, users bitset.Set, settings ...FlagSettings) (holders []bitset.Set, unknown int, err error) {
+	s := &standing{config: c, now: f.clock.Now(), facts: &userFacts{streaks: map[string]int{}, properties: map[string]string{}}}
+	var needed factList
+	for i := range settings {
+		needed.add(&settings[i], s)
 	}
+	fill, err := f.factsOfShard(ctx, sh, needed, s)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	holders, facts := make([]bitset.Set, len(settings)), &userFacts{streaks: map[string]int{}}
-	return holders, directory.EachName(ctx, sh, slices.Collect(users.All()), func(offset int, id string) {
-		facts.audiences = facts.audiences[:0]
-		for program, all := range standings {
-			if facts.streaks[program] = 0; offset < len(all) {
-				facts.streaks[program] = all[offset].Streak(now)
+	holders, gets := make([]bitset.Set, len(settings)), make([]bool, len(settings))
+	err = directory.EachName(ctx, sh, slices.Collect(users.All()), func(offset int, id string) {
+		s.user = id
+		fill(offset)
+		for i, candidate := range settings {
+			var isSure bool
+			if gets[i], isSure = candidate.surelyGives(s); !isSure {
+				unknown++
+				return
 			}
 		}
-		for id, members := range audiences {
-			if members.Has(offset) {
-				facts.audiences = append(facts.audiences, id)
-			}
-		}
-		for i, s := range settings {
-			if s.decide(id, facts).On {
+		for i := range gets {
+			if gets[i] {
 				holders[i].Add(offset)
 			}
 		}
 	})
+	return holders, unknown, err
+}
+
+// surelyGives tries each percentage that the user could get, whatever a request adds to what the store knows of them.
+func (f FlagSettings) surelyGives(s *standing) (on, isSure bool) {
+	rules, outcomes := f.Rules, [2]bool{}
+	f.Rules = nil
+	try := func(percent float64) {
+		f := f
+		if f.Percent = percent; f.decide(s).On {
+			outcomes[1] = true
+		} else {
+			outcomes[0] = true
+		}
+	}
+	for _, r := range rules {
+		mayHold, mustHold := true, true
+		for _, c := range r.Conditions {
+			holds, _ := s.meets(c)
+			_, inContext := s.inContext(c.Attribute)
+			isKnown := c.Op == audienceOp || inContext || s.facts.properties[c.Attribute] != ""
+			mayHold, mustHold = mayHold && (holds || !isKnown), mustHold && holds && isKnown
+		}
+		if mayHold {
+			try(r.Percent)
+		}
+		if mustHold {
+			return outcomes[1], outcomes[0] != outcomes[1]
+		}
+	}
+	try(f.Percent)
+	return outcomes[1], outcomes[0] != outcomes[1]
+}
+
+// factsOfShard returns what gives s the facts of an offset.
+func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList, s *standing) (fill func(offset int), err error) {
+	var fills []func(offset int)
+	for _, program := range l.programs {
+		all, unread := record.Standings(ctx, sh, cmp.Or(program, programs.Default))
+		now := record.MomentOf(s.now)
+		err, fills = cmp.Or(err, unread), append(fills, func(offset int) {
+			if s.facts.streaks[program] = 0; offset < len(all) {
+				s.facts.streaks[program] = all[offset].Streak(now)
+			}
+		})
+	}
+	for _, p := range l.properties {
+		codes, unread := p.CodesIn(ctx, sh)
+		values, unnamed := f.rules.Values.Read(ctx, s.config, p)
+		err, fills = cmp.Or(err, unread, unnamed), append(fills, func(offset int) { s.facts.properties[p.Name] = values.Text(codes.At(offset)) })
+	}
+	for _, id := range l.audiences {
+		selects, unusable := f.rules.CompileIn(s.config, saved.Audience{ID: id}.Users(), selector.QueryLimits)
+		if unusable != nil { // the flag as it is saved may name one that has been deleted
+			continue
+		}
+		members, unread := selects(ctx, sh)
+		err, fills = cmp.Or(err, unread), append(fills, func(offset int) {
+			if members.Has(offset) {
+				s.facts.audiences = append(s.facts.audiences, id)
+			}
+		})
+	}
+	return func(offset int) {
+		s.facts.audiences = s.facts.audiences[:0]
+		for _, fill := range fills {
+			fill(offset)
+		}
+	}, err
 }

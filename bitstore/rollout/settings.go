@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"encoding/json"
 	"math"
 	"regexp"
 	"slices"
@@ -24,10 +25,14 @@ type FlagSettings struct {
 	Audience    string   `json:"audience" required:"false" doc:"The ID of a snapshot: only its members can get it."`
 	MinStreak   int      `json:"min_streak" required:"false" doc:"Only users whose current streak is this long can get it."`
 	// StreakProgram is empty for the default program.
-	StreakProgram string  `json:"streak_program,omitempty" doc:"The key of the program whose streak counts; the default program if empty."`
-	Percent       float64 `json:"percent" doc:"The share of the remaining users who get it, in steps of 0.01."`
-	Salt          string  `json:"salt" required:"false" doc:"Flags with one salt pick the same users. The default is the key."`
-	Archived      bool    `json:"archived" required:"false" doc:"Evaluations treat the flag as absent."`
+	StreakProgram string `json:"streak_program,omitempty" doc:"The key of the program whose streak counts; the default program if empty."`
+	// When a flag is saved, Rules, Variants and OffValue stay as they are if they are nil. An empty list removes them.
+	Rules    []Targeting     `json:"rules,omitempty" doc:"The first whose conditions all hold gives the percentage."`
+	Variants []Variant       `json:"variants,omitempty"`
+	OffValue json.RawMessage `json:"off_value,omitempty" doc:"With variants: the value for users who do not get the flag. By default it is the empty one of their type."`
+	Percent  float64         `json:"percent" doc:"The share of the remaining users who get it, in steps of 0.01."`
+	Salt     string          `json:"salt" required:"false" doc:"Flags with one salt pick the same users. The default is the key."`
+	Archived bool            `json:"archived" required:"false" doc:"Evaluations treat the flag as absent."`
 }
 
 const maxListedUsers = 1000
@@ -48,18 +53,47 @@ func (f FlagSettings) normalised(key string) (FlagSettings, error) {
 	if f.MinStreak == 0 || f.StreakProgram == programs.Default {
 		f.StreakProgram = ""
 	}
-	steps := math.Round(f.Percent * 100)
-	if !(f.Percent >= 0 && f.Percent <= 100) || math.Abs(f.Percent*100-steps) > 1e-6 {
-		return f, fault.Input("percent", "percent_out_of_range", "the percentage must be from 0 to 100 in steps of 0.01, not %v", f.Percent)
-	}
-	f.Percent = steps / 100
+	var percentErr, rulesErr, variantsErr error
+	f.Percent, percentErr = normalisedPercent(f.Percent)
+	f.Rules, rulesErr = normalisedRules(f.Rules)
+	f.Variants, f.OffValue, variantsErr = normalisedVariants(f.Variants, f.OffValue)
 	var denyErr, allowErr error
 	f.Deny, denyErr = normalisedList("deny", f.Deny)
 	f.Allow, allowErr = normalisedList("allow", f.Allow)
-	return f, cmp.Or(checkFlagKey(key), denyErr, allowErr,
+	return f, cmp.Or(percentErr, checkFlagKey(key), rulesErr, variantsErr, denyErr, allowErr,
 		valid.Range("min_streak", "the least streak", f.MinStreak, 0, record.MaxStreak),
 		valid.Text("description", "the description", f.Description, valid.MaxNoteBytes),
 		valid.Text("salt", "the salt", f.Salt, valid.MaxNameBytes))
+}
+
+func normalisedPercent(percent float64) (float64, error) {
+	steps := math.Round(percent * 100)
+	if !(percent >= 0 && percent <= 100) || math.Abs(percent*100-steps) > 1e-6 {
+		return 0, fault.Input("percent", "percent_out_of_range", "the percentage must be from 0 to 100 in steps of 0.01, not %v", percent)
+	}
+	return steps / 100, nil
+}
+
+// over keeps what a caller of an earlier release cannot name.
+func (f FlagSettings) over(old FlagSettings) FlagSettings {
+	if f.Rules == nil {
+		f.Rules = old.Rules
+	}
+	if f.Variants == nil {
+		f.Variants = old.Variants
+	}
+	if f.OffValue == nil && len(f.Variants) > 0 && emptyLike(f.Variants[0].Value) == emptyLike(old.OffValue) {
+		f.OffValue = old.OffValue
+	}
+	return f
+}
+
+// PercentOf returns the percentage of a rule, counted from 1, or with 0 the flag's own.
+func (f FlagSettings) PercentOf(rule int) float64 {
+	if rule < 1 || rule > len(f.Rules) {
+		return f.Percent
+	}
+	return f.Rules[rule-1].Percent
 }
 
 func normalisedList(field string, users []string) ([]string, error) {
@@ -80,6 +114,11 @@ func (f FlagSettings) picksAlike(other FlagSettings) bool {
 }
 
 func checkTargets(c *config.Config, f Flag) error {
+	for _, id := range f.audiences() {
+		if !f.Archived && !saved.Section.Has(c, id) {
+			return fault.Input("rules", "flag_audience_not_found", "no audience has the ID %.40q; it may have been deleted", id)
+		}
+	}
 	audience, exists := saved.Section.Get(c, f.Audience)
 	switch {
 	case !f.Archived && f.StreakProgram != "" && !programs.Section.Has(c, f.StreakProgram):

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -21,9 +22,10 @@ import (
 )
 
 type server struct {
-	store  *bitstore.Store
-	intake spool.Intake
-	huma   huma.API
+	store   *bitstore.Store
+	intake  spool.Intake
+	huma    huma.API
+	streams atomic.Int32
 }
 
 const (
@@ -58,6 +60,7 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	s.mountPresence()
 	s.mountFlags()
 	s.mountRollouts()
+	s.mountRamps()
 	s.mountOFREP(e)
 	s.mountSegment(e)
 	s.mountStorage()

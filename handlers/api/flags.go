@@ -1,20 +1,25 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
 func (s *server) mountFlags() {
 	handle(s, "GET /flags", bitstore.ScopeRead, "List flags", s.flags)
 	handle(s, "GET /flags/{key}", bitstore.ScopeRead, "Get a flag", s.flag)
-	handle(s, "PUT /flags/{key}", bitstore.ScopeAdmin, "Create or replace a flag", s.saveFlag, http.StatusOK, http.StatusCreated)
+	handle(s, "PUT /flags/{key}", access.ScopeFlags, "Create or replace a flag", s.saveFlag, http.StatusOK, http.StatusCreated)
+	handle(s, "PATCH /flags/{key}", access.ScopeFlags, "Change some settings of a flag", s.patchFlag)
 	handle(s, "DELETE /flags/{key}", bitstore.ScopeAdmin, "Delete an archived flag with its history and exposure", s.deleteFlag)
 	handle(s, "GET /users/{id}/flags", bitstore.ScopeRead, "Explain the flags of a user", s.explainFlags)
 }
@@ -114,6 +119,50 @@ func (s *server) saveFlag(ctx context.Context, in *struct {
 	return replyWithFlag(s.store.Flags.Save(ctx, bitstore.FlagChange{Key: in.Key, Settings: settings, IfRevision: revision}))
 }
 
+// flagPatch has only the fields to change.
+type flagPatch struct {
+	Description   *string             `json:"description,omitempty"`
+	Enabled       *bool               `json:"enabled,omitempty"`
+	Deny          []userID            `json:"deny,omitempty"`
+	Allow         []userID            `json:"allow,omitempty"`
+	Audience      *string             `json:"audience,omitempty"`
+	MinStreak     *int                `json:"min_streak,omitempty"`
+	StreakProgram *string             `json:"streak_program,omitempty"`
+	Rules         []rollout.Targeting `json:"rules,omitempty"`
+	Variants      []rollout.Variant   `json:"variants,omitempty"`
+	OffValue      json.RawMessage     `json:"off_value,omitempty"`
+	Percent       *float64            `json:"percent,omitempty"`
+	Salt          *string             `json:"salt,omitempty"`
+	Archived      *bool               `json:"archived,omitempty"`
+}
+
+func (p flagPatch) apply(s *bitstore.FlagSettings) {
+	s.Description, s.Enabled, s.Audience = *cmp.Or(p.Description, &s.Description), *cmp.Or(p.Enabled, &s.Enabled), *cmp.Or(p.Audience, &s.Audience)
+	s.MinStreak, s.StreakProgram = *cmp.Or(p.MinStreak, &s.MinStreak), *cmp.Or(p.StreakProgram, &s.StreakProgram)
+	s.Percent, s.Salt, s.Archived = *cmp.Or(p.Percent, &s.Percent), *cmp.Or(p.Salt, &s.Salt), *cmp.Or(p.Archived, &s.Archived)
+	s.Rules, s.Variants, s.OffValue = p.Rules, p.Variants, p.OffValue // the store keeps those that are nil
+	if p.Deny != nil {
+		s.Deny = userIDs(p.Deny)
+	}
+	if p.Allow != nil {
+		s.Allow = userIDs(p.Allow)
+	}
+}
+
+func (s *server) patchFlag(ctx context.Context, in *struct {
+	Key     string `path:"key"`
+	IfMatch string `header:"If-Match"`
+	Body    flagPatch
+},
+) (*flagReply, error) {
+	revision, err := s.revisionIn(ctx, in.Key, in.IfMatch)
+	if err != nil {
+		return nil, err
+	}
+	flag, err := s.store.Flags.Update(ctx, in.Key, revision, in.Body.apply)
+	return replyWithFlag(flag, false, err)
+}
+
 func (s *server) deleteFlag(ctx context.Context, in *flagPath) (*none, error) {
 	return nil, s.store.Flags.Delete(ctx, in.Key)
 }
@@ -122,7 +171,11 @@ type decisionList struct {
 	Flags []bitstore.Decision `json:"flags"`
 }
 
-func (s *server) explainFlags(ctx context.Context, in *params.User) (*reply[decisionList], error) {
-	decisions, err := s.store.Flags.Explain(ctx, bitstore.Evaluation{User: in.ID})
+func (s *server) explainFlags(ctx context.Context, in *struct {
+	params.User
+	Context string `query:"context" doc:"A JSON object of attributes, as an evaluation would send it."`
+},
+) (*reply[decisionList], error) {
+	decisions, err := s.store.Flags.Explain(ctx, bitstore.Evaluation{User: in.ID, Context: in.Context})
 	return ok(decisionList{decisions}, err)
 }

@@ -9,9 +9,12 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -23,26 +26,27 @@ import (
 func (s *server) mountOFREP(e *echo.Echo) {
 	e.POST("/ofrep/v1/evaluate/flags", s.evaluateAll)
 	e.POST("/ofrep/v1/evaluate/flags/:key", s.evaluateOne)
+	e.GET(streamPath, s.streamChanges)
 }
 
 const maxContextBytes = 64 << 10
 
 // evaluation is OFREP's success or failure for one flag, or its failure for all.
 type evaluation struct {
-	Key          string `json:"key,omitempty"`
-	Value        *bool  `json:"value,omitempty"`
-	Reason       string `json:"reason,omitempty"`
-	Variant      string `json:"variant,omitempty"`
-	ErrorCode    string `json:"errorCode,omitempty"`
-	ErrorDetails string `json:"errorDetails,omitempty"`
+	Key          string          `json:"key,omitempty"`
+	Value        json.RawMessage `json:"value,omitempty"`
+	Reason       string          `json:"reason,omitempty"`
+	Variant      string          `json:"variant,omitempty"`
+	ErrorCode    string          `json:"errorCode,omitempty"`
+	ErrorDetails string          `json:"errorDetails,omitempty"`
 }
 
 var keyMissing = evaluation{ErrorCode: "TARGETING_KEY_MISSING", ErrorDetails: "context.targetingKey must hold the user's ID"}
 
 func evaluationOf(d bitstore.Decision) evaluation {
-	result := evaluation{Key: d.Flag, Value: &d.On, Reason: "TARGETING_MATCH", Variant: "off"}
+	result := evaluation{Key: d.Flag, Value: json.RawMessage(cmp.Or(d.Value, strconv.FormatBool(d.On))), Reason: "TARGETING_MATCH", Variant: cmp.Or(d.Variant, "off")}
 	if d.On {
-		result.Variant = "on"
+		result.Variant = cmp.Or(d.Variant, "on")
 	}
 	switch d.Reason {
 	case bitstore.ReasonUnavailable:
@@ -56,14 +60,17 @@ func evaluationOf(d bitstore.Decision) evaluation {
 	case bitstore.ReasonPercent:
 		result.Reason = "SPLIT"
 	}
+	if d.Rule > 0 {
+		result.Reason = "TARGETING_MATCH"
+	}
 	return result
 }
 
-// targetingKey reads the user, if there is one, from the request, or says what is wrong with it.
-func targetingKey(c echo.Context) (user string, failure *evaluation) {
+// readContext reads the user, if there is one, and the attributes from the request, or says what is wrong with it.
+func readContext(c echo.Context) (e bitstore.Evaluation, failure *evaluation) {
 	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxContextBytes))
 	if err != nil {
-		return "", &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body cannot be read, or is over 64 KiB"}
+		return e, &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body cannot be read, or is over 64 KiB"}
 	}
 	var request struct {
 		Context struct {
@@ -75,12 +82,19 @@ func targetingKey(c echo.Context) (user string, failure *evaluation) {
 	}
 	switch {
 	case err != nil && !json.Valid(body):
-		return "", &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body is not JSON: " + err.Error()}
+		return e, &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body is not JSON: " + err.Error()}
 	case err != nil:
-		return "", &evaluation{ErrorCode: "INVALID_CONTEXT", ErrorDetails: `send {"context":{"targetingKey":"USER"}}`}
+		return e, &evaluation{ErrorCode: "INVALID_CONTEXT", ErrorDetails: `send {"context":{"targetingKey":"USER"}}`}
 	}
-	return string(request.Context.TargetingKey), nil
+	if attributes := gjson.GetBytes(body, "context"); attributes.IsObject() {
+		e.Context = attributes.Raw
+	}
+	e.User = string(request.Context.TargetingKey)
+	e.Anonymous = e.User == ""
+	return e, nil
 }
+
+func evaluationKey(r *http.Request) string { return cmp.Or(Bearer(r), r.Header.Get("X-API-Key")) }
 
 var (
 	errNoUser     = fault.Input("user", "flag_needs_user", "no flag can be decided without a user")
@@ -90,9 +104,9 @@ var (
 // evaluate returns the decisions or, if there are none to give, answers with the failure and returns false.
 func (s *server) evaluate(c echo.Context, flag string) ([]bitstore.Decision, bool) {
 	r := c.Request()
-	user, malformed := targetingKey(c)
-	secret := cmp.Or(Bearer(r), r.Header.Get("X-API-Key"))
-	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), secret, bitstore.Evaluation{User: user, Flag: flag, Anonymous: user == "" && malformed == nil})
+	asked, malformed := readContext(c)
+	asked.Flag = flag
+	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), evaluationKey(r), asked)
 	switch {
 	case err != nil:
 	case len(decisions) > 0 && !slices.ContainsFunc(decisions, func(d bitstore.Decision) bool { return d.Reason != rollout.ReasonNeedsUser }):
@@ -135,8 +149,9 @@ func (s *server) evaluateAll(c echo.Context) error {
 		return nil
 	}
 	result := struct {
-		Flags []evaluation `json:"flags"`
-	}{make([]evaluation, len(decisions))}
+		Flags   []evaluation  `json:"flags"`
+		Streams []eventStream `json:"eventStreams"`
+	}{make([]evaluation, len(decisions)), s.eventStreams(c.Request())}
 	for i, d := range decisions {
 		result.Flags[i] = evaluationOf(d)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/tidwall/gjson"
@@ -85,11 +86,25 @@ func (s *server) segmentProfile(raw []byte, user string, isIdentify bool) activi
 			inContext = inContext.Get(gjson.Escape(key))
 		}
 		values := []gjson.Result{traits[0][p.Name], traits[1][p.Name], inContext}
-		if at := slices.IndexFunc(values, func(v gjson.Result) bool { return v.String() != "" }); at >= 0 && values[at].Type == gjson.JSON {
+		if at := slices.IndexFunc(values, func(v gjson.Result) bool { return strings.TrimSpace(v.String()) != "" }); at >= 0 && values[at].Type == gjson.JSON {
 			s.store.Drops.Note(bitstore.DroppedPropertyValue, 1, p.Name)
 		} else if at >= 0 {
 			profile.Values[p.Name] = values[at].String()
 		}
 	}
 	return profile
+}
+
+type datedProfile struct {
+	activity.Profile
+	at time.Time
+}
+
+// inOrder sorts a batch by time, as that decides which value is the first and which the latest.
+func inOrder(batch []datedProfile) (profiles []activity.Profile) {
+	slices.SortStableFunc(batch, func(a, b datedProfile) int { return a.at.Compare(b.at) })
+	for _, p := range batch {
+		profiles = append(profiles, p.Profile)
+	}
+	return profiles
 }

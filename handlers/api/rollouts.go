@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
@@ -11,9 +12,12 @@ import (
 func (s *server) mountRollouts() {
 	handle(s, "POST /flags/{key}/preview", bitstore.ScopeRead, "Preview new settings of a flag", s.previewFlag)
 	handle(s, "GET /flags/{key}/history", bitstore.ScopeRead, "List the revisions of a flag", s.flagHistory)
-	handle(s, "POST /flags/{key}/rollback", bitstore.ScopeAdmin, "Roll a flag back", s.rollBack)
+	handle(s, "POST /flags/{key}/rollback", access.ScopeFlags, "Roll a flag back", s.rollBack)
 	handle(s, "GET /flags/{key}/exposure", bitstore.ScopeRead, "Count what a flag served", s.exposure)
 	handle(s, "GET /flags/{key}/impact", bitstore.ScopeRead, "Measure the impact of a flag", s.impact)
+	handle(s, "GET /flags/{key}/variants", bitstore.ScopeRead, "Compare the variants of a flag", s.experiment)
+	handle(s, "GET /rollouts/forecast", bitstore.ScopeRead, "Say how long a rollout needs", s.forecast)
+	handle(s, "GET /rollouts/stale", bitstore.ScopeRead, "List stale flags", s.staleFlags)
 }
 
 func (s *server) previewFlag(ctx context.Context, in *struct {
@@ -72,11 +76,41 @@ func (s *server) exposure(ctx context.Context, in *flagPath) (*reply[servedDays]
 	return ok(servedDays{days}, err)
 }
 
-func (s *server) impact(ctx context.Context, in *struct {
+type impactRequest struct {
 	Key     string `path:"key"`
 	Event   string `query:"event" doc:"The default is active."`
 	Stretch int    `query:"stretch" doc:"The revision that began it. The default is the latest that split users."`
+	Rule    int    `query:"rule" doc:"The rule whose percentage is compared, counted from 1."`
+	By      string `query:"by" doc:"A property, for the variants."`
+}
+
+func (r impactRequest) query() bitstore.ImpactQuery {
+	return bitstore.ImpactQuery{Flag: r.Key, Event: r.Event, Stretch: r.Stretch, Rule: r.Rule}
+}
+
+func (s *server) impact(ctx context.Context, in *impactRequest) (*reply[bitstore.Impact], error) {
+	return ok(s.store.Flags.Impact(ctx, in.query()))
+}
+
+func (s *server) experiment(ctx context.Context, in *impactRequest) (*reply[rollout.Experiment], error) {
+	return ok(s.store.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: in.query(), By: in.By}))
+}
+
+func (s *server) forecast(ctx context.Context, in *struct {
+	Event    string  `query:"event" doc:"The default is active."`
+	Percent  float64 `query:"percent" default:"50"`
+	Effect   float64 `query:"effect" default:"2" doc:"In percentage points."`
+	Variants int     `query:"variants" default:"1"`
 },
-) (*reply[bitstore.Impact], error) {
-	return ok(s.store.Flags.Impact(ctx, bitstore.ImpactQuery{Flag: in.Key, Event: in.Event, Stretch: in.Stretch}))
+) (*reply[rollout.Forecast], error) {
+	return ok(s.store.Flags.Forecast(ctx, rollout.PlanQuery(*in)))
+}
+
+type staleList struct {
+	Flags []rollout.Staleness `json:"flags"`
+}
+
+func (s *server) staleFlags(ctx context.Context, _ *none) (*reply[staleList], error) {
+	stale, err := s.store.Flags.Stale(ctx)
+	return ok(staleList{stale}, err)
 }

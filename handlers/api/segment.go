@@ -15,7 +15,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/bitstore/activity"
 )
 
 // Segment's HTTP API has its own specification, so it bypasses Huma.
@@ -103,7 +102,7 @@ func (s *server) segment(c echo.Context, call string) error {
 	}
 	result := segmentResult{Success: true}
 	var events []bitstore.Event
-	var profiles []activity.Profile
+	var profiles []datedProfile
 	for i, raw := range request.Batch {
 		event, profile, err := s.readMessage(raw, call, request.SentAt)
 		if err != nil {
@@ -117,7 +116,7 @@ func (s *server) segment(c echo.Context, call string) error {
 			profiles = append(profiles, profile)
 		}
 	}
-	if err := s.intake.Collect(r.Context(), profiles); err != nil {
+	if err := s.intake.Collect(r.Context(), inOrder(profiles)); err != nil {
 		return err
 	}
 	if err := s.trackSegmentEvents(r.Context(), events, &result); err != nil {
@@ -168,7 +167,7 @@ func (s *server) trackWhatIsValid(ctx context.Context, events []bitstore.Event, 
 }
 
 // readMessage returns an event without a name for a message that says nothing about activity.
-func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Event, profile activity.Profile, err error) {
+func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Event, profile datedProfile, err error) {
 	if len(raw) > maxSegmentMessage {
 		return event, profile, fmt.Errorf("it is over the limit of %d KB", maxSegmentMessage>>10)
 	}
@@ -179,10 +178,11 @@ func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Ev
 	if call != "batch" {
 		m.Type = call
 	}
-	if profile = s.segmentProfile(raw, string(cmp.Or(m.UserID, m.AnonymousID)), m.Type == "identify"); len(profile.Values) > 0 {
+	if profile.Profile = s.segmentProfile(raw, string(cmp.Or(m.UserID, m.AnonymousID)), m.Type == "identify"); len(profile.Values) > 0 {
 		if err := profile.Check(); err != nil {
 			return event, profile, err
 		}
+		profile.at, _ = m.time(sentAt, s.store.Now()) // one that cannot be read counts as the oldest
 	}
 	event, err = s.segmentEvent(m, sentAt)
 	return event, profile, err

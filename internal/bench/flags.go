@@ -13,16 +13,38 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
 func (l *lab) flags(ctx context.Context) error {
-	return steps(func() error { return l.oneFlag(ctx) }, func() error { return l.manyFlags(ctx) })
+	plain := bitstore.FlagSettings{Enabled: true, Percent: 30}
+	return steps(func() error {
+		return l.oneFlag(ctx, "Flag evaluations over HTTP, exposure recorded", "≥ 0.7×", plain)
+	},
+		func() error { return l.oneFlag(ctx, "The same with 5 rules and 3 variants", "≥ 1×", targetedFlag()) },
+		func() error { return l.manyFlags(ctx) })
 }
 
-func (l *lab) oneFlag(ctx context.Context) error {
+// attributes pass the first condition of every rule of [targetedFlag], and the second of only its last.
+const attributes = `"platform":"android","app_version":"2.3.1"`
+
+func targetedFlag() bitstore.FlagSettings {
+	s := bitstore.FlagSettings{Enabled: true}
+	for _, version := range []string{"6.0", "5.0", "4.0", "3.0", "2.3"} {
+		s.Rules = append(s.Rules, rollout.Targeting{Percent: 30, Conditions: []rollout.Condition{
+			{Attribute: "platform", Op: "in", Values: []string{"ios", "android"}}, {Attribute: "app_version", Op: "semver_gte", Values: []string{version}},
+		}})
+	}
+	for _, key := range []string{"a", "b", "c"} {
+		s.Variants = append(s.Variants, rollout.Variant{Key: key, Weight: 1, Value: []byte("true")})
+	}
+	return s
+}
+
+func (l *lab) oneFlag(ctx context.Context, name, target string, settings bitstore.FlagSettings) error {
 	each := min(l.users/50, 20_000) // a round, each for users not evaluated before
-	return with(ctx, l.options("flags"), func(store *bitstore.Store) error {
-		key, err := l.prepareFlag(ctx, store, rounds*each)
+	return with(ctx, l.options(fmt.Sprint("flags", len(settings.Rules))), func(store *bitstore.Store) error {
+		key, err := l.prepareFlag(ctx, store, settings, rounds*each)
 		if err != nil {
 			return err
 		}
@@ -34,7 +56,7 @@ func (l *lab) oneFlag(ctx context.Context) error {
 		evaluate := func(side int, url string) func(int) error {
 			return func(round int) error {
 				err := concurrently(round*each, (round+1)*each, func(n int) error {
-					answer, err := fetch(ctx, client, http.MethodPost, url+"/ofrep/v1/evaluate/flags/f", key, `{"context":{"targetingKey":"`+userID(n)+`"}}`)
+					answer, err := fetch(ctx, client, http.MethodPost, url+"/ofrep/v1/evaluate/flags/f", key, `{"context":{`+attributes+`,"targetingKey":"`+userID(n)+`"}}`)
 					if strings.Contains(answer, `"value":true`) {
 						on[side].Add(1)
 					}
@@ -51,18 +73,18 @@ func (l *lab) oneFlag(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		l.row("Flag evaluations over HTTP, exposure recorded", perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), "≥ 0.7×")
+		l.row(name, perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), target)
 		return cmp.Or(agree("the users with the flag", on[0].Load(), on[1].Load()),
 			agree("the exposure", fmt.Sprint(served), fmt.Sprint([]bitstore.Served{{Date: store.Today(), On: int(on[1].Load()), Off: rounds*each - int(on[1].Load())}})))
 	})
 }
 
 // prepareFlag sets up a rollout, and the bitmap of the same users for the baseline. It returns an API key.
-func (l *lab) prepareFlag(ctx context.Context, store *bitstore.Store, users int) (string, error) {
-	_, _, err := store.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Enabled: true, Percent: 30}})
+func (l *lab) prepareFlag(ctx context.Context, store *bitstore.Store, settings bitstore.FlagSettings, users int) (string, error) {
+	_, _, err := store.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: settings})
 	err = cmp.Or(err, load(ctx, store, users, func(_ int, did func(string, int)) { did(bitstore.ActiveEvent, 0) }))
 	err = cmp.Or(err, concurrently(0, users, func(n int) error {
-		decisions, err := store.Flags.Explain(ctx, bitstore.Evaluation{User: userID(n), Flag: "f"})
+		decisions, err := store.Flags.Explain(ctx, bitstore.Evaluation{User: userID(n), Flag: "f", Context: "{" + attributes + "}"})
 		if offset, _ := strconv.ParseInt(userID(n), 10, 64); err == nil && decisions[0].On {
 			err = l.redis.SetBit(ctx, "feature:f", offset, 1).Err()
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/alert"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -16,6 +17,8 @@ func Lines(l *words.Language, n alert.Notice) (lines []string) {
 	switch {
 	case n.Type == alert.Digest:
 		return digestLines(l, n)
+	case n.Breach != nil:
+		return BreachLines(l, *n.Breach)
 	case n.Type == alert.Test:
 		return []string{l.Say("This is a test. Alerts will come here.")}
 	case n.Type == alert.Stopped && n.Hour > 0:
@@ -31,6 +34,21 @@ func Lines(l *words.Language, n alert.Notice) (lines []string) {
 		lines = append(lines, l.Say("%s: %d, where about %d is usual (%s)", subject(l, f), f.Users, f.Usual, change(f)))
 	}
 	return lines
+}
+
+// BreachLines says why a guardrail has stopped a ramp.
+func BreachLines(l *words.Language, b rollout.Breach) []string {
+	lines := []string{l.Say("A guardrail has paused the ramp of %s at %v%%.", b.Flag, b.Percent), ReadingLine(l, b)}
+	if b.ToZero {
+		lines[0] = l.Say("A guardrail has stopped the ramp of %s at %v%%, and set it back to 0%%.", b.Flag, b.Percent)
+	}
+	return lines
+}
+
+// ReadingLine says what a guardrail sees.
+func ReadingLine(l *words.Language, b rollout.Breach) string {
+	share := func(did, users int) string { return fmt.Sprintf("%.1f%%", 100*float64(did)/float64(max(users, 1))) }
+	return l.Say("%s on the next day: %s of %d with the flag, and %s of %d without it.", subject(l, alert.Reading{Event: b.Event}), share(b.OnDid, b.On), b.On, share(b.OffDid, b.Off), b.Off)
 }
 
 func hour(n alert.Notice) string { return fmt.Sprintf("%02d:00", n.Hour) }
@@ -67,6 +85,9 @@ func change(f alert.Reading) string {
 
 // Page returns the path and the parameters of the page that says more, if there is one.
 func Page(n alert.Notice) string {
+	if n.Breach != nil {
+		return "/flags/" + n.Breach.Flag
+	}
 	if n.Type != alert.Unusual {
 		return "/"
 	}

@@ -1,11 +1,14 @@
 package sample
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
 // clock runs behind the real one, so that the past can be played through the store's usual calls.
@@ -26,7 +29,10 @@ func (c *clock) setBack(d time.Duration) { c.behind.Store(int64(d)) }
 
 const (
 	reminderFlag = "streak-reminder"
+	playerFlag   = "new-player"
+	stalled      = "video stalled"
 	rolloutBegan = 24 // days ago
+	rampBegan    = 6
 )
 
 func (a *app) goBack(days int) {
@@ -34,20 +40,51 @@ func (a *app) goBack(days int) {
 	a.clock.setBack(now.Sub(now.AddDate(0, 0, -days)))
 }
 
-// release sets the clock to a day, and ramps the flag up if that is the day for it.
-func (a *app) release(ctx context.Context, ago int) error {
+// release sets the clock to a day, and changes the flags that are due on it.
+func (a *app) release(ctx context.Context, ago int) (err error) {
 	a.goBack(ago)
-	percent, due := map[int]float64{rolloutBegan: 5, rolloutBegan - 3: 30}[ago]
-	if !due {
-		return nil
+	ctx = bitstore.WithActor(ctx, "sample data")
+	save := func(key string, settings bitstore.FlagSettings) {
+		_, _, unsaved := a.store.Flags.Save(ctx, bitstore.FlagChange{Key: key, Settings: settings})
+		err = cmp.Or(err, unsaved)
 	}
-	_, _, err := a.store.Flags.Save(bitstore.WithActor(ctx, "sample data"), bitstore.FlagChange{
-		Key: reminderFlag, Settings: bitstore.FlagSettings{Description: "An evening reminder to check in", Enabled: true, Percent: percent},
-	})
+	if percent, due := map[int]float64{rolloutBegan: 5, rolloutBegan - 3: 30}[ago]; due {
+		save(reminderFlag, bitstore.FlagSettings{Description: "An evening reminder to check in", Enabled: true, Percent: percent})
+	}
+	switch ago {
+	case rolloutBegan - 6:
+		save("paywall", bitstore.FlagSettings{
+			Description: "Two offers, for apps that can show them", Enabled: true,
+			Rules:    []rollout.Targeting{{Percent: 60, Conditions: []rollout.Condition{{Attribute: "app_version", Op: "semver_gte", Values: []string{"2.3"}}}}},
+			Variants: []rollout.Variant{{Key: "monthly", Weight: 1, Value: []byte(`"monthly"`)}, {Key: "yearly", Weight: 1, Value: []byte(`"yearly"`)}},
+		})
+	case rampBegan:
+		save(playerFlag, bitstore.FlagSettings{Description: "A faster video player, which stalls", Enabled: true})
+		err = cmp.Or(err, a.store.Activity.Track(ctx, bitstore.Event{User: a.here[ago+1][0], Name: stalled}))
+		_, unplanned := a.store.Flags.PlanRamp(ctx, playerFlag, rollout.RampPlan{
+			Steps:      []rollout.RampStep{{Percent: 25, Hours: 24 * rampBegan, Users: 100}, {Percent: 50, Hours: 72, Users: 200}, {Percent: 100}},
+			Guardrails: []rollout.Guardrail{{Event: bitstore.ActiveEvent}, {Event: stalled, IsBad: true}}, ToZero: true,
+		})
+		err = cmp.Or(err, unplanned)
+	}
 	return err
 }
 
-func (a *app) reminds(ctx context.Context, user string) (bool, error) {
-	decisions, err := a.store.Flags.Evaluate(ctx, bitstore.Evaluation{User: user, Flag: reminderFlag})
-	return err == nil && decisions[0].On, err
+// serveFlags gives the nth person their flags, and lets those act.
+func (a *app) serveFlags(ctx context.Context, n int, day bitstore.Day) error {
+	p := &a.people[n]
+	decisions, err := a.store.Flags.Evaluate(ctx, bitstore.Evaluation{User: p.id, Context: fmt.Sprintf(`{"app_version":"2.%d.0"}`, 2+n%5)})
+	for _, d := range decisions {
+		if d.Flag == reminderFlag {
+			p.reminded = d.On
+		} else if d.Flag == playerFlag && (d.On && n%2 == 0 || n%40 == 0) {
+			err = cmp.Or(err, a.history.Add(p.id, stalled, day))
+		}
+	}
+	return err
+}
+
+// judgeRamps does what the store's job would have done by now.
+func (a *app) judgeRamps(ctx context.Context) error {
+	return cmp.Or(a.store.Flags.Flush(ctx), a.store.Flags.AdvanceRamps(ctx))
 }

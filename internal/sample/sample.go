@@ -100,6 +100,9 @@ func (a *app) live(ctx context.Context) (err error) {
 		_, err = a.history.Commit(ctx, nil)
 	}
 	if err == nil {
+		err = a.judgeRamps(ctx)
+	}
+	if err == nil {
 		err = a.payPoints(ctx)
 	}
 	if err == nil {
@@ -134,7 +137,7 @@ func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
 			}
 		}
 		if err == nil && ago <= rolloutBegan {
-			p.reminded, err = a.reminds(ctx, p.id)
+			err = a.serveFlags(ctx, i, day)
 		}
 	}
 	return here, err

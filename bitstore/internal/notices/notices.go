@@ -18,10 +18,11 @@ type Type string
 
 // The types. They are stored.
 const (
-	Unusual Type = "alert.unusual"
-	Stopped Type = "alert.stopped"
-	Digest  Type = "digest"
-	Test    Type = "test"
+	Unusual     Type = "alert.unusual"
+	Stopped     Type = "alert.stopped"
+	Digest      Type = "digest"
+	RampStopped Type = "ramp.stopped"
+	Test        Type = "test"
 )
 
 // Notice is data, so that each channel can tell it in its own language. Its JSON is a stored format.
@@ -32,6 +33,7 @@ type Notice struct {
 	Date    civil.Day `json:"date,omitempty"`
 	Hour    int       `json:"hour,omitempty" doc:"If the day is not over: the figures are up to this hour."`
 	Figures []Reading `json:"figures,omitempty"`
+	Breach  *Breach   `json:"breach,omitempty"`
 	// These are in a digest.
 	Newcomers int      `json:"new_users,omitempty"`
 	Returned  *float64 `json:"day_1_retention,omitempty" doc:"Of the new users of the day before."`
@@ -43,6 +45,18 @@ type Reading struct {
 	Program string `json:"program,omitempty" doc:"Its name, if the event is its check-ins."`
 	Users   int    `json:"users"`
 	Usual   int    `json:"usual" doc:"In a digest, the users of a week earlier."`
+}
+
+// Breach is how many users with a flag, and without it, did an event on the day after their first exposure.
+type Breach struct {
+	Flag    string  `json:"flag"`
+	Percent float64 `json:"percent"`
+	Event   string  `json:"event"`
+	On      int     `json:"on"`
+	OnDid   int     `json:"on_did"`
+	Off     int     `json:"off"`
+	OffDid  int     `json:"off_did"`
+	ToZero  bool    `json:"to_zero,omitempty" doc:"The percentage was set to 0."`
 }
 
 // Kinds has the key of notices.

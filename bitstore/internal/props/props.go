@@ -15,6 +15,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 // The limits.
@@ -22,6 +23,9 @@ const (
 	Max       = 100
 	MaxValues = 1000
 )
+
+// Op selects users by a property.
+const Op rule.Op = "property"
 
 // What a property keeps when a user gets another value.
 const (

@@ -18,6 +18,14 @@ const separator = "\n"
 // AnyEvent returns the series of the users who did any of some events. Only a [Reader] and [Name.Extent] take it.
 func AnyEvent(events ...string) Name { return Event(strings.Join(events, separator+eventPrefix)) }
 
+// AnyOf is [AnyEvent] for any series.
+func AnyOf(names ...Name) (all Name) {
+	for _, name := range names {
+		all += separator + name
+	}
+	return all[len(separator):]
+}
+
 // parts returns nil for a series that is stored.
 func (n Name) parts() (parts []Name) {
 	if strings.Contains(string(n), separator) {

@@ -30,6 +30,21 @@ func Exposure(flag string, stretch int, on bool) Name {
 	return Name("x:" + strconv.Itoa(stretch) + ":" + strconv.FormatBool(on) + ":" + flag)
 }
 
+// Arm is [Exposure] for the percentage of a flag's rule, or for one of its variants.
+func Arm(flag string, stretch, rule int, variant string, on bool) Name {
+	return Name(armPrefix(stretch, rule) + variant + ":" + strconv.FormatBool(on) + ":" + flag)
+}
+
+func armPrefix(stretch, rule int) string {
+	return "x:" + strconv.Itoa(stretch) + "/" + strconv.Itoa(rule) + "/"
+}
+
+// IsVariantOf reports whether a series is the [Arm] of some variant under a rule.
+func (n Name) IsVariantOf(stretch, rule int) bool {
+	rest, isArm := strings.CutPrefix(string(n), armPrefix(stretch, rule))
+	return isArm && rest[0] != ':'
+}
+
 // Event returns the event of a series, if it has one.
 func (n Name) Event() (event string, ok bool) { return strings.CutPrefix(string(n), eventPrefix) }
 

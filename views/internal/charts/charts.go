@@ -14,6 +14,13 @@ type Chart struct {
 	Series  []Series
 	Bars    bool // stacked bars instead of lines
 	Percent bool
+	Marks   []Mark
+}
+
+// Mark is a numbered line at one label, whose text stands below the chart.
+type Mark struct {
+	At   int
+	Text string
 }
 
 // Series is one line, or one layer of the bars.
@@ -35,6 +42,7 @@ type Point struct {
 type Payload struct {
 	Option any        `json:"option"` // go-echarts gives it untyped
 	Links  [][]string `json:"links"`
+	Marks  []int      `json:"marks,omitempty"`
 	Unit   string     `json:"unit"`
 }
 
@@ -52,6 +60,9 @@ func (c Chart) Payload() Payload {
 		p.Links = append(p.Links, links)
 	}
 	top := "12"
+	for _, m := range c.Marks {
+		p.Marks = append(p.Marks, m.At)
+	}
 	if len(c.Series) > 1 {
 		top = "40"
 	}

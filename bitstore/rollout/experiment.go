@@ -1,0 +1,209 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// ExperimentQuery is an [ImpactQuery] that may be broken down by a property.
+type ExperimentQuery struct {
+	ImpactQuery
+	By string
+}
+
+// Experiment compares each variant with the control, among the same users as [Impact].
+// Its intervals hold for all variants together.
+type Experiment struct {
+	Arms     []Arm         `json:"arms" doc:"The first is the control: those without the flag or, at 100%, the first variant."`
+	Mismatch bool          `json:"mismatch" doc:"The sizes do not fit the percentage and the weights, so the results may be biased."`
+	Groups   []ArmsOfValue `json:"groups,omitempty" doc:"With by: the ten largest values, then the others together, then users without a value."`
+}
+
+// Arm is the users who were given one value.
+type Arm struct {
+	Variant string       `json:"variant" doc:"on or off, for a flag without variants."`
+	Users   int          `json:"users"`
+	Share   float64      `json:"share" doc:"What the settings give it."`
+	Rule    rule.Rule    `json:"rule" doc:"Selects its users."`
+	Days    []Comparison `json:"days" doc:"Against the control: days 1 to 30 or, in a group, 1, 7 and 30."`
+}
+
+// ArmsOfValue is an experiment among the users with one value of a property.
+type ArmsOfValue struct {
+	Value string `json:"value" doc:"(other) and (none) come last."`
+	Arms  []Arm  `json:"arms"`
+}
+
+const followedDays = 30
+
+// outcomes has, for day 0 and each day after the first exposure, how many users have got that far and how many did the event.
+type outcomes [followedDays + 1]struct{ users, did int }
+
+// Experiment measures each variant of a flag.
+func (f *Flags) Experiment(ctx context.Context, q ExperimentQuery) (Experiment, error) {
+	impact, err := f.Impact(ctx, q.ImpactQuery)
+	if err != nil || impact.Stretch == 0 {
+		return Experiment{Arms: []Arm{}}, err
+	}
+	flag, err := f.Revision(ctx, q.Flag, impact.Stretch)
+	c, stretch := f.catalog.Last(), impact.Stretches[slices.IndexFunc(impact.Stretches, func(s Stretch) bool { return s.Revision == impact.Stretch })]
+	t := trial{flag: flag, arms: flag.arms(impact.Rule), span: calendar.Span(max(civil.DayOf(stretch.Began), limitIn(c).Floor), civil.DayOf(cmp.Or(stretch.Ended, f.clock.Now())))}
+	var by *props.Stored
+	values := &props.Values{}
+	if q.By != "" && err == nil {
+		var p props.Stored
+		if p, err = props.Get(c, "by", q.By); err == nil {
+			by = &p
+			values, err = f.rules.Values.Read(ctx, c, p)
+		}
+	}
+	if err != nil {
+		return Experiment{}, err
+	}
+	byCode, err := f.followArms(ctx, t, events.SeriesOf(c, impact.Event), by)
+	found := Experiment{Arms: t.compare(slices.Collect(maps.Values(byCode)), nil)}
+	var sizes []int
+	var shares []float64
+	for _, a := range found.Arms {
+		sizes, shares = append(sizes, a.Users), append(shares, a.Share)
+	}
+	if found.Mismatch = isMismatch(sizes, shares); by != nil {
+		found.Groups = t.byValue(q.By, values, byCode)
+	}
+	return found, err
+}
+
+// trial is one percentage of one stretch. The last day of its span is not over, or is the one on which it ended.
+type trial struct {
+	flag Flag
+	arms []arm
+	span civil.Run
+}
+
+// followArms returns the outcomes of each arm, by the code of the users' property.
+func (f *Flags) followArms(ctx context.Context, t trial, event series.Name, by *props.Stored) (map[props.Code][]outcomes, error) {
+	var mu sync.Mutex
+	all := map[props.Code][]outcomes{}
+	return all, f.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) (err error) {
+		var codes props.Codes
+		if by != nil {
+			codes, err = by.CodesIn(ctx, sh)
+		}
+		did, own := make([]bitset.Set, t.span.Days()), make([][]outcomes, props.MaxValues+1)
+		err = cmp.Or(err, f.days.EachDay(ctx, sh, event, t.span, func(day civil.Day, users bitset.Set) { did[day-t.span.Start] = users }))
+		for i, a := range t.arms {
+			err = cmp.Or(err, f.days.EachDay(ctx, sh, a.series(t.flag.Key), t.span, func(day civil.Day, users bitset.Set) {
+				later := did[day-t.span.Start:][:min(max(t.span.End-day, 1), followedDays+1)]
+				for offset := range users.All() {
+					code := codes.At(offset)
+					if own[code] == nil {
+						own[code] = make([]outcomes, len(t.arms))
+					}
+					for age, o := 0, &own[code][i]; age < len(later); age++ {
+						if o[age].users++; later[age].Has(offset) {
+							o[age].did++
+						}
+					}
+				}
+			}))
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for code, arms := range own {
+			if arms != nil {
+				all[props.Code(code)] = t.sum([][]outcomes{arms, all[props.Code(code)]})
+			}
+		}
+		return err
+	})
+}
+
+func (t trial) sum(parts [][]outcomes) []outcomes {
+	sums := make([]outcomes, len(t.arms))
+	for _, arms := range parts {
+		for i := range arms {
+			for age, o := range &arms[i] {
+				sums[i][age].users, sums[i][age].did = sums[i][age].users+o.users, sums[i][age].did+o.did
+			}
+		}
+	}
+	return sums
+}
+
+// compare takes the users of a group of a property, or nil for everyone.
+func (t trial) compare(parts [][]outcomes, among *rule.Rule) (arms []Arm) {
+	sums := t.sum(parts)
+	group := func(i, day int) Group {
+		last := t.span.End - civil.Day(day+min(day, 1))
+		users := t.arms[i].users(t.flag.Key, calendar.Span(min(t.span.Start, last), last))
+		if among != nil {
+			users = rule.AllOf(users, *among)
+		}
+		return Group{sums[i][day].users, sums[i][day].did, users}
+	}
+	for i, a := range t.arms {
+		found := Arm{Variant: cmp.Or(a.variant, map[bool]string{true: "on", false: offVariant}[a.on]), Users: sums[i][0].users, Share: t.flag.shareOf(a), Rule: group(i, 0).Rule, Days: []Comparison{}}
+		for day := 1; day <= followedDays && i > 0; day++ {
+			if among == nil || day == 1 || day == 7 || day == followedDays {
+				found.Days = append(found.Days, Comparison{Day: day, On: group(i, day), Off: group(0, day)}.judged(len(t.arms)-1))
+			}
+		}
+		arms = append(arms, found)
+	}
+	return arms
+}
+
+func (f FlagSettings) shareOf(a arm) float64 {
+	share, own, total := f.PercentOf(a.rule)/100, 0, 0
+	for _, v := range f.Variants {
+		if total += v.Weight; v.Key == a.variant {
+			own = v.Weight
+		}
+	}
+	switch {
+	case !a.on:
+		return 1 - share
+	case total > 0:
+		return share * float64(own) / float64(total)
+	}
+	return share
+}
+
+func (t trial) byValue(property string, values *props.Values, byCode map[props.Code][]outcomes) (groups []ArmsOfValue) {
+	const mostGroups = 10
+	has := func(texts ...string) rule.Rule { return rule.Rule{Op: props.Op, Name: property, Values: texts} }
+	size := func(code props.Code) (users int) {
+		for i := range byCode[code] {
+			users += byCode[code][i][0].users
+		}
+		return users
+	}
+	var named []string
+	var others [][]outcomes
+	for _, code := range slices.SortedFunc(maps.Keys(byCode), func(a, b props.Code) int { return cmp.Or(size(b)-size(a), int(a)-int(b)) }) {
+		if text := values.Text(code); text != "" && len(named) < mostGroups {
+			named, groups = append(named, text), append(groups, ArmsOfValue{text, t.compare([][]outcomes{byCode[code]}, new(has(text)))})
+		} else if code != 0 {
+			others = append(others, byCode[code])
+		}
+	}
+	if others != nil {
+		groups = append(groups, ArmsOfValue{"(other)", t.compare(others, new(rule.AllOf(has(), rule.Not(has(named...)))))})
+	}
+	if byCode[0] != nil {
+		groups = append(groups, ArmsOfValue{"(none)", t.compare([][]outcomes{byCode[0]}, new(rule.Not(has())))})
+	}
+	return groups
+}

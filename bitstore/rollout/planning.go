@@ -1,0 +1,120 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/stats"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// PlanQuery asks how long a rollout needs to show an effect on the next day.
+type PlanQuery struct {
+	Event    string  // "active" by default
+	Percent  float64 // of the users who get the flag
+	Effect   float64 // in percentage points
+	Variants int     // of equal weight; 1 by default
+}
+
+// Forecast assumes that every active user evaluates the flag, and that the coming weeks are like the last.
+type Forecast struct {
+	Baseline float64 `json:"baseline" doc:"The share of the users of the day before yesterday who did the event yesterday."`
+	Users    int     `json:"users" doc:"How many are needed in all, to see the effect 8 times in 10."`
+	Days     int     `json:"days" doc:"Until their results are in; 0 if the last 60 days had fewer users."`
+}
+
+// Forecast says how many days a rollout needs.
+func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err error) {
+	const reach = 60
+	q.Event, q.Variants = cmp.Or(q.Event, events.Active), cmp.Or(q.Variants, 1)
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return found, err
+	}
+	if err := cmp.Or(events.CheckExists(c, "event", q.Event), valid.Range("variants", "the number of variants", q.Variants, 1, maxVariants)); err != nil {
+		return found, err
+	}
+	if !(q.Effect >= 0.01 && q.Effect < 100 && q.Percent >= 0.01 && q.Percent < 100) {
+		return found, fault.Input("effect", "plan_impossible", "the percentage and the effect must each be from 0.01 to under 100")
+	}
+	yesterday := f.clock.Today() - 1
+	sums, err := f.space.Sum(ctx, reach+2, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
+		var days [reach]bitset.Set
+		var seen bitset.Set
+		err := f.days.EachDay(ctx, sh, events.ActiveSeries, calendar.Span(yesterday-reach+1, yesterday), func(day civil.Day, users bitset.Set) { days[yesterday-day] = users })
+		did, unread := f.days.Union(ctx, sh, events.SeriesOf(c, q.Event), calendar.Span(yesterday, yesterday))
+		for ago, users := range &days {
+			seen.Merge(users)
+			counts[ago] = seen.Count()
+		}
+		counts[reach], counts[reach+1] = days[1].Count(), bitset.AndCount(days[1], did)
+		return cmp.Or(err, unread)
+	})
+	found.Baseline = float64(sums[reach+1]) / float64(max(sums[reach], 1))
+	rate := min(max(found.Baseline, q.Effect/100), 1-q.Effect/200) // so that an event which nobody did yet has some variance
+	z, on := stats.Quantile(0.025/float64(q.Variants))+stats.Quantile(0.2), q.Percent/100
+	found.Users = int(math.Ceil(math.Pow(z/(q.Effect/100), 2) * rate * (1 - rate) * (float64(q.Variants)/on + 1/(1-on))))
+	if days := slices.IndexFunc(sums[:reach], func(users int) bool { return users >= found.Users }); days >= 0 {
+		found.Days = days + 2
+	}
+	return found, err
+}
+
+// Staleness says why a flag can probably be removed.
+type Staleness struct {
+	Flag string `json:"flag"`
+	Why  string `json:"why" enum:"everyone,not_evaluated"`
+}
+
+// Stale lists the flags that have been the same for everyone at 100%, or have not been evaluated, for 30 days.
+func (f *Flags) Stale(ctx context.Context) ([]Staleness, error) {
+	const days = 30
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stale, since := []Staleness{}, f.clock.Today()-days
+	for flag := range liveFlags(c) {
+		first, err := f.Revision(ctx, flag.Key, 1)
+		began, unread := f.Revision(ctx, flag.Key, flag.Stretch)
+		var served civil.Run
+		if err = cmp.Or(err, unread); err == nil && civil.DayOf(first.ChangedAt) <= since {
+			served, _, err = series.AnyOf(series.Exposure(flag.Key, 0, true), series.Exposure(flag.Key, 0, false)).Extent(ctx, f.space, calendar.Span(since+1, since+days))
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case civil.DayOf(began.ChangedAt) <= since && len(flag.Rules) == 0 && flag.decideForAnyone(&standing{}).On:
+			stale = append(stale, Staleness{flag.Key, "everyone"})
+		case civil.DayOf(first.ChangedAt) <= since && served.End == 0:
+			stale = append(stale, Staleness{flag.Key, "not_evaluated"})
+		}
+	}
+	return stale, nil
+}
+
+// ChangesIn returns the revisions of all flags that changed who gets them within some days. It looks at the latest 100 of each.
+func (f *Flags) ChangesIn(ctx context.Context, days civil.Run) (changes []Flag, err error) {
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range flagSection.In(c) {
+		var history []Flag
+		if civil.DayOf(entry.Value.ChangedAt) >= days.Start && err == nil {
+			history, _, err = paging.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, entry.Name), paging.Page{Limit: 100})
+		}
+		changes = append(changes, slices.DeleteFunc(history, func(f Flag) bool { return f.Revision != f.Stretch || !days.Holds(civil.DayOf(f.ChangedAt)) })...)
+	}
+	return changes, err
+}

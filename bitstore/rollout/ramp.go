@@ -1,0 +1,228 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// RampPlan raises one percentage of a flag step by step.
+type RampPlan struct {
+	Rule       int         `json:"rule,omitempty" doc:"The rule whose percentage it is, counted from 1. Without it, that is the flag's own."`
+	Steps      []RampStep  `json:"steps"`
+	Guardrails []Guardrail `json:"guardrails" required:"false"`
+	ToZero     bool        `json:"to_zero" required:"false" doc:"A guardrail sets the percentage to 0. Otherwise it stays."`
+	StartAt    time.Time   `json:"start_at,omitzero" required:"false" doc:"Now by default."`
+}
+
+// RampStep lasts until both its wait and its users are reached.
+type RampStep struct {
+	Percent float64 `json:"percent"`
+	Hours   int     `json:"hours" required:"false"`
+	Users   int     `json:"users" required:"false" doc:"The least who got the flag in it. With guardrails, only those count whose next day is over."`
+}
+
+// Guardrail stops a ramp if the share of users who do an event on the day after their first exposure is worse with the flag.
+type Guardrail struct {
+	Event string `json:"event" doc:"active for next-day retention."`
+	IsBad bool   `json:"is_bad" required:"false" doc:"More of it is worse, as of a crash."`
+}
+
+// RampState says what a ramp is doing.
+type RampState string
+
+// The states.
+const (
+	Scheduled RampState = "scheduled"
+	Running   RampState = "running"
+	Paused    RampState = "paused"
+	Stopped   RampState = "stopped" // by a guardrail
+	Done      RampState = "done"
+)
+
+// Ramp is a plan, and how far it has got.
+type Ramp struct {
+	RampPlan
+	State  RampState `json:"state" enum:"scheduled,running,paused,stopped,done"`
+	Step   int       `json:"step" doc:"Counted from 1; 0 before the first."`
+	Since  time.Time `json:"since" doc:"When the step began, or the ramp was halted."`
+	Breach *Breach   `json:"breach,omitempty" doc:"Why a guardrail stopped it."`
+}
+
+// Breach is what a guardrail saw.
+type Breach = notices.Breach
+
+var rampSection = &config.Section[Ramp]{Name: "ramp"}
+
+func (p RampPlan) check(c *config.Config, flag Flag) error {
+	err := cmp.Or(valid.Range("steps", "the number of steps", len(p.Steps), 1, 10), valid.Range("guardrails", "the number of guardrails", len(p.Guardrails), 0, 3),
+		valid.Range("rule", "the rule", p.Rule, 0, len(flag.Rules)))
+	before := 0.0
+	for _, step := range p.Steps {
+		_, unusable := normalisedPercent(step.Percent)
+		err = cmp.Or(err, fault.OnField("steps", unusable), valid.Range("steps.hours", "the hours of a step", step.Hours, 0, 90*24), valid.Range("steps.users", "the users of a step", step.Users, 0, 1e9))
+		if step.Percent <= before {
+			err = cmp.Or(err, fault.Input("steps", "steps_not_rising", "each step needs a higher percentage than the one before it, and the first more than 0"))
+		}
+		before = step.Percent
+	}
+	for _, g := range p.Guardrails {
+		err = cmp.Or(err, events.CheckExists(c, "guardrails", g.Event))
+	}
+	return err
+}
+
+func (r Ramp) isLive() bool { return r.State == Scheduled || r.State == Running }
+
+func usedByARamp(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
+	for _, entry := range rampSection.In(c) {
+		if entry.Value.State != Done && ref.Section == events.Section.Name && slices.ContainsFunc(entry.Value.Guardrails, func(g Guardrail) bool { return g.Event == ref.Name }) {
+			return fault.New(fault.Conflict, "used_by_flag", "the flag %s uses it; change that first", entry.Name)
+		}
+	}
+	return nil
+}
+
+func rampIn(c *config.Config, key string) (Ramp, error) {
+	r, exists := rampSection.Get(c, key)
+	if !exists {
+		return r, fault.New(fault.NotFound, "ramp_not_found", "the flag %.140q has no ramp", key)
+	}
+	r.Steps, r.Guardrails = slices.Clone(r.Steps), append([]Guardrail{}, r.Guardrails...)
+	return r, nil
+}
+
+func putRamp(e *catalog.Edit, key, action string, r Ramp) {
+	rampSection.Put(e, key, r)
+	e.Audit(audit.Entry{Action: "ramp." + action, Subject: key, After: audit.Value("step", r.Step)})
+}
+
+// pauseRamp follows a change that the ramp did not make.
+func pauseRamp(c *config.Config, e *catalog.Edit, changed Flag) {
+	if r, _ := rampSection.Get(c, changed.Key); r.isLive() {
+		r.State, r.Since = Paused, changed.ChangedAt
+		putRamp(e, changed.Key, "pause", r)
+	}
+}
+
+// Ramp returns a flag's ramp.
+func (f *Flags) Ramp(ctx context.Context, key string) (Ramp, error) {
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return Ramp{}, err
+	}
+	return rampIn(c, key)
+}
+
+// PlanRamp replaces a flag's ramp. Sending the plan of a ramp that is under way changes nothing.
+func (f *Flags) PlanRamp(ctx context.Context, key string, plan RampPlan) (r Ramp, err error) {
+	plan.Guardrails = append([]Guardrail{}, plan.Guardrails...)
+	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		flag, err := findFlag(c, key)
+		if r, _ = rampIn(c, key); err != nil || r.isLive() && codec.Encode(r.RampPlan) == codec.Encode(plan) {
+			return err
+		}
+		if err := cmp.Or(plan.check(c, flag), flag.checkOn()); err != nil {
+			return err
+		}
+		r = Ramp{RampPlan: plan, State: Scheduled, Since: f.clock.Now()}
+		if putRamp(e, key, "plan", r); !plan.StartAt.After(r.Since) {
+			return f.takeStep(ctx, c, e, flag, &r, 1)
+		}
+		return nil
+	})
+	return r, err
+}
+
+func (f Flag) checkOn() error {
+	if !f.Enabled || f.Archived {
+		return fault.Input("", "ramp_needs_switch", "the flag %s is switched off or archived; switch it on first", f.Key)
+	}
+	return nil
+}
+
+// takeStep changes the flag and the ramp in one edit, which is why a step happens once.
+func (f *Flags) takeStep(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, r *Ramp, step int) error {
+	if r.Rule > len(flag.Rules) {
+		return fault.Input("", "ramp_rule_gone", "the ramp's rule %d no longer exists; plan a new ramp", r.Rule)
+	}
+	r.State, r.Step, r.Since, r.Breach = Running, step, f.clock.Now(), nil
+	if step == len(r.Steps) && r.Steps[step-1].Percent == 100 { // nobody is left to compare with
+		r.State = Done
+	}
+	putRamp(e, flag.Key, "step", *r)
+	return f.setPercent(ctx, c, e, flag, r.Rule, r.Steps[step-1].Percent)
+}
+
+// setPercent begins a new stretch even at the same percentage, so that a step is judged by its own users.
+func (f *Flags) setPercent(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, rule int, percent float64) error {
+	next := Flag{Key: flag.Key, FlagSettings: flag.clone().FlagSettings}
+	if percent, _ = normalisedPercent(percent); rule == 0 {
+		next.Percent = percent
+	} else {
+		next.Rules[rule-1].Percent = percent
+	}
+	_, err := f.put(ctx, c, e, flag, next, true)
+	return err
+}
+
+// RampAction is something that staff do to a ramp.
+type RampAction string
+
+// The actions.
+const (
+	Pause  RampAction = "pause"
+	Resume RampAction = "resume" // takes the present step again, from its beginning
+	Skip   RampAction = "skip"   // takes the next step now
+	Cancel RampAction = "cancel" // removes the ramp, and leaves the flag as it is
+)
+
+// Steer acts on a ramp. With ifStep, it does nothing unless the ramp is at that step, so that a skip can be sent twice.
+func (f *Flags) Steer(ctx context.Context, key string, action RampAction, ifStep *int) (r Ramp, err error) {
+	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
+		flag, _ := flagSection.Get(c, key)
+		switch r, err = rampIn(c, key); {
+		case err != nil:
+			return err
+		case action == Cancel:
+			putRamp(e, key, "cancel", r)
+			rampSection.Remove(e, key)
+		case action != Pause && action != Resume && action != Skip:
+			return fault.Input("action", "action_unknown", "the action is pause, resume, skip or cancel, not %.40q", action)
+		case r.State == Done, action == Skip && ifStep != nil && *ifStep != r.Step:
+		case action == Pause && r.isLive():
+			r.State, r.Since = Paused, f.clock.Now()
+			putRamp(e, key, "pause", r)
+		case action == Resume && !r.isLive() && r.Step == 0 && r.StartAt.After(f.clock.Now()):
+			r.State = Scheduled
+			putRamp(e, key, "plan", r)
+			return flag.checkOn()
+		case action == Resume && !r.isLive():
+			return cmp.Or(flag.checkOn(), f.takeStep(ctx, c, e, flag, &r, max(r.Step, 1)))
+		case action == Skip:
+			return cmp.Or(flag.checkOn(), f.advance(ctx, c, e, flag, &r))
+		}
+		return nil
+	})
+	return r, err
+}
+
+func (f *Flags) advance(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, r *Ramp) error {
+	if r.Step < len(r.Steps) {
+		return f.takeStep(ctx, c, e, flag, r, r.Step+1)
+	}
+	r.State, r.Since = Done, f.clock.Now()
+	putRamp(e, flag.Key, "done", *r)
+	return nil
+}

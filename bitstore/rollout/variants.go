@@ -1,0 +1,82 @@
+package rollout
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/tidwall/gjson"
+	"github.com/twmb/murmur3"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+)
+
+// Variant is one of the values that a flag gives to the users who get it.
+type Variant struct {
+	Key    string          `json:"key"`
+	Weight int             `json:"weight" doc:"Its share is its weight over all weights."`
+	Value  json.RawMessage `json:"value" doc:"A string, a number, a boolean, an object or a list: the same for all variants."`
+}
+
+const (
+	maxVariants, maxValueBytes = 10, 8 << 10
+	// offVariant is what OFREP calls the value of those who do not get a flag.
+	offVariant = "off"
+	// variantSeed is Unleash's. It makes the variant independent of the percentage.
+	variantSeed = 86028157
+)
+
+func (f FlagSettings) variantOf(user string) Variant {
+	total := 0
+	for _, v := range f.Variants {
+		total += v.Weight
+	}
+	place := int(murmur3.SeedStringSum32(variantSeed, f.Salt+":"+user) % uint32(total))
+	return f.Variants[slices.IndexFunc(f.Variants, func(v Variant) bool { place -= v.Weight; return place < 0 })]
+}
+
+// emptyLike returns the empty value of the same type, or "" for null and for what is not JSON.
+func emptyLike(value json.RawMessage) string {
+	switch parsed := gjson.ParseBytes(value); {
+	case !json.Valid(value):
+		return ""
+	case parsed.IsObject():
+		return "{}"
+	case parsed.IsArray():
+		return "[]"
+	default:
+		return map[gjson.Type]string{gjson.String: `""`, gjson.Number: "0", gjson.True: "false", gjson.False: "false"}[parsed.Type]
+	}
+}
+
+// normalisedVariants gives those without the flag the empty value of the variants' type, unless they have one.
+func normalisedVariants(variants []Variant, off json.RawMessage) (all []Variant, _ json.RawMessage, err error) {
+	if len(variants) == 0 {
+		return nil, nil, nil
+	}
+	empty, total := emptyLike(variants[0].Value), 0
+	if len(off) == 0 || string(off) == "null" {
+		off = json.RawMessage(empty)
+	}
+	check := func(value json.RawMessage) json.RawMessage {
+		if empty == "" || emptyLike(value) != empty || len(value) > maxValueBytes {
+			err = cmp.Or(err, fault.Input("variants", "variant_value_unusable", "the variants and the off value need JSON values of one type, each of at most 8 KiB; %.60s does not fit", value))
+			return nil
+		}
+		return json.RawMessage(codec.Encode(value))
+	}
+	for _, v := range variants {
+		if checkFlagKey(v.Key) != nil || v.Key == offVariant || slices.ContainsFunc(all, func(other Variant) bool { return other.Key == v.Key }) {
+			err = cmp.Or(err, fault.Input("variants", "variant_key_unusable", "each variant needs its own key of letters, digits, '.', '_' or '-', other than off; %.60q does not fit", v.Key))
+		}
+		v.Value = check(v.Value)
+		all, total, err = append(all, v), total+v.Weight, cmp.Or(err, valid.Range("variants.weight", "a weight", v.Weight, 0, 10_000))
+	}
+	off = check(off)
+	if total == 0 {
+		err = cmp.Or(err, fault.Input("variants", "weights_missing", "at least one variant needs a weight above 0"))
+	}
+	return all, off, cmp.Or(valid.Range("variants", "the number of variants", len(all), 0, maxVariants), err)
+}

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+)
+
+const (
+	streamPath = "/ofrep/v1/events"
+	maxStreams = 20_000
+	// A stream ends after a while. The browser opens it again, and its key is checked again.
+	streamLife = 30 * time.Minute
+	// keepAlive is shorter than the minute after which proxies close a quiet connection.
+	keepAlive = 25 * time.Second
+)
+
+type eventStream struct {
+	Type     string `json:"type"`
+	Endpoint struct {
+		RequestURI string `json:"requestUri"`
+	} `json:"endpoint"`
+}
+
+func (s *server) eventStreams(r *http.Request) []eventStream {
+	stream := eventStream{Type: "sse"}
+	stream.Endpoint.RequestURI = streamPath + "?pass=" + s.store.APIKeys.StreamPass(evaluationKey(r))
+	return []eventStream{stream}
+}
+
+type stoppingKey struct{}
+
+// EndingStreams returns the base context of a server whose streams end when stopping is closed.
+func EndingStreams(stopping <-chan struct{}) context.Context {
+	return context.WithValue(context.Background(), stoppingKey{}, stopping)
+}
+
+// streamChanges tells a provider to evaluate again: at once, as it may have missed a change, and after each one.
+func (s *server) streamChanges(c echo.Context) error {
+	ctx, cancel := context.WithTimeout(c.Request().Context(), streamLife)
+	defer cancel()
+	if err := s.store.APIKeys.CheckStreamPass(ctx, c.QueryParam("pass")); err != nil {
+		return err
+	}
+	defer s.streams.Add(-1)
+	if s.streams.Add(1) > maxStreams {
+		return fault.New(fault.RateLimited, "too_many_streams", "this server has its limit of %d open streams", maxStreams)
+	}
+	w, changed := c.Response(), s.store.Flags.Watch(ctx)
+	stopping, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // or the request would be cancelled after a minute
+	w.Header().Set(echo.HeaderContentType, "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // for nginx
+	const refetch = "retry: 1000\ndata: {\"type\":\"refetchEvaluation\"}\n\n"
+	for text, quiet := refetch, time.Tick(keepAlive); ; {
+		_, _ = io.WriteString(w, text) // ctx ends if the client has left
+		w.Flush()
+		select {
+		case <-changed:
+			text = refetch
+		case <-quiet:
+			text = ":\n\n"
+		case <-stopping:
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

@@ -27,18 +27,42 @@ func (p *pages) readRamp(c echo.Context, d *views.FlagData) error {
 	return err
 }
 
-func (p *pages) planRamp(c echo.Context) error {
-	plan, err := p.readRampPlan(c)
-	if err == nil {
-		_, err = p.Store.Flags.PlanRamp(ctx(c), c.Param("key"), plan)
+// seenRamp returns the flag's ramp, if it has one, unless the form was made from another.
+func (p *pages) seenRamp(c echo.Context) (_ *rollout.Ramp, err error) {
+	var d views.FlagData
+	if d.Flag, err = p.Store.Flags.Get(ctx(c), c.Param("key")); err == nil {
+		err = p.readRamp(c, &d)
 	}
-	return p.finish(c, err, p.flag, "/flags/"+c.Param("key"), say(c, "The ramp is saved."))
+	if err == nil && d.RampVersion() != c.FormValue("seen") {
+		err = fault.New(fault.Stale, "ramp_changed", "nothing was done, because the flag or its ramp changed while this page was open; look again")
+	}
+	return d.Ramp, err
 }
 
-func (p *pages) steerRamp(c echo.Context) error {
-	step, err := params.Int("step", c.FormValue("step"))
+func (p *pages) planRamp(c echo.Context) error {
+	old, err := p.seenRamp(c)
+	plan, unreadable := p.readRampPlan(c)
+	message := say(c, "The ramp is saved.")
+	if err = cmp.Or(err, unreadable); err == nil {
+		var ramp rollout.Ramp
+		if ramp, err = p.Store.Flags.PlanRamp(ctx(c), c.Param("key"), plan); old != nil && jsonText(ramp) == jsonText(old) {
+			message = say(c, "The flag already has this ramp. To start it again, remove it first.")
+		}
+	}
+	return p.finish(c, err, p.flag, "/flags/"+c.Param("key"), message)
+}
+
+func (p *pages) steerRamp(c echo.Context) (err error) {
+	var step *int
+	action := rollout.RampAction(c.FormValue("action"))
+	if action != rollout.Pause { // which always works
+		var seen *rollout.Ramp
+		if seen, err = p.seenRamp(c); seen != nil {
+			step = &seen.Step
+		}
+	}
 	if err == nil {
-		_, err = p.Store.Flags.Steer(ctx(c), c.Param("key"), rollout.RampAction(c.FormValue("action")), &step)
+		_, err = p.Store.Flags.Steer(ctx(c), c.Param("key"), action, step)
 	}
 	return p.finish(c, err, p.flag, "/flags/"+c.Param("key"), "")
 }
@@ -76,6 +100,9 @@ func ofStep(c echo.Context, field string, step int) (int, error) {
 	numbers := strings.Fields(c.FormValue(field))
 	if len(numbers) == 0 {
 		return 0, nil
+	}
+	if len(numbers) == 2 && len(numbers[1]) == 3 && numbers[1][0] == '0' { // as in 1 000
+		return params.Int(field, strings.Join(numbers, ""))
 	}
 	return params.Int(field, strings.TrimRight(numbers[min(step, len(numbers)-1)], ",，"))
 }

@@ -36,7 +36,7 @@ var verdictNames = map[bitstore.Verdict]words.Message{
 var landmarkDays = []int{1, 7, 30}
 
 func armName(ctx context.Context, a rollout.Arm) string {
-	return either(a.Rule.Variant == "", onOrOff(ctx, a.Rule.On), a.Variant)
+	return either(a.Variant == "on" || a.Variant == "off", onOrOff(ctx, a.Variant == "on"), a.Variant)
 }
 
 func comparisonOn(a rollout.Arm, day int) bitstore.Comparison {
@@ -205,7 +205,7 @@ func Experiment(d ExperimentData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(d.Arms) < 2 {
+			if len(d.Arms) < 2 && shell(ctx).Problem == nil {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p class=\"muted\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -223,7 +223,7 @@ func Experiment(d ExperimentData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else {
+			} else if len(d.Arms) >= 2 {
 				templ_7745c5c3_Err = armsCard(say(ctx, "Everyone"), d.Arms).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -686,7 +686,7 @@ func forecastForm(d FlagsData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = field(input{name: "share", label: "Percentage", kind: "number", value: "50", min: "0.01", max: "99.99", step: "0.01", required: true}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = field(input{name: "share", label: "Percentage", kind: "number", value: "50", min: "0.01", max: "100", step: "0.01", required: true}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -173,9 +173,9 @@ func rulesEditor(d FlagData) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(say(ctx, "The first rule whose conditions all hold gives the percentage. An attribute comes from the app's context, or else from the user's property. Give one value per line."))
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(say(ctx, "The first rule whose conditions all hold gives the percentage. An attribute comes from the app's context, or else from the user's property."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/targeting.templ`, Line: 38, Col: 187}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/targeting.templ`, Line: 38, Col: 162}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -238,7 +238,7 @@ func flagCondition(d FlagData, r, n int, condition rollout.Condition) templ.Comp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = field(input{name: ConditionField("values", r, n), label: "Values", kind: "textarea", value: either(condition.Op == audienceOp, "", strings.Join(condition.Values, "\n"))}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = field(input{name: ConditionField("values", r, n), label: "Values, one per line", kind: "textarea", value: either(condition.Op == audienceOp, "", strings.Join(condition.Values, "\n"))}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -21,6 +21,8 @@ func TestRulesAndVariantsOverHTTP(t *testing.T) {
 	}
 	s.expect("PUT flags/colour", colourFlag, 201, "", pipeline...)
 	evaluates("2.10", `{"value":"blue","variant":"b","reason":"TARGETING_MATCH"}`)
+	evaluates("2.4-beta", `{"value":"blue"}`)
+	evaluates("2.3-beta", `{"value":"grey"}`)
 	evaluates("2.2", `{"value":"grey","variant":"off"}`)
 	s.expect("PUT flags/colour", `{"enabled":true,"percent":0,"description":"by a client of the first release"}`, 200, `{"revision":2}`)
 	s.expect("PUT flags/colour", s.call("GET flags/colour", "").body, 200, `{"revision":2,"off_value":"grey","rules":[{"percent":100}]}`)
@@ -33,9 +35,11 @@ func TestRulesAndVariantsOverHTTP(t *testing.T) {
 	s.expect("PATCH flags/colour", `{"variants":[]}`, 200, "")
 	evaluates("1.0", `{"value":true}`)
 	s.expect("PATCH flags/none", `{"percent":5}`, 404, "")
+	s.refuses("PUT flags/colour/ramp", `{"steps":[{"percent":5}]}`, 422, "would take the feature from users")
+	s.expect("PATCH flags/colour", `{"percent":0}`, 200, "")
 	s.expect("PUT flags/colour/ramp", `{"steps":[{"percent":5,"hours":1},{"percent":100}]}`, 200, `{"state":"running","step":1}`, pipeline...)
 	s.expect("POST flags/colour/ramp", `{"action":"pause"}`, 200, `{"state":"paused"}`, pipeline...)
-	s.expect("GET flags/colour/ramp", "", 200, `{"state":"paused","steps":[{"percent":5},{"percent":100}]}`)
+	s.expect("PUT flags/colour/ramp", s.call("GET flags/colour/ramp", "").body, 200, `{"state":"paused","steps":[{"percent":5},{"percent":100}]}`)
 }
 
 func TestTheSwitchReachesAnOpenBrowserFromAnotherServer(t *testing.T) {
@@ -56,7 +60,7 @@ func TestTheSwitchReachesAnOpenBrowserFromAnotherServer(t *testing.T) {
 
 func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	s := newSite(t)
-	s.load("buy", "ada 2026-01-14")
+	s.load("buy", "ada 2026-01-15")
 	admin := s.staff(bitstore.Admin)
 	flag := admin.open("/flags").press("Create, at 0%", "key", "f")
 	otherTab := admin.open(flag.path)
@@ -71,9 +75,15 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	flag.press("Explain", "user", "ada", "context", "2.3").shows("not a JSON object")
 
 	flag = flag.press("Start the ramp", "steps", "5, 1").shows("higher percentage").
-		press("Start the ramp", "steps", "1% → 5%，100", "steps.hours", "1 2").shows("Under way", "5%, at least 2 hours, at least 100 users", "It waits for data")
+		press("Start the ramp", "steps", "1% → 5%，100", "steps.hours", "1 2", "steps.users", "1 000").shows("Under way", "5%, at least 2 hours, at least 1,000 users", "It waits for data")
+	otherTab = admin.open(flag.path)
 	flag.press("Take the next step now")
+	otherTab.press("Take the next step now").shows("changed while this page was open")
 	admin.open(flag.path).press("Pause").shows("Paused").press("Resume at 5%").shows("Under way").press("Remove the ramp").shows("Plan a ramp")
+	must(s.Flags.Evaluate(ctx, bitstore.Evaluation{User: "ada", Context: `{"app_version":"2.3","platform":"android"}`}))
+	s.expect("PUT properties/plan", "", 201, "")
+	check(s.Flags.Flush(ctx))
+	same(t, "the groups", admin.open("/flags/f/impact?by=plan").texts("tbody th.text"), []string{"Off", "blue", "Off", "blue"})
 	admin.open("/audit").shows("Took a step of a ramp", "Paused a ramp", "blue = blue (1)")
 	admin.open("/active").shows("Flag changes and campaigns (1)", "f → 5% / 0%")
 	admin.open("/flags").shows("after 1 rule").press("Calculate").shows("The last 60 days had fewer")

@@ -111,7 +111,7 @@ func (p *page) filled(label string, pairs ...string) (send func() *page) {
 		values.Add(field.AttrOr("name", ""), value)
 	}
 	for i := 0; i < len(pairs); i += 2 {
-		if form.Find("[name="+pairs[i]+"]").Length() == 0 {
+		if form.Find("[name='"+pairs[i]+"']").Length() == 0 {
 			p.visitor.site.t.Fatalf("the form of %q has no field %s", label, pairs[i])
 		}
 		values.Set(pairs[i], pairs[i+1])

@@ -72,6 +72,9 @@ func parseNumber(text string) (float64, bool) {
 // parseVersion uses Go's own package, which needs no regular expression and so can run at each evaluation.
 func parseVersion(text string) (string, bool) {
 	version := "v" + strings.TrimPrefix(strings.TrimPrefix(text, "v"), "V")
+	if end := strings.IndexAny(version, "-+"); end >= 0 && strings.Count(version[:end], ".") == 1 { // the package takes 2.4, but not 2.4-beta
+		version = version[:end] + ".0" + version[end:]
+	}
 	return version, semver.IsValid(version)
 }
 

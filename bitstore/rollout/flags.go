@@ -168,7 +168,7 @@ func (f *Flags) save(ctx context.Context, change FlagChange, draft func(old Flag
 		}
 		next.Key = change.Key
 		if next, err = f.put(ctx, c, e, old, next, false); err == nil && next.Stretch != old.Stretch {
-			pauseRamp(c, e, next)
+			pauseRamp(c, e, old, next)
 		}
 		return err
 	})

@@ -30,7 +30,7 @@ type PlanQuery struct {
 type Forecast struct {
 	Baseline float64 `json:"baseline" doc:"The share of the users of the day before yesterday who did the event yesterday."`
 	Users    int     `json:"users" doc:"How many are needed in all, to see the effect 8 times in 10."`
-	Days     int     `json:"days" doc:"Until their results are in; 0 if the last 60 days had fewer users."`
+	Days     int     `json:"days,omitempty" doc:"Until their results are in. It is absent if the last 60 days had fewer users."`
 }
 
 // Forecast says how many days a rollout needs.
@@ -44,7 +44,7 @@ func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err 
 	if err := cmp.Or(events.CheckExists(c, "event", q.Event), valid.Range("variants", "the number of variants", q.Variants, 1, maxVariants)); err != nil {
 		return found, err
 	}
-	if !(q.Effect >= 0.01 && q.Effect < 100 && q.Percent >= 0.01 && q.Percent < 100) {
+	if !(q.Effect >= 0.01 && q.Effect < 100 && q.Percent >= 0.01 && (q.Percent < 100 || q.Percent == 100 && q.Variants > 1)) {
 		return found, fault.Input("effect", "plan_impossible", "the percentage and the effect must each be from 0.01 to under 100")
 	}
 	yesterday := f.clock.Today() - 1
@@ -62,8 +62,12 @@ func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err 
 	})
 	found.Baseline = float64(sums[reach+1]) / float64(max(sums[reach], 1))
 	rate := min(max(found.Baseline, q.Effect/100), 1-q.Effect/200) // so that an event which nobody did yet has some variance
-	z, on := stats.Quantile(0.025/float64(q.Variants))+stats.Quantile(0.2), q.Percent/100
-	found.Users = int(math.Ceil(math.Pow(z/(q.Effect/100), 2) * rate * (1 - rate) * (float64(q.Variants)/on + 1/(1-on))))
+	each, control, comparisons := q.Percent/100/float64(q.Variants), 1-q.Percent/100, q.Variants
+	if control == 0 { // then it is the first variant
+		control, comparisons = each, q.Variants-1
+	}
+	z := stats.Quantile(0.025/float64(comparisons)) + stats.Quantile(0.2)
+	found.Users = int(math.Ceil(max(math.Pow(z/(q.Effect/100), 2)*rate*(1-rate)*(1/each+1/control), smallestGroup/min(each, control))))
 	if days := slices.IndexFunc(sums[:reach], func(users int) bool { return users >= found.Users }); days >= 0 {
 		found.Days = days + 2
 	}

@@ -77,6 +77,9 @@ func (p RampPlan) check(c *config.Config, flag Flag) error {
 		}
 		before = step.Percent
 	}
+	if err == nil && p.Steps[0].Percent < flag.PercentOf(p.Rule) {
+		return fault.Input("steps", "ramp_would_lower", "the percentage is %v%% now, so the first step would take the feature from users; begin there, or lower it first", flag.PercentOf(p.Rule))
+	}
 	for _, g := range p.Guardrails {
 		err = cmp.Or(err, events.CheckExists(c, "guardrails", g.Event))
 	}
@@ -108,12 +111,34 @@ func putRamp(e *catalog.Edit, key, action string, r Ramp) {
 	e.Audit(audit.Entry{Action: "ramp." + action, Subject: key, After: audit.Value("step", r.Step)})
 }
 
-// pauseRamp follows a change that the ramp did not make.
-func pauseRamp(c *config.Config, e *catalog.Edit, changed Flag) {
-	if r, _ := rampSection.Get(c, changed.Key); r.isLive() {
-		r.State, r.Since = Paused, changed.ChangedAt
+// pauseRamp follows a change that the ramp did not make. A ramp stays with its rule, and goes if that does.
+func pauseRamp(c *config.Config, e *catalog.Edit, old, changed Flag) {
+	r, exists := rampSection.Get(c, changed.Key)
+	rule, isKept := changed.placeOf(old.FlagSettings, r.Rule)
+	switch {
+	case !exists:
+	case !isKept:
+		putRamp(e, changed.Key, "cancel", r)
+		rampSection.Remove(e, changed.Key)
+	case r.isLive():
+		r.Rule, r.State, r.Since = rule, Paused, changed.ChangedAt
 		putRamp(e, changed.Key, "pause", r)
+	case rule != r.Rule:
+		r.Rule = rule
+		rampSection.Put(e, changed.Key, r)
 	}
+}
+
+// placeOf finds a rule of earlier settings: by its conditions or, if no other rule has changed, by its number.
+func (f FlagSettings) placeOf(old FlagSettings, rule int) (_ int, isKept bool) {
+	if rule == 0 {
+		return 0, true
+	}
+	isAlike := func(a, b Targeting) bool { return codec.Encode(a.Conditions) == codec.Encode(b.Conditions) }
+	if at := slices.IndexFunc(f.Rules, func(r Targeting) bool { return isAlike(r, old.Rules[rule-1]) }); at >= 0 {
+		return at + 1, true
+	}
+	return rule, len(f.Rules) == len(old.Rules) && slices.EqualFunc(f.Rules[:rule-1], old.Rules[:rule-1], isAlike) && slices.EqualFunc(f.Rules[rule:], old.Rules[rule:], isAlike)
 }
 
 // Ramp returns a flag's ramp.
@@ -125,12 +150,12 @@ func (f *Flags) Ramp(ctx context.Context, key string) (Ramp, error) {
 	return rampIn(c, key)
 }
 
-// PlanRamp replaces a flag's ramp. Sending the plan of a ramp that is under way changes nothing.
+// PlanRamp replaces a flag's ramp. Sending its plan again changes nothing, so a repeated call cannot undo a stop.
 func (f *Flags) PlanRamp(ctx context.Context, key string, plan RampPlan) (r Ramp, err error) {
 	plan.Guardrails = append([]Guardrail{}, plan.Guardrails...)
 	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		flag, err := findFlag(c, key)
-		if r, _ = rampIn(c, key); err != nil || r.isLive() && codec.Encode(r.RampPlan) == codec.Encode(plan) {
+		if r, _ = rampIn(c, key); err != nil || r.State != "" && codec.Encode(r.RampPlan) == codec.Encode(plan) {
 			return err
 		}
 		if err := cmp.Or(plan.check(c, flag), flag.checkOn()); err != nil {
@@ -154,9 +179,6 @@ func (f Flag) checkOn() error {
 
 // takeStep changes the flag and the ramp in one edit, which is why a step happens once.
 func (f *Flags) takeStep(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, r *Ramp, step int) error {
-	if r.Rule > len(flag.Rules) {
-		return fault.Input("", "ramp_rule_gone", "the ramp's rule %d no longer exists; plan a new ramp", r.Rule)
-	}
 	r.State, r.Step, r.Since, r.Breach = Running, step, f.clock.Now(), nil
 	if step == len(r.Steps) && r.Steps[step-1].Percent == 100 { // nobody is left to compare with
 		r.State = Done

@@ -202,3 +202,22 @@ func TestAFallFrom40To35PercentIsStopped(t *testing.T) {
 	}))
 	Same(t, "the channel is told why", len(told) > 0 && told[0].Breach.On+told[0].Breach.Off == len(users) && told[0].Breach.ToZero, true)
 }
+
+func TestARampStaysWithItsRule(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
+	ruleAfter := func(platforms ...string) int {
+		settings := bitstore.FlagSettings{Enabled: true}
+		for _, platform := range platforms {
+			settings.Rules = append(settings.Rules, when(0, is("platform", "in", platform)))
+		}
+		w.SaveFlag("f", settings)
+		r, _ := w.Flags.Steer(ctx, "f", rollout.Resume, nil) // without a ramp, the rule is 0
+		return r.Rule
+	}
+	ruleAfter("android")
+	plan := rampOf(1, 50, 100)
+	plan.Rule = 1
+	Must(w.Flags.PlanRamp(ctx, "f", plan))
+	Same(t, "moved, edited, removed", []int{ruleAfter("ios", "android"), ruleAfter("ios", "Android"), ruleAfter("web", "ios")}, []int{2, 2, 0})
+	Refused(t, ErrOf(w.Flags.Ramp(ctx, "f")), bitstore.NotFound, "no ramp")
+}

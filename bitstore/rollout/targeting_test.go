@@ -228,4 +228,6 @@ func TestStaleFlagsAndTheForecast(t *testing.T) {
 	w.Load("active", rows...)
 	// By the textbook, each side needs 2 × 0.25 × (1.96 + 0.8416)² / 0.1² = 392.4 users. That is 8 days, and one for the result.
 	Same(t, "forecast", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 50, Effect: 10})), rollout.Forecast{Baseline: 0.5, Users: 785, Days: 9})
+	Same(t, "two variants at 100%", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 100, Effect: 10, Variants: 2})).Users, 785)
+	Same(t, "a group needs 100 users", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 10, Effect: 90})).Users, 1000)
 }

@@ -14,6 +14,16 @@ type rampState struct {
 	Progress rollout.Progress `json:"progress"`
 }
 
+// rampRequest ignores the rest of a ramp that was read before.
+type rampRequest struct {
+	rollout.RampPlan
+	State    string            `json:"state,omitempty" readOnly:"true"`
+	Step     int               `json:"step,omitempty" readOnly:"true"`
+	Since    string            `json:"since,omitempty" readOnly:"true"`
+	Breach   *rollout.Breach   `json:"breach,omitempty" readOnly:"true"`
+	Progress *rollout.Progress `json:"progress,omitempty" readOnly:"true"`
+}
+
 type steerRequest struct {
 	Action rollout.RampAction `json:"action" enum:"pause,resume,skip,cancel"`
 	Step   *int               `json:"step,omitempty" doc:"With skip: do it only if the ramp is at this step, so that it is safe to repeat."`
@@ -28,10 +38,10 @@ func (s *server) mountRamps() {
 	})
 	handle(s, "PUT /flags/{key}/ramp", access.ScopeFlags, "Plan a ramp", func(ctx context.Context, in *struct {
 		Key  string `path:"key"`
-		Body rollout.RampPlan
+		Body rampRequest
 	},
 	) (*reply[rollout.Ramp], error) {
-		return ok(flags.PlanRamp(ctx, in.Key, in.Body))
+		return ok(flags.PlanRamp(ctx, in.Key, in.Body.RampPlan))
 	})
 	handle(s, "POST /flags/{key}/ramp", access.ScopeFlags, "Steer a ramp", func(ctx context.Context, in *struct {
 		Key  string `path:"key"`

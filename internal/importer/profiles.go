@@ -13,7 +13,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
-	"github.com/punchcard-app/punchcard/internal/importer/xlsx"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -138,7 +137,7 @@ var wholePoints = regexp.MustCompile(`^([+-]?(?:\d+|[1-9]\d{0,2}(?:[, '\x{a0}\x{
 
 func balanceIn(row row, column int) (int, error) {
 	text := unwrap(row.cell(column), strings.TrimSpace)
-	if text == "" || row.kind(column) != xlsx.Error && row.isMissing(column) {
+	if text == "" || text[0] != '#' && row.isMissing(column) { // #N/A is a lookup that failed, so there may be points
 		return 0, nil
 	}
 	if found := wholePoints.FindStringSubmatch(width.Fold.String(text)); found != nil {

@@ -23,6 +23,7 @@ func TestTablesOfUsers(t *testing.T) {
 		{content: workbook("Sheet1", []any{"用户ID", "积分"}, []any{"ada", 1200}, []any{"bob"}), column: "积分", want: both},
 		{content: "user,points / ada,1.200", column: "points", want: "not a whole number"},
 		{content: "user,points / ada,5 / Total,5 / 合计,5", column: "points", want: "2 of 3 rows are bad"},
+		{content: "user,points / ada,#N/A", column: "points", want: "not a whole number"},
 		{content: "user,points / ada,12.5", column: "points", want: "not a whole number"},
 		{content: "user,points / ada,-5", column: "points", want: "from 0"},
 		{content: "user,points / ada,5 / ada,6", column: "points", want: "an earlier row"},

@@ -50,7 +50,7 @@ func Unescape(cell string) string {
 const userColumn = "user"
 
 // signedColumns hold numbers of ours, whose minus is no formula.
-var signedColumns = []string{"spent", "removed", "phi", "effect", "mix", "rate", "excess"}
+var signedColumns = []string{"spent", "removed", "phi", "effect", "mix", "rate", "excess", "difference", "low", "high"}
 
 // Writer writes a header and then rows. A column headed "user" holds IDs, which an import reads back exactly.
 type Writer struct {

@@ -319,7 +319,7 @@ func variantsEditor(d FlagData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = field(input{name: fmt.Sprint("variant", n), label: "Variant", value: v.Key, example: "blue"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = field(input{name: fmt.Sprint("variant", n), label: "Variant", value: v.Key}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -106,6 +106,9 @@ func namesIn(s *site) (names []string) {
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "active" || name == "checkin" })
 	for _, flag := range must(s.Flags.List(ctx)) {
 		names = append(names, flag.Key, flag.Description)
+		for _, v := range flag.Variants {
+			names = append(names, v.Key, flag.Rules[0].Conditions[0].Attribute)
+		}
 	}
 	for _, program := range must(s.Programs.List(ctx))[1:] {
 		names = append(names, program.Key, program.Name)
@@ -134,7 +137,7 @@ func TestNoChinesePageHasEnglish(t *testing.T) {
 	check(sample.Load(ctx, s.options))
 	pages := everyPage(s)
 	admin := s.staff(bitstore.Admin)
-	names := append(namesIn(s), "admin", "ada", "test", "Sticker pack")
+	names := append(namesIn(s), "admin", "ada", "test", "Sticker pack", "JSON")
 	if len(admin.open("/retention").english(names)) < 20 {
 		t.Error("the English page passes for Chinese")
 	}

@@ -74,7 +74,7 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	flag.press("Explain", "user", "ada", "context", `{"app_version":"2.3.1","platform":"android"}`).shows("Rule 1 applies to them", "They get the variant blue")
 	flag.press("Explain", "user", "ada", "context", "2.3").shows("not a JSON object")
 
-	flag = flag.press("Start the ramp", "steps", "5, 1").shows("higher percentage").
+	flag = flag.press("Save", "rule_percent0", "0").press("Start the ramp", "steps", "5, 1").shows("higher percentage").
 		press("Start the ramp", "steps", "1% → 5%，100", "steps.hours", "1 2", "steps.users", "1 000").shows("Under way", "5%, at least 2 hours, at least 1,000 users", "It waits for data")
 	otherTab = admin.open(flag.path)
 	flag.press("Take the next step now")

@@ -29,7 +29,7 @@ type Evaluation struct {
 }
 
 func (e Evaluation) check() error {
-	if e.Context != "" && !(gjson.Valid(e.Context) && gjson.Parse(e.Context).IsObject()) {
+	if e.Context != "" && (!gjson.Valid(e.Context) || !gjson.Parse(e.Context).IsObject()) {
 		return fault.Input("context", "context_unreadable", `the context is not a JSON object such as {"app_version":"2.3"}`)
 	}
 	if e.Anonymous {

@@ -66,8 +66,8 @@ func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err 
 	if control == 0 { // then it is the first variant
 		control, comparisons = each, q.Variants-1
 	}
-	z := stats.Quantile(0.025/float64(comparisons)) + stats.Quantile(0.2)
-	found.Users = int(math.Ceil(max(math.Pow(z/(q.Effect/100), 2)*rate*(1-rate)*(1/each+1/control), smallestGroup/min(each, control))))
+	z, effect := stats.Quantile(0.025/float64(comparisons))+stats.Quantile(0.2), q.Effect/100
+	found.Users = int(math.Ceil(max(z*z/(effect*effect)*rate*(1-rate)*(1/each+1/control), smallestGroup/min(each, control))))
 	if days := slices.IndexFunc(sums[:reach], func(users int) bool { return users >= found.Users }); days >= 0 {
 		found.Days = days + 2
 	}

@@ -91,7 +91,7 @@ func TestImportingBalancesTwiceAddsNothing(t *testing.T) {
 	server := s.start("serve")
 	contains(t, server.ok("GET /api/v1/users/ada", ""), `"points":120`, "Asia/Tokyo")
 	contains(t, server.ok("GET /api/v1/points", ""), `"outstanding":125`)
-	contains(t, server.ok("POST /api/v1/members", `{"rule":{"op":"did","name":"active","last":7}}`), `"count":0`)
+	contains(t, server.ok("POST /api/v1/members", `{"rule":{"op":"did","name":"active","last":7}}`), `"size":0`)
 	s.run("", "check")
 }
 
@@ -104,7 +104,7 @@ func TestAServerDeliversRewards(t *testing.T) {
 	p.ok("PUT /api/v1/webhook", `{"url":"`+receiver.URL+`"}`)
 	p.ok("POST /api/v1/users/a/checkins", "")
 	p.ok("POST /api/v1/users/a/checkins", "")
-	eventually(t, "the delivery", func() bool { return strings.Contains(p.ok("GET /api/v1/webhook", ""), `"waiting":0`) })
+	eventually(t, "the delivery", func() bool { return get[struct{ Backlog bitstore.Backlog }](p, "webhook").Backlog.Waiting == 0 })
 	same(t, "deliveries", received.Load(), 1)
 }
 

@@ -16,7 +16,10 @@ import (
 const campaignDays = 9
 
 // Campaign is the key of a program, and Visitor a user who has not yet checked in to it today.
-const Campaign, Visitor = "festival", "visitor"
+const (
+	Campaign = "festival"
+	Visitor  = "visitor"
+)
 
 var userZones = []string{"Asia/Shanghai", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney"}
 

@@ -66,11 +66,12 @@ func NewWriter(w io.Writer) *Writer { return &Writer{csv: csv.NewWriter(w)} }
 func (w *Writer) Row(cells ...string) error {
 	w.row = w.row[:0]
 	for i, cell := range cells {
-		if i < len(w.header) && w.header[i] == userColumn {
+		switch {
+		case i < len(w.header) && w.header[i] == userColumn:
 			w.row = append(w.row, escapeID(cell))
-		} else if i < len(w.header) && slices.Contains(signedColumns, w.header[i]) {
+		case i < len(w.header) && slices.Contains(signedColumns, w.header[i]):
 			w.row = append(w.row, cell)
-		} else {
+		default:
 			w.row = append(w.row, escape(cell))
 		}
 	}

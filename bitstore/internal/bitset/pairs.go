@@ -59,7 +59,9 @@ func allDense(sets []Set, from int) bool {
 }
 
 // QuickLength rounds a number of words down to one that [AndCounts] counts without a slow rest.
-func QuickLength(words int) int { return max(words/payloadWords*payloadWords, min(words, payloadWords)) }
+func QuickLength(words int) int {
+	return max(words/payloadWords*payloadWords, min(words, payloadWords))
+}
 
 // Pair names two sets by their positions, and the position for the size of their intersection.
 type Pair struct{ A, B, Into int }

@@ -175,7 +175,7 @@ func TestReportsAgreeWithTheModel(t *testing.T) {
 		steps["active"], steps["retention"] = m.compareActive, m.compareRetention
 		steps["trailing"], steps["lifecycle"], steps["stickiness"] = m.compareTrailing, m.compareLifecycle, m.compareStickiness
 		steps["mark"], steps["audience"] = m.changeMark, m.compareAudience
-		steps["push"], steps["describe"] = m.push, m.describe
+		steps["push"], steps["describe"], steps["flag"] = m.push, m.describe, m.compareFlag
 		steps["funnel"], steps["drivers"], steps["change"] = m.compareFunnel, m.compareDrivers, m.compareChange
 		t.Repeat(steps)
 		m.compareUpkeep(t)

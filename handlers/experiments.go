@@ -32,13 +32,8 @@ func (p *pages) experiment(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	err = cmp.Or(unreadable, gather(
-		func() (err error) { d.Impact, err = flags.Impact(ctx(c), q); return },
-		func() (err error) {
-			d.Experiment, err = flags.Experiment(ctx(c), rollout.ExperimentQuery{ImpactQuery: q, By: c.QueryParam("by")})
-			return
-		},
-	))
+	d.Experiment, err = flags.Experiment(ctx(c), rollout.ExperimentQuery{ImpactQuery: q, By: c.QueryParam("by")})
+	err = cmp.Or(unreadable, err)
 	if err == nil && wantsCSV(c) {
 		return download(c, q.Flag, tables.Experiment(d.Experiment))
 	}

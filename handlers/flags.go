@@ -15,6 +15,7 @@ func (p *pages) flags(c echo.Context) error {
 	var d views.FlagsData
 	err := gather(
 		func() (err error) { d.Flags, err = p.Store.Flags.List(ctx(c)); return },
+		func() (err error) { d.Ramps, err = p.Store.Flags.RampStates(ctx(c)); return },
 		func() (err error) { d.Stale, err = p.Store.Flags.Stale(ctx(c)); return },
 		func() (err error) { d.Catalog, err = p.catalog(c); return },
 		func() (err error) { d.Forecast, err = p.forecast(c); return noteIfFixable(c, err) },

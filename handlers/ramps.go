@@ -16,12 +16,17 @@ import (
 	"github.com/punchcard-app/punchcard/views"
 )
 
-func (p *pages) readRamp(c echo.Context, d *views.FlagData) error {
-	ramp, err := p.Store.Flags.Ramp(ctx(c), d.Key)
+// rampOf returns nil for a flag without a ramp.
+func (p *pages) rampOf(c echo.Context, key string) (*rollout.Ramp, error) {
+	ramp, err := p.Store.Flags.Ramp(ctx(c), key)
 	if bitstore.CodeOf(err) == bitstore.NotFound {
-		return nil
-	} else if err == nil {
-		d.Ramp = &ramp
+		return nil, nil
+	}
+	return &ramp, err
+}
+
+func (p *pages) readRamp(c echo.Context, d *views.FlagData) (err error) {
+	if d.Ramp, err = p.rampOf(c, d.Key); d.Ramp != nil && err == nil {
 		d.Progress, err = p.Store.Flags.Progress(ctx(c), d.Key)
 	}
 	return err
@@ -31,7 +36,7 @@ func (p *pages) readRamp(c echo.Context, d *views.FlagData) error {
 func (p *pages) seenRamp(c echo.Context) (_ *rollout.Ramp, err error) {
 	var d views.FlagData
 	if d.Flag, err = p.Store.Flags.Get(ctx(c), c.Param("key")); err == nil {
-		err = p.readRamp(c, &d)
+		d.Ramp, err = p.rampOf(c, d.Key)
 	}
 	if err == nil && d.RampVersion() != c.FormValue("seen") {
 		err = fault.New(fault.Stale, "ramp_changed", "nothing was done, because the flag or its ramp changed while this page was open; look again")

@@ -19,8 +19,9 @@ function theme() {
 }
 
 function draw(element) {
-  const { option, links, unit, marks = [] } = JSON.parse(element.nextElementSibling.textContent);
+  const { option, links, unit, band, marks = [] } = JSON.parse(element.nextElementSibling.textContent);
   option.color = Array.from({ length: 12 }, (_, n) => token(`--series-${n + 1}`));
+  if (band) option.color.fill(option.color[0]);
   option.animation = false;
   const size = option.series[0]?.stack ? Math.abs : Number; // a bar below the axis is no negative number
   if (marks.length) {
@@ -42,7 +43,7 @@ function draw(element) {
 
   echarts.dispose(element);
   const chart = echarts.init(element, theme());
-  chart.setOption(option);
+  chart.setOption({ ...option, series: [...option.series, ...(band ? shading(option) : [])] });
   chart.getZr().on("click", (click) => {
     const pixel = [click.offsetX, click.offsetY];
     if (!chart.containPixel("grid", pixel)) return;
@@ -53,6 +54,15 @@ function draw(element) {
     if (link) location.assign(link);
   });
   element.dataset.drawn = "true";
+}
+
+// The area between two lines is an unseen line, with their distance stacked on it.
+function shading({ series: [, low, high] }) {
+  const layer = (data, opacity) => ({
+    type: "line", data, stack: "band", stackStrategy: "all", silent: true, symbol: "none",
+    lineStyle: { opacity: 0 }, areaStyle: { opacity }, tooltip: { show: false },
+  });
+  return [layer(low.data, 0), layer(high.data.map(({ value }, at) => value - low.data[at].value), 0.14)];
 }
 
 // A click anywhere in a column means the line nearest to it, or the bar that it is in or beyond.

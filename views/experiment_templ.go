@@ -11,6 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"context"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"slices"
 	"strconv"
 
@@ -26,7 +27,6 @@ type ExperimentData struct {
 	rollout.Experiment
 	Flag    bitstore.Flag
 	Catalog Catalog
-	Impact  bitstore.Impact
 }
 
 var verdictNames = map[bitstore.Verdict]words.Message{
@@ -52,7 +52,7 @@ func (d ExperimentData) curve(ctx context.Context, a rollout.Arm) charts.Chart {
 		}
 		return strconv.Itoa(c.Day), []charts.Point{point(c.Difference), point(c.Low), point(c.High)}
 	})
-	c.Percent, c.Series[1].Dashed, c.Series[2].Dashed = true, true, true
+	c.Percent, c.Band, c.Series[1].Dashed, c.Series[2].Dashed = true, true, true, true
 	return c
 }
 
@@ -229,7 +229,7 @@ func Experiment(d ExperimentData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				for _, g := range d.Groups {
-					templ_7745c5c3_Err = armsCard(say(ctx, "%s: %s", shell(ctx).Form.Get("by"), groupValue(ctx, g.Value)), g.Arms).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = armsCard(say(ctx, "%s: %s", shell(ctx).Form.Get("by"), groupName(ctx, report.Group{Value: g.Value, Kind: g.Kind})), g.Arms).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -272,10 +272,6 @@ func Experiment(d ExperimentData) templ.Component {
 		}
 		return nil
 	})
-}
-
-func groupValue(ctx context.Context, value string) string {
-	return either(value == "(none)", say(ctx, "No value"), either(value == "(other)", say(ctx, "Other values"), value))
 }
 
 func armsCard(title string, arms []rollout.Arm) templ.Component {
@@ -327,7 +323,7 @@ func armsCard(title string, arms []rollout.Arm) templ.Component {
 					var templ_7745c5c3_Var14 string
 					templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(armName(ctx, a))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 96, Col: 51}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 92, Col: 51}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 					if templ_7745c5c3_Err != nil {
@@ -403,7 +399,7 @@ func armCell(c bitstore.Comparison, isControl bool) templ.Component {
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(MembersLink(g.Rule)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 113, Col: 32}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 109, Col: 32}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 			if templ_7745c5c3_Err != nil {
@@ -416,7 +412,7 @@ func armCell(c bitstore.Comparison, isControl bool) templ.Component {
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(percent(shareOf(g)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 113, Col: 56}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 109, Col: 56}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -435,7 +431,7 @@ func armCell(c bitstore.Comparison, isControl bool) templ.Component {
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(say(ctx, "%s (%s to %s)", say(ctx, verdictNames[c.Verdict]), points(c.Low), points(c.High)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 117, Col: 103}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/experiment.templ`, Line: 113, Col: 103}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {

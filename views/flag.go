@@ -76,6 +76,7 @@ func (c Catalog) targetSummary(ctx context.Context, f bitstore.Flag) string {
 
 func reasonText(ctx context.Context, d bitstore.Decision) string {
 	return language(ctx).Sentences(
+		either(d.Unusable != "", say(ctx, "A rule asks for %s, which is missing or cannot be read.", d.Unusable), ""),
 		either(d.Rule > 0, say(ctx, "Rule %d applies to them.", d.Rule), ""), stepReason(ctx, d),
 		either(d.On && d.Variant != "", say(ctx, "They get the variant %s.", d.Variant), ""),
 	)

@@ -23,18 +23,16 @@ type Group struct {
 }
 
 // GroupKind tells a real value from the two groups that come last.
-type GroupKind string
+type GroupKind = props.GroupKind
 
 // The kinds of group.
 const (
-	OneValue    GroupKind = "value"
-	OtherValues GroupKind = "other"
-	NoValue     GroupKind = "none"
+	OneValue    = props.OneValue
+	OtherValues = props.OtherValues
+	NoValue     = props.NoValue
 )
 
-const mostGroups = 10
-
-func noValue(size int) Group { return Group{"(none)", NoValue, size} }
+func noValue(size int) Group { return Group{props.NoValueText, NoValue, size} }
 
 // counter is a report's work on one shard.
 type counter struct {
@@ -118,7 +116,7 @@ func (p *plan) part(named []string, g, size int, sums []int) part {
 	if g < len(named) {
 		group, members = Group{named[g], OneValue, size}, activity.Has(p.By, named[g])
 	} else if g == len(named) {
-		group, members = Group{"(other)", OtherValues, size}, rule.AllOf(activity.Has(p.By), rule.Not(activity.Has(p.By, named...)))
+		group, members = Group{props.OtherValuesText, OtherValues, size}, rule.AllOf(activity.Has(p.By), rule.Not(activity.Has(p.By, named...)))
 	}
 	q := p.Query
 	q.By, q.Filter = "", new(q.within(members))
@@ -131,7 +129,7 @@ func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor
 	if err != nil {
 		return nil, nil, err
 	}
-	if named = slices.Sorted(maps.Keys(values.Codes)); len(named) > mostGroups {
+	if named = slices.Sorted(maps.Keys(values.Codes)); len(named) > props.MostGroups {
 		sizes, err := r.space.Sum(ctx, props.MaxValues+1, func(ctx context.Context, sh *keyspace.Shard, sizes []int) error {
 			periods, err := p.users(ctx, sh, p.grid, who)
 			codes, unread := p.by.CodesIn(ctx, sh)
@@ -144,7 +142,7 @@ func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor
 			return nil, nil, err
 		}
 		slices.SortStableFunc(named, func(a, b string) int { return sizes[values.Codes[b]] - sizes[values.Codes[a]] })
-		named = slices.Sorted(slices.Values(named[:mostGroups])) // so that the groups keep their numbers
+		named = slices.Sorted(slices.Values(named[:props.MostGroups])) // so that the groups keep their numbers
 	}
 	groupOf = (*[props.MaxValues + 1]uint8)(bytes.Repeat([]uint8{uint8(len(named))}, props.MaxValues+1))
 	groupOf[0]++

@@ -96,18 +96,22 @@ func (c Condition) fits(attribute string) bool {
 	})
 }
 
+func (c Condition) canRead(text string) bool {
+	_, isReadable := operators[c.Op](text, text)
+	return isReadable
+}
+
 func (c Condition) check() error {
 	err := valid.Range("rules.values", "the number of values", len(c.Values), 1, maxValues)
-	op := operators[c.Op]
 	switch {
 	case c.Op == audienceOp:
 		return err
-	case op == nil:
+	case operators[c.Op] == nil:
 		return fault.Input("rules", "operator_unknown", "%.40q is not an operator", c.Op)
 	}
 	for _, value := range c.Values {
 		err = cmp.Or(err, valid.Required("rules.value", "a value", value, valid.MaxUserBytes))
-		if _, isReadable := op(value, value); !isReadable {
+		if !c.canRead(value) {
 			err = cmp.Or(err, unreadableValue(c.Op, value))
 		}
 	}

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -35,6 +36,8 @@ type Decision struct {
 	Rule     int     `json:"rule,omitempty" doc:"With percent: the rule that gave the percentage, counted from 1. Without it, that was the flag's own."`
 	Variant  string  `json:"variant,omitempty" doc:"If the flag has variants: the user's, or off."`
 	Value    string  `json:"value,omitempty" doc:"With variant: its value, as JSON."`
+	// Unusable is set only by [Flags.Explain].
+	Unusable string `json:"unusable,omitempty" doc:"The first attribute that the rules asked for and that was missing or unreadable."`
 }
 
 // rolloutStep places a user among 10,000 steps. Its hundreds are Unleash's bucket less one, so a whole
@@ -101,6 +104,17 @@ rules:
 		return i + 1, isKnown
 	}
 	return 0, true
+}
+
+// unusable returns the first attribute that is missing or unreadable, in the rules up to the one that decided.
+func (f FlagSettings) unusable(s *standing, decided int) string {
+	f.Rules = f.Rules[:cmp.Or(decided, len(f.Rules))]
+	for c := range f.conditions {
+		if text, found := s.attribute(c.Attribute); c.Op != audienceOp && (!found || !c.canRead(text)) {
+			return c.Attribute
+		}
+	}
+	return ""
 }
 
 // decideForAnyone applies the settings without knowing the user, and so with only the context.

@@ -38,7 +38,7 @@ func (e Evaluation) check() error {
 	return valid.User(e.User)
 }
 
-// Evaluate decides flags in one round trip, and records in the background what the user was served.
+// Evaluate decides flags in at most one round trip, and records in the background what the user was served.
 // It sees every change that was acknowledged before the call.
 //
 // While Redis is down it answers from the last definitions that it saw. A flag for which those are not enough
@@ -77,7 +77,9 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 		} else {
 			decisions[i] = flag.decide(s)
 		}
-		decisions[i].Flag = flag.Key
+		if decisions[i].Flag = flag.Key; !expose && decisions[i].Reason == ReasonPercent {
+			decisions[i].Unusable = flag.unusable(s, decisions[i].Rule)
+		}
 		if decisions[i].Reason == ReasonUnavailable && e.Flag != "" {
 			return nil, outage
 		}
@@ -100,7 +102,7 @@ func flagsAskedFor(c *config.Config, e Evaluation) ([]*Flag, error) {
 }
 
 // read guesses that the last config still holds, and reads its version along with the facts that it
-// needs. If that fails it returns the last config, without facts.
+// needs. For one flag that needs none, the lease is enough. After a failure it returns the last config, without facts.
 func (f *Flags) read(ctx context.Context, e Evaluation) (*standing, error) {
 	for s := (&standing{user: e.User, context: e.Context, config: f.catalog.Last(), now: f.clock.Now()}); ; {
 		flags, _ := flagsAskedFor(s.config, e) // an unknown flag needs no facts
@@ -109,11 +111,15 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*standing, error) {
 			needed.add(&flags[i].FlagSettings, s)
 		}
 		var reply *redis.Cmd
-		fresh, err := f.catalog.FreshWith(ctx, func(p redis.Pipeliner) {
-			if !needed.isEmpty() {
+		var fresh *config.Config
+		var err error
+		if needed.isEmpty() && e.Flag != "" { // a client that asks for all may have just been told of a change, by another server
+			fresh, err = f.catalog.Leased(ctx)
+		} else {
+			fresh, err = f.catalog.FreshWith(ctx, func(p redis.Pipeliner) {
 				reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User)
-			}
-		})
+			})
+		}
 		if err == nil && fresh != s.config {
 			s.config = fresh
 			continue

@@ -29,6 +29,8 @@ type Experiment struct {
 	Arms     []Arm         `json:"arms" doc:"The first is the control: those without the flag or, at 100%, the first variant."`
 	Mismatch bool          `json:"mismatch" doc:"The sizes do not fit the percentage and the weights, so the results may be biased."`
 	Groups   []ArmsOfValue `json:"groups,omitempty" doc:"With by: the ten largest values, then the others together, then users without a value."`
+	// Impact is all variants together against the control, and says which users were compared.
+	Impact Impact `json:"-"`
 }
 
 // Arm is the users who were given one value.
@@ -42,8 +44,9 @@ type Arm struct {
 
 // ArmsOfValue is an experiment among the users with one value of a property.
 type ArmsOfValue struct {
-	Value string `json:"value" doc:"(other) and (none) come last."`
-	Arms  []Arm  `json:"arms"`
+	Value string          `json:"value"`
+	Kind  props.GroupKind `json:"kind" enum:"value,other,none"`
+	Arms  []Arm           `json:"arms"`
 }
 
 const followedDays = 30
@@ -55,7 +58,7 @@ type outcomes [followedDays + 1]struct{ users, did int }
 func (f *Flags) Experiment(ctx context.Context, q ExperimentQuery) (Experiment, error) {
 	impact, err := f.Impact(ctx, q.ImpactQuery)
 	if err != nil || impact.Stretch == 0 {
-		return Experiment{Arms: []Arm{}}, err
+		return Experiment{Arms: []Arm{}, Impact: impact}, err
 	}
 	flag, err := f.Revision(ctx, q.Flag, impact.Stretch)
 	c, stretch := f.catalog.Last(), impact.Stretches[slices.IndexFunc(impact.Stretches, func(s Stretch) bool { return s.Revision == impact.Stretch })]
@@ -70,10 +73,10 @@ func (f *Flags) Experiment(ctx context.Context, q ExperimentQuery) (Experiment, 
 		}
 	}
 	if err != nil {
-		return Experiment{}, err
+		return Experiment{Impact: impact}, err
 	}
 	byCode, err := f.followArms(ctx, t, events.SeriesOf(c, impact.Event), by)
-	found := Experiment{Arms: t.compare(slices.Collect(maps.Values(byCode)), nil)}
+	found := Experiment{Arms: t.compare(slices.Collect(maps.Values(byCode)), nil), Impact: impact}
 	var sizes []int
 	var shares []float64
 	for _, a := range found.Arms {
@@ -182,7 +185,6 @@ func (f FlagSettings) shareOf(a arm) float64 {
 }
 
 func (t trial) byValue(property string, values *props.Values, byCode map[props.Code][]outcomes) (groups []ArmsOfValue) {
-	const mostGroups = 10
 	has := func(texts ...string) rule.Rule { return rule.Rule{Op: props.Op, Name: property, Values: texts} }
 	size := func(code props.Code) (users int) {
 		for i := range byCode[code] {
@@ -193,17 +195,17 @@ func (t trial) byValue(property string, values *props.Values, byCode map[props.C
 	var named []string
 	var others [][]outcomes
 	for _, code := range slices.SortedFunc(maps.Keys(byCode), func(a, b props.Code) int { return cmp.Or(size(b)-size(a), int(a)-int(b)) }) {
-		if text := values.Text(code); text != "" && len(named) < mostGroups {
-			named, groups = append(named, text), append(groups, ArmsOfValue{text, t.compare([][]outcomes{byCode[code]}, new(has(text)))})
+		if text := values.Text(code); text != "" && len(named) < props.MostGroups {
+			named, groups = append(named, text), append(groups, ArmsOfValue{text, props.OneValue, t.compare([][]outcomes{byCode[code]}, new(has(text)))})
 		} else if code != 0 {
 			others = append(others, byCode[code])
 		}
 	}
 	if others != nil {
-		groups = append(groups, ArmsOfValue{"(other)", t.compare(others, new(rule.AllOf(has(), rule.Not(has(named...)))))})
+		groups = append(groups, ArmsOfValue{props.OtherValuesText, props.OtherValues, t.compare(others, new(rule.AllOf(has(), rule.Not(has(named...)))))})
 	}
 	if byCode[0] != nil {
-		groups = append(groups, ArmsOfValue{"(none)", t.compare([][]outcomes{byCode[0]}, new(rule.Not(has())))})
+		groups = append(groups, ArmsOfValue{props.NoValueText, props.NoValue, t.compare([][]outcomes{byCode[0]}, new(rule.Not(has())))})
 	}
 	return groups
 }

@@ -46,15 +46,20 @@ func (s *standing) inContext(attribute string) (text string, found bool) {
 	return "", false
 }
 
+func (s *standing) attribute(name string) (text string, found bool) {
+	if text, found = s.inContext(name); !found && s.facts != nil {
+		text, found = s.facts.properties[name]
+	}
+	return text, found
+}
+
 func (s *standing) meets(c Condition) (holds, isKnown bool) {
 	if c.Op == audienceOp {
 		return s.facts != nil && slices.ContainsFunc(c.Values, func(id string) bool { return slices.Contains(s.facts.audiences, id) }) != c.Negate, s.facts != nil
 	}
-	text, found := s.inContext(c.Attribute)
+	text, found := s.attribute(c.Attribute)
 	if !found && s.facts == nil && (c.Attribute == "targetingKey" || props.Section.Has(s.config, c.Attribute)) {
 		return false, false
-	} else if !found && s.facts != nil {
-		text, found = s.facts.properties[c.Attribute]
 	}
 	return (found && c.fits(text)) != c.Negate, true
 }

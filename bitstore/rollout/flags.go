@@ -34,7 +34,7 @@ type Flag struct {
 
 const maxFlags = 500
 
-var flagSection = &config.Section[Flag]{Name: "flag", Remembered: true, Series: exposureSeries, Forget: Flag.without}
+var flagSection = &config.Section[Flag]{Name: "flag", Leased: true, Remembered: true, Series: exposureSeries, Forget: Flag.without}
 
 // liveFlags yields the flags that are not archived, by key. They are shared: do not modify them.
 func liveFlags(c *config.Config) iter.Seq[*Flag] {

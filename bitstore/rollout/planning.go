@@ -82,29 +82,42 @@ type Staleness struct {
 
 // Stale lists the flags that have been the same for everyone at 100%, or have not been evaluated, for 30 days.
 func (f *Flags) Stale(ctx context.Context) ([]Staleness, error) {
-	const days = 30
 	c, err := f.catalog.Fresh(ctx)
 	if err != nil {
 		return nil, err
 	}
-	stale, since := []Staleness{}, f.clock.Today()-days
+	stale := []Staleness{}
 	for flag := range liveFlags(c) {
-		first, err := f.Revision(ctx, flag.Key, 1)
-		began, unread := f.Revision(ctx, flag.Key, flag.Stretch)
-		var served civil.Run
-		if err = cmp.Or(err, unread); err == nil && civil.DayOf(first.ChangedAt) <= since {
-			served, _, err = series.AnyOf(series.Exposure(flag.Key, 0, true), series.Exposure(flag.Key, 0, false)).Extent(ctx, f.space, calendar.Span(since+1, since+days))
-		}
-		switch {
-		case err != nil:
+		if why, err := f.whyStale(ctx, flag); err != nil {
 			return nil, err
-		case civil.DayOf(began.ChangedAt) <= since && len(flag.Rules) == 0 && flag.decideForAnyone(&standing{}).On:
-			stale = append(stale, Staleness{flag.Key, "everyone"})
-		case civil.DayOf(first.ChangedAt) <= since && served.End == 0:
-			stale = append(stale, Staleness{flag.Key, "not_evaluated"})
+		} else if why != "" {
+			stale = append(stale, Staleness{flag.Key, why})
 		}
 	}
 	return stale, nil
+}
+
+func (f *Flags) whyStale(ctx context.Context, flag *Flag) (why string, err error) {
+	const days = 30
+	since := f.clock.Today() - days
+	isOld := func(revision int) bool {
+		earlier := *flag
+		if revision < flag.Revision && civil.DayOf(flag.ChangedAt) > since && err == nil {
+			earlier, err = f.Revision(ctx, flag.Key, revision)
+		}
+		return err == nil && civil.DayOf(earlier.ChangedAt) <= since
+	}
+	if len(flag.Rules) == 0 && flag.decideForAnyone(&standing{}).On && isOld(flag.Stretch) {
+		return "everyone", nil
+	}
+	if !isOld(1) {
+		return "", err
+	}
+	served, _, err := series.AnyOf(series.Exposure(flag.Key, 0, true), series.Exposure(flag.Key, 0, false)).Extent(ctx, f.space, calendar.Span(since+1, since+days))
+	if served.End == 0 {
+		return "not_evaluated", err
+	}
+	return "", err
 }
 
 // ChangesIn returns the revisions of all flags that changed who gets them within some days. It looks at the latest 100 of each.

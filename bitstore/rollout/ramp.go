@@ -150,6 +150,19 @@ func (f *Flags) Ramp(ctx context.Context, key string) (Ramp, error) {
 	return rampIn(c, key)
 }
 
+// RampStates returns, by key, the state of each flag's ramp.
+func (f *Flags) RampStates(ctx context.Context) (map[string]RampState, error) {
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	states := map[string]RampState{}
+	for _, entry := range rampSection.In(c) {
+		states[entry.Name] = entry.Value.State
+	}
+	return states, nil
+}
+
 // PlanRamp replaces a flag's ramp. Sending its plan again changes nothing, so a repeated call cannot undo a stop.
 func (f *Flags) PlanRamp(ctx context.Context, key string, plan RampPlan) (r Ramp, err error) {
 	plan.Guardrails = append([]Guardrail{}, plan.Guardrails...)

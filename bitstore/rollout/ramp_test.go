@@ -221,3 +221,20 @@ func TestARampStaysWithItsRule(t *testing.T) {
 	Same(t, "moved, edited, removed", []int{ruleAfter("ios", "android"), ruleAfter("ios", "Android"), ruleAfter("web", "ios")}, []int{2, 2, 0})
 	Refused(t, ErrOf(w.Flags.Ramp(ctx, "f")), bitstore.NotFound, "no ramp")
 }
+
+func TestARampStandsStillWhileRedisIsDown(t *testing.T) {
+	server, clock := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always"), redistest.NewClock("2026-01-01T09:00:00Z")
+	w := &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: server.URL(), Shards: 1, Now: clock.Now})}
+	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
+	Must(w.Flags.PlanRamp(ctx, "f", rampOf(1, 1, 5, 25, 100)))
+	server.Kill()
+	clock.Advance(9 * time.Hour)
+	Refused(t, w.Flags.AdvanceRamps(ctx), bitstore.Unavailable, "")
+	server.Restart(t)
+	Eventually(t, "an answer", func() bool { return w.Ping(ctx) == nil })
+	Same(t, "after the outage", rampStanding(w), "running, step 1, 1%, revision 2")
+	for range 2 {
+		Check(w.Flags.AdvanceRamps(ctx))
+	}
+	Same(t, "the steps that were missed are not made up", rampStanding(w), "running, step 2, 5%, revision 3")
+}

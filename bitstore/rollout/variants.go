@@ -61,9 +61,12 @@ func normalisedVariants(variants []Variant, off json.RawMessage) (all []Variant,
 		off = json.RawMessage(empty)
 	}
 	check := func(value json.RawMessage) json.RawMessage {
-		if empty == "" || emptyLike(value) != empty || len(value) > maxValueBytes {
-			err = cmp.Or(err, fault.Input("variants", "variant_value_unusable", "the variants and the off value need JSON values of one type, each of at most 8 KiB; %.60s does not fit", value))
+		switch {
+		case emptyLike(value) == "" || len(value) > maxValueBytes:
+			err = cmp.Or(err, fault.Input("variants", "variant_value_unusable", "%.60s is not a JSON value of at most 8 KiB, other than null", value))
 			return nil
+		case emptyLike(value) != empty:
+			err = cmp.Or(err, fault.Input("variants", "variant_types_differ", "the variants and the off value must be of one type, and %.60s and %.60s are not", variants[0].Value, value))
 		}
 		return json.RawMessage(codec.Encode(value))
 	}

@@ -49,18 +49,19 @@ func Unescape(cell string) string {
 
 const userColumn = "user"
 
-// signedColumns hold numbers of ours, whose minus is no formula.
-var signedColumns = []string{"spent", "removed", "phi", "effect", "mix", "rate", "excess", "difference", "low", "high"}
-
 // Writer writes a header and then rows. A column headed "user" holds IDs, which an import reads back exactly.
 type Writer struct {
 	csv    *csv.Writer
 	header []string
+	signed []string
 	row    []string
 }
 
-// NewWriter returns a Writer that buffers until [Writer.Flush].
-func NewWriter(w io.Writer) *Writer { return &Writer{csv: csv.NewWriter(w)} }
+// NewWriter returns a Writer that buffers until [Writer.Flush]. The columns named in signed hold numbers of ours,
+// whose minus is no formula.
+func NewWriter(w io.Writer, signed ...string) *Writer {
+	return &Writer{csv: csv.NewWriter(w), signed: signed}
+}
 
 // Row writes one row.
 func (w *Writer) Row(cells ...string) error {
@@ -69,7 +70,7 @@ func (w *Writer) Row(cells ...string) error {
 		switch {
 		case i < len(w.header) && w.header[i] == userColumn:
 			w.row = append(w.row, escapeID(cell))
-		case i < len(w.header) && slices.Contains(signedColumns, w.header[i]):
+		case i < len(w.header) && slices.Contains(w.signed, w.header[i]):
 			w.row = append(w.row, cell)
 		default:
 			w.row = append(w.row, escape(cell))

@@ -19,7 +19,7 @@ type Section[T any] struct {
 	Upgraded map[string]T
 	// Remembered keeps a copy on the server's disk, for starting while Redis is down. Never set it for secrets.
 	Remembered bool
-	// Leased lets check-ins use the entries without asking Redis each time. A change then takes some milliseconds longer.
+	// Leased lets check-ins and evaluations use the entries without asking Redis each time. A change then takes some milliseconds longer.
 	Leased bool
 	// Series names the series of days that an entry owns.
 	Series func(name string, entry *T) []string

@@ -48,7 +48,7 @@ type Stored struct {
 }
 
 // Section has every property, by name.
-var Section = &config.Section[Stored]{Name: "property", Remembered: true}
+var Section = &config.Section[Stored]{Name: "property", Leased: true, Remembered: true}
 
 // Kinds are the package's keys.
 var Kinds keyspace.Kinds

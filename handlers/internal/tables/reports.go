@@ -94,7 +94,7 @@ func Funnel(r report.FunnelReport, part string) Table {
 
 // Drivers is all that was tried, the strongest first.
 func Drivers(r report.DriversReport) Table {
-	head := []string{"event", "days", "did", "did_stayed", "did_not", "did_not_stayed", "did_rate", "did_not_rate", "phi", "clear"}
+	head := []string{"event", "days", "did", "did_stayed", "did_not", "did_not_stayed", "did_rate", "did_not_rate", signed + "phi", "clear"}
 	return ofReport(head, r, r.By, r.Groups, report.DriversGroup.Parts, func(r report.DriversReport) [][]string {
 		return each(r.Drivers, func(d report.Driver) []string {
 			return append(row(d.Event, d.Days, d.Did.Newcomers, d.Did.Stayed, d.DidNot.Newcomers, d.DidNot.Stayed),
@@ -105,7 +105,7 @@ func Drivers(r report.DriversReport) Table {
 
 // Change is the causes of a rise or a fall.
 func Change(r report.ChangeReport) Table {
-	head := []string{"property", "value", "earlier_base", "earlier_users", "later_base", "later_users", "effect", "mix", "rate", "excess"}
+	head := []string{"property", "value", "earlier_base", "earlier_users", "later_base", "later_users", signed + "effect", signed + "mix", signed + "rate", signed + "excess"}
 	return of(head, r.Causes, func(c report.Cause) []string {
 		return slices.Concat([]string{c.Property}, row(c.Value, c.Earlier.Base, c.Earlier.Users, c.Later.Base, c.Later.Users),
 			[]string{decimal(c.Effect), decimal(c.Mix), decimal(c.Rate), decimal(c.Excess)})

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -23,10 +24,20 @@ const ContentType = "text/csv; charset=utf-8"
 // Table writes itself. All that can refuse the request has happened before it is called.
 type Table func(io.Writer) error
 
+// signed marks the heading of a column of numbers that may be negative.
+const signed = "±"
+
 func of[T any](head []string, items []T, row func(T) []string) Table {
+	var names, signedNames []string
+	for _, heading := range head {
+		name, isSigned := strings.CutPrefix(heading, signed)
+		if names = append(names, name); isSigned {
+			signedNames = append(signedNames, name)
+		}
+	}
 	return func(out io.Writer) error {
-		w := sheet.NewWriter(out)
-		err := w.Row(head...)
+		w := sheet.NewWriter(out, signedNames...)
+		err := w.Row(names...)
 		for i := 0; i < len(items) && err == nil; i++ {
 			err = w.Row(row(items[i])...)
 		}

@@ -14,6 +14,7 @@ type Chart struct {
 	Series  []Series
 	Bars    bool // stacked bars instead of lines
 	Percent bool
+	Band    bool // the second and third series are the ends of an interval around the first
 	Marks   []Mark
 }
 
@@ -44,11 +45,12 @@ type Payload struct {
 	Links  [][]string `json:"links"`
 	Marks  []int      `json:"marks,omitempty"`
 	Unit   string     `json:"unit"`
+	Band   bool       `json:"band,omitempty"`
 }
 
 // Payload returns the chart for the script. It travels as JSON, never as script, so labels stay text.
 func (c Chart) Payload() Payload {
-	var p Payload
+	p := Payload{Band: c.Band}
 	if c.Percent {
 		p.Unit = "%"
 	}

@@ -30,6 +30,12 @@ for (const part of document.querySelectorAll("[data-submit]")) {
   part.addEventListener("change", ({ target }) => target.form.requestSubmit());
 }
 
+// What a form has chosen goes away once the form says something else, so that nobody acts on the old choice.
+for (const form of document.querySelectorAll("form.governs")) {
+  form.addEventListener("input", () => (form.nextElementSibling.hidden = true));
+  form.addEventListener("reset", () => (form.nextElementSibling.hidden = false));
+}
+
 // The second click of a double click would land on whatever the next page has in that place.
 addEventListener("click", (click) => click.detail > 1 && click.target.closest("form button:not([type=button])") && click.preventDefault(), true);
 

@@ -10,7 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/internal/redistest"
-	"github.com/punchcard-app/punchcard/views"
+	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 type dashboardPage struct {
@@ -28,18 +28,18 @@ func everyPage(s *site) []dashboardPage {
 	top := must(s.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 150, Limit: 1}))[0].User
 	player := must(must(s.Audiences.Select(ctx, bitstore.Rule{Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen})).Page(ctx, bitstore.Page{}))[0].ID
 	pages := []dashboardPage{
-		{"overview", "/", 2}, {"users", "/users?q=e", 0}, {"user", views.UserLink(top, "day", "2026-01-13"), 0},
+		{"overview", "/", 2}, {"users", "/users?q=e", 0}, {"user", ui.UserLink(top, "day", "2026-01-13"), 0},
 		{"months", "/users/months?users=" + top, 0}, {"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
 		{"active", "/active", 1}, {"trailing", "/trailing", 2}, {"retention", "/retention", 1},
 		{"lifecycle", "/lifecycle", 1}, {"stickiness", "/stickiness", 1}, {"online", "/online", 1},
 		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},
-		{"members", views.MembersLink(bitstore.Rule{Op: bitstore.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
+		{"members", ui.MembersLink(bitstore.Rule{Op: bitstore.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
 		{"flag", "/flags/streak-reminder?user=ada", 1}, {"flag-new", "/flags/new-homepage", 0},
 		{"flag-rules", "/flags/paywall", 1}, {"flag-ramp", "/flags/new-player?steps=5", 1}, {"experiment", "/flags/paywall/impact?by=platform", 2},
 		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0}, {"inspector", "/storage/inspector?user=" + top, 0},
 		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
 		{"programs", "/programs", 0}, {"program", "/programs/report?program=festival", 2}, {"program-form", "/programs/edit?program=festival", 0},
-		{"program-user", views.UserLink(player, "program", "festival"), 0},
+		{"program-user", ui.UserLink(player, "program", "festival"), 0},
 		{"points", "/points", 2}, {"statement", "/user/statement?id=" + player, 0}, {"webhook", "/webhook", 0},
 		{"funnel", "/funnel?steps=lesson+finished&steps=shared&steps=purchase&by=channel", 2}, {"drivers", "/drivers?by=platform", 0}, {"change", "/change", 0},
 		{"by", "/retention?by=channel", 2}, {"views", "/views?page=/active", 0}, {"properties", "/properties", 0}, {"values", "/properties/values?name=channel", 0},

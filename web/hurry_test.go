@@ -184,3 +184,13 @@ func TestAnEndedSessionInABrowser(t *testing.T) {
 	b.sees("was not carried out")
 	same(t, "the name", b.valueOf("name"), "winners")
 }
+
+func TestBackDoesNotOfferAnAdjustmentAgain(t *testing.T) {
+	b := signedIn(t)
+	b.open("/user?id=ada&day=2026-01-12")
+	b.fill("[name=points]", "50")
+	b.fill("[name=points_reason]", "goodwill")
+	b.click("Adjust")
+	b.back("Adjust")
+	same(t, "the fields", b.valueOf("points")+b.valueOf("points_reason"), "")
+}

@@ -13,7 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/webhook"
-	"github.com/punchcard-app/punchcard/views"
+	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 func TestCheckingInAUserWhoWasNeverSeen(t *testing.T) {
@@ -78,8 +78,8 @@ func TestAListsDownloadHasItsColumnsAndItsName(t *testing.T) {
 	operator, saved := s.staff(bitstore.Operator), must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: `五月/"VIP"`, Users: []string{"ada"}}))
 	const all = "user,current_streak,longest_streak,total_days,points,last_day\nada,0,2,2,0,2026-01-13\n"
 	for path, want := range map[string]string{
-		"/repair": "streaks-broken-on-2026-01-14.csv", views.MembersLink(saved.Users()): "五月-VIP.csv",
-		views.MembersLink(bitstore.Rule{Op: bitstore.OpDid, Name: "checkin", Last: 7}): "users-who-checked-in-in-the-last-7-days.csv",
+		"/repair": "streaks-broken-on-2026-01-14.csv", ui.MembersLink(saved.Users()): "五月-VIP.csv",
+		ui.MembersLink(bitstore.Rule{Op: bitstore.OpDid, Name: "checkin", Last: 7}): "users-who-checked-in-in-the-last-7-days.csv",
 	} {
 		got := operator.open(path).follow("Download CSV")
 		_, disposition, err := mime.ParseMediaType(got.header.Get("Content-Disposition"))

@@ -72,12 +72,15 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	s.expect("GET flags/f", "", 200, `{"description":"mine","rules":[{"percent":100}],"variants":[{"key":"blue","value":"blue"}],"off_value":""}`)
 	flag = admin.open(flag.path).press("Save").shows("Saved as revision 3")
 	flag.press("Explain", "user", "ada", "context", `{"app_version":"2.3.1","platform":"android"}`).shows("Rule 1 applies to them", "They get the variant blue")
-	flag.press("Explain", "user", "ada", "context", `{"app_version":"2.4.0.1","platform":"android"}`).shows("asks for app_version, which is missing or cannot be read")
+	flag.press("Explain", "user", "ada", "context", `{"app_version":"2.4.0.1","platform":"android"}`).shows("No rule applies, because of app_version=?", "missing or unreadable")
+	flag.press("Explain", "user", "ada", "context", `{"app_version":"2.4","platform":"Android"}`).shows(`because of platform="Android"`)
 	flag.press("Explain", "user", "ada", "context", "2.3").shows("not a JSON object")
 
 	flag = flag.press("Save", "rule_percent0", "0").press("Start the ramp", "steps", "5, 1").shows("higher percentage").
-		press("Start the ramp", "steps", "1% → 5%，100", "steps.hours", "1 2", "steps.users", "1 000").shows("Under way", "5%, at least 2 hours, at least 1,000 users", "It waits for data")
+		press("Start the ramp", "steps", "1, 5", "guard1", "buy").shows("a crash rises").
+		press("Start the ramp", "is_bad1", "false", "steps", "1% → 5%，100", "steps.hours", "1 2", "steps.users", "1 000").shows("Under way", "5%, at least 2 hours, at least 1,000 users", "It waits for data")
 	admin.open("/flags").shows("Under way")
+	admin.open(flag.path).press("Start the ramp").shows("already has this ramp")
 	otherTab = admin.open(flag.path)
 	flag.press("Take the next step now")
 	otherTab.press("Take the next step now").shows("changed while this page was open")

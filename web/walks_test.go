@@ -7,15 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/sample"
-	"github.com/punchcard-app/punchcard/views"
+	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // onSample returns a browser that has signed in to the demo's data.
@@ -142,7 +141,7 @@ func TestImportWalk(t *testing.T) {
 	b.click("Import 2 rows")
 	await("Imported 2 new user-days")
 
-	b.open(views.UserLink("张三"))
+	b.open(ui.UserLink("张三"))
 	b.click("Erase this user")
 	b.sees("2 check-ins")
 	b.screenshot("confirm")

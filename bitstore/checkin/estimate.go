@@ -14,7 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
-// Estimate is what some rules would have given over 30 days of real history. It is exact for that history.
+// Estimate is what some rules would have given over some days of real history. It is exact for that history.
 // It counts freezes that are earned, and no make-ups or purchases.
 type Estimate struct {
 	Event   string    `json:"event" doc:"Whose history it is."`
@@ -43,8 +43,8 @@ func (c *Cost) add(other Cost) {
 
 const estimatedDays = 30
 
-// Estimate applies a program's rules, apart from its dates, to the last 30 days that have data of an event,
-// such as checkin or checkin:KEY. The program need not be saved.
+// Estimate applies a program's rules to the last 30 days that have data of an event, such as checkin or checkin:KEY.
+// A shorter campaign gets as many whole days as it lasts, unless the history is its own. The program need not be saved.
 func (ps *Programs) Estimate(ctx context.Context, rules Program, event string) (Estimate, error) {
 	e, rules := ps.e, rules.Normalised()
 	cfg, err := e.catalog.Fresh(ctx)
@@ -64,7 +64,11 @@ func (ps *Programs) Estimate(ctx context.Context, rules Program, event string) (
 		candidates = append(candidates, present.Program)
 	}
 	history, _, err := events.SeriesOf(cfg, event).Extent(ctx, e.space, events.Kept(cfg, event, e.clock.Today()))
-	result.From, result.To = max(history.Start, history.End-estimatedDays+1), history.End
+	days := civil.Day(estimatedDays)
+	if length := rules.To - rules.From + 1; rules.From != 0 && rules.To != 0 && length < days && event != rules.Days() {
+		days, history.End = length, max(min(history.End, e.clock.Today()-1), history.Start)
+	}
+	result.From, result.To = max(history.Start, history.End-days+1), history.End
 	if !result.Carried {
 		history.Start = result.From
 	}

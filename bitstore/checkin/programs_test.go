@@ -310,3 +310,13 @@ func TestAGrantNamesItsProgramAndPrize(t *testing.T) {
 	}))
 	Same(t, "grants", got, []string{"p 10 1 ", "p 10 0 cup"})
 }
+
+func TestAShortCampaignIsCostedOverItsOwnLength(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
+	w.Load("checkin", "ada 2026-01-01..2026-01-19", "bob 2026-01-01..2026-01-14", "bob 2026-01-20")
+	p := checkin.NewProgram("week")
+	p.From, p.To, p.Milestones = Day("2026-02-06"), Day("2026-02-12"), []checkin.Milestone{{Days: 7, Total: true, Prize: "mug"}}
+	got := Must(w.Programs.Estimate(ctx, p, "checkin"))
+	Same(t, "the days", []bitstore.Day{got.From, got.To}, []bitstore.Day{Day("2026-01-13"), Day("2026-01-19")})
+	Same(t, "the cost", got.New, checkin.Cost{Users: 2, Checkins: 9, Points: 90, Prizes: map[string]int{"mug": 1}})
+}

@@ -2,8 +2,10 @@ package rollout
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/twmb/murmur3"
 )
@@ -36,8 +38,8 @@ type Decision struct {
 	Rule     int     `json:"rule,omitempty" doc:"With percent: the rule that gave the percentage, counted from 1. Without it, that was the flag's own."`
 	Variant  string  `json:"variant,omitempty" doc:"If the flag has variants: the user's, or off."`
 	Value    string  `json:"value,omitempty" doc:"With variant: its value, as JSON."`
-	// Unusable is set only by [Flags.Explain].
-	Unusable string `json:"unusable,omitempty" doc:"The first attribute that the rules asked for and that was missing or unreadable."`
+	// Unmet is set only by [Flags.Explain].
+	Unmet string `json:"unmet,omitempty" doc:"Why rules were passed over: attribute=value, or attribute=? if it is missing or unreadable."`
 }
 
 // rolloutStep places a user among 10,000 steps. Its hundreds are Unleash's bucket less one, so a whole
@@ -106,15 +108,22 @@ rules:
 	return 0, true
 }
 
-// unusable returns the first attribute that is missing or unreadable, in the rules up to the one that decided.
-func (f FlagSettings) unusable(s *standing, decided int) string {
-	f.Rules = f.Rules[:cmp.Or(decided, len(f.Rules))]
-	for c := range f.conditions {
-		if text, found := s.attribute(c.Attribute); c.Op != audienceOp && (!found || !c.canRead(text)) {
-			return c.Attribute
+// unmet names what failed first in each rule before the one that decided.
+func (f FlagSettings) unmet(s *standing, decided int) string {
+	var causes []string
+	for _, r := range f.Rules[:cmp.Or(decided, len(f.Rules)+1)-1] {
+		at := slices.IndexFunc(r.Conditions, func(c Condition) bool { holds, isKnown := s.meets(c); return isKnown && !holds })
+		c := r.Conditions[at]
+		switch text, found := s.attribute(c.Attribute); {
+		case c.Op == audienceOp:
+			causes = appendNew(causes, audienceOp)
+		case found && c.canRead(text):
+			causes = appendNew(causes, fmt.Sprintf("%s=%.60q", c.Attribute, text))
+		default:
+			causes = appendNew(causes, c.Attribute+"=?")
 		}
 	}
-	return ""
+	return strings.Join(causes, ", ")
 }
 
 // decideForAnyone applies the settings without knowing the user, and so with only the context.

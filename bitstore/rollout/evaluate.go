@@ -78,7 +78,7 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 			decisions[i] = flag.decide(s)
 		}
 		if decisions[i].Flag = flag.Key; !expose && decisions[i].Reason == ReasonPercent {
-			decisions[i].Unusable = flag.unusable(s, decisions[i].Rule)
+			decisions[i].Unmet = flag.unmet(s, decisions[i].Rule)
 		}
 		if decisions[i].Reason == ReasonUnavailable && e.Flag != "" {
 			return nil, outage

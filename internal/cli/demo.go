@@ -12,7 +12,8 @@ import (
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 	"github.com/punchcard-app/punchcard/internal/sample"
-	"github.com/punchcard-app/punchcard/views"
+	"github.com/punchcard-app/punchcard/views/checkinui"
+	"github.com/punchcard-app/punchcard/views/ui"
 	"github.com/punchcard-app/punchcard/web"
 )
 
@@ -50,7 +51,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		screen := views.Link(views.ScreenPath, "program", sample.Campaign) + "#token=" + token.Token
+		screen := ui.Link(checkinui.ScreenPath, "program", sample.Campaign) + "#token=" + token.Token
 		config := web.Config{Config: handlers.Config{Store: store, DemoToken: rand.Text(), DemoScreen: screen}}
 		fmt.Printf("The Punchcard demo is ready. Its data is a sample, and is not kept. This link signs you in:\n\n  %s/signin?token=%s\n\n", origin, config.DemoToken)
 		fmt.Printf("Or try the API:\n\n  curl -X POST -H 'Authorization: Bearer %s' %s/api/v1/users/ada/checkins\n\n", key, origin)

@@ -13,7 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/internal/words"
-	"github.com/punchcard-app/punchcard/views"
+	"github.com/punchcard-app/punchcard/views/upkeepui"
 )
 
 type importCommand struct {
@@ -75,10 +75,10 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 		fmt.Printf("With each event counted on its own, that is %d records.\n", s.UserDays)
 	}
 	if s.Expired > 0 {
-		fmt.Println(views.ExpiredRows(words.English, s))
+		fmt.Println(upkeepui.ExpiredRows(words.English, s))
 	}
 	for _, event := range s.NoProgram {
-		fmt.Println(views.NoProgram(words.English, event))
+		fmt.Println(upkeepui.NoProgram(words.English, event))
 	}
 	if dryRun {
 		fmt.Println(dryRunNotice)

@@ -24,6 +24,11 @@ func furnish(ctx context.Context, store *bitstore.Store, clock *clock, here []st
 		Key: "new-homepage", Settings: bitstore.FlagSettings{Description: "The redesigned home screen", Percent: 5, Allow: here[:2]},
 	})
 	note(nil, err)
+	clock.setBack(45 * 24 * time.Hour) // so that it is listed as stale
+	_, _, err = store.Flags.Save(staff, bitstore.FlagChange{
+		Key: "dark-mode", Settings: bitstore.FlagSettings{Description: "Everyone has it by now", Enabled: true, Percent: 100},
+	})
+	note(nil, err)
 	for quarter := 95; quarter > 0; quarter-- {
 		clock.setBack(time.Duration(quarter) * 15 * time.Minute)
 		hour := float64(store.Now().Hour())

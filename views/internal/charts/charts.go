@@ -82,6 +82,9 @@ func (c Chart) Payload() Payload {
 }
 
 func (c Chart) valueAxis() opts.YAxis {
+	if c.Band {
+		return opts.YAxis{}
+	}
 	if c.Percent {
 		return opts.YAxis{AxisLabel: &opts.AxisLabel{Show: opts.Bool(true), Formatter: "{value}%"}}
 	}

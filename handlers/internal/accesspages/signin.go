@@ -1,0 +1,98 @@
+package accesspages
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/words"
+	"github.com/punchcard-app/punchcard/views/accessui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) signInPage(c echo.Context) error {
+	if site.HoldsToken(c, p.DemoToken) {
+		account, err := p.Store.Accounts.Get(site.Ctx(c), site.DemoAccount)
+		return p.enter(c, account, err, p.signInForm, "")
+	}
+	return p.signInForm(c)
+}
+
+func (p *pages) signInForm(c echo.Context) error {
+	d := accessui.SignInData{Next: site.LocalPath(c.FormValue("next"))}
+	if d.IsUnsent = site.IsUnsent(d.Next); p.SignOn != nil {
+		d.SignOnLink = p.PublicURL + ui.Link(signOnPath, "next", d.Next) // there, as the provider will lead back there
+	}
+	accounts, listErr := p.Store.Accounts.List(site.Ctx(c))
+	passwords, err := p.Store.Accounts.TakesPasswords(site.Ctx(c))
+	d.HasAccounts, d.Passwords = len(accounts) > 0, passwords
+	return p.Show(c, accessui.SignIn(d), cmp.Or(listErr, err))
+}
+
+// enter ends a form that, unless err refused it, has proved who someone is.
+func (p *pages) enter(c echo.Context, account bitstore.Account, err error, page echo.HandlerFunc, message string) error {
+	if err == nil {
+		err = p.Begin(c, account)
+	}
+	return p.Finish(c, err, page, site.LocalPath(c.FormValue("next")), message)
+}
+
+func (p *pages) signIn(c echo.Context) error {
+	account, err := p.Store.Accounts.SignIn(site.Ctx(c), bitstore.SignIn{Name: c.FormValue("name"), Password: c.FormValue("password"), Address: c.RealIP()})
+	return p.enter(c, account, err, p.signInForm, "")
+}
+
+func (p *pages) signOut(c echo.Context) error {
+	return p.Finish(c, p.Sessions.Destroy(site.Ctx(c)), p.signInForm, "/signin", "")
+}
+
+func (p *pages) checkSetupLink(c echo.Context) error {
+	accounts, err := p.Store.Accounts.List(site.Ctx(c))
+	if err == nil && (len(accounts) > 0 || !site.HoldsToken(c, p.SetupToken)) {
+		err = echo.NewHTTPError(http.StatusForbidden, words.Errorf("this set-up link has been used, or is not the one that the server printed when it last started"))
+	}
+	return err
+}
+
+func (p *pages) setupPage(c echo.Context) error {
+	return p.Show(c, accessui.Setup(p.SetupToken), p.checkSetupLink(c))
+}
+
+func (p *pages) setUp(c echo.Context) error {
+	if err := p.checkSetupLink(c); err != nil {
+		return err
+	}
+	account, err := p.Store.Accounts.Create(bitstore.WithActor(site.Ctx(c), "set-up link"), bitstore.NewAccount{
+		Name: c.FormValue("name"), Password: c.FormValue("password"), Role: bitstore.Admin, OnlyIfFirst: true,
+	})
+	return p.enter(c, account, err, p.setupPage, "")
+}
+
+func (p *pages) passwordPage(c echo.Context) error { return p.Show(c, accessui.OwnAccount(), nil) }
+
+func (p *pages) changePassword(c echo.Context) error {
+	accounts, name := p.Store.Accounts, site.AccountOf(c).Name
+	account, err := accounts.SignIn(site.Ctx(c), bitstore.SignIn{Name: name, Password: c.FormValue("current"), Address: c.RealIP()})
+	if bitstore.CodeOf(err) == bitstore.Unauthorized {
+		err = fault.Input("current", "current_password_wrong", "this is not your current password")
+	}
+	if err == nil {
+		err = accounts.SetPassword(site.Ctx(c), name, c.FormValue("password"))
+	}
+	if err == nil {
+		account, err = accounts.Get(site.Ctx(c), name)
+	}
+	return p.enter(c, account, err, p.passwordPage, site.Say(c, "Your password has been changed."))
+}
+
+func (p *pages) setLanguage(c echo.Context) error {
+	tag := c.FormValue("language")
+	if tag != "" && words.Choose(tag).Tag != tag {
+		return p.Finish(c, fault.Input("language", "language_unknown", "the dashboard does not have the language %.40q", tag), p.passwordPage, "", "")
+	}
+	return p.Finish(c, p.Store.Accounts.SetLanguage(site.Ctx(c), site.AccountOf(c).Name, tag), p.passwordPage, site.LocalPath(c.FormValue("next")), "")
+}

@@ -1,0 +1,75 @@
+package activitypages
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/views/activityui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) events(c echo.Context) error {
+	events, err := p.Store.Activity.Summaries(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	if site.WantsCSV(c) {
+		return site.Download(c, "events", tables.Events(events))
+	}
+	marks, err := p.Store.Marks.List(site.Ctx(c))
+	programs, failed := p.Store.Programs.List(site.Ctx(c))
+	groups, unread := p.Store.Activity.Groups(site.Ctx(c))
+	return p.Show(c, activityui.Events(ui.Catalog{Programs: programs}, events, groups, marks), cmp.Or(err, failed, unread))
+}
+
+func (p *pages) setPassive(c echo.Context) error {
+	name, passive := c.FormValue("event"), c.FormValue("passive") == "true"
+	done := site.Say(c, "From now on, “%s” makes a user active.", name)
+	if passive {
+		done = site.Say(c, "From now on, “%s” does not make a user active.", name)
+	}
+	return p.Finish(c, p.Store.Activity.SetPassive(site.Ctx(c), name, passive), p.events, "/events", done)
+}
+
+func (p *pages) saveEventGroup(c echo.Context) error {
+	saved, _, err := p.Store.Activity.SaveGroup(site.Ctx(c), activity.EventGroup{Name: strings.TrimSpace(c.FormValue("name")), AnyOf: c.Request().Form["any_of"]})
+	return p.Finish(c, err, p.events, "/events", site.Say(c, "Saved “%s”.", saved.Name))
+}
+
+func (p *pages) deleteEvent(c echo.Context) error {
+	name := c.FormValue("event")
+	if !site.Confirmed(c) {
+		summary, err := p.Store.Activity.Summary(site.Ctx(c), name)
+		effect := site.Say(c, "This permanently removes all its history, %d {user-day|user-days}. Its users stay active on those days.", summary.UserDays)
+		if c.FormValue("group") != "" {
+			effect = site.Say(c, "Its events and their history stay.")
+		}
+		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", name), effect, "Delete the event", "/events"), err)
+	}
+	return p.Finish(c, p.Store.Activity.Delete(site.Ctx(c), name), p.events, "/events", site.Say(c, "Deleted “%s”.", name))
+}
+
+func (p *pages) deleteMark(c echo.Context) error {
+	name := c.FormValue("mark")
+	if !site.Confirmed(c) {
+		n, err := p.Store.Audiences.Count(site.Ctx(c), bitstore.Rule{Op: bitstore.OpMark, Name: name})
+		effect := site.Say(c, "This takes it from %d {user|users}. Setting it again will count as their first time.", n)
+		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", name), effect, "Delete the mark", "/events"), err)
+	}
+	return p.Finish(c, p.Store.Marks.Delete(site.Ctx(c), name), p.events, "/events", site.Say(c, "Deleted “%s”.", name))
+}
+
+func (p *pages) export(c echo.Context) error {
+	event := c.QueryParam("event")
+	table, err := tables.Export(site.Ctx(c), p.Store, event, c.QueryParam("from"), c.QueryParam("to"))
+	if err != nil {
+		return err
+	}
+	return site.Download(c, event, table)
+}

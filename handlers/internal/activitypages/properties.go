@@ -1,0 +1,50 @@
+package activitypages
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/views/activityui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) properties(c echo.Context) error {
+	declared, err := p.Store.Properties.List(site.Ctx(c))
+	known, unread := p.Store.Users.Count(site.Ctx(c))
+	all := make([]activity.Coverage, len(declared))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = p.Store.Properties.Coverage(site.Ctx(c), declared[i].Name)
+	}
+	return p.Show(c, activityui.Properties(all, known), cmp.Or(err, unread))
+}
+
+func (p *pages) propertyValues(c echo.Context) error {
+	coverage, err := p.Store.Properties.Coverage(site.Ctx(c), c.QueryParam("name"))
+	if err == nil && site.WantsCSV(c) {
+		return site.Download(c, coverage.Name, tables.Values(coverage.Values))
+	}
+	known, unread := p.Store.Users.Count(site.Ctx(c))
+	return p.Show(c, activityui.PropertyValues(coverage, known), cmp.Or(err, unread))
+}
+
+func (p *pages) declareProperty(c echo.Context) error {
+	declared, _, err := p.Store.Properties.Declare(site.Ctx(c), activity.Property{
+		Name: strings.TrimSpace(c.FormValue("name")), Keep: c.FormValue("keep"), Context: strings.TrimSpace(c.FormValue("context")),
+	})
+	return p.Finish(c, err, p.properties, "/properties", site.Say(c, "Saved “%s”.", declared.Name))
+}
+
+func (p *pages) deleteProperty(c echo.Context) error {
+	name := c.FormValue("property")
+	if !site.Confirmed(c) {
+		coverage, err := p.Store.Properties.Coverage(site.Ctx(c), name)
+		effect := site.Say(c, "This permanently removes its value from %d {user|users}.", coverage.Users)
+		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", name), effect, "Delete the property", "/properties"), err)
+	}
+	return p.Finish(c, p.Store.Properties.Delete(site.Ctx(c), name), p.properties, "/properties", site.Say(c, "Deleted “%s”.", name))
+}

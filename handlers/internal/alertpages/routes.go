@@ -1,0 +1,21 @@
+// Package alertpages serves alerts and their channels.
+package alertpages
+
+import (
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+)
+
+type pages struct{ *site.Pages }
+
+// Routes lists the pages and their forms.
+func Routes(shared *site.Pages) []site.Route {
+	p := &pages{Pages: shared}
+	return []site.Route{
+		site.Get("/alerts", bitstore.Viewer, p.alerts),
+		site.Post("/alerts/settings", bitstore.Admin, p.saveAlertSettings),
+		site.Post("/alerts/channels", bitstore.Admin, p.addChannel),
+		site.Post("/alerts/channels/test", bitstore.Admin, p.testChannel),
+		site.Post("/alerts/channels/remove", bitstore.Admin, p.removeChannel),
+	}
+}

@@ -1,0 +1,53 @@
+package audiencepages
+
+import (
+	"cmp"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/importer"
+	"github.com/punchcard-app/punchcard/views/audienceui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) audiences(c echo.Context) error {
+	catalog, err := p.Catalog(c)
+	unusable, failed := p.Store.Audiences.Unusable(site.Ctx(c))
+	return p.Show(c, audienceui.Audiences(catalog, unusable), cmp.Or(err, failed))
+}
+
+func (p *pages) uploadAudience(c echo.Context) error {
+	users, err := p.PastedUsers(c, "users", bitstore.MaxListed)
+	if err != nil {
+		return p.Finish(c, err, p.audiences, "", "")
+	}
+	if file, header, err := c.Request().FormFile("file"); err == nil {
+		defer file.Close()
+		listed, err := importer.ReadUsers(importer.File{Content: file, Size: header.Size, MaxUnpacked: 4 * site.UploadLimits[c.Path()]})
+		if err != nil {
+			return p.Finish(c, fault.OnField("file", err), p.audiences, "", "")
+		}
+		users = append(users, listed...)
+	}
+	saved, err := p.Store.Audiences.Save(site.Ctx(c), bitstore.NewAudience{Name: c.FormValue("name"), Users: users})
+	if err == nil {
+		unseen, _ := p.Unseen(c, users) // the list marks them too
+		p.Warn(c, ui.NeverSeen(p.PageContext(c), unseen))
+	}
+	return p.Finish(c, err, p.audiences, ui.MembersLink(saved.Users()), site.Say(c, "Saved the audience “%s”.", saved.Name))
+}
+
+func (p *pages) deleteAudience(c echo.Context) error {
+	audience, err := p.Store.Audiences.Get(site.Ctx(c), c.FormValue("id"))
+	if account := site.AccountOf(c); err == nil && audience.CreatedBy != account.Name && !account.Role.Includes(bitstore.Operator) {
+		return p.Finish(c, fault.Input("", "audience_of_another", "only %s, who saved it, or an operator can delete this audience", audience.CreatedBy), p.audiences, "", "")
+	}
+	if err != nil || !site.Confirmed(c) {
+		effect := site.Say(c, "Links to reports that are filtered by it will stop working. Its users and their history stay.")
+		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", audience.Name), effect, "Delete the audience", "/audiences"), err)
+	}
+	return p.Finish(c, p.Store.Audiences.Delete(site.Ctx(c), audience.ID), p.audiences, "/audiences", site.Say(c, "Deleted “%s”.", audience.Name))
+}

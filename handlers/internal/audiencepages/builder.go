@@ -1,0 +1,123 @@
+package audiencepages
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/words"
+	"github.com/punchcard-app/punchcard/views/audienceui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+const maxBuilderRows = 20
+
+func builderRows(c echo.Context) int {
+	rows := 1
+	for rows < maxBuilderRows && c.Request().Form.Has(fmt.Sprint("kind", rows)) {
+		rows++
+	}
+	return rows
+}
+
+// sendBuilder saves the rule, or leads to the address that counts it.
+func (p *pages) sendBuilder(c echo.Context) error {
+	if c.FormValue("save") == "" {
+		conditions := maps.Clone(c.Request().PostForm)
+		if rows := builderRows(c); conditions.Has("add") && rows < maxBuilderRows {
+			conditions.Set(fmt.Sprint("kind", rows), "any")
+		}
+		conditions.Del("add")
+		conditions.Del(ui.OnceField)
+		return p.Finish(c, nil, nil, "/audiences/new?"+conditions.Encode(), "")
+	}
+	rule, err := builtRule(c, builderRows(c))
+	if err != nil {
+		return p.builder(c) // which says what is wrong
+	}
+	return p.saveRule(c, rule, p.builder)
+}
+
+func (p *pages) builder(c echo.Context) error {
+	rows := builderRows(c)
+	if c.QueryParam("add") != "" {
+		rows = min(rows+1, maxBuilderRows)
+	}
+	var result *ui.MemberPage
+	rule, err := builtRule(c, rows)
+	if err == nil {
+		var size int
+		if size, err = p.Store.Audiences.Count(site.Ctx(c), rule); err == nil {
+			result = &ui.MemberPage{Rule: rule, Size: size}
+		}
+	}
+	if err := site.NoteIfFixable(c, fault.OnField("result", err)); err != nil {
+		return err
+	}
+	catalog, err := p.Catalog(c)
+	return p.Show(c, audienceui.Builder(catalog, rows, result), err)
+}
+
+func builtRule(c echo.Context, rows int) (bitstore.Rule, error) {
+	rule := bitstore.Rule{Op: cmp.Or(bitstore.Op(c.FormValue("op")), bitstore.OpAnd)}
+	for row := range rows {
+		value := func(name string) string { return c.FormValue(fmt.Sprint(name, row)) }
+		if value("kind") == "none" {
+			continue
+		}
+		condition, err := builtCondition(value)
+		if err != nil {
+			return rule, fault.Input("", "in_condition", "in condition %d, %v", row+1, err)
+		}
+		if value("not") != "" {
+			condition = bitstore.Not(condition)
+		}
+		rule.Of = append(rule.Of, condition)
+	}
+	if len(rule.Of) == 1 {
+		return rule.Of[0], nil
+	}
+	return rule, nil
+}
+
+func builtCondition(value func(name string) string) (bitstore.Rule, error) {
+	n, nErr := params.Int("n", value("n"))
+	kind := value("kind")
+	switch kind {
+	case "streak":
+		return bitstore.Rule{Op: bitstore.OpStreak, Name: value("program"), Min: n}, nErr
+	case "property":
+		if value(kind) == "" {
+			return bitstore.Rule{}, words.Errorf("choose the property")
+		}
+		return activity.Has(value(kind), site.Lines(value("values"))...), nil
+	case "mark", "audience":
+		if value(kind) == "" {
+			return bitstore.Rule{}, words.Errorf(map[string]words.Message{"mark": "choose the mark", "audience": "choose the audience"}[kind])
+		}
+		return bitstore.Rule{Op: bitstore.Op(kind), Name: value(kind)}, nil
+	}
+	from, fromErr := params.Day("from", value("from"))
+	to, toErr := params.Day("to", value("to"))
+	rule := bitstore.Did(cmp.Or(value("event"), bitstore.ActiveEvent), from, to)
+	err := cmp.Or(fromErr, toErr)
+	if err == nil && from == 0 && to == 0 {
+		rule.Last, err = params.Int("last", cmp.Or(value("last"), "7"))
+	}
+	switch kind {
+	case "every":
+		rule.Every = true
+	case "least":
+		rule.Min, err = n, cmp.Or(err, nErr)
+	case "first":
+		rule.Op = bitstore.OpFirst
+	}
+	return rule, err
+}

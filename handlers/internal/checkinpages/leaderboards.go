@@ -1,0 +1,86 @@
+package checkinpages
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/requests"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/views/checkinui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) leaderboards(c echo.Context) error {
+	boards, d := p.Store.Boards.In(programOf(c)), checkinui.BoardData{Board: cmp.Or(bitstore.Board(c.QueryParam("board")), bitstore.CurrentStreak)}
+	asked := requests.Top{Name: d.Board, Audience: c.QueryParam("audience")}
+	if site.WantsCSV(c) {
+		top, _, err := asked.List(site.Ctx(c), boards, bitstore.Page{Limit: bitstore.BoardDepth})
+		if err != nil {
+			return err
+		}
+		return site.Download(c, strings.TrimSpace("leaderboard-"+string(d.Board)+" "+programOf(c)), tables.Board(top))
+	}
+	err := site.Gather(
+		func() (err error) { d.ProgramChoice, err = p.programChoice(c); return },
+		func() (err error) { d.Page, err = site.PageOf(c); return },
+		func() (err error) { d.Audiences, err = p.Store.Audiences.List(site.Ctx(c)); return },
+		func() (err error) {
+			if d.Entries, d.Size, err = asked.List(site.Ctx(c), boards, d.Page); err == nil && asked.Audience == "" {
+				d.Size, err = boards.Size(site.Ctx(c), d.Board)
+			}
+			return
+		},
+		func() (err error) { d.LastDay, err = p.lastCheckinDay(c, d.Program); return },
+	)
+	if err == nil {
+		err = site.NoteIfFixable(c, fault.OnField("user", p.findRanks(c, &d)))
+	}
+	return p.Show(c, checkinui.Leaderboards(d), err)
+}
+
+func (p *pages) findRanks(c echo.Context, d *checkinui.BoardData) error {
+	users, err := p.PastedUsers(c, "user", site.MostAtOnce)
+	if err == nil {
+		d.Unseen, err = p.Unseen(c, users)
+	}
+	for _, user := range users {
+		if err == nil && !slices.Contains(d.Unseen, user) {
+			var found bitstore.Entry
+			if found, err = p.Store.Boards.In(programOf(c)).Rank(site.Ctx(c), d.Board, user); err == nil {
+				d.Found = append(d.Found, found)
+			}
+		}
+	}
+	return err
+}
+
+// lastCheckinDay returns the last day with a check-in, but yesterday if that is today or there is none.
+func (p *pages) lastCheckinDay(c echo.Context, program checkin.Program) (bitstore.Day, error) {
+	yesterday := p.Store.Today() - 1
+	if live, err := p.Store.Boards.In(program.Key).Size(site.Ctx(c), bitstore.CurrentStreak); err != nil || live > 0 {
+		return yesterday, err // without reading the counters of all history
+	}
+	checkins, err := p.Store.Activity.Summary(site.Ctx(c), program.Days())
+	return min(cmp.Or(checkins.LastDay, yesterday), yesterday), err
+}
+
+// checkinList leads to those who checked in on every day of a range, or on at least so many.
+func (p *pages) checkinList(c echo.Context) error {
+	from, fromErr := params.Day("from", c.QueryParam("from"))
+	to, toErr := params.Day("to", c.QueryParam("to"))
+	least, err := params.Int("min", c.QueryParam("min"))
+	rule := bitstore.Did(checkin.NewProgram(programOf(c)).Days(), from, to)
+	rule.Min, rule.Every = least, least == 0
+	if err = cmp.Or(fromErr, toErr, err); err == nil {
+		_, err = p.Store.Audiences.Count(site.Ctx(c), rule)
+	}
+	return p.Finish(c, err, p.leaderboards, ui.MembersLink(rule), "")
+}

@@ -1,0 +1,116 @@
+package checkinpages
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/api"
+	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/httperr"
+	"github.com/punchcard-app/punchcard/internal/words"
+	"github.com/punchcard-app/punchcard/views/checkinui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+// screen serves the frame of the check-in page. The token comes after the # of its address, which browsers
+// never send, so its script has to fetch the content.
+func (p *pages) screen(c echo.Context) error {
+	header, ancestors := c.Response().Header(), strings.Join(append([]string{"'self'"}, p.Store.Origins(site.Ctx(c))...), " ")
+	header.Set("Content-Security-Policy", strings.Replace(header.Get("Content-Security-Policy"), "frame-ancestors 'none'", "frame-ancestors "+ancestors, 1))
+	header.Set("Referrer-Policy", "no-referrer")
+	return p.renderScreen(c, http.StatusOK, checkinui.ScreenFrame())
+}
+
+func (p *pages) renderScreen(c echo.Context, status int, part templ.Component) error {
+	shell := &ui.Shell{Language: words.Choose(c.QueryParam("lang"), c.Request().Header.Get("Accept-Language")), Now: p.Store.Now()}
+	html, err := templ.ToGoHTML(ui.WithShell(site.Ctx(c), shell), part)
+	if err != nil {
+		return err
+	}
+	return c.HTML(status, string(html))
+}
+
+// screenContent does what a button asks for, if anything, and shows how the token's user stands after that.
+func (p *pages) screenContent(c echo.Context) error {
+	var d checkinui.ScreenData
+	user, err := p.Store.Tokens.Verify(site.Ctx(c), api.Bearer(c.Request()))
+	if err == nil && c.Request().Method == http.MethodPost {
+		c.SetRequest(c.Request().WithContext(enduser.With(site.Ctx(c), user)))
+		if d.Refusal = p.actOnScreen(c, user, &d); !slices.Contains([]bitstore.Code{bitstore.Invalid, bitstore.Forbidden}, bitstore.CodeOf(d.Refusal)) {
+			err = d.Refusal
+		}
+	}
+	return p.showScreen(c, user, d, err)
+}
+
+func (p *pages) actOnScreen(c echo.Context, user string, d *checkinui.ScreenData) error {
+	checkins := p.Store.Checkins.In(programOf(c))
+	if order := c.QueryParam("freeze"); order != "" {
+		_, err := checkins.BuyFreeze(site.Ctx(c), user, order)
+		d.Bought = err == nil
+		return err
+	}
+	date, err := params.Day("date", c.QueryParam("date"))
+	in := bitstore.Checkin{User: user, Date: date, Source: "check-in page"}
+	if err = cmp.Or(err, enduser.MayCheckIn(site.Ctx(c), p.Store, programOf(c), in)); err == nil {
+		d.Receipt, err = checkins.CheckIn(site.Ctx(c), in)
+	}
+	return err
+}
+
+// previewScreen shows staff the content without its buttons, as a user sees it who is high on the board.
+func (p *pages) previewScreen(c echo.Context) error {
+	top, err := p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), bitstore.CurrentStreak, bitstore.Page{Limit: 3})
+	user := "new user"
+	if len(top) > 0 {
+		user = top[len(top)-1].User
+	}
+	return p.showScreen(c, user, checkinui.ScreenData{IsPreview: true}, err)
+}
+
+func (p *pages) showScreen(c echo.Context, user string, d checkinui.ScreenData, err error) error {
+	if err == nil {
+		err = p.readScreen(c, user, &d)
+	}
+	if err != nil {
+		status := httperr.Describe(site.Ctx(c), err).Status
+		return p.renderScreen(c, status, checkinui.ScreenFailure(status))
+	}
+	if !d.Eligible && !d.IsPreview {
+		return p.renderScreen(c, http.StatusForbidden, checkinui.ScreenFailure(http.StatusForbidden))
+	}
+	return p.renderScreen(c, http.StatusOK, checkinui.Screen(d))
+}
+
+func (p *pages) readScreen(c echo.Context, user string, d *checkinui.ScreenData) error {
+	checkins := p.Store.Checkins.In(programOf(c))
+	var month bitstore.Day
+	var top []bitstore.Entry
+	err := site.Gather(
+		func() (err error) { month, err = params.Month(c.QueryParam("month")); return },
+		func() (err error) { d.Selected, err = params.Day("day", c.QueryParam("day")); return },
+		func() (err error) { d.Status, err = checkins.Status(site.Ctx(c), user); return },
+		func() (err error) {
+			if month != 0 && month < bitstore.Monthly.Start(d.Today) && d.TotalDays > 0 {
+				d.Calendar, err = checkins.Calendar(site.Ctx(c), user, month)
+			}
+			return
+		},
+		func() (err error) {
+			top, err = p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), bitstore.CurrentStreak, bitstore.Page{Limit: 10})
+			return
+		},
+	)
+	for _, entry := range top {
+		d.Leaders = append(d.Leaders, checkinui.Leader{Rank: entry.Rank, Name: enduser.Mask(entry.User), Days: entry.Days, IsUser: entry.User == user})
+	}
+	return err
+}

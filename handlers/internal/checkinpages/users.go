@@ -1,0 +1,143 @@
+package checkinpages
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/importer"
+	"github.com/punchcard-app/punchcard/views/checkinui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) users(c echo.Context) error {
+	var d checkinui.SearchData
+	ids, err := p.PastedUsers(c, "q", site.MostAtOnce)
+	switch {
+	case len(ids) > 1:
+		d.Users, err = p.Store.Users.GetAll(site.Ctx(c), ids)
+		d.Total = len(d.Users)
+	case len(ids) == 1:
+		d.Query = ids[0]
+		d.Matches, err = p.Store.Users.Search(site.Ctx(c), d.Query)
+	case err == nil || bitstore.Explain(err).ID == "in_pasted": // what cannot be an ID, such as "nan", can be part of one
+		d.Query = strings.TrimSpace(c.QueryParam("q"))
+		d.Matches, err = p.Store.Users.Search(site.Ctx(c), d.Query)
+	}
+	if err == nil && len(d.Users) == 1 && d.Users[0].ID == d.Query {
+		return c.Redirect(http.StatusSeeOther, ui.UserLink(d.Query))
+	}
+	return p.Show(c, checkinui.Users(d), site.NoteIfFixable(c, fault.OnField("q", err)))
+}
+
+func (p *pages) user(c echo.Context) error {
+	s, id, key := p.Store, c.QueryParam("id"), programOf(c)
+	d := checkinui.UserData{Ranks: map[bitstore.Board]int{}}
+	var month bitstore.Day
+	var err error
+	if d.ProgramChoice, err = p.programChoice(c); err != nil {
+		return err
+	}
+	err = site.Gather(
+		func() (err error) { d.Selected, err = params.Day("day", c.QueryParam("day")); return },
+		func() (err error) { month, err = params.Month(c.QueryParam("month")); return },
+		func() (err error) { d.User, err = s.Users.In(key).Get(site.Ctx(c), id); return },
+		func() (err error) { d.Status, err = s.Checkins.In(key).Status(site.Ctx(c), id); return },
+		func() (err error) { d.TakesPartIn, err = p.participations(c, id, d.Programs); return },
+		func() (err error) { d.KeptFrom, err = s.Activity.KeptFrom(site.Ctx(c), d.Program.Days()); return },
+		func() (err error) {
+			if d.LastDay < s.Today()-31 && d.LastDay >= d.KeptFrom { // open on where their data is
+				month = cmp.Or(month, d.LastDay)
+			}
+			d.Calendar, err = s.Checkins.In(key).Calendar(site.Ctx(c), id, cmp.Or(d.Selected, month))
+			return
+		},
+		func() (err error) {
+			d.Events, err = s.Activity.OfUser(site.Ctx(c), id, d.Calendar.Cells[0].Date)
+			return
+		},
+		func() (err error) { d.History, err = s.Users.In(key).History(site.Ctx(c), id); return },
+		func() (err error) { d.Page, err = site.PageOf(c); d.Page.Limit = 20; return },
+		func() (err error) {
+			d.Statement, err = s.Points.Statement(site.Ctx(c), id, bitstore.Page{Limit: 8})
+			return
+		},
+		func() (err error) { d.Properties, err = s.Properties.Of(site.Ctx(c), id); return },
+		func() (err error) { d.Marks, err = s.Marks.Of(site.Ctx(c), id); return },
+		func() (err error) { d.Online, err = s.Presence.Online(site.Ctx(c), id); return },
+		func() (err error) { d.Flags, err = s.Flags.Explain(site.Ctx(c), bitstore.Evaluation{User: id}); return },
+	)
+	if bitstore.CodeOf(err) == bitstore.NotFound && len(importer.Doubtful(id)) > 0 { // such as a known ID with a stray space
+		return c.Redirect(http.StatusSeeOther, ui.Link("/users", "q", id))
+	} else if bitstore.CodeOf(err) == bitstore.NotFound {
+		return p.Show(c, checkinui.UnseenUser(id), site.NoteIfFixable(c, fault.OnField("id", err)))
+	}
+	for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak, bitstore.DaysThisMonth} {
+		var entry bitstore.Entry
+		if err == nil {
+			entry, err = s.Boards.In(key).Rank(site.Ctx(c), board, id)
+		}
+		d.Ranks[board] = entry.Rank
+	}
+	return p.Show(c, checkinui.User(d), err)
+}
+
+func (p *pages) participations(c echo.Context, id string, programs []checkin.Program) (found []checkinui.Participation, err error) {
+	for i := 0; i < len(programs) && err == nil; i++ {
+		in := checkinui.Participation{Program: programs[i]}
+		if in.User, err = p.Store.Users.In(in.Program.Key).Get(site.Ctx(c), id); in.User.TotalDays+in.User.Freezes > 0 {
+			found = append(found, in)
+		}
+	}
+	return found, err
+}
+
+func (p *pages) eraseUser(c echo.Context) error {
+	id := c.FormValue("id")
+	if !site.Confirmed(c) {
+		var user bitstore.User
+		var programs []checkin.Program
+		var takesPartIn []checkinui.Participation
+		err := site.Gather(
+			func() (err error) { user, err = p.Store.Users.Get(site.Ctx(c), id); return },
+			func() (err error) { programs, err = p.Store.Programs.List(site.Ctx(c)); return },
+			func() (err error) { takesPartIn, err = p.participations(c, id, programs[1:]); return },
+		)
+		for _, in := range takesPartIn {
+			user.TotalDays += in.User.TotalDays
+		}
+		effect := site.Say(c, "This permanently removes their ID, %d {check-in|check-ins}, %d {point|points}, and all their events and marks. Past figures will drop by one wherever they were counted.", user.TotalDays, user.Points)
+		return p.Show(c, ui.Confirm(site.Say(c, "Erase %s?", id), effect, "Erase the user", ui.UserLink(id)), err)
+	}
+	return p.Finish(c, p.Store.Users.Erase(site.Ctx(c), id), p.users, "/users", site.Say(c, "The user has been erased."))
+}
+
+// months takes a form by POST, as a thousand IDs do not fit an address.
+func (p *pages) months(c echo.Context) error {
+	var (
+		month         bitstore.Day
+		users, unseen []string
+		months        []bitstore.Month
+	)
+	programs, err := p.Store.Programs.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	err = site.Gather(
+		func() (err error) { month, err = params.Month(c.FormValue("month")); return },
+		func() (err error) { users, err = p.PastedUsers(c, "users", bitstore.MaxListed); return },
+		func() (err error) {
+			months, err = p.Store.Checkins.In(c.FormValue("program")).Months(site.Ctx(c), users, month)
+			return
+		},
+		func() (err error) { unseen, err = p.Unseen(c, users); return },
+	)
+	return p.Show(c, checkinui.Months(programs, months, unseen), site.NoteIfFixable(c, err))
+}

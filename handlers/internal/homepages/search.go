@@ -1,0 +1,55 @@
+package homepages
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"golang.org/x/text/width"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/views/homeui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) search(c echo.Context) error {
+	ids, _ := p.PastedUsers(c, "find", site.MostAtOnce) // what cannot be an ID can be a name, or part of an ID
+	found := homeui.Found{Text: strings.TrimSpace(c.QueryParam("find"))}
+	if found.Text == "" {
+		return p.Show(c, homeui.Search(found), nil)
+	}
+	if err := p.findNames(c, &found); err != nil {
+		return err
+	}
+	switch hasNames := len(found.Flags)+len(found.Events)+len(found.Audiences)+len(found.Programs) > 0; {
+	case len(ids) > 1 && !hasNames:
+		return c.Redirect(http.StatusSeeOther, ui.Link("/users", "q", found.Text))
+	case len(ids) == 1 && !hasNames:
+		found.Text = ids[0]
+	}
+	users, err := p.Store.Users.Search(site.Ctx(c), found.Text)
+	found.Users = users
+	if href, isOnly := found.Only(site.Language(c)); isOnly && err == nil {
+		return c.Redirect(http.StatusSeeOther, href)
+	}
+	return p.Show(c, homeui.Search(found), site.NoteIfFixable(c, fault.OnField("find", err)))
+}
+
+func (p *pages) findNames(c echo.Context, found *homeui.Found) error {
+	fold := func(text string) string { return strings.ToLower(width.Fold.String(text)) }
+	lacks := func(names ...string) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(fold(name), fold(found.Text)) })
+	}
+	catalog, err := p.Catalog(c)
+	flags, failed := p.Store.Flags.List(site.Ctx(c))
+	found.Flags = slices.DeleteFunc(flags, func(f bitstore.Flag) bool { return lacks(f.Key, f.Description) })
+	found.Events = slices.DeleteFunc(catalog.Events, func(event string) bool { return lacks(event, ui.EventName(site.Language(c), event)) })
+	found.Audiences = slices.DeleteFunc(catalog.Audiences, func(a bitstore.Audience) bool { return lacks(a.Name) })
+	found.Programs = slices.DeleteFunc(catalog.Programs, func(p checkin.Program) bool { return p.Key == checkin.DefaultProgram || lacks(p.Key, p.Name) })
+	return cmp.Or(err, failed)
+}

@@ -1,0 +1,89 @@
+package rolloutpages
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/merge"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+// flagDraft is a flag as it is saved now, and the settings that a form would give it.
+type flagDraft struct {
+	saved    bitstore.Flag
+	settings bitstore.FlagSettings
+	changes  merge.Changes // a colleague's, which settings has too
+}
+
+// draftFlag applies edit to the revision that the form was made from, and adds what has been saved since.
+func (p *pages) draftFlag(c echo.Context, edit func(*bitstore.FlagSettings) error) (d flagDraft, err error) {
+	revision, err := params.Int("revision", c.FormValue("revision"))
+	if err == nil {
+		d.saved, err = p.Store.Flags.Get(site.Ctx(c), c.Param("key"))
+	}
+	seen := d.saved
+	if err == nil && revision != 0 && revision != seen.Revision {
+		seen, err = p.Store.Flags.Revision(site.Ctx(c), seen.Key, revision)
+	}
+	if err != nil {
+		return d, err
+	}
+	mine, theirs := seen.FlagSettings, d.saved
+	if err := edit(&mine); err != nil {
+		return d, err
+	}
+	d.settings = bitstore.FlagSettings{
+		Enabled:       merge.Value(&d.changes, "enabled", seen.Enabled, mine.Enabled, theirs.Enabled),
+		Archived:      merge.Value(&d.changes, "archived", seen.Archived, mine.Archived, theirs.Archived),
+		Percent:       merge.Value(&d.changes, "percent", seen.Percent, mine.Percent, theirs.Percent),
+		Audience:      merge.Value(&d.changes, "audience", seen.Audience, mine.Audience, theirs.Audience),
+		MinStreak:     merge.Value(&d.changes, "min_streak", seen.MinStreak, mine.MinStreak, theirs.MinStreak),
+		StreakProgram: merge.Value(&d.changes, "streak_program", seen.StreakProgram, mine.StreakProgram, theirs.StreakProgram),
+		Allow:         merge.Set(&d.changes, "allow", seen.Allow, mine.Allow, theirs.Allow),
+		Deny:          merge.Set(&d.changes, "deny", seen.Deny, mine.Deny, theirs.Deny),
+		Description:   merge.Value(&d.changes, "description", seen.Description, mine.Description, theirs.Description),
+		Rules:         mergeWhole(&d.changes, "rules", seen.Rules, mine.Rules, theirs.Rules),
+		Variants:      mergeWhole(&d.changes, "variants", seen.Variants, mine.Variants, theirs.Variants),
+		OffValue:      mergeOffValue(&d.changes, seen.OffValue, mine.OffValue, theirs.OffValue),
+		Salt:          merge.Value(&d.changes, "salt", seen.Salt, mine.Salt, theirs.Salt),
+	}
+	return d, nil
+}
+
+// tellOf says on the next page what colleagues changed.
+func (p *pages) tellOf(c echo.Context, d flagDraft) {
+	if len(d.changes) == 0 {
+		return
+	}
+	colleague := ui.Colleague{Changes: d.changes}
+	if seen, _ := params.Int("revision", c.FormValue("revision")); seen+1 == d.saved.Revision { // or there may be several
+		colleague.Name = d.saved.ChangedBy
+	}
+	catalog, _ := p.Catalog(c) // only for the names of snapshots
+	p.Warn(c, colleague.Text(p.PageContext(c), catalog))
+}
+
+// editFlag saves a draft of the route's flag, unless it clashes with a change that the sender has not seen.
+func (p *pages) editFlag(c echo.Context, edit func(*bitstore.FlagSettings) error) (flagDraft, error) {
+	for {
+		d, err := p.draftFlag(c, edit)
+		if err != nil {
+			return d, err
+		}
+		if d.changes.Clash() != "" {
+			p.tellOf(c, d)
+			return d, fault.New(fault.Stale, "flag_clash", "nothing was saved, because %s changed flag %s while you were editing it", d.saved.ChangedBy, d.saved.Key)
+		}
+		flag, _, err := p.Store.Flags.Save(site.Ctx(c), bitstore.FlagChange{Key: d.saved.Key, Settings: d.settings, IfRevision: &d.saved.Revision})
+		if err == nil {
+			p.tellOf(c, d)
+			d.saved = flag
+		}
+		if bitstore.CodeOf(err) != bitstore.Stale {
+			return d, err
+		}
+	}
+}

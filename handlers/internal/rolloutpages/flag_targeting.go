@@ -1,0 +1,128 @@
+package rolloutpages
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/merge"
+	"github.com/punchcard-app/punchcard/views/rolloutui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+// readRules returns a rule or a condition for each row of the form, also for the empty ones.
+func readRules(c echo.Context) (rules []rollout.Targeting, err error) {
+	form := c.Request().Form
+	for r := 0; form.Has(fmt.Sprint("rule_percent", r)); r++ {
+		percent, unreadable := readPercent(form.Get(fmt.Sprint("rule_percent", r)))
+		rule := rollout.Targeting{Percent: percent}
+		for n := 0; form.Has(rolloutui.ConditionField("op", r, n)); n++ {
+			value := func(name string) string { return strings.TrimSpace(form.Get(rolloutui.ConditionField(name, r, n))) }
+			condition := rollout.Condition{Op: value("op"), Attribute: value("attribute"), Values: site.Lines(value("values"))}
+			if op, ids, isAudience := strings.Cut(condition.Op, " "); isAudience {
+				condition = rollout.Condition{Op: op, Values: strings.Fields(ids)}
+			}
+			condition.Negate, condition.IgnoreCase = value("negate") == "true", value("ignore_case") == "true"
+			rule.Conditions = append(rule.Conditions, condition)
+		}
+		rules, err = append(rules, rule), cmp.Or(err, fault.OnField(fmt.Sprint("rule_percent", r), unreadable))
+	}
+	return rules, err
+}
+
+// readVariants is [readRules] for the variants.
+func readVariants(c echo.Context) (variants []rollout.Variant, err error) {
+	for n := 0; c.Request().Form.Has(fmt.Sprint("variant", n)); n++ {
+		key := strings.TrimSpace(c.FormValue(fmt.Sprint("variant", n)))
+		weight, unreadable := params.Int(fmt.Sprint("weight", n), c.FormValue(fmt.Sprint("weight", n)))
+		value := cmp.Or(strings.TrimSpace(c.FormValue(fmt.Sprint("value", n))), key)
+		variants, err = append(variants, rollout.Variant{Key: key, Weight: weight, Value: readValue(value)}), cmp.Or(err, unreadable)
+	}
+	return variants, err
+}
+
+// readValue takes what is not JSON as a string. Broken JSON stays broken, so that the store refuses it.
+func readValue(text string) json.RawMessage {
+	if text == "" {
+		return nil
+	} else if json.Valid([]byte(text)) || strings.ContainsAny(text[:1], `{["`) {
+		return json.RawMessage(text)
+	}
+	return json.RawMessage(ui.JSONOf(text))
+}
+
+// hasTargeting is false for a script of the first release, whose post must leave rules and variants alone.
+func hasTargeting(c echo.Context) bool { return c.FormValue("targeting") != "" }
+
+func readTargeting(c echo.Context, s *bitstore.FlagSettings) error {
+	if !hasTargeting(c) {
+		return nil
+	}
+	var rulesErr, variantsErr error
+	s.Rules, rulesErr = readRules(c)
+	s.Variants, variantsErr = readVariants(c)
+	if off := strings.TrimSpace(c.FormValue("off_value")); off != rolloutui.OffValueText(s.OffValue) {
+		s.OffValue = readValue(cmp.Or(off, "null"))
+	} else if off == "" {
+		s.OffValue = nil // it follows the type of the variants
+	}
+	if c.FormValue("rows") != "" {
+		rearrange(s, c.FormValue("rows"))
+		return cmp.Or(rulesErr, variantsErr)
+	}
+	for r := range s.Rules {
+		s.Rules[r].Conditions = slices.DeleteFunc(s.Rules[r].Conditions, func(c rollout.Condition) bool { return c.Attribute == "" && len(c.Values) == 0 })
+	}
+	s.Rules = slices.DeleteFunc(s.Rules, func(r rollout.Targeting) bool { return len(r.Conditions) == 0 })
+	s.Variants = slices.DeleteFunc(s.Variants, func(v rollout.Variant) bool { return v.Key == "" && v.Value == nil })
+	return cmp.Or(rulesErr, variantsErr)
+}
+
+// rearrange carries out a button that adds, moves or removes a row.
+func rearrange(s *bitstore.FlagSettings, button string) {
+	var action string
+	var i, n uint
+	_, _ = fmt.Sscan(button, &action, &i, &n) // most buttons have fewer numbers
+	blank := rollout.Condition{Op: "in"}
+	switch isRule := i < uint(len(s.Rules)); {
+	case action == "add-rule":
+		s.Rules = append(s.Rules, rollout.Targeting{Conditions: []rollout.Condition{blank}})
+	case action == "add-condition" && isRule:
+		s.Rules[i].Conditions = append(s.Rules[i].Conditions, blank)
+	case action == "raise" && isRule && i > 0:
+		s.Rules[i-1], s.Rules[i] = s.Rules[i], s.Rules[i-1]
+	case action == "remove-condition" && isRule && len(s.Rules[i].Conditions) <= 1:
+		s.Rules = slices.Delete(s.Rules, int(i), int(i)+1)
+	case action == "remove-condition" && isRule && n < uint(len(s.Rules[i].Conditions)):
+		s.Rules[i].Conditions = slices.Delete(s.Rules[i].Conditions, int(n), int(n)+1)
+	case action == "add-variant":
+		s.Variants = append(s.Variants, rollout.Variant{Weight: 1})
+	case action == "remove-variant" && i < uint(len(s.Variants)):
+		s.Variants = slices.Delete(s.Variants, int(i), int(i)+1)
+	}
+}
+
+// mergeWhole merges a list whose order matters as one value. The result is never nil, which would keep the saved list.
+func mergeWhole[T any](changes *merge.Changes, field string, seen, mine, theirs []T) []T {
+	seen, mine, theirs = append([]T{}, seen...), append([]T{}, mine...), append([]T{}, theirs...)
+	if merge.Value(changes, field, ui.JSONOf(seen), ui.JSONOf(mine), ui.JSONOf(theirs)) == ui.JSONOf(mine) {
+		return mine
+	}
+	return theirs
+}
+
+func mergeOffValue(changes *merge.Changes, seen, mine, theirs json.RawMessage) json.RawMessage {
+	if merge.Value(changes, "off_value", rolloutui.OffValueText(seen), rolloutui.OffValueText(mine), rolloutui.OffValueText(theirs)) == rolloutui.OffValueText(mine) {
+		return mine
+	}
+	return theirs
+}

@@ -1,0 +1,73 @@
+package rolloutpages
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/views/rolloutui"
+)
+
+func (p *pages) flags(c echo.Context) error {
+	var d rolloutui.FlagsData
+	err := site.Gather(
+		func() (err error) { d.Flags, err = p.Store.Flags.List(site.Ctx(c)); return },
+		func() (err error) { d.Ramps, err = p.Store.Flags.RampStates(site.Ctx(c)); return },
+		func() (err error) { d.Stale, err = p.Store.Flags.Stale(site.Ctx(c)); return },
+		func() (err error) { d.Catalog, err = p.Catalog(c); return },
+		func() (err error) { d.Forecast, err = p.forecast(c); return site.NoteIfFixable(c, err) },
+	)
+	return p.Show(c, rolloutui.Flags(d), err)
+}
+
+func (p *pages) createFlag(c echo.Context) error {
+	flag, _, err := p.Store.Flags.Save(site.Ctx(c), bitstore.FlagChange{
+		Key: strings.TrimSpace(c.FormValue("key")), IfRevision: new(0),
+		Settings: bitstore.FlagSettings{Enabled: true, Description: c.FormValue("description")},
+	})
+	return p.Finish(c, err, p.flags, "/flags/"+flag.Key, site.Say(c, "Created %s. Nobody gets it yet.", flag.Key))
+}
+
+// switchFlag carries no revision: a kill switch has to work whatever else has changed.
+func (p *pages) switchFlag(c echo.Context) error {
+	d, err := p.editFlag(c, func(s *bitstore.FlagSettings) error {
+		s.Enabled = c.FormValue("enabled") == "true"
+		return nil
+	})
+	flag := d.saved
+	message := site.Say(c, "%s is off for everyone.", flag.Key)
+	if flag.Enabled && len(flag.Rules) > 0 {
+		message = site.Say(c, "%s is on, with its rules.", flag.Key)
+	} else if flag.Enabled {
+		message = site.Say(c, "%s is on, at %v%%.", flag.Key, flag.Percent)
+	}
+	return p.Finish(c, err, p.flags, site.LocalPath(c.QueryParam("next")), message)
+}
+
+func readPercent(text string) (float64, error) {
+	percent, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil {
+		return 0, fault.Input("percent", "percent_unreadable", "the percentage must be a number, not %.40q", text)
+	}
+	return percent, nil
+}
+
+func (p *pages) setPercent(c echo.Context) error {
+	d, err := p.editFlag(c, func(s *bitstore.FlagSettings) (err error) {
+		s.Percent, err = readPercent(c.FormValue("percent"))
+		return err
+	})
+	return p.Finish(c, err, p.flags, "/flags", andIfOff(c, site.Say(c, "%s is at %v%%.", d.saved.Key, d.saved.Percent), d.saved))
+}
+
+// andIfOff keeps a saved percentage from being taken for a rollout.
+func andIfOff(c echo.Context, message string, flag bitstore.Flag) string {
+	if flag.Enabled {
+		return message
+	}
+	return site.Language(c).Sentences(message, site.Say(c, "The flag is switched off, so nobody gets it until you switch it on."))
+}

@@ -1,0 +1,60 @@
+package rolloutpages
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/views/rolloutui"
+)
+
+func (p *pages) rollBack(c echo.Context) error {
+	to, toErr := params.Int("to", c.FormValue("to"))
+	seen, err := params.Int("seen", c.FormValue("seen"))
+	if err = cmp.Or(toErr, err); err != nil {
+		return p.Finish(c, err, p.flag, "", "")
+	}
+	r := rollout.Reversion{Key: c.Param("key"), To: to, IfRevision: &seen, WithSwitch: c.FormValue("with_switch") == "true"}
+	if site.IsFromScript(c) { // which restores everything, as in the first release
+		r.WithSwitch, r.WithArchived = true, true
+	}
+	if site.MustAsk(c) {
+		return p.previewRollback(c, r)
+	}
+	flag, err := p.Store.Flags.Revert(site.Ctx(c), r)
+	message := andIfOff(c, site.Say(c, "Rolled back to the settings of revision %d.", to), flag)
+	return p.Finish(c, fault.OnField("", err), p.flag, "/flags/"+r.Key, message)
+}
+
+func (p *pages) previewRollback(c echo.Context, r rollout.Reversion) error {
+	flags, d := p.Store.Flags, rolloutui.RollbackData{}
+	err := site.Gather(
+		func() (err error) { d.Current, err = flags.Get(site.Ctx(c), r.Key); return },
+		func() (err error) { d.Earlier, err = flags.Revision(site.Ctx(c), r.Key, r.To); return },
+		func() (err error) { d.Catalog, err = p.Catalog(c); return },
+		func() (err error) {
+			d.Preview, err = flags.Preview(site.Ctx(c), r.Key, r.Settings(d.Current, d.Earlier))
+			return
+		},
+		func() (err error) {
+			if r.WithSwitch = true; d.Current.Enabled != d.Earlier.Enabled {
+				d.WithSwitch, err = flags.Preview(site.Ctx(c), r.Key, r.Settings(d.Current, d.Earlier))
+			}
+			return
+		},
+	)
+	if err != nil && bitstore.Explain(err).ID == "flag_audience_not_found" {
+		err = fault.Input("", "rollback_snapshot_deleted", "this revision is limited to a snapshot that has been deleted, so the flag cannot go back to it")
+	}
+	if err != nil {
+		return p.Finish(c, err, p.flag, "", "")
+	}
+	c.Request().Form.Set("seen", strconv.Itoa(d.Current.Revision)) // the one that the preview starts from
+	return p.Show(c, rolloutui.ConfirmRollback(d), nil)
+}

@@ -1,0 +1,116 @@
+package site
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/internal/merge"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+const ProblemKey = "problem"
+
+// NoteIfFixable keeps err for the page to show, if the person can fix its cause. It returns any other error.
+func NoteIfFixable(c echo.Context, err error) error {
+	switch bitstore.CodeOf(err) {
+	case "", bitstore.Internal, bitstore.Unavailable:
+		return err
+	default:
+		if c.Get(ProblemKey) == nil {
+			c.Set(ProblemKey, err)
+		}
+		return nil
+	}
+}
+
+// Finish ends a form. It leads to next with a message or, if err refused the form, shows its page again.
+func (p *Pages) Finish(c echo.Context, err error, page echo.HandlerFunc, next, message string) error {
+	if err != nil {
+		if err := NoteIfFixable(c, err); err != nil {
+			return err
+		}
+		return page(c)
+	}
+	if message != "" {
+		p.Sessions.Put(Ctx(c), flashKey, message)
+	}
+	if s := submissionOf(c); s != nil && s.claimed && c.Path() != SignOutPath {
+		p.Sessions.Put(Ctx(c), lastFormKey, time.Now().UnixNano())
+	}
+	if err := p.saveSession(c); err != nil {
+		return err
+	}
+	p.settle(c, next)
+	return c.Redirect(http.StatusSeeOther, next)
+}
+
+func Confirmed(c echo.Context) bool { return c.FormValue("confirmed") == "yes" }
+
+// MustAsk is for questions that the first release did not ask. A post without a token is a script's, and
+// goes through as it did then.
+func MustAsk(c echo.Context) bool { return !IsFromScript(c) && !Confirmed(c) }
+
+// LocalPath returns next if it is a page of this site, and otherwise the overview.
+func LocalPath(next string) string {
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		return "/"
+	}
+	return next
+}
+
+// RequiredInt reads a number that may not be left empty. A request without the field gets the usual value.
+func RequiredInt(c echo.Context, field string, usual int) (int, error) {
+	switch {
+	case !c.Request().Form.Has(field):
+		return usual, nil
+	case strings.TrimSpace(c.FormValue(field)) == "":
+		return 0, fault.Input(field, "number_missing", "this is empty; type a number")
+	}
+	return params.Int(field, c.FormValue(field))
+}
+
+// Lines returns those of a text that are not blank, without the spaces around them.
+func Lines(text string) (found []string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+// HasActed is for a form that has succeeded, and is answered with a page instead of a redirect.
+func HasActed(c echo.Context) {
+	if s := submissionOf(c); s != nil {
+		s.acted = true
+	}
+	clear(c.Request().Form)
+}
+
+// FinishTest ends a form that has sent a test message.
+func (p *Pages) FinishTest(c echo.Context, err error, failure string, page echo.HandlerFunc, next string) error {
+	if failure != "" {
+		p.Warn(c, Say(c, "The test failed: %s", failure))
+		return p.Finish(c, err, page, next, "")
+	}
+	return p.Finish(c, err, page, next, Say(c, "The test was delivered."))
+}
+
+// ClashIn refuses a form that changes what a colleague has changed too.
+func ClashIn(changes merge.Changes) error {
+	if changes.Clash() == "" {
+		return nil
+	}
+	return fault.New(fault.Stale, "settings_changed", "nothing was saved, because someone else changed the same setting while you were editing it")
+}
+
+func (p *Pages) TellOfChanges(c echo.Context, changes merge.Changes) {
+	p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), ui.Catalog{}))
+}

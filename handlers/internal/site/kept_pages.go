@@ -1,0 +1,96 @@
+package site
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+// A page that answers a form is kept, and the browser is sent to fetch it. Back and Reload then never send
+// the form again.
+
+const sentParam = "sent"
+
+type keptPage struct {
+	Status int
+	HTML   string
+	At     time.Time
+}
+
+// shelfOf returns where the pages of whoever made the request are kept.
+func (p *Pages) shelfOf(c echo.Context) *access.Forms {
+	if AccountOf(c).Name == "" {
+		return p.Store.Forms.Anonymous()
+	}
+	return p.Store.Forms
+}
+
+// send answers with a page.
+func (p *Pages) send(c echo.Context, page keptPage) error {
+	s := submissionOf(c)
+	if s == nil {
+		return c.HTML(page.Status, page.HTML)
+	}
+	id := rand.Text()
+	data, _ := json.Marshal(page)                                  // it always can be
+	kept, _ := p.shelfOf(c).Save(Ctx(c), id+sessionToken(c), data) // if not, the page is sent as it is
+	location := withParam(s.page, sentParam, id)
+	switch mayHaveActed := s.acted || page.Status >= http.StatusInternalServerError; {
+	case mayHaveActed && kept:
+		p.settle(c, location)
+	case !mayHaveActed && s.claimed: // a refusal or a preview, which may turn out otherwise next time
+		_ = p.Store.Forms.Delete(Ctx(c), s.secret) // it expires in any case
+	}
+	if !kept {
+		return c.HTML(page.Status, page.HTML)
+	}
+	return c.Redirect(http.StatusSeeOther, location)
+}
+
+// reopen serves the kept page that an address names. Once that has expired, the address shows its own page.
+func (p *Pages) reopen(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id := takeParam(c, sentParam)
+		if id == "" {
+			return next(c)
+		}
+		data, err := p.shelfOf(c).Find(Ctx(c), id+sessionToken(c))
+		if err != nil {
+			return err
+		}
+		var page keptPage
+		if json.Unmarshal(data, &page) != nil {
+			return next(c)
+		}
+		if p.Store.Now().Sub(page.At) > doubleClickTime {
+			page.HTML = ui.AsCopy(page.HTML)
+		}
+		return c.HTML(page.Status, page.HTML)
+	}
+}
+
+func withParam(address, name, value string) string {
+	u, _ := url.Parse(address) // localPath has read it
+	query := u.Query()
+	query.Set(name, value)
+	u.RawQuery = query.Encode()
+	return u.RequestURI()
+}
+
+// takeParam removes a parameter from the request's address, so that the page's links do not carry it on.
+func takeParam(c echo.Context, name string) string {
+	u := c.Request().URL
+	query := u.Query()
+	value := query.Get(name)
+	if query.Del(name); value != "" {
+		u.RawQuery = query.Encode()
+	}
+	return value
+}

@@ -1,0 +1,42 @@
+package site
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/views/reportui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *Pages) MemberPage(c echo.Context, rule bitstore.Rule, program string) (m ui.MemberPage, err error) {
+	if m.Page, err = PageOf(c); err != nil {
+		return m, err
+	}
+	selection, err := p.Store.Audiences.Select(Ctx(c), rule)
+	if err != nil {
+		return m, err
+	}
+	m.Rule, m.Size, m.Program = rule, selection.Size(), program
+	m.Users, err = selection.In(program).Page(Ctx(c), m.Page)
+	return m, err
+}
+
+func (p *Pages) Catalog(c echo.Context) (catalog ui.Catalog, err error) {
+	err = Gather(
+		func() (err error) { catalog.Events, err = p.Store.Activity.Names(Ctx(c)); return },
+		func() (err error) { catalog.Programs, err = p.Store.Programs.List(Ctx(c)); return },
+		func() (err error) { catalog.Properties, err = p.Store.Properties.List(Ctx(c)); return },
+		func() (err error) { catalog.Marks, err = p.Store.Marks.Names(Ctx(c)); return },
+		func() (err error) { catalog.Audiences, err = p.Store.Audiences.List(Ctx(c)); return },
+	)
+	return catalog, err
+}
+
+// Happenings returns what may explain a bend in a chart of some days.
+func (p *Pages) Happenings(c echo.Context, from, to bitstore.Day) (h reportui.Happenings, err error) {
+	h.Last = to
+	if h.Programs, err = p.Store.Programs.List(Ctx(c)); err == nil {
+		h.Flags, err = p.Store.Flags.ChangesIn(Ctx(c), bitstore.Run{Start: from, End: to})
+	}
+	return h, err
+}

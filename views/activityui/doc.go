@@ -1,0 +1,2 @@
+// Package activityui renders events, properties and presence.
+package activityui

@@ -1,0 +1,2 @@
+// Package alertui renders alerts and their channels.
+package alertui

@@ -1,0 +1,2 @@
+// Package audienceui renders audiences and their members.
+package audienceui

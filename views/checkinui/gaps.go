@@ -1,0 +1,143 @@
+package checkinui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/internal/words"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+// streak is some runs, with the frozen and skipped days between and after them.
+type streak struct {
+	bitstore.Run
+	days    int
+	covered bitstore.Day // the last of the days after it that did not end it
+}
+
+// gap is the days missed after a streak.
+type gap struct {
+	streak
+	missed bitstore.Run
+}
+
+const gapsShown = 5
+
+func isBridge(c bitstore.Change) bool { return c.Kind == checkin.Frozen || c.Kind == checkin.Skipped }
+
+func (d UserData) streaks() (streaks []streak) {
+	isBridged := map[bitstore.Day]bool{}
+	for _, c := range d.History.Changes {
+		isBridged[c.Date] = isBridge(c)
+	}
+	for _, run := range d.History.Runs {
+		if n := len(streaks); n == 0 || streaks[n-1].covered+1 < run.Start {
+			streaks = append(streaks, streak{Run: run})
+		}
+		s := &streaks[len(streaks)-1]
+		s.End, s.covered, s.days = run.End, run.End, s.days+run.Days()
+		for isBridged[s.covered+1] {
+			s.covered++
+		}
+	}
+	return streaks
+}
+
+// gaps returns where the user's latest streaks broke, newest first.
+func (d UserData) gaps() (gaps []gap) {
+	next := d.Status.Today
+	if _, revoked := d.revocation(next); revoked {
+		next++
+	} else if d.Streak.Current > 0 { // after a flight, yesterday may be missing
+		next = 0
+	} else if d.Program.To != 0 {
+		next = min(next, d.Program.To+1)
+	}
+	for _, s := range slices.Backward(d.streaks()) {
+		if s.covered+1 < next && len(gaps) < gapsShown {
+			gaps = append(gaps, gap{s, bitstore.Run{Start: s.covered + 1, End: next - 1}})
+		}
+		next = s.Start
+	}
+	return gaps
+}
+
+type storyLine struct {
+	day          bitstore.Day
+	text, detail string
+}
+
+var changeMeanings = map[bitstore.ChangeKind]words.Message{
+	checkin.Frozen:  "The day did not end the streak, and did not add to it.",
+	checkin.Skipped: "Their zone or the start of a day changed, and they checked in before their deadline.",
+	checkin.Moved:   "Days are counted in the new zone from then on. The deadline did not come earlier.",
+}
+
+// streakStory lists the latest gaps, with the freezes and changes of zone among them, newest first.
+func (d UserData) streakStory(ctx context.Context) (lines []storyLine) {
+	for _, c := range slices.Backward(d.History.Changes) {
+		if meaning := changeMeanings[c.Kind]; meaning != "" && len(lines) < gapsShown {
+			lines = append(lines, storyLine{cmp.Or(c.Date, bitstore.DayOf(d.local(c.At))), changeText(ctx, c), ui.Say(ctx, meaning)})
+			if c.Kind == checkin.Moved {
+				lines[len(lines)-1].text = ui.Say(ctx, "%s: %s", d.moment(ctx, c.At), changeText(ctx, c))
+			}
+		}
+	}
+	for _, g := range d.gaps() {
+		lines = append(lines, storyLine{g.missed.Start, d.cause(ctx, g), ui.Language(ctx).Sentences(ui.Say(ctx, "This ended a streak of %d {day|days}, %s.", g.days, g.Run),
+			ui.Either(g.covered > g.End, ui.Say(ctx, "No freeze was left."), ""))})
+	}
+	slices.SortStableFunc(lines, func(a, b storyLine) int { return int(b.day - a.day) })
+	return lines
+}
+
+// revokedWithin returns the earliest revocation in a range that still holds.
+func (d UserData) revokedWithin(days bitstore.Run) (earliest bitstore.Change, found bool) {
+	for _, change := range d.History.Changes {
+		if c, revoked := d.revocation(change.Date); revoked && days.Holds(c.Date) && (!found || c.Date < earliest.Date) {
+			earliest, found = c, true
+		}
+	}
+	return earliest, found
+}
+
+func revocationText(ctx context.Context, c bitstore.Change) string {
+	return ui.Say(ctx, "%s revoked %s (%s)", ui.ActorName(ctx, c.Actor), c.Date, c.Reason)
+}
+
+// cause says why a gap's first day is not done.
+func (d UserData) cause(ctx context.Context, g gap) string {
+	missed := g.missed
+	if c, found := d.revokedWithin(missed); found && c.Date == missed.Start {
+		return revocationText(ctx, c)
+	} else if found {
+		missed.End = c.Date - 1
+	}
+	if missed.Days() == 1 {
+		return ui.Say(ctx, "No check-in on %s", missed.Start)
+	}
+	return ui.Say(ctx, "No check-in for %d days, %s", missed.Days(), missed)
+}
+
+// belowGaps says what the list of gaps leaves out, or why it is empty.
+func (d UserData) belowGaps(ctx context.Context) string {
+	shown, daysKnown := len(d.gaps()), 0
+	for _, run := range d.History.Runs {
+		daysKnown += run.Days()
+	}
+	c, revoked := d.revokedWithin(bitstore.Run{Start: 1, End: d.Status.Today})
+	switch {
+	case daysKnown < d.TotalDays && shown < gapsShown:
+		return ui.Say(ctx, "A streak broke before %s, but those days have expired.", d.History.Runs[0].Start)
+	case shown > 0:
+		return ""
+	case revoked:
+		return revocationText(ctx, c)
+	case d.TotalDays == 0:
+		return ui.Say(ctx, "This user has never checked in.")
+	}
+	return ui.Say(ctx, "This user has never lost a streak.")
+}

@@ -1,0 +1,98 @@
+package checkinui
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/internal/words"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+// ProgramChoice is the program that a page is about, and all that it could be about.
+type ProgramChoice struct {
+	Program  checkin.Program
+	Programs []checkin.Program
+}
+
+// param is the program's key in an address, which is nothing for the default one.
+func (c ProgramChoice) param() string { return ui.ProgramParam(c.Program.Key) }
+
+// CycleText is a cycle as its field has it.
+func CycleText(cycle []int) string { return strings.Join(ui.Mapped(cycle, strconv.Itoa), ", ") }
+
+// RulesText is the same for two programs only if their rules are.
+func RulesText(p checkin.Program) string { return ui.JSONOf(p) }
+
+func programState(ctx context.Context, p checkin.Program) (label words.Message, isLive bool) {
+	switch {
+	case p.Ended || p.To != 0 && p.To < ui.Today(ctx):
+		return "Ended", false
+	case p.From > ui.Today(ctx):
+		return "Not started", false
+	}
+	return "Running", true
+}
+
+func programDates(ctx context.Context, p checkin.Program) string {
+	switch {
+	case p.From != 0 && p.To != 0:
+		return ui.DateRange(ctx, p.From, p.To)
+	case p.From != 0:
+		return ui.Say(ctx, "From %s", p.From)
+	case p.To != 0:
+		return ui.Say(ctx, "Until %s", p.To)
+	}
+	return ui.Say(ctx, "No dates")
+}
+
+// daysText says how a program counts days.
+func daysText(ctx context.Context, p checkin.Program) string {
+	if p.UserZones {
+		return ui.Say(ctx, "A day starts at %s in each user's own zone, or else in %s.", ui.HourText(p.DayStartsAt), ui.Zone(ctx))
+	}
+	return ui.Say(ctx, "A day starts at %s in %s.", ui.HourText(p.DayStartsAt), ui.Zone(ctx))
+}
+
+// rulesOf says in sentences what a program does.
+func rulesOf(ctx context.Context, c ui.Catalog, p checkin.Program) []string {
+	lines := []string{
+		daysText(ctx, p),
+		ui.Either(p.Event != "", ui.Say(ctx, "Doing “%s” is the check-in.", p.Event), ""),
+		ui.Either(p.Audience != "", ui.Say(ctx, "Only users in “%s” can join.", c.AudienceName(ctx, p.Audience)), ""),
+		ui.Either(len(p.Cycle) > 0, ui.Say(ctx, "The days of a streak give %s points, and then the cycle starts again.", CycleText(p.Cycle)), ui.Say(ctx, "Each day gives %d {point|points}.", p.DailyPoints)),
+	}
+	for _, m := range p.Milestones {
+		lines = append(lines, ui.Say(ctx, "Milestone: %s.", ui.RewardText(ctx, m)))
+	}
+	lines = append(lines, ui.Either(p.MakeupDays == 0, ui.Say(ctx, "Make-ups are switched off."), ui.Language(ctx).Sentences(
+		ui.Say(ctx, "A day can be made up for %d {day|days}.", p.MakeupDays), ui.Either(p.MakeupCost > 0, ui.Say(ctx, "That costs %d {point|points}.", p.MakeupCost), ""),
+		ui.Either(p.MakeupQuota > 0, ui.Say(ctx, "A user has %d {make-up|make-ups} a month.", p.MakeupQuota), ""))))
+	if p.MaxFreezes > 0 {
+		lines = append(lines, ui.Language(ctx).Sentences(ui.Say(ctx, "A user can hold %d {freeze|freezes}.", p.MaxFreezes),
+			ui.Either(p.FreezeCost > 0, ui.Say(ctx, "A freeze costs %d {point|points}.", p.FreezeCost), "")))
+	}
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+// effectsOf says what a change means for those who take part.
+func effectsOf(ctx context.Context, old, next checkin.Program, streaks int) []string {
+	closes := next.Ended && !old.Ended || next.To != old.To && next.To != 0 && next.To < ui.Today(ctx) || next.From != old.From && next.From > ui.Today(ctx)
+	lines := []string{
+		ui.Either(old.Key != "" && !closes, ui.Say(ctx, "Running streaks go on (%d now). Nothing is paid or taken back for the past.", streaks), ""),
+		ui.Either(old.Key != "" && closes, ui.Say(ctx, "The program will be closed, so running streaks will end (%d now).", streaks), ""),
+		ui.Either(next.Event != old.Event && next.Event != "", ui.Say(ctx, "Earlier days of “%s” give streaks at once, and no points.", next.Event), ""),
+	}
+	if old.Key != "" {
+		lines = append(lines,
+			ui.Either(!slices.Equal(old.Cycle, next.Cycle) && len(next.Cycle) > 0, ui.Say(ctx, "Users enter the new cycle at the day that their streak has reached."), ""),
+			ui.Either(!slices.Equal(old.Milestones, next.Milestones), ui.Say(ctx, "Users who have passed a new milestone do not get it. If it repeats, they get the next one."), ""),
+			ui.Either(old.DayStartsAt != next.DayStartsAt || old.UserZones != next.UserZones,
+				ui.Say(ctx, "Days are cut differently from now on. No deadline comes earlier, and no date pays twice."), ""),
+			ui.Either(next.MaxFreezes < old.MaxFreezes, ui.Say(ctx, "Users keep the freezes that they hold, also above the new limit."), ""),
+			ui.Either(next.Audience != old.Audience && next.Audience != "", ui.Say(ctx, "Users who have joined stay, also if they are not in the new audience."), ""))
+	}
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}

@@ -1,0 +1,117 @@
+package checkinui
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/internal/words"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+// ScreenPath is where the check-in page for an app's users is.
+const ScreenPath = "/screen"
+
+// ScreenData is all that the check-in page shows.
+type ScreenData struct {
+	checkin.Status
+	Leaders   []Leader
+	Selected  bitstore.Day // which the user wants to make up
+	IsPreview bool
+	// What became of the button that was just pressed.
+	Receipt bitstore.Receipt
+	Bought  bool
+	Refusal error
+}
+
+// Leader is a row of the page's board.
+type Leader struct {
+	Rank   int
+	Name   string
+	Days   int
+	IsUser bool
+}
+
+// board ends with the user, if they have a rank and are not among the leaders.
+func (d ScreenData) board() []Leader {
+	if d.Rank == 0 || slices.ContainsFunc(d.Leaders, func(l Leader) bool { return l.IsUser }) {
+		return d.Leaders
+	}
+	return append(slices.Clone(d.Leaders), Leader{Rank: d.Rank, Days: d.Streak.Current, IsUser: true})
+}
+
+func (d ScreenData) month() bitstore.Day { return d.Calendar.Cells[0].Date }
+
+// query is what a button adds to the page's address. It stays in the same month.
+func (d ScreenData) query(pairs ...string) string {
+	return strings.TrimPrefix(ui.Link("", append([]string{"month", ui.MonthOf(d.month())}, pairs...)...), "?")
+}
+
+func (d ScreenData) headline(ctx context.Context) string {
+	switch {
+	case !d.Open && d.Program.From > d.Today:
+		return ui.Say(ctx, "It starts on %s.", d.Program.From)
+	case !d.Open:
+		return ui.Say(ctx, "It has ended. Thank you for taking part!")
+	case d.Done:
+		return ui.Say(ctx, "Well done. See you tomorrow!")
+	case d.Streak.Current > 0:
+		return ui.Say(ctx, "Check in by %s to keep it.", ui.Language(ctx).DayOfMonth(bitstore.DayOf(d.Deadline.Add(-1)))+" "+d.Deadline.Add(-1).Format("15:04"))
+	}
+	return ui.Say(ctx, "Start a streak today.")
+}
+
+func (d ScreenData) dayName(ctx context.Context, day bitstore.Day) string {
+	return ui.Either(day == d.Today, ui.Say(ctx, "Today"), ui.Language(ctx).Weekday(day))
+}
+
+// screenRefusals are for the app's users, where the store's own words are for staff.
+var screenRefusals = map[string]words.Message{
+	"insufficient_points": "You do not have enough points.", "makeup_quota": "You have no make-ups left this month.",
+	"makeup_window": "That day can no longer be made up.", "freeze_limit": "You cannot hold more freezes.",
+	"program_closed": "Check-ins are closed.", "not_eligible": "This is not open to your account.",
+}
+
+func (d ScreenData) news(ctx context.Context) string {
+	r := d.Receipt
+	gift := ui.GiftText(ctx, r.Points, r.Prize, r.Freezes)
+	switch {
+	case d.Refusal != nil && screenRefusals[bitstore.Explain(d.Refusal).ID] != "":
+		return ui.Say(ctx, screenRefusals[bitstore.Explain(d.Refusal).ID])
+	case d.Refusal != nil:
+		return ui.Say(ctx, "That is not possible now.")
+	case d.Bought:
+		return ui.Say(ctx, "You have bought a freeze.")
+	case r.First && gift != "":
+		return ui.Say(ctx, "You got %s!", gift)
+	}
+	return ui.Either(r.First, ui.Say(ctx, "Checked in"), "")
+}
+
+func screenFailure(status int) words.Message {
+	switch status {
+	case http.StatusUnauthorized:
+		return "This page has expired. Please open it again from the app."
+	case http.StatusForbidden:
+		return screenRefusals["not_eligible"]
+	case http.StatusNotFound:
+		return "This check-in does not exist any more."
+	}
+	return "The page could not be loaded. Please try again."
+}
+
+// The icons are SVG paths on 24 × 24.
+const (
+	flameIcon = "M13 2c.600 4-2.200 5.600-3.600 8.200C8.400 9.600 8 8.600 7.900 7.600 5.900 9.600 4.500 12 4.500 14.500a7.500 7.500 0 0015 0C19.500 9.500 16.800 4.800 13 2z"
+	coinIcon  = "M12 3a9 9 0 100 18 9 9 0 000-18M12 8l3.200 4-3.200 4-3.200-4z"
+	giftIcon  = "M4 8h16v4H4zM6 12v8h12v-8M12 8v12M12 8c-1-5-6-4-4.500-1.200L12 8c1-5 6-4 4.500-1.200z"
+	snowIcon  = "M12 3v18M4.200 7.500l15.600 9M4.200 16.500l15.600-9M9.500 4.500L12 7l2.500-2.500M9.500 19.500L12 17l2.500 2.500"
+	tickIcon  = "M5 12.500l4.500 4.500L19 7.500"
+)
+
+func rewardIcon(u checkin.Upcoming) string {
+	return ui.Either(u.Prize != "", giftIcon, ui.Either(u.Freezes > 0, snowIcon, coinIcon))
+}

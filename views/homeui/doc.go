@@ -1,0 +1,2 @@
+// Package homeui renders the overview and the search.
+package homeui

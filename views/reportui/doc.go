@@ -1,0 +1,2 @@
+// Package reportui renders the reports and their saved views.
+package reportui

@@ -1,0 +1,2 @@
+// Package rolloutui renders flags, ramps and their impact.
+package rolloutui

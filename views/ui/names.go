@@ -1,0 +1,45 @@
+package ui
+
+import (
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/internal/words"
+)
+
+var roleNames = map[bitstore.Role]words.Message{
+	bitstore.Viewer: "Viewer", bitstore.Operator: "Operator", bitstore.Admin: "Admin", "": "No access",
+}
+
+// RoleName returns what a role is called.
+func RoleName(role bitstore.Role) words.Message { return roleNames[role] }
+
+// The store records who acted in English, where that is no person.
+var builtInActors = []words.Message{
+	"admin token", "check-in page", "command line", "dashboard", "library", "ramp", "sample data", "set-up link", "single sign-on",
+}
+
+func ActorName(ctx context.Context, actor string) string { return Among(ctx, builtInActors, actor) }
+
+var KeepChoices = []Choice{{"latest", "The latest value"}, {"first", "The first value"}}
+
+func OnOrOff(ctx context.Context, on bool) string { return Either(on, Say(ctx, "On"), Say(ctx, "Off")) }
+
+func GroupName(ctx context.Context, g report.Group) string {
+	switch g.Kind {
+	case report.OtherValues:
+		return Say(ctx, "Other values")
+	case report.NoValue:
+		return Say(ctx, "No value")
+	}
+	return g.Value
+}
+
+func AgeLabel(ctx context.Context, period bitstore.Period, n int) string {
+	return Say(ctx, ByPeriod(period, "Day %d", "Week %d", "Month %d"), n)
+}
+
+func ByPeriod(period bitstore.Period, day, week, month words.Message) words.Message {
+	return map[bitstore.Period]words.Message{bitstore.Daily: day, bitstore.Weekly: week, bitstore.Monthly: month}[period]
+}

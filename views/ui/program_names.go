@@ -1,0 +1,69 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/internal/words"
+)
+
+func ProgramParam(key string) string { return Either(key == checkin.DefaultProgram, "", key) }
+
+// ProgramLink returns the address of a program's report.
+func ProgramLink(key string) string { return Link("/programs/report", "program", key) }
+
+// ProgramName translates the default program's name, unless it has been given one.
+func ProgramName(l *words.Language, p checkin.Program) string {
+	return Either(p.Key == checkin.DefaultProgram && p.Name == p.Key, l.Say("Daily check-in"), p.Name)
+}
+
+func ProgramLabel(ctx context.Context, p checkin.Program) string {
+	return ProgramName(Language(ctx), p)
+}
+
+func ProgramOptions(ctx context.Context, all []checkin.Program) (options []Option) {
+	for _, p := range all {
+		options = append(options, Option{ProgramParam(p.Key), ProgramLabel(ctx, p)})
+	}
+	return options
+}
+
+func (c Catalog) ProgramName(ctx context.Context, key string) string {
+	for _, p := range c.Programs {
+		if ProgramParam(p.Key) == ProgramParam(key) {
+			return ProgramLabel(ctx, p)
+		}
+	}
+	return key
+}
+
+// ProgramIn returns the first program other than the default one that a rule is about, or "".
+func (c Catalog) ProgramIn(r bitstore.Rule) string {
+	for _, p := range c.Programs {
+		namesKey := r.Op == bitstore.OpStreak || r.Op == checkin.OpProgram || r.Op == checkin.OpRevoked
+		if r.Name == Either(namesKey, p.Key, p.Days()) {
+			return ProgramParam(p.Key)
+		}
+	}
+	return cmp.Or(Mapped(r.Of, c.ProgramIn)...)
+}
+
+func GiftText(ctx context.Context, points int, prize string, freezes int) string {
+	gifts := []string{Either(points > 0, Say(ctx, "%d {point|points}", points), "")}
+	for name := range strings.SplitSeq(prize, ",") {
+		gifts = append(gifts, Either(name != "", "“"+name+"”", ""))
+	}
+	return Language(ctx).List(append(gifts, Either(freezes > 0, Say(ctx, "%d {freeze|freezes}", freezes), ""))...)
+}
+
+// RewardText says what a program's milestone gives, and when.
+func RewardText(ctx context.Context, m checkin.Milestone) string {
+	when := Either[words.Message](m.Repeat, "%s for every %d {day|days} in a row", "%s at %d {day|days} in a row")
+	if m.Total {
+		when = Either[words.Message](m.Repeat, "%s for every %d {day|days} in total", "%s at %d {day|days} in total")
+	}
+	return Say(ctx, when, GiftText(ctx, m.Points, m.Prize, m.Freezes), m.Days)
+}

@@ -1,0 +1,2 @@
+// Package upkeepui renders importing, settings and storage.
+package upkeepui

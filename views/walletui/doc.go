@@ -1,0 +1,2 @@
+// Package walletui renders points and the webhook.
+package walletui

@@ -166,7 +166,7 @@ func (m *machine) compareDrivers(t *rapid.T) {
 func (m *machine) compareChange(t *rapid.T) {
 	base, _, counted := m.someQuery(t)
 	base.By, base.From = "city", min(base.From, m.today()-3)
-	q := report.ChangeQuery{Query: base, Measure: rapid.SampledFrom([]report.Measure{"active", "retention"}).Draw(t, "measure"), After: 2}
+	q := report.ChangeQuery{Query: base, Measure: rapid.SampledFrom([]report.Measure{"active", "daily", "retention"}).Draw(t, "measure"), After: 2}
 	got := Must(m.Reports.Change(ctx, q))
 	ratio := func(value string, from, to dayNumber) (r report.Ratio) {
 		for id, u := range m.users {
@@ -174,6 +174,8 @@ func (m *machine) compareChange(t *rapid.T) {
 			case !counted[id] || u.values["city"] != value:
 			case q.Measure == "active":
 				r.Base, r.Users = r.Base+min(u.daysIn(q.Event, 0, to), 1), r.Users+min(u.daysIn(q.Event, from, to), 1)
+			case q.Measure == "daily":
+				r.Base, r.Users = r.Base+min(u.daysIn(q.Event, 0, to), 1), r.Users+u.daysIn(q.Event, from, to)
 			case u.beganIn(q.Event, from, to):
 				back := u.days(q.Event).sorted()[0] + 2
 				r.Base, r.Users = r.Base+1, r.Users+u.daysIn(q.Event, back, back)

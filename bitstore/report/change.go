@@ -11,9 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/props"
-	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -26,6 +24,8 @@ type Measure string
 const (
 	// OfActive is the users who did the event in a range. Their base is all who had ever done it by its end.
 	OfActive Measure = "active"
+	// OfDaily is the mean number of users who did it on a day of the range. The users of its ratios are user-days.
+	OfDaily Measure = "daily"
 	// OfRetention is the share of a range's newcomers who did the event again on one day of their life.
 	OfRetention Measure = "retention"
 )
@@ -44,13 +44,13 @@ type ChangeReport struct {
 	ChangeQuery
 	Earlier Ratio   `json:"earlier"`
 	Later   Ratio   `json:"later"`
-	Change  float64 `json:"change" doc:"In users for active, and as a share for retention."`
+	Change  float64 `json:"change" doc:"In users for active and daily, and as a share for retention."`
 	Causes  []Cause `json:"causes" doc:"By excess in the direction of the change. The effects of one property's values add up to the change."`
 }
 
 // IsComparable is false for retention if one of the ranges has no new users.
 func (r ChangeReport) IsComparable() bool {
-	return r.Measure == OfActive || min(r.Earlier.Base, r.Later.Base) > 0
+	return r.Measure != OfRetention || min(r.Earlier.Base, r.Later.Base) > 0
 }
 
 // Ratio is a base of users, and those of them who count for the measure.
@@ -74,13 +74,21 @@ type Cause struct {
 	Excess   float64 `json:"excess" doc:"The effect, less the value's part if all users had changed alike."`
 }
 
+// Divisor turns the users of a [Ratio] into the measure: it is the number of days for [OfDaily], and otherwise 1.
+func (q ChangeQuery) Divisor() float64 {
+	if q.Measure == OfDaily {
+		return float64(q.To - q.From + 1)
+	}
+	return 1
+}
+
 // Sides selects the users behind a [Ratio].
 type Sides struct{ Base, Users rule.Rule }
 
 // Sides selects those of the earlier and of the later range.
 func (q ChangeQuery) Sides() (earlier, later Sides) {
 	in := func(from, to civil.Day) Sides {
-		if q.Measure == OfActive {
+		if q.Measure != OfRetention {
 			return Sides{q.within(firstDid(q.Event, calendar.Span(1, to))), q.within(activity.Did(q.Event, from, to))}
 		}
 		back := rule.Rule{Op: OpRetained, Name: q.Event, From: from, To: to, Return: &rule.Return{Event: q.Event, Period: civil.Daily, After: q.After}}
@@ -116,7 +124,7 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 	}
 	report := ChangeReport{ChangeQuery: q, Causes: []Cause{}}
 	report.Earlier, report.Later = ratiosOf(sums)
-	if report.Change = float64(report.Later.Users - report.Earlier.Users); q.Measure == OfRetention {
+	if report.Change = float64(report.Later.Users-report.Earlier.Users) / q.Divisor(); q.Measure == OfRetention {
 		if report.Change = report.Later.Rate() - report.Earlier.Rate(); !report.IsComparable() {
 			report.Change = 0
 			return report, nil
@@ -145,12 +153,12 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 func (r *Reports) planChange(ctx context.Context, q ChangeQuery) (ChangeQuery, *plan, error) {
 	q.Period, q.Measure = civil.Daily, cmp.Or(q.Measure, OfActive)
 	switch q.Measure {
-	case OfActive:
+	case OfActive, OfDaily:
 		q.After = 0
 	case OfRetention:
 		q.After = cmp.Or(q.After, 1)
 	default:
-		return q, nil, fault.Input("measure", "measure_unknown", "the measure is active or retention, not %.40q", q.Measure)
+		return q, nil, fault.Input("measure", "measure_unknown", "the measure is active, daily or retention, not %.40q", q.Measure)
 	}
 	if err := valid.Range("after", "the day on which users return", q.After, 0, maxAge); err != nil {
 		return q, nil, err
@@ -173,62 +181,6 @@ func (r *Reports) planChange(ctx context.Context, q ChangeQuery) (ChangeQuery, *
 	return q, p, nil
 }
 
-// The figures of a change come in fours: the earlier base and users, and the later ones.
-const (
-	sideSets    = 4
-	perProperty = (props.MaxValues + 1) * sideSets
-)
-
-func ratiosOf(sums []int) (earlier, later Ratio) {
-	return Ratio{sums[0], sums[1]}, Ratio{sums[2], sums[3]}
-}
-
-// countSides returns the figures of the whole, and then those of each code of each property.
-func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuery, properties config.Table[props.Stored]) (_ []int, err error) {
-	earlier, later := q.Sides()
-	var selects [sideSets]selector.Func
-	for i, users := range []rule.Rule{earlier.Base, earlier.Users, later.Base, later.Users} {
-		if selects[i], err = r.rules.CompileIn(c, users, selector.QueryLimits); err != nil {
-			return nil, err
-		}
-	}
-	return r.space.Sum(ctx, sideSets+len(properties)*perProperty, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
-		var memberships []uint8 // by offset, a bit for each set
-		for i, selected := range selects {
-			users, err := selected(ctx, sh)
-			if err != nil {
-				return err
-			}
-			counts[i], memberships = users.Count(), append(memberships, make([]uint8, max(len(users)*64-len(memberships), 0))...)
-			for offset := range users.All() {
-				memberships[offset] |= 1 << i
-			}
-		}
-		for i, property := range properties {
-			codes, err := property.Value.CodesIn(ctx, sh)
-			if err != nil {
-				return err
-			}
-			countByCode(codes, memberships, counts[sideSets+i*perProperty:])
-		}
-		return nil
-	})
-}
-
-func countByCode(codes props.Codes, memberships []uint8, counts []int) {
-	var users [props.MaxValues + 1][1 << sideSets]int32
-	for offset, sets := range memberships {
-		users[codes.At(offset)][sets]++
-	}
-	for code := range users {
-		for sets, n := range users[code] {
-			for i := 0; i < sideSets && n > 0; i++ {
-				counts[code*sideSets+i] += int(n) * (sets >> i & 1)
-			}
-		}
-	}
-}
-
 // explain is Kitagawa's decomposition: each of weight and rate changes while the other is held at its mean.
 func (r ChangeReport) explain(c Cause) Cause {
 	weightBefore, weightAfter, rateBefore, rateAfter := float64(c.Earlier.Base), float64(c.Later.Base), c.Earlier.Rate(), c.Later.Rate()
@@ -242,8 +194,8 @@ func (r ChangeReport) explain(c Cause) Cause {
 		weightBefore, weightAfter = weightBefore/float64(r.Earlier.Base), weightAfter/float64(r.Later.Base)
 		usualRate, evenPart = (r.Earlier.Rate()+r.Later.Rate())/2, (weightBefore+weightAfter)/2
 	}
-	c.Mix = (weightAfter - weightBefore) * ((rateBefore+rateAfter)/2 - usualRate)
-	c.Rate = (rateAfter - rateBefore) * (weightBefore + weightAfter) / 2
+	c.Mix = (weightAfter - weightBefore) * ((rateBefore+rateAfter)/2 - usualRate) / r.Divisor()
+	c.Rate = (rateAfter - rateBefore) * (weightBefore + weightAfter) / 2 / r.Divisor()
 	c.Effect = c.Mix + c.Rate
 	c.Excess = c.Effect - evenPart*r.Change
 	return c

@@ -559,7 +559,7 @@ func alertSettings(d AlertsData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "digest_hour", Label: "Send the digest at", Value: strconv.Itoa(d.Choices.DigestHour), Options: ui.HourOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "digest_hour", Label: "Send the digest at", Hint: "In the store's time zone. A change applies from the next full hour.", Value: strconv.Itoa(d.Choices.DigestHour), Options: ui.HourOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -228,7 +228,7 @@ func audienceFields() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "keep", Label: "Keep as", Wide: true, Choices: []ui.Choice{{Value: "rule", Label: "A rule, always up to date"}, {Value: "snapshot", Label: "A snapshot of these users"}}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "keep", Label: "Keep as", Wide: true, Choices: []ui.Choice{{Value: "rule", Label: "A rule, applied afresh to the days it names"}, {Value: "snapshot", Label: "A snapshot of these users"}}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -37,7 +37,7 @@ func changeFields(c ui.Catalog) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "measure", Label: "Figure", Choices: []ui.Choice{{Value: "active", Label: "Active users"}, {Value: "retention", Label: "Retention"}}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "measure", Label: "Figure", Choices: []ui.Choice{{Value: "daily", Label: "Average DAU"}, {Value: "active", Label: "Unique users"}, {Value: "retention", Label: "Retention"}}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -58,15 +58,25 @@ func changeFields(c ui.Catalog) templ.Component {
 }
 
 func measured(r report.ChangeReport, of report.Ratio) string {
-	return ui.Either(r.Measure == report.OfActive, ui.Number(of.Users), ui.Ratio(of.Users, of.Base))
+	return ui.Either(r.Measure == report.OfRetention, ui.Ratio(of.Users, of.Base), ui.Number(int(math.Round(float64(of.Users)/r.Divisor()))))
 }
 
 // effectText is in users, or in percentage points.
 func effectText(ctx context.Context, r report.ChangeReport, effect float64) string {
-	if r.Measure == report.OfActive {
+	if r.Measure != report.OfRetention {
 		return ui.Signed(int(math.Round(effect)))
 	}
 	return ui.Say(ctx, "%s pp", ui.Either(ui.Tenths(effect) < 0, "−", "+")+fmt.Sprintf("%.1f", math.Abs(ui.Tenths(effect))))
+}
+
+func unitOf(ctx context.Context, r report.ChangeReport) string {
+	switch r.Measure {
+	case report.OfDaily:
+		return ui.Say(ctx, "users a day")
+	case report.OfActive:
+		return ui.Say(ctx, "unique users")
+	}
+	return ui.Say(ctx, "of new users, on day %d", r.After)
 }
 
 func causeKind(ctx context.Context, c report.Cause) string {
@@ -124,7 +134,7 @@ func Change(c ui.Catalog, r report.ChangeReport) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Change", ui.Either(r.IsComparable(), effectText(ctx, r, r.Change), "–"), ui.Either(r.Measure == report.OfActive, ui.Say(ctx, "unique users"), ui.Say(ctx, "of new users, on day %d", r.After)), "").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Change", ui.Either(r.IsComparable(), effectText(ctx, r, r.Change), "–"), unitOf(ctx, r), "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -140,7 +150,7 @@ func Change(c ui.Catalog, r report.ChangeReport) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "One of the ranges has no new users, so there is nothing to compare."))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 52, Col: 106}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 62, Col: 106}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -217,7 +227,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "No value stands out from the others."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 67, Col: 73}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 77, Col: 73}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -248,7 +258,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "%s: %s", c.Property, cmp.Or(c.Value, ui.Say(ctx, "No value"))))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 72, Col: 112}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 82, Col: 112}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -261,7 +271,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(causeKind(ctx, c))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 73, Col: 44}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 83, Col: 44}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -294,7 +304,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(effectText(ctx, r, c.Effect))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 78, Col: 63}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 88, Col: 63}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -307,7 +317,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var12 string
 						templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.Change == 0, "–", ui.Percent(c.Effect/cmp.Or(r.Change, 1))))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 79, Col: 100}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 89, Col: 100}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 						if templ_7745c5c3_Err != nil {
@@ -320,7 +330,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var13 string
 						templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(effectText(ctx, r, c.Mix))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 80, Col: 52}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 90, Col: 52}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 						if templ_7745c5c3_Err != nil {
@@ -333,7 +343,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var14 string
 						templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(effectText(ctx, r, c.Rate))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 81, Col: 53}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 91, Col: 53}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 						if templ_7745c5c3_Err != nil {
@@ -356,9 +366,9 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var15 string
-			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.Measure == report.OfActive, ui.Say(ctx, "“Out of” is all who had ever done the event by then."), ui.Say(ctx, "“Out of” is the new users of the range.")))
+			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.Measure != report.OfRetention, ui.Say(ctx, "“Out of” is all who had ever done the event by then."), ui.Say(ctx, "“Out of” is the new users of the range.")))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 87, Col: 177}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 97, Col: 180}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {
@@ -371,7 +381,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Values come first if they changed more than their size explains, and last if they went the other way. The effects of one property add up to the change; those of different properties overlap."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 88, Col: 210}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 98, Col: 210}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {

@@ -51,7 +51,7 @@ func hasDates(ctx context.Context) bool {
 // presetLink leaves it to the length of all history whether that is shown by day.
 func presetLink(ctx context.Context, preset string) string {
 	period := ui.Typed(ctx, "period", "")
-	return ui.Here(ctx, "range", preset, "from", "", "to", "", "period", ui.Either(preset == "all" && period == "day", "", period))
+	return ui.Here(ctx, "range", preset, "from", "", "to", "", "against", "", "period", ui.Either(preset == "all" && period == "day", "", period))
 }
 
 // reportForm leaves the dates empty until they are chosen, so that changing the period opens on a fitting range.

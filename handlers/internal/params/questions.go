@@ -50,7 +50,7 @@ func (d Drivers) Run(ctx context.Context, reports *bitstore.Reports) (report.Dri
 // Change is the parameters of the report on what changed.
 type Change struct {
 	Report
-	Measure string `query:"measure" doc:"active (the default) or retention."`
+	Measure string `query:"measure" doc:"active (unique users; the default), daily (their mean on a day) or retention."`
 	After   string `query:"after" example:"1" doc:"With retention: the day on which new users return; 1 by default."`
 	Against string `query:"against" example:"2025-12-01" doc:"Where the earlier range starts. By default it ends just before the range."`
 }

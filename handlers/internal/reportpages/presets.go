@@ -17,6 +17,7 @@ type reportKind struct {
 	name      string
 	onlyByDay bool
 	lead      int // how many periods before its range it reads
+	lag       int // how many days before today it has to end
 }
 
 const (
@@ -32,7 +33,7 @@ func (p *pages) applyPreset(c echo.Context, in *params.Report, kind reportKind) 
 		return nil
 	}
 	event := cmp.Or(in.Event, bitstore.ActiveEvent)
-	days, err := p.presetDays(site.Ctx(c), preset, event)
+	days, err := p.presetDays(site.Ctx(c), preset, event, bitstore.Day(kind.lag))
 	if err != nil {
 		return err
 	}
@@ -52,11 +53,11 @@ func (p *pages) applyPreset(c echo.Context, in *params.Report, kind reportKind) 
 	return err
 }
 
-func (p *pages) presetDays(ctx context.Context, preset, event string) (bitstore.Run, error) {
+func (p *pages) presetDays(ctx context.Context, preset, event string, lag bitstore.Day) (bitstore.Run, error) {
 	today := p.Store.Today()
 	thisMonth := bitstore.Monthly.Start(today)
 	if days, found := map[string]bitstore.Day{"7": 7, "30": 30, "90": 90}[preset]; found {
-		return bitstore.Run{Start: today - days + 1, End: today}, nil
+		return bitstore.Run{Start: today - lag - days + 1, End: today - lag}, nil
 	}
 	switch preset {
 	case "this-month":

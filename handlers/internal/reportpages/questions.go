@@ -1,6 +1,7 @@
 package reportpages
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/a-h/templ"
@@ -53,7 +54,14 @@ func (p *pages) change(c echo.Context) error {
 	var r report.ChangeReport
 	err := site.Gather(
 		func() error { return c.Bind(&in) },
-		func() error { return p.applyPreset(c, &in.Report, reportKind{onlyByDay: true}) },
+		func() error {
+			in.Measure = cmp.Or(in.Measure, string(report.OfDaily))
+			kind := reportKind{onlyByDay: true, lag: 1}
+			if after, _ := params.Int("after", in.After); in.Measure == string(report.OfRetention) { // the report refuses a bad one
+				kind.lag += max(after, 1)
+			}
+			return p.applyPreset(c, &in.Report, kind)
+		},
 		func() (err error) { r, err = in.Run(site.Ctx(c), p.Store.Reports); return },
 	)
 	return p.showReport(c, "change", err, func(ui.Catalog) tables.Table { return tables.Change(r) },

@@ -1,0 +1,116 @@
+package bitstore_test
+
+import (
+	"fmt"
+	"net"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+func TestWritesThroughAScriptFlush(t *testing.T) {
+	redistest.Slow(t)
+	server := redistest.Start(t)
+	Same(t, "failures", writeThrough(t, server.URL(), func(*traffic) {
+		Check(redistest.Client(t, server.URL()).ScriptFlush(ctx).Err())
+	}), 0)
+}
+
+func TestWritesThroughAKilledAHungAndAFullRedis(t *testing.T) {
+	redistest.Slow(t)
+	server := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
+	maxMemory := func(bytes string) func() {
+		return func() { Check(redistest.Client(t, server.URL()).ConfigSet(ctx, "maxmemory", bytes).Err()) }
+	}
+	writeThrough(t, server.URL(), func(load *traffic) {
+		for _, outage := range []struct{ begin, end func() }{
+			{server.Kill, func() { server.Restart(t) }},
+			{func() { server.Signal(syscall.SIGSTOP) }, func() { server.Signal(syscall.SIGCONT) }},
+			{maxMemory("1"), maxMemory("0")},
+		} {
+			outage.begin()
+			before := load.failures.Load()
+			Eventually(t, "failures", func() bool { return load.failures.Load() > before+10 })
+			outage.end()
+			load.await(20)
+		}
+	})
+}
+
+func TestWritesWhoseRepliesAreLost(t *testing.T) {
+	redistest.Slow(t)
+	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
+	writeThrough(t, proxy.URL(), func(*traffic) {
+		for lost, marker := range []string{"order", "freeze", "program-records:late", "program-records:frozen", ":codes:", ":pack:", ":reminded:", "flag-history"} {
+			proxy.LoseNextReplyTo(marker)
+			Eventually(t, "a lost reply to "+marker, func() bool { return proxy.Lost() > lost })
+		}
+	})
+}
+
+func sameEpoch(nodes []redis.UniversalClient) bool {
+	epochs := map[string]bool{}
+	for _, node := range nodes {
+		epochs[regexp.MustCompile(`cluster_current_epoch:\d+`).FindString(Must(node.ClusterInfo(ctx).Result()))] = true
+	}
+	return len(epochs) == 1
+}
+
+func TestWritesThroughAResharding(t *testing.T) {
+	cluster := redistest.StartCluster(t)
+	var nodes []redis.UniversalClient
+	for _, node := range cluster.Nodes {
+		nodes = append(nodes, redistest.Client(t, node.URL()))
+	}
+	Same(t, "failures", writeThrough(t, cluster.URL(), func(*traffic) {
+		for _, tag := range []string{"meta", "0", "1", "2", "3", "4", "5", "6", "7"} {
+			// A node that takes a slot before it has heard of the last move can lose it again, and then no node serves it.
+			Eventually(t, "agreement on the last move", func() bool { return sameEpoch(nodes) })
+			slot := int(Must(nodes[0].ClusterKeySlot(ctx, tag).Result()))
+			from := (slot*3 + 2) / 16384
+			source, target := nodes[from], nodes[(from+1)%3]
+			host, port, _ := net.SplitHostPort(cluster.Nodes[(from+1)%3].Addr)
+			sourceID, targetID := Must(source.Do(ctx, "cluster", "myid").Text()), Must(target.Do(ctx, "cluster", "myid").Text())
+			Check(target.Do(ctx, "cluster", "setslot", slot, "importing", sourceID).Err())
+			Check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
+			for keys := []string{""}; len(keys) > 0; {
+				keys = Must(source.ClusterGetKeysInSlot(ctx, slot, 10).Result())
+				for _, key := range keys {
+					Check(source.Migrate(ctx, host, port, key, 0, 10*time.Second).Err())
+				}
+			}
+			Check(target.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
+			Check(source.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
+		}
+	}), 0)
+}
+
+func TestWritesThroughASentinelFailover(t *testing.T) {
+	redistest.Slow(t)
+	master := redistest.Start(t, "--repl-diskless-sync-delay", "0")
+	host, port, _ := net.SplitHostPort(master.Addr)
+	replica := redistest.Start(t, "--replicaof", host, port)
+	masterClient := redistest.Client(t, master.URL())
+	Eventually(t, "replication", func() bool { return strings.Contains(masterClient.Info(ctx, "replication").Val(), "state=online") })
+	sentinel := redistest.StartSentinel(t, fmt.Sprintf("sentinel monitor main %s %s 1\nsentinel down-after-milliseconds main 2000\n", host, port))
+	sentinelClient := redistest.Client(t, sentinel.URL())
+	Eventually(t, "the Sentinel's discovery of the replica", func() bool {
+		return strings.Contains(fmt.Sprint(sentinelClient.Do(ctx, "sentinel", "replicas", "main").Val()), strings.Split(replica.Addr, ":")[1])
+	})
+	writeThrough(t, "redis+sentinel://"+sentinel.Addr+"?master_name=main", func(load *traffic) {
+		// Replication is asynchronous, and what it has not passed on is lost with the master. That is not under test.
+		load.pause.Lock()
+		defer load.pause.Unlock()
+		Check(masterClient.Set(ctx, "caught up", 1, 0).Err())
+		replicaClient := redistest.Client(t, replica.URL())
+		Eventually(t, "the replica's catching up", func() bool { return replicaClient.Exists(ctx, "caught up").Val() == 1 })
+		master.Kill()
+	})
+}

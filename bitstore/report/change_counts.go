@@ -1,0 +1,112 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+)
+
+// The figures of a change come in fours: the earlier base and users, and the later ones.
+const (
+	sideSets    = 4
+	perProperty = (props.MaxValues + 1) * sideSets
+)
+
+func ratiosOf(sums []int) (earlier, later Ratio) {
+	return Ratio{sums[0], sums[1]}, Ratio{sums[2], sums[3]}
+}
+
+// countSides returns the figures of the whole, and then those of each code of each property.
+func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuery, properties config.Table[props.Stored]) (_ []int, err error) {
+	earlier, later := q.Sides()
+	var selects [sideSets]selector.Func
+	for i, users := range []rule.Rule{earlier.Base, earlier.Users, later.Base, later.Users} {
+		if selects[i], err = r.rules.CompileIn(c, users, selector.QueryLimits); err != nil {
+			return nil, err
+		}
+	}
+	return r.space.Sum(ctx, sideSets+len(properties)*perProperty, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
+		var memberships []uint8 // by offset, a bit for each set
+		for i, selected := range selects {
+			users, err := selected(ctx, sh)
+			if err != nil {
+				return err
+			}
+			counts[i], memberships = users.Count(), append(memberships, make([]uint8, max(len(users)*64-len(memberships), 0))...)
+			for offset := range users.All() {
+				memberships[offset] |= 1 << i
+			}
+		}
+		further, err := r.furtherDays(ctx, c, q, sh, memberships)
+		if err != nil {
+			return err
+		}
+		further.addTo(counts, props.Codes{})
+		for i, property := range properties {
+			codes, err := property.Value.CodesIn(ctx, sh)
+			if err != nil {
+				return err
+			}
+			countByCode(codes, memberships, counts[sideSets+i*perProperty:])
+			further.addTo(counts[sideSets+i*perProperty:], codes)
+		}
+		return nil
+	})
+}
+
+func countByCode(codes props.Codes, memberships []uint8, counts []int) {
+	var users [props.MaxValues + 1][1 << sideSets]int32
+	for offset, sets := range memberships {
+		users[codes.At(offset)][sets]++
+	}
+	for code := range users {
+		for sets, n := range users[code] {
+			for i := 0; i < sideSets && n > 0; i++ {
+				counts[code*sideSets+i] += int(n) * (sets >> i & 1)
+			}
+		}
+	}
+}
+
+// furtherDays has, for the sets of users among the four, each user's days after their first in the range, by offset.
+type furtherDays map[int][]int32
+
+// furtherDays is empty unless the measure counts days.
+func (r *Reports) furtherDays(ctx context.Context, c *config.Config, q ChangeQuery, sh *keyspace.Shard, memberships []uint8) (further furtherDays, err error) {
+	if q.Measure != OfDaily {
+		return nil, nil
+	}
+	further = furtherDays{}
+	for set, from := range map[int]civil.Day{1: q.Against, 3: q.From} {
+		days, unseen := make([]int32, len(memberships)), slices.Clone(memberships)
+		err = cmp.Or(err, r.rules.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), calendar.Span(from, from+q.To-q.From), func(_ civil.Day, users bitset.Set) {
+			for offset := range users.All() {
+				if offset < len(days) {
+					days[offset] += int32((memberships[offset] &^ unseen[offset]) >> set & 1)
+					unseen[offset] = 0
+				}
+			}
+		}))
+		further[set] = days
+	}
+	return further, err
+}
+
+func (f furtherDays) addTo(counts []int, codes props.Codes) {
+	for set, days := range f {
+		for offset, n := range days {
+			counts[int(codes.At(offset))*sideSets+set] += int(n)
+		}
+	}
+}

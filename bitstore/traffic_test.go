@@ -1,0 +1,177 @@
+package bitstore_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
+	"github.com/punchcard-app/punchcard/internal/redistest"
+)
+
+// traffic makes every kind of write for new users, as a client that retries would, and runs the store's jobs beside that.
+type traffic struct {
+	*World
+	t                     *testing.T
+	users, done, failures atomic.Int64
+	stop                  atomic.Bool
+	pause                 sync.RWMutex // holds back all writes
+}
+
+// writeThrough keeps up the traffic before, during and after a disturbance. Everything must then have happened exactly once.
+// It returns how many calls found the store unavailable.
+func writeThrough(t *testing.T, url string, disturb func(*traffic)) (unavailable int64) {
+	clock := redistest.NewClock("2026-01-05T12:00:00Z")
+	load := &traffic{t: t, World: &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: url, Shards: 8, Timeout: 10 * time.Second, Now: clock.Now})}}
+	load.prepare()
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer load.stop.Store(true)
+	for _, work := range []func(){load.visit, load.visit, load.visit, load.visit, load.runJobs} {
+		writers.Go(func() {
+			for ; !load.stop.Load(); time.Sleep(10 * time.Millisecond) {
+				work()
+			}
+		})
+	}
+	load.await(30)
+	disturb(load)
+	load.await(30)
+	load.stop.Store(true)
+	writers.Wait()
+	load.compare()
+	return load.failures.Load()
+}
+
+func (l *traffic) prepare() {
+	late, frozen := checkin.NewProgram("late"), checkin.NewProgram("frozen")
+	late.MakeupCost, frozen.MaxFreezes, frozen.FreezeCost = 20, 2, 5
+	Check(ErrOf2(l.Programs.Save(ctx, late)))
+	Check(ErrOf2(l.Programs.Save(ctx, frozen)))
+	Check(ErrOf2(l.Properties.Declare(ctx, activity.Property{Name: "city"})))
+	Must(l.Webhooks.Set(ctx, "http://127.0.0.1:1/hook"))
+	Must(l.Webhooks.Subscribe(ctx, func(s *wallet.Subscription) {
+		s.Types, s.MinStreak, s.HoursBefore = append(s.Types, wallet.StreakAtRisk), 1, 12
+	}))
+	l.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
+	var plan rollout.RampPlan
+	for step := range 10 {
+		plan.Steps = append(plan.Steps, rollout.RampStep{Percent: float64(step + 1), Hours: 1})
+	}
+	Must(l.Flags.PlanRamp(ctx, "f", plan))
+}
+
+// await waits until some more users have made all their writes.
+func (l *traffic) await(users int64) {
+	goal := l.done.Load() + users
+	Eventually(l.t, "more users", func() bool { return l.done.Load() >= goal })
+}
+
+func (l *traffic) retry(calls ...func() error) {
+	for n, call := range calls {
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+			l.pause.RLock()
+			err := call()
+			if l.pause.RUnlock(); err == nil {
+				break
+			}
+			if l.failures.Add(1); bitstore.CodeOf(err) != bitstore.Unavailable || time.Now().After(deadline) {
+				l.t.Errorf("call %d: %v", n, err)
+				return
+			}
+		}
+	}
+}
+
+func cityOf(user int64) string { return fmt.Sprint("city ", user%300) }
+
+func (l *traffic) visit() {
+	n := l.users.Add(1)
+	user, frozen := fmt.Sprint(n), l.Checkins.In("frozen")
+	l.retry(
+		func() error {
+			return ErrOf(l.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, TimeZone: "Europe/London"}))
+		},
+		func() error {
+			return ErrOf(l.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "gift", Points: 100}))
+		},
+		func() error {
+			return ErrOf(l.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "order", Points: -30}))
+		},
+		func() error { return ErrOf(frozen.CheckIn(ctx, bitstore.Checkin{User: user})) },
+		func() error { return ErrOf(frozen.BuyFreeze(ctx, user, "freeze")) },
+		// This streak ends tonight, so it is due a reminder.
+		func() error {
+			return ErrOf(l.Checkins.In("late").CheckIn(ctx, bitstore.Checkin{User: user, Date: l.Today() - 1}))
+		},
+		func() error {
+			return l.Properties.Set(ctx, activity.Profile{User: user, Values: map[string]string{"city": cityOf(n)}})
+		},
+		// An old day is packed again after each such write.
+		func() error {
+			return l.Activity.Track(ctx, bitstore.Event{User: user, Name: "buy", Time: l.Now().AddDate(0, 0, -9)})
+		},
+	)
+	l.done.Add(1)
+}
+
+// runJobs lets a quarter of an hour pass for every eight users, until shortly before the quiet hours.
+func (l *traffic) runJobs() {
+	if quarters := (l.Now().Hour()-12)*4 + l.Now().Minute()/15; l.Now().Hour() < 21 && quarters < int(l.done.Load()/8) {
+		l.Clock.Advance(15 * time.Minute)
+	}
+	l.retry(
+		l.pack,
+		func() error { return l.Webhooks.QueueReminders(ctx) },
+		func() error { return l.Flags.AdvanceRamps(ctx) },
+	)
+}
+
+// pack moves the clock if it is kept waiting, as a lease that an outage left behind runs out only with that.
+func (l *traffic) pack() error {
+	waiting, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if err := l.Maintenance.Pack(waiting); waiting.Err() == nil {
+		return err
+	}
+	l.Clock.Advance(time.Minute)
+	return nil
+}
+
+func (l *traffic) compare() {
+	t, users := l.t, int(l.users.Load())
+	l.Clock.Advance(15 * time.Minute)
+	Check(l.Maintenance.Pack(ctx))
+	Check(l.Webhooks.QueueReminders(ctx))
+	var mu sync.Mutex
+	reminders := map[string]int{}
+	for more := 1; more > 0; {
+		more = Must(l.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ bitstore.Webhook, m wallet.Message) error {
+			mu.Lock()
+			defer mu.Unlock()
+			reminders[m.User]++
+			return nil
+		}))
+	}
+	for n := range int64(users) {
+		user := fmt.Sprint(n + 1)
+		days := func(program string) int { return Must(l.Users.In(program).Get(ctx, user)).TotalDays }
+		status := Must(l.Checkins.In("frozen").Status(ctx, user))
+		Same(t, "the days, points, freezes and reminders of "+user,
+			[]int{days(""), days("late"), days("frozen"), l.User(user).Points, status.Freezes, reminders[user]}, []int{1, 1, 1, 3*10 + 100 - 30 - 5 - 20, 1, 1})
+		Same(t, "the city", Must(l.Properties.Of(ctx, user))["city"], cityOf(n+1))
+	}
+	Same(t, "buyers", Must(l.Activity.Summary(ctx, "buy")).UserDays, users)
+	Same(t, "rewards", Must(l.Webhooks.Backlog(ctx)).Waiting, 3*users)
+	step, flag := Must(l.Flags.Ramp(ctx, "f")).Step, Must(l.Flags.Get(ctx, "f"))
+	Same(t, "the ramp has moved, with one revision for each step", fmt.Sprint(step > 1, flag.Revision, flag.Percent), fmt.Sprint(true, step+1, step))
+	Same(t, "check", Must(l.Maintenance.Check(ctx)), bitstore.Findings{})
+}

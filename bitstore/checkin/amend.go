@@ -2,6 +2,7 @@ package checkin
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -60,12 +61,18 @@ type outcome struct {
 // usersPerAmendment bounds the histories held in memory at once.
 const usersPerAmendment = 2000
 
+// mostAttempts is far more than callers can lose to each other.
+const mostAttempts = 1000
+
 // amend applies a to those of users, all distinct and of this shard, who have an offset.
 func (p *program) amend(ctx context.Context, sh *keyspace.Shard, a amendment, users []string) (map[string]outcome, error) {
 	outcomes := make(map[string]outcome, len(users))
 	a.token, a.at = codec.NewToken(), a.at.In(p.storeZone)
 	for pending := range slices.Chunk(users, usersPerAmendment) {
-		for len(pending) > 0 {
+		for attempt := 0; len(pending) > 0; attempt++ {
+			if attempt == mostAttempts {
+				return nil, fmt.Errorf("a record in %s never matches what was read from it, so it may be damaged", record.Key.In(sh, p.Key))
+			}
 			members, err := p.lookup(ctx, sh, pending)
 			if err != nil {
 				return nil, err

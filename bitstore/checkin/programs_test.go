@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/punchcard-app/punchcard/internal/redistest"
+
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
@@ -319,4 +321,19 @@ func TestAShortCampaignIsCostedOverItsOwnLength(t *testing.T) {
 	got := Must(w.Programs.Estimate(ctx, p, "checkin"))
 	Same(t, "the days", []bitstore.Day{got.From, got.To}, []bitstore.Day{Day("2026-01-13"), Day("2026-01-19")})
 	Same(t, "the cost", got.New, checkin.Cost{Users: 2, Checkins: 9, Points: 90, Prizes: map[string]int{"mug": 1}})
+}
+
+func TestADamagedRecordFailsAndDoesNotSpin(t *testing.T) {
+	redistest.Slow(t)
+	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
+	Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+	Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada"}))
+	client := redistest.Client(t, w.Options.URL)
+	for _, key := range redistest.Keys(t, w.Options) {
+		if strings.HasSuffix(key, "program-records:p") {
+			Check(client.HSet(ctx, key, "0", client.HGet(ctx, key, "0").Val()+"x").Err())
+		}
+	}
+	_, err := w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada", Date: w.Today() - 1})
+	Same(t, fmt.Sprint(err, " names the cause"), strings.Contains(fmt.Sprint(err), "may be damaged"), true)
 }

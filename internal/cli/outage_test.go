@@ -24,13 +24,19 @@ type load struct {
 	seen   map[int]int         // answers, by status
 }
 
+// requests are what each user sends, and the event that shows that it was stored.
+var requests = []struct{ event, route, body string }{
+	{"checkin", "POST /api/v1/users/USER/checkins", ""},
+	{"checkin", "POST /api/v1/users/USER/checkins", ""},
+	{"checkin:p", "POST /api/v1/users/USER/programs/p/checkins", `{"timezone":"` + aroundNoon() + `"}`},
+	{"buy", "POST /api/v1/events", `{"events":[{"user":"USER","event":"buy"}]}`},
+	{"checkin:habit", "POST /v1/batch", `{"batch":[{"type":"track","userId":"USER","event":"lesson"},{"type":"identify","userId":"USER","traits":{"plan":"pro"}}]}`},
+}
+
 func (l *load) write(t *testing.T, writer int) {
 	for n := 0; !l.stop.Load() && n < 20_000; n++ {
-		user, event := fmt.Sprint(writer, "-", n/3), "checkin" // each checks in twice
-		route, body := "POST /api/v1/users/"+user+"/checkins", ""
-		if n%3 == 2 {
-			event, route, body = "buy", "POST /api/v1/events", `{"events":[{"user":"`+user+`","event":"buy"}]}`
-		}
+		user, r := fmt.Sprint(writer, "-", n/len(requests)), requests[n%len(requests)]
+		event, route, body := r.event, strings.ReplaceAll(r.route, "USER", user), strings.ReplaceAll(r.body, "USER", user)
 		status, answer := l.server.Load().try(route, body, "Authorization", "Bearer "+l.key)
 		l.mu.Lock()
 		if l.seen[status]++; status/100 == 2 {
@@ -68,6 +74,9 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 	l := &load{acked: map[string][]string{}, seen: map[int]int{}}
 	l.server.Store(s.start("serve"))
 	l.key = must(store.APIKeys.Create(t.Context(), bitstore.APIKey{Name: "app", Scopes: bitstore.Scopes()}))
+	for route, body := range map[string]string{"programs/p": "{}", "programs/habit": `{"event":"lesson"}`, "properties/plan": "{}"} {
+		l.server.Load().ok("PUT /api/v1/"+route, body)
+	}
 	var writers sync.WaitGroup
 	defer writers.Wait()
 	defer l.stop.Store(true)
@@ -122,14 +131,18 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 			contains(t, stored, fmt.Sprintf("\n%s,%s\n", user, store.Today()))
 		}
 	}
-	checkedIn := 0
-	selection := must(store.Audiences.Select(t.Context(), bitstore.Rule{Op: bitstore.OpKnown}))
-	for offset := 0; offset < selection.Size(); offset += 1000 {
-		for _, u := range must(selection.Page(t.Context(), bitstore.Page{Offset: offset, Limit: 1000})) {
-			same(t, "points of "+u.ID, u.Points, 10*u.TotalDays)
-			checkedIn += u.TotalDays
-		}
+	for _, user := range l.acked["checkin:habit"] {
+		same(t, "the plan of "+user, must(store.Properties.Of(t.Context(), user))["plan"], "pro")
 	}
+	checkedIn := 0
+	check(must(store.Audiences.Select(t.Context(), bitstore.Rule{Op: bitstore.OpKnown})).EachUser(t.Context(), func(users []bitstore.User) error {
+		for _, u := range users {
+			days := u.TotalDays + must(store.Users.In("p").Get(t.Context(), u.ID)).TotalDays + must(store.Users.In("habit").Get(t.Context(), u.ID)).TotalDays
+			same(t, "points of "+u.ID, u.Points, 10*days)
+			checkedIn += days
+		}
+		return nil
+	}))
 	same(t, "rewards", must(store.Webhooks.Backlog(t.Context())).Waiting, checkedIn)
 	contains(t, s.run("", "check"), "all agree")
 }

@@ -22,3 +22,13 @@ func TestPastedIDs(t *testing.T) {
 		}
 	}
 }
+
+func FuzzPastedIDs(f *testing.F) {
+	f.Add("user\r\n'7', \"a,b\"；(8)")
+	f.Fuzz(func(t *testing.T, text string) {
+		importer.Doubtful(text)
+		if users, err := importer.ReadPasted(text, func(string) bool { return false }); err == nil && slices.Contains(users, "") {
+			t.Errorf("an empty ID among %q", users)
+		}
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/punchcard-app/punchcard/internal/importer"
 )
@@ -46,4 +47,23 @@ func TestTablesOfUsers(t *testing.T) {
 			t.Errorf("%.80q:\ngot  %s\nwant %s", c.content, got, c.want)
 		}
 	}
+}
+
+func FuzzTablesOfUsers(f *testing.F) {
+	for _, seed := range []string{"user,points,zone,city\nada,\"1,200\",Asia/Tokyo,Kyoto", `{"user":7,"points":5,"zone":"UTC","city":null}`, "| user | points | zone | city |\n|-|-|-|-|\n|a|1|||"} {
+		f.Add(seed)
+	}
+	store := newStore(f, "UTC")
+	o := importer.ProfileOptions{Common: importer.Common{TimezoneColumn: "zone", Properties: []string{"city"}}, PointsColumn: "points"}
+	f.Fuzz(func(t *testing.T, content string) {
+		result, err := importer.ReadProfiles(t.Context(), store, fileOf(content), o)
+		if err != nil {
+			return
+		}
+		for user, points := range result.Balances {
+			if user == "" || points < 0 || !utf8.ValidString(user) {
+				t.Errorf("%q gets %d points", user, points)
+			}
+		}
+	})
 }

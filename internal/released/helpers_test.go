@@ -22,7 +22,18 @@ var ctx = context.Background()
 // fixture is a folder of what one release wrote.
 type fixture string
 
-const format1 fixture = "testdata/format1"
+const format1, format2 fixture = "testdata/format1", "testdata/format2"
+
+func eachFormat(t *testing.T, test func(*testing.T, fixture)) {
+	redistest.Slow(t) // an upgrade waits for some seconds
+	t.Parallel()
+	for _, f := range []fixture{format1, format2} {
+		t.Run(filepath.Base(string(f)), func(t *testing.T) {
+			t.Parallel()
+			test(t, f)
+		})
+	}
+}
 
 func (f fixture) path(name string) string { return filepath.Join(string(f), name) }
 

@@ -1,11 +1,13 @@
 package released_test
 
 import (
+	"encoding/base64"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/redis/go-redis/v9"
 
@@ -18,10 +20,30 @@ type rawKey struct {
 	Name    string            `json:"name"` // without the store's prefix
 	Expires bool              `json:"expires,omitempty"`
 	Bytes   []byte            `json:"bytes,omitempty"`
-	List    []string          `json:"list,omitempty"`
-	Hash    map[string]string `json:"hash,omitempty"`
+	List    []binary          `json:"list,omitempty"`
+	Hash    map[string]binary `json:"hash,omitempty"`
 	Sorted  []redis.Z         `json:"sorted,omitempty"`
 	Stream  []streamEntry     `json:"stream,omitempty"`
+}
+
+// binary is written as it is if it is text, as JSON would change other bytes.
+type binary string
+
+const base64Mark = "base64:"
+
+func (b binary) MarshalText() ([]byte, error) {
+	if utf8.ValidString(string(b)) && !strings.HasPrefix(string(b), base64Mark) {
+		return []byte(b), nil
+	}
+	return base64.StdEncoding.AppendEncode([]byte(base64Mark), []byte(b)), nil
+}
+
+func (b *binary) UnmarshalText(text []byte) (err error) {
+	if encoded, isEncoded := strings.CutPrefix(string(text), base64Mark); isEncoded {
+		text, err = base64.StdEncoding.DecodeString(encoded)
+	}
+	*b = binary(text)
+	return err
 }
 
 type streamEntry struct {
@@ -37,9 +59,14 @@ func readKeys(t *testing.T, o bitstore.Options) (keys []rawKey) {
 		case "string":
 			key.Bytes = must(client.Get(ctx, name).Bytes())
 		case "list":
-			key.List = must(client.LRange(ctx, name, 0, -1).Result())
+			for _, item := range must(client.LRange(ctx, name, 0, -1).Result()) {
+				key.List = append(key.List, binary(item))
+			}
 		case "hash":
-			key.Hash = must(client.HGetAll(ctx, name).Result())
+			key.Hash = map[string]binary{}
+			for field, value := range must(client.HGetAll(ctx, name).Result()) {
+				key.Hash[field] = binary(value)
+			}
 		case "zset":
 			key.Sorted = must(client.ZRangeWithScores(ctx, name, 0, -1).Result())
 		case "stream":
@@ -62,15 +89,17 @@ func writeKeys(t *testing.T, o bitstore.Options, keys []rawKey) {
 	must(redistest.Client(t, o.URL).Pipelined(ctx, func(p redis.Pipeliner) error {
 		for _, key := range keys {
 			name := o.Prefix + key.Name
-			switch {
-			case key.Bytes != nil:
+			if key.Bytes != nil {
 				p.Set(ctx, name, key.Bytes, 0)
-			case key.List != nil:
-				p.RPush(ctx, name, key.List)
-			case key.Hash != nil:
-				p.HSet(ctx, name, key.Hash)
-			case key.Sorted != nil:
-				p.ZAdd(ctx, name, key.Sorted...)
+			}
+			for _, item := range key.List {
+				p.RPush(ctx, name, string(item))
+			}
+			for field, value := range key.Hash {
+				p.HSet(ctx, name, field, string(value))
+			}
+			for _, member := range key.Sorted {
+				p.ZAdd(ctx, name, member)
 			}
 			for _, entry := range key.Stream {
 				p.XAdd(ctx, &redis.XAddArgs{Stream: name, ID: entry.ID, Values: entry.Fields})

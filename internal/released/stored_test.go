@@ -18,8 +18,6 @@ import (
 
 // open puts a fixture's keys into Redis, and serves them with a copy of its spool.
 func (f fixture) open(t *testing.T) *server {
-	redistest.Slow(t) // an upgrade waits for some seconds
-	t.Parallel()
 	o := emptyStore()
 	writeKeys(t, o, readLines[rawKey](f, "keys.jsonl"))
 	return newServer(t, o, f.copyOfSpool(t))
@@ -46,12 +44,16 @@ func (s *server) passesCheck() {
 }
 
 func TestReleasedKeysGiveTheReleasedAnswers(t *testing.T) {
-	s := format1.open(t)
-	format1.isAnsweredBy(s, "reads.jsonl")
-	s.passesCheck()
+	eachFormat(t, func(t *testing.T, f fixture) {
+		s := f.open(t)
+		f.isAnsweredBy(s, "reads.jsonl")
+		s.passesCheck()
+	})
 }
 
 func TestReleasedKeysGiveTheReleasedAnswersOncePacked(t *testing.T) {
+	redistest.Slow(t)
+	t.Parallel()
 	s := format1.open(t)
 	if upgrade := must(s.Maintenance.Health(ctx)).Upgrade; upgrade == nil || upgrade.ShardsDone != 0 {
 		t.Errorf("before packing, the upgrade is %+v", upgrade)
@@ -65,11 +67,13 @@ func TestReleasedKeysGiveTheReleasedAnswersOncePacked(t *testing.T) {
 }
 
 func TestReleasedWritesStillWorkOncePacked(t *testing.T) {
-	s := format1.open(t)
-	check(s.Maintenance.Pack(ctx))
-	s.replaySpool()
-	format1.isAnsweredBy(s, "writes.jsonl")
-	s.passesCheck()
+	eachFormat(t, func(t *testing.T, f fixture) {
+		s := f.open(t)
+		check(s.Maintenance.Pack(ctx))
+		s.replaySpool()
+		f.isAnsweredBy(s, "writes.jsonl")
+		s.passesCheck()
+	})
 }
 
 func TestOpeningReleasedKeysForReadingChangesNothing(t *testing.T) {
@@ -87,6 +91,8 @@ func TestOpeningReleasedKeysForReadingChangesNothing(t *testing.T) {
 }
 
 func TestAReleasedStoreKeepsItsExposureForEver(t *testing.T) {
+	redistest.Slow(t)
+	t.Parallel()
 	s := format1.open(t)
 	stored := func() int { return must(s.Flags.PreviewExposureLimit(ctx, 35)) }
 	s.clock.Advance(400 * 24 * time.Hour)
@@ -98,14 +104,18 @@ func TestAReleasedStoreKeepsItsExposureForEver(t *testing.T) {
 }
 
 func TestAReleasedSpoolReplaysAndReleasedWritesStillWork(t *testing.T) {
-	s := format1.open(t)
-	s.replaySpool()
-	format1.isAnsweredBy(s, "writes.jsonl")
-	s.passesCheck()
+	eachFormat(t, func(t *testing.T, f fixture) {
+		s := f.open(t)
+		s.replaySpool()
+		f.isAnsweredBy(s, "writes.jsonl")
+		s.passesCheck()
+	})
 }
 
 func TestAReleasedSpoolStartsAServerWithoutRedis(t *testing.T) {
-	format1.isAnsweredBy(newServer(t, nowhere(), format1.copyOfSpool(t)), "outage.jsonl")
+	eachFormat(t, func(t *testing.T, f fixture) {
+		f.isAnsweredBy(newServer(t, nowhere(), f.copyOfSpool(t)), "outage.jsonl")
+	})
 }
 
 func nowhere() bitstore.Options {
@@ -131,22 +141,41 @@ func (s *server) deliverRewards() []bitstore.Grant {
 }
 
 func TestReleasedRewardsAreDelivered(t *testing.T) {
-	if diff := cmp.Diff(readLines[bitstore.Grant](format1, "rewards.jsonl"), format1.open(t).deliverRewards()); diff != "" {
+	eachFormat(t, func(t *testing.T, f fixture) {
+		if diff := cmp.Diff(readLines[bitstore.Grant](f, "rewards.jsonl"), f.open(t).deliverRewards()); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestReleasedRemindersAreDelivered(t *testing.T) {
+	if diff := cmp.Diff(readLines[string](format2, "reminders.jsonl"), format2.open(t).deliverReminders()); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestReleasedKeysSurviveABackup(t *testing.T) {
-	var file bytes.Buffer
-	check(format1.open(t).Maintenance.Backup(ctx, &file))
+	eachFormat(t, func(t *testing.T, f fixture) {
+		var file bytes.Buffer
+		check(f.open(t).Maintenance.Backup(ctx, &file))
+		f.isAnsweredAfterRestoring(t, file.Bytes())
+	})
+}
+
+func TestAReleasedBackupIsRestored(t *testing.T) {
+	format2.isAnsweredAfterRestoring(t, must(os.ReadFile(format2.path("backup"))))
+}
+
+func (f fixture) isAnsweredAfterRestoring(t *testing.T, backup []byte) {
 	o := emptyStore()
 	o.Now = redistest.NewClock(frozenAt).Now
-	check(bitstore.Restore(ctx, o, bytes.NewReader(file.Bytes()), int64(file.Len())))
+	check(bitstore.Restore(ctx, o, bytes.NewReader(backup), int64(len(backup))))
 	s := newServer(t, o, t.TempDir())
-	for _, want := range readLines[exchange](format1, "reads.jsonl") {
+	for _, want := range readLines[exchange](f, "reads.jsonl") {
 		// A backup leaves out presence and the webhook's last failure, and a restore adds to the audit log.
 		if !slices.ContainsFunc([]string{"presence", "online", "webhook", "audit"}, func(word string) bool { return strings.Contains(want.Request, word) }) {
 			s.compare(s.send(want.Request, want.Key), want)
 		}
 	}
+	s.passesCheck()
 }

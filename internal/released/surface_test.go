@@ -141,7 +141,7 @@ func (f surface) breaks(released []string) (faults []string) {
 
 func TestReleasedRoutesFieldsAndMetricsRemain(t *testing.T) {
 	now, released := newServer(t, redistest.Options(), t.TempDir()).surface(), readLines[string](format1, "surface.jsonl")
-	for _, fault := range now.breaks(released) {
+	for _, fault := range append(now.breaks(released), now.breaks(readLines[string](format2, "surface.jsonl"))...) {
 		t.Error(fault)
 	}
 

@@ -1,6 +1,7 @@
 package released_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -37,7 +40,11 @@ func TestWriteFixture(t *testing.T) {
 	for s.Ping(ctx) != nil {
 		time.Sleep(10 * time.Millisecond)
 	}
-	writeLines(f, "keys.jsonl", readKeys(t, o))
+	keys := readKeys(t, o)
+	writeLines(f, "keys.jsonl", keys)
+	if diff := cmp.Diff(keys, readLines[rawKey](f, "keys.jsonl")); diff != "" {
+		t.Fatal("the file does not hold the keys as they are:\n", diff)
+	}
 	check(s.spool.Close())
 
 	down := newServer(t, nowhere(), f.path("spool"))
@@ -46,17 +53,20 @@ func TestWriteFixture(t *testing.T) {
 		POST ~/users/gone/checkins
 		POST ~/events {"events":[{"user":"spooled","event":"share"},{"user":"ada","event":"buy","time":"2026-01-02T01:00:00Z"}]}`, key)
 	down.clock.Set(frozenAt)
-	down.record(`POST ~/users/spooled/checkins`, key)
+	down.record("POST ~/users/spooled/checkins\n"+spooledInFormat2, key)
 	check(down.spool.Close())
 	writeLines(f, "outage.jsonl", newServer(t, nowhere(), f.copyOfSpool(t)).record(outageRequests, key))
 
 	s = f.open(t)
 	writeLines(f, "surface.jsonl", s.surface().lines())
 	writeLines(f, "reads.jsonl", append(s.record(s.readRequests(), ""), s.record("GET ~/users/ada\nGET ~/audit", key)...))
+	var backup bytes.Buffer
+	check(errors.Join(s.Maintenance.Backup(ctx, &backup), os.WriteFile(f.path("backup"), backup.Bytes(), 0o600)))
+	writeLines(f, "reminders.jsonl", f.open(t).deliverReminders())
 	writeLines(f, "rewards.jsonl", s.deliverRewards())
 	s = f.open(t)
 	s.replaySpool()
-	writes := s.record(writeRequests+s.readRequests(), "")
+	writes := s.record(writesOfFormat2+writeRequests+s.readRequests(), "")
 	for i := range writes {
 		writes[i].JSON = randomValues.ReplaceAll(writes[i].JSON, []byte("${1}"+anyText+`"`))
 	}
@@ -97,7 +107,7 @@ func (s *server) liveAHistory() string {
 	must(im.Commit(staff, nil))
 	list := must(s.Audiences.Save(staff, bitstore.NewAudience{Name: "listed", Users: []string{"ada", "bob", "gone", "never seen"}}))
 	buyers := &bitstore.Rule{Op: "did", Name: "buy", Last: 10, Min: 2}
-	must(s.Audiences.Save(staff, bitstore.NewAudience{Name: "buyers", Rule: buyers}))
+	s.setUpFormat2(must(s.Audiences.Save(staff, bitstore.NewAudience{Name: "buyers", Rule: buyers})).ID)
 	must(s.Audiences.Save(staff, bitstore.NewAudience{Name: "buyers then", Rule: buyers, Snapshot: true}))
 	s.record(`PUT ~/flags/half {"enabled":true,"percent":10,"allow":["gone","ada"]}
 		PUT ~/flags/half {"enabled":true,"percent":50,"allow":["gone","ada"],"deny":["007"]}
@@ -115,6 +125,7 @@ func (s *server) liveAHistory() string {
 				must(s.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, Source: "ios", Note: []string{"", "早"}[day%2]}))
 			}
 		}
+		s.liveInFormat2(day)
 		check(s.Flags.Flush(ctx))
 		s.clock.Advance(24 * time.Hour)
 	}
@@ -135,6 +146,7 @@ func (s *server) liveAHistory() string {
 		PUT ~/events/buy/limit {"keep_days":60}
 		POST /ofrep/v1/evaluate/flags {"context":{"targetingKey":"stranger"}}
 		DELETE ~/users/gone`, "")
+	s.endFormat2()
 	check(errors.Join(s.Flags.Flush(ctx), s.Maintenance.Expire(ctx)))
 	must(s.Webhooks.Deliver(ctx, func(context.Context, bitstore.Webhook, bitstore.Grant) error { return errors.New("connection refused") }))
 	return key
@@ -165,7 +177,7 @@ func (s *server) readRequests() string {
 	} {
 		add(`POST ~/members {"rule":{"op":%s}}`, rule)
 	}
-	return requests.String() + `GET ~/events
+	return requests.String() + readsOfFormat2() + `GET ~/events
 		GET ~/events.csv
 		GET ~/events/buy/export.csv
 		GET ~/audiences

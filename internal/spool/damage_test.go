@@ -2,13 +2,16 @@ package spool
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -109,4 +112,18 @@ func TestTheSurvivorReplaysTheSpoolOfAServerThatDied(t *testing.T) {
 	if users, _ := replayAll(t, survivor); users != 3 {
 		t.Errorf("%d users", users)
 	}
+}
+
+func FuzzDamagedEntries(f *testing.F) {
+	f.Add(uint8(40), "x")
+	now := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
+	want := entry{Arrived: now, Checkin: &checkin{User: "ada", Program: "p", TimeZone: "Asia/Tokyo"}}
+	text, _ := json.Marshal(want)
+	f.Fuzz(func(t *testing.T, at uint8, damage string) {
+		stored := sealed(text)
+		copy(stored[int(at)%len(stored):], damage[:min(len(damage), 4)])
+		if got, err := parseEntry(stored, now); err == nil && !reflect.DeepEqual(got, want) {
+			t.Errorf("%s was read as %+v", stored, got)
+		}
+	})
 }

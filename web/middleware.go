@@ -9,11 +9,12 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/punchcard-app/punchcard/internal/browsers"
+
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/handlers/api"
 )
 
 // Echo routes on the escaped path only when it differs from the usual escaping, and leaves parameters as it
@@ -64,7 +65,7 @@ func withStack(_ echo.Context, err error, stack []byte) error {
 func listedOrigins(store *bitstore.Store) echo.MiddlewareFunc {
 	return middleware.CORSWithConfig(middleware.CORSConfig{
 		Skipper: func(c echo.Context) bool {
-			return c.Request().Header.Get(echo.HeaderOrigin) == "" || !strings.HasPrefix(c.Path(), "/ofrep/") && !api.ForBrowsers(c)
+			return c.Request().Header.Get(echo.HeaderOrigin) == "" || !strings.HasPrefix(c.Path(), "/ofrep/") && !browsers.MayCall(c)
 		},
 		AllowOriginFunc: func(origin string) (bool, error) { return store.Flags.AllowsOrigin(context.Background(), origin), nil },
 		AllowMethods:    []string{http.MethodGet, http.MethodPost},

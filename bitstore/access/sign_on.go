@@ -35,7 +35,7 @@ func (a *Accounts) SignOn(ctx context.Context, id Identity) (Account, error) {
 	var rules SignOnRules
 	err := a.catalog.Change(audit.WithActor(ctx, "single sign-on"), func(c *config.Config, e *catalog.Edit) error {
 		rules, found = signOnRules(c), accountOf(c, id)
-		switch role := rules.RoleFor(id.RoleValues); {
+		switch role := rules.roleFor(id.RoleValues); {
 		case found.Name == "" && role == "", found.Role == role && found.Hash == nil:
 			return nil
 		case found.Name == "" && len(accountSection.In(c)) >= maxAccounts:

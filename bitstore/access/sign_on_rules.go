@@ -55,8 +55,8 @@ func (r SignOnRules) check() error {
 	return err
 }
 
-// RoleFor returns the highest role that the values of the claim give, or "".
-func (r SignOnRules) RoleFor(values []string) (role Role) {
+// roleFor returns the highest role that the values of the claim give, or "".
+func (r SignOnRules) roleFor(values []string) (role Role) {
 	for i, mapped := range [][]string{r.Viewers, r.Operators, r.Admins} {
 		if slices.ContainsFunc(values, func(value string) bool { return slices.Contains(mapped, value) }) {
 			role = roles[i]

@@ -59,8 +59,8 @@ type Ratio struct {
 	Users int `json:"users"`
 }
 
-// Rate is the users over the base, or 0.
-func (r Ratio) Rate() float64 { return float64(r.Users) / float64(max(r.Base, 1)) }
+// rate is the users over the base, or 0.
+func (r Ratio) rate() float64 { return float64(r.Users) / float64(max(r.Base, 1)) }
 
 // Cause is one value's part in a change.
 type Cause struct {
@@ -125,7 +125,7 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 	report := ChangeReport{ChangeQuery: q, Causes: []Cause{}}
 	report.Earlier, report.Later = ratiosOf(sums)
 	if report.Change = float64(report.Later.Users-report.Earlier.Users) / q.Divisor(); q.Measure == OfRetention {
-		if report.Change = report.Later.Rate() - report.Earlier.Rate(); !report.IsComparable() {
+		if report.Change = report.Later.rate() - report.Earlier.rate(); !report.IsComparable() {
 			report.Change = 0
 			return report, nil
 		}
@@ -183,7 +183,7 @@ func (r *Reports) planChange(ctx context.Context, q ChangeQuery) (ChangeQuery, *
 
 // explain is Kitagawa's decomposition: each of weight and rate changes while the other is held at its mean.
 func (r ChangeReport) explain(c Cause) Cause {
-	weightBefore, weightAfter, rateBefore, rateAfter := float64(c.Earlier.Base), float64(c.Later.Base), c.Earlier.Rate(), c.Later.Rate()
+	weightBefore, weightAfter, rateBefore, rateAfter := float64(c.Earlier.Base), float64(c.Later.Base), c.Earlier.rate(), c.Later.rate()
 	if c.Earlier.Base == 0 { // a value that is new has changed no rate
 		rateBefore = rateAfter
 	} else if c.Later.Base == 0 {
@@ -192,7 +192,7 @@ func (r ChangeReport) explain(c Cause) Cause {
 	usualRate, evenPart := 0.0, float64(c.Earlier.Users)/float64(max(r.Earlier.Users, 1))
 	if r.Measure == OfRetention { // more of a group lowers the whole only if the group is below the usual
 		weightBefore, weightAfter = weightBefore/float64(r.Earlier.Base), weightAfter/float64(r.Later.Base)
-		usualRate, evenPart = (r.Earlier.Rate()+r.Later.Rate())/2, (weightBefore+weightAfter)/2
+		usualRate, evenPart = (r.Earlier.rate()+r.Later.rate())/2, (weightBefore+weightAfter)/2
 	}
 	c.Mix = (weightAfter - weightBefore) * ((rateBefore+rateAfter)/2 - usualRate) / r.Divisor()
 	c.Rate = (rateAfter - rateBefore) * (weightBefore + weightAfter) / 2 / r.Divisor()

@@ -53,7 +53,7 @@ func (f FlagSettings) targeted() bool { return f.Audience != "" || f.MinStreak >
 
 // splits reports whether the hashes put the users of a rule's percentage into several groups.
 func (f FlagSettings) splits(rule int) bool {
-	percent := f.PercentOf(rule)
+	percent := f.percentOf(rule)
 	return f.Enabled && !f.Archived && percent > 0 && (percent < 100 || len(f.Variants) > 1)
 }
 
@@ -61,7 +61,7 @@ func (f FlagSettings) decide(s *standing) Decision {
 	step := rolloutStep(f.Salt, s.user)
 	d := Decision{Position: float64(step) / 100}
 	rule, isKnown := f.ruleFor(s)
-	picked := step < int(math.Round(f.PercentOf(rule)*100))
+	picked := step < int(math.Round(f.percentOf(rule)*100))
 	switch {
 	case !f.Enabled || f.Archived:
 		d.Reason = ReasonDisabled
@@ -129,7 +129,7 @@ func (f FlagSettings) unmet(s *standing, decided int) string {
 // decideForAnyone applies the settings without knowing the user, and so with only the context.
 func (f FlagSettings) decideForAnyone(s *standing) Decision {
 	rule, isKnown := f.ruleFor(s)
-	switch percent := f.PercentOf(rule); {
+	switch percent := f.percentOf(rule); {
 	case !f.Enabled || f.Archived:
 		return f.withValue(Decision{Reason: ReasonDisabled}, "")
 	case isKnown && percent == 0 && len(f.Allow) == 0:

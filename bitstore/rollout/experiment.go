@@ -169,7 +169,7 @@ func (t trial) compare(parts [][]outcomes, among *rule.Rule) (arms []Arm) {
 }
 
 func (f FlagSettings) shareOf(a arm) float64 {
-	share, own, total := f.PercentOf(a.rule)/100, 0, 0
+	share, own, total := f.percentOf(a.rule)/100, 0, 0
 	for _, v := range f.Variants {
 		if total += v.Weight; v.Key == a.variant {
 			own = v.Weight

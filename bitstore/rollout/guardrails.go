@@ -57,7 +57,7 @@ func (f *Flags) measure(ctx context.Context, c *config.Config, flag Flag, r Ramp
 	p.Missing, err = lately[today-1] == 0 || lately[today] == 0, unread
 	for _, g := range r.Guardrails {
 		on, off := side(true, today-2, g.Event), side(false, today-2, g.Event)
-		reading := Breach{Flag: flag.Key, Percent: flag.PercentOf(r.Rule), Event: g.Event, On: on.Users, OnDid: on.Did, Off: off.Users, OffDid: off.Did}
+		reading := Breach{Flag: flag.Key, Percent: flag.percentOf(r.Rule), Event: g.Event, On: on.Users, OnDid: on.Did, Off: off.Users, OffDid: off.Did}
 		table := stats.Table{Hits1: on.Did, Size1: on.Users, Hits2: off.Did, Size2: off.Users}
 		isLargeEnough := min(on.Users, off.Users) >= smallestGroup
 		p.Users, p.Readings, p.Missing = on.Users, append(p.Readings, reading), p.Missing || !isLargeEnough || !g.IsBad && on.Did+off.Did == 0

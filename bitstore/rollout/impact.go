@@ -179,7 +179,7 @@ func (f *Flags) stretches(ctx context.Context, key string) ([]Stretch, error) {
 		}
 		for rule := range len(flag.Rules) + 1 {
 			if flag.splits(rule) {
-				stretches = append(stretches, Stretch{flag.Revision, rule, flag.PercentOf(rule), flag.ChangedAt, ended})
+				stretches = append(stretches, Stretch{flag.Revision, rule, flag.percentOf(rule), flag.ChangedAt, ended})
 			}
 		}
 		ended = flag.ChangedAt

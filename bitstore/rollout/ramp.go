@@ -77,8 +77,8 @@ func (p RampPlan) check(c *config.Config, flag Flag) error {
 		}
 		before = step.Percent
 	}
-	if err == nil && p.Steps[0].Percent < flag.PercentOf(p.Rule) {
-		return fault.Input("steps", "ramp_would_lower", "the percentage is %v%% now, so the first step would take the feature from users; begin there, or lower it first", flag.PercentOf(p.Rule))
+	if err == nil && p.Steps[0].Percent < flag.percentOf(p.Rule) {
+		return fault.Input("steps", "ramp_would_lower", "the percentage is %v%% now, so the first step would take the feature from users; begin there, or lower it first", flag.percentOf(p.Rule))
 	}
 	for _, g := range p.Guardrails {
 		err = cmp.Or(err, events.CheckExists(c, "guardrails", g.Event))

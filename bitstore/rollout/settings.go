@@ -88,8 +88,8 @@ func (f FlagSettings) over(old FlagSettings) FlagSettings {
 	return f
 }
 
-// PercentOf returns the percentage of a rule, counted from 1, or with 0 the flag's own.
-func (f FlagSettings) PercentOf(rule int) float64 {
+// percentOf returns the percentage of a rule, counted from 1, or with 0 the flag's own.
+func (f FlagSettings) percentOf(rule int) float64 {
 	if rule < 1 || rule > len(f.Rules) {
 		return f.Percent
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/punchcard-app/punchcard/internal/browsers"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
@@ -122,7 +124,7 @@ func handle[I, O any](s *server, route string, scope bitstore.Scope, summary str
 		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1, // the server's own timeout applies
 		Responses: map[string]*huma.Response{},
 	}
-	if takesTokens(method, echoPath.Replace(op.Path)) {
+	if browsers.TakesTokens(method, echoPath.Replace(op.Path)) {
 		op.Security = append(op.Security, map[string][]string{"token": {}})
 	}
 	huma.Register(s.huma, op, func(ctx context.Context, in *I) (*O, error) {

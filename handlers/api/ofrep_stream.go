@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/punchcard-app/punchcard/internal/browsers"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -33,13 +35,6 @@ func (s *server) eventStreams(r *http.Request) []eventStream {
 	return []eventStream{stream}
 }
 
-type stoppingKey struct{}
-
-// EndingStreams returns the base context of a server whose streams end when stopping is closed.
-func EndingStreams(stopping <-chan struct{}) context.Context {
-	return context.WithValue(context.Background(), stoppingKey{}, stopping)
-}
-
 // streamChanges tells a provider to evaluate again: at once, as it may have missed a change, and after each one.
 func (s *server) streamChanges(c echo.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request().Context(), streamLife)
@@ -52,7 +47,6 @@ func (s *server) streamChanges(c echo.Context) error {
 		return fault.New(fault.RateLimited, "too_many_streams", "this server has its limit of %d open streams", maxStreams)
 	}
 	w, changed := c.Response(), s.store.Flags.Watch(ctx)
-	stopping, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // or the request would be cancelled after a minute
 	w.Header().Set(echo.HeaderContentType, "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // for nginx
@@ -65,7 +59,7 @@ func (s *server) streamChanges(c echo.Context) error {
 			text = refetch
 		case <-quiet:
 			text = ":\n\n"
-		case <-stopping:
+		case <-browsers.Stopping(ctx):
 			return nil
 		case <-ctx.Done():
 			return nil

@@ -22,6 +22,7 @@ func TestTablesOfUsers(t *testing.T) {
 		{content: "ada,１２００ / bob,0", column: "2", options: options{UserColumn: "1"}, want: both},
 		{content: `{"id":"ada","wallet":{"left":1200}} / {"id":"bob"}`, column: "wallet.left", want: both},
 		{content: workbook("Sheet1", []any{"用户ID", "积分"}, []any{"ada", 1200}, []any{"bob"}), column: "积分", want: both},
+		{content: "```csv / user,points / ada,1200 / bob,0 / ```", column: "points", want: both},
 		{content: "user,points / ada,1.200", column: "points", want: "not a whole number"},
 		{content: "user,points / ada,5 / Total,5 / 合计,5", column: "points", want: "2 of 3 rows are bad"},
 		{content: "user,points / ada,#N/A", column: "points", want: "not a whole number"},

@@ -31,9 +31,9 @@ var rowCount = regexp.MustCompile(`^(\(\d+ (rows?( affected)?|行记录|行受�
 // IsRowCount reports whether a line is what a database's shell prints under a table, such as (2 rows).
 func IsRowCount(line string) bool { return strings.Contains(line, " ") && rowCount.MatchString(line) }
 
-// IsRule reports whether a cell is a line that is drawn around or under a header.
+// IsRule reports whether a cell is a line that is drawn around or under a header, or the fence of a Markdown block.
 func IsRule(cell string) bool {
-	return len(cell) >= 2 && strings.TrimLeft(cell, "-=+|: ─│┌┬┐├┼┤└┴┘") == ""
+	return cell == "```" || len(cell) >= 2 && strings.TrimLeft(cell, "-=+|: ─│┌┬┐├┼┤└┴┘") == ""
 }
 
 // looksLikeNoID reports whether a reader would take an ID for something else. Apostrophes in front are allowed

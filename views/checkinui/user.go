@@ -125,7 +125,7 @@ func (d UserData) changeOrigin(ctx context.Context, c bitstore.Change) string {
 	case c.Actor == "":
 		return at
 	case c.Reason == "":
-		return ui.Say(ctx, "%s, by %s", at, ui.ActorName(ctx, c.Actor))
+		return ui.Say(ctx, "%s by %s", at, ui.ActorName(ctx, c.Actor))
 	default:
 		return ui.Say(ctx, "%s, by %s: %s", at, ui.ActorName(ctx, c.Actor), c.Reason)
 	}

@@ -25,7 +25,7 @@ type grouped[R any] interface{ Parts() (report.Group, R) }
 // chartByGroup has the first series of each group's chart. The whole's gives the labels.
 func chartByGroup[R any, G grouped[R]](ctx context.Context, by string, whole R, groups []G, chartOf func(R) charts.Chart) charts.Chart {
 	c := chartOf(whole)
-	c.Title, c.Bars, c.Series = ui.Say(ctx, "%s by %s", c.Title, by), false, nil
+	c.Title, c.Bars, c.Series = ui.Say(ctx, "%s, by %s", c.Title, by), false, nil
 	for _, g := range groups {
 		group, part := g.Parts()
 		own := chartOf(part)
@@ -157,7 +157,7 @@ func groupsCard(title, by string, columns []string, rows []groupRow) templ.Compo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.TableCard(ui.Say(ctx, "%s by %s", title, by), ui.CSVHere(ctx)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.TableCard(ui.Say(ctx, "%s, by %s", title, by), ui.CSVHere(ctx)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

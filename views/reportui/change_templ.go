@@ -393,7 +393,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.TableCard(ui.Either(r.By == "", ui.Say(ctx, "Who changed most"), ui.Say(ctx, "%s by %s", ui.Say(ctx, "Change"), r.By)), ui.CSVHere(ctx)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.TableCard(ui.Either(r.By == "", ui.Say(ctx, "Who changed most"), ui.Say(ctx, "%s, by %s", ui.Say(ctx, "Change"), r.By)), ui.CSVHere(ctx)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -4,7 +4,6 @@ package calendar
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
@@ -52,14 +51,6 @@ func RunsOf(days []civil.Day) []civil.Run {
 		}
 	}
 	return runs
-}
-
-// RunAround returns the run that holds day, or the zero run.
-func RunAround(runs []civil.Run, day civil.Day) civil.Run {
-	if i := slices.IndexFunc(runs, func(r civil.Run) bool { return r.Holds(day) }); i >= 0 {
-		return runs[i]
-	}
-	return civil.Run{}
 }
 
 // Longest returns the length of the longest run.

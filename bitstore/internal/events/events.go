@@ -20,11 +20,8 @@ const (
 	Checkin = "checkin"
 )
 
-// The series of the events that every store has.
-var (
-	ActiveSeries  = series.Event(Active)
-	CheckinSeries = series.Event(Checkin)
-)
+// ActiveSeries is the days of the event that every store has.
+var ActiveSeries = series.Event(Active)
 
 // MaxNames is the most distinct events that a store holds, the two built-in ones included.
 const MaxNames = 200

@@ -1,0 +1,48 @@
+// Package browsers has what the server and the API both need to know about calls from an app's pages.
+package browsers
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+)
+
+// tokenRoutes are all that a user token may call. Where one has an ID, that has to be the token's user.
+var tokenRoutes = []string{
+	"GET /users/:id", "GET /users/:id/programs/:key", "GET /users/:id/points",
+	"GET /users/:id/calendar", "GET /users/:id/programs/:key/calendar", "GET /users/:id/history", "GET /users/:id/programs/:key/history",
+	"POST /users/:id/checkins", "POST /users/:id/programs/:key/checkins", "POST /users/:id/programs/:key/freezes",
+	"GET /leaderboards/:board", "GET /programs/:key/leaderboards/:board",
+	"GET /leaderboards/:board/users/:id", "GET /programs/:key/leaderboards/:board/users/:id",
+}
+
+// TakesTokens reports whether a route, as Echo writes it, is one of those.
+func TakesTokens(method, route string) bool {
+	path, isAPI := strings.CutPrefix(route, "/api/v1")
+	return isAPI && slices.Contains(tokenRoutes, method+" "+path)
+}
+
+// MayCall reports whether a request is for a route that takes user tokens, or is its preflight.
+func MayCall(c echo.Context) bool {
+	r := c.Request()
+	if r.Method == http.MethodOptions {
+		return TakesTokens(r.Header.Get(echo.HeaderAccessControlRequestMethod), c.Path())
+	}
+	return TakesTokens(r.Method, c.Path())
+}
+
+type stoppingKey struct{}
+
+// EndingStreams returns the base context of a server whose streams end when stopping is closed.
+func EndingStreams(stopping <-chan struct{}) context.Context {
+	return context.WithValue(context.Background(), stoppingKey{}, stopping)
+}
+
+// Stopping returns that channel, or nil.
+func Stopping(ctx context.Context) <-chan struct{} {
+	stopping, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
+	return stopping
+}

@@ -1,0 +1,82 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+)
+
+// takeStep changes the flag and the ramp in one edit, which is why a step happens once.
+func (f *Flags) takeStep(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, r *Ramp, step int) error {
+	r.State, r.Step, r.Since, r.Breach = Running, step, f.clock.Now(), nil
+	if step == len(r.Steps) && r.Steps[step-1].Percent == 100 { // nobody is left to compare with
+		r.State = Done
+	}
+	putRamp(e, flag.Key, "step", *r)
+	return f.setPercent(ctx, c, e, flag, r.Rule, r.Steps[step-1].Percent)
+}
+
+// setPercent begins a new stretch even at the same percentage, so that a step is judged by its own users.
+func (f *Flags) setPercent(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, rule int, percent float64) error {
+	next := Flag{Key: flag.Key, FlagSettings: flag.clone().FlagSettings}
+	if percent, _ = normalisedPercent(percent); rule == 0 {
+		next.Percent = percent
+	} else {
+		next.Rules[rule-1].Percent = percent
+	}
+	_, err := f.put(ctx, c, e, flag, next, true)
+	return err
+}
+
+// RampAction is something that staff do to a ramp.
+type RampAction string
+
+// The actions.
+const (
+	Pause  RampAction = "pause"
+	Resume RampAction = "resume" // takes the present step again, from its beginning
+	Skip   RampAction = "skip"   // takes the next step now
+	Cancel RampAction = "cancel" // removes the ramp, and leaves the flag as it is
+)
+
+// Steer acts on a ramp. With ifStep, it does nothing unless the ramp is at that step, so that a skip can be sent twice.
+func (f *Flags) Steer(ctx context.Context, key string, action RampAction, ifStep *int) (r Ramp, err error) {
+	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
+		flag, _ := flagSection.Get(c, key)
+		switch r, err = rampIn(c, key); {
+		case err != nil:
+			return err
+		case action == Cancel:
+			putRamp(e, key, "cancel", r)
+			rampSection.Remove(e, key)
+		case action != Pause && action != Resume && action != Skip:
+			return fault.Input("action", "action_unknown", "the action is pause, resume, skip or cancel, not %.40q", action)
+		case r.State == Done, action == Skip && ifStep != nil && *ifStep != r.Step:
+		case action == Pause && r.isLive():
+			r.State, r.Since = Paused, f.clock.Now()
+			putRamp(e, key, "pause", r)
+		case action == Resume && !r.isLive() && r.Step == 0 && r.StartAt.After(f.clock.Now()):
+			r.State = Scheduled
+			putRamp(e, key, "plan", r)
+			return flag.checkOn()
+		case action == Resume && !r.isLive():
+			return cmp.Or(flag.checkOn(), f.takeStep(ctx, c, e, flag, &r, max(r.Step, 1)))
+		case action == Skip:
+			return cmp.Or(flag.checkOn(), f.advance(ctx, c, e, flag, &r))
+		}
+		return nil
+	})
+	return r, err
+}
+
+func (f *Flags) advance(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, r *Ramp) error {
+	if r.Step < len(r.Steps) {
+		return f.takeStep(ctx, c, e, flag, r, r.Step+1)
+	}
+	r.State, r.Since = Done, f.clock.Now()
+	putRamp(e, flag.Key, "done", *r)
+	return nil
+}

@@ -19,8 +19,8 @@ func (l *lab) withZonesAndFreezes(ctx context.Context) error {
 }
 
 func (l *lab) raceZones(ctx context.Context, plain, zoned *bitstore.Store) error {
-	const rounds = 15
-	each := min(l.users/250, 4000)
+	const rounds = 61 // many short ones, so that a busy machine slows all sides alike
+	each := min(l.users/1000, 1000)
 	p := checkin.NewProgram("p")
 	p.MaxFreezes, p.Milestones = 2, []checkin.Milestone{{Days: 1, Freezes: 1}}
 	inProgram := func(user, streak int, zone string) error {

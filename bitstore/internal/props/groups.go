@@ -14,4 +14,7 @@ const (
 )
 
 // What stands in place of a value for the last two. A real value may read the same.
-const OtherValuesText, NoValueText = "(other)", "(none)"
+const (
+	OtherValuesText = "(other)"
+	NoValueText     = "(none)"
+)

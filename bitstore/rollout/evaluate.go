@@ -117,7 +117,9 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*standing, error) {
 			fresh, err = f.catalog.Leased(ctx)
 		} else {
 			fresh, err = f.catalog.FreshWith(ctx, func(p redis.Pipeliner) {
-				reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User)
+				if !needed.isEmpty() {
+					reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User)
+				}
 			})
 		}
 		if err == nil && fresh != s.config {

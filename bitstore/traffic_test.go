@@ -45,6 +45,10 @@ func writeThrough(t *testing.T, url string, disturb func(*traffic)) (unavailable
 	load.await(30)
 	disturb(load)
 	load.await(30)
+	Eventually(t, "a step of the ramp", func() bool { // the jobs may be slower than the users
+		ramp, _ := load.Flags.Ramp(ctx, "f")
+		return ramp.Step > 1
+	})
 	load.stop.Store(true)
 	writers.Wait()
 	load.compare()
@@ -172,6 +176,6 @@ func (l *traffic) compare() {
 	Same(t, "buyers", Must(l.Activity.Summary(ctx, "buy")).UserDays, users)
 	Same(t, "rewards", Must(l.Webhooks.Backlog(ctx)).Waiting, 3*users)
 	step, flag := Must(l.Flags.Ramp(ctx, "f")).Step, Must(l.Flags.Get(ctx, "f"))
-	Same(t, "the ramp has moved, with one revision for each step", fmt.Sprint(step > 1, flag.Revision, flag.Percent), fmt.Sprint(true, step+1, step))
+	Same(t, "one revision for each step of the ramp", fmt.Sprint(flag.Revision, flag.Percent), fmt.Sprint(step+1, step))
 	Same(t, "check", Must(l.Maintenance.Check(ctx)), bitstore.Findings{})
 }

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,16 +25,22 @@ type load struct {
 	seen   map[int]int         // answers, by status
 }
 
-// requests are what each user sends, and the event that shows that it was stored.
-var requests = []struct{ event, route, body string }{
+// request is something that each user sends, and the event that shows that it was stored.
+type request struct{ event, route, body string }
+
+var firstRequests = []request{
 	{"checkin", "POST /api/v1/users/USER/checkins", ""},
 	{"checkin", "POST /api/v1/users/USER/checkins", ""},
-	{"checkin:p", "POST /api/v1/users/USER/programs/p/checkins", `{"timezone":"` + aroundNoon() + `"}`},
 	{"buy", "POST /api/v1/events", `{"events":[{"user":"USER","event":"buy"}]}`},
+}
+
+// laterRequests are unknown to the first release.
+var laterRequests = []request{
+	{"checkin:p", "POST /api/v1/users/USER/programs/p/checkins", `{"timezone":"` + aroundNoon() + `"}`},
 	{"checkin:habit", "POST /v1/batch", `{"batch":[{"type":"track","userId":"USER","event":"lesson"},{"type":"identify","userId":"USER","traits":{"plan":"pro"}}]}`},
 }
 
-func (l *load) write(t *testing.T, writer int) {
+func (l *load) write(t *testing.T, writer int, requests []request) {
 	for n := 0; !l.stop.Load() && n < 20_000; n++ {
 		user, r := fmt.Sprint(writer, "-", n/len(requests)), requests[n%len(requests)]
 		event, route, body := r.event, strings.ReplaceAll(r.route, "USER", user), strings.ReplaceAll(r.body, "USER", user)
@@ -81,7 +88,7 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 	defer writers.Wait()
 	defer l.stop.Store(true)
 	for writer := range 6 {
-		writers.Go(func() { l.write(t, writer) })
+		writers.Go(func() { l.write(t, writer, slices.Concat(firstRequests, laterRequests)) })
 	}
 	restartServer := func() {
 		l.server.Load().kill()

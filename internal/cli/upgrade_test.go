@@ -76,7 +76,7 @@ func upgradeUnderLoad(t *testing.T, firstProgram, url string) {
 	defer writers.Wait()
 	defer l.stop.Store(true)
 	for writer := range 4 {
-		writers.Go(func() { l.write(t, writer) })
+		writers.Go(func() { l.write(t, writer, firstRequests) })
 	}
 
 	same(t, "the new program's export", sortedLines(s.run("", "export", yesterday)), days)

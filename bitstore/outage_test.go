@@ -7,7 +7,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -63,6 +62,19 @@ func sameEpoch(nodes []redis.UniversalClient) bool {
 	return len(epochs) == 1
 }
 
+// moveKeys moves some of a slot's keys in one command, as redis-cli does, and returns how many.
+func moveKeys(source redis.UniversalClient, slot int, host, port string) int {
+	keys := Must(source.ClusterGetKeysInSlot(ctx, slot, 50).Result())
+	command := []any{"migrate", host, port, "", 0, 10_000, "keys"}
+	for _, key := range keys {
+		command = append(command, key)
+	}
+	if len(keys) > 0 {
+		Check(source.Do(ctx, command...).Err())
+	}
+	return len(keys)
+}
+
 func TestWritesThroughAResharding(t *testing.T) {
 	cluster := redistest.StartCluster(t)
 	var nodes []redis.UniversalClient
@@ -80,11 +92,8 @@ func TestWritesThroughAResharding(t *testing.T) {
 			sourceID, targetID := Must(source.Do(ctx, "cluster", "myid").Text()), Must(target.Do(ctx, "cluster", "myid").Text())
 			Check(target.Do(ctx, "cluster", "setslot", slot, "importing", sourceID).Err())
 			Check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
-			for keys := []string{""}; len(keys) > 0; {
-				keys = Must(source.ClusterGetKeysInSlot(ctx, slot, 10).Result())
-				for _, key := range keys {
-					Check(source.Migrate(ctx, host, port, key, 0, 10*time.Second).Err())
-				}
+			for moved := 1; moved > 0; {
+				moved = moveKeys(source, slot, host, port)
 			}
 			Check(target.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
 			Check(source.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())

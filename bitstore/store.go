@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/settings"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -75,7 +76,7 @@ type Store struct {
 	Tokens      *access.Tokens
 	Audit       *access.Audit
 	Maintenance *upkeep.Maintenance
-	// Drops counts what could not be kept, at a limit or through damage.
+	// Drops counts what could not be kept, at a limit or through damage. It is for the server, and may change.
 	Drops *drops.Tally
 
 	catalog *catalog.Catalog
@@ -118,7 +119,7 @@ func (s *Store) Origins(ctx context.Context) []string { return settings.Origins(
 // UpdateSettings lets change edit the current settings, and saves them. It calls change again if someone
 // else saves first. Other processes that use this package directly follow within a second.
 func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
-	return settings.Update(ctx, s.catalog, change)
+	return settings.Update(ctx, s.catalog, programs.MilestonesOutsideSettings, change)
 }
 
 // NewImport starts an import. Nothing is written before its Commit.

@@ -36,6 +36,7 @@ func TestAStoreOpenedForReadingRefusesWrites(t *testing.T) {
 	Refused(t, w.UpdateSettings(ctx, func(s *bitstore.Settings) { s.DailyPoints++ }), bitstore.Forbidden, "reading only")
 	Same(t, "the board", w.Top(bitstore.CurrentStreak)[0], bitstore.Entry{Rank: 1, User: "ada", Days: 97})
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "drops", len(Must(w.Drops.Recent(ctx))), 0)
 	Same(t, "the keys", w.Dump(), before)
 }
 

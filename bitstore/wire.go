@@ -88,6 +88,6 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 		Jobs:     append(rollout.Jobs(s.Flags), lease.Job{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks), alert.Job(s.Alerts)),
 		Expirers: []func(context.Context) error{rollout.Expirer(s.Flags), access.Expirer(s.Audit)},
 	}
-	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, days, log, declared.Kinds, work, checkin.Dependent(s.Checkins))
+	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, rules.Values, log, declared.Kinds, work, checkin.Dependent(s.Checkins))
 	return s, nil
 }

@@ -9,7 +9,7 @@ for (const slider of document.querySelectorAll("[data-twin]")) {
 }
 
 // On a phone, a table of buttons or long texts is stacked, not scrolled, and each cell then carries its heading.
-for (const table of document.querySelectorAll("table:has(form, code, .facts)")) {
+for (const table of document.querySelectorAll("table:has(form, code, .facts, .unbroken)")) {
   table.classList.add("stacked");
   for (const cell of table.querySelectorAll("td")) {
     const heading = table.tHead.rows[0].cells[cell.cellIndex];

@@ -9,12 +9,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/internal/browsers"
-
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/browsers"
 )
 
 // Echo routes on the escaped path only when it differs from the usual escaping, and leaves parameters as it
@@ -61,12 +60,26 @@ func withStack(_ echo.Context, err error, stack []byte) error {
 	return fmt.Errorf("panic: %w\n%s", err, stack)
 }
 
-// listedOrigins lets pages of the origins in the settings call OFREP and the routes that take user tokens, and nothing else.
+// unless costs a request less than a middleware's own Skipper, as Echo builds the whole chain each time.
+func unless(skips middleware.Skipper, wrap echo.MiddlewareFunc) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if skips(c) {
+				return next(c)
+			}
+			return wrap(next)(c)
+		}
+	}
+}
+
+// needsNoCORS is true unless a page calls OFREP or a route that takes user tokens.
+func needsNoCORS(c echo.Context) bool {
+	return c.Request().Header.Get(echo.HeaderOrigin) == "" || !strings.HasPrefix(c.Path(), "/ofrep/") && !browsers.MayCall(c)
+}
+
+// listedOrigins admits the pages of the origins in the settings.
 func listedOrigins(store *bitstore.Store) echo.MiddlewareFunc {
 	return middleware.CORSWithConfig(middleware.CORSConfig{
-		Skipper: func(c echo.Context) bool {
-			return c.Request().Header.Get(echo.HeaderOrigin) == "" || !strings.HasPrefix(c.Path(), "/ofrep/") && !browsers.MayCall(c)
-		},
 		AllowOriginFunc: func(origin string) (bool, error) { return store.Flags.AllowsOrigin(context.Background(), origin), nil },
 		AllowMethods:    []string{http.MethodGet, http.MethodPost},
 		AllowHeaders:    []string{"Authorization", "X-API-Key", "Content-Type", "If-None-Match", "Last-Event-ID"},

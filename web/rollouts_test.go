@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -94,4 +95,16 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	admin.open("/flags").shows("after 1 rule").press("Calculate").shows("The last 60 days had fewer")
 	admin.open(flag.path).press("Remove").press("Remove").press("Remove").press("Save")
 	same(t, "what is left", fmt.Sprint(must(s.Flags.Get(ctx, "f")).Rules, must(s.Flags.Get(ctx, "f")).Variants), "[] []")
+}
+
+func TestAValueInOtherLettersIsPointedOut(t *testing.T) {
+	s := newSite(t)
+	s.expect("PUT properties/platform", `{}`, 201, "")
+	s.expect("PATCH users/ada", `{"properties":{"platform":"Android"}}`, 200, "")
+	const hint = "“android” does not match “Android”, the platform of 1 user."
+	flag := s.staff(bitstore.Admin).open("/flags").press("Create, at 0%", "key", "f").press("Add a rule").
+		press("Preview", "attribute0.0", "platform", "values0.0", "android", "rule_percent0", " １００% ").shows(hint, "0 users would gain").
+		press("Save").shows(hint, "Saved as revision 2")
+	flag = flag.press("Preview", "values0.0", "Android").shows("1 user would gain")
+	same(t, "a hint once the value is right", strings.Contains(flag.body, "does not match"), false)
 }

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/punchcard-app/punchcard/internal/browsers"
+	"github.com/punchcard-app/punchcard/internal/shutdown"
 )
 
 const shutdownGrace = 15 * time.Second
@@ -17,7 +17,7 @@ const shutdownGrace = 15 * time.Second
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
 		Handler:           handler,
-		BaseContext:       func(net.Listener) context.Context { return browsers.EndingStreams(ctx.Done()) },
+		BaseContext:       func(net.Listener) context.Context { return shutdown.Context(ctx.Done()) },
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      time.Hour, // an export of every user streams for a while

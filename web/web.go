@@ -38,8 +38,8 @@ func New(config Config) *echo.Echo {
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		securityHeaders,
 		unescapeParams,
-		listedOrigins(config.Store),
-		middleware.GzipWithConfig(middleware.GzipConfig{Skipper: forPrograms, Level: 1}),
+		unless(needsNoCORS, listedOrigins(config.Store)),
+		unless(forPrograms, middleware.GzipWithConfig(middleware.GzipConfig{Level: 1})),
 	)
 
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })

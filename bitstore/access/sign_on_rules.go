@@ -84,18 +84,18 @@ func (a *Accounts) UpdateSignOnRules(ctx context.Context, edit func(*SignOnRules
 		}
 		next = next.normalised()
 		entry := audit.Changed("sign_on.change", "", &old, &next)
-		if entry.After == nil {
-			return nil
+		if err := next.check(); err != nil || entry.After == nil {
+			return err
 		}
 		for _, stored := range accountSection.In(c) {
-			if found := stored.Value; next.PasswordsOff && !old.PasswordsOff && found.Hash != nil {
+			if found := *stored.Value; next.PasswordsOff && !old.PasswordsOff && found.Hash != nil {
 				found.Stamp, found.Recovered = codec.NewToken(), false
 				found.put(e)
 			}
 		}
 		signOnSection.Put(e, "", next)
 		e.Audit(entry)
-		return next.check()
+		return nil
 	})
 }
 

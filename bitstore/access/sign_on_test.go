@@ -49,3 +49,11 @@ func TestRecoveringAStoreThatHasLostItsAdmins(t *testing.T) {
 	_, err = w.Accounts.SignIn(ctx, withPassword)
 	Same(t, "the password works once the provider does", err == nil, false)
 }
+
+func TestRefusedRulesEndNoSession(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	Must(w.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: "correct horse", Role: bitstore.Admin}))
+	before := Must(w.Accounts.Get(ctx, "mei")).Stamp
+	Refused(t, w.Accounts.UpdateSignOnRules(ctx, func(r *access.SignOnRules) error { r.PasswordsOff = true; return nil }), bitstore.Invalid, "one value for admins")
+	Same(t, "the stamp of her sessions", Must(w.Accounts.Get(ctx, "mei")).Stamp, before)
+}

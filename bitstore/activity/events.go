@@ -8,11 +8,14 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
 // Names returns the names of all events and groups of events, sorted.
@@ -94,4 +97,25 @@ func (a *Activity) Silences(ctx context.Context) ([]civil.Run, error) {
 		}
 	}
 	return silences, err
+}
+
+// SetPassive says whether doing an event leaves a user inactive, as when a push was sent to them. The event need not
+// have been used yet. Days on which it has made users active stay as they are.
+func (a *Activity) SetPassive(ctx context.Context, event string, passive bool) error {
+	if err := valid.EventName(event); err != nil {
+		return err
+	}
+	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		if _, isProgram := programs.KeyOf(c, event); isProgram || event == events.Active {
+			return fault.Input("event", "event_always_active", "%q always makes a user active", event)
+		}
+		limit, exists := events.Section.Get(c, event)
+		if err := cmp.Or(events.CheckOwnsDays(c, event), events.Names.Add(c, e, event)); err != nil || exists && limit.Passive == passive {
+			return err
+		}
+		e.Audit(audit.Entry{Action: "event.passive", Subject: event, Before: audit.Value("passive", limit.Passive), After: audit.Value("passive", passive)})
+		limit.Passive = passive
+		events.Section.Put(e, event, limit)
+		return nil
+	})
 }

@@ -48,7 +48,7 @@ func (a *Activity) SetLimit(ctx context.Context, event string, keepDays int) err
 			return err
 		}
 		old, _ := events.Section.Get(c, event)
-		limit := events.Limit{KeepDays: keepDays, OfProgram: old.OfProgram, Passive: old.Passive}
+		limit := events.Stored{KeepDays: keepDays, OfProgram: old.OfProgram, Passive: old.Passive}
 		if floor := events.Floor(c, event, a.clock.Today()); began.Start != 0 && began.Start < floor {
 			limit.Floor = floor
 		}

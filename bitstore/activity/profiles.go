@@ -32,6 +32,14 @@ func (p Profile) value(property string) (text string, isGiven bool) {
 	return strings.TrimSpace(text), isGiven
 }
 
+func usersOf(batch []Profile) []string {
+	users := make([]string, len(batch))
+	for i, profile := range batch {
+		users[i] = profile.User
+	}
+	return users
+}
+
 // Set stores a profile, and makes its user known. If a property is not declared or a value does not fit, it stores nothing.
 func (ps *Properties) Set(ctx context.Context, profile Profile) error {
 	if err := profile.Check(); err != nil {
@@ -54,10 +62,7 @@ func (ps *Properties) Set(ctx context.Context, profile Profile) error {
 // Collect is [Properties.Set] for what an app sends all day long, in order. It keeps all that it can: it ignores a property that is not declared, and
 // notes a value that cannot be used as a drop. With the time at which they arrived, it does not bring back someone who has been erased since.
 func (ps *Properties) Collect(ctx context.Context, batch []Profile, arrived time.Time) error {
-	users := make([]string, len(batch))
-	for i, profile := range batch {
-		users[i] = profile.User
-	}
+	users := usersOf(batch)
 	if err := valid.Users(users); err != nil || len(batch) == 0 {
 		return err
 	}
@@ -85,11 +90,7 @@ func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profi
 			return err
 		}
 	}
-	users := make([]string, len(batch))
-	for i, profile := range batch {
-		users[i] = profile.User
-	}
-	offsets, err := directory.Admit(ctx, ps.space, users)
+	offsets, err := directory.Admit(ctx, ps.space, usersOf(batch))
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package alert
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -58,12 +57,12 @@ const maxChannels = 20
 
 func (d Destination) checked() (Destination, error) {
 	d.Name, d.URL, d.Secret, d.Language = strings.TrimSpace(d.Name), strings.TrimSpace(d.URL), strings.TrimSpace(d.Secret), cmp.Or(d.Language, "en")
-	u, unreadable := url.Parse(d.URL)
+	host, badURL := valid.Webhook(d.URL)
 	switch {
 	case !slices.Contains([]Service{Feishu, DingTalk, WeCom, Slack, Webhook}, d.Service):
 		return d, fault.Input("service", "service_unknown", "the service is feishu, dingtalk, wecom, slack or webhook, not %.40q", d.Service)
-	case unreadable != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || len(d.URL) > 2000: // a message must not repeat it
-		return d, fault.Input("url", "webhook_not_http", "the webhook must be an http:// or https:// URL")
+	case badURL != nil:
+		return d, badURL
 	case len(d.Secret) > valid.MaxNoteBytes || d.Secret != "" && d.Service != Feishu && d.Service != DingTalk:
 		return d, fault.Input("secret", "secret_unusable", "only Feishu and DingTalk take a secret, of at most 500 bytes")
 	case d.Language != "en" && d.Language != "zh-CN":
@@ -71,7 +70,7 @@ func (d Destination) checked() (Destination, error) {
 	case d.Service == Webhook:
 		d.Secret = codec.NewSigningSecret()
 	}
-	d.ID, d.Host = codec.Digest(codec.NewToken())[:12], u.Host
+	d.ID, d.Host = codec.NewID(), host
 	return d, valid.Required("name", "the name", d.Name, valid.MaxNameBytes)
 }
 

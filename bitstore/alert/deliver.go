@@ -138,7 +138,7 @@ func (a *Alerts) SendTest(ctx context.Context, id string, post Poster) (state Ch
 		if err != nil {
 			return err
 		}
-		p, err := a.try(ctx, post, ch.Destination, Notice{ID: "test-" + codec.Digest(codec.NewToken())[:12], Type: Test, At: now}, byID[id])
+		p, err := a.try(ctx, post, ch.Destination, Notice{ID: "test-" + codec.NewID(), Type: Test, At: now}, byID[id])
 		state = ChannelState{ch.Channel, p.Tried, p.Failure}
 		return err
 	}))

@@ -68,7 +68,7 @@ func (a *Audiences) Save(ctx context.Context, n NewAudience) (Audience, error) {
 		return Audience{}, err
 	}
 	made := Audience{
-		ID: codec.Digest(codec.NewToken())[:12], Name: n.Name, Snapshot: n.Snapshot || n.Rule == nil, Rule: n.Rule,
+		ID: codec.NewID(), Name: n.Name, Snapshot: n.Snapshot || n.Rule == nil, Rule: n.Rule,
 		Created: a.catalog.Clock.Now().Truncate(time.Second), CreatedBy: audit.ActorOrDefault(ctx),
 	}
 	c, err := a.catalog.Fresh(ctx)

@@ -91,14 +91,14 @@ func TestBoardsAreExactWithFewLeaders(t *testing.T) {
 }
 
 func TestBoardsDoNotHoldEveryone(t *testing.T) {
-	w, ids := crowdedShard(t, 1000)
+	w, ids := crowdedShard(t, 1100)
 	for _, id := range ids {
 		w.CheckIn(id)
 	}
 	Eventually(t, "a summary and a log that have few of the users", func() bool {
 		dump := w.Dump()
 		held := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !strings.Contains(dump["{0}:ranks"]+dump["{0}:rank-log"], id) })
-		return len(held) >= 39 && len(held) <= 39+2*256
+		return len(held) >= 39 && len(held) <= 39+512
 	})
 }
 

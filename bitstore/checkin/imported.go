@@ -23,7 +23,10 @@ func Dependent(c *Checkins) events.Dependent {
 	return events.Dependent{
 		SetZones: e.setZones,
 		BeforeImport: func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) error {
-			return e.eachProgram(ctx, holding(event), func(p *program) error { return p.leaveOutRevoked(ctx, sh, days) })
+			return e.eachProgram(ctx, holding(event), func(p *program) error {
+				// If the books were opened later, the shard's first check-in would have to read every imported record.
+				return cmp.Or(p.openBooks(ctx, sh), p.leaveOutRevoked(ctx, sh, days))
+			})
 		},
 		AfterImport: func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set, users func() []string) error {
 			return errors.Join(

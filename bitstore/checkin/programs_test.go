@@ -3,16 +3,16 @@ package checkin_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/internal/redistest"
-
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 // campaign is a store in Shanghai, with the program "p".
@@ -260,6 +260,10 @@ func TestTheSettingsAreTheDefaultProgramsRules(t *testing.T) {
 	Same(t, "the settings", Must(w.Settings(ctx)).Milestones, []bitstore.Milestone{{Days: 7, Points: 50}})
 	w.Rewards(bitstore.Milestone{Days: 1, Points: 4})
 	Same(t, "both apply", w.CheckIn("ada"), bitstore.Receipt{Date: w.Today(), First: true, Streak: 1, Points: 7, Prize: "cup"})
+	twentyBesideTheCup := func(s *bitstore.Settings) {
+		s.Milestones = slices.Repeat([]bitstore.Milestone{{Days: 2, Points: 1}}, 20)
+	}
+	Refused(t, w.UpdateSettings(ctx, twentyBesideTheCup), bitstore.Invalid, "the number of milestones")
 }
 
 // The estimate walks through history, and the other program pays as the days come.
@@ -323,17 +327,19 @@ func TestAShortCampaignIsCostedOverItsOwnLength(t *testing.T) {
 	Same(t, "the cost", got.New, checkin.Cost{Users: 2, Checkins: 9, Points: 90, Prizes: map[string]int{"mug": 1}})
 }
 
-func TestADamagedRecordFailsAndDoesNotSpin(t *testing.T) {
-	redistest.Slow(t)
-	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
-	Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
-	Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada"}))
-	client := redistest.Client(t, w.Options.URL)
-	for _, key := range redistest.Keys(t, w.Options) {
-		if strings.HasSuffix(key, "program-records:p") {
-			Check(client.HSet(ctx, key, "0", client.HGet(ctx, key, "0").Val()+"x").Err())
+func TestARecordOfTheWrongLengthCanBeRepaired(t *testing.T) {
+	for length, faults := range map[int]bool{3: true, 41: false} {
+		w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
+		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+		Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada"}))
+		client := redistest.Client(t, w.Options.URL)
+		for _, key := range redistest.Keys(t, w.Options) {
+			if strings.HasSuffix(key, "program-records:p") {
+				Check(client.HSet(ctx, key, "0", (client.HGet(ctx, key, "0").Val() + "x")[:length]).Err())
+			}
 		}
+		Same(t, fmt.Sprint("faults with ", length, " bytes"), Must(w.Maintenance.Repair(ctx)).Count > 0, faults)
+		Same(t, "faults after the repair", Must(w.Maintenance.Check(ctx)).First, nil)
+		Same(t, "the streak after a make-up", Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada", Date: w.Today() - 1})).Streak, 2)
 	}
-	_, err := w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada", Date: w.Today() - 1})
-	Same(t, fmt.Sprint(err, " names the cause"), strings.Contains(fmt.Sprint(err), "may be damaged"), true)
 }

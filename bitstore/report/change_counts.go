@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
@@ -47,18 +46,18 @@ func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuer
 				memberships[offset] |= 1 << i
 			}
 		}
-		further, err := r.furtherDays(ctx, c, q, sh, memberships)
+		done, err := r.daysDone(ctx, c, q, sh, memberships)
 		if err != nil {
 			return err
 		}
-		further.addTo(counts, props.Codes{})
+		done.addTo(counts, props.Codes{})
 		for i, property := range properties {
 			codes, err := property.Value.CodesIn(ctx, sh)
 			if err != nil {
 				return err
 			}
 			countByCode(codes, memberships, counts[sideSets+i*perProperty:])
-			further.addTo(counts[sideSets+i*perProperty:], codes)
+			done.addTo(counts[sideSets+i*perProperty:], codes)
 		}
 		return nil
 	})
@@ -78,34 +77,34 @@ func countByCode(codes props.Codes, memberships []uint8, counts []int) {
 	}
 }
 
-// furtherDays has, for the sets of users among the four, each user's days after their first in the range, by offset.
-type furtherDays map[int][]int32
+// daysDone has, for the two sets of users among the four, each user's days in the range, by offset.
+type daysDone map[int][]int32
 
-// furtherDays is empty unless the measure counts days.
-func (r *Reports) furtherDays(ctx context.Context, c *config.Config, q ChangeQuery, sh *keyspace.Shard, memberships []uint8) (further furtherDays, err error) {
+// daysDone is empty unless the measure counts days.
+func (r *Reports) daysDone(ctx context.Context, c *config.Config, q ChangeQuery, sh *keyspace.Shard, memberships []uint8) (done daysDone, err error) {
 	if q.Measure != OfDaily {
 		return nil, nil
 	}
-	further = furtherDays{}
+	done = daysDone{}
 	for set, from := range map[int]civil.Day{1: q.Against, 3: q.From} {
-		days, unseen := make([]int32, len(memberships)), slices.Clone(memberships)
+		days := make([]int32, len(memberships))
 		err = cmp.Or(err, r.rules.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), calendar.Span(from, from+q.To-q.From), func(_ civil.Day, users bitset.Set) {
 			for offset := range users.All() {
 				if offset < len(days) {
-					days[offset] += int32((memberships[offset] &^ unseen[offset]) >> set & 1)
-					unseen[offset] = 0
+					days[offset] += int32(memberships[offset] >> set & 1)
 				}
 			}
 		}))
-		further[set] = days
+		done[set] = days
 	}
-	return further, err
+	return done, err
 }
 
-func (f furtherDays) addTo(counts []int, codes props.Codes) {
-	for set, days := range f {
+// addTo turns counts of users, who have each been counted once, into counts of their days.
+func (d daysDone) addTo(counts []int, codes props.Codes) {
+	for set, days := range d {
 		for offset, n := range days {
-			counts[int(codes.At(offset))*sideSets+set] += int(n)
+			counts[int(codes.At(offset))*sideSets+set] += max(int(n)-1, 0)
 		}
 	}
 }

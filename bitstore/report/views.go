@@ -36,7 +36,7 @@ var reportPage = regexp.MustCompile(`^/(active|trailing|retention|lifecycle|stic
 
 // SaveView adds a view.
 func (r *Reports) SaveView(ctx context.Context, v View) (View, error) {
-	v.ID, v.Name, v.CreatedBy = codec.Digest(codec.NewToken())[:12], strings.TrimSpace(v.Name), audit.ActorOrDefault(ctx)
+	v.ID, v.Name, v.CreatedBy = codec.NewID(), strings.TrimSpace(v.Name), audit.ActorOrDefault(ctx)
 	if err := cmp.Or(valid.Required("name", "the name", v.Name, valid.MaxNameBytes), valid.Text("page", "the address of the page", v.Page, 8000)); err != nil {
 		return v, err
 	}

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
@@ -15,6 +16,13 @@ type arm struct {
 	stretch, rule int
 	on            bool
 	variant       string // only if on
+}
+
+func (a arm) name() string {
+	if !a.on {
+		return offVariant
+	}
+	return cmp.Or(a.variant, "on")
 }
 
 func (a arm) series(flag string) series.Name {

@@ -57,7 +57,7 @@ func (f FlagSettings) splits(rule int) bool {
 	return f.Enabled && !f.Archived && percent > 0 && (percent < 100 || len(f.Variants) > 1)
 }
 
-func (f FlagSettings) decide(s *standing) Decision {
+func (f FlagSettings) decide(s *userState) Decision {
 	step := rolloutStep(f.Salt, s.user)
 	d := Decision{Position: float64(step) / 100}
 	rule, isKnown := f.ruleFor(s)
@@ -92,7 +92,7 @@ func (f FlagSettings) withValue(d Decision, user string) Decision {
 }
 
 // ruleFor returns the first rule whose conditions all hold, counted from 1, or 0.
-func (f FlagSettings) ruleFor(s *standing) (rule int, isKnown bool) {
+func (f FlagSettings) ruleFor(s *userState) (rule int, isKnown bool) {
 rules:
 	for i, r := range f.Rules {
 		isKnown = true
@@ -109,7 +109,7 @@ rules:
 }
 
 // unmet names what failed first in each rule before the one that decided.
-func (f FlagSettings) unmet(s *standing, decided int) string {
+func (f FlagSettings) unmet(s *userState, decided int) string {
 	var causes []string
 	for _, r := range f.Rules[:cmp.Or(decided, len(f.Rules)+1)-1] {
 		at := slices.IndexFunc(r.Conditions, func(c Condition) bool { holds, isKnown := s.meets(c); return isKnown && !holds })
@@ -127,7 +127,7 @@ func (f FlagSettings) unmet(s *standing, decided int) string {
 }
 
 // decideForAnyone applies the settings without knowing the user, and so with only the context.
-func (f FlagSettings) decideForAnyone(s *standing) Decision {
+func (f FlagSettings) decideForAnyone(s *userState) Decision {
 	rule, isKnown := f.ruleFor(s)
 	switch percent := f.percentOf(rule); {
 	case !f.Enabled || f.Archived:

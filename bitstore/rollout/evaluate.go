@@ -103,8 +103,8 @@ func flagsAskedFor(c *config.Config, e Evaluation) ([]*Flag, error) {
 
 // read guesses that the last config still holds, and reads its version along with the facts that it
 // needs. For one flag that needs none, the lease is enough. After a failure it returns the last config, without facts.
-func (f *Flags) read(ctx context.Context, e Evaluation) (*standing, error) {
-	for s := (&standing{user: e.User, context: e.Context, config: f.catalog.Last(), now: f.clock.Now()}); ; {
+func (f *Flags) read(ctx context.Context, e Evaluation) (*userState, error) {
+	for s := (&userState{user: e.User, context: e.Context, config: f.catalog.Last(), now: f.clock.Now()}); ; {
 		flags, _ := flagsAskedFor(s.config, e) // an unknown flag needs no facts
 		var needed factList
 		for i := 0; i < len(flags) && !e.Anonymous; i++ {
@@ -113,14 +113,13 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*standing, error) {
 		var reply *redis.Cmd
 		var fresh *config.Config
 		var err error
-		if needed.isEmpty() && e.Flag != "" { // a client that asks for all may have just been told of a change, by another server
+		switch {
+		case !needed.isEmpty():
+			fresh, err = f.catalog.FreshWith(ctx, func(p redis.Pipeliner) { reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User) })
+		case e.Flag == "": // a client that asks for all may have just been told of a change, by another server
+			fresh, err = f.catalog.Fresh(ctx)
+		default:
 			fresh, err = f.catalog.Leased(ctx)
-		} else {
-			fresh, err = f.catalog.FreshWith(ctx, func(p redis.Pipeliner) {
-				if !needed.isEmpty() {
-					reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User)
-				}
-			})
 		}
 		if err == nil && fresh != s.config {
 			s.config = fresh

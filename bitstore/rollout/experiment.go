@@ -157,7 +157,7 @@ func (t trial) compare(parts [][]outcomes, among *rule.Rule) (arms []Arm) {
 		return Group{sums[i][day].users, sums[i][day].did, users}
 	}
 	for i, a := range t.arms {
-		found := Arm{Variant: cmp.Or(a.variant, map[bool]string{true: "on", false: offVariant}[a.on]), Users: sums[i][0].users, Share: t.flag.shareOf(a), Rule: group(i, 0).Rule, Days: []Comparison{}}
+		found := Arm{Variant: a.name(), Users: sums[i][0].users, Share: t.flag.shareOf(a), Rule: group(i, 0).Rule, Days: []Comparison{}}
 		for day := 1; day <= followedDays && i > 0; day++ {
 			if among == nil || day == 1 || day == 7 || day == followedDays {
 				found.Days = append(found.Days, Comparison{Day: day, On: group(i, day), Off: group(0, day)}.judged(len(t.arms)-1))

@@ -17,8 +17,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 )
 
-// standing is all that is known of a user in one evaluation.
-type standing struct {
+// userState is all that is known of a user in one evaluation.
+type userState struct {
 	user    string
 	context string     // a JSON object, or ""
 	facts   *userFacts // nil when they cannot be read
@@ -33,7 +33,7 @@ type userFacts struct {
 	properties map[string]string
 }
 
-func (s *standing) inContext(attribute string) (text string, found bool) {
+func (s *userState) inContext(attribute string) (text string, found bool) {
 	if attribute == "targetingKey" {
 		return s.user, s.user != ""
 	}
@@ -46,14 +46,14 @@ func (s *standing) inContext(attribute string) (text string, found bool) {
 	return "", false
 }
 
-func (s *standing) attribute(name string) (text string, found bool) {
+func (s *userState) attribute(name string) (text string, found bool) {
 	if text, found = s.inContext(name); !found && s.facts != nil {
 		text, found = s.facts.properties[name]
 	}
 	return text, found
 }
 
-func (s *standing) meets(c Condition) (holds, isKnown bool) {
+func (s *userState) meets(c Condition) (holds, isKnown bool) {
 	if c.Op == audienceOp {
 		return s.facts != nil && slices.ContainsFunc(c.Values, func(id string) bool { return slices.Contains(s.facts.audiences, id) }) != c.Negate, s.facts != nil
 	}
@@ -77,7 +77,7 @@ func appendNew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-func (l *factList) add(f *FlagSettings, s *standing) {
+func (l *factList) add(f *FlagSettings, s *userState) {
 	if !f.Enabled {
 		return
 	}
@@ -114,7 +114,7 @@ func (l factList) queue(ctx context.Context, p redis.Pipeliner, c *config.Config
 	return userFactsScript.Queue(ctx, p, keys, args...)
 }
 
-func (f *Flags) parseFacts(ctx context.Context, l factList, reply *redis.Cmd, s *standing) (_ *userFacts, err error) {
+func (f *Flags) parseFacts(ctx context.Context, l factList, reply *redis.Cmd, s *userState) (_ *userFacts, err error) {
 	facts := &userFacts{}
 	if reply == nil {
 		return facts, nil

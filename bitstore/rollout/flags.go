@@ -1,17 +1,12 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"slices"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
@@ -116,124 +111,4 @@ func (f *Flags) List(ctx context.Context) ([]Flag, error) {
 		flags = append(flags, entry.Value.clone())
 	}
 	return flags, nil
-}
-
-// FlagChange asks to create a flag or to replace its settings.
-type FlagChange struct {
-	Key      string
-	Settings FlagSettings
-	// IfRevision, when set, refuses the change as stale unless the flag is at that revision; 0 means absent.
-	IfRevision *int
-}
-
-// Save applies a change, and reports whether it created the flag. Every server follows at once.
-func (f *Flags) Save(ctx context.Context, change FlagChange) (next Flag, created bool, err error) {
-	if _, err := change.Settings.normalised(change.Key); err != nil {
-		return Flag{}, false, err
-	}
-	return f.save(ctx, change, func(old Flag) (Flag, error) {
-		settings, err := change.Settings.over(old.FlagSettings).normalised(change.Key)
-		return Flag{FlagSettings: settings}, err
-	})
-}
-
-// Update lets change edit a flag's current settings, and saves them. It calls change again if someone else saves first.
-func (f *Flags) Update(ctx context.Context, key string, ifRevision *int, change func(*FlagSettings)) (Flag, error) {
-	if _, err := f.Get(ctx, key); err != nil {
-		return Flag{}, err
-	}
-	next, _, err := f.save(ctx, FlagChange{Key: key, IfRevision: ifRevision}, func(old Flag) (Flag, error) {
-		settings := old.clone().FlagSettings
-		settings.OffValue = nil // it follows the variants, unless it is set
-		change(&settings)
-		settings, err := settings.over(old.FlagSettings).normalised(key)
-		return Flag{FlagSettings: settings}, err
-	})
-	return next, err
-}
-
-// save stores as the next revision what draft makes of the current one.
-func (f *Flags) save(ctx context.Context, change FlagChange, draft func(old Flag) (Flag, error)) (next Flag, created bool, err error) {
-	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
-		old, exists := flagSection.Get(c, change.Key)
-		next, err = draft(old)
-		if created, err = !exists, cmp.Or(err, old.checkRevision(change)); err != nil || (exists && codec.Encode(next.FlagSettings) == codec.Encode(old.FlagSettings)) {
-			next = old.clone()
-			return err
-		}
-		// An audience has its members before anyone is served by it. The kill switch never waits for that.
-		added := slices.DeleteFunc(next.audiences(), func(id string) bool { return !old.Archived && slices.Contains(old.audiences(), id) })
-		if err := f.refresh(ctx, c, added); err != nil {
-			return err
-		}
-		next.Key = change.Key
-		if next, err = f.put(ctx, c, e, old, next, false); err == nil && next.Stretch != old.Stretch {
-			pauseRamp(c, e, old, next)
-		}
-		return err
-	})
-	return next.clone(), created, err
-}
-
-// put adds a revision to an edit.
-func (f *Flags) put(ctx context.Context, c *config.Config, e *catalog.Edit, old, next Flag, beginsStretch bool) (Flag, error) {
-	exists := old.Revision > 0
-	if next.Audience == old.Audience {
-		next.AudienceName = cmp.Or(next.AudienceName, old.AudienceName)
-	}
-	next.AudienceName = next.audienceNameIn(c)
-	if err := checkTargets(c, next); err != nil {
-		return next, err
-	}
-	if (!exists || old.Archived) && !next.Archived && len(slices.Collect(liveFlags(c))) >= maxFlags {
-		return next, fault.Input("key", "too_many_flags", "a store holds at most %d flags that are not archived", maxFlags)
-	}
-	next.Revision, next.Stretch = old.Revision+1, old.Revision+1
-	next.ChangedAt, next.ChangedBy = f.clock.Now().Truncate(time.Second), audit.ActorOrDefault(ctx)
-	if exists && !beginsStretch && next.picksAlike(old.FlagSettings) {
-		next.Stretch = old.Stretch
-	} else {
-		declareArms(c, e, next)
-	}
-	flagSection.Put(e, next.Key, next)
-	e.Log(historyKey.Named(f.space.Meta, next.Key), redis.Z{Score: float64(next.Revision), Member: codec.Encode(next)})
-	e.Audit(auditOf(c, old, next))
-	return next, nil
-}
-
-func (f Flag) audienceNameIn(c *config.Config) string {
-	audience, _ := saved.Section.Get(c, f.Audience)
-	return cmp.Or(audience.Name, f.AudienceName)
-}
-
-func auditOf(c *config.Config, old, next Flag) audit.Entry {
-	var before *FlagSettings
-	if old.Revision > 0 {
-		before = &old.FlagSettings
-	}
-	entry := audit.Changed("flag.save", next.Key, before, &next.FlagSettings)
-	named := func(facts []audit.Fact, f Flag) []audit.Fact {
-		at := slices.IndexFunc(facts, func(fact audit.Fact) bool { return fact.Name == "audience" })
-		if name := f.audienceNameIn(c); at >= 0 && name != "" {
-			return slices.Insert(facts, at+1, audit.Value("audience_name", name)...)
-		}
-		return facts
-	}
-	entry.Before, entry.After = named(entry.Before, old), named(entry.After, next)
-	if next.RolledBackTo != 0 {
-		entry.Cause = audit.Value("rolled_back_to", next.RolledBackTo)
-	}
-	return entry
-}
-
-func (f Flag) checkRevision(change FlagChange) error {
-	switch {
-	case change.IfRevision == nil || *change.IfRevision == f.Revision:
-		return nil
-	case f.Revision == 0:
-		return fault.New(fault.Stale, "flag_does_not_exist", "flag %s does not exist", change.Key)
-	case *change.IfRevision == 0:
-		return fault.OnField("key", fault.New(fault.Stale, "flag_exists", "flag %s already exists", f.Key))
-	}
-	return fault.New(fault.Stale, "flag_changed", "%s changed flag %s while you were editing it; it is now at revision %d", f.ChangedBy, f.Key, f.Revision)
 }

@@ -140,3 +140,16 @@ func TestAPreviewIsWhatSavingDoes(t *testing.T) {
 		Same(t, "preview", got, want)
 	}
 }
+
+func TestFlagsThatNeedNothingStoredReadNothingOfTheUser(t *testing.T) {
+	_, w, proxy := WithProxy(t, "2026-01-20T09:00:00Z")
+	readsOfRecords := func(s bitstore.FlagSettings) int {
+		w.SaveFlag("f", s)
+		Must(w.Flags.Explain(ctx, bitstore.Evaluation{User: "ada"})) // Redis now knows the script
+		proxy.Record()
+		Must(w.Flags.Explain(ctx, bitstore.Evaluation{User: "ada"}))
+		return len(proxy.Recorded("records"))
+	}
+	Same(t, "with a percentage", readsOfRecords(bitstore.FlagSettings{Enabled: true, Percent: 50}), 0)
+	Same(t, "with a streak", readsOfRecords(bitstore.FlagSettings{Enabled: true, Percent: 50, MinStreak: 3}), 1)
+}

@@ -2,10 +2,12 @@ package rollout
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -83,4 +85,20 @@ func (f *Flags) Revert(ctx context.Context, r Reversion) (Flag, error) {
 // Rollback is [Flags.Revert] with all the settings, so it may switch the flag on or archive it.
 func (f *Flags) Rollback(ctx context.Context, key string, to int, ifRevision *int) (Flag, error) {
 	return f.Revert(ctx, Reversion{Key: key, To: to, IfRevision: ifRevision, WithSwitch: true, WithArchived: true})
+}
+
+// ChangesIn returns the revisions of all flags that changed who gets them within some days. It looks at the latest 100 of each.
+func (f *Flags) ChangesIn(ctx context.Context, days civil.Run) (changes []Flag, err error) {
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range flagSection.In(c) {
+		var history []Flag
+		if civil.DayOf(entry.Value.ChangedAt) >= days.Start && err == nil {
+			history, _, err = paging.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, entry.Name), paging.Page{Limit: 100})
+		}
+		changes = append(changes, slices.DeleteFunc(history, func(f Flag) bool { return f.Revision != f.Stretch || !days.Holds(civil.DayOf(f.ChangedAt)) })...)
+	}
+	return changes, err
 }

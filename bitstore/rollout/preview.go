@@ -63,7 +63,7 @@ func (f *Flags) Preview(ctx context.Context, key string, settings FlagSettings) 
 
 // holders returns, for each of settings, those of users whom it gives the flag. It counts and leaves out those for whom any cannot be told.
 func (f *Flags) holders(ctx context.Context, c *config.Config, sh *keyspace.Shard, users bitset.Set, settings ...FlagSettings) (holders []bitset.Set, unknown int, err error) {
-	s := &standing{config: c, now: f.clock.Now(), facts: &userFacts{streaks: map[string]int{}, properties: map[string]string{}}}
+	s := &userState{config: c, now: f.clock.Now(), facts: &userFacts{streaks: map[string]int{}, properties: map[string]string{}}}
 	var needed factList
 	for i := range settings {
 		needed.add(&settings[i], s)
@@ -93,7 +93,7 @@ func (f *Flags) holders(ctx context.Context, c *config.Config, sh *keyspace.Shar
 }
 
 // surelyGives tries each percentage that the user could get, whatever a request adds to what the store knows of them.
-func (f FlagSettings) surelyGives(s *standing) (on, isSure bool) {
+func (f FlagSettings) surelyGives(s *userState) (on, isSure bool) {
 	rules, outcomes := f.Rules, [2]bool{}
 	f.Rules = nil
 	try := func(percent float64) {
@@ -124,7 +124,7 @@ func (f FlagSettings) surelyGives(s *standing) (on, isSure bool) {
 }
 
 // factsOfShard returns what gives s the facts of an offset.
-func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList, s *standing) (fill func(offset int), err error) {
+func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList, s *userState) (fill func(offset int), err error) {
 	var fills []func(offset int)
 	for _, program := range l.programs {
 		all, unread := record.Standings(ctx, sh, cmp.Or(program, programs.Default))

@@ -16,8 +16,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
-// Backup writes the whole store to out, apart from sessions and presence. It reads Redis's whole key space,
-// and fails if the store has a key that this version does not know.
+// Backup writes the whole store to out, apart from what is short-lived, such as sessions and presence.
+// It reads Redis's whole key space, and fails if the store has a key that this version does not know.
 //
 // It may run beside writes. It then holds everything that was acknowledged before it began; a write made
 // meanwhile may be missing, or be there without its reward.

@@ -59,7 +59,7 @@ func (m *Maintenance) check(ctx context.Context, repair bool) (found Findings, e
 	if err != nil {
 		return found, err
 	}
-	stored := make([]series.Stored, len(m.space.Shards))
+	stored := make([]series.FoundKeys, len(m.space.Shards))
 	listed := make([][]keyspace.Key, len(m.space.Shards))
 	for _, key := range keys {
 		if n := key.Shard.Number; key.Kind.ListedFirst {
@@ -104,7 +104,7 @@ func (m *Maintenance) checkListed(ctx context.Context, sh *keyspace.Shard, found
 	return err
 }
 
-func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored series.Stored, c keyspace.Checker) error {
+func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored series.FoundKeys, c keyspace.Checker) error {
 	// This is read first, so that an erasure which ends during the check is not taken for a fault.
 	erased, err := directory.FullyErased(ctx, sh)
 	if err != nil {
@@ -133,7 +133,7 @@ func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored
 }
 
 // checkOwned finds exposure that another server wrote just after its flag was deleted.
-func (m *Maintenance) checkOwned(ctx context.Context, sh *keyspace.Shard, stored series.Stored, c keyspace.Checker) error {
+func (m *Maintenance) checkOwned(ctx context.Context, sh *keyspace.Shard, stored series.FoundKeys, c keyspace.Checker) error {
 	cfg, err := m.catalog.Fresh(ctx)
 	if err != nil {
 		return err

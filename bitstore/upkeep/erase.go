@@ -62,11 +62,6 @@ func (m *Maintenance) keysToErase(ctx context.Context, v keyspace.View, sort fun
 	return m.kinds.Where(func(k *keyspace.Kind) bool { return sort(k.Erase) }).Keys(ctx, v)
 }
 
-func (m *Maintenance) freshView(ctx context.Context, sh *keyspace.Shard) (keyspace.View, error) {
-	c, err := m.catalog.Fresh(ctx)
-	return m.view(sh, c), err
-}
-
 func (m *Maintenance) retire(ctx context.Context, sh *keyspace.Shard, id string) (offsets []int, err error) {
 	v, err := m.freshView(ctx, sh)
 	if err != nil {

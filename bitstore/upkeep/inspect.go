@@ -35,9 +35,13 @@ func (m *Maintenance) Inspect(ctx context.Context, user, event string, day civil
 	if offset == directory.NoOffset {
 		return Inspection{}, cmp.Or(err, directory.NeverSeen(user))
 	}
+	program, isOfProgram := programs.KeyOf(m.catalog.Last(), event)
+	if !isOfProgram {
+		program = programs.Default
+	}
 	excerpt, err := series.Event(event).Inspect(ctx, sh, cmp.Or(day, m.catalog.Clock.Today()), offset)
 	return Inspection{
 		Shard: sh.Number, Offset: offset, Start: excerpt.Start, Bits: excerpt.Bits,
-		Keys: []string{directory.IDs(sh, user), directory.Names.In(sh), record.Key.In(sh, programs.Default), excerpt.Key},
+		Keys: []string{directory.IDs(sh, user), directory.Names.In(sh), record.Key.In(sh, program), excerpt.Key},
 	}, err
 }

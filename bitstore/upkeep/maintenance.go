@@ -1,5 +1,5 @@
 // Package upkeep looks after a store as a whole: import, backup, restore, check, erasing, expiry and memory.
-// It knows no subject. It works from the kinds of key that they declare.
+// It imports no subject, but works from the kinds of key that they declare.
 package upkeep
 
 import (
@@ -12,14 +12,12 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
 	"github.com/punchcard-app/punchcard/bitstore/internal/props"
-	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
 // Maintenance looks after the store as a whole.
 type Maintenance struct {
 	space     *keyspace.Space
 	catalog   *catalog.Catalog
-	days      *series.Reader
 	values    *props.Dictionary
 	log       *audit.Log
 	leases    *lease.Runner
@@ -36,11 +34,16 @@ type Work struct {
 }
 
 // New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, days *series.Reader, log *audit.Log, kinds keyspace.Kinds, work Work, dependent events.Dependent) (*Maintenance, *Eraser) {
-	m := &Maintenance{space, cat, days, props.NewDictionary(space.Meta), log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: lease.UsualTerm}, &kinds, &work, &dependent}
+func New(space *keyspace.Space, cat *catalog.Catalog, values *props.Dictionary, log *audit.Log, kinds keyspace.Kinds, work Work, dependent events.Dependent) (*Maintenance, *Eraser) {
+	m := &Maintenance{space, cat, values, log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: lease.UsualTerm}, &kinds, &work, &dependent}
 	return m, &Eraser{m}
 }
 
 func (m *Maintenance) view(sh *keyspace.Shard, c *config.Config) keyspace.View {
 	return keyspace.View{Shard: sh, Space: m.space, Config: c, Now: m.catalog.Clock.Now()}
+}
+
+func (m *Maintenance) freshView(ctx context.Context, sh *keyspace.Shard) (keyspace.View, error) {
+	c, err := m.catalog.Fresh(ctx)
+	return m.view(sh, c), err
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -103,4 +104,13 @@ func TestHealthWarnings(t *testing.T) {
 			t.Errorf("with %v: %+v", args, health)
 		}
 	}
+}
+
+func TestTheInspectorNamesTheRecordsOfTheProgram(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	Must(w.Programs.Update(ctx, "study", func(*checkin.Program, bool) error { return nil }))
+	Must(w.Checkins.In("study").CheckIn(ctx, bitstore.Checkin{User: "ada"}))
+	records := Must(w.Maintenance.Inspect(ctx, "ada", "checkin:study", 0)).Keys[2]
+	Same(t, records+" exists", Must(redistest.Client(t, w.Options.URL).Exists(ctx, records).Result()), 1)
+	Same(t, records+" is the program's", strings.HasSuffix(records, ":study"), true)
 }

@@ -113,6 +113,15 @@ func TestPointsFromBeforeTheBooksAreAnOpeningEntry(t *testing.T) {
 	Same(t, "before, issued, spent and outstanding", []int{r.Before, r.Issued, r.Spent, r.Outstanding}, []int{10, 10, 15, 5})
 }
 
+func TestNoCheckInWaitsForTheBooksAfterAnImport(t *testing.T) {
+	direct, w, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
+	direct.Load("checkin", "ada 2026-01-01..2026-01-04")
+	proxy.Record()
+	w.CheckIn("ada")
+	Same(t, "round trips that open the books", len(proxy.Recorded("opening")), 0)
+	Same(t, "the statement", statement(direct, "ada"), []string{"earned 10"})
+}
+
 func TestCheckFindsBooksThatDoNotAgree(t *testing.T) {
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	Must(move(w, "welcome", 100))

@@ -127,8 +127,9 @@ func TestAReceiverGetsOnlyItsTypes(t *testing.T) {
 }
 
 func TestFailuresAreListedAndRetriedOnRequest(t *testing.T) {
+	const user = "erased-user" // a short name such as ada can be part of a random hexadecimal ID
 	r := newReceiver(t)
-	r.CheckIn("ada")
+	r.CheckIn(user)
 	refuse := func(context.Context, bitstore.Webhook, wallet.Message) error { return errors.New("refused") }
 	Must(r.Webhooks.DeliverRewards(ctx, refuse))
 	Same(t, "a test", Must(r.Webhooks.SendTest(ctx, refuse)).Failure, "refused")
@@ -136,7 +137,7 @@ func TestFailuresAreListedAndRetriedOnRequest(t *testing.T) {
 	Check(r.Webhooks.RetryNow(ctx))
 	Same(t, "on request", Must(r.Webhooks.DeliverRewards(ctx, r.post)), 1)
 	d := Must(r.Webhooks.Deliveries(ctx))
-	Same(t, "listed", fmt.Sprint(len(d.Failed), d.Failed[1].User, d.Delivered[0].Try), "2ada2")
-	Check(r.Users.Erase(ctx, "ada"))
-	Same(t, "after erasing", r.KeysWith("ada"), nil)
+	Same(t, "listed", fmt.Sprint(len(d.Failed), d.Failed[1].User, d.Delivered[0].Try), "2"+user+"2")
+	Check(r.Users.Erase(ctx, user))
+	Same(t, "after erasing", r.KeysWith(user), nil)
 }

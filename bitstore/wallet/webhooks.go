@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
@@ -42,11 +41,11 @@ func (w *Webhooks) Get(ctx context.Context) (Webhook, error) {
 // Set changes the webhook's URL, or with "" removes it. The secret is made when a URL is first set,
 // and is kept until it is removed. Setting any URL ends a pause that the receiver asked for.
 func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err error) {
-	if err := valid.Text("url", "the URL", address, 2000); err != nil {
+	if err := valid.Text("url", "the URL", address, valid.MaxURLBytes); err != nil {
 		return hook, err
 	}
-	if u, err := url.Parse(address); address != "" && (err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https")) {
-		return hook, fault.Input("url", "webhook_not_http", "the webhook must be an http:// or https:// URL")
+	if _, err := valid.Webhook(address); address != "" && err != nil {
+		return hook, err
 	}
 	err = w.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		if hook = Webhook(outbox.WebhookOf(c)); hook.URL == address {

@@ -12,13 +12,12 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/punchcard-app/punchcard/internal/browsers"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
+	"github.com/punchcard-app/punchcard/internal/browsers"
 	"github.com/punchcard-app/punchcard/internal/httperr"
 	"github.com/punchcard-app/punchcard/internal/spool"
 )
@@ -31,7 +30,7 @@ type server struct {
 }
 
 const (
-	basePath     = "/api/v1"
+	basePath     = browsers.APIPath
 	maxBodyBytes = 8 << 20
 )
 
@@ -47,6 +46,7 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	s.huma = huma.NewAPI(config, echoAdapter{e, s.require, map[string]echo.HandlerFunc{"check-a-user-in": s.checkInNow}})
 
 	s.mountCheckins()
+	s.mountCorrections()
 	s.mountPrograms()
 	s.mountUsers()
 	s.mountPoints()

@@ -93,15 +93,11 @@ func (s *server) saveAudience(ctx context.Context, in *struct{ Body audienceRequ
 	return &created[sizedAudience]{http.StatusCreated, body}, err
 }
 
-type audiencePath struct {
-	ID string `path:"id"`
-}
-
-func (s *server) audience(ctx context.Context, in *audiencePath) (*reply[sizedAudience], error) {
+func (s *server) audience(ctx context.Context, in *idPath) (*reply[sizedAudience], error) {
 	found, err := s.store.Audiences.Get(ctx, in.ID)
 	return ok(s.sized(ctx, found, err))
 }
 
-func (s *server) deleteAudience(ctx context.Context, in *audiencePath) (*none, error) {
+func (s *server) deleteAudience(ctx context.Context, in *idPath) (*none, error) {
 	return nil, s.store.Audiences.Delete(ctx, in.ID)
 }

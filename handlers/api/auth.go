@@ -27,8 +27,9 @@ func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			r := c.Request()
-			// Bodies are JSON whatever they claim; curl -d claims a form.
-			r.Header.Set("Content-Type", "application/json")
+			if r.ContentLength != 0 { // bodies are JSON whatever they claim; curl -d claims a form
+				r.Header.Set("Content-Type", "application/json")
+			}
 			if s.store.Tokens.IsToken(Bearer(r)) {
 				return s.asUser(c, next)
 			}

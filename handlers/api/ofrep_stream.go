@@ -6,11 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/punchcard-app/punchcard/internal/browsers"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/shutdown"
 )
 
 const (
@@ -59,7 +58,7 @@ func (s *server) streamChanges(c echo.Context) error {
 			text = refetch
 		case <-quiet:
 			text = ":\n\n"
-		case <-browsers.Stopping(ctx):
+		case <-shutdown.Begun(ctx):
 			return nil
 		case <-ctx.Done():
 			return nil

@@ -84,3 +84,8 @@ func (s *server) buyFreeze(ctx context.Context, in *struct {
 	purchase, err := s.store.Checkins.In(in.Key).BuyFreeze(ctx, in.ID, in.Body.ID)
 	return &created[checkin.Purchase]{statusFor(purchase.First), purchase}, err
 }
+
+// inDefault makes the route of the default program from what serves any.
+func inDefault[I, O any](run func(ctx context.Context, program string, in *I) (O, error)) func(context.Context, *I) (O, error) {
+	return func(ctx context.Context, in *I) (O, error) { return run(ctx, "", in) }
+}

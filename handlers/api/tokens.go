@@ -6,14 +6,13 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/internal/browsers"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/internal/browsers"
 )
 
 func (s *server) asUser(c echo.Context, next echo.HandlerFunc) error {

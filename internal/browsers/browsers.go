@@ -2,13 +2,15 @@
 package browsers
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 )
+
+// APIPath is what the API's routes begin with.
+const APIPath = "/api/v1"
 
 // tokenRoutes are all that a user token may call. Where one has an ID, that has to be the token's user.
 var tokenRoutes = []string{
@@ -21,7 +23,7 @@ var tokenRoutes = []string{
 
 // TakesTokens reports whether a route, as Echo writes it, is one of those.
 func TakesTokens(method, route string) bool {
-	path, isAPI := strings.CutPrefix(route, "/api/v1")
+	path, isAPI := strings.CutPrefix(route, APIPath)
 	return isAPI && slices.Contains(tokenRoutes, method+" "+path)
 }
 
@@ -32,17 +34,4 @@ func MayCall(c echo.Context) bool {
 		return TakesTokens(r.Header.Get(echo.HeaderAccessControlRequestMethod), c.Path())
 	}
 	return TakesTokens(r.Method, c.Path())
-}
-
-type stoppingKey struct{}
-
-// EndingStreams returns the base context of a server whose streams end when stopping is closed.
-func EndingStreams(stopping <-chan struct{}) context.Context {
-	return context.WithValue(context.Background(), stoppingKey{}, stopping)
-}
-
-// Stopping returns that channel, or nil.
-func Stopping(ctx context.Context) <-chan struct{} {
-	stopping, _ := ctx.Value(stoppingKey{}).(<-chan struct{})
-	return stopping
 }

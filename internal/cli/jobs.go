@@ -12,7 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/web"
 )
 
-// job is work that every server does in the background, for its own spool or under the leases of single rewards.
+// job is work that every server does in the background: for its own spool, or under the leases of single messages.
 // Its run returns how much it got done.
 type job struct {
 	name  string

@@ -81,7 +81,10 @@ func TestRequestsAreAnsweredWhileThePrivateRedisLoads(t *testing.T) {
 			defer p.stop()
 			var answers []int
 			eventually(t, "a check-in", func() bool {
-				status, _ := p.try("POST /api/v1/users/early/checkins", "")
+				status, answer := p.try("POST /api/v1/users/early/checkins", "")
+				if status == http.StatusServiceUnavailable {
+					contains(t, fmt.Sprint(answer), "redis_unavailable")
+				}
 				answers = append(answers, status)
 				return status == 200 || status == 201
 			})

@@ -43,5 +43,6 @@ func answerWhileStarting(ctx context.Context, listener net.Listener) (stop func(
 
 func stillStarting(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Connection", "close")
-	httperr.Problem{Title: "Service Unavailable", Status: http.StatusServiceUnavailable, Detail: "Punchcard is starting; try again shortly"}.Send(w)
+	const detail = "Punchcard is starting; try again shortly"
+	httperr.Problem{Title: "Service Unavailable", Status: http.StatusServiceUnavailable, Code: "redis_unavailable", Detail: detail, Message: detail}.Send(w)
 }

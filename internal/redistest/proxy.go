@@ -99,12 +99,12 @@ func (p *Proxy) RoundTrips() int {
 	return len(p.requests)
 }
 
-// Recorded lists, for each write of a client that held any of words, which of them it held.
-func (p *Proxy) Recorded(words ...string) (trips []string) {
+// Recorded lists, for each write of a client that named a key with one of these endings, which of them it had.
+func (p *Proxy) Recorded(endings ...string) (trips []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, request := range p.requests {
-		if held := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.Contains(request, ":"+word+"\r\n") }); len(held) > 0 {
+		if held := slices.DeleteFunc(slices.Clone(endings), func(ending string) bool { return !strings.Contains(request, ":"+ending+"\r\n") }); len(held) > 0 {
 			trips = append(trips, strings.Join(held, " "))
 		}
 	}

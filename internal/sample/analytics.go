@@ -25,14 +25,18 @@ func (p person) crashes(random *rand.Rand, ago int) bool {
 
 // invites is the driver to find: those who will stay for long tend to do it early.
 func (p person) invites(random *rand.Rand, age int) []string {
-	if chance := map[bool]int{true: 35, false: 2}[p.lifetime > 34]; age < 7 && random.IntN(100) < chance {
+	chance := 2
+	if p.lifetime > 34 {
+		chance = 35
+	}
+	if age < 7 && random.IntN(100) < chance {
 		return []string{"friend invited"}
 	}
 	return nil
 }
 
 func (a *app) describePeople(ctx context.Context) error {
-	staff := bitstore.WithActor(ctx, "sample data")
+	staff := asStaff(ctx)
 	_, _, err := a.store.Properties.Declare(staff, activity.Property{Name: "channel", Keep: "first", Context: "campaign.source"})
 	_, _, failed := a.store.Properties.Declare(staff, activity.Property{Name: "platform", Context: "os.name"})
 	err = cmp.Or(err, failed, a.history.AddProperty(ctx, "platform"), a.history.AddProperty(ctx, "channel"), a.store.Activity.SetPassive(staff, "push sent", true))
@@ -47,7 +51,7 @@ func (a *app) describePeople(ctx context.Context) error {
 
 // askQuestions saves some views, and lets the alerts see the first day of the dip.
 func (a *app) askQuestions(ctx context.Context) error {
-	staff := bitstore.WithActor(ctx, "sample data")
+	staff := asStaff(ctx)
 	_, _, err := a.store.Activity.SaveGroup(staff, activity.EventGroup{Name: "told others", AnyOf: []string{"shared", "friend invited"}})
 	for _, view := range []report.View{
 		{Name: "Active users by platform", Page: "/active?by=platform", Pinned: true},

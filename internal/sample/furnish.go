@@ -10,10 +10,11 @@ import (
 )
 
 // furnish adds what is not history: rewards, flags, audiences, and some of today's live traffic.
-func furnish(ctx context.Context, store *bitstore.Store, clock *clock, here []string) error {
+func (a *app) furnish(ctx context.Context) error {
+	store, clock, here := a.store, a.clock, a.here[0]
 	var errs []error
 	note := func(_ any, err error) { errs = append(errs, err) }
-	staff := bitstore.WithActor(ctx, "sample data")
+	staff := asStaff(ctx)
 
 	note(nil, store.UpdateSettings(staff, func(s *bitstore.Settings) {
 		s.Milestones = []bitstore.Milestone{{Days: 7, Points: 50, Repeat: true}, {Days: 30, Points: 300}}

@@ -38,7 +38,7 @@ func (a *app) payPoints(ctx context.Context) error {
 	}
 	a.goBack(days / 2)
 	defer a.goBack(0)
-	_, err = a.store.Points.Import(bitstore.WithActor(ctx, "sample data"), balances)
+	_, err = a.store.Points.Import(asStaff(ctx), balances)
 	return err
 }
 

@@ -25,7 +25,7 @@ var userZones = []string{"Asia/Shanghai", "America/New_York", "Europe/Berlin", "
 
 // runPrograms adds a habit on an event, and plays a campaign through with some of those who were here on each day.
 func (a *app) runPrograms(ctx context.Context) error {
-	staff := bitstore.WithActor(ctx, "sample data")
+	staff := asStaff(ctx)
 	habit := checkin.NewProgram("study")
 	habit.Name, habit.Event, habit.DayStartsAt, habit.MaxFreezes, habit.FreezeCost = "Study streak", "lesson finished", 4, 2, 100
 	habit.Milestones = []checkin.Milestone{{Days: 7, Freezes: 1, Repeat: true}, {Days: 50, Prize: "Certificate", Total: true}}

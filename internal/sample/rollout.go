@@ -4,28 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync/atomic"
-	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
-
-// clock runs behind the real one, so that the past can be played through the store's usual calls.
-type clock struct {
-	real   func() time.Time
-	behind atomic.Int64
-}
-
-func newClock(now func() time.Time) *clock {
-	if now == nil {
-		now = time.Now
-	}
-	return &clock{real: now}
-}
-
-func (c *clock) now() time.Time          { return c.real().Add(-time.Duration(c.behind.Load())) }
-func (c *clock) setBack(d time.Duration) { c.behind.Store(int64(d)) }
 
 const (
 	reminderFlag = "streak-reminder"
@@ -35,15 +17,10 @@ const (
 	rampBegan    = 6
 )
 
-func (a *app) goBack(days int) {
-	now := a.clock.real().In(a.store.Location())
-	a.clock.setBack(now.Sub(now.AddDate(0, 0, -days)))
-}
-
 // release sets the clock to a day, and changes the flags that are due on it.
 func (a *app) release(ctx context.Context, ago int) (err error) {
 	a.goBack(ago)
-	ctx = bitstore.WithActor(ctx, "sample data")
+	ctx = asStaff(ctx)
 	save := func(key string, settings bitstore.FlagSettings) {
 		_, _, unsaved := a.store.Flags.Save(ctx, bitstore.FlagChange{Key: key, Settings: settings})
 		err = cmp.Or(err, unsaved)

@@ -84,37 +84,34 @@ type app struct {
 	recent []bitstore.Checkin
 }
 
-func (a *app) live(ctx context.Context) (err error) {
+func asStaff(ctx context.Context) context.Context { return bitstore.WithActor(ctx, "sample data") }
+
+func (a *app) live(ctx context.Context) error {
 	for n := range users {
 		a.people = append(a.people, invent(a.random, n))
 	}
+	for _, step := range []func(context.Context) error{
+		a.liveDays, a.describePeople, a.importHistory, a.judgeRamps, a.payPoints, a.furnish, a.askQuestions, a.runPrograms,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) liveDays(ctx context.Context) (err error) {
 	for ago := days - 1; ago >= 0 && err == nil; ago-- {
 		if err = a.release(ctx, ago); err == nil {
 			a.here[ago], err = a.liveDay(ctx, ago)
 		}
 	}
-	if err == nil {
-		err = a.describePeople(ctx)
-	}
-	if err == nil {
-		_, err = a.history.Commit(ctx, nil)
-	}
-	if err == nil {
-		err = a.judgeRamps(ctx)
-	}
-	if err == nil {
-		err = a.payPoints(ctx)
-	}
-	if err == nil {
-		err = furnish(ctx, a.store, a.clock, a.here[0])
-	}
-	if err == nil {
-		err = a.askQuestions(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	return a.runPrograms(ctx)
+	return err
+}
+
+func (a *app) importHistory(ctx context.Context) error {
+	_, err := a.history.Commit(ctx, nil)
+	return err
 }
 
 // liveDay returns who opened the app on a day.
@@ -122,14 +119,15 @@ func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
 	day := a.today - bitstore.Day(ago)
 	for i := range a.people {
 		p := &a.people[i]
-		if age := days - 1 - ago - p.joined; age < 0 || !p.opens(a.random, day, age) || (ago == 0 && age > 0 && a.random.IntN(5) == 0) {
+		age := days - 1 - ago - p.joined
+		if age < 0 || !p.opens(a.random, day, age) || (ago == 0 && age > 0 && a.random.IntN(5) == 0) {
 			continue
 		}
 		if p.crashes(a.random, ago) {
 			continue
 		}
 		here = append(here, p.id)
-		for _, event := range append(p.session(a.random, ago == 0), p.invites(a.random, days-1-ago-p.joined)...) {
+		for _, event := range append(p.session(a.random, ago == 0), p.invites(a.random, age)...) {
 			if event == bitstore.CheckinEvent && ago <= 1 {
 				a.recent = append(a.recent, bitstore.Checkin{User: p.id, Date: day})
 			} else {

@@ -114,6 +114,14 @@ func TestTheSurvivorReplaysTheSpoolOfAServerThatDied(t *testing.T) {
 	}
 }
 
+func TestAPropertyMayBeNamedLikeTheChecksum(t *testing.T) {
+	now := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
+	want := entry{Arrived: now, Profiles: []profile{{User: "ada", Values: map[string]string{"a": "1", "crc": "2"}}}}
+	if got, err := parseEntry(sealed(must(json.Marshal(want))), now); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("read %+v, %v", got, err)
+	}
+}
+
 func FuzzDamagedEntries(f *testing.F) {
 	f.Add(uint8(40), "x")
 	now := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)

@@ -135,8 +135,8 @@ func sealed(text []byte) []byte {
 }
 
 func parseEntry(text []byte, now time.Time) (e entry, err error) {
-	if open, _, isSealed := bytes.Cut(text, []byte(checksumField)); isSealed {
-		whole := slices.Concat(open, []byte("}"))
+	if at := bytes.LastIndex(text, []byte(checksumField)); at >= 0 { // a property may have the same name
+		whole := slices.Concat(text[:at], []byte("}"))
 		if !bytes.Equal(sealed(whole), text) {
 			return e, errors.New("its checksum is wrong")
 		}

@@ -65,9 +65,10 @@ func (s Status) Busy() bool { return s.Stage == Reading || s.Stage == Writing }
 
 // Upload is one file.
 type Upload struct {
-	store *bitstore.Store
-	file  *os.File
-	size  int64
+	store  *bitstore.Store
+	file   *os.File
+	size   int64
+	expiry *time.Timer
 
 	mu     sync.Mutex
 	status Status
@@ -89,6 +90,7 @@ func (d *Desk) Discard(account string) { d.drop(account, d.Of(account)) }
 
 func (d *Desk) drop(account string, u *Upload) {
 	if u != nil && d.byAccount.CompareAndDelete(account, u) {
+		u.expiry.Stop()    // or it would hold the parsed file in memory
 		_ = u.file.Close() // which also ends a read
 	}
 }
@@ -100,9 +102,9 @@ func (d *Desk) Take(store *bitstore.Store, account, name string, content io.Read
 		return nil, err
 	}
 	u := &Upload{store: store, file: file, size: size, status: Status{Name: name, Stage: Read}}
+	u.expiry = time.AfterFunc(patience, func() { d.drop(account, u) })
 	d.Discard(account)
 	d.byAccount.Store(account, u)
-	time.AfterFunc(patience, func() { d.drop(account, u) })
 	return u, nil
 }
 

@@ -134,9 +134,9 @@ func Properties(all []activity.Coverage, known int) templ.Component {
 								return templ_7745c5c3_Err
 							}
 							var templ_7745c5c3_Var8 string
-							templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(c.Keep == "first", ui.Say(ctx, "The first value"), ui.Say(ctx, "The latest value")))
+							templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.LabelOf(ctx, ui.KeepChoices, c.Keep))
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/activityui/properties.templ`, Line: 31, Col: 106}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/activityui/properties.templ`, Line: 31, Col: 52}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 							if templ_7745c5c3_Err != nil {

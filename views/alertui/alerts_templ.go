@@ -465,7 +465,7 @@ func channelsCard(channels []alert.ChannelState) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "language", Label: "Language", Value: ui.Language(ctx).Tag, Options: []ui.Option{{Value: "en", Label: "English"}, {Value: "zh-CN", Label: "中文"}}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "language", Label: "Language", Value: ui.Language(ctx).Tag, Options: ui.LanguageOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -41,15 +41,15 @@ func driverOptions() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "first_days", Label: "First days", Kind: "number", Value: "7", Min: "1", Max: "30"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "first_days", Label: "First days", Kind: "number", Value: moreFields["first_days"], Min: "1", Max: "30"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "stay_from", Label: "Stayed: active from day", Kind: "number", Value: "28", Min: "1"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "stay_from", Label: "Stayed: active from day", Kind: "number", Value: moreFields["stay_from"], Min: "1"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "stay_to", Label: "To day", Kind: "number", Value: "34", Min: "1"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "stay_to", Label: "To day", Kind: "number", Value: moreFields["stay_to"], Min: "1"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -6,10 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/internal/words"
-
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 	"github.com/punchcard-app/punchcard/views/ui"
 )

@@ -26,13 +26,13 @@ func stretchName(ctx context.Context, s bitstore.Stretch) string {
 	return ui.Either(s.Rule == 0, name, ui.Say(ctx, "%s: %s", ui.Say(ctx, "Rule %d", s.Rule), name))
 }
 
-func phase(revision, rule int) string {
+func stretchParam(revision, rule int) string {
 	return strconv.Itoa(revision) + ui.Either(rule == 0, "", "."+strconv.Itoa(rule))
 }
 
 func stretchOptions(ctx context.Context, stretches []bitstore.Stretch) (options []ui.Option) {
 	for _, s := range stretches {
-		options = append(options, ui.Option{Value: phase(s.Revision, s.Rule), Label: stretchName(ctx, s)})
+		options = append(options, ui.Option{Value: stretchParam(s.Revision, s.Rule), Label: stretchName(ctx, s)})
 	}
 	return options
 }
@@ -256,9 +256,9 @@ func impactCard(d FlagData) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var9 string
-					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path()+"/impact", "event", d.Impact.Event, "stretch", phase(d.Impact.Stretch, d.Impact.Rule))).ResolveURL(ctx)
+					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path()+"/impact", "event", d.Impact.Event, "stretch", stretchParam(d.Impact.Stretch, d.Impact.Rule))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 104, Col: 117}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 104, Col: 124}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 					if templ_7745c5c3_Err != nil {
@@ -271,7 +271,7 @@ func impactCard(d FlagData) templ.Component {
 					var templ_7745c5c3_Var10 string
 					templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "By variant, by property, and over 30 days"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 104, Col: 178}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 104, Col: 185}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 					if templ_7745c5c3_Err != nil {
@@ -478,9 +478,9 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var21 string
-			templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path(), "event", d.Impact.Event, "stretch", phase(earlier.Revision, earlier.Rule))).ResolveURL(ctx)
+			templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path(), "event", d.Impact.Event, "stretch", stretchParam(earlier.Revision, earlier.Rule))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 144, Col: 107}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 144, Col: 114}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 			if templ_7745c5c3_Err != nil {
@@ -493,7 +493,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 			var templ_7745c5c3_Var22 string
 			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the phase before: %s", stretchName(ctx, earlier)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 144, Col: 178}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 144, Col: 185}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 			if templ_7745c5c3_Err != nil {

@@ -667,6 +667,13 @@ func LabelOf(ctx context.Context, choices []Choice, value string) string {
 	return value
 }
 
+func LanguageOptions() (options []Option) {
+	for _, l := range words.All {
+		options = append(options, Option{Value: l.Tag, Label: l.Name})
+	}
+	return options
+}
+
 func HourOptions() (options []Option) {
 	for hour := range 24 {
 		options = append(options, Option{strconv.Itoa(hour), HourText(hour)})
@@ -727,7 +734,7 @@ func EventBoxes(name string, events, ticked []string) templ.Component {
 				var templ_7745c5c3_Var26 string
 				templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(EventLabel(ctx, event))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/ui/fields.templ`, Line: 163, Col: 47}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/ui/fields.templ`, Line: 170, Col: 47}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 				if templ_7745c5c3_Err != nil {

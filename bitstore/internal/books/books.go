@@ -104,10 +104,7 @@ func writeOff(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int
 }
 
 // copyAtOnce cannot see a day both before and after it is packed.
-func copyAtOnce(ctx context.Context, db *conn.Client, key string) (piece archive.Piece, err error) {
-	fields, err := readFields(ctx, db, key)
-	for field, value := range fields {
-		piece.Fields = append(piece.Fields, field, value)
-	}
-	return piece, err
+func copyAtOnce(ctx context.Context, db *conn.Client, key string) (archive.Piece, error) {
+	fields, err := db.Fields(ctx, key)
+	return archive.OfHash(fields), err
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
@@ -50,17 +49,9 @@ func (s Sums) total() (sum int) {
 	return sum
 }
 
-func readFields(ctx context.Context, db *conn.Client, key string) (map[string]string, error) {
-	var fields *redis.MapStringStringCmd
-	if err := db.Pipe(ctx, func(p redis.Pipeliner) { fields = p.HGetAll(ctx, key) }); err != nil {
-		return nil, err
-	}
-	return fields.Val(), nil
-}
-
 // stored returns no sums if the books are not open.
 func stored(ctx context.Context, sh *keyspace.Shard) (Sums, error) {
-	fields, err := readFields(ctx, sh.DB, Totals.In(sh))
+	fields, err := sh.DB.Fields(ctx, Totals.In(sh))
 	sums := Sums{}
 	for field, value := range fields {
 		start, isMonth := strings.CutPrefix(field, monthPrefix)
@@ -99,7 +90,7 @@ var packScript = Lua.Script("pack")
 
 // Pack moves the days before yesterday into their months. It leaves a month that changes meanwhile for the next time.
 func Pack(ctx context.Context, sh *keyspace.Shard, today civil.Day) error {
-	fields, err := readFields(ctx, sh.DB, Totals.In(sh))
+	fields, err := sh.DB.Fields(ctx, Totals.In(sh))
 	byMonth := map[civil.Day][]string{}
 	for field := range fields {
 		if day := parseLine(field).Day; day != 0 && day < today-1 {

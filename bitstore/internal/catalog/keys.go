@@ -5,8 +5,6 @@ import (
 	"context"
 	"embed"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -36,23 +34,16 @@ var (
 	})
 )
 
-// readAll reads the config in one command, so that it is of one moment.
 func readAll(ctx context.Context, db *conn.Client, key string) (version string, fields map[string]string, err error) {
-	var all *redis.MapStringStringCmd
-	if err := db.Pipe(ctx, func(p redis.Pipeliner) { all = p.HGetAll(ctx, key) }); err != nil {
-		return "", nil, err
-	}
-	version, fields = all.Val()[versionField], all.Val()
+	fields, err = db.Fields(ctx, key)
+	version = fields[versionField]
 	delete(fields, versionField)
-	return version, fields, nil
+	return version, fields, err
 }
 
-func copyConfig(ctx context.Context, db *conn.Client, key string) (piece archive.Piece, err error) {
+func copyConfig(ctx context.Context, db *conn.Client, key string) (archive.Piece, error) {
 	_, fields, err := readAll(ctx, db, key)
-	for field, value := range fields {
-		piece.Fields = append(piece.Fields, field, value)
-	}
-	return piece, err
+	return archive.OfHash(fields), err
 }
 
 // HasEntries reports whether anything has been put into the config.

@@ -37,6 +37,9 @@ func NewToken() string {
 	return base64.RawURLEncoding.EncodeToString(b[:])
 }
 
+// NewID names something that staff have saved. It is safe in an address.
+func NewID() string { return Digest(NewToken())[:12] }
+
 // Digest is stored in place of a random secret, or of text that must not be kept.
 func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))

@@ -28,6 +28,9 @@ type AnySection interface {
 	forget(c *Config, e Editor, user string) (found bool)
 }
 
+// NameOf returns what the fields of a section begin with.
+func NameOf(s AnySection) string { return s.name() }
+
 // Editor collects changes to the hash. An empty text removes the field.
 type Editor interface{ Set(field, text string) }
 

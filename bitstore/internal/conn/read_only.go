@@ -12,7 +12,7 @@ import (
 // A script says in a line of its own that it writes nothing.
 const readsOnlyLine = "\n--#reads only\n"
 
-var readCommands = strings.Fields(`bitcount cluster config exists get getbit getrange hexists hget hgetall hlen hmget hscan info lindex llen lrange
+var readCommands = strings.Fields(`bitcount cluster config exists get getbit getrange hexists hget hgetall hlen hmget hscan hvals info lindex llen lrange
 	memory mget scan strlen type xlen xrange zcard zcount zrange zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore zscore`)
 
 // checkReadsOnly refuses commands that may write.

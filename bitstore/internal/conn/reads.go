@@ -110,6 +110,15 @@ func (c *Client) Get(ctx context.Context, key string) ([]byte, error) {
 	return Bytes(value), nil
 }
 
+// Fields reads a small hash in one command, so that it is of one moment.
+func (c *Client) Fields(ctx context.Context, key string) (map[string]string, error) {
+	var fields *redis.MapStringStringCmd
+	if err := c.Pipe(ctx, func(p redis.Pipeliner) { fields = p.HGetAll(ctx, key) }); err != nil {
+		return nil, err
+	}
+	return fields.Val(), nil
+}
+
 // Bytes returns the reply to a command that succeeded or found no key, without copying it.
 func Bytes(cmd *redis.StringCmd) []byte {
 	b, _ := cmd.Bytes()

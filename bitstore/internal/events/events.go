@@ -6,7 +6,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -26,8 +25,8 @@ var ActiveSeries = series.Event(Active)
 // MaxNames is the most distinct events that a store holds, the two built-in ones included.
 const MaxNames = 200
 
-// Limit is what the config holds on an event, besides that it exists.
-type Limit struct {
+// Stored is what the config holds on an event, besides that it exists.
+type Stored struct {
 	KeepDays int `json:"keep_days,omitempty"` // 0 for ever
 	// Floor is the earliest day that earlier limits have left. Raising a limit brings nothing back.
 	Floor civil.Day `json:"floor,omitempty"`
@@ -40,10 +39,10 @@ type Limit struct {
 }
 
 // Section has every event, by name.
-var Section = &config.Section[Limit]{
+var Section = &config.Section[Stored]{
 	Name:     "event",
-	Defaults: func() map[string]Limit { return map[string]Limit{Active: {}, Checkin: {}} },
-	Series:   func(name string, _ *Limit) []string { return []string{string(series.Event(name))} },
+	Defaults: func() map[string]Stored { return map[string]Stored{Active: {}, Checkin: {}} },
+	Series:   func(name string, _ *Stored) []string { return []string{string(series.Event(name))} },
 }
 
 // Members returns the events of a group, or else the event itself.
@@ -110,28 +109,12 @@ func CheckKept(c *config.Config, field, event string, from, today civil.Day) err
 }
 
 // Names hands out the names of events.
-var Names = &names.Registry[Limit]{
-	Section: Section, Max: MaxNames, Uncounted: func(l *Limit) bool { return l.OfProgram },
+var Names = &names.Registry[Stored]{
+	Section: Section, Max: MaxNames, Uncounted: func(l *Stored) bool { return l.OfProgram },
 	TooMany: func(name string) error {
 		return fault.Input("event", "too_many_events", "event %q would pass the limit of %d event names; keep IDs out of names, or delete an event", name, MaxNames)
 	},
 	Drop: func(ctx context.Context, space *keyspace.Space, name string) error {
 		return space.EachShard(ctx, series.Event(name).Drop)
 	},
-}
-
-// Dependent is a subject whose own data follows from the days of some events. It is told of all.
-type Dependent struct {
-	// SetZones gives users of a shard their time zones, by name.
-	SetZones func(ctx context.Context, sh *keyspace.Shard, zones map[string]string) error
-	// BeforeImport may take users out of the days that are about to be added.
-	BeforeImport func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) error
-	// AfterImport can ask for the IDs of the days' users.
-	AfterImport func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set, users func() []string) error
-	// BeforeExpiry is given, in order, the days that are about to be deleted. It may be given them again.
-	BeforeExpiry func(ctx context.Context, sh *keyspace.Shard, event string, days []civil.Day) error
-	// Pack does the subject's part of packing a shard.
-	Pack func(ctx context.Context, sh *keyspace.Shard) error
-	// Check compares the subject's data with the days.
-	Check func(ctx context.Context, sh *keyspace.Shard, c keyspace.Checker) error
 }

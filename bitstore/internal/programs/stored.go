@@ -48,6 +48,12 @@ func Get(c *config.Config, key string) (Stored, error) {
 	return p, nil
 }
 
+// MilestonesOutsideSettings counts those of the default program that the settings do not hold.
+func MilestonesOutsideSettings(c *config.Config) int {
+	p, _ := Section.Get(c, Default)
+	return len(p.Milestones)
+}
+
 // Put adds or replaces a program, and the event that holds its days.
 func Put(c *config.Config, e config.Editor, p Stored) {
 	if p.Key == Default {
@@ -62,7 +68,7 @@ func Put(c *config.Config, e config.Editor, p Stored) {
 		}
 		settings.Section.Put(e, "", s)
 	} else if !Section.Has(c, p.Key) {
-		events.Section.Put(e, p.Days(), events.Limit{OfProgram: true})
+		events.Section.Put(e, p.Days(), events.Stored{OfProgram: true})
 	}
 	Section.Put(e, p.Key, p)
 }

@@ -121,7 +121,7 @@ func Put(c *config.Config, e *catalog.Edit, p Property, others int) error {
 	if !exists && len(Section.In(c))+others >= Max {
 		return fault.Input("name", "too_many_properties", "a store holds at most %d properties", Max)
 	}
-	Section.Put(e, p.Name, Stored{p, cmp.Or(old.ID, codec.Digest(codec.NewToken())[:8])})
+	Section.Put(e, p.Name, Stored{p, cmp.Or(old.ID, codec.NewID()[:8])})
 	return nil
 }
 

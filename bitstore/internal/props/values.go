@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -52,12 +50,12 @@ func NewDictionary(meta *keyspace.Shard) *Dictionary { return &Dictionary{meta: 
 
 // Read returns a property's values as they are now.
 func (d *Dictionary) Read(ctx context.Context, c *config.Config, p Stored) (*Values, error) {
-	var stored *redis.MapStringStringCmd
-	if err := d.meta.DB.Pipe(ctx, func(pipe redis.Pipeliner) { stored = pipe.HGetAll(ctx, valuesKey.Named(d.meta, p.ID)) }); err != nil {
+	stored, err := d.meta.DB.Fields(ctx, valuesKey.Named(d.meta, p.ID))
+	if err != nil {
 		return nil, err
 	}
-	v := &Values{make([]string, len(stored.Val())+1), map[string]Code{}, c.Version}
-	for text, number := range stored.Val() {
+	v := &Values{make([]string, len(stored)+1), map[string]Code{}, c.Version}
+	for text, number := range stored {
 		if code, _ := strconv.Atoi(number); code > 0 && code < len(v.Texts) {
 			v.Texts[code], v.Codes[text] = text, Code(code)
 		}

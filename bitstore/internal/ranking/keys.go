@@ -43,7 +43,7 @@ var (
 var Keys = []programs.Key{summaryKey, Log, holdKey}
 
 // LongLog is the length at which a log is due for [Ranks.Shorten].
-const LongLog = 256
+const LongLog = 512
 
 //go:embed lua
 var luaFiles embed.FS

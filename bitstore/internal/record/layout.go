@@ -53,7 +53,10 @@ func (l layout) luaReader(headSize int, deadline field) string {
 -- Someone without an offset or a record has one of zeros. Of a string it also returns where the record is, as text.
 local function read_record(records, offset, is_hash)
   if not offset then return BLANK_RECORD end
-  if is_hash then return redis.call('HGET', records, offset) or BLANK_RECORD end
+  if is_hash then -- a damaged one is read as Go reads it, or no write could replace it
+    local bytes = redis.call('HGET', records, offset) or BLANK_RECORD
+    return #bytes == RECORD_SIZE and bytes or string.sub(bytes .. BLANK_RECORD, 1, RECORD_SIZE)
+  end
   local start = offset * RECORD_SIZE
   local at = string.format('%%d', start)
   local bytes = redis.call('GETRANGE', records, at, string.format('%%d', start + RECORD_SIZE - 1))

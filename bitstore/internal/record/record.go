@@ -90,11 +90,16 @@ var Key = programs.AddUnlikeKey(&Kinds, keyspace.Kind{
 	Type: keyspace.Hash, Binary: true, Backup: keyspace.BeforeDays, Erase: keyspace.DeleteField.Twice(), Usage: keyspace.CountedAs(UsageRow),
 }, nil)
 
-// Parse reads a record. Missing bytes are zeros.
+// sized returns the bytes of a record. Missing ones are zeros.
+func sized(text string) []byte {
+	b := make([]byte, Size)
+	copy(b, text)
+	return b
+}
+
+// Parse reads a record of any length.
 func Parse(text string) Record {
-	var whole [Size]byte
-	copy(whole[:], text)
-	b := whole[:]
+	b := sized(text)
 	return Record{
 		Last: civil.Day(last.get(b)), Run: run.get(b), Longest: longest.get(b), Total: total.get(b),
 		Settled: civil.Day(settled.get(b)), Paid: paid.get(b), MonthDays: monthDays.get(b),

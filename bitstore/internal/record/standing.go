@@ -79,8 +79,8 @@ func each(ctx context.Context, sh *keyspace.Shard, program string, visit func(of
 	}
 	return sh.DB.EachField(ctx, Key.In(sh, program), func(pairs []string) error {
 		for pair := range slices.Chunk(pairs, 2) {
-			if offset, err := strconv.Atoi(pair[0]); err == nil && len(pair[1]) == Size {
-				visit(offset, []byte(pair[1]))
+			if offset, err := strconv.Atoi(pair[0]); err == nil {
+				visit(offset, sized(pair[1]))
 			}
 		}
 		return nil

@@ -17,16 +17,16 @@ var (
 	reindexScript       = Lua.Script("reindex")
 )
 
-// Stored is the series of one shard and their bitmaps and packs, as found by their keys and not by their indexes.
-type Stored map[Name][]keyspace.Key
+// FoundKeys is the series of one shard and their bitmaps and packs, as found by their keys and not by their indexes.
+type FoundKeys map[Name][]keyspace.Key
 
 // Owns reports whether a key is of a series.
 func Owns(key keyspace.Key) bool { return slices.Contains(Kinds, key.Kind) }
 
 // Add notes a key that [Owns] accepts.
-func (s *Stored) Add(key keyspace.Key) {
+func (s *FoundKeys) Add(key keyspace.Key) {
 	if *s == nil {
-		*s = Stored{}
+		*s = FoundKeys{}
 	}
 	if key.Kind == bitsKey || key.Kind == packKey {
 		name, _ := parseDaySuffix(key.Suffix)
@@ -78,9 +78,9 @@ func (n Name) CheckIndex(ctx context.Context, sh *keyspace.Shard, found []keyspa
 // CheckDays compares the counts of packed days, and the first days, with the days themselves. Those before floor may
 // have expired. It returns everyone who has any day.
 func (n Name) CheckDays(ctx context.Context, sh *keyspace.Shard, floor civil.Day, c keyspace.Checker) (everyone bitset.Set, err error) {
-	var found audit
+	var found recount
 	err = n.withIndex(ctx, sh, func(ix *index) (err error) {
-		if found, err = ix.audit(ctx, floor); err != nil || !c.Repair || len(found.miscounted)+len(found.firsts) == 0 {
+		if found, err = ix.recount(ctx, floor); err != nil || !c.Repair || len(found.miscounted)+len(found.firsts) == 0 {
 			return err
 		}
 		return rewrite{days: found.miscounted, editFirsts: func(f *firstDays) {
@@ -101,14 +101,14 @@ func (n Name) CheckDays(ctx context.Context, sh *keyspace.Shard, floor civil.Day
 	return found.everyone, nil
 }
 
-// audit is what reading a whole series shows.
-type audit struct {
+// recount is what reading a whole series shows.
+type recount struct {
 	everyone   bitset.Set
 	miscounted []civil.Day
 	firsts     map[int]civil.Day // the right ones of those that are wrong
 }
 
-func (ix *index) audit(ctx context.Context, floor civil.Day) (a audit, err error) {
+func (ix *index) recount(ctx context.Context, floor civil.Day) (a recount, err error) {
 	h, packed, earliest := heads{}, packedParts{}, new(firstDays)
 	stored, err := ix.readFirsts(ctx)
 	if err == nil {

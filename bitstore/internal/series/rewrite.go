@@ -77,15 +77,15 @@ type Change struct {
 	Args []any
 }
 
-// stored is what a rewrite starts from.
-type stored struct {
+// rewriteInput is what a rewrite starts from.
+type rewriteInput struct {
 	packs   heads
 	open    map[civil.Day]bitset.Set
 	firsts  *firstDays
 	retired bitset.Set
 }
 
-func (r rewrite) read(ctx context.Context, ix *index) (s stored, err error) {
+func (r rewrite) read(ctx context.Context, ix *index) (s rewriteInput, err error) {
 	var firsts, retired *redis.StringCmd
 	packs, open := map[civil.Day]*redis.StringCmd{}, map[civil.Day]func() bitset.Set{}
 	err = ix.read(ctx, r.days, func(p redis.Pipeliner) {
@@ -102,7 +102,7 @@ func (r rewrite) read(ctx context.Context, ix *index) (s stored, err error) {
 	if err != nil {
 		return s, err
 	}
-	s = stored{packs: heads{}, open: map[civil.Day]bitset.Set{}, retired: bitset.FromBytes(conn.Bytes(retired))}
+	s = rewriteInput{packs: heads{}, open: map[civil.Day]bitset.Set{}, retired: bitset.FromBytes(conn.Bytes(retired))}
 	for day, users := range open {
 		s.open[day] = users()
 	}
@@ -153,7 +153,7 @@ func (r rewrite) prepare(ctx context.Context, ix *index) (Change, error) {
 	return s.change(ix), nil
 }
 
-func (s stored) change(ix *index) Change {
+func (s rewriteInput) change(ix *index) Change {
 	var firsts []byte
 	if s.firsts.changed {
 		firsts = s.firsts.encode()

@@ -76,8 +76,8 @@ func CheckRewards(dailyPoints, makeupDays, makeupQuota, milestones int) error {
 	)
 }
 
-func (s Settings) check() error {
-	err := cmp.Or(CheckRewards(s.DailyPoints, s.MakeupDays, s.MakeupQuota, len(s.Milestones)),
+func (s Settings) check(otherMilestones int) error {
+	err := cmp.Or(CheckRewards(s.DailyPoints, s.MakeupDays, s.MakeupQuota, len(s.Milestones)+otherMilestones),
 		valid.Range("presence_window", "the presence window", s.PresenceWindow, MinPresenceWindow, MaxPresenceWindow))
 	for _, m := range s.Milestones {
 		err = cmp.Or(err,
@@ -103,15 +103,15 @@ func Get(ctx context.Context, cat *catalog.Catalog) (Settings, error) {
 	return Of(c).clone(), nil
 }
 
-// Update lets change edit the current settings, and saves them.
-func Update(ctx context.Context, cat *catalog.Catalog, change func(*Settings)) error {
+// Update lets change edit the current settings, and saves them. The other milestones count against the same limit.
+func Update(ctx context.Context, cat *catalog.Catalog, otherMilestones func(*config.Config) int, change func(*Settings)) error {
 	return cat.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		old := Of(c)
 		next := old.clone()
 		change(&next)
 		next = next.clone()
 		slices.SortStableFunc(next.Milestones, func(a, b Milestone) int { return a.Days - b.Days })
-		if err := next.check(); err != nil || codec.Encode(next) == codec.Encode(old) {
+		if err := next.check(otherMilestones(c)); err != nil || codec.Encode(next) == codec.Encode(old) {
 			return err
 		}
 		Section.Put(e, "", next)

@@ -17,7 +17,7 @@ type Declarations struct {
 	InUse    []selector.InUse
 }
 
-// Join adds up declarations. It panics if two have the same kind of key or operation, which any test shows.
+// Join adds up declarations. It panics if two have the same kind of key, section or operation, which any test shows.
 func Join(all ...Declarations) (sum Declarations) {
 	for _, d := range all {
 		sum = Declarations{
@@ -33,6 +33,9 @@ func Join(all ...Declarations) (sum Declarations) {
 	}
 	for _, kind := range sum.Kinds {
 		claim("the kind of key " + kind.Name)
+	}
+	for _, section := range sum.Sections {
+		claim("the section " + config.NameOf(section))
 	}
 	for _, op := range sum.Ops {
 		claim("the operation " + string(op.Name))

@@ -5,6 +5,7 @@
 package valid
 
 import (
+	"net/url"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -108,4 +109,16 @@ func KeepDays(days int) error {
 		return nil
 	}
 	return Range("keep_days", "the days to keep, unless 0 for ever,", days, leastKeepDays, MaxRangeDays)
+}
+
+// MaxURLBytes is the limit of a webhook's address.
+const MaxURLBytes = 2000
+
+// Webhook accepts an address to post to, and returns its host. Its error does not repeat the address, which may hold a secret.
+func Webhook(address string) (host string, err error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || len(address) > MaxURLBytes {
+		return "", fault.Input("url", "webhook_not_http", "the webhook must be an http:// or https:// URL")
+	}
+	return u.Host, nil
 }

@@ -27,14 +27,7 @@ func (p *pages) signOnWith(c echo.Context, draft *access.SignOnRules) error {
 }
 
 func readSignOnForm(c echo.Context) access.SignOnRules {
-	lines := func(field string) (values []string) {
-		for line := range strings.Lines(c.FormValue(field)) {
-			if value := strings.TrimSpace(line); value != "" {
-				values = append(values, value)
-			}
-		}
-		return values
-	}
+	lines := func(field string) []string { return site.Lines(c.FormValue(field)) }
 	return access.SignOnRules{
 		RoleClaim: strings.TrimSpace(c.FormValue("role_claim")), PasswordsOff: c.FormValue("passwords_off") == "true",
 		Admins: lines("admins"), Operators: lines("operators"), Viewers: lines("viewers"),

@@ -26,7 +26,7 @@ func (p *pages) alertsWith(c echo.Context, secret string) error {
 	return p.Show(c, alertui.Alerts(d), err)
 }
 
-// addChannel answers with the page itself if there is a secret to show, as createKey does.
+// addChannel answers with the page itself if there is a secret to show, as the session would store it unencrypted.
 func (p *pages) addChannel(c echo.Context) error {
 	added, secret, err := p.Store.Alerts.AddChannel(site.Ctx(c), alert.Destination{
 		Channel: alert.Channel{Name: c.FormValue("name"), Service: alert.Service(c.FormValue("service")), Language: c.FormValue("language"), Digest: c.FormValue("digest") == "true"},

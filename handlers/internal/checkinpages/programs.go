@@ -73,7 +73,7 @@ func (p *pages) endProgram(c echo.Context) error {
 	if err == nil {
 		_, err = p.Store.Programs.End(site.Ctx(c), program.Key)
 	}
-	return p.Finish(c, err, p.programs, "/programs", site.Say(c, "Ended “%s”.", program.Name))
+	return p.Finish(c, err, p.programs, "/programs", site.Say(c, "Ended “%s”.", ui.ProgramName(site.Language(c), program)))
 }
 
 func (p *pages) deleteProgram(c echo.Context) error {

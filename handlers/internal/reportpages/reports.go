@@ -1,7 +1,6 @@
 package reportpages
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/a-h/templ"
@@ -14,69 +13,6 @@ import (
 	"github.com/punchcard-app/punchcard/views/reportui"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
-
-func wantsBefore(c echo.Context) bool { return c.QueryParam("before") == "true" && !site.WantsCSV(c) }
-
-// earlier runs a report on the period before another. It returns nil if that lies before what can be reported on.
-func earlier[Q, R any](ctx context.Context, run func(context.Context, Q) (R, error), q Q) (*R, error) {
-	before, err := run(ctx, q)
-	if bitstore.CodeOf(err) == bitstore.Invalid {
-		return nil, nil
-	}
-	return &before, err
-}
-
-// runReport runs a report on the request's parameters and, if it compares, on the period before.
-func runReport[R interface{ Before() bitstore.Query }](p *pages, c echo.Context, kind reportKind, compares bool,
-	run func(context.Context, bitstore.Query) (R, error),
-) (d reportui.Compared[R], err error) {
-	var in params.Report
-	err = site.Gather(
-		func() error { return c.Bind(&in) },
-		func() error { return p.applyPreset(c, &in, kind) },
-		func() (err error) { d.Report, err = params.Run(site.Ctx(c), in, run); return },
-	)
-	if err == nil && compares {
-		q := d.Report.Before()
-		q.By = ""
-		d.Before, err = earlier(site.Ctx(c), run, q)
-	}
-	return d, err
-}
-
-// showReport answers with a report's CSV or its page, which shows the form again if err refused it.
-func (p *pages) showReport(c echo.Context, name string, err error, table func(ui.Catalog) tables.Table, page func(ui.Catalog) templ.Component) error {
-	isDownload := err == nil && site.WantsCSV(c)
-	if err := site.NoteIfFixable(c, err); err != nil {
-		return err
-	}
-	catalog, err := p.Catalog(c)
-	if err != nil {
-		return err
-	}
-	if isDownload {
-		return site.Download(c, name+" "+c.QueryParam("event"), table(catalog))
-	}
-	var known int
-	err = site.Gather(
-		func() (err error) { catalog.Silences, err = p.Store.Activity.Silences(site.Ctx(c)); return },
-		func() (err error) { known, err = p.Store.Users.Count(site.Ctx(c)); return },
-	)
-	for _, event := range []string{cmp.Or(c.QueryParam("event"), bitstore.ActiveEvent), c.QueryParam("return_event")} {
-		keptFrom, failed := p.Store.Activity.KeptFrom(site.Ctx(c), event)
-		catalog.KeptFrom, err = max(catalog.KeptFrom, keptFrom), cmp.Or(err, failed)
-	}
-	catalog.Empty = known == 0
-	return p.Show(c, page(catalog), err)
-}
-
-func simpleReport[R interface{ Before() bitstore.Query }](p *pages, c echo.Context, kind reportKind, run func(context.Context, bitstore.Query) (R, error),
-	table func(R) tables.Table, page func(ui.Catalog, reportui.Compared[R]) templ.Component,
-) error {
-	d, err := runReport(p, c, kind, wantsBefore(c), run)
-	return p.showReport(c, kind.name, err, func(ui.Catalog) tables.Table { return table(d.Report) },
-		func(catalog ui.Catalog) templ.Component { return page(catalog, d) })
-}
 
 func (p *pages) trailing(c echo.Context) error {
 	d, err := runReport(p, c, reportKind{onlyByDay: true, lead: 29}, wantsBefore(c), p.Store.Reports.Trailing)

@@ -96,6 +96,9 @@ func (p *pages) saveFlag(c echo.Context) error {
 		return p.previewFlag(c, edit)
 	}
 	d, err := p.editFlag(c, edit)
+	if err == nil {
+		p.warnOfLetterCase(c, d.settings.Rules)
+	}
 	page := p.flag
 	if d.changes.Clash() != "" {
 		page = func(c echo.Context) error { return p.flagWith(c, &d, nil) }
@@ -114,6 +117,7 @@ func (p *pages) previewFlag(c echo.Context, edit func(*bitstore.FlagSettings) er
 		return p.Finish(c, err, p.flag, "", "")
 	}
 	p.tellOf(c, d)
+	p.warnOfLetterCase(c, d.settings.Rules)
 	return p.flagWith(c, &d, preview)
 }
 
@@ -127,7 +131,7 @@ func (p *pages) archiveFlag(c echo.Context) error {
 		s.Archived = archive
 		return nil
 	})
-	return p.Finish(c, err, p.flag, "/flags/"+key, map[bool]string{true: site.Say(c, "Archived %s.", key), false: site.Say(c, "Restored %s.", key)}[archive])
+	return p.Finish(c, err, p.flag, "/flags/"+key, ui.Either(archive, site.Say(c, "Archived %s.", key), site.Say(c, "Restored %s.", key)))
 }
 
 func (p *pages) deleteFlag(c echo.Context) error {

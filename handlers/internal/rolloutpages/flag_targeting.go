@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -125,4 +126,30 @@ func mergeOffValue(changes *merge.Changes, seen, mine, theirs json.RawMessage) j
 		return mine
 	}
 	return theirs
+}
+
+// warnOfLetterCase names each value of a condition that a property has only in other letters.
+func (p *pages) warnOfLetterCase(c echo.Context, rules []rollout.Targeting) {
+	read := map[string]activity.Coverage{} // each costs a pass over all users
+	for _, rule := range rules {
+		for _, condition := range rule.Conditions {
+			if condition.Op != "in" || condition.IgnoreCase {
+				continue
+			}
+			stored, isRead := read[condition.Attribute]
+			if !isRead {
+				stored, _ = p.Store.Properties.Coverage(site.Ctx(c), condition.Attribute) // it need not be a property
+				read[condition.Attribute] = stored
+			}
+			for _, typed := range condition.Values {
+				at := slices.IndexFunc(stored.Values, func(v activity.Value) bool {
+					return v.Users > 0 && strings.EqualFold(v.Value, typed) && !slices.Contains(condition.Values, v.Value)
+				})
+				if at >= 0 {
+					other := stored.Values[at]
+					p.Warn(c, site.Say(c, "“%s” does not match “%s”, the %s of %d {user|users}. Change the value, or choose Ignore case.", typed, other.Value, stored.Name, other.Users))
+				}
+			}
+		}
+	}
 }

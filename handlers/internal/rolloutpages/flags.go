@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -49,7 +51,7 @@ func (p *pages) switchFlag(c echo.Context) error {
 }
 
 func readPercent(text string) (float64, error) {
-	percent, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	percent, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(width.Fold.String(strings.TrimSpace(text)), "%")), 64)
 	if err != nil {
 		return 0, fault.Input("percent", "percent_unreadable", "the percentage must be a number, not %.40q", text)
 	}

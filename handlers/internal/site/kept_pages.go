@@ -77,7 +77,7 @@ func (p *Pages) reopen(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 func withParam(address, name, value string) string {
-	u, _ := url.Parse(address) // localPath has read it
+	u, _ := url.Parse(address) // LocalPath has read it
 	query := u.Query()
 	query.Set(name, value)
 	u.RawQuery = query.Encode()

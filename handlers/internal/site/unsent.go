@@ -82,7 +82,7 @@ func (p *Pages) keepTyped(c echo.Context) string {
 }
 
 func IsUnsent(next string) bool {
-	u, _ := url.Parse(next) // localPath has read it
+	u, _ := url.Parse(next) // LocalPath has read it
 	return u.Query().Has(unsentParam)
 }
 

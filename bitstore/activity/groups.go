@@ -15,27 +15,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
-// SetPassive says whether doing an event leaves a user inactive, as when a push was sent to them. The event need not
-// have been used yet. Days on which it has made users active stay as they are.
-func (a *Activity) SetPassive(ctx context.Context, event string, passive bool) error {
-	if err := valid.EventName(event); err != nil {
-		return err
-	}
-	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		if _, isProgram := programs.KeyOf(c, event); isProgram || event == events.Active {
-			return fault.Input("event", "event_always_active", "%q always makes a user active", event)
-		}
-		limit, exists := events.Section.Get(c, event)
-		if err := cmp.Or(events.CheckOwnsDays(c, event), events.Names.Add(c, e, event)); err != nil || exists && limit.Passive == passive {
-			return err
-		}
-		e.Audit(audit.Entry{Action: "event.passive", Subject: event, Before: audit.Value("passive", limit.Passive), After: audit.Value("passive", passive)})
-		limit.Passive = passive
-		events.Section.Put(e, event, limit)
-		return nil
-	})
-}
-
 // EventGroup stands for any of some events. It can be used wherever an event is read.
 type EventGroup struct {
 	Name  string   `json:"name" required:"false" readOnly:"true"`
@@ -60,7 +39,7 @@ func (a *Activity) SaveGroup(ctx context.Context, g EventGroup) (saved EventGrou
 		}
 		isNew = !exists
 		err := events.Names.Add(c, e, g.Name)
-		events.Section.Put(e, g.Name, events.Limit{AnyOf: g.AnyOf})
+		events.Section.Put(e, g.Name, events.Stored{AnyOf: g.AnyOf})
 		e.Audit(audit.Entry{Action: "event.group", Subject: g.Name, Before: audit.Value("any_of", append([]string{}, old.AnyOf...)), After: audit.Value("any_of", g.AnyOf)})
 		return err
 	})

@@ -1,0 +1,77 @@
+package api
+
+import (
+	"context"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/requests"
+)
+
+func (s *server) mountCorrections() {
+	handle(s, "POST /users/{id}/corrections", bitstore.ScopeRepairs, "Correct a user", inDefault(s.correct))
+	handle(s, "POST /users/{id}/programs/{key}/corrections", bitstore.ScopeRepairs, "Correct a user in a program", func(ctx context.Context, in *struct {
+		params.Program
+		requests.Correction
+	},
+	) (*reply[correctionResult], error) {
+		return s.correct(ctx, in.Key, &in.Correction)
+	})
+	handle(s, "GET /repairs/{date}", bitstore.ScopeRead, "List the users whose streaks broke on a day", inDefault(s.previewRepair))
+	handle(s, "GET /programs/{key}/repairs/{date}", bitstore.ScopeRead, "List the users whose streaks broke on a day in a program", func(ctx context.Context, in *struct {
+		params.Program
+		requests.Broken
+	},
+	) (*reply[memberPage], error) {
+		return s.previewRepair(ctx, in.Key, &in.Broken)
+	})
+	handle(s, "POST /repairs/{date}", bitstore.ScopeRepairs, "Grant a day to all whose streaks broke on it", inDefault(s.repair))
+	handle(s, "POST /programs/{key}/repairs/{date}", bitstore.ScopeRepairs, "Grant a day to all whose streaks broke on it in a program", func(ctx context.Context, in *struct {
+		params.Program
+		requests.Repair
+	},
+	) (*reply[repairResult], error) {
+		return s.repair(ctx, in.Key, &in.Repair)
+	})
+}
+
+type correctionResult struct {
+	Changed bool          `json:"changed" doc:"False if the day already was as asked."`
+	User    bitstore.User `json:"user"`
+}
+
+func (s *server) correct(ctx context.Context, program string, in *requests.Correction) (*reply[correctionResult], error) {
+	changed, err := s.store.Checkins.In(program).Correct(ctx, bitstore.Correction{
+		User: in.ID, Kind: in.Body.Kind, Date: in.Body.Date, Points: in.Body.Points, Reason: in.Body.Reason, Lock: in.Body.Lock, Freezes: in.Body.Freezes,
+	})
+	if err != nil {
+		return nil, err
+	}
+	user, err := s.store.Users.In(program).Get(ctx, in.ID)
+	return ok(correctionResult{changed, user}, err)
+}
+
+func (s *server) previewRepair(ctx context.Context, program string, in *requests.Broken) (*reply[memberPage], error) {
+	day, err := bitstore.ParseDay(in.Date)
+	if err != nil {
+		return nil, err
+	}
+	broken, err := s.store.Checkins.In(program).BrokeOn(ctx, day)
+	if err != nil {
+		return nil, err
+	}
+	return s.memberPage(ctx, broken, in.Paging)
+}
+
+type repairResult struct {
+	Granted int `json:"granted"`
+}
+
+func (s *server) repair(ctx context.Context, program string, in *requests.Repair) (*reply[repairResult], error) {
+	day, err := bitstore.ParseDay(in.Date)
+	if err != nil {
+		return nil, err
+	}
+	granted, err := s.store.Checkins.In(program).Repair(ctx, day, in.Body.Reason)
+	return ok(repairResult{granted}, err)
+}

@@ -1,0 +1,85 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+)
+
+type segmentMessage struct {
+	Type              string `json:"type"`
+	UserID            userID `json:"userId"`
+	AnonymousID       userID `json:"anonymousId"`
+	Event             string `json:"event"`
+	Timestamp         string `json:"timestamp"`
+	OriginalTimestamp string `json:"originalTimestamp"`
+}
+
+// readMessage returns an event without a name for a message that says nothing about activity.
+func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Event, profile datedProfile, err error) {
+	if len(raw) > maxSegmentMessage {
+		return event, profile, fmt.Errorf("it is over the limit of %d KB", maxSegmentMessage>>10)
+	}
+	var m segmentMessage
+	if err := json.Unmarshal(raw, &m); err != nil {
+		return event, profile, err
+	}
+	if call != "batch" {
+		m.Type = call
+	}
+	if profile.Profile = s.segmentProfile(raw, string(cmp.Or(m.UserID, m.AnonymousID)), m.Type == "identify"); len(profile.Values) > 0 {
+		if err := profile.Check(); err != nil {
+			return event, profile, err
+		}
+		profile.at, _ = m.time(sentAt, s.store.Now()) // one that cannot be read counts as the oldest
+	}
+	event, err = s.segmentEvent(m, sentAt)
+	return event, profile, err
+}
+
+func (s *server) segmentEvent(m segmentMessage, sentAt string) (event bitstore.Event, err error) {
+	switch m.Type {
+	case "identify", "group", "alias":
+		return event, nil
+	case "page", "screen":
+		event.Name = bitstore.ActiveEvent
+	case "track":
+		event.Name = m.Event
+	default:
+		return event, fmt.Errorf("%.40q is not a type of message", m.Type)
+	}
+	if event.User = string(cmp.Or(m.UserID, m.AnonymousID)); event.User == "" {
+		return event, errors.New("it has neither userId nor anonymousId")
+	}
+	if event.Name == "" {
+		return event, errors.New("a track call needs an event")
+	}
+	event.Time, err = m.time(sentAt, s.store.Now())
+	return event, err
+}
+
+// time takes a timestamp as given. The device's own time is corrected by how far its clock was off when it sent it.
+func (m segmentMessage) time(sentAt string, now time.Time) (time.Time, error) {
+	text := cmp.Or(m.Timestamp, m.OriginalTimestamp)
+	if text == "" {
+		return now, nil
+	}
+	t, err := parseSegmentTime(text)
+	if sent, noSentAt := parseSegmentTime(sentAt); err == nil && noSentAt == nil && (m.Timestamp == "" || t.After(now)) {
+		t = t.Add(now.Sub(sent))
+	}
+	return t, err
+}
+
+func parseSegmentTime(text string) (time.Time, error) {
+	for _, layout := range []string{"2006-1-2T15:04:05Z07:00", "2006-1-2T15:04:05Z0700", "2006-1-2T15:04:05", "2006-1-2"} {
+		if t, err := time.Parse(layout, text); err == nil && !t.IsZero() {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%.60q is not an ISO 8601 time", text)
+}

@@ -1,0 +1,58 @@
+package checkinpages
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
+	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/views/checkinui"
+	"github.com/punchcard-app/punchcard/views/ui"
+)
+
+func (p *pages) users(c echo.Context) error {
+	var d checkinui.SearchData
+	ids, err := p.PastedUsers(c, "q", site.MostAtOnce)
+	switch {
+	case len(ids) > 1:
+		d.Users, err = p.Store.Users.GetAll(site.Ctx(c), ids)
+		d.Total = len(d.Users)
+	case len(ids) == 1:
+		d.Query = ids[0]
+		d.Matches, err = p.Store.Users.Search(site.Ctx(c), d.Query)
+	case err == nil || bitstore.Explain(err).ID == "in_pasted": // what cannot be an ID, such as "nan", can be part of one
+		d.Query = strings.TrimSpace(c.QueryParam("q"))
+		d.Matches, err = p.Store.Users.Search(site.Ctx(c), d.Query)
+	}
+	if err == nil && len(d.Users) == 1 && d.Users[0].ID == d.Query {
+		return c.Redirect(http.StatusSeeOther, ui.UserLink(d.Query))
+	}
+	return p.Show(c, checkinui.Users(d), site.NoteIfFixable(c, fault.OnField("q", err)))
+}
+
+// months takes a form by POST, as a thousand IDs do not fit an address.
+func (p *pages) months(c echo.Context) error {
+	var (
+		month         bitstore.Day
+		users, unseen []string
+		months        []bitstore.Month
+	)
+	programs, err := p.Store.Programs.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	err = site.Gather(
+		func() (err error) { month, err = params.Month(c.FormValue("month")); return },
+		func() (err error) { users, err = p.PastedUsers(c, "users", bitstore.MaxListed); return },
+		func() (err error) {
+			months, err = p.Store.Checkins.In(c.FormValue("program")).Months(site.Ctx(c), users, month)
+			return
+		},
+		func() (err error) { unseen, err = p.Unseen(c, users); return },
+	)
+	return p.Show(c, checkinui.Months(programs, months, unseen), site.NoteIfFixable(c, err))
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -44,7 +45,7 @@ func (p *program) keysOn(sh *keyspace.Shard, day, activeDay civil.Day) *dayKeys 
 	return keys
 }
 
-// isPlain says that a check-in has the store's days and the usual deadline, and so needs fewer keys and arguments.
+// isPlain says that a check-in has the store's days and the usual deadline, and so needs fewer keys.
 func (p *program) isPlain(a attempt) bool {
 	return p.isDefault() && a.zoneIsSure && (a.zone == nil || !p.UserZones) && p.DayStartsAt == 0 && p.MaxFreezes == 0
 }
@@ -52,15 +53,11 @@ func (p *program) isPlain(a attempt) bool {
 func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt) (int, error) {
 	day := p.keysOn(sh, a.Date, civil.DayOf(a.at.In(p.storeZone)))
 	keys := append(append(make([]string, 0, 8), directory.IDs(sh, a.User)), day.quick...)
-	args := append(make([]any, 0, 8), a.User, int(a.Date), int(civil.Monthly.Start(a.Date)), a.at.Unix(), codec.NewToken())
+	zoned := p.zonedDayOf(a, day.activeDay)
+	args := append(make([]any, 0, 5), a.User, a.at.Unix(), codec.NewToken(), zoned.days)
 	script := p.plainScript
 	if !p.isPlain(a) {
-		zoned := p.zonedDay(a.zone, a.Date)
-		expectedCode := zoned.code
-		if a.zoneIsSure {
-			expectedCode = ""
-		}
-		script, keys, args = p.zonedScript, append(keys, day.zoned...), append(args, int(day.activeDay), expectedCode, zoned.deadlines)
+		script, keys, args = p.zonedScript, append(keys, day.zoned...), append(args, zoned.inZone(a))
 	}
 	note, entry := a.storedNote(), p.auditEntry(ctx, a.Checkin)
 	var extraKeys []string
@@ -76,30 +73,41 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 	if a.needsAll || extraKeys != nil {
 		keys, args = slices.Concat(keys, day.shared, extraKeys), append(args, note, entry, a.unlocked, a.admitted)
 	}
-	return sh.DB.RunShared(ctx, script(), keys, args...).Int()
+	return sh.DB.RunMerged(ctx, conn.Call{Script: script(), Keys: keys, Args: args})
 }
 
-// zonedDay is the arguments that all users of one zone share on a day.
+// zonedDay is the script's arguments that all users of one zone share on a day.
 type zonedDay struct {
-	day civil.Day
-	// code is the zone's, or one that nobody has if it has none yet.
-	code string
-	// deadlines has the one after a check-in for each number of freezes, in 7 digits each.
-	deadlines string
+	day, activeDay         civil.Day
+	days, anyZone, oneZone string
 }
 
-func (p *program) zonedDay(zone *time.Location, day civil.Day) *zonedDay {
-	if last, found := p.zonedDays.Load(zone); found && last.(*zonedDay).day == day {
-		return last.(*zonedDay)
+func (z *zonedDay) inZone(a attempt) string {
+	if a.zoneIsSure {
+		return z.anyZone
+	}
+	return z.oneZone
+}
+
+func (p *program) zonedDayOf(a attempt, activeDay civil.Day) *zonedDay {
+	last, _ := p.zonedDays.Load(a.zone)
+	z, _ := last.(*zonedDay)
+	if z == nil || z.day != a.Date || z.activeDay != activeDay {
+		z = p.newZonedDay(a.zone, a.Date, activeDay)
+		p.zonedDays.Store(a.zone, z)
+	}
+	return z
+}
+
+func (p *program) newZonedDay(zone *time.Location, day, activeDay civil.Day) *zonedDay {
+	var deadlines string
+	for freezes := range civil.Day(p.MaxFreezes + 1) {
+		deadlines += fmt.Sprintf("%07d", calendar.QuarterOf(p.daysIn(zone).Begins(day+2+freezes)))
 	}
 	code, hasCode := zones.Section.Get(p.cfg, zoneName(zone))
-	z := &zonedDay{day: day, code: code.Text()}
+	expected := code.Text()
 	if !hasCode && zone != nil {
-		z.code = "new"
+		expected = "new" // nobody has it yet
 	}
-	for freezes := range civil.Day(p.MaxFreezes + 1) {
-		z.deadlines += fmt.Sprintf("%07d", calendar.QuarterOf(p.daysIn(zone).Begins(day+2+freezes)))
-	}
-	p.zonedDays.Store(zone, z)
-	return z
+	return &zonedDay{day, activeDay, fmt.Sprintf("%d %d %d", day, civil.Monthly.Start(day), activeDay), deadlines, deadlines + expected}
 }

@@ -7,10 +7,11 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
 )
 
 const rulesInLua = `local PROGRAM, IS_PLAIN, HAS_AUDIENCE, MAX_FREEZES, DAILY_POINTS, CYCLE = %q, %t, %t, %d, %d, %s
-local EARNED_LINE, SENDS_GRANTS, SENDS_MILESTONES = %q, %t, %t
+local EARNED_LINE, SENDS_GRANTS, SENDS_MILESTONES, LONG_LOG = %q, %t, %t, %d
 local function milestones_if_reached(run, total) if %s then return %s end end
 `
 
@@ -38,7 +39,7 @@ func scriptFor(s *setup, isPlain bool) *conn.Script {
 	}
 	return scripts.ScriptAfter(fmt.Sprintf(rulesInLua,
 		s.scriptKey(), isPlain, s.Audience != "", s.MaxFreezes, s.DailyPoints, luaTable(cycle),
-		books.EarnedIn(s.Key), s.sendsGrants, s.sendsMilestones, isReached, luaTable(milestones)), "checkin")
+		books.EarnedIn(s.Key), s.sendsGrants, s.sendsMilestones, ranking.LongLog, isReached, luaTable(milestones)), "checkin")
 }
 
 func luaTable(items []string) string {

@@ -1,9 +1,10 @@
--- Checks a user in on a day after all their others, if that needs no history. Go puts the program's rules in front: see scriptFor.
+-- Checks users in, each on a day after all their others, if that needs no history. Go puts the program's rules in front: see scriptFor.
+-- It makes several calls in one run: see RunMerged. The rest of this comment is about one call.
 -- KEYS: ids, records, rank log, the bitmaps of the check-in day and the active day, totals; unless IS_PLAIN, zones and balances;
 --       then perhaps the shared keys; then notes if there is a note, pending audit entries if there is an entry,
 --       and messages and their due times if there is a webhook
--- ARGV: user, day, first day of its month, Unix time, token;
---       unless IS_PLAIN: the active day, the zone's code or '' for any, and the deadline with 0, 1, … freezes in 7 digits each;
+-- ARGV: user, Unix time, token, 'DAY FIRST_OF_ITS_MONTH ACTIVE_DAY';
+--       unless IS_PLAIN, the deadline with 0, 1, … freezes in 7 digits each, followed by the zone's code unless any zone will do;
 --       with the shared keys: note, audit entry, the record with which a revoked day may be done again or '', '1' if the user may join
 -- Result: if it was first, (1 if the rank log is due to be shortened) * 2^48 + freezes * 2^40 + points * 2^16 + streak;
 --         -streak if it was done before; or one of the constants in on_the_day.go
@@ -16,99 +17,127 @@
 local NOT_THE_LATEST, WAS_REVOKED, NEEDS_SHARED_KEYS, NEEDS_HISTORY, NEEDS_ADMISSION, NEEDS_BOOKS, OTHER_ZONE =
   0, -65536, -65537, -65538, -65539, -65540, -70000
 local call, KEYS, ARGV = redis.call, KEYS, ARGV
-local ids, records, rank_log, totals, shared_keys, extras = KEYS[1], KEYS[2], KEYS[3], KEYS[6], IS_PLAIN and 7 or 9, IS_PLAIN and 6 or 9
-local user, day, now, token, store_day = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[4]), ARGV[5], ARGV[IS_PLAIN and 2 or 6]
-local is_default, has_shared_keys = PROGRAM == '', KEYS[shared_keys] ~= nil
-local offset = call('HGET', ids, user)
-local record, record_start = read_record(records, offset, not is_default)
---#include unpack_record
+local QUICK_KEYS, QUICK_ARGS = IS_PLAIN and 6 or 8, IS_PLAIN and 4 or 5
+local ZONE_START = 7 * (MAX_FREEZES + 1)
+local calls = tonumber(ARGV[1])
+local keys_each, args_each = #KEYS / calls, (#ARGV - 1) / calls
+local is_default, has_shared_keys = PROGRAM == '', keys_each > QUICK_KEYS
 
-if day <= record_settled and record_token == token then return record_granted * 65536 + record_run end
-if HAS_AUDIENCE and record_settled == 0 and ARGV[extras + 3] ~= '1' then return NEEDS_ADMISSION end
-if not IS_PLAIN and ARGV[7] ~= '' then
-  local at = offset and offset * 2
-  local zone = at and call('GETRANGE', KEYS[7], string.format('%d', at), string.format('%d', at + 1)) or ''
-  if #zone < 2 then zone = '\0\0' end
-  if zone ~= ARGV[7] then return OTHER_ZONE - string.byte(zone, 1) * 256 - string.byte(zone, 2) end
-end
-if day == record_last then return -record_run end
-if day < record_settled then return NOT_THE_LATEST end
-if day == record_settled and record ~= ARGV[extras + 2] then return WAS_REVOKED end
-
--- Go deals with a day that was frozen, and with one that a flight skipped.
-local continues = day == record_last + 1
-if record_freezes > MAX_FREEZES or record_covers ~= (continues and record_freezes or 0) then return NEEDS_HISTORY end
-if not continues and (now < record_deadline * 900 or record_deadline == 0 and tonumber(store_day) < record_last + 2) then return NEEDS_HISTORY end
-
-local run = continues and record_run + 1 or 1
-if day > record_settled + 1 then record_paid = 0 end
-local bonus, freezes, has_milestone, milestones = 0, 0, false, milestones_if_reached(run, record_total + 1)
-for i = 1, milestones and #milestones or 0 do
-  local milestone = milestones[i]
-  local count = milestone.total and record_total + 1 or run > record_paid and run
-  if count == milestone.days or count and milestone.repeats and count % milestone.days == 0 then
-    if milestone.is_noted then return NEEDS_HISTORY end
-    has_milestone, bonus, freezes = true, bonus + milestone.points, math.min(freezes + milestone.freezes, MAX_FREEZES - record_freezes)
-  end
-end
-if run > record_paid then record_paid = run end
-local granted = bonus + (day > record_settled and (CYCLE and CYCLE[(run - 1) % #CYCLE + 1] or DAILY_POINTS) or 0)
-
-if not (record_total > 0 and add_to_bitmap_days(KEYS[4], KEYS[5], offset, totals)) then
-  if call('EXISTS', totals) == 0 then return NEEDS_BOOKS end
-  if not has_shared_keys then return NEEDS_SHARED_KEYS end
-  --#include day_keys
-  --#include shared_keys
-  --#include bitmaps
-  --#include lists
-  --#include days
-  offset = offset_of(ids, names, user)
-  call('SETBIT', open_bitmap(active_day, store_day, token), offset, '1')
-  set_bit(known, names, offset)
-  if is_default then
-    call('SETBIT', open_bitmap(checkin_day, ARGV[2], token), offset, '1')
-    record_start = offset * RECORD_SIZE
-    write_at(records, record_start, record)
-  else
-    add_to_day(checkin_day, names, {int(offset)}, ARGV[2], token)
-  end
+local days_read = {}
+local function read_day(text)
+  local day, month_start, store_day = string.match(text, '^(%d+) (%d+) (%d+)$')
+  days_read[text] = {tonumber(day), day, tonumber(month_start), store_day}
+  return days_read[text]
 end
 
-local before, earned, MOST_POINTS = record, granted, 2 ^ 40 - 1
-if record_points + earned > MOST_POINTS then earned = MOST_POINTS - record_points end
-if run > record_longest then record_longest = run end
-record_month_days = record_last >= tonumber(ARGV[3]) and record_month_days + 1 or 1
-record_last, record_settled, record_run, record_total = day, day, run, record_total + 1
-record_points, record_granted, record_at, record_token = record_points + earned, granted, now, token
-record_freezes = record_freezes + freezes
-local deadline = IS_PLAIN and 0 or tonumber(string.sub(ARGV[8], record_freezes * 7 + 1, record_freezes * 7 + 7))
-record_covers, record_deadline = record_freezes, not IS_PLAIN and record_deadline > deadline and record_deadline or deadline
---#include pack_record
-if is_default then call('SETRANGE', records, record_start, record) else call('HSET', records, offset, record) end
-if earned > 0 then
-  earned = string.format('%d', earned)
-  call('HINCRBY', totals, store_day .. EARNED_LINE, earned)
-  if not is_default then call('HINCRBY', KEYS[8], offset, earned) end
-end
-local is_log_long = log_change(rank_log, before, record, offset, user) % 256 == 0
+local function check_in(key_at, arg_at)
+  -- A plain call has no zones, balances and in_zone: those names then stand for other things.
+  local ids, records, rank_log, checkin_bits, active_bits, totals, zones, balances = unpack(KEYS, key_at, key_at + 7)
+  local user, now_text, token, days, in_zone = unpack(ARGV, arg_at, arg_at + 4)
+  local day, day_text, month_start, store_day = unpack(days_read[days] or read_day(days))
+  local now, shared_keys, extras = tonumber(now_text), key_at + QUICK_KEYS, arg_at + QUICK_ARGS
+  local offset = call('HGET', ids, user)
+  local record, record_start = read_record(records, offset, not is_default)
+  --#include unpack_record
 
-if has_shared_keys then
-  --#include day_keys
-  --#include shared_keys
-  local note, entry, next_key = ARGV[extras], ARGV[extras + 1], own_keys
-  if note ~= '' then
-    call('HSET', KEYS[next_key], offset, note)
-    next_key = next_key + 1
+  if day <= record_settled and record_token == token then return record_granted * 65536 + record_run end
+  if HAS_AUDIENCE and record_settled == 0 and not (has_shared_keys and ARGV[extras + 3] == '1') then return NEEDS_ADMISSION end
+  if not IS_PLAIN and #in_zone > ZONE_START then
+    local at = offset and offset * 2
+    local zone = at and call('GETRANGE', zones, string.format('%d', at), string.format('%d', at + 1)) or ''
+    if #zone < 2 then zone = '\0\0' end
+    if zone ~= string.sub(in_zone, ZONE_START + 1) then return OTHER_ZONE - string.byte(zone, 1) * 256 - string.byte(zone, 2) end
   end
-  if entry ~= '' then
-    --#include audit
-    commit_audit(KEYS[next_key], entry, 'streak', run, 'points_paid', granted)
-    next_key = next_key + 1
+  if day == record_last then return -record_run end
+  if day < record_settled then return NOT_THE_LATEST end
+  if day == record_settled and not (has_shared_keys and ARGV[extras + 2] == record) then return WAS_REVOKED end
+
+  -- Go deals with a day that was frozen, and with one that a flight skipped.
+  local continues = day == record_last + 1
+  if record_freezes > MAX_FREEZES or record_covers ~= (continues and record_freezes or 0) then return NEEDS_HISTORY end
+  if not continues and (now < record_deadline * 900 or record_deadline == 0 and tonumber(store_day) < record_last + 2) then return NEEDS_HISTORY end
+
+  local run = continues and record_run + 1 or 1
+  if day > record_settled + 1 then record_paid = 0 end
+  local bonus, freezes, has_milestone, milestones = 0, 0, false, milestones_if_reached(run, record_total + 1)
+  for i = 1, milestones and #milestones or 0 do
+    local milestone = milestones[i]
+    local count = milestone.total and record_total + 1 or run > record_paid and run
+    if count == milestone.days or count and milestone.repeats and count % milestone.days == 0 then
+      if milestone.is_noted then return NEEDS_HISTORY end
+      has_milestone, bonus, freezes = true, bonus + milestone.points, math.min(freezes + milestone.freezes, MAX_FREEZES - record_freezes)
+    end
   end
-  if KEYS[next_key] then
-    --#include outbox
-    local what = (SENDS_GRANTS and granted + freezes > 0 and 'grant ' or '') .. (SENDS_MILESTONES and has_milestone and run or '')
-    announce(KEYS[next_key], KEYS[next_key + 1], what, token, user, day, ARGV[4], granted, bonus, run, PROGRAM, '', freezes)
+  if run > record_paid then record_paid = run end
+  local granted = bonus + (day > record_settled and (CYCLE and CYCLE[(run - 1) % #CYCLE + 1] or DAILY_POINTS) or 0)
+
+  if not (record_total > 0 and add_to_bitmap_days(checkin_bits, active_bits, offset, totals)) then
+    if call('EXISTS', totals) == 0 then return NEEDS_BOOKS end
+    if not has_shared_keys then return NEEDS_SHARED_KEYS end
+    --#include day_keys
+    --#include shared_keys
+    --#include bitmaps
+    --#include lists
+    --#include days
+    offset = offset_of(ids, names, user)
+    call('SETBIT', open_bitmap(active_day, store_day, token), offset, '1')
+    set_bit(known, names, offset)
+    if is_default then
+      call('SETBIT', open_bitmap(checkin_day, day_text, token), offset, '1')
+      record_start = offset * RECORD_SIZE
+      write_at(records, record_start, record)
+    else
+      add_to_day(checkin_day, names, {int(offset)}, day_text, token)
+    end
   end
+
+  local before, earned, MOST_POINTS = record, granted, 2 ^ 40 - 1
+  if record_points + earned > MOST_POINTS then earned = MOST_POINTS - record_points end
+  if run > record_longest then record_longest = run end
+  record_month_days = record_last >= month_start and record_month_days + 1 or 1
+  record_last, record_settled, record_run, record_total = day, day, run, record_total + 1
+  record_points, record_granted, record_at, record_token = record_points + earned, granted, now, token
+  record_freezes = record_freezes + freezes
+  local deadline = IS_PLAIN and 0 or tonumber(string.sub(in_zone, record_freezes * 7 + 1, record_freezes * 7 + 7))
+  record_covers, record_deadline = record_freezes, not IS_PLAIN and record_deadline > deadline and record_deadline or deadline
+  --#include pack_record
+  if is_default then call('SETRANGE', records, record_start, record) else call('HSET', records, offset, record) end
+  if earned > 0 then
+    earned = string.format('%d', earned)
+    call('HINCRBY', totals, store_day .. EARNED_LINE, earned)
+    if not is_default then call('HINCRBY', balances, offset, earned) end
+  end
+  local is_log_long = log_change(rank_log, before, record, offset, user) % LONG_LOG == 0
+
+  if has_shared_keys then
+    --#include day_keys
+    --#include shared_keys
+    local note, entry, next_key = ARGV[extras], ARGV[extras + 1], own_keys
+    if note ~= '' then
+      call('HSET', KEYS[next_key], offset, note)
+      next_key = next_key + 1
+    end
+    if entry ~= '' then
+      --#include audit
+      commit_audit(KEYS[next_key], entry, 'streak', run, 'points_paid', granted)
+      next_key = next_key + 1
+    end
+    if next_key < key_at + keys_each then
+      --#include outbox
+      local what = (SENDS_GRANTS and granted + freezes > 0 and 'grant ' or '') .. (SENDS_MILESTONES and has_milestone and run or '')
+      announce(KEYS[next_key], KEYS[next_key + 1], what, token, user, day, now_text, granted, bonus, run, PROGRAM, '', freezes)
+    end
+  end
+  return (is_log_long and 2 ^ 48 or 0) + freezes * 2 ^ 40 + granted * 65536 + run
 end
-return (is_log_long and 2 ^ 48 or 0) + freezes * 2 ^ 40 + granted * 65536 + run
+
+local results = {}
+for i = 1, calls do
+  local is_done, result = pcall(check_in, 1 + (i - 1) * keys_each, 2 + (i - 1) * args_each)
+  if not is_done then -- the other calls go on
+    result = type(result) == 'table' and result or {err = result}
+    if string.find(result.err, 'READONLY') then return result end -- so that the driver leaves a former master
+  end
+  results[i] = result
+end
+return results

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,25 +44,21 @@ func (c *Client) admit(ctx context.Context) error {
 }
 
 type link struct {
-	redis     redis.UniversalClient
-	timeout   time.Duration
-	clustered bool
-	readOnly  bool
-	outage    atomic.Pointer[error]
-
-	queue   chan *request
-	closing sync.RWMutex // keeps the queue open while someone sends to it
-	closed  atomic.Bool
+	redis       redis.UniversalClient
+	timeout     time.Duration
+	clustered   bool
+	readOnly    bool
+	outage      atomic.Pointer[error]
+	queue       queue
+	checksSlots atomic.Bool // although it is no Cluster to the driver
+	closed      atomic.Bool
 }
 
 // Close releases the connections.
 func (c *Client) Close() error {
-	c.closing.Lock()
-	defer c.closing.Unlock()
 	if c.closed.Swap(true) {
 		return nil
 	}
-	close(c.queue)
 	return c.redis.Close()
 }
 

@@ -31,7 +31,7 @@ func Dial(o Options) (*Client, error) {
 	}
 	var topology string
 	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
-	c := &Client{link: &link{timeout: o.Timeout, clustered: topology == "cluster", readOnly: o.ReadOnly, queue: make(chan *request, 4*mostGathered)}}
+	c := &Client{link: &link{timeout: o.Timeout, clustered: topology == "cluster", readOnly: o.ReadOnly}}
 	switch topology {
 	case "":
 		c.redis, err = dialSingle(u.String(), o)
@@ -44,9 +44,6 @@ func Dial(o Options) (*Client, error) {
 	}
 	if err != nil {
 		return nil, err
-	}
-	for range gatherers {
-		go c.gather()
 	}
 	return c, nil
 }

@@ -3,45 +3,87 @@ package conn
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
-// A round trip costs far more than a small command, so callers at the same moment share one. Nobody waits
-// for others: a pipeline takes what has queued up while the one before was under way.
+// A round trip costs far more than a small command, so callers at the same moment share one. A lone caller never waits.
+// Others queue up while pipelines are under way, and go when all are back or when they are enough to be worth another:
+// then Redis works while Go does.
 const (
-	gatherers    = 2 // one fills while Redis works on the other
+	worthATrip   = 16
 	mostGathered = 128
+	mostUnderWay = 8
+	// After this long, callers wait no more, so that a dead connection does not hold up everyone.
+	patience = 10 * time.Millisecond
 )
 
+// request has either commands of its own, or a call that is merged with others.
 type request struct {
-	fill func(redis.Pipeliner)
+	fill  func(redis.Pipeliner)
+	call  Call
+	place int // of the call's result in the reply
+
 	cmds []redis.Cmder
 	err  error
 	done chan struct{}
 }
 
-var errClosed = fmt.Errorf("%w: %w", ErrUnavailable, redis.ErrClosed)
+type queue struct {
+	sync.Mutex
+	waiting  []*request
+	underWay int
+	lastSent time.Time
+	hasAlarm bool
+}
+
+// takeDue changes the queue, and returns the requests that its caller has to send now, if any.
+func (c *Client) takeDue(change func(*queue)) (batch []*request) {
+	q := &c.queue
+	q.Lock()
+	defer q.Unlock()
+	change(q)
+	n := min(len(q.waiting), mostGathered)
+	if n > 0 && q.underWay < mostUnderWay && (q.underWay == 0 || n >= worthATrip || time.Since(q.lastSent) > patience) {
+		batch, q.waiting = q.waiting[:n:n], q.waiting[n:]
+		q.underWay, q.lastSent = q.underWay+1, time.Now()
+	}
+	if len(q.waiting) > 0 && !q.hasAlarm {
+		q.hasAlarm = true
+		time.AfterFunc(patience, c.sendOverdue)
+	}
+	return batch
+}
+
+func (c *Client) sendOverdue() {
+	if batch := c.takeDue(func(q *queue) { q.hasAlarm = false }); batch != nil {
+		c.sendGathered(batch)
+	}
+}
 
 // Share is [Client.Pipe] for a few quick commands on a hot path. Once queued, they are sent even if ctx ends.
 func (c *Client) Share(ctx context.Context, fill func(redis.Pipeliner)) error {
-	if c.clustered || c.readOnly { // in a Cluster, one node that hangs must not hold up the others
+	if !c.shares() {
 		return c.Pipe(ctx, fill)
 	}
+	return c.share(ctx, &request{fill: fill})
+}
+
+// In a Cluster, one node that hangs must not hold up the others.
+func (c *Client) shares() bool { return !c.clustered && !c.readOnly }
+
+func (c *Client) share(ctx context.Context, r *request) error {
 	if err := c.admit(ctx); err != nil {
 		return err
 	}
-	r := &request{fill: fill, done: make(chan struct{})}
-	c.closing.RLock()
-	if c.closed.Load() {
-		c.closing.RUnlock()
-		return errClosed
+	r.done = make(chan struct{})
+	if batch := c.takeDue(func(q *queue) { q.waiting = append(q.waiting, r) }); batch != nil {
+		c.sendGathered(batch)
 	}
-	c.queue <- r
-	c.closing.RUnlock()
 	<-r.done
 	if r.err != nil {
 		return r.err
@@ -49,38 +91,33 @@ func (c *Client) Share(ctx context.Context, fill func(redis.Pipeliner)) error {
 	return firstFailure(context.WithoutCancel(ctx), r.cmds)
 }
 
-func (c *Client) gather() {
-	batch := make([]*request, 0, mostGathered)
-	for first := range c.queue {
-		batch = c.takeWaiting(append(batch[:0], first))
-		err := c.down()
-		if err == nil {
-			p := c.redis.Pipeline()
-			for _, r := range batch {
-				from := p.Len()
-				r.err = fault.Catch(func() error { r.fill(p); return nil })
-				r.cmds = p.Cmds()[from:]
-			}
-			c.exec(context.Background(), p)
-		}
-		for _, r := range batch {
-			r.err = cmp.Or(r.err, err)
-			close(r.done)
-		}
+func (c *Client) sendGathered(batch []*request) {
+	err := c.down()
+	if err == nil {
+		err = fault.Catch(func() error { c.exec(context.Background(), c.pipelineOf(batch)); return nil })
+	}
+	for _, r := range batch {
+		r.err = cmp.Or(r.err, err)
+		close(r.done)
+	}
+	if next := c.takeDue(func(q *queue) { q.underWay-- }); next != nil {
+		go c.sendGathered(next)
 	}
 }
 
-func (c *Client) takeWaiting(batch []*request) []*request {
-	for len(batch) < mostGathered {
-		select {
-		case r, open := <-c.queue:
-			if !open {
-				return batch
-			}
-			batch = append(batch, r)
-		default:
-			return batch
+func (c *Client) pipelineOf(batch []*request) redis.Pipeliner {
+	p, merging := c.redis.Pipeline(), mergers{}
+	for _, r := range batch {
+		if r.fill == nil {
+			merging.add(p, r)
+			continue
 		}
+		from := p.Len()
+		r.err = fault.Catch(func() error { r.fill(p); return nil })
+		r.cmds = p.Cmds()[from:]
 	}
-	return batch
+	for _, alike := range merging {
+		queueMerged(p, alike)
+	}
+	return p
 }

@@ -66,16 +66,6 @@ func TestReleasedKeysGiveTheReleasedAnswersOncePacked(t *testing.T) {
 	s.passesCheck()
 }
 
-func TestReleasedWritesStillWorkOncePacked(t *testing.T) {
-	eachFormat(t, func(t *testing.T, f fixture) {
-		s := f.open(t)
-		check(s.Maintenance.Pack(ctx))
-		s.replaySpool()
-		f.isAnsweredBy(s, "writes.jsonl")
-		s.passesCheck()
-	})
-}
-
 func TestOpeningReleasedKeysForReadingChangesNothing(t *testing.T) {
 	o := emptyStore()
 	writeKeys(t, o, readLines[rawKey](format1, "keys.jsonl"))
@@ -105,10 +95,13 @@ func TestAReleasedStoreKeepsItsExposureForEver(t *testing.T) {
 
 func TestAReleasedSpoolReplaysAndReleasedWritesStillWork(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fixture) {
-		s := f.open(t)
-		s.replaySpool()
-		f.isAnsweredBy(s, "writes.jsonl")
-		s.passesCheck()
+		asFound, packed := f.open(t), f.open(t)
+		check(packed.Maintenance.Pack(ctx))
+		for _, s := range []*server{asFound, packed} {
+			s.replaySpool()
+			f.isAnsweredBy(s, "writes.jsonl")
+			s.passesCheck()
+		}
 	})
 }
 

@@ -32,7 +32,7 @@ func TestWriteFixture(t *testing.T) {
 	check(os.MkdirAll(f.path("spool"), 0o700))
 	o := bitstore.Options{URL: proxy.URL() + "?max_retries=-1", Prefix: "pc", Shards: 2, TimeZone: "Asia/Shanghai"}
 	s := newServer(t, o, f.path("spool"))
-	key := s.liveAHistory()
+	key := s.liveAHistory(o)
 	proxy.LoseNextReplyTo(":erasing")
 	if s.Users.Erase(ctx, "half gone") == nil {
 		t.Fatal("the erasure was not cut short")
@@ -86,7 +86,7 @@ func (s *server) record(requests, key string) (answers []exchange) {
 }
 
 // liveAHistory puts something of every kind into the store, and returns an API key.
-func (s *server) liveAHistory() string {
+func (s *server) liveAHistory(o bitstore.Options) string {
 	staff, random := bitstore.WithActor(ctx, "mei"), rand.New(rand.NewPCG(1, 1))
 	s.clock.Set("2026-01-01T09:00:00Z")
 	must(s.Accounts.Create(staff, bitstore.NewAccount{Name: "mei", Password: "correct horse", Role: bitstore.Admin}))
@@ -105,14 +105,15 @@ func (s *server) liveAHistory() string {
 		}
 	}
 	must(im.Commit(staff, nil))
+	s.earnWithoutBooks(o)
 	list := must(s.Audiences.Save(staff, bitstore.NewAudience{Name: "listed", Users: []string{"ada", "bob", "gone", "never seen"}}))
 	buyers := &bitstore.Rule{Op: "did", Name: "buy", Last: 10, Min: 2}
 	s.setUpFormat2(must(s.Audiences.Save(staff, bitstore.NewAudience{Name: "buyers", Rule: buyers})).ID)
 	must(s.Audiences.Save(staff, bitstore.NewAudience{Name: "buyers then", Rule: buyers, Snapshot: true}))
-	s.record(`PUT ~/flags/half {"enabled":true,"percent":10,"allow":["gone","ada"]}
+	s.mustSend(`PUT ~/flags/half {"enabled":true,"percent":10,"allow":["gone","ada"]}
 		PUT ~/flags/half {"enabled":true,"percent":50,"allow":["gone","ada"],"deny":["007"]}
-		PUT ~/flags/keen {"enabled":true,"percent":100,"min_streak":2,"audience":"`+list.ID+`"}
-		PUT ~/flags/old {"enabled":true,"percent":1,"archived":true}`, "")
+		PUT ~/flags/keen {"enabled":true,"percent":100,"min_streak":2,"audience":"` + list.ID + `"}
+		PUT ~/flags/old {"enabled":true,"percent":1,"archived":true}`)
 	for day := range 14 {
 		for n := range 30 {
 			if user := fmt.Sprint("visitor ", n); random.IntN(3) == 0 {
@@ -129,7 +130,7 @@ func (s *server) liveAHistory() string {
 		check(s.Flags.Flush(ctx))
 		s.clock.Advance(24 * time.Hour)
 	}
-	s.record(`PUT ~/webhook {"url":"http://127.0.0.1:1/hook"}
+	s.mustSend(`PUT ~/webhook {"url":"http://127.0.0.1:1/hook"}
 		POST ~/users/ada/checkins {"note":"early"}
 		POST ~/users/bob/checkins {"date":"2026-01-13"}
 		POST /signin name=mei&password=correct+horse
@@ -145,7 +146,7 @@ func (s *server) liveAHistory() string {
 		PUT ~/events/checkin/limit {"keep_days":40}
 		PUT ~/events/buy/limit {"keep_days":60}
 		POST /ofrep/v1/evaluate/flags {"context":{"targetingKey":"stranger"}}
-		DELETE ~/users/gone`, "")
+		DELETE ~/users/gone`)
 	s.endFormat2()
 	check(errors.Join(s.Flags.Flush(ctx), s.Maintenance.Expire(ctx)))
 	must(s.Webhooks.Deliver(ctx, func(context.Context, bitstore.Webhook, bitstore.Grant) error { return errors.New("connection refused") }))

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
+	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 // What format 2 adds to a fixture.
@@ -22,6 +24,14 @@ func (s *server) mustSend(requests string) {
 		if answer.Status >= 400 {
 			s.t.Fatalf("%s: %d %s", answer.Request, answer.Status, answer.JSON)
 		}
+	}
+}
+
+// earnWithoutBooks leaves points as an upgrade from format 1 finds them, so that they become an opening balance.
+func (s *server) earnWithoutBooks(o bitstore.Options) {
+	s.mustSend("POST ~/users/bob/checkins")
+	for shard := range o.Shards {
+		check(redistest.Client(s.t, o.URL).Del(ctx, fmt.Sprintf("%s:{%d}:books", o.Prefix, shard)).Err())
 	}
 }
 
@@ -64,6 +74,9 @@ func (s *server) endFormat2() {
 		POST ~/users/bob/programs/week/checkins
 		POST ~/users/bob/programs/week/freezes {"id":"freeze"}`)
 	check(errors.Join(s.Maintenance.Pack(ctx), s.Webhooks.QueueReminders(ctx)))
+	must(s.Alerts.SendTest(ctx, must(s.Alerts.Channels(ctx))[0].ID, func(context.Context, alert.Destination, alert.Notice) error {
+		return errors.New("the chat is down")
+	}))
 	s.mustSend(`POST ~/events {"events":[{"user":"bob","event":"open","time":"2026-01-03T01:00:00Z"}]}`) // open beside its packed day
 }
 
@@ -97,6 +110,7 @@ func readsOfFormat2() string {
 		GET ~/views
 		GET ~/alerts
 		GET ~/alerts/settings
+		GET ~/alerts/channels
 		GET ~/flags/colour/ramp
 		GET ~/flags/colour/variants?rule=2
 		POST ~/members {"rule":{"op":"property","name":"source","values":["ad 0"]}}

@@ -105,8 +105,29 @@ func (r *Ranks) store(ctx context.Context, sh *keyspace.Shard, s *state, today c
 	return err
 }
 
+// readAhead applies the log without a script, through which each entry would be copied twice. The log may belong to
+// another summary by now, but every read checks that before it uses a state.
+func (r *Ranks) readAhead(ctx context.Context, sh *keyspace.Shard) error {
+	known := r.states[sh.Number].Load()
+	if known == nil {
+		return nil
+	}
+	var reply *redis.StringSliceCmd
+	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { reply = p.LRange(ctx, Log.In(sh, r.program), int64(max(known.entries-1, 0)), -1) })
+	if err != nil {
+		return err
+	}
+	if next := known.afterOverlapping(reply.Val(), r.leaders()); next != nil {
+		r.states[sh.Number].CompareAndSwap(known, next)
+	}
+	return nil
+}
+
 // Shorten moves a shard's log into its summary, and builds that if it is missing.
 func (r *Ranks) Shorten(ctx context.Context, sh *keyspace.Shard, today civil.Day) error {
+	if err := r.readAhead(ctx, sh); err != nil {
+		return err
+	}
 	states, err := r.read(ctx, []*keyspace.Shard{sh}, today)
 	if err != nil || states[0].entries == 0 {
 		return err

@@ -137,6 +137,17 @@ func (s *state) after(entries []string, mostLeaders int) *state {
 	return next
 }
 
+// afterOverlapping is after for entries that start with the state's last one, if it has any.
+func (s *state) afterOverlapping(entries []string, mostLeaders int) *state {
+	if s.entries == 0 {
+		return s.after(entries, mostLeaders)
+	}
+	if len(entries) == 0 || entries[0] != s.last { // a failover has lost the end of the log
+		return nil
+	}
+	return s.after(entries[1:], mostLeaders)
+}
+
 // summarized returns the state as a new summary, without the groups that are not live from a day on.
 func (s *state) summarized(from civil.Day) *state {
 	next := &state{version: codec.NewToken(), from: max(s.from, from), tables: maps.Clone(s.tables)}

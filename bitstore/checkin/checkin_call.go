@@ -2,15 +2,11 @@ package checkin
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/books"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
-	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
@@ -53,11 +49,10 @@ func (p *program) isPlain(a attempt) bool {
 func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt) (int, error) {
 	day := p.keysOn(sh, a.Date, civil.DayOf(a.at.In(p.storeZone)))
 	keys := append(append(make([]string, 0, 8), directory.IDs(sh, a.User)), day.quick...)
-	zoned := p.zonedDayOf(a, day.activeDay)
-	args := append(make([]any, 0, 5), a.User, a.at.Unix(), codec.NewToken(), zoned.days)
+	args := []any{a.User, p.factsOf(a, day.activeDay)}
 	script := p.plainScript
 	if !p.isPlain(a) {
-		script, keys, args = p.zonedScript, append(keys, day.zoned...), append(args, zoned.inZone(a))
+		script, keys = p.zonedScript, append(keys, day.zoned...)
 	}
 	note, entry := a.storedNote(), p.auditEntry(ctx, a.Checkin)
 	var extraKeys []string
@@ -74,40 +69,4 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 		keys, args = slices.Concat(keys, day.shared, extraKeys), append(args, note, entry, a.unlocked, a.admitted)
 	}
 	return sh.DB.RunMerged(ctx, conn.Call{Script: script(), Keys: keys, Args: args})
-}
-
-// zonedDay is the script's arguments that all users of one zone share on a day.
-type zonedDay struct {
-	day, activeDay         civil.Day
-	days, anyZone, oneZone string
-}
-
-func (z *zonedDay) inZone(a attempt) string {
-	if a.zoneIsSure {
-		return z.anyZone
-	}
-	return z.oneZone
-}
-
-func (p *program) zonedDayOf(a attempt, activeDay civil.Day) *zonedDay {
-	last, _ := p.zonedDays.Load(a.zone)
-	z, _ := last.(*zonedDay)
-	if z == nil || z.day != a.Date || z.activeDay != activeDay {
-		z = p.newZonedDay(a.zone, a.Date, activeDay)
-		p.zonedDays.Store(a.zone, z)
-	}
-	return z
-}
-
-func (p *program) newZonedDay(zone *time.Location, day, activeDay civil.Day) *zonedDay {
-	var deadlines string
-	for freezes := range civil.Day(p.MaxFreezes + 1) {
-		deadlines += fmt.Sprintf("%07d", calendar.QuarterOf(p.daysIn(zone).Begins(day+2+freezes)))
-	}
-	code, hasCode := zones.Section.Get(p.cfg, zoneName(zone))
-	expected := code.Text()
-	if !hasCode && zone != nil {
-		expected = "new" // nobody has it yet
-	}
-	return &zonedDay{day, activeDay, fmt.Sprintf("%d %d %d", day, civil.Monthly.Start(day), activeDay), deadlines, deadlines + expected}
 }

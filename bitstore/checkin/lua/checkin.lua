@@ -3,8 +3,8 @@
 -- KEYS: ids, records, rank log, the bitmaps of the check-in day and the active day, totals; unless IS_PLAIN, zones and balances;
 --       then perhaps the shared keys; then notes if there is a note, pending audit entries if there is an entry,
 --       and messages and their due times if there is a webhook
--- ARGV: user, Unix time, token, 'DAY FIRST_OF_ITS_MONTH ACTIVE_DAY';
---       unless IS_PLAIN, the deadline with 0, 1, … freezes in 7 digits each, followed by the zone's code unless any zone will do;
+-- ARGV: user; facts, in big-endian bytes: token (8), Unix time (4), day (2), first of its month (2), active day (2),
+--       and unless IS_PLAIN the zone's code or ANY_ZONE (2) and the deadline with 0, 1, … freezes (3 each);
 --       with the shared keys: note, audit entry, the record with which a revoked day may be done again or '', '1' if the user may join
 -- Result: if it was first, (1 if the rank log is due to be shortened) * 2^48 + freezes * 2^40 + points * 2^16 + streak;
 --         -streak if it was done before; or one of the constants in on_the_day.go
@@ -16,37 +16,35 @@
 --#include quick_days
 local NOT_THE_LATEST, WAS_REVOKED, NEEDS_SHARED_KEYS, NEEDS_HISTORY, NEEDS_ADMISSION, NEEDS_BOOKS, OTHER_ZONE =
   0, -65536, -65537, -65538, -65539, -65540, -70000
-local call, KEYS, ARGV = redis.call, KEYS, ARGV
-local QUICK_KEYS, QUICK_ARGS = IS_PLAIN and 6 or 8, IS_PLAIN and 4 or 5
-local ZONE_START = 7 * (MAX_FREEZES + 1)
+local call, KEYS, ARGV, byte, format = redis.call, KEYS, ARGV, string.byte, string.format
+local QUICK_KEYS, QUICK_ARGS, ANY_ZONE = IS_PLAIN and 6 or 8, 2, 65535
 local calls = tonumber(ARGV[1])
 local keys_each, args_each = #KEYS / calls, (#ARGV - 1) / calls
 local is_default, has_shared_keys = PROGRAM == '', keys_each > QUICK_KEYS
 
-local days_read = {}
-local function read_day(text)
-  local day, month_start, store_day = string.match(text, '^(%d+) (%d+) (%d+)$')
-  days_read[text] = {tonumber(day), day, tonumber(month_start), store_day}
-  return days_read[text]
+-- Writing a number is slow, and most calls need the same few.
+local texts = {}
+local function text_of(number)
+  texts[number] = format('%d', number)
+  return texts[number]
 end
 
 local function check_in(key_at, arg_at)
-  -- A plain call has no zones, balances and in_zone: those names then stand for other things.
-  local ids, records, rank_log, checkin_bits, active_bits, totals, zones, balances = unpack(KEYS, key_at, key_at + 7)
-  local user, now_text, token, days, in_zone = unpack(ARGV, arg_at, arg_at + 4)
-  local day, day_text, month_start, store_day = unpack(days_read[days] or read_day(days))
-  local now, shared_keys, extras = tonumber(now_text), key_at + QUICK_KEYS, arg_at + QUICK_ARGS
+  local ids, records, rank_log, checkin_bits, active_bits, totals, zones, balances = unpack(KEYS, key_at, key_at + QUICK_KEYS - 1)
+  local user, facts, shared_keys, extras = ARGV[arg_at], ARGV[arg_at + 1], key_at + QUICK_KEYS, arg_at + QUICK_ARGS
+  local n1, n2, n3, n4, d1, d2, m1, m2, a1, a2, z1, z2 = byte(facts, 9, 20)
+  local now, day, month_start, store_day = ((n1 * 256 + n2) * 256 + n3) * 256 + n4, d1 * 256 + d2, m1 * 256 + m2, a1 * 256 + a2
   local offset = call('HGET', ids, user)
   local record, record_start = read_record(records, offset, not is_default)
   --#include unpack_record
 
-  if day <= record_settled and record_token == token then return record_granted * 65536 + record_run end
+  if day <= record_settled and record_token == string.sub(facts, 1, 8) then return record_granted * 65536 + record_run end
   if HAS_AUDIENCE and record_settled == 0 and not (has_shared_keys and ARGV[extras + 3] == '1') then return NEEDS_ADMISSION end
-  if not IS_PLAIN and #in_zone > ZONE_START then
+  if not IS_PLAIN and z1 * 256 + z2 ~= ANY_ZONE then
     local at = offset and offset * 2
-    local zone = at and call('GETRANGE', zones, string.format('%d', at), string.format('%d', at + 1)) or ''
-    if #zone < 2 then zone = '\0\0' end
-    if zone ~= string.sub(in_zone, ZONE_START + 1) then return OTHER_ZONE - string.byte(zone, 1) * 256 - string.byte(zone, 2) end
+    local high, low = byte(at and call('GETRANGE', zones, format('%d', at), format('%d', at + 1)) or '', 1, 2)
+    local zone = low and high * 256 + low or 0
+    if zone ~= z1 * 256 + z2 then return OTHER_ZONE - zone end
   end
   if day == record_last then return -record_run end
   if day < record_settled then return NOT_THE_LATEST end
@@ -55,7 +53,7 @@ local function check_in(key_at, arg_at)
   -- Go deals with a day that was frozen, and with one that a flight skipped.
   local continues = day == record_last + 1
   if record_freezes > MAX_FREEZES or record_covers ~= (continues and record_freezes or 0) then return NEEDS_HISTORY end
-  if not continues and (now < record_deadline * 900 or record_deadline == 0 and tonumber(store_day) < record_last + 2) then return NEEDS_HISTORY end
+  if not continues and (now < record_deadline * 900 or record_deadline == 0 and store_day < record_last + 2) then return NEEDS_HISTORY end
 
   local run = continues and record_run + 1 or 1
   if day > record_settled + 1 then record_paid = 0 end
@@ -79,8 +77,9 @@ local function check_in(key_at, arg_at)
     --#include bitmaps
     --#include lists
     --#include days
+    local token, day_text = string.sub(facts, 1, 8), text_of(day)
     offset = offset_of(ids, names, user)
-    call('SETBIT', open_bitmap(active_day, store_day, token), offset, '1')
+    call('SETBIT', open_bitmap(active_day, text_of(store_day), token), offset, '1')
     set_bit(known, names, offset)
     if is_default then
       call('SETBIT', open_bitmap(checkin_day, day_text, token), offset, '1')
@@ -96,15 +95,21 @@ local function check_in(key_at, arg_at)
   if run > record_longest then record_longest = run end
   record_month_days = record_last >= month_start and record_month_days + 1 or 1
   record_last, record_settled, record_run, record_total = day, day, run, record_total + 1
-  record_points, record_granted, record_at, record_token = record_points + earned, granted, now, token
+  record_points, record_granted, record_at, record_token = record_points + earned, granted, now, facts -- packing cuts it to the token
   record_freezes = record_freezes + freezes
-  local deadline = IS_PLAIN and 0 or tonumber(string.sub(in_zone, record_freezes * 7 + 1, record_freezes * 7 + 7))
-  record_covers, record_deadline = record_freezes, not IS_PLAIN and record_deadline > deadline and record_deadline or deadline
+  record_covers = record_freezes
+  if IS_PLAIN then
+    record_deadline = 0
+  else
+    local q1, q2, q3 = byte(facts, 21 + record_freezes * 3, 23 + record_freezes * 3)
+    local deadline = (q1 * 256 + q2) * 256 + q3
+    if deadline > record_deadline then record_deadline = deadline end
+  end
   --#include pack_record
   if is_default then call('SETRANGE', records, record_start, record) else call('HSET', records, offset, record) end
   if earned > 0 then
-    earned = string.format('%d', earned)
-    call('HINCRBY', totals, store_day .. EARNED_LINE, earned)
+    earned = texts[earned] or text_of(earned)
+    call('HINCRBY', totals, (texts[store_day] or text_of(store_day)) .. EARNED_LINE, earned)
     if not is_default then call('HINCRBY', balances, offset, earned) end
   end
   local is_log_long = log_change(rank_log, before, record, offset, user) % LONG_LOG == 0
@@ -125,7 +130,7 @@ local function check_in(key_at, arg_at)
     if next_key < key_at + keys_each then
       --#include outbox
       local what = (SENDS_GRANTS and granted + freezes > 0 and 'grant ' or '') .. (SENDS_MILESTONES and has_milestone and run or '')
-      announce(KEYS[next_key], KEYS[next_key + 1], what, token, user, day, now_text, granted, bonus, run, PROGRAM, '', freezes)
+      announce(KEYS[next_key], KEYS[next_key + 1], what, string.sub(facts, 1, 8), user, day, text_of(now), granted, bonus, run, PROGRAM, '', freezes)
     end
   end
   return (is_log_long and 2 ^ 48 or 0) + freezes * 2 ^ 40 + granted * 65536 + run

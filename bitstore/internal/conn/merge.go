@@ -57,14 +57,21 @@ func (m mergers) add(p redis.Pipeliner, r *request) {
 	}
 }
 
+// queueMerged writes the command itself, as [Script.Queue] would copy the arguments and allocate for each key.
 func queueMerged(p redis.Pipeliner, alike []*request) {
 	first := alike[0].call
-	keys := make([]string, 0, len(alike)*len(first.Keys))
-	args := append(make([]any, 0, 1+len(alike)*len(first.Args)), len(alike))
+	args := make([]any, 0, 4+len(alike)*(len(first.Keys)+len(first.Args)))
+	args = append(args, "evalsha", first.Script.sha, len(alike)*len(first.Keys))
 	for _, r := range alike {
-		keys, args = append(keys, r.call.Keys...), append(args, r.call.Args...)
+		for i := range r.call.Keys {
+			args = append(args, &r.call.Keys[i])
+		}
 	}
-	cmds := []redis.Cmder{first.Script.Queue(context.Background(), p, keys, args...)}
+	args = append(args, len(alike))
+	for _, r := range alike {
+		args = append(args, r.call.Args...)
+	}
+	cmds := []redis.Cmder{p.Do(context.Background(), args...)}
 	for i, r := range alike {
 		r.cmds, r.place = cmds, i
 	}

@@ -124,7 +124,7 @@ func (l layout) luaPack() string {
 	for _, f := range l {
 		name := "record_" + f.name
 		if names = append(names, name); f.isText {
-			parts = append(parts, name)
+			parts = append(parts, fmt.Sprintf("string.sub(%s, 1, %d)", name, f.width))
 			continue
 		}
 		var digits []string

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -60,14 +61,16 @@ func withStack(_ echo.Context, err error, stack []byte) error {
 	return fmt.Errorf("panic: %w\n%s", err, stack)
 }
 
-// unless costs a request less than a middleware's own Skipper, as Echo builds the whole chain each time.
-func unless(skips middleware.Skipper, wrap echo.MiddlewareFunc) echo.MiddlewareFunc {
+// chain joins middleware once, where Echo would join it again for each request.
+func chain(all ...echo.MiddlewareFunc) echo.MiddlewareFunc {
+	joined := func(c echo.Context) error { return c.Handler()(c) }
+	for _, wrap := range slices.Backward(all) {
+		joined = wrap(joined)
+	}
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			if skips(c) {
-				return next(c)
-			}
-			return wrap(next)(c)
+			c.SetHandler(next) // with any middleware that was added later
+			return joined(c)
 		}
 	}
 }
@@ -80,6 +83,7 @@ func needsNoCORS(c echo.Context) bool {
 // listedOrigins admits the pages of the origins in the settings.
 func listedOrigins(store *bitstore.Store) echo.MiddlewareFunc {
 	return middleware.CORSWithConfig(middleware.CORSConfig{
+		Skipper:         needsNoCORS,
 		AllowOriginFunc: func(origin string) (bool, error) { return store.Flags.AllowsOrigin(context.Background(), origin), nil },
 		AllowMethods:    []string{http.MethodGet, http.MethodPost},
 		AllowHeaders:    []string{"Authorization", "X-API-Key", "Content-Type", "If-None-Match", "Last-Event-ID"},

@@ -33,14 +33,14 @@ func New(config Config) *echo.Echo {
 	e.IPExtractor = clientAddress(config.TrustedProxies)
 	metrics := newMetrics(config)
 	e.Pre(routeOnEscapedPath)
-	e.Use(
+	e.Use(chain(
 		metrics.observe,
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		securityHeaders,
 		unescapeParams,
-		unless(needsNoCORS, listedOrigins(config.Store)),
-		unless(forPrograms, middleware.GzipWithConfig(middleware.GzipConfig{Level: 1})),
-	)
+		listedOrigins(config.Store),
+		middleware.GzipWithConfig(middleware.GzipConfig{Skipper: forPrograms, Level: 1}),
+	))
 
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/readyz", func(c echo.Context) error {

@@ -22,7 +22,8 @@ var echoPath = strings.NewReplacer("{", ":", "}", "")
 
 func (a echoAdapter) Handle(op *huma.Operation, handle func(huma.Context)) {
 	direct := a.withoutBody[op.OperationID]
-	a.Add(op.Method, echoPath.Replace(op.Path), func(c echo.Context) error {
+	authorized := a.require(bitstore.Scope(op.Security[0]["key"][0]))
+	a.Add(op.Method, echoPath.Replace(op.Path), authorized(func(c echo.Context) error {
 		if direct != nil && c.Request().ContentLength == 0 {
 			return direct(c)
 		}
@@ -31,5 +32,5 @@ func (a echoAdapter) Handle(op *huma.Operation, handle func(huma.Context)) {
 		}
 		handle(humago.NewContext(op, c.Request(), c.Response()))
 		return nil
-	}, a.require(bitstore.Scope(op.Security[0]["key"][0])))
+	}))
 }

@@ -30,7 +30,7 @@ type request struct {
 
 	cmds []redis.Cmder
 	err  error
-	done chan struct{}
+	done sync.WaitGroup
 }
 
 type queue struct {
@@ -80,11 +80,11 @@ func (c *Client) share(ctx context.Context, r *request) error {
 	if err := c.admit(ctx); err != nil {
 		return err
 	}
-	r.done = make(chan struct{})
+	r.done.Add(1)
 	if batch := c.takeDue(func(q *queue) { q.waiting = append(q.waiting, r) }); batch != nil {
 		c.sendGathered(batch)
 	}
-	<-r.done
+	r.done.Wait()
 	if r.err != nil {
 		return r.err
 	}
@@ -98,7 +98,7 @@ func (c *Client) sendGathered(batch []*request) {
 	}
 	for _, r := range batch {
 		r.err = cmp.Or(r.err, err)
-		close(r.done)
+		r.done.Done()
 	}
 	if next := c.takeDue(func(q *queue) { q.underWay-- }); next != nil {
 		go c.sendGathered(next)

@@ -22,11 +22,12 @@ local calls = tonumber(ARGV[1])
 local keys_each, args_each = #KEYS / calls, (#ARGV - 1) / calls
 local is_default, has_shared_keys = PROGRAM == '', keys_each > QUICK_KEYS
 
--- Writing a number is slow, and most calls need the same few.
+-- Writing a number is slow, and most calls need the same few. The keys are negative, as the stand-in for Redis
+-- fills a table up to any positive key.
 local texts = {}
 local function text_of(number)
-  texts[number] = format('%d', number)
-  return texts[number]
+  texts[-number] = format('%d', number)
+  return texts[-number]
 end
 
 local function check_in(key_at, arg_at)
@@ -108,8 +109,8 @@ local function check_in(key_at, arg_at)
   --#include pack_record
   if is_default then call('SETRANGE', records, record_start, record) else call('HSET', records, offset, record) end
   if earned > 0 then
-    earned = texts[earned] or text_of(earned)
-    call('HINCRBY', totals, (texts[store_day] or text_of(store_day)) .. EARNED_LINE, earned)
+    earned = texts[-earned] or text_of(earned)
+    call('HINCRBY', totals, (texts[-store_day] or text_of(store_day)) .. EARNED_LINE, earned)
     if not is_default then call('HINCRBY', balances, offset, earned) end
   end
   local is_log_long = log_change(rank_log, before, record, offset, user) % LONG_LOG == 0

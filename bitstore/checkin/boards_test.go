@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -136,4 +137,33 @@ func TestBoardsFollowRedisWhenAFailoverLosesCheckins(t *testing.T) {
 	Check(errors.Join(client.RPop(ctx, "pc:{0}:rank-log").Err(), client.SetRange(ctx, "pc:{0}:records", 40, string(make([]byte, 40))).Err()))
 	w.CheckIn("bob")
 	Same(t, "the board", w.Top(bitstore.CurrentStreak), []bitstore.Entry{{Rank: 1, User: "ada", Days: 1}, {Rank: 1, User: "bob", Days: 1}})
+}
+
+func TestTwoServersShortenALogAtOnce(t *testing.T) {
+	w, slow, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
+	users := 0
+	checkIn := func(more int) {
+		for range more {
+			w.CheckIn(fmt.Sprint("u", users))
+			users++
+		}
+	}
+	checkIn(1)
+	slow.Top(bitstore.CurrentStreak) // which makes the summary, and empties the log
+	checkIn(511)
+	client := redistest.Client(t, w.Options.URL)
+	isLogEmpty := func() bool { return client.LLen(ctx, "pc:{0}:rank-log").Val() == 0 }
+	var isOtherDone atomic.Bool
+	Check(proxy.HoldNext("lrange").During(func() error {
+		err := ErrOf(slow.Checkins.CheckIn(ctx, bitstore.Checkin{User: "the 512th"}))
+		Eventually(t, "the slow server's summary", func() bool { return isOtherDone.Load() && isLogEmpty() })
+		return err
+	}, func() {
+		checkIn(512)
+		Eventually(t, "the other server's summary", isLogEmpty)
+		checkIn(3)
+		isOtherDone.Store(true)
+	}))
+	Same(t, "the users on the board", Must(slow.Boards.Size(ctx, bitstore.CurrentStreak)), users+1)
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
@@ -105,19 +106,25 @@ func (r *Ranks) store(ctx context.Context, sh *keyspace.Shard, s *state, today c
 	return err
 }
 
-// readAhead applies the log without a script, through which each entry would be copied twice. The log may belong to
-// another summary by now, but every read checks that before it uses a state.
+// readAhead applies the log without a script, through which each entry would be copied twice. The summary may be replaced
+// between its two commands, but every read checks the version again before it uses a state.
 func (r *Ranks) readAhead(ctx context.Context, sh *keyspace.Shard) error {
-	known := r.states[sh.Number].Load()
-	if known == nil {
-		return nil
+	known := cmp.Or(r.states[sh.Number].Load(), unread)
+	var version *redis.StringCmd
+	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		version = p.GetRange(ctx, summaryKey.In(sh, r.program), 0, codec.TokenLength-1)
+	})
+	if err != nil || version.Val() != known.version {
+		return err
 	}
-	var reply *redis.StringSliceCmd
-	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { reply = p.LRange(ctx, Log.In(sh, r.program), int64(max(known.entries-1, 0)), -1) })
+	var entries *redis.StringSliceCmd
+	err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		entries = p.LRange(ctx, Log.In(sh, r.program), int64(max(known.entries-1, 0)), -1)
+	})
 	if err != nil {
 		return err
 	}
-	if next := known.afterOverlapping(reply.Val(), r.leaders()); next != nil {
+	if next := known.afterOverlapping(entries.Val(), r.leaders()); next != nil {
 		r.states[sh.Number].CompareAndSwap(known, next)
 	}
 	return nil

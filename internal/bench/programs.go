@@ -11,17 +11,22 @@ import (
 
 var benchZones = []string{"Asia/Shanghai", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney", "America/Sao_Paulo"}
 
-// withZonesAndFreezes compares a program whose users are in six zones and hold a freeze with the default program of another store.
+// withZonesAndFreezes compares check-ins by users who are in six zones and hold a freeze with plain ones in another store.
 func (l *lab) withZonesAndFreezes(ctx context.Context) error {
-	return with(ctx, l.options("plain"), func(plain *bitstore.Store) error {
-		return with(ctx, l.options("zoned"), func(zoned *bitstore.Store) error { return l.raceZones(ctx, plain, zoned) })
-	})
+	compare := func(program, name string) func() error {
+		return func() error {
+			return with(ctx, l.options("plain-"+program), func(plain *bitstore.Store) error {
+				return with(ctx, l.options("zoned-"+program), func(zoned *bitstore.Store) error { return l.raceZones(ctx, plain, zoned, program, name) })
+			})
+		}
+	}
+	return steps(compare(checkin.DefaultProgram, "Default program"), compare("p", "Another program"))
 }
 
-func (l *lab) raceZones(ctx context.Context, plain, zoned *bitstore.Store) error {
+func (l *lab) raceZones(ctx context.Context, plain, zoned *bitstore.Store, program, name string) error {
 	const rounds = 61 // many short ones, so that a busy machine slows all sides alike
 	each := min(l.users/1000, 1000)
-	p := checkin.NewProgram("p")
+	p := checkin.NewProgram(program)
 	p.MaxFreezes, p.Milestones = 2, []checkin.Milestone{{Days: 1, Freezes: 1}}
 	inProgram := func(user, streak int, zone string) error {
 		receipt, err := zoned.Checkins.In(p.Key).CheckIn(ctx, bitstore.Checkin{User: userID(user), TimeZone: zone})
@@ -41,9 +46,9 @@ func (l *lab) raceZones(ctx context.Context, plain, zoned *bitstore.Store) error
 	}
 	times, err := race(rounds, half(0, func(n int) error { return checkIn(ctx, plain, n, 2) }),
 		half(0, func(n int) error { return inProgram(n, 2, zoneOf(n)) }), half(1, func(n int) error { return inProgram(n, 2, "") }))
-	for i, work := range []string{"Check-ins with freezes and a zone that is sent, and plain ones", "Check-ins with freezes and a zone that is stored, and plain ones"} {
+	for i, zone := range []string{"sent", "stored"} {
 		if err == nil {
-			l.row(work, perSecond(each, times[i+1]), perSecond(each, times[0]), over(times[0], times[i+1]), "≥ 0.8×")
+			l.row(name+", freezes, zone "+zone+"; and plain", perSecond(each, times[i+1]), perSecond(each, times[0]), over(times[0], times[i+1]), "≥ 0.8×")
 		}
 	}
 	return err

@@ -79,7 +79,7 @@ func (p *program) amend(ctx context.Context, sh *keyspace.Shard, a amendment, us
 			}
 			members = slices.DeleteFunc(members, func(m member) bool {
 				// A resent script finds the record changed, by itself. Its token tells it from a real conflict.
-				if m.record.Token == a.token || slices.ContainsFunc(m.changes, func(c storedChange) bool { return c.Token == a.token }) {
+				if m.record.HasToken(a.token) || slices.ContainsFunc(m.changes, func(c storedChange) bool { return c.Token == a.token }) {
 					return true
 				}
 				delete(outcomes, m.id)
@@ -159,7 +159,7 @@ func (a amendment) apply(h *history, now time.Time) (outcome, error) {
 	}
 	o.verdict, o.after, o.applied = *v, h.withDeadline(h.summary(), a.at, now, idle), true
 	if o.after.Revision++; v.isLive {
-		o.after.At, o.after.Token, o.after.Granted = int(a.at.Unix()), a.token, v.reward.Points
+		o.after.At, o.after.Token, o.after.Granted, o.after.Gained = int(a.at.Unix()), a.token, v.reward.Points, v.reward.Freezes
 	}
 	return o, nil
 }

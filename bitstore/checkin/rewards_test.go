@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -111,6 +112,24 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 	Must(w.Checkins.Correct(ctx, bitstore.Correction{User: "a", Kind: bitstore.Adjusted, Points: 5, Reason: "goodwill"}))
 
 	Same(t, "replies lost, points and grants", []int{proxy.Lost(), w.User("a").Points, Must(w.Webhooks.Backlog(ctx)).Waiting}, []int{3, 25, 4})
+}
+
+func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
+	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
+	clock := redistest.NewClock("2026-01-05T09:00:00Z")
+	w := &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: proxy.URL(), Now: clock.Now, Shards: 1})}
+	Must(w.Programs.Update(ctx, "checkin", func(p *checkin.Program, _ bool) error {
+		p.MaxFreezes, p.Milestones = 3, []checkin.Milestone{{Days: 2, Freezes: 2, Repeat: true}}
+		return nil
+	}))
+	w.CheckIn("a")
+	for i, freezes := range []int{2, 0, 1, 0, 0} { // there is room for three
+		w.NextDay()
+		w.CheckIn("b") // opens the day, so that the reply which is lost is that of the write
+		proxy.LoseNextReplyTo(":rank-log")
+		Same(t, "the receipt", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-06") + bitstore.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
+	}
+	Same(t, "replies lost, and points", []int{proxy.Lost(), w.User("a").Points}, []int{5, 60})
 }
 
 func TestAReplayEndsAsIfThereHadBeenNoOutage(t *testing.T) {

@@ -39,7 +39,9 @@ local function check_in(key_at, arg_at)
   local record, record_start = read_record(records, offset, not is_default)
   --#include unpack_record
 
-  if day <= record_settled and record_token == string.sub(facts, 1, 8) then return record_granted * 65536 + record_run end
+  if day <= record_settled and record_token == string.sub(facts, 1, #record_token) then
+    return record_gained * 2 ^ 40 + record_granted * 65536 + record_run
+  end
   if HAS_AUDIENCE and record_settled == 0 and not (has_shared_keys and ARGV[extras + 3] == '1') then return NEEDS_ADMISSION end
   if not IS_PLAIN and z1 * 256 + z2 ~= ANY_ZONE then
     local at = offset and offset * 2
@@ -97,7 +99,7 @@ local function check_in(key_at, arg_at)
   record_month_days = record_last >= month_start and record_month_days + 1 or 1
   record_last, record_settled, record_run, record_total = day, day, run, record_total + 1
   record_points, record_granted, record_at, record_token = record_points + earned, granted, now, facts -- packing cuts it to the token
-  record_freezes = record_freezes + freezes
+  record_freezes, record_gained = record_freezes + freezes, freezes
   record_covers = record_freezes
   if IS_PLAIN then
     record_deadline = 0

@@ -23,8 +23,9 @@ type Record struct {
 	MonthDays int       // the days done in the month of Last
 	Points    int
 	Granted   int    // what the latest live check-in paid, for the reply to a resent script
+	Gained    int    // the freezes that it earned
 	At        int    // its Unix time
-	Token     string // and its token
+	Token     string // and the start of its token: see HasToken
 	Revision  int    // counts amendments, so that two of them never leave the record as it was
 	// Deadline is the quarter of an hour at which the run is lost. With 0, that is when the day after the next begins in the store's zone.
 	Deadline int
@@ -46,7 +47,8 @@ var (
 	points    = fields.number("points", 5)
 	granted   = fields.number("granted", 3)
 	at        = fields.number("at", 4)
-	token     = fields.text("token", codec.TokenLength)
+	token     = fields.text("token", codec.TokenLength-1) // 42 random bits, which are compared with one other token
+	gained    = fields.number("gained", 1)
 	revision  = fields.number("revision", 2)
 	deadline  = fields.number("deadline", 3)
 	freezes   = fields.number("freezes", 1)
@@ -103,10 +105,13 @@ func Parse(text string) Record {
 	return Record{
 		Last: civil.Day(last.get(b)), Run: run.get(b), Longest: longest.get(b), Total: total.get(b),
 		Settled: civil.Day(settled.get(b)), Paid: paid.get(b), MonthDays: monthDays.get(b),
-		Points: points.get(b), Granted: granted.get(b), At: at.get(b),
+		Points: points.get(b), Granted: granted.get(b), Gained: gained.get(b), At: at.get(b),
 		Token: string(token.in(b)), Revision: revision.get(b), Deadline: deadline.get(b), Freezes: freezes.get(b), Covers: covers.get(b),
 	}
 }
+
+// HasToken reports whether the write with this token was the latest live check-in.
+func (r Record) HasToken(whole string) bool { return r.Token == whole[:token.width] }
 
 // Bytes returns the record as it is stored.
 func (r Record) Bytes() []byte {
@@ -120,6 +125,7 @@ func (r Record) Bytes() []byte {
 	monthDays.put(b, r.MonthDays)
 	points.put(b, r.Points)
 	granted.put(b, r.Granted)
+	gained.put(b, r.Gained)
 	at.put(b, r.At)
 	copy(token.in(b), r.Token)
 	revision.put(b, r.Revision)

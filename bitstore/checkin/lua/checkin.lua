@@ -98,7 +98,7 @@ local function check_in(key_at, arg_at)
   if run > record_longest then record_longest = run end
   record_month_days = record_last >= month_start and record_month_days + 1 or 1
   record_last, record_settled, record_run, record_total = day, day, run, record_total + 1
-  record_points, record_granted, record_at, record_token = record_points + earned, granted, now, facts -- packing cuts it to the token
+  record_points, record_granted, record_at, record_token = record_points + earned, granted, now, facts -- packing keeps the start of the token
   record_freezes, record_gained = record_freezes + freezes, freezes
   record_covers = record_freezes
   if IS_PLAIN then

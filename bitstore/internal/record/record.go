@@ -23,7 +23,7 @@ type Record struct {
 	MonthDays int       // the days done in the month of Last
 	Points    int
 	Granted   int    // what the latest live check-in paid, for the reply to a resent script
-	Gained    int    // the freezes that it earned
+	Gained    int    // the freezes that it earned; in a record of format 1 this byte is the end of the token
 	At        int    // its Unix time
 	Token     string // and the start of its token: see HasToken
 	Revision  int    // counts amendments, so that two of them never leave the record as it was

@@ -95,11 +95,16 @@ func TestARevocationOutlastsImportsAndRepairs(t *testing.T) {
 	Same(t, "streaks", w.Streaks("a"), [2]int{2, 2})
 }
 
-// The driver sends a script again when its reply is lost. The caller must get the first run's answer.
-func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
+// worldBehindAProxy has one shard, so that any user's check-in opens the day for all.
+func worldBehindAProxy(t *testing.T) (*World, *redistest.Proxy) {
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	clock := redistest.NewClock("2026-01-05T09:00:00Z")
-	w := &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: proxy.URL(), Now: clock.Now})}
+	return &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: proxy.URL(), Now: clock.Now, Shards: 1})}, proxy
+}
+
+// The driver sends a script again when its reply is lost. The caller must get the first run's answer.
+func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
+	w, proxy := worldBehindAProxy(t)
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1/hook"))
 	w.CheckIn("loads the scripts")
 	w.MakeUp("loads the scripts", "2026-01-04")
@@ -115,9 +120,7 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 }
 
 func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
-	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
-	clock := redistest.NewClock("2026-01-05T09:00:00Z")
-	w := &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: proxy.URL(), Now: clock.Now, Shards: 1})}
+	w, proxy := worldBehindAProxy(t)
 	Must(w.Programs.Update(ctx, "checkin", func(p *checkin.Program, _ bool) error {
 		p.MaxFreezes, p.Milestones = 3, []checkin.Milestone{{Days: 2, Freezes: 2, Repeat: true}}
 		return nil

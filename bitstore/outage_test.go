@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -64,7 +65,7 @@ func sameEpoch(nodes []redis.UniversalClient) bool {
 
 // moveKeys moves some of a slot's keys in one command, as redis-cli does, and returns how many.
 func moveKeys(source redis.UniversalClient, slot int, host, port string) int {
-	keys := Must(source.ClusterGetKeysInSlot(ctx, slot, 50).Result())
+	keys := Must(source.ClusterGetKeysInSlot(ctx, slot, 10).Result())
 	command := []any{"migrate", host, port, "", 0, 10_000, "keys"}
 	for _, key := range keys {
 		command = append(command, key)
@@ -92,7 +93,7 @@ func TestWritesThroughAResharding(t *testing.T) {
 			sourceID, targetID := Must(source.Do(ctx, "cluster", "myid").Text()), Must(target.Do(ctx, "cluster", "myid").Text())
 			Check(target.Do(ctx, "cluster", "setslot", slot, "importing", sourceID).Err())
 			Check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
-			for moved := 1; moved > 0; {
+			for moved := 1; moved > 0; time.Sleep(40 * time.Millisecond) { // so that writes meet a slot that is half moved
 				moved = moveKeys(source, slot, host, port)
 			}
 			Check(target.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())

@@ -87,7 +87,10 @@ func (l *traffic) retry(calls ...func() error) {
 			if l.pause.RUnlock(); err == nil {
 				break
 			}
-			if l.failures.Add(1); bitstore.CodeOf(err) != bitstore.Unavailable || time.Now().After(deadline) {
+			if l.failures.Add(1) == 1 {
+				l.t.Logf("the first failure, in call %d: %v", n, err)
+			}
+			if bitstore.CodeOf(err) != bitstore.Unavailable || time.Now().After(deadline) {
 				l.t.Errorf("call %d: %v", n, err)
 				return
 			}

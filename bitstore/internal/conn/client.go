@@ -63,7 +63,7 @@ func (c *Client) Close() error {
 }
 
 // Pipe sends what fill queues in one round trip and returns the first failure; a missing key is none.
-// Commands may be sent twice, and a script that Redis has forgotten runs after the rest.
+// Commands may be sent twice. A script that Redis has forgotten, and a command whose slot is moving, run after the rest.
 func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
 	if err := cmp.Or(c.admit(ctx), c.down()); err != nil {
 		return err
@@ -105,24 +105,27 @@ func run(ctx context.Context, send func(context.Context, func(redis.Pipeliner)) 
 func (c *Client) exec(caller context.Context, p redis.Pipeliner) {
 	ctx, cancel := context.WithTimeout(caller, c.timeout)
 	defer cancel()
-	cmds, err := p.Exec(ctx)
-	if err == nil {
-		return
-	}
-	if !isReply(err) {
-		// Commands behind a broken connection may carry neither a reply nor an error.
-		for _, cmd := range cmds {
-			cmd.SetErr(err)
+	for p != nil {
+		cmds, err := p.Exec(ctx)
+		if err == nil {
+			return
 		}
-		if caller.Err() == nil {
+		if !isReply(err) {
+			// Commands behind a broken connection may carry neither a reply nor an error.
+			for _, cmd := range cmds {
+				cmd.SetErr(err)
+			}
+			if caller.Err() == nil {
+				c.noteFailure(err)
+			}
+			return
+		}
+		if isLoading(err) { // the driver would try each request again, with pauses
 			c.noteFailure(err)
 		}
-		return
+		c.resendForgotten(ctx, cmds)
+		p = c.awaitMovingSlots(ctx, cmds)
 	}
-	if isLoading(err) { // the driver would try each request again, with pauses
-		c.noteFailure(err)
-	}
-	c.resendForgotten(ctx, cmds)
 }
 
 func firstFailure(ctx context.Context, cmds []redis.Cmder) error {

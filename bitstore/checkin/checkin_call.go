@@ -49,7 +49,8 @@ func (p *program) isPlain(a attempt) bool {
 func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt) (int, error) {
 	day := p.keysOn(sh, a.Date, civil.DayOf(a.at.In(p.storeZone)))
 	keys := append(append(make([]string, 0, 8), directory.IDs(sh, a.User)), day.quick...)
-	args := []any{a.User, p.factsOf(a, day.activeDay)}
+	zoned := p.zonedDayOf(a, day.activeDay)
+	args := []any{a.User, p.factsOf(a, zoned)}
 	script := p.plainScript
 	if !p.isPlain(a) {
 		script, keys = p.zonedScript, append(keys, day.zoned...)
@@ -65,7 +66,11 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 	if p.sendsGrants || p.sendsMilestones {
 		extraKeys = append(extraKeys, outbox.Rewards.Keys(sh)...)
 	}
-	if a.needsAll || extraKeys != nil {
+	needsAll := a.needsAll || extraKeys != nil
+	if needsAll || !a.zoneIsSure && zoned.code >= zones.FirstWide {
+		keys = append(keys, zones.WideKey.In(sh))
+	}
+	if needsAll {
 		keys, args = slices.Concat(keys, day.shared, extraKeys), append(args, note, entry, a.unlocked, a.admitted)
 	}
 	return sh.DB.RunMerged(ctx, conn.Call{Script: script(), Keys: keys, Args: args})

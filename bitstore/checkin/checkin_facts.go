@@ -18,8 +18,7 @@ const (
 )
 
 // factsOf returns the argument that lua/checkin.lua calls facts. Redis takes one argument quicker than several.
-func (p *program) factsOf(a attempt, activeDay civil.Day) []byte {
-	z := p.zonedDayOf(a, activeDay)
+func (p *program) factsOf(a attempt, z *zonedDay) []byte {
 	code := z.code
 	if a.zoneIsSure {
 		code = anyZone

@@ -31,7 +31,7 @@ var (
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = lua.NewFolder(luaFiles, series.Lua, books.Lua, ranking.Lua, outbox.Lua, audit.Lua)
+var scripts = lua.NewFolder(luaFiles, series.Lua, books.Lua, ranking.Lua, outbox.Lua, audit.Lua, zones.Lua)
 
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {

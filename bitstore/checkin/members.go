@@ -41,7 +41,8 @@ const textsPerMember = 6
 func (p *program) lookup(ctx context.Context, sh *keyspace.Shard, users []string) ([]member, error) {
 	members := make([]member, 0, len(users))
 	own := []string{
-		record.Key.In(sh, p.Key), changesKey.In(sh, p.Key), directory.Known.In(sh), zones.Key.In(sh), books.Balances.In(sh), record.Key.In(sh, programs.Default),
+		record.Key.In(sh, p.Key), changesKey.In(sh, p.Key), directory.Known.In(sh), zones.Key.In(sh), zones.WideKey.In(sh),
+		books.Balances.In(sh), record.Key.In(sh, programs.Default),
 	}
 	for chunk := range slices.Chunk(users, directory.UsersPerScript) {
 		keys, args := directory.WithUsers(sh, own, chunk)
@@ -59,7 +60,8 @@ func (p *program) lookup(ctx context.Context, sh *keyspace.Shard, users []string
 }
 
 func (p *program) parseMember(ctx context.Context, user string, reply []string) (member, error) {
-	zone, err := p.zoneOf(ctx, zones.CodeAt([]byte(reply[4]), 0))
+	code, _ := strconv.ParseUint(reply[4], 10, 16) // "" is 0
+	zone, err := p.zoneOf(ctx, zones.Code(code))
 	m := p.newMember(directory.NoOffset, record.Parse(reply[2]), zone)
 	if m.id, m.known = user, reply[1] == "1"; reply[0] == "" || err != nil {
 		return m, err
@@ -112,10 +114,10 @@ func (s *setup) allMembers(ctx context.Context, sh *keyspace.Shard, now time.Tim
 		return nil, err
 	}
 	changes, unread := s.changesWith(ctx, sh, "")
-	codes, err := sh.DB.Get(ctx, zones.Key.In(sh))
+	codes, err := zones.CodesIn(ctx, sh)
 	members := make([]member, 0, len(records))
 	for offset, r := range records {
-		m := s.newMember(offset, r, zones.At(s.zones, zones.CodeAt(codes, offset)))
+		m := s.newMember(offset, r, zones.At(s.zones, codes.At(offset)))
 		m.changes = changes[offset]
 		members = append(members, m.at(now))
 	}

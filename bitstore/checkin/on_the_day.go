@@ -38,7 +38,7 @@ func (p *program) attemptAt(ctx context.Context, in Checkin, at time.Time) (atte
 const (
 	notTheLatest    = 0
 	dayWasRevoked   = -record.MaxStreak - 1
-	needsSharedKeys = -record.MaxStreak - 2 // it is the user's first check-in, or the shard's first of the day
+	needsSharedKeys = -record.MaxStreak - 2 // it is the user's first check-in or the shard's first of the day, or a wide zone was not expected
 	needsHistory    = -record.MaxStreak - 3
 	needsAdmission  = -record.MaxStreak - 4
 	needsBooks      = -record.MaxStreak - 5

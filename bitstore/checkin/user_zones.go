@@ -80,11 +80,11 @@ func (e *engine) setZones(ctx context.Context, sh *keyspace.Shard, byUser map[st
 	}
 	moved := map[string]zones.Code{} // from where
 	for users := range slices.Chunk(slices.Collect(maps.Keys(byUser)), directory.UsersPerScript) {
-		keys, args := directory.WithUsers(sh, []string{directory.Names.In(sh), directory.Known.In(sh), zones.Key.In(sh)}, users)
+		keys, args := directory.WithUsers(sh, []string{directory.Names.In(sh), directory.Known.In(sh), zones.Key.In(sh), zones.WideKey.In(sh)}, users)
 		codes := make([]zones.Code, len(users))
 		for i, user := range users {
 			codes[i], _ = zones.Section.Get(cfg, byUser[user])
-			args = append(args, codes[i].Text())
+			args = append(args, int(codes[i]))
 		}
 		old, err := sh.DB.Run(ctx, setZonesScript, keys, args...).Int64Slice()
 		if err != nil {

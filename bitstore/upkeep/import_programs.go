@@ -69,19 +69,19 @@ func (im *Import) ReadZones(ctx context.Context, event string) (matter bool, err
 	}
 	byCode := zones.ByCode(c)
 	return true, im.m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		codes, err := sh.DB.Get(ctx, zones.Key.In(sh))
+		codes, err := zones.CodesIn(ctx, sh)
 		if err != nil {
 			return err
 		}
 		var offsets []int
-		for offset := range len(codes) / zones.CodeSize {
-			if zones.At(byCode, zones.CodeAt(codes, offset)) != nil {
+		for offset := range codes.Len() {
+			if zones.At(byCode, codes.At(offset)) != nil {
 				offsets = append(offsets, offset)
 			}
 		}
 		found := make(map[string]*time.Location, len(offsets))
 		im.shards[sh.Number].storedZones = found
-		return directory.EachName(ctx, sh, offsets, func(offset int, id string) { found[id] = byCode[zones.CodeAt(codes, offset)] })
+		return directory.EachName(ctx, sh, offsets, func(offset int, id string) { found[id] = byCode[codes.At(offset)] })
 	})
 }
 

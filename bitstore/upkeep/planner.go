@@ -12,7 +12,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // Plan describes a store that does not exist yet.
@@ -86,7 +85,7 @@ func (p Plan) Estimate() (Estimate, error) {
 		bytes, largest = bytes+common+directory.Allocation(users*record.Size)+ranking.PlannedBytes(users, id, shards), max(largest, users*record.Size)
 	}
 	if p.Participants > 0 {
-		bytes += float64(p.Participants)/float64(shards)*participantBytes + directory.Allocation(users*zones.CodeSize)
+		bytes += float64(p.Participants)/float64(shards)*participantBytes + directory.Allocation(users) // a byte for each user's zone
 	}
 	return Estimate{Bytes: int(bytes) * shards, Shards: shards, DayKey: int(day), LargestKey: int(largest)}, nil
 }

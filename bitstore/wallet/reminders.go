@@ -11,7 +11,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
@@ -107,10 +106,10 @@ func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
 }
 
 func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch watch, records map[int]record.Record) error {
-	codes, err := sh.DB.Get(ctx, zones.Key.In(sh))
+	codes, err := zones.CodesIn(ctx, sh)
 	due, byCode := map[notice]*bitset.Set{}, zones.ByCode(w.catalog.Last())
 	for offset, r := range records {
-		if n, isDue := watch.noticeFor(r, zones.At(byCode, zones.CodeAt(codes, offset))); isDue {
+		if n, isDue := watch.noticeFor(r, zones.At(byCode, codes.At(offset))); isDue {
 			due[n] = cmp.Or(due[n], new(bitset.Set))
 			due[n].Add(offset)
 		}
@@ -151,16 +150,16 @@ func (w *Webhooks) DeliverReminders(ctx context.Context, post Poster) (int, erro
 func (w *Webhooks) reminderMessage(ctx context.Context, sh *keyspace.Shard, f fields) (m Message, isWanted bool, err error) {
 	cfg, now, offset := w.catalog.Last(), w.clock.Now(), f.number("offset")
 	var read func() record.Record
-	var code *redis.StringCmd
+	var code func() zones.Code
 	err = sh.DB.Share(ctx, func(p redis.Pipeliner) {
 		read = record.Queue(ctx, p, sh, f["program"], offset)
-		code = p.GetRange(ctx, zones.Key.In(sh), int64(offset*zones.CodeSize), int64((offset+1)*zones.CodeSize-1))
+		code = zones.QueueCode(ctx, p, sh, offset)
 	})
 	program, deleted := programs.Get(cfg, f["program"])
 	if err != nil || deleted != nil {
 		return m, false, err
 	}
-	r, zone := read(), cmp.Or(zones.At(zones.ByCode(cfg), zones.CodeAt(conn.Bytes(code), 0)), w.clock.Zone)
+	r, zone := read(), cmp.Or(zones.At(zones.ByCode(cfg), code()), w.clock.Zone)
 	n, isDue := newWatch(cfg, program, now, now.Add(-lostFor)).noticeFor(r, zone)
 	id := messageID("streak", f["once"], " ", f["user"])
 	data := Reminder{id, f["user"], program.Key, r.Run, r.DeadlineIn(w.clock.Zone).In(zone), zone.String()}

@@ -48,7 +48,8 @@ func (s *server) setUpFormat2(audience string) {
 		PUT ~/flags/colour {"enabled":true,"percent":0,"variants":[{"key":"a","weight":1,"value":"red"},{"key":"b","weight":2,"value":"blue"}],` +
 		`"rules":[{"percent":100,"conditions":[{"op":"audience","values":["` + audience + `"]}]},{"percent":0,"conditions":[{"attribute":"city","op":"in","values":["Oslo"],"negate":true}]}]}
 		PUT ~/flags/colour/ramp {"rule":2,"steps":[{"percent":60,"hours":999},{"percent":100}],"guardrails":[{"event":"active"}]}`)
-	for n := range 260 { // so that codes need two bytes
+	for n, zone := range append(redistest.Zones(s.t)[:259], "Asia/Singapore") { // so that codes need two bytes
+		check(s.Users.SetZone(ctx, "007", zone))
 		s.mustSend(fmt.Sprintf(`PATCH ~/users/bob {"properties":{"city":"town %d","source":"ad %[1]d"}}`, n))
 	}
 }

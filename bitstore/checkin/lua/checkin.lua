@@ -1,8 +1,8 @@
 -- Checks users in, each on a day after all their others, if that needs no history. Go puts the program's rules in front: see scriptFor.
 -- It makes several calls in one run: see RunMerged. The rest of this comment is about one call.
 -- KEYS: ids, records, rank log, the bitmaps of the check-in day and the active day, totals; unless IS_PLAIN, zones and balances;
---       then perhaps the shared keys; then notes if there is a note, pending audit entries if there is an entry,
---       and messages and their due times if there is a webhook
+--       then perhaps wide zones; after that perhaps the shared keys; then notes if there is a note,
+--       pending audit entries if there is an entry, and messages and their due times if there is a webhook
 -- ARGV: user; facts, in big-endian bytes: token (8), Unix time (4), day (2), first of its month (2), active day (2),
 --       and unless IS_PLAIN the zone's code or ANY_ZONE (2) and the deadline with 0, 1, … freezes (3 each);
 --       with the shared keys: note, audit entry, the record with which a revoked day may be done again or '', '1' if the user may join
@@ -14,13 +14,14 @@
 --#include records
 --#include rank_log
 --#include quick_days
+--#include zones
 local NOT_THE_LATEST, WAS_REVOKED, NEEDS_SHARED_KEYS, NEEDS_HISTORY, NEEDS_ADMISSION, NEEDS_BOOKS, OTHER_ZONE =
   0, -65536, -65537, -65538, -65539, -65540, -70000
 local call, KEYS, ARGV, byte, format = redis.call, KEYS, ARGV, string.byte, string.format
 local QUICK_KEYS, QUICK_ARGS, ANY_ZONE = IS_PLAIN and 6 or 8, 2, 65535
 local calls = tonumber(ARGV[1])
 local keys_each, args_each = #KEYS / calls, (#ARGV - 1) / calls
-local is_default, has_shared_keys = PROGRAM == '', keys_each > QUICK_KEYS
+local is_default, has_wide_zones, has_shared_keys = PROGRAM == '', keys_each > QUICK_KEYS, keys_each > QUICK_KEYS + 1
 
 -- Writing a number is slow, and most calls need the same few. The keys are negative, as the stand-in for Redis
 -- fills a table up to any positive key.
@@ -32,7 +33,7 @@ end
 
 local function check_in(key_at, arg_at)
   local ids, records, rank_log, checkin_bits, active_bits, totals, zones, balances = unpack(KEYS, key_at, key_at + QUICK_KEYS - 1)
-  local user, facts, shared_keys, extras = ARGV[arg_at], ARGV[arg_at + 1], key_at + QUICK_KEYS, arg_at + QUICK_ARGS
+  local user, facts, shared_keys, extras = ARGV[arg_at], ARGV[arg_at + 1], key_at + QUICK_KEYS + 1, arg_at + QUICK_ARGS
   local n1, n2, n3, n4, d1, d2, m1, m2, a1, a2, z1, z2 = byte(facts, 9, 20)
   local now, day, month_start, store_day = ((n1 * 256 + n2) * 256 + n3) * 256 + n4, d1 * 256 + d2, m1 * 256 + m2, a1 * 256 + a2
   local offset = call('HGET', ids, user)
@@ -44,9 +45,8 @@ local function check_in(key_at, arg_at)
   end
   if HAS_AUDIENCE and record_settled == 0 and not (has_shared_keys and ARGV[extras + 3] == '1') then return NEEDS_ADMISSION end
   if not IS_PLAIN and z1 * 256 + z2 ~= ANY_ZONE then
-    local at = offset and offset * 2
-    local high, low = byte(at and call('GETRANGE', zones, format('%d', at), format('%d', at + 1)) or '', 1, 2)
-    local zone = low and high * 256 + low or 0
+    local zone = not offset and 0 or zone_of(zones, has_wide_zones and KEYS[key_at + QUICK_KEYS], offset)
+    if not zone then return NEEDS_SHARED_KEYS end
     if zone ~= z1 * 256 + z2 then return OTHER_ZONE - zone end
   end
   if day == record_last then return -record_run end

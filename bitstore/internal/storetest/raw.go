@@ -58,6 +58,7 @@ func (w *World) KeysWith(text string) (keys []string) {
 // bitsPerUser has the kinds of key that are strings by offset.
 var bitsPerUser = map[string]int{
 	"known": 1, "mark": 1, "audience": 1, "assigned": 1, "online": 1, "seen": 1, "past": 64, "past-year": 16,
+	"zones": 8, "wide-zones": 16,
 }
 
 // Leftovers reads the raw keys, and lists the data that no index names: that of erased users, of events

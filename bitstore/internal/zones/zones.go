@@ -3,43 +3,16 @@ package zones
 
 import (
 	"context"
-	"encoding/binary"
 	"sync"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
-
-// Code stands for a zone. Users without one have 0.
-type Code uint16
-
-// CodeSize is the bytes of a stored code.
-const CodeSize = 2
-
-// Text returns the code as it is stored.
-func (c Code) Text() string { return string(binary.BigEndian.AppendUint16(nil, uint16(c))) }
-
-// CodeAt reads the nth stored code, which is 0 past the end.
-func CodeAt(stored []byte, n int) Code {
-	if len(stored) < (n+1)*CodeSize {
-		return 0
-	}
-	return Code(binary.BigEndian.Uint16(stored[n*CodeSize:]))
-}
 
 // Section has the code of each zone that was ever given. The zone database bounds their number.
 var Section = &config.Section[Code]{Name: "zone", Leased: true, Remembered: true}
-
-// Kinds has the key of users' zones.
-var Kinds keyspace.Kinds
-
-// Key has the codes of a shard, by offset.
-var Key = Kinds.Add(keyspace.Kind{
-	Name: "zones", Type: keyspace.String, Backup: keyspace.BeforeDays, Erase: keyspace.Zero(CodeSize).AtOnce(), Usage: keyspace.CountedAs("Time zones"),
-})
 
 var loaded sync.Map // of locations by name, as loading one reads a file
 

@@ -63,7 +63,7 @@ func (c *Client) Close() error {
 }
 
 // Pipe sends what fill queues in one round trip and returns the first failure; a missing key is none.
-// Commands may be sent twice. A script that Redis has forgotten, and a command whose slot is moving, run after the rest.
+// Commands may be sent twice. Beside a write, a script that Redis has forgotten or a command whose slot is moving runs after the rest.
 func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
 	if err := cmp.Or(c.admit(ctx), c.down()); err != nil {
 		return err
@@ -111,10 +111,7 @@ func (c *Client) exec(caller context.Context, p redis.Pipeliner) {
 			return
 		}
 		if !isReply(err) {
-			// Commands behind a broken connection may carry neither a reply nor an error.
-			for _, cmd := range cmds {
-				cmd.SetErr(err)
-			}
+			failAll(cmds, err)
 			if caller.Err() == nil {
 				c.noteFailure(err)
 			}

@@ -24,7 +24,7 @@ var setZonesScript = scripts.Script("set_zones")
 const zoneChangesKept = 10
 
 // zoneHints remembers which zone a user probably has, so that their check-in takes one round trip. Users share its
-// places, and a wrong hint costs only a second trip. It takes 16 MB, from when the first user has a zone.
+// places, and a wrong hint costs only a trip or two more. It takes 16 MB, from when the first user has a zone.
 type zoneHints struct {
 	once  sync.Once
 	codes []atomic.Uint32

@@ -22,16 +22,17 @@ const FirstWide Code = 255
 var Kinds keyspace.Kinds
 
 var (
-	// Key has a byte for each offset: the code, or [FirstWide] if the code is in [WideKey].
-	// A script reads a single byte without working out a position, which makes a check-in quicker.
-	Key = addKey("zones", 1)
-	// WideKey has two bytes for each offset. They count only where [Key] says so.
-	WideKey = addKey("wide-zones", 2)
+	// Key has a byte for each offset, as a script reads that without working out a position. It is the code, or [FirstWide]
+	// if the code is in [WideKey]. Package props marks that with 0, but then a user without a zone would need both keys.
+	Key = addKey("zones", 1, keyspace.BeforeDays)
+	// WideKey has two bytes for each offset, which count only where [Key] says so. It is copied after that key,
+	// so a backup has a user's old zone or their new one.
+	WideKey = addKey("wide-zones", 2, keyspace.WithDays)
 )
 
-func addKey(name string, bytesPerUser int) *keyspace.Kind {
+func addKey(name string, bytesPerUser int, backup keyspace.Stage) *keyspace.Kind {
 	return Kinds.Add(keyspace.Kind{
-		Name: name, Type: keyspace.String, Backup: keyspace.BeforeDays, Erase: keyspace.Zero(bytesPerUser).AtOnce(), Usage: keyspace.CountedAs("Time zones"),
+		Name: name, Type: keyspace.String, Backup: backup, Erase: keyspace.Zero(bytesPerUser).AtOnce(), Usage: keyspace.CountedAs("Time zones"),
 	})
 }
 
@@ -71,7 +72,7 @@ func (c Codes) At(offset int) Code {
 		return 0
 	case Code(c.narrow[offset]) < FirstWide:
 		return Code(c.narrow[offset])
-	case 2*offset+1 >= len(c.wide): // from a backup that was taken under writes
+	case 2*offset+1 >= len(c.wide): // the key is damaged
 		return 0
 	}
 	return Code(binary.BigEndian.Uint16(c.wide[2*offset:]))

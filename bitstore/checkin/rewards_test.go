@@ -7,7 +7,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
-	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 func TestAMakeupJoinsTwoRuns(t *testing.T) {
@@ -95,16 +94,9 @@ func TestARevocationOutlastsImportsAndRepairs(t *testing.T) {
 	Same(t, "streaks", w.Streaks("a"), [2]int{2, 2})
 }
 
-// worldBehindAProxy has one shard, so that any user's check-in opens the day for all.
-func worldBehindAProxy(t *testing.T) (*World, *redistest.Proxy) {
-	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
-	clock := redistest.NewClock("2026-01-05T09:00:00Z")
-	return &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: proxy.URL(), Now: clock.Now, Shards: 1})}, proxy
-}
-
 // The driver sends a script again when its reply is lost. The caller must get the first run's answer.
 func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
-	w, proxy := worldBehindAProxy(t)
+	_, w, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1/hook"))
 	w.CheckIn("loads the scripts")
 	w.MakeUp("loads the scripts", "2026-01-04")
@@ -120,7 +112,7 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 }
 
 func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
-	w, proxy := worldBehindAProxy(t)
+	_, w, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Must(w.Programs.Update(ctx, "checkin", func(p *checkin.Program, _ bool) error {
 		p.MaxFreezes, p.Milestones = 3, []checkin.Milestone{{Days: 2, Freezes: 2, Repeat: true}}
 		return nil
@@ -128,7 +120,7 @@ func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
 	w.CheckIn("a")
 	for i, freezes := range []int{2, 0, 1, 0, 0} { // there is room for three
 		w.NextDay()
-		w.CheckIn("b") // opens the day, so that the reply which is lost is that of the write
+		w.CheckIn("b") // opens the day in the only shard, so that the reply which is lost is that of the write
 		proxy.LoseNextReplyTo(":rank-log")
 		Same(t, "the receipt", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-06") + bitstore.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
 	}

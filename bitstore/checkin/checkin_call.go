@@ -22,6 +22,7 @@ type dayKeys struct {
 	day, activeDay civil.Day
 	quick          []string // what most check-ins need, after the user's ID map
 	zoned          []string // what follows those unless the check-in is plain
+	wideZones      string   // what follows those if the zone is wide, or the shared keys are sent
 	shared         []string // what lua/lib/shared_keys.lua names
 }
 
@@ -32,7 +33,7 @@ func (p *program) keysOn(sh *keyspace.Shard, day, activeDay civil.Day) *dayKeys 
 		return last
 	}
 	keys := &dayKeys{
-		day: day, activeDay: activeDay,
+		day: day, activeDay: activeDay, wideZones: zones.WideKey.In(sh),
 		quick:  []string{record.Key.In(sh, p.Key), ranking.Log.In(sh, p.Key), p.series.QuickKey(sh, day), events.ActiveSeries.QuickKey(sh, activeDay), books.Totals.In(sh)},
 		zoned:  []string{zones.Key.In(sh), books.Balances.In(sh)},
 		shared: slices.Concat([]string{directory.Names.In(sh), directory.Known.In(sh)}, p.series.DayKeys(sh, day), events.ActiveSeries.DayKeys(sh, activeDay)),
@@ -68,7 +69,7 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 	}
 	needsAll := a.needsAll || extraKeys != nil
 	if needsAll || !a.zoneIsSure && zoned.code >= zones.FirstWide {
-		keys = append(keys, zones.WideKey.In(sh))
+		keys = append(keys, day.wideZones)
 	}
 	if needsAll {
 		keys, args = slices.Concat(keys, day.shared, extraKeys), append(args, note, entry, a.unlocked, a.admitted)

@@ -668,7 +668,7 @@ func Planner(plan bitstore.Plan, e bitstore.Estimate) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.QueryForm("fields tight", ui.ShellOf(ctx).URL.Path).Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.QueryForm("fields", ui.ShellOf(ctx).URL.Path).Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

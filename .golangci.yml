@@ -81,8 +81,6 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: internal/released/.*_names_test\.go # they spell out every type on purpose
-        text: newDeref|QF1011
       - path: ^(views|handlers/internal/site)/ # these names are exported only to the other subjects
         text: "^exported: .* should have comment"
       - path: bitstore/.*_test\.go # they import storetest's helpers so

@@ -36,9 +36,16 @@ func commandLines(app *kong.Application) (lines []string) {
 	return lines
 }
 
-// The file was written by commit 4bca8bb. Never write it again.
+// Each file was written by the commit that it names. Never write one again.
 func TestReleasedCommandsFlagsAndVariablesRemain(t *testing.T) {
-	text, err := os.ReadFile("testdata/released-commands.txt")
+	t.Parallel()
+	for _, commit := range []string{"4bca8bb", "45a1902"} {
+		t.Run(commit, func(t *testing.T) { compareCommands(t, "testdata/commands-"+commit+".txt") })
+	}
+}
+
+func compareCommands(t *testing.T, file string) {
+	text, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -22,7 +22,12 @@ var ctx = context.Background()
 // fixture is a folder of what one release wrote.
 type fixture string
 
-const format1, format2 fixture = "testdata/format1", "testdata/format2"
+const (
+	format1 fixture = "testdata/format1"
+	format2 fixture = "testdata/format2"
+	// format2Upgrading is the store of format1, half way through its upgrade. It has no spool.
+	format2Upgrading fixture = "testdata/format2-upgrading"
+)
 
 func eachFormat(t *testing.T, test func(*testing.T, fixture)) {
 	redistest.Slow(t) // an upgrade waits for some seconds
@@ -43,17 +48,10 @@ func readLines[T any](f fixture, name string) (values []T) {
 		check(json.Unmarshal(line, &value))
 		values = append(values, value)
 	}
-	return values
-}
-
-func writeLines[T any](f fixture, name string, values []T) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	for _, value := range values {
-		check(encoder.Encode(value))
+	if len(values) == 0 {
+		panic(f.path(name) + " is empty")
 	}
-	check(os.WriteFile(f.path(name), text.Bytes(), 0o600))
+	return values
 }
 
 func must[T any](value T, err error) T {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/redis/go-redis/v9"
 
@@ -30,13 +29,6 @@ type rawKey struct {
 type binary string
 
 const base64Mark = "base64:"
-
-func (b binary) MarshalText() ([]byte, error) {
-	if utf8.ValidString(string(b)) && !strings.HasPrefix(string(b), base64Mark) {
-		return []byte(b), nil
-	}
-	return base64.StdEncoding.AppendEncode([]byte(base64Mark), []byte(b)), nil
-}
 
 func (b *binary) UnmarshalText(text []byte) (err error) {
 	if encoded, isEncoded := strings.CutPrefix(string(text), base64Mark); isEncoded {

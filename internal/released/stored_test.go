@@ -7,12 +7,14 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -156,7 +158,27 @@ func TestReleasedKeysSurviveABackup(t *testing.T) {
 }
 
 func TestAReleasedBackupIsRestored(t *testing.T) {
-	format2.isAnsweredAfterRestoring(t, must(os.ReadFile(format2.path("backup"))))
+	for _, f := range []fixture{format2, format2Upgrading} {
+		f.isAnsweredAfterRestoring(t, must(os.ReadFile(f.path("backup"))))
+	}
+}
+
+func TestAHalfUpgradedStoreGivesTheReleasedAnswers(t *testing.T) {
+	t.Parallel()
+	o := emptyStore()
+	writeKeys(t, o, readLines[rawKey](format2Upgrading, "keys.jsonl"))
+	s := newServer(t, o, t.TempDir())
+	format2Upgrading.isAnsweredBy(s, "reads.jsonl")
+	s.passesCheck()
+
+	s.clock.Advance(time.Minute) // until the lease of the interrupted job has run out
+	check(s.Maintenance.Pack(ctx))
+	s.clock.Set(frozenAt)
+	if upgrade := must(s.Maintenance.Health(ctx)).Upgrade; upgrade != nil {
+		t.Errorf("after packing, the upgrade is %+v", upgrade)
+	}
+	format2Upgrading.isAnsweredBy(s, "reads.jsonl")
+	s.passesCheck()
 }
 
 func (f fixture) isAnsweredAfterRestoring(t *testing.T, backup []byte) {
@@ -165,10 +187,25 @@ func (f fixture) isAnsweredAfterRestoring(t *testing.T, backup []byte) {
 	check(bitstore.Restore(ctx, o, bytes.NewReader(backup), int64(len(backup))))
 	s := newServer(t, o, t.TempDir())
 	for _, want := range readLines[exchange](f, "reads.jsonl") {
-		// A backup leaves out presence and the webhook's last failure, and a restore adds to the audit log.
-		if !slices.ContainsFunc([]string{"presence", "online", "webhook", "audit"}, func(word string) bool { return strings.Contains(want.Request, word) }) {
+		// A backup leaves out presence, drops and the webhook's last failure, and a restore adds to the audit log.
+		if !slices.ContainsFunc([]string{"presence", "online", "drops", "webhook", "audit"}, func(word string) bool { return strings.Contains(want.Request, word) }) {
 			s.compare(s.send(want.Request, want.Key), want)
 		}
 	}
 	s.passesCheck()
+}
+
+// deliverReminders returns what the queue holds, as JSON.
+func (s *server) deliverReminders() (messages []string) {
+	s.clock.Advance(time.Minute)
+	var mu sync.Mutex
+	for more := 1; more > 0; {
+		more = must(s.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ bitstore.Webhook, m wallet.Message) error {
+			mu.Lock()
+			defer mu.Unlock()
+			messages = append(messages, m.Type+" "+string(m.Data))
+			return nil
+		}))
+	}
+	return slices.Sorted(slices.Values(messages))
 }

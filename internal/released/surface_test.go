@@ -3,7 +3,6 @@ package released_test
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,16 +108,6 @@ func (f surface) addFields(name string, s schema, isInput bool, within []string)
 }
 
 const requiredSuffix = " (required)"
-
-func (f surface) lines() (lines []string) {
-	for _, name := range slices.Sorted(maps.Keys(f.offered)) {
-		if f.required[name] {
-			name += requiredSuffix
-		}
-		lines = append(lines, name)
-	}
-	return lines
-}
 
 // breaks lists what a program written against the released lines would stumble on.
 func (f surface) breaks(released []string) (faults []string) {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestBitOrderIsRediss(t *testing.T) {
+	t.Parallel()
 	client := redistest.Client(t, redistest.Options().URL)
 	offsets := rand.New(rand.NewPCG(1, 2)).Perm(299)[:60]
 	slices.Sort(offsets)

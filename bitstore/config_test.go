@@ -21,6 +21,7 @@ func addFlags(w *World, flags int) {
 }
 
 func TestAServerLoadsOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
 	w, other, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	addFlags(w, 50)
 	remembered := 0
@@ -41,6 +42,7 @@ func TestAServerLoadsOnlyWhatChanged(t *testing.T) {
 }
 
 func TestAServerLoadsEverythingWhenItCannotTellWhatChanged(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	follower := w.SecondServer()
 	w.SaveFlag("first", bitstore.FlagSettings{})

@@ -12,6 +12,7 @@ import (
 )
 
 func TestARunningServerStopsWritingToANewerFormat(t *testing.T) {
+	t.Parallel()
 	for name, newVersion := range map[string]bool{"the config's version changes too": true, "only the format changes": false} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")

@@ -16,6 +16,7 @@ import (
 )
 
 func TestWritesThroughAScriptFlush(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	server := redistest.Start(t)
 	Same(t, "failures", writeThrough(t, server.URL(), func(*traffic) {
@@ -24,6 +25,7 @@ func TestWritesThroughAScriptFlush(t *testing.T) {
 }
 
 func TestWritesThroughAKilledAHungAndAFullRedis(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	server := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
 	maxMemory := func(bytes string) func() {
@@ -45,6 +47,7 @@ func TestWritesThroughAKilledAHungAndAFullRedis(t *testing.T) {
 }
 
 func TestWritesWhoseRepliesAreLost(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	writeThrough(t, proxy.URL(), func(*traffic) {
@@ -77,6 +80,7 @@ func moveKeys(source redis.UniversalClient, slot int, host, port string) int {
 }
 
 func TestWritesThroughAResharding(t *testing.T) {
+	t.Parallel()
 	cluster := redistest.StartCluster(t)
 	var nodes []redis.UniversalClient
 	for _, node := range cluster.Nodes {
@@ -103,6 +107,7 @@ func TestWritesThroughAResharding(t *testing.T) {
 }
 
 func TestWritesThroughASentinelFailover(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	master := redistest.Start(t, "--repl-diskless-sync-delay", "0")
 	host, port, _ := net.SplitHostPort(master.Addr)

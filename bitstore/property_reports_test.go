@@ -156,6 +156,7 @@ func (m *machine) compareStickiness(t *rapid.T) {
 }
 
 func TestReportsAgreeWithTheModel(t *testing.T) {
+	t.Parallel()
 	ids := make([]string, 40)
 	for i := range ids {
 		ids[i] = fmt.Sprint("u", i)

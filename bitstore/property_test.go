@@ -3,6 +3,7 @@ package bitstore_test
 import (
 	"flag"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,6 +16,11 @@ import (
 // checkProperty runs a property from a fixed seed, unless -rapid.seed or -rapid.checks say otherwise.
 func checkProperty(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
+	setRapidDefaults()
+	rapid.Check(t, property)
+}
+
+var setRapidDefaults = sync.OnceFunc(func() {
 	defaults := map[string]string{"rapid.seed": "20260101", "rapid.checks": "25", "rapid.steps": "90", "rapid.nofailfile": "true"}
 	if testing.Short() {
 		defaults["rapid.checks"] = "4"
@@ -23,8 +29,7 @@ func checkProperty(t *testing.T, property func(*rapid.T)) {
 	for name, value := range defaults {
 		Check(flag.Set(name, value))
 	}
-	rapid.Check(t, property)
-}
+})
 
 // machine applies each random step to both a store and the model.
 type machine struct {
@@ -205,6 +210,7 @@ func (m *machine) compareCheckins(t *rapid.T) {
 }
 
 func TestCheckinsAgreeWithTheModel(t *testing.T) {
+	t.Parallel()
 	checkProperty(t, func(t *rapid.T) {
 		m := newMachine(t, "7", "007", "张三 {x}")
 		steps := m.writes()
@@ -215,6 +221,7 @@ func TestCheckinsAgreeWithTheModel(t *testing.T) {
 }
 
 func TestStreaksOutliveTheirBits(t *testing.T) {
+	t.Parallel()
 	checkProperty(t, func(t *rapid.T) {
 		m := newMachine(t, "a", "b", "c")
 		m.limitHistory(45)

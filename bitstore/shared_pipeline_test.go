@@ -25,6 +25,7 @@ func dial(t *testing.T, url string) *conn.Client {
 }
 
 func TestAPanicInASharedPipelineFailsOnlyItsCaller(t *testing.T) {
+	t.Parallel()
 	o := redistest.Options()
 	if strings.HasPrefix(o.URL, "redis+cluster") {
 		t.Skip("on a Cluster each caller fills its own pipeline")
@@ -68,6 +69,7 @@ func largestRun(t *testing.T, db *conn.Client) (largest int) {
 }
 
 func TestCallsAreMergedUnlessRedisChecksSlots(t *testing.T) {
+	t.Parallel()
 	Same(t, "the largest run", largestRun(t, dial(t, redistest.Start(t).URL())), 16)
 
 	node := redistest.Start(t, "--cluster-enabled", "yes", "--cluster-port", redistest.FreePort())
@@ -78,6 +80,7 @@ func TestCallsAreMergedUnlessRedisChecksSlots(t *testing.T) {
 }
 
 func TestAStalledPipelineDoesNotHoldUpLaterCallers(t *testing.T) {
+	t.Parallel()
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	db := dial(t, proxy.URL())
 	echo := func(text string) error {
@@ -87,6 +90,7 @@ func TestAStalledPipelineDoesNotHoldUpLaterCallers(t *testing.T) {
 }
 
 func TestAFailingCheckinFailsAlone(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
 	const users = 200
 	shardOf := func(n int) uint32 { return murmur3.SeedStringSum32(1, fmt.Sprint("u", n)) % uint32(w.Options.Shards) }
@@ -111,6 +115,7 @@ func TestAFailingCheckinFailsAlone(t *testing.T) {
 }
 
 func TestCheckinsAtOneMomentKeepTheirOwnDetails(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-20T20:00:00Z")
 	const users = 120
 	zoneOf := func(n int) string { return []string{"", "", "America/New_York"}[n%3] }

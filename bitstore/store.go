@@ -39,6 +39,8 @@ type Options struct {
 	CacheBytes int
 	// AdminToken, when set, is an API key with every scope. It needs 16 characters or more.
 	AdminToken string
+	// PasswordCost is bcrypt's cost for the passwords of staff. The default is 10, and only tests should lower it.
+	PasswordCost int
 	// CreateOnImport leaves a store that does not exist uncreated until an import is committed, an audience
 	// is saved or Marks.SetAll is called, so that a dry run fixes no time zone. Make no other write before that.
 	CreateOnImport bool

@@ -10,6 +10,7 @@ import (
 )
 
 func TestAStoreKeepsItsIdentity(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "Asia/Shanghai", "2026-01-05T09:00:00Z")
 	reopen := func(change func(*bitstore.Options)) error {
 		o := w.Options
@@ -28,6 +29,7 @@ func TestAStoreKeepsItsIdentity(t *testing.T) {
 }
 
 func TestAStoreOpenedForReadingRefusesWrites(t *testing.T) {
+	t.Parallel()
 	w := Furnished(t)
 	before := w.Dump()
 	w.Options.ReadOnly = true
@@ -41,12 +43,14 @@ func TestAStoreOpenedForReadingRefusesWrites(t *testing.T) {
 }
 
 func TestABadURLDoesNotShowItsPassword(t *testing.T) {
+	t.Parallel()
 	_, err := bitstore.Open(ctx, bitstore.Options{URL: "redis://:hunter2@127.0.0.1:port"})
 	Refused(t, err, bitstore.Invalid, "Redis URL")
 	Same(t, "shows the password", strings.Contains(err.Error(), "hunter2"), false)
 }
 
 func TestALargeIDCostsKilobytes(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	store := redistest.Open(t, bitstore.Options{URL: server.URL()})
 	Must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "739480532"}))

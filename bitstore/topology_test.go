@@ -19,6 +19,7 @@ import (
 
 // While a slot moves, a script that removes a key may not touch it again: it would fail there, half done.
 func TestKeysGrowAndAreRewrittenInAMovingSlot(t *testing.T) {
+	t.Parallel()
 	cluster, clock := redistest.StartCluster(t), redistest.NewClock("2026-01-05T09:00:00Z")
 	w := &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: cluster.URL(), Prefix: "p", Shards: 1, Now: clock.Now})}
 	// A script runs in a moving slot only if all its keys exist.
@@ -47,6 +48,7 @@ func TestKeysGrowAndAreRewrittenInAMovingSlot(t *testing.T) {
 }
 
 func TestTLSAndAnACLUser(t *testing.T) {
+	t.Parallel()
 	https := httptest.NewTLSServer(nil) // for its certificate, which is valid for 127.0.0.1
 	https.Close()
 	file, key := filepath.Join(t.TempDir(), "redis.pem"), Must(x509.MarshalPKCS8PrivateKey(https.TLS.Certificates[0].PrivateKey))

@@ -72,7 +72,7 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	rules := &selector.Engine{Ops: declared.Ops, InUse: declared.InUse, Catalog: cat, Days: days, Values: props.NewDictionary(space.Meta)}
 
 	s := &Store{Users: &Users{}, Drops: drops.New(space.Meta, clock), catalog: cat}
-	s.Accounts, s.Sessions, s.Forms, s.APIKeys, s.Audit = access.New(space.Meta, cat, log, o.AdminToken)
+	s.Accounts, s.Sessions, s.Forms, s.APIKeys, s.Audit = access.New(space.Meta, cat, log, o.AdminToken, o.PasswordCost)
 	s.Tokens = access.NewTokens(space, s.APIKeys)
 	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log, s.Drops, func(ctx context.Context, batch []Event, arrived time.Time) error {
 		return checkin.Listener(s.Checkins)(ctx, batch, arrived)

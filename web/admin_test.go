@@ -25,6 +25,7 @@ func (p *page) settled() *page {
 }
 
 func TestUploadingAFile(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(bitstore.Admin)
 	body, kind := multipartForm("user,date\n<b>,03/04/2025\nbob,soon\n")
@@ -41,6 +42,7 @@ func TestUploadingAFile(t *testing.T) {
 }
 
 func TestLimitingHistory(t *testing.T) {
+	t.Parallel()
 	redistest.NeedReal(t)
 	s := newSite(t)
 	s.load("active", "a 2025-06-01 2026-01-14")
@@ -67,6 +69,7 @@ func TestLimitingHistory(t *testing.T) {
 }
 
 func TestMetricsNameRoutesAndNotUsers(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.call("POST users/secret-id/checkins", "")
 	s.call("GET secret-id", "")
@@ -79,6 +82,7 @@ func TestMetricsNameRoutesAndNotUsers(t *testing.T) {
 }
 
 func TestBehindAProxy(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	for proxy, want := range map[string]string{"127.0.0.0/8": "198.51.100.2", "192.0.2.0/24": "127.0.0.1"} {
 		s.serve(web.Config{Config: handlers.Config{Store: s.Store}, TrustedProxies: []netip.Prefix{netip.MustParsePrefix(proxy)}})
@@ -95,6 +99,7 @@ func TestBehindAProxy(t *testing.T) {
 }
 
 func TestUploadingAFileWithoutAHeader(t *testing.T) {
+	t.Parallel()
 	body, kind := multipartForm("x,7.0,1767600000\nx,NULL,1767600000\n")
 	newSite(t).staff(bitstore.Admin).send(http.MethodPost, "/import", body, "Content-Type", kind).settled().shows("has no header", "“User column”").
 		press("Preview again", "no_header", "true", "user_column", "2", "time_column", "3").settled().shows("missing value", "“Exact IDs”").
@@ -103,6 +108,7 @@ func TestUploadingAFileWithoutAHeader(t *testing.T) {
 }
 
 func TestAnUploadThatFillsRedisSaysHowToFinish(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	admin := newSiteOn(t, bitstore.Options{URL: server.URL()}).staff(bitstore.Admin)
 	limit := func(bytes string) { check(redistest.Client(t, server.URL()).ConfigSet(ctx, "maxmemory", bytes).Err()) }

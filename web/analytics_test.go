@@ -14,6 +14,7 @@ import (
 )
 
 func TestPropertiesComeByEveryWay(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PATCH users/ada", `{"timezone":"Asia/Tokyo","properties":{"country":"US"}}`, 422, `{"code":"property_not_found"}`)
 	s.expect("GET users/ada", "", 404, "")
@@ -47,6 +48,7 @@ func TestPropertiesComeByEveryWay(t *testing.T) {
 }
 
 func TestFunnelsPassiveEventsAndGroups(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PATCH events/push", `{"passive":true}`, 200, `{"name":"push","passive":true}`)
 	s.expect("POST events", `{"events":[{"user":"sleeper","event":"push"}]}`, 200, "")
@@ -82,6 +84,7 @@ func TestFunnelsPassiveEventsAndGroups(t *testing.T) {
 }
 
 func TestTheDemoHasADriverAndADipToFind(t *testing.T) {
+	t.Parallel()
 	b := onSample(t, bitstore.Viewer)
 	b.sees("get through all steps") // a pinned view
 	b.sees("Users by day, by platform")
@@ -93,6 +96,7 @@ func TestTheDemoHasADriverAndADipToFind(t *testing.T) {
 }
 
 func TestAChannelsAddressStaysSecret(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	received := make(chan error, 1)
 	var secret string

@@ -15,6 +15,7 @@ import (
 )
 
 func TestCheckinAPI(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.refuses("GET users/7", "", 404, "never been seen")
 	s.expect("GET leaderboards/current", "", 200, `{"entries":[]}`)
@@ -37,6 +38,7 @@ func TestCheckinAPI(t *testing.T) {
 }
 
 func TestSimultaneousCheckinsThroughTwoServers(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	servers, statuses := []*site{s, s.another()}, make([]int, 20)
 	var wg sync.WaitGroup
@@ -50,6 +52,7 @@ func TestSimultaneousCheckinsThroughTwoServers(t *testing.T) {
 }
 
 func TestSettingsApplyOnEveryServerAtOnce(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	other := s.another()
 	other.expect("POST users/a/checkins", "", 201, `{"points":10}`)
@@ -59,6 +62,7 @@ func TestSettingsApplyOnEveryServerAtOnce(t *testing.T) {
 }
 
 func TestReportsAPI(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("POST events", `{"events":[{"user":10204510554222024,"event":"Order Completed","time":"2026-01-12T23:30:00-05:00"},
 		{"user":"10204510554222024"},{"user":"b","event":"签到","time":"2026-01-13T10:00:00Z"}]}`, 200, `{"accepted":3}`)
@@ -88,6 +92,7 @@ func TestReportsAPI(t *testing.T) {
 }
 
 func TestMarksAndPresenceAPI(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("GET users/7/marks", "", 200, `{"marks":[]}`)
 	s.expect("PUT users/7/marks/gift", "", 201, `{"first":true}`)
@@ -102,6 +107,7 @@ func TestMarksAndPresenceAPI(t *testing.T) {
 }
 
 func TestFlagsAPI(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	created := s.expect("PUT flags/New_home.v2", `{"enabled":true,"percent":10,"allow":[7]}`, 201,
 		`{"key":"New_home.v2","enabled":true,"percent":10,"allow":["7"],"deny":[],"revision":1}`)
@@ -115,6 +121,7 @@ func TestFlagsAPI(t *testing.T) {
 var awkwardIDs = []string{"a/b", "a b", "50%", "a%2Fb", "{x}", "张三", "=1+1", "<b>", "..", "a+b?c#d", `"'</script>`}
 
 func TestAwkwardIDsStayText(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	viewer := s.staff(bitstore.Viewer)
 	for _, id := range awkwardIDs {
@@ -129,6 +136,7 @@ func TestAwkwardIDsStayText(t *testing.T) {
 }
 
 func TestBadRequestsNameTheCauseAndWriteNothing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	tooMany := `{"events":[` + strings.Repeat(`{"user":"a"},`, 10000) + `{"user":"a"}]}`
 	for _, c := range []struct {
@@ -167,6 +175,7 @@ func TestBadRequestsNameTheCauseAndWriteNothing(t *testing.T) {
 }
 
 func TestOpenAPIDescribesTheRoutes(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("GET openapi.json", "", 200, `{"openapi":"3.1.0","paths":{"/api/v1/users/{id}/checkins":{"post":{
 		"security":[{"key":["checkins"]},{"token":[]}],"parameters":[{"name":"id"}],"responses":{"200":{},"201":{}}}}}}`)

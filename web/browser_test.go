@@ -46,15 +46,33 @@ func findChromium() (path string, err error) {
 	return path, err
 }
 
+// stopChromium does nothing until a test has started it.
+var stopChromium = func() {}
+
+// All tests share one Chromium.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	path, err := findChromium()
+	if err != nil {
+		return nil, err
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1360, 900),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		// Chromium would otherwise spend much time on its own windows.
+		chromedp.DisableGPU, chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"))
+	allocator, stop := chromedp.NewExecAllocator(ctx, options...)
+	stopChromium = stop
+	firstTab, _ := chromedp.NewContext(allocator)
+	check(chromedp.Do(firstTab))
+	return firstTab, nil
+})
+
+// newBrowser opens a window with its own cookies and history.
 func newBrowser(s *site) *browser {
 	redistest.Slow(s.t)
-	path, err := findChromium()
+	shared, err := chromium()
 	redistest.Need(s.t, "Chromium", err)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1360, 900),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
-	limited, stopLimit := context.WithTimeout(ctx, 8*time.Minute)
-	allocator, stopChromium := chromedp.NewExecAllocator(limited, options...)
-	tab, closeTab := chromedp.NewContext(allocator)
+	limited, stopLimit := context.WithTimeout(shared, 8*time.Minute)
+	tab, closeTab := chromedp.NewContext(limited, chromedp.WithNewBrowserContext())
 	b := &browser{t: s.t, ctx: tab, site: s}
 	b.do(chromedp.Navigate("about:blank"))
 
@@ -69,7 +87,6 @@ func newBrowser(s *site) *browser {
 	})
 	s.t.Cleanup(func() {
 		closeTab()
-		stopChromium()
 		stopLimit()
 		watching.Wait()
 	})
@@ -78,7 +95,7 @@ func newBrowser(s *site) *browser {
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	check(chromedp.Do(b.ctx)) // starts the browser, which must outlive the steps' deadline
+	check(chromedp.Do(b.ctx)) // opens the tab, which must outlive the steps' deadline
 	patient, cancel := context.WithTimeout(b.ctx, time.Minute)
 	defer cancel()
 	if err := chromedp.Do(patient, steps...); err != nil {
@@ -170,10 +187,23 @@ func (b *browser) screenshot(name string) {
 	}
 }
 
-// barriers returns what axe-core finds serious or critical on the page.
-func (b *browser) barriers(axe string) []string {
-	evaluate[bool](b, axe+";true")
-	return evaluate[[]string](b, `axe.run().then(({ violations }) => violations
-		.filter(({ impact }) => impact === "serious" || impact === "critical")
-		.map(({ id, nodes }) => id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary))`)
+var readAxe = sync.OnceValues(func() ([]byte, error) { return os.ReadFile(os.Getenv("PUNCHCARD_AXE")) })
+
+// checkAccessible fails the test for what axe-core finds serious or critical on the page.
+func (b *browser) checkAccessible(name string) {
+	b.t.Run(name+" is accessible", func(t *testing.T) {
+		axe, err := readAxe()
+		redistest.Need(t, "axe-core (PUNCHCARD_AXE)", err)
+		page := &browser{t: t, ctx: b.ctx}
+		if !evaluate[bool](page, `"axe" in window`) {
+			evaluate[bool](page, string(axe)+";true")
+		}
+		same(t, "barriers", evaluate[[]string](page, findBarriers), []string{})
+	})
 }
+
+// The rules of a lesser impact are not run.
+const findBarriers = `axe.run({
+	resultTypes: ["violations"],
+	rules: Object.fromEntries(axe._audit.rules.filter(({ impact }) => impact === "minor" || impact === "moderate").map(({ id }) => [id, { enabled: false }])),
+}).then(({ violations }) => violations.map(({ id, nodes }) => id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary))`

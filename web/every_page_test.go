@@ -2,14 +2,12 @@ package web_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
-	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
@@ -59,16 +57,34 @@ type look struct {
 // Any two of a language, a colour scheme and a width meet in one of these.
 var looks = []look{{"en", "light", 1280}, {"en", "dark", 390}, {"zh-CN", "dark", 1280}, {"zh-CN", "light", 390}}
 
-// eachLook opens pages in both languages, light and dark, on a laptop and on a phone.
-func (b *browser) eachLook(pages []dashboardPage, visit func(name string, p dashboardPage)) {
-	for _, l := range looks {
-		check(b.site.Accounts.SetLanguage(ctx, "mei", l.language))
-		b.look(l.width, l.scheme)
-		for _, p := range pages {
-			b.open(p.path)
-			evaluate[bool](b, `new Promise(function settle(done) { document.querySelector(".htmx-request, .htmx-settling") ? setTimeout(settle, 20, done) : done(true) })`)
-			visit(fmt.Sprint(p.name, "-", l.language, "-", l.scheme, "-", l.width), p)
-		}
+// The looks of each language.
+var lookPairs = [][2]look{{looks[0], looks[1]}, {looks[2], looks[3]}}
+
+func (l look) String() string { return fmt.Sprint(l.language, "-", l.scheme, "-", l.width) }
+
+// settled waits for htmx, and for the frames in which charts follow a change of the window.
+const settled = `new Promise(function settle(done) {
+	if (document.querySelector(".htmx-request, .htmx-settling")) setTimeout(settle, 20, done);
+	else requestAnimationFrame(() => requestAnimationFrame(() => done(true)));
+})`
+
+// walk visits each page in two looks of one language. It loads the page in one, and then changes the window to the other.
+func (b *browser) walk(pair [2]look, pages []dashboardPage, visit func(name string, p dashboardPage)) {
+	check(b.site.Accounts.SetLanguage(ctx, "mei", pair[0].language))
+	visitIn := func(l look, p dashboardPage) {
+		evaluate[bool](b, settled)
+		name := p.name + "-" + l.String()
+		b.screenshot(name)
+		visit(name, p)
+	}
+	current, other := pair[0], pair[1]
+	b.look(current.width, current.scheme)
+	for _, p := range pages {
+		b.open(p.path)
+		visitIn(current, p)
+		current, other = other, current
+		b.look(current.width, current.scheme)
+		visitIn(current, p)
 	}
 }
 
@@ -76,20 +92,31 @@ func (b *browser) overflows() bool {
 	return evaluate[bool](b, "document.documentElement.scrollWidth > innerWidth")
 }
 
-func TestEveryPageDrawsAndFits(t *testing.T) {
+func TestEveryPageDrawsFitsAndIsAccessible(t *testing.T) {
+	t.Parallel()
+	for _, pair := range lookPairs {
+		t.Run(pair[0].language, func(t *testing.T) {
+			t.Parallel()
+			walkTheSample(t, pair)
+		})
+	}
+}
+
+func walkTheSample(t *testing.T, pair [2]look) {
 	b := onSample(t, bitstore.Admin)
-	b.eachLook(everyPage(b.site), func(name string, p dashboardPage) {
-		b.screenshot(name)
+	b.walk(pair, everyPage(b.site), func(name string, p dashboardPage) {
 		same(t, name+": charts drawn", b.chartsDrawn(), p.charts)
 		same(t, name+" overflows", b.overflows(), false)
 		same(t, name+": buttons off the screen", evaluate[[]string](b,
 			`[...document.querySelectorAll("button")].filter((b) => b.getBoundingClientRect().right > innerWidth).map((b) => b.innerText)`), []string{})
 		same(t, name+": buttons alone on a line", evaluate[[]string](b, `[...document.querySelectorAll(".fields > .field + button")]
 			.filter((b) => innerWidth > 800 && b.offsetLeft <= b.previousElementSibling.offsetLeft).map((b) => b.innerText)`), []string{})
+		b.checkAccessible(name)
 	})
 }
 
 func TestEveryPageOfAnEmptyStore(t *testing.T) {
+	t.Parallel()
 	b := newBrowser(newSite(t))
 	b.open("/setup?token=" + setupToken)
 	b.screenshot("setup")
@@ -105,15 +132,12 @@ func TestEveryPageOfAnEmptyStore(t *testing.T) {
 			}
 		}
 	}
-	b.eachLook(pages, func(name string, _ dashboardPage) {
-		b.screenshot(name)
-		same(t, name+" overflows or shows an error", b.overflows() || evaluate[bool](b, `!!document.querySelector("[role=alert]")`), false)
-	})
-}
-
-func TestEveryPageIsAccessible(t *testing.T) {
-	axe, err := os.ReadFile(os.Getenv("PUNCHCARD_AXE"))
-	redistest.Need(t, "axe-core (PUNCHCARD_AXE)", err)
-	b := onSample(t, bitstore.Admin)
-	b.eachLook(everyPage(b.site), func(name string, _ dashboardPage) { same(t, name, b.barriers(string(axe)), []string{}) })
+	if len(pages) < 25 {
+		t.Fatalf("the menus lead to only %d pages", len(pages))
+	}
+	for _, pair := range lookPairs {
+		b.walk(pair, pages, func(name string, _ dashboardPage) {
+			same(t, name+" overflows or shows an error", b.overflows() || evaluate[bool](b, `!!document.querySelector("[role=alert]")`), false)
+		})
+	}
 }

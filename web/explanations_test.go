@@ -12,6 +12,7 @@ import (
 // These tests hold that a page which looks empty, low or stuck says why, and leads on.
 
 func TestOldHistoryStaysWithinReach(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 1997-01-05 1997-02-05 1997-03-05 1997-04-05 1997-05-31", "b 1997-02-10 1997-04-10")
 	viewer := s.staff(bitstore.Viewer)
@@ -30,6 +31,7 @@ func TestOldHistoryStaysWithinReach(t *testing.T) {
 }
 
 func TestACellLeadsToTheRestOfItsCohort(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("active", "back 2025-11-03 2025-12-01", "gone 2025-11-04", "outside 2025-11-05")
 	among := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "two", Users: []string{"back", "gone"}}))
@@ -43,6 +45,7 @@ func TestACellLeadsToTheRestOfItsCohort(t *testing.T) {
 }
 
 func TestTheTrendAgreesWithItsFigures(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	var rows []string
 	for day, size := range map[int]int{10: 176, 11: 189} { // two come back: 1.14%, then 1.06%
@@ -55,6 +58,7 @@ func TestTheTrendAgreesWithItsFigures(t *testing.T) {
 }
 
 func TestAMissedDaySaysWhyItIsClosed(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-01")
 	operator := s.staff(bitstore.Operator)
@@ -67,6 +71,7 @@ func TestAMissedDaySaysWhyItIsClosed(t *testing.T) {
 }
 
 func TestAnEmptyImpactSaysWhy(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	rollOut := func(percent float64) {
 		_, _, err := s.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Enabled: true, Percent: percent}})
@@ -83,6 +88,7 @@ func TestAnEmptyImpactSaysWhy(t *testing.T) {
 }
 
 func TestSavingASwitchedOffFlagSaysSo(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	_, _, err := s.Flags.Save(ctx, bitstore.FlagChange{Key: "f"})
 	check(err)

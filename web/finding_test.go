@@ -11,6 +11,7 @@ import (
 )
 
 func TestEachRoleSeesItsOwnSidebar(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	for role, want := range map[bitstore.Role][]string{
 		bitstore.Viewer: {"Overview", "Programs", "Users", "Leaderboards", "Points", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags"},
@@ -21,6 +22,7 @@ func TestEachRoleSeesItsOwnSidebar(t *testing.T) {
 }
 
 func TestTheSearchBox(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("Pay", "ada 2026-01-14", "payer-7 2026-01-14", "a&b=c 2026-01-14")
 	s.expect("PUT flags/new-cart", `{"enabled":false,"percent":0,"description":"One tap to pay"}`, 201, "")
@@ -36,6 +38,7 @@ func TestTheSearchBox(t *testing.T) {
 }
 
 func TestSlashLeadsToTheSearchBox(t *testing.T) {
+	t.Parallel()
 	b := onSample(t, bitstore.Viewer)
 	b.open("/retention")
 	b.do(chromedp.KeyEvent("/"))
@@ -46,6 +49,7 @@ func TestSlashLeadsToTheSearchBox(t *testing.T) {
 }
 
 func TestPresetsAndTabsKeepTheView(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 2025-03-05 2026-01-14")
 	audience := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "some", Users: []string{"a"}}))
@@ -65,6 +69,7 @@ func TestPresetsAndTabsKeepTheView(t *testing.T) {
 }
 
 func TestComparingWithThePeriodBefore(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 2026-01-01 2026-01-02 2026-01-03 2026-01-04", "b 2026-01-01 2026-01-03 2026-01-04", "c 2026-01-04")
 	viewer := s.staff(bitstore.Viewer)
@@ -81,6 +86,7 @@ func TestComparingWithThePeriodBefore(t *testing.T) {
 }
 
 func TestTheChecklistTicksItselfOff(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(bitstore.Admin)
 	done := func(want ...string) {
@@ -99,6 +105,7 @@ func TestTheChecklistTicksItselfOff(t *testing.T) {
 }
 
 func TestAUsersEventsByDay(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "ada 2025-12-31 2026-01-01 2026-01-09", "bob 2026-01-02")
 	s.load("share", "ada 2025-12-01")

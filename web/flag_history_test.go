@@ -8,6 +8,7 @@ import (
 )
 
 func TestARollbackIsPreviewedAndLeavesTheSwitchAlone(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("active", "ada 2026-01-14", "bob 2026-01-14")
 	s.expect("PUT flags/f", `{"enabled":true,"percent":100,"archived":true}`, 201, "")
@@ -27,6 +28,7 @@ func TestARollbackIsPreviewedAndLeavesTheSwitchAlone(t *testing.T) {
 }
 
 func TestAFlagWhoseSnapshotWasDeletedNeverWidens(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	beta := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "Beta", Users: []string{"ada"}}))
 	s.expect("PUT flags/f", `{"enabled":true,"percent":100,"audience":"`+beta.ID+`"}`, 201, `{"audience_name":"Beta"}`)
@@ -43,6 +45,7 @@ func TestAFlagWhoseSnapshotWasDeletedNeverWidens(t *testing.T) {
 }
 
 func TestImpactWithAnEmptyGroup(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":99.99}`, 201, "")
 	s.expect(evaluateAll, forUser("ada"), 200, "")

@@ -26,6 +26,7 @@ func (v *visitor) limitCheckins(days string) *page {
 }
 
 func TestImportingAfterALimitIsCleared(t *testing.T) {
+	t.Parallel()
 	redistest.NeedReal(t)
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-14")
@@ -43,6 +44,7 @@ func TestImportingAfterALimitIsCleared(t *testing.T) {
 }
 
 func TestALimitMovesAtMidnight(t *testing.T) {
+	t.Parallel()
 	redistest.NeedReal(t)
 	o := redistest.Options()
 	o.TimeZone = "Asia/Shanghai"
@@ -66,6 +68,7 @@ func TestALimitMovesAtMidnight(t *testing.T) {
 
 // Whichever events have a limit, and whether or not anyone has been active since.
 func TestNoLinkLeadsToExpiredDays(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	for _, limited := range [][]string{{"checkin"}, {"active"}, {"active", "checkin", "buy"}} {
 		for _, lately := range []string{" 2025-12-13 2026-01-14", ""} {
@@ -116,6 +119,7 @@ func (v *visitor) crawl(what string, paths ...string) {
 }
 
 func TestLimitingExposureAndTheAuditLog(t *testing.T) {
+	t.Parallel()
 	redistest.NeedReal(t)
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":50}`, 201, "")

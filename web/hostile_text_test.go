@@ -37,6 +37,7 @@ const hostileNames = `PUT properties/~property {}
 	POST /ofrep/v1/evaluate/flags/f {"context":{"targetingKey":"~user"}}`
 
 func TestHostileTextStaysText(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s, unseen := newSite(t), map[string]bool{}
 	quoted := strings.Trim(string(must(json.Marshal(hostile))), `"`)

@@ -64,6 +64,7 @@ func (b *browser) centre(selector string) [2]float64 {
 }
 
 func TestBackShowsEachPageAsItWas(t *testing.T) {
+	t.Parallel()
 	b := signedIn(t)
 	b.refusal.Store(http.StatusUnprocessableEntity)
 	b.look(390, "light")
@@ -92,6 +93,7 @@ func TestBackShowsEachPageAsItWas(t *testing.T) {
 }
 
 func TestTheSwitchStaysUnderThePointer(t *testing.T) {
+	t.Parallel()
 	b := signedIn(t)
 	for i := range 30 {
 		b.site.expect(fmt.Sprintf("PUT flags/f%02d", i), `{"enabled":true,"percent":5}`, 201, "")
@@ -108,6 +110,7 @@ func TestTheSwitchStaysUnderThePointer(t *testing.T) {
 }
 
 func TestASlowDoubleClickInABrowser(t *testing.T) {
+	t.Parallel()
 	b := signedIn(t)
 	var posts atomic.Int32
 	b.site.echo.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
@@ -128,6 +131,7 @@ func TestASlowDoubleClickInABrowser(t *testing.T) {
 }
 
 func TestAClickOpensOnlyASeriesThatIsShown(t *testing.T) {
+	t.Parallel()
 	b := signedIn(t)
 	b.open("/lifecycle?from=2026-01-14&to=2026-01-14") // one is new and one returns, stacked in that order
 	const chart = `echarts.getInstanceByDom(document.querySelector(".chart"))`
@@ -140,6 +144,7 @@ func TestAClickOpensOnlyASeriesThatIsShown(t *testing.T) {
 }
 
 func TestTheBuilderInAHurry(t *testing.T) {
+	t.Parallel()
 	b := signedIn(t)
 	var failing atomic.Bool
 	b.site.echo.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
@@ -168,6 +173,7 @@ func TestTheBuilderInAHurry(t *testing.T) {
 }
 
 func TestAnEndedSessionInABrowser(t *testing.T) {
+	t.Parallel()
 	b, file := signedIn(t), filepath.Join(t.TempDir(), "large.csv")
 	check(os.WriteFile(file, []byte(strings.Repeat("ada\n", 4<<20)), 0o600))
 	b.open("/audiences")
@@ -186,6 +192,7 @@ func TestAnEndedSessionInABrowser(t *testing.T) {
 }
 
 func TestBackDoesNotOfferAnAdjustmentAgain(t *testing.T) {
+	t.Parallel()
 	b := signedIn(t)
 	b.open("/user?id=ada&day=2026-01-12")
 	b.fill("[name=points]", "50")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestEveryFieldReadsPastedIDsAlike(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-15", "+8613800 2026-01-15", "x,y 2026-01-15")
@@ -42,6 +43,7 @@ func TestEveryFieldReadsPastedIDsAlike(t *testing.T) {
 }
 
 func TestNumbersAsPeopleTypeThem(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(bitstore.Admin)
 	for _, field := range []string{"daily_points", "makeup_days", "makeup_quota", "presence_window"} {
@@ -58,6 +60,7 @@ func TestNumbersAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestLoweringOnesOwnRoleAsksFirst(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: "zoe", Password: password, Role: bitstore.Admin}))
 	asked := s.staff(bitstore.Admin).open("/accounts").press("Set", "new_role", "viewer").shows("Lower your own role to Viewer?")

@@ -13,12 +13,12 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/redistest"
-	"github.com/punchcard-app/punchcard/internal/sample"
 )
 
 func (p *page) language() string { return p.Find("html").AttrOr("lang", "") }
 
 func TestTheAccountsLanguageComesBeforeTheBrowsers(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "ada 2026-01-14")
 	viewer := s.staff(bitstore.Viewer)
@@ -132,9 +132,8 @@ func namesIn(s *site) (names []string) {
 }
 
 func TestNoChinesePageHasEnglish(t *testing.T) {
-	redistest.Slow(t)
-	s := newSite(t)
-	check(sample.Load(ctx, s.options))
+	t.Parallel()
+	s := newSampleSite(t)
 	pages := everyPage(s)
 	admin := s.staff(bitstore.Admin)
 	names := append(namesIn(s), "admin", "ada", "test", "Sticker pack", "JSON")
@@ -152,6 +151,7 @@ func TestNoChinesePageHasEnglish(t *testing.T) {
 
 // Each form is sent without its fields, which draws a refusal or a question.
 func TestNoChineseRefusalHasEnglish(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	s.load("checkin", "张三 2026-01-12 2026-01-14")

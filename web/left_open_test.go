@@ -11,6 +11,7 @@ import (
 )
 
 func TestTwoAdminsEditTheSettings(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(bitstore.Admin)
 	first, second, third := admin.open("/settings"), admin.open("/settings"), admin.open("/settings")
@@ -37,6 +38,7 @@ func TestTwoAdminsEditTheSettings(t *testing.T) {
 }
 
 func TestTwoAdminsEditAFlag(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":5,"deny":["old"]}`, 201, "")
 	admin := s.staff(bitstore.Admin)
@@ -64,6 +66,7 @@ func (p *page) signInAgain() *page {
 }
 
 func TestWhatWasTypedOutlivesTheSession(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-13")
@@ -97,6 +100,7 @@ func (v *visitor) preview(content string) *page {
 }
 
 func TestWhatIsImportedIsWhatWasShown(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(bitstore.Admin)
 	first := admin.preview("user,date\nada,2026-01-05\n")

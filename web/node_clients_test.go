@@ -46,6 +46,7 @@ func (n node) run(args ...string) string {
 }
 
 func TestSegmentsNodeLibraryLosesOnlyTheMessageThatIsTooLarge(t *testing.T) {
+	t.Parallel()
 	n, s := newNode(t), newSite(t)
 	s.clock.Set(time.Now().Add(time.Minute).Format(time.RFC3339))
 	same(t, "failures", n.run("segment.mjs", s.url, s.newKey(bitstore.ScopeEvents)), "")
@@ -54,6 +55,7 @@ func TestSegmentsNodeLibraryLosesOnlyTheMessageThatIsTooLarge(t *testing.T) {
 }
 
 func TestABrowserKeepsItsFlagsThroughAnOutage(t *testing.T) {
+	t.Parallel()
 	n, redis := newNode(t), redistest.Start(t)
 	s := newSiteOn(t, bitstore.Options{URL: redis.URL(), Timeout: time.Second})
 	s.expect("POST users/ada/checkins", "", 201, "")
@@ -72,6 +74,7 @@ func TestABrowserKeepsItsFlagsThroughAnOutage(t *testing.T) {
 }
 
 func TestAGeneratedTypeScriptClientNeedsNoCasts(t *testing.T) {
+	t.Parallel()
 	n, s := newNode(t), newSite(t)
 	check(os.WriteFile(filepath.Join(n.dir, "api.json"), []byte(s.call("GET openapi.json", "").body), 0o600))
 	n.run("node_modules/openapi-typescript/bin/cli.js", "api.json", "--output", "api.d.ts")

@@ -17,6 +17,7 @@ const evaluateAll = "POST /ofrep/v1/evaluate/flags"
 func forUser(id string) string { return `{"context":{"targetingKey":"` + id + `","plan":"pro"}}` }
 
 func TestTheOpenFeatureSDK(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/groupX", `{"enabled":true,"percent":25,"deny":["banned"]}`, 201, "")
 	s.expect("PUT flags/killed", `{"enabled":false,"percent":100}`, 201, "")
@@ -34,6 +35,7 @@ func TestTheOpenFeatureSDK(t *testing.T) {
 }
 
 func TestBulkEvaluation(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect(evaluateAll, forUser("a"), 200, `{"flags":[]}`)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":100,"min_streak":1}`, 201, "")
@@ -49,6 +51,7 @@ func TestBulkEvaluation(t *testing.T) {
 }
 
 func TestTheKillSwitchActsOnTheNextRequestToAnyServer(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	other := s.another()
 	for i := range 50 {
@@ -59,6 +62,7 @@ func TestTheKillSwitchActsOnTheNextRequestToAnyServer(t *testing.T) {
 }
 
 func TestAnEvaluationIsOneRoundTrip(t *testing.T) {
+	t.Parallel()
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	s := newSiteOn(t, bitstore.Options{URL: proxy.URL()})
 	s.expect("PUT flags/f", `{"enabled":true,"percent":50,"min_streak":1}`, 201, "")
@@ -71,6 +75,7 @@ func TestAnEvaluationIsOneRoundTrip(t *testing.T) {
 }
 
 func TestFlagsWhileRedisIsDown(t *testing.T) {
+	t.Parallel()
 	redis := redistest.Start(t)
 	s := newSiteOn(t, bitstore.Options{URL: redis.URL()})
 	s.expect("PUT flags/plain", `{"enabled":true,"percent":100}`, 201, "")
@@ -84,6 +89,7 @@ func TestFlagsWhileRedisIsDown(t *testing.T) {
 }
 
 func TestOnlyListedOriginsMayEvaluate(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.refuses("PATCH settings", `{"cors_origins":["https://app.example/"]}`, 422, "no path")
 	s.expect("PATCH settings", `{"cors_origins":["https://app.example"]}`, 200, "")
@@ -97,6 +103,7 @@ func TestOnlyListedOriginsMayEvaluate(t *testing.T) {
 }
 
 func TestTheFlagPage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("active", "999 2026-01-14", "old 2025-01-01")
 	admin := s.staff(bitstore.Admin)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestCheckingInAUserWhoWasNeverSeen(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "newer 2026-01-15")
 	operator := s.staff(bitstore.Operator)
@@ -27,6 +28,7 @@ func TestCheckingInAUserWhoWasNeverSeen(t *testing.T) {
 }
 
 func TestSearchingForWhatCouldNotBeAnID(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "nancy 2026-01-15", "a--b 2026-01-15", "-- 2026-01-15", "zoe 2026-01-15")
 	viewer := s.staff(bitstore.Viewer)
@@ -36,6 +38,7 @@ func TestSearchingForWhatCouldNotBeAnID(t *testing.T) {
 }
 
 func TestARevokedDay(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12 2026-01-13 2026-01-14", "bob 2026-01-12 2026-01-13")
 	s.expect("POST users/ada/checkins", "", 201, "")
@@ -64,6 +67,7 @@ func TestARevokedDay(t *testing.T) {
 }
 
 func TestAUsersWholeHistoryIsInReach(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12")
 	for i := range 25 {
@@ -73,6 +77,7 @@ func TestAUsersWholeHistoryIsInReach(t *testing.T) {
 }
 
 func TestAListsDownloadHasItsColumnsAndItsName(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12 2026-01-13")
 	operator, saved := s.staff(bitstore.Operator), must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: `五月/"VIP"`, Users: []string{"ada"}}))
@@ -90,6 +95,7 @@ func TestAListsDownloadHasItsColumnsAndItsName(t *testing.T) {
 }
 
 func TestTheWebhookSetOnItsPageIsDelivered(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	type delivery struct {

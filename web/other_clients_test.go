@@ -18,6 +18,7 @@ import (
 
 // The requests are shaped as the sources of these libraries make them.
 func TestSegmentsOtherLibraries(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	key := s.newKey(bitstore.ScopeEvents)
 	post := func(path, body string, headers ...string) {
@@ -43,6 +44,7 @@ func TestSegmentsOtherLibraries(t *testing.T) {
 }
 
 func TestEventsWhoseNamesCannotBeUsedStillCountAndAreReported(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	messages := []string{`{"type":"track","userId":"checks in","event":"checkin"}`}
 	for n := range 230 {
@@ -59,6 +61,7 @@ func TestEventsWhoseNamesCannotBeUsedStillCountAndAreReported(t *testing.T) {
 }
 
 func TestFlagsWithoutAUser(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	for key, settings := range map[string]string{
 		"all": `{"enabled":true,"percent":100}`, "half": `{"enabled":true,"percent":50}`, "most": `{"enabled":true,"percent":100,"deny":["7"]}`,
@@ -75,6 +78,7 @@ func TestFlagsWithoutAUser(t *testing.T) {
 }
 
 func TestAWebhooksReceiverIsObeyed(t *testing.T) {
+	t.Parallel()
 	var status, calls atomic.Int64
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		calls.Add(1)
@@ -103,6 +107,7 @@ func TestAWebhooksReceiverIsObeyed(t *testing.T) {
 }
 
 func TestAnEventMayBeAheadUntilTheEndOfToday(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("POST events", `{"events":[{"user":"a","time":"2026-01-15T23:59:00Z"}]}`, 200, "")
 	s.refuses("POST events", `{"events":[{"user":"a","time":"2026-01-16T00:01:00Z"}]}`, 422, "future")
@@ -112,17 +117,25 @@ func TestAnEventMayBeAheadUntilTheEndOfToday(t *testing.T) {
 
 // The document says that no list is null. An empty store is where one would be.
 func TestNoAnswerHasNullForAList(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/x", `{"enabled":true,"percent":50}`, 201, "")
 	s.expect("POST events", `{"events":null}`, 200, "")
 	s.expect("PUT users/x/marks/x", "", 201, "")
-	filled := strings.NewReplacer(":board", "current")
+	filled, answered := strings.NewReplacer(":board", "current"), 0
 	for _, route := range s.echo.Routes() {
 		if route.Method == http.MethodGet && strings.HasPrefix(route.Path, "/api/") && !strings.HasSuffix(route.Path, ".json") {
 			path := regexp.MustCompile(`:\w+`).ReplaceAllString(filled.Replace(route.Path), "x")
-			if got := s.call("GET "+path, ""); strings.Contains(got.body, ":null") {
+			got := s.call("GET "+path, "")
+			if strings.Contains(got.body, ":null") {
 				t.Errorf("%s: %.300s", path, got.body)
 			}
+			if got.status == http.StatusOK {
+				answered++
+			}
 		}
+	}
+	if answered < 40 {
+		t.Errorf("only %d routes answered", answered)
 	}
 }

@@ -14,6 +14,7 @@ import (
 )
 
 func TestTheSetupLinkWorksOnce(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	v := s.stranger()
 	v.open("/").shows("no account yet")
@@ -27,6 +28,7 @@ func TestTheSetupLinkWorksOnce(t *testing.T) {
 }
 
 func TestSignInLeadsBackToThisSiteOnly(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	s.staff(bitstore.Admin)
@@ -37,6 +39,7 @@ func TestSignInLeadsBackToThisSiteOnly(t *testing.T) {
 }
 
 func TestAccountChangesApplyAtTheNextRequest(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	admin, operator, viewer := s.another().staff(bitstore.Admin), s.staff(bitstore.Operator), s.staff(bitstore.Viewer)
@@ -55,6 +58,7 @@ func TestAccountChangesApplyAtTheNextRequest(t *testing.T) {
 }
 
 func TestAKeyIsShownOnceAndCanBeRevoked(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(bitstore.Admin)
 	created := admin.open("/keys").press("Create key", "name", "app").shows("at least one scope").press("Create key", "scopes", "read")
@@ -66,6 +70,7 @@ func TestAKeyIsShownOnceAndCanBeRevoked(t *testing.T) {
 }
 
 func TestExplainingAndRepairingAStreak(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-07 2026-01-08 2026-01-09 2026-01-11 2026-01-12 2026-01-14")
 	s.load("active", "ada 2026-01-10")
@@ -89,6 +94,7 @@ func TestExplainingAndRepairingAStreak(t *testing.T) {
 }
 
 func TestStaffLists(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	const five = " 2026-01-10 2026-01-11 2026-01-12 2026-01-13 2026-01-14"
 	s.load("checkin", "week 2026-01-09 2026-01-15"+five, "lapsing"+five, "long 2026-01-08 2026-01-09"+five, "gone 2026-01-13")
@@ -108,6 +114,7 @@ func TestStaffLists(t *testing.T) {
 }
 
 func TestTheListsOpenWhereOldHistoryEnds(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "week 1998-06-24 1998-06-25 1998-06-26 1998-06-27 1998-06-28 1998-06-29 1998-06-30", "once 1998-06-29")
 	boards := s.staff(bitstore.Viewer).open("/leaderboards").shows("Nobody has checked in since")
@@ -116,6 +123,7 @@ func TestTheListsOpenWhereOldHistoryEnds(t *testing.T) {
 }
 
 func TestEveryFigureOpensToItsUsers(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 2026-01-12 2026-01-13 2026-01-15", "b 2026-01-12 2026-01-14", "c 2026-01-13 2026-01-14", "d 2025-12-30 2026-01-14")
 	viewer, opened := s.staff(bitstore.Viewer), 0
@@ -136,6 +144,7 @@ func TestEveryFigureOpensToItsUsers(t *testing.T) {
 }
 
 func TestBuildingAndUsingAudiences(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 2026-01-14", "b 2026-01-14")
 	s.load("checkin", "a 2026-01-14", "c 2026-01-14")
@@ -167,6 +176,7 @@ func multipartForm(content string, pairs ...string) (body, contentType string) {
 }
 
 func TestSettingsForm(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(bitstore.Admin)
 	admin.open("/settings").press("Save settings", "days0", "7", "points0", "50", "repeat0", "true", "makeup_days", "999").shows("from 0 to 366").
@@ -179,6 +189,7 @@ func TestSettingsForm(t *testing.T) {
 }
 
 func TestMarksAndManyUsersInTheDashboard(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "a 2026-01-13 2026-01-14 2026-01-15")
 	operator := s.staff(bitstore.Operator)

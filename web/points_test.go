@@ -11,6 +11,7 @@ import (
 )
 
 func TestPointsByTheAPIAndOnPages(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/p", `{"name":"=Study","daily_points":110}`, 201, "")
 	s.expect("POST users/ada/checkins", "", 201, "")
@@ -39,6 +40,7 @@ func TestPointsByTheAPIAndOnPages(t *testing.T) {
 }
 
 func TestBoardsAmongFriendsAndWithinAnAudience(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12 2026-01-13 2026-01-14", "7 2026-01-13 2026-01-14", "eve 2026-01-14")
 	s.load("purchase", "eve 2026-01-14", "7 2026-01-14")
@@ -49,6 +51,7 @@ func TestBoardsAmongFriendsAndWithinAnAudience(t *testing.T) {
 }
 
 func TestTheDeliveriesPage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	var status atomic.Int32
 	status.Store(http.StatusBadGateway)

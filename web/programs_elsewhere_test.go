@@ -13,6 +13,7 @@ import (
 )
 
 func TestOtherPagesKnowPrograms(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/p", `{"name":"Study"}`, 201, "")
 	s.load("checkin:p", "ada 2026-01-12 2026-01-13 2026-01-15", "bob 2026-01-15")
@@ -37,6 +38,7 @@ func TestOtherPagesKnowPrograms(t *testing.T) {
 }
 
 func TestAnImportUsesStoredZonesAndTheProgramsDates(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/p", `{"from":"2026-01-05"}`, 201, "")
 	s.expect("PATCH users/ada", `{"timezone":"America/New_York"}`, 200, "")
@@ -49,6 +51,7 @@ func TestAnImportUsesStoredZonesAndTheProgramsDates(t *testing.T) {
 }
 
 func TestProgramsThroughSegmentAndTheSpool(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	s := newSiteOn(t, bitstore.Options{URL: server.URL(), Shards: 2})
 	waiting := must(spool.Open(t.TempDir(), server.URL(), 1<<20))

@@ -9,6 +9,7 @@ import (
 )
 
 func TestProgramsByTheAPI(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/plain", `{}`, 201, `{"name":"plain","user_zones":true,"daily_points":10,"makeup_days":3,"max_freezes":0}`)
 	const rules = `{"name":"Spring","to":"2026-01-17","cycle":[5,20],"makeup_days":1,"makeup_cost":6,"max_freezes":1,"freeze_cost":4,
@@ -45,6 +46,7 @@ func TestProgramsByTheAPI(t *testing.T) {
 }
 
 func TestAProgramIsSavedOnlyAfterItsCostIsShown(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12 2026-01-13 2026-01-14", "bob 2026-01-14")
 	operator := s.staff(bitstore.Operator)
@@ -72,6 +74,7 @@ func TestAProgramIsSavedOnlyAfterItsCostIsShown(t *testing.T) {
 }
 
 func TestAUsersPageExplainsFreezesAndFlights(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/p", `{"name":"Study","max_freezes":1}`, 201, "")
 	operator := s.staff(bitstore.Operator)
@@ -96,6 +99,7 @@ func TestAUsersPageExplainsFreezesAndFlights(t *testing.T) {
 }
 
 func TestImportingWithZones(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/p", `{"day_starts_at":4}`, 201, "")
 	file := strings.Join([]string{

@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheBuilderSavesWhatItsFieldsSay(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "ada 2026-01-14")
 	s.load("active", "bob 2026-01-14")
@@ -24,6 +25,7 @@ func TestTheBuilderSavesWhatItsFieldsSay(t *testing.T) {
 }
 
 func TestASavedCellComparesInItsOwnCohort(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "back 2025-03-03 2025-03-11", "gone 2025-03-04", "late 2026-01-14")
 	viewer := s.staff(bitstore.Viewer)
@@ -40,6 +42,7 @@ func TestASavedCellComparesInItsOwnCohort(t *testing.T) {
 }
 
 func TestALinkFixesAReportsDates(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("active", "ada 2026-01-15")
 	viewer, links := s.staff(bitstore.Viewer), map[string]string{}
@@ -55,6 +58,7 @@ func TestALinkFixesAReportsDates(t *testing.T) {
 }
 
 func TestAnUnfinishedPeriodIsNotCompared(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("active", "ada 2025-10-05 2025-12-05", "bob 2025-10-05 2025-12-20", "eve 2025-11-05", "zoe 2025-11-30")
 	viewer := s.staff(bitstore.Viewer)
@@ -64,6 +68,7 @@ func TestAnUnfinishedPeriodIsNotCompared(t *testing.T) {
 }
 
 func TestATrendOfRecurringCohortsCanBeChance(t *testing.T) {
+	t.Parallel()
 	for stay, want := range map[int]string{49: "no clear change", 10: "worse, by"} {
 		s := newSite(t)
 		var rows []string
@@ -79,6 +84,7 @@ func TestATrendOfRecurringCohortsCanBeChance(t *testing.T) {
 }
 
 func TestTheRetentionCSVHasItsMeansAndEvents(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("join", "ada 2026-01-12", "bob 2026-01-12")
 	s.load("buy", "ada 2026-01-13")

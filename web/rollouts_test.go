@@ -14,6 +14,7 @@ const colourFlag = `{"enabled":true,"percent":0,"off_value":"grey","variants":[{
 	"rules":[{"percent":100,"conditions":[{"attribute":"app_version","op":"semver_gte","values":["2.3"]}]}]}`
 
 func TestRulesAndVariantsOverHTTP(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	pipeline := []string{"Authorization", "Bearer " + s.newKey("flags")}
 	evaluates := func(version, want string) {
@@ -44,6 +45,7 @@ func TestRulesAndVariantsOverHTTP(t *testing.T) {
 }
 
 func TestTheSwitchReachesAnOpenBrowserFromAnotherServer(t *testing.T) {
+	t.Parallel()
 	n, s := newNode(t), newSite(t)
 	s.expect("PUT flags/colour", colourFlag, 201, "")
 	cmd := n.command("--experimental-eventsource", "stream.mjs", s.another().url, s.newKey(bitstore.ScopeEvaluate))
@@ -60,6 +62,7 @@ func TestTheSwitchReachesAnOpenBrowserFromAnotherServer(t *testing.T) {
 }
 
 func TestTargetingAndARampInTheDashboard(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "ada 2026-01-15")
 	admin := s.staff(bitstore.Admin)
@@ -98,6 +101,7 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 }
 
 func TestAValueInOtherLettersIsPointedOut(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT properties/platform", `{}`, 201, "")
 	s.expect("PATCH users/ada", `{"properties":{"platform":"Android"}}`, 200, "")

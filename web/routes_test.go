@@ -94,6 +94,7 @@ var noRedirects = &http.Client{CheckRedirect: func(*http.Request, []*http.Reques
 var pathParameter = regexp.MustCompile(`:\w+|\*`)
 
 func TestEveryRouteRefusesWhomItShould(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	needs := map[string]string{}
@@ -145,6 +146,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 }
 
 func TestEveryRouteWithAUserToken(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PATCH settings", `{"cors_origins":["https://app.example"]}`, 200, "")
 	token := s.token("x")
@@ -171,6 +173,7 @@ func TestEveryRouteWithAUserToken(t *testing.T) {
 }
 
 func TestEveryFormRefusesOtherSites(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	admin, forms := s.staff(bitstore.Admin), 0
 	for _, route := range s.echo.Routes() {

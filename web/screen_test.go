@@ -31,6 +31,7 @@ func (b *browser) tap(id, shows string) {
 }
 
 func TestAUserOnTheCheckInPage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/p", `{"name":"<i>Spring","cycle":[30,7],"makeup_cost":20,"max_freezes":3,"freeze_cost":15}`, 201, "")
 	s.load("checkin:p", "ada 2026-01-13", "robert 2026-01-14")
@@ -69,6 +70,7 @@ func TestAUserOnTheCheckInPage(t *testing.T) {
 }
 
 func TestOnlyListedOriginsFrameTheCheckInPage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	b, screen := newBrowser(s), s.url+s.screenOf("ada", "")
 	var fetched, leaked atomic.Int32
@@ -103,11 +105,9 @@ func TestOnlyListedOriginsFrameTheCheckInPage(t *testing.T) {
 }
 
 func TestTheCheckInPageFitsAndIsAccessible(t *testing.T) {
-	axe, err := os.ReadFile(os.Getenv("PUNCHCARD_AXE"))
-	redistest.Need(t, "axe-core (PUNCHCARD_AXE)", err)
-	s := newSite(t)
+	t.Parallel()
+	s := newSampleSite(t)
 	b := newBrowser(s)
-	check(sample.Load(ctx, s.options))
 	for i, colour := range []string{"", "ffd43b", "e8590c", "0b7285"} {
 		l := looks[i]
 		b.look(int64(320+35*i), l.scheme)
@@ -116,7 +116,7 @@ func TestTheCheckInPageFitsAndIsAccessible(t *testing.T) {
 		name := fmt.Sprint("screen-", l.language, "-", l.scheme)
 		b.screenshot(name)
 		same(t, name+" overflows", b.overflows(), false)
-		same(t, name, b.barriers(string(axe)), []string{})
+		b.checkAccessible(name)
 	}
 }
 
@@ -127,7 +127,7 @@ func (s *site) manual(from, to string) string {
 	_, text, _ := strings.Cut(string(must(os.ReadFile("../docs/api.md"))), from)
 	text, _, _ = strings.Cut(text, to)
 	script := `curl() { command curl --fail-with-body --silent --show-error "$@"; }`
-	for _, block := range regexp.MustCompile("(?s)```sh(.*?)```").FindAllStringSubmatch(text, -1) {
+	for _, block := range redistest.Some(s.t, regexp.MustCompile("(?s)```sh(.*?)```").FindAllStringSubmatch(text, -1)) {
 		script += block[1]
 	}
 	shell := exec.Command("bash", "-eu", "-o", "pipefail", "-c", script)
@@ -140,6 +140,7 @@ func (s *site) manual(from, to string) string {
 }
 
 func TestTheManualsWalkEndsAtAWorkingScreen(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	b := newBrowser(s)
 	address := regexp.MustCompile(`http://\S+#token=\S+`).FindString(s.manual("## From nothing to a check-in screen", "\n## "))
@@ -149,6 +150,7 @@ func TestTheManualsWalkEndsAtAWorkingScreen(t *testing.T) {
 }
 
 func TestEveryOtherExampleOfTheManualRuns(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.manual("## Check-ins", "\n## Go")
 	s.expect("GET users/ada/marks", "", 200, `{"marks":["welcome-gift"]}`)

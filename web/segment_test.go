@@ -12,6 +12,7 @@ import (
 )
 
 func TestSegmentsOwnClient(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.clock.Set(time.Now().Format(time.RFC3339))
 	client := must(analytics.NewWithConfig(s.newKey(bitstore.ScopeEvents), analytics.Config{Endpoint: s.url}))
@@ -31,6 +32,7 @@ func TestSegmentsOwnClient(t *testing.T) {
 }
 
 func TestSegmentsRules(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	key, noHeader := s.newKey(bitstore.ScopeEvents), []string{"Authorization", ""}
 	s.expect("POST /v1/track", `{"writeKey":"`+key+`","userId":10204510554222024,"event":"now"}`, 200, `{"success":true}`, noHeader...)

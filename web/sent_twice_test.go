@@ -30,6 +30,7 @@ func (p *page) twice(label string, pairs ...string) *page {
 }
 
 func TestADoubleClickActsOnceAndShowsThatResult(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-13", "bob 2026-01-13")
 	admin := s.staff(bitstore.Admin)
@@ -46,6 +47,7 @@ func TestADoubleClickActsOnceAndShowsThatResult(t *testing.T) {
 }
 
 func TestOnlyTheSameFormFromTheSamePageIsARepeat(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-13")
 	operator := s.staff(bitstore.Operator)
@@ -67,6 +69,7 @@ func TestOnlyTheSameFormFromTheSamePageIsARepeat(t *testing.T) {
 }
 
 func TestBackToAnEarlierPreviewDoesNotClaimToSave(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":5}`, 201, "")
 	admin := s.staff(bitstore.Admin)
@@ -78,6 +81,7 @@ func TestBackToAnEarlierPreviewDoesNotClaimToSave(t *testing.T) {
 }
 
 func TestTheKillSwitchWorksEachTime(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":5}`, 201, "")
 	switchOff := s.staff(bitstore.Admin).open("/flags").filled("On")
@@ -89,6 +93,7 @@ func TestTheKillSwitchWorksEachTime(t *testing.T) {
 }
 
 func TestADoubleClickThatChangesTheSession(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
 	v := s.stranger()
@@ -118,6 +123,7 @@ func (j firstAnswerLost) SetCookies(u *url.URL, cookies []*http.Cookie) {
 }
 
 func TestRedisHoldsNoKeptPageInTheClear(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	s := newSiteOn(t, bitstore.Options{URL: server.URL()})
 	secret := s.staff(bitstore.Admin).open("/keys").press("Create key", "name", "app", "scopes", "read").texts("#secret")[0]

@@ -64,6 +64,7 @@ func person(subject, name, groups string) string {
 }
 
 func TestSingleSignOn(t *testing.T) {
+	t.Parallel()
 	s := newSignOnSite(t)
 	s.signOn("/repair", person("1", "mei", `"sales","ops"`), http.StatusOK)
 	s.isAt("/repair")
@@ -93,6 +94,7 @@ func TestSingleSignOn(t *testing.T) {
 }
 
 func TestSingleSignOnRefusals(t *testing.T) {
+	t.Parallel()
 	s, mei := newSignOnSite(t), person("1", "mei", `"it"`)
 	s.signOn("/", mei+`,"token":{"note":"signed again, and as good"}`, http.StatusOK)
 	s.sees("Get started")
@@ -127,6 +129,7 @@ func TestSingleSignOnRefusals(t *testing.T) {
 }
 
 func TestPasswordsOffAndAProviderThatIsDown(t *testing.T) {
+	t.Parallel()
 	s := newSignOnSite(t)
 	s.admin.send(http.MethodPost, "/sign-on", "admins=it&passwords_off=true").shows("with single sign-on before you switch passwords off")
 	s.signOn("/sign-on", person("1", "mei", `"it"`), http.StatusOK)

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -13,12 +14,14 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/redistest"
+	"github.com/punchcard-app/punchcard/internal/sample"
 	"github.com/punchcard-app/punchcard/web"
 )
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	redistest.Main(m)
+	stopChromium()
 }
 
 var ctx = context.Background()
@@ -41,8 +44,23 @@ type site struct {
 
 func newSite(t *testing.T) *site { return newSiteOn(t, redistest.Options()) }
 
+const startTime = "2026-01-15T09:00:00Z"
+
+var sampleStore = sync.OnceValue(func() bitstore.Options {
+	o := redistest.Options()
+	o.Now = redistest.NewClock(startTime).Now
+	check(sample.Load(ctx, o))
+	return o
+})
+
+// newSampleSite has its own copy of the demo's data.
+func newSampleSite(t *testing.T) *site {
+	redistest.Slow(t)
+	return newSiteOn(t, redistest.Copy(t, sampleStore()))
+}
+
 func newSiteOn(t *testing.T, o bitstore.Options) *site {
-	s := &site{t: t, clock: redistest.NewClock("2026-01-15T09:00:00Z"), options: o}
+	s := &site{t: t, clock: redistest.NewClock(startTime), options: o}
 	s.options.Now, s.options.AdminToken = s.clock.Now, adminToken
 	return s.another()
 }

@@ -18,6 +18,7 @@ func (s *site) token(user string, headers ...string) []string {
 }
 
 func TestAUserTokenEnds(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	other := s.another()
 	ada, bob := s.token("a/da"), s.token("bob", "Authorization", "Bearer "+s.newKey(bitstore.ScopeCheckins))
@@ -41,6 +42,7 @@ func TestAUserTokenEnds(t *testing.T) {
 }
 
 func TestWhatAUserTokenSees(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada@example.com 2026-01-12 2026-01-13 2026-01-14", "bob 2026-01-13 2026-01-14", "eve 2026-01-14")
 	eve := s.token("eve")
@@ -62,6 +64,7 @@ func TestWhatAUserTokenSees(t *testing.T) {
 }
 
 func TestEveryProblemHasACode(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.expect("GET nothing", "", 404, `{"code":"route_not_found"}`)
 	s.expect("PUT users/a/checkins", "", 405, `{"code":"route_not_found"}`)

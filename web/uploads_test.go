@@ -13,6 +13,7 @@ import (
 )
 
 func TestAPanicFailsOnlyTheUpload(t *testing.T) {
+	t.Parallel()
 	var broken atomic.Bool
 	o := redistest.Options()
 	o.Now = func() time.Time {

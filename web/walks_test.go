@@ -13,15 +13,13 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/internal/sample"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // onSample returns a browser that has signed in to the demo's data.
 func onSample(t *testing.T, role bitstore.Role) *browser {
-	s := newSite(t)
+	s := newSampleSite(t)
 	b := newBrowser(s)
-	check(sample.Load(ctx, s.options))
 	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: password, Role: role}))
 	b.open("/")
 	b.screenshot("signin")
@@ -40,6 +38,7 @@ func (b *browser) chartsDrawn() int {
 }
 
 func TestOperationsWalkByKeyboard(t *testing.T) {
+	t.Parallel()
 	b := onSample(t, bitstore.Operator)
 	b.site.load("checkin", "张三 2026-01-08 2026-01-09 2026-01-11 2026-01-12 2026-01-13 2026-01-14")
 	b.enter("Users", "")
@@ -55,6 +54,7 @@ func TestOperationsWalkByKeyboard(t *testing.T) {
 }
 
 func TestProductWalk(t *testing.T) {
+	t.Parallel()
 	b := onSample(t, bitstore.Viewer)
 	b.click("Reports")
 	point := evaluate[[2]float64](b, `(() => {
@@ -80,6 +80,7 @@ func TestProductWalk(t *testing.T) {
 }
 
 func TestAdminWalk(t *testing.T) {
+	t.Parallel()
 	b := onSample(t, bitstore.Admin)
 	b.click("Settings")
 	b.click("Accounts")
@@ -114,6 +115,7 @@ func TestAdminWalk(t *testing.T) {
 }
 
 func TestProgramWalk(t *testing.T) {
+	t.Parallel()
 	b := onSample(t, bitstore.Operator)
 	b.click("Programs")
 	b.click("Habit")
@@ -127,6 +129,7 @@ func TestProgramWalk(t *testing.T) {
 }
 
 func TestImportWalk(t *testing.T) {
+	t.Parallel()
 	b, file := onSample(t, bitstore.Admin), filepath.Join(t.TempDir(), "签到.csv")
 	check(os.WriteFile(file, []byte("用户ID,签到日期\n张三,2026年1月5日\n张三,2026/1/6\n"), 0o600))
 	// The page reloads itself while the server works, so each step waits for the next one's button.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -25,6 +26,19 @@ type Accounts struct {
 	meta    *keyspace.Shard
 	catalog *catalog.Catalog
 	clock   *calendar.Clock
+
+	passwordCost int
+	// decoyHash makes a wrong name take as long as a wrong password.
+	decoyHash func() []byte
+}
+
+func newAccounts(meta *keyspace.Shard, cat *catalog.Catalog, passwordCost int) *Accounts {
+	a := &Accounts{meta: meta, catalog: cat, clock: cat.Clock, passwordCost: cmp.Or(passwordCost, bcrypt.DefaultCost)}
+	a.decoyHash = sync.OnceValue(func() []byte {
+		hash, _ := a.hashPassword(codec.NewToken())
+		return hash
+	})
+	return a
 }
 
 var accountSection = &config.Section[account]{Name: "account"}
@@ -91,11 +105,11 @@ const (
 
 func accountField(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-func hashPassword(password string) ([]byte, error) {
+func (a *Accounts) hashPassword(password string) ([]byte, error) {
 	if utf8.RuneCountInString(password) < minPassword || len(password) > maxPassword {
 		return nil, fault.Input("password", "password_length", "a password needs at least %d characters, and at most %d bytes", minPassword, maxPassword)
 	}
-	return bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
+	return bcrypt.GenerateFromPassword([]byte(password), a.passwordCost)
 }
 
 // Create adds an account.
@@ -104,7 +118,7 @@ func (a *Accounts) Create(ctx context.Context, n NewAccount) (Account, error) {
 	if err := cmp.Or(valid.Required("name", "the name", created.Name, valid.MaxNameBytes), n.Role.check()); err != nil {
 		return Account{}, err
 	}
-	hash, err := hashPassword(n.Password)
+	hash, err := a.hashPassword(n.Password)
 	if err != nil {
 		return Account{}, err
 	}
@@ -210,7 +224,7 @@ func (a *Accounts) SetRole(ctx context.Context, name string, role Role) error {
 
 // SetPassword replaces an account's password, and so its stamp.
 func (a *Accounts) SetPassword(ctx context.Context, name, password string) error {
-	hash, err := hashPassword(password)
+	hash, err := a.hashPassword(password)
 	if err != nil {
 		return err
 	}

@@ -20,10 +20,10 @@ func Declarations() subject.Declarations {
 }
 
 // New is for package bitstore.
-func New(meta *keyspace.Shard, cat *catalog.Catalog, log *audit.Log, adminToken string) (*Accounts, *Sessions, *Forms, *APIKeys, *Audit) {
+func New(meta *keyspace.Shard, cat *catalog.Catalog, log *audit.Log, adminToken string, passwordCost int) (*Accounts, *Sessions, *Forms, *APIKeys, *Audit) {
 	keys := &APIKeys{catalog: cat}
 	if adminToken != "" {
 		keys.adminDigest = codec.Digest(adminToken)
 	}
-	return &Accounts{meta, cat, cat.Clock}, &Sessions{meta}, &Forms{meta: meta}, keys, &Audit{log, cat}
+	return newAccounts(meta, cat, passwordCost), &Sessions{meta}, &Forms{meta: meta}, keys, &Audit{log, cat}
 }

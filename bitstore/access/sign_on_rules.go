@@ -112,7 +112,7 @@ func (a *Accounts) TakesPasswords(ctx context.Context) (bool, error) {
 // Recover is the way back in. It gives an account a password that works even while passwords are switched off,
 // and makes it an admin if single sign-on has left the store without one.
 func (a *Accounts) Recover(ctx context.Context, name, password string) error {
-	hash, err := hashPassword(password)
+	hash, err := a.hashPassword(password)
 	if err != nil {
 		return err
 	}

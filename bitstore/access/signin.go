@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -30,12 +29,6 @@ var attemptsKey = kinds.Add(keyspace.Kind{
 func (a *Accounts) attempts(window time.Time, who string) string {
 	return attemptsKey.Named(a.meta, strconv.FormatInt(window.Unix(), 10)+":"+codec.Digest(who))
 }
-
-// decoyHash makes a wrong name take as long as a wrong password.
-var decoyHash = sync.OnceValue(func() []byte {
-	hash, _ := hashPassword(codec.NewToken())
-	return hash
-})
 
 // SignIn asks to check a password.
 type SignIn struct {
@@ -74,7 +67,7 @@ func (a *Accounts) SignIn(ctx context.Context, in SignIn) (Account, error) {
 	}
 	refused := unknown != nil || found.Hash == nil || found.Role == "" || signOnRules(c).PasswordsOff && !found.Recovered
 	if refused {
-		found.Hash = decoyHash()
+		found.Hash = a.decoyHash()
 	}
 	if bcrypt.CompareHashAndPassword(found.Hash, []byte(in.Password)) != nil || refused {
 		return Account{}, fault.New(fault.Unauthorized, "wrong_password", "the name or the password is wrong")

@@ -62,6 +62,7 @@ func crowdedShard(t *testing.T, users int) (w *World, ids []string) {
 }
 
 func TestBoardsAreExactWithFewLeaders(t *testing.T) {
+	t.Parallel()
 	w, ids := crowdedShard(t, 400)
 	random, other := rand.New(rand.NewPCG(7, 8)), *w
 	other.Store = w.SecondServer()
@@ -92,6 +93,7 @@ func TestBoardsAreExactWithFewLeaders(t *testing.T) {
 }
 
 func TestBoardsDoNotHoldEveryone(t *testing.T) {
+	t.Parallel()
 	w, ids := crowdedShard(t, 1100)
 	for _, id := range ids {
 		w.CheckIn(id)
@@ -104,6 +106,7 @@ func TestBoardsDoNotHoldEveryone(t *testing.T) {
 }
 
 func TestCheckinsDuringARebuildCountOnce(t *testing.T) {
+	t.Parallel()
 	for _, heldAt := range []string{"getrange", "lrange", "\r\n$1\r\n2\r\n"} { // the records, the IDs, and the new summary
 		w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 		w.CheckIn("ada")
@@ -119,6 +122,7 @@ func TestCheckinsDuringARebuildCountOnce(t *testing.T) {
 }
 
 func TestAnErasureDuringARebuildLeavesNoID(t *testing.T) {
+	t.Parallel()
 	w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("stays")
 	w.CheckIn("leaves")
@@ -128,6 +132,7 @@ func TestAnErasureDuringARebuildLeavesNoID(t *testing.T) {
 }
 
 func TestBoardsFollowRedisWhenAFailoverLosesCheckins(t *testing.T) {
+	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
 	w.Top(bitstore.CurrentStreak)
@@ -140,6 +145,7 @@ func TestBoardsFollowRedisWhenAFailoverLosesCheckins(t *testing.T) {
 }
 
 func TestTwoServersShortenALogAtOnce(t *testing.T) {
+	t.Parallel()
 	w, slow, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	users := 0
 	checkIn := func(more int) {

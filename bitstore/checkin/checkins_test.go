@@ -12,6 +12,7 @@ import (
 )
 
 func TestAShortDayKeepsTheStreak(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "Europe/Berlin", "2017-03-26T00:30:00+01:00")
 	w.CheckIn("a")
 	w.Clock.Set("2017-03-27T00:10:00+02:00")
@@ -19,6 +20,7 @@ func TestAShortDayKeepsTheStreak(t *testing.T) {
 }
 
 func TestDaysFollowTheStoresZone(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "Asia/Shanghai", "2026-01-05T15:59:00Z")
 	Same(t, "before midnight", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
 	w.Clock.Set("2026-01-05T16:01:00Z")
@@ -27,12 +29,14 @@ func TestDaysFollowTheStoresZone(t *testing.T) {
 }
 
 func TestAStreakLapsesAtAMidnightThatTheClocksSkip(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "America/Sao_Paulo", "2018-11-02T12:00:00-03:00")
 	w.CheckIn("a")
 	Same(t, "lapses", w.User("a").Streak.LapsesAt.Format(time.RFC3339), "2018-11-04T01:00:00-02:00")
 }
 
 func TestAStreakLivesThroughTheNextDay(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.CheckIn("a")
 	w.NextDay()
@@ -46,6 +50,7 @@ func TestAStreakLivesThroughTheNextDay(t *testing.T) {
 }
 
 func TestAStreakHasNoCap(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2022-12-01T09:00:00Z")
 	for range 799 {
 		w.CheckIn("a")
@@ -58,6 +63,7 @@ func TestAStreakHasNoCap(t *testing.T) {
 }
 
 func TestSimultaneousCallsPayOnce(t *testing.T) {
+	t.Parallel()
 	for name, date := range map[string]bitstore.Day{"check-in": 0, "make-up": Day("2026-01-04")} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
@@ -82,6 +88,7 @@ func TestSimultaneousCallsPayOnce(t *testing.T) {
 }
 
 func TestACheckinFromAClockThatIsBehindStillCounts(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-06T00:00:01Z")
 	w.CheckIn("a")
 	w.Clock.Set("2026-01-05T23:59:59Z")
@@ -90,6 +97,7 @@ func TestACheckinFromAClockThatIsBehindStillCounts(t *testing.T) {
 }
 
 func TestTheCurrentBoardForgetsABrokenStreak(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-06-14T09:00:00Z")
 	w.Load("checkin", "A 2026-01-01..2026-06-07", "B 2026-06-05..2026-06-14")
 	w.CheckIn("A")
@@ -98,6 +106,7 @@ func TestTheCurrentBoardForgetsABrokenStreak(t *testing.T) {
 }
 
 func TestBoardsPageThroughTheTopThousandAndRankBeyond(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	rows := []string{"last 2026-01-05", "best 2026-01-01..2026-01-05"}
 	for i := range 1100 {
@@ -111,6 +120,7 @@ func TestBoardsPageThroughTheTopThousandAndRankBeyond(t *testing.T) {
 }
 
 func TestCalendarStates(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-02-01T09:00:00Z")
 	Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "a", Source: "ios", Note: "早"}))
 	w.NextDay()
@@ -132,6 +142,7 @@ func TestCalendarStates(t *testing.T) {
 }
 
 func TestMonthsOfManyUsers(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-02-10T09:00:00Z")
 	users, rows := make([]string, 1000), []string{}
 	for i := range users {
@@ -140,13 +151,16 @@ func TestMonthsOfManyUsers(t *testing.T) {
 		}
 	}
 	w.Load("checkin", rows...)
-	for i, month := range Must(w.Checkins.Months(ctx, users, Day("2026-02-01"))) {
+	months := Must(w.Checkins.Months(ctx, users, Day("2026-02-01")))
+	Same(t, "calendars", len(months), len(users))
+	for i, month := range months {
 		Same(t, "user and count", fmt.Sprint(month.User, " ", month.Count), fmt.Sprint(i, " ", i%10))
 	}
 	Refused(t, ErrOf(w.Checkins.Months(ctx, append(users, "x"), 0)), bitstore.Invalid, "1000")
 }
 
 func TestBadCheckinsWriteNothing(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	for mentions, in := range map[string]bitstore.Checkin{
 		"empty":             {},
@@ -163,6 +177,7 @@ func TestBadCheckinsWriteNothing(t *testing.T) {
 }
 
 func TestSearch(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.Load("active", "Ada 2026-01-05", "ada 2026-01-05", "Adam 2026-01-05", "bob 2026-01-05")
 	matches := Must(w.Users.Search(ctx, "ada"))

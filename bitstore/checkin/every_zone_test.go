@@ -18,6 +18,7 @@ import (
 
 // There are more zones than a byte can number, so most of these users have a code in the second key.
 func TestAUserInEveryZone(t *testing.T) {
+	t.Parallel()
 	w, zones := NewWorld(t, "UTC", "2026-01-05T09:00:00Z"), redistest.Zones(t)
 	checkInAll := func(store *bitstore.Store, sendsZone bool, streak int) {
 		for n, zone := range zones {

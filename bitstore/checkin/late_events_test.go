@@ -18,6 +18,7 @@ func (c campaign) lesson(at time.Time) {
 }
 
 func TestALateEventDoesNotPutLaterFreezesToUse(t *testing.T) {
+	t.Parallel()
 	for _, daysAgo := range []int{5, 3} { // before the last day, and after it
 		w := newHabit(t)
 		w.lesson(w.Now().AddDate(0, 0, -4))
@@ -30,6 +31,7 @@ func TestALateEventDoesNotPutLaterFreezesToUse(t *testing.T) {
 }
 
 func TestOneEventCountsOnce(t *testing.T) {
+	t.Parallel()
 	w := newHabit(t)
 	Check(w.Users.SetZone(ctx, "ada", w.at("01-05 20:00 America/New_York"))) // the 6th in the store
 	at := w.Now()

@@ -114,6 +114,7 @@ func (t *trial) compare(s *bitstore.Store, now time.Time) {
 }
 
 func TestProgramsAgainstAModel(t *testing.T) {
+	t.Parallel()
 	seeds := 12
 	if testing.Short() {
 		seeds = 2

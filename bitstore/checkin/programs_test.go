@@ -53,6 +53,7 @@ func (c campaign) streakOf(days int) {
 }
 
 func TestDaysInTheUsersZone(t *testing.T) {
+	t.Parallel()
 	const ny, la, sydney = " America/New_York", " America/Los_Angeles", " Australia/Sydney"
 	for name, c := range map[string]struct {
 		startsAt       int
@@ -88,6 +89,7 @@ func TestDaysInTheUsersZone(t *testing.T) {
 }
 
 func TestFreezes(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		missed, streak, left int
 		boughtLate           bool
@@ -106,6 +108,7 @@ func TestFreezes(t *testing.T) {
 }
 
 func TestPointsAreSpentOnceAcrossProgramsAndServers(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes, p.FreezeCost, p.MakeupCost, p.DailyPoints = 9, 6, 6, 0 })
 	w.CheckIn("ada") // 10 points, in the default program
 	var racing sync.WaitGroup
@@ -124,6 +127,7 @@ func TestPointsAreSpentOnceAcrossProgramsAndServers(t *testing.T) {
 }
 
 func TestDatesAndAudience(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) { p.From, p.To = Day("2026-01-06"), Day("2026-01-08") })
 	w.Load("open", "ada 2025-11-01", "bob 2026-01-04")
 	away := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "away", Rule: new(bitstore.Not(bitstore.Rule{Op: bitstore.OpDid, Name: "active", Last: 30}))}))
@@ -145,6 +149,7 @@ func TestDatesAndAudience(t *testing.T) {
 }
 
 func TestAnEventIsTheCheckin(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(*checkin.Program) {})
 	w.Load("lesson", "ada 2026-01-01..2026-01-03")
 	w.edit(func(p *checkin.Program) { p.Event, p.MakeupDays, p.MakeupCost = "lesson", 2, 500 })
@@ -170,6 +175,7 @@ func TestAnEventIsTheCheckin(t *testing.T) {
 }
 
 func TestAReplayHasTheDayThatItHadInTheUsersZone(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes = 1 })
 	Must(w.in.CheckIn(ctx, bitstore.Checkin{User: "ada", TimeZone: w.at("01-09 20:00 America/Los_Angeles")}))
 	Must(w.in.Correct(ctx, bitstore.Correction{User: "ada", Kind: checkin.Gifted, Freezes: 1, Reason: "a gift"}))
@@ -186,6 +192,7 @@ func TestAReplayHasTheDayThatItHadInTheUsersZone(t *testing.T) {
 }
 
 func TestAFrozenStreakOutlivesItsDaysAndIsRepaired(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) {
 		p.MaxFreezes, p.Milestones = 1, []checkin.Milestone{{Days: 2, Freezes: 1, Repeat: true}}
 	})
@@ -201,6 +208,7 @@ func TestAFrozenStreakOutlivesItsDaysAndIsRepaired(t *testing.T) {
 }
 
 func TestRevokingAndDoingAgainWinsNothing(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) {
 		p.Milestones = []checkin.Milestone{{Days: 2, Prize: "cup"}, {Days: 2, Points: 50, Total: true}}
 	})
@@ -211,6 +219,7 @@ func TestRevokingAndDoingAgainWinsNothing(t *testing.T) {
 }
 
 func TestErasingAndDeletingLeaveNothing(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes, p.FreezeCost = 1, 5 })
 	for _, id := range []string{"ada", "bob"} {
 		Must(w.in.CheckIn(ctx, bitstore.Checkin{User: id, Note: "note of " + id, TimeZone: "Asia/Tokyo"}))
@@ -236,6 +245,7 @@ func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 }
 
 func TestEndedProgramsAndTheirEventsDoNotCount(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T04:00:00Z")
 	var names []bitstore.Event
 	for n := range 198 {
@@ -252,6 +262,7 @@ func TestEndedProgramsAndTheirEventsDoNotCount(t *testing.T) {
 }
 
 func TestTheSettingsAreTheDefaultProgramsRules(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T04:00:00Z")
 	Must(w.Programs.Update(ctx, "checkin", func(p *checkin.Program, _ bool) error {
 		p.DailyPoints, p.Milestones = 3, []checkin.Milestone{{Days: 1, Prize: "cup"}, {Days: 7, Points: 50}}
@@ -268,6 +279,7 @@ func TestTheSettingsAreTheDefaultProgramsRules(t *testing.T) {
 
 // The estimate walks through history, and the other program pays as the days come.
 func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) {
 		p.Cycle, p.MaxFreezes = []int{1, 2, 9}, 1
 		p.Milestones = []checkin.Milestone{{Days: 4, Freezes: 1, Repeat: true}, {Days: 6, Prize: "cup"}, {Days: 20, Points: 100, Total: true}}
@@ -304,6 +316,7 @@ func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
 }
 
 func TestAGrantNamesItsProgramAndPrize(t *testing.T) {
+	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) {
 		p.MaxFreezes, p.Milestones = 1, []checkin.Milestone{{Days: 1, Freezes: 1}, {Days: 2, Prize: "cup"}}
 	})
@@ -318,6 +331,7 @@ func TestAGrantNamesItsProgramAndPrize(t *testing.T) {
 }
 
 func TestAShortCampaignIsCostedOverItsOwnLength(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
 	w.Load("checkin", "ada 2026-01-01..2026-01-19", "bob 2026-01-01..2026-01-14", "bob 2026-01-20")
 	p := checkin.NewProgram("week")
@@ -328,6 +342,7 @@ func TestAShortCampaignIsCostedOverItsOwnLength(t *testing.T) {
 }
 
 func TestARecordOfTheWrongLengthCanBeRepaired(t *testing.T) {
+	t.Parallel()
 	for length, faults := range map[int]bool{3: true, 41: false} {
 		w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
 		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))

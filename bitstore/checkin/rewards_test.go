@@ -10,6 +10,7 @@ import (
 )
 
 func TestAMakeupJoinsTwoRuns(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2025-12-02T09:00:00Z")
 	w.Load("checkin", "a 2025-11-01..2025-11-30")
 	w.CheckIn("a")
@@ -21,6 +22,7 @@ func TestAMakeupJoinsTwoRuns(t *testing.T) {
 }
 
 func TestMilestonesPayOnceARun(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	w.Rewards(bitstore.Milestone{Days: 2, Points: 100}, bitstore.Milestone{Days: 3, Points: 1000, Repeat: true})
 	var paid []int
@@ -42,6 +44,7 @@ func TestMilestonesPayOnceARun(t *testing.T) {
 }
 
 func TestCorrectionsAreAudited(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.CheckIn("a")
 	staff := bitstore.WithActor(ctx, "mei")
@@ -59,6 +62,7 @@ func TestCorrectionsAreAudited(t *testing.T) {
 }
 
 func TestRepairGrantsOnlyThoseWhoBrokeThatDay(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-10T09:00:00Z")
 	w.Load("checkin", "came-back 2026-01-01..2026-01-07", "came-back 2026-01-09", "stayed-away 2026-01-07",
 		"unbroken 2026-01-07..2026-01-09", "broke-earlier 2026-01-06", "began-later 2026-01-09")
@@ -71,6 +75,7 @@ func TestRepairGrantsOnlyThoseWhoBrokeThatDay(t *testing.T) {
 }
 
 func TestSkippingADayEarnsNoExtraCycle(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	w.Rewards(bitstore.Milestone{Days: 3, Points: 100, Repeat: true})
 	for day := range 7 {
@@ -86,6 +91,7 @@ func TestSkippingADayEarnsNoExtraCycle(t *testing.T) {
 }
 
 func TestARevocationOutlastsImportsAndRepairs(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-10T09:00:00Z")
 	w.Load("checkin", "a 2026-01-05..2026-01-09")
 	w.Correct("a", bitstore.Revoked, "2026-01-07")
@@ -96,6 +102,7 @@ func TestARevocationOutlastsImportsAndRepairs(t *testing.T) {
 
 // The driver sends a script again when its reply is lost. The caller must get the first run's answer.
 func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
+	t.Parallel()
 	_, w, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1/hook"))
 	w.CheckIn("loads the scripts")
@@ -112,6 +119,7 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 }
 
 func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
+	t.Parallel()
 	_, w, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Must(w.Programs.Update(ctx, "checkin", func(p *checkin.Program, _ bool) error {
 		p.MaxFreezes, p.Milestones = 3, []checkin.Milestone{{Days: 2, Freezes: 2, Repeat: true}}
@@ -128,6 +136,7 @@ func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
 }
 
 func TestAReplayEndsAsIfThereHadBeenNoOutage(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T23:59:00Z")
 	w.Rewards(bitstore.Milestone{Days: 2, Points: 100}, bitstore.Milestone{Days: 3, Points: 1000, Repeat: true})
 	users := []string{"on time", "overtaken", "repaired", "made up", "erased"}

@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheScreenTakesTwoRoundTrips(t *testing.T) {
+	t.Parallel()
 	direct, w, proxy := WithProxy(t, "2026-01-20T09:00:00Z")
 	direct.Load("checkin", "ada 2025-12-01..2026-01-18")
 	Must(direct.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada", Note: "early", TimeZone: "Asia/Tokyo"}))
@@ -22,6 +23,7 @@ func TestTheScreenTakesTwoRoundTrips(t *testing.T) {
 }
 
 func TestBoardsAmongFriendsAndWithinAnAudience(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
 	for n := range 12 {
 		w.Load("checkin", fmt.Sprintf("u%02d 2026-01-%02d..2026-01-19", n, 1+n/2))

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
+	t.Parallel()
 	w, _, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.Load("lesson", "ada 2026-01-02..2026-01-04")
 	crashAt := func(marker string, work func(*checkin.Programs) error) {
@@ -36,6 +37,7 @@ func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
 }
 
 func TestARefusedMakeupLeavesTheZone(t *testing.T) {
+	t.Parallel()
 	c := newCampaign(t, func(p *checkin.Program) { p.MakeupQuota = 1 })
 	Must(c.in.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: Day("2026-01-04"), TimeZone: "Asia/Tokyo"}))
 	Refused(t, ErrOf(c.in.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: Day("2026-01-03"), TimeZone: "Europe/Berlin"})), bitstore.Invalid, "used all")

@@ -14,6 +14,7 @@ import (
 )
 
 func TestExposurePastTheLimitOfNewUsersIsReported(t *testing.T) {
+	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z") // one shard
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
 	Check(redistest.Client(t, w.Options.URL).Set(ctx, "pc:{0}:strangers:2026-01-05", 199_999, 0).Err())

@@ -10,6 +10,7 @@ import (
 )
 
 func TestWaitingExposureDoesNotBringAnErasedUserBack(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
 	w.CheckIn("known-user")

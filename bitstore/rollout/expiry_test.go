@@ -38,6 +38,7 @@ func storedDays(w *World) (dates []string) {
 }
 
 func TestANewStoreKeepsNinetyDaysOfExposure(t *testing.T) {
+	t.Parallel()
 	w, first := NewWorld(t, "Asia/Shanghai", "2026-01-01T09:00:00Z"), Day("2026-01-01")
 	Same(t, "the limit before any flag", Must(w.Flags.ExposureLimit(ctx)), 90)
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 99.99})
@@ -61,6 +62,7 @@ func TestANewStoreKeepsNinetyDaysOfExposure(t *testing.T) {
 }
 
 func TestChangingTheLimitOfExposure(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 99.99})
 	Check(w.Flags.SetExposureLimit(ctx, 0))
@@ -84,6 +86,7 @@ func TestChangingTheLimitOfExposure(t *testing.T) {
 }
 
 func TestDeletingAFlag(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	for _, percent := range []float64{40, 60} {
 		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: percent})

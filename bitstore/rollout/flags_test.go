@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheRolloutHashMatchesUnleash(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	for _, v := range []struct {
 		group, user string
@@ -24,6 +25,7 @@ func TestTheRolloutHashMatchesUnleash(t *testing.T) {
 }
 
 func TestRolloutsAreIndependentAndSticky(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	type userSet map[string]bool
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
@@ -57,6 +59,7 @@ func TestRolloutsAreIndependentAndSticky(t *testing.T) {
 }
 
 func TestBadFlagsAreRefused(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	for mentions, change := range map[string]bitstore.FlagChange{
 		`"a b"`:      {Key: "a b"},
@@ -73,6 +76,7 @@ func TestBadFlagsAreRefused(t *testing.T) {
 }
 
 func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	seen := w.SaveFlag("f", bitstore.FlagSettings{Percent: 5}).Revision
 	_, _, err := w.SecondServer().Flags.Save(bitstore.WithActor(ctx, "mei"),
@@ -84,6 +88,7 @@ func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
 }
 
 func TestAFlagsStepsApplyInOrder(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.Load("checkin", "keen 2026-01-03..2026-01-04", "lapsed 2026-01-01..2026-01-03", "outsider 2026-01-01..2026-01-05")
 	beta := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "beta", Users: []string{"keen", "lapsed", "unseen"}}))
@@ -112,6 +117,7 @@ func TestAFlagsStepsApplyInOrder(t *testing.T) {
 }
 
 func TestAPreviewIsWhatSavingDoes(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
 	var rows []string
 	for i := range 600 {
@@ -142,6 +148,7 @@ func TestAPreviewIsWhatSavingDoes(t *testing.T) {
 }
 
 func TestFlagsThatNeedNothingStoredReadNothingOfTheUser(t *testing.T) {
+	t.Parallel()
 	_, w, proxy := WithProxy(t, "2026-01-20T09:00:00Z")
 	readsOfRecords := func(s bitstore.FlagSettings) int {
 		w.SaveFlag("f", s)

@@ -56,6 +56,7 @@ func simulate(t *testing.T, flags, users int, lift float64) []bitstore.Impact {
 }
 
 func TestAboutOneNoEffectRolloutInTwentyLooksLikeOne(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t) // the stand-in would take minutes
 	var alarms [2]int
@@ -75,7 +76,8 @@ func TestAboutOneNoEffectRolloutInTwentyLooksLikeOne(t *testing.T) {
 }
 
 func TestAPlantedEffectIsFound(t *testing.T) {
-	for _, c := range simulate(t, 1, 2000, 0.15)[0].Comparisons {
+	t.Parallel()
+	for _, c := range redistest.Some(t, simulate(t, 1, 2000, 0.15)[0].Comparisons) {
 		if c.Verdict != bitstore.Higher || c.Low > 0.15 || c.High < 0.15 {
 			t.Errorf("a lift of 0.15 came out as %+v", c)
 		}
@@ -83,6 +85,7 @@ func TestAPlantedEffectIsFound(t *testing.T) {
 }
 
 func TestImpactStaysWithinOneStretch(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	settings := bitstore.FlagSettings{Enabled: true, Percent: 25, Salt: "groupX", Allow: []string{"friend"}}
 	w.SaveFlag("f", settings)

@@ -30,6 +30,7 @@ func rampStanding(w *World) string {
 }
 
 func TestARampTakesEachStepOnce(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
 	after := func(hours time.Duration, want string) {
@@ -75,6 +76,7 @@ func TestARampTakesEachStepOnce(t *testing.T) {
 }
 
 func TestAGuardedRampWaitsForData(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	w.Load("active", "ada 2026-01-01")
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
@@ -132,6 +134,7 @@ func evaluateAll(w *World, users []string) [][]bitstore.Decision {
 }
 
 func TestAtMostOneRampInTwentyWithoutAnEffectIsStopped(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	w, random := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), rand.New(rand.NewPCG(7, 1))
@@ -162,6 +165,7 @@ func TestAtMostOneRampInTwentyWithoutAnEffectIsStopped(t *testing.T) {
 }
 
 func TestAFallFrom40To35PercentIsStopped(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	w, random := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), rand.New(rand.NewPCG(7, 2))
@@ -204,6 +208,7 @@ func TestAFallFrom40To35PercentIsStopped(t *testing.T) {
 }
 
 func TestARampStaysWithItsRule(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	ruleAfter := func(platforms ...string) int {
 		settings := bitstore.FlagSettings{Enabled: true}
@@ -223,6 +228,7 @@ func TestARampStaysWithItsRule(t *testing.T) {
 }
 
 func TestARampStandsStillWhileRedisIsDown(t *testing.T) {
+	t.Parallel()
 	server, clock := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always"), redistest.NewClock("2026-01-01T09:00:00Z")
 	w := &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: server.URL(), Shards: 1, Now: clock.Now})}
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})

@@ -54,6 +54,7 @@ func unleashConstraint(c gjson.Result) rollout.Condition {
 }
 
 func TestOperatorsFollowUnleashsSpecification(t *testing.T) {
+	t.Parallel()
 	w, cases := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), 0
 	for _, name := range []string{"13-constraint-operators", "14-constraint-semver-operators"} {
 		file, err := os.ReadFile(filepath.Join(os.Getenv("PUNCHCARD_NODE_MODULES"), "@unleash/client-specification/specifications", name+".json"))
@@ -79,6 +80,7 @@ func TestOperatorsFollowUnleashsSpecification(t *testing.T) {
 }
 
 func TestWhatCannotBeAppliedIsRefused(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	ruled := func(c rollout.Condition) bitstore.FlagSettings {
 		return bitstore.FlagSettings{Rules: []rollout.Targeting{when(5, c)}}
@@ -95,6 +97,7 @@ func TestWhatCannotBeAppliedIsRefused(t *testing.T) {
 }
 
 func TestRaisingThePercentageMovesNobodyBetweenVariants(t *testing.T) {
+	t.Parallel()
 	w, had, sizes := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), map[int]string{}, map[string]int{}
 	for _, percent := range []float64{10, 50, 100} {
 		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: percent, Variants: variants(1, 0, 3)})
@@ -112,6 +115,7 @@ func TestRaisingThePercentageMovesNobodyBetweenVariants(t *testing.T) {
 }
 
 func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-10T09:00:00Z")
 	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "plan"})))
 	w.Load("buy", "ada 2026-01-09", "bob 2026-01-01", "cy 2026-01-10", "eve 2026-01-01")
@@ -147,6 +151,7 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 }
 
 func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
+	t.Parallel()
 	w, random := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), rand.New(rand.NewPCG(2, 3))
 	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "side"})))
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Rules: []rollout.Targeting{when(70, is("new", "in", "true"))}, Percent: 50, Variants: variants(1, 1)})
@@ -178,7 +183,7 @@ func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 	got := Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: bitstore.ImpactQuery{Flag: "f", Rule: 1}, By: "side"}))
 	Same(t, "arms, groups and a mismatch", fmt.Sprint(len(got.Arms), len(got.Groups), got.Mismatch), "3 2 false")
 	for _, g := range append(got.Groups, rollout.ArmsOfValue{Arms: got.Arms}) {
-		for _, a := range g.Arms {
+		for _, a := range redistest.Some(t, g.Arms) {
 			for _, c := range a.Days[:min(len(a.Days), 11)] {
 				Same(t, fmt.Sprint(a.Variant, " on day ", c.Day), [][2]int{{c.On.Users, c.On.Did}, {c.Off.Users, c.Off.Did}}, [][2]int{plain(a.Variant, g.Value, c.Day), plain("off", g.Value, c.Day)})
 				Same(t, "it opens its users", w.Count(c.On.Rule), c.On.Users)
@@ -192,6 +197,7 @@ func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 }
 
 func TestAnAppThatLosesOneGroupIsAMismatch(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
 	for n := range 600 {
@@ -206,6 +212,7 @@ func TestAnAppThatLosesOneGroupIsAMismatch(t *testing.T) {
 }
 
 func TestStaleFlagsAndTheForecast(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	for key, percent := range map[string]float64{"all": 100, "unused": 5, "used": 5} {
 		w.SaveFlag(key, bitstore.FlagSettings{Enabled: true, Percent: percent})

@@ -18,6 +18,7 @@ import (
 var writeFixture = flag.String("write-backup", "", "write the backup of a new format to this file")
 
 func TestABackupHoldsEverything(t *testing.T) {
+	t.Parallel()
 	file := Furnished(t).Backup()
 	HoldsTheFurniture(Restored(t, redistest.Options(), file))
 	if *writeFixture != "" {
@@ -27,17 +28,20 @@ func TestABackupHoldsEverything(t *testing.T) {
 
 // The file must never be written again: every later release has to restore it as it is.
 func TestABackupOfFormat1StillRestores(t *testing.T) {
+	t.Parallel()
 	w := Restored(t, redistest.Options(), Must(os.ReadFile("../testdata/format1.backup")))
 	HoldsTheFurniture(w)
 	Same(t, "the limit of exposure, which that format did not have", Must(w.Flags.ExposureLimit(ctx)), 0)
 }
 
 func TestABackupOfANewerFormatIsRefused(t *testing.T) {
+	t.Parallel()
 	file := bytes.Replace(Furnished(t).Backup(), []byte("backup 2"), []byte("backup 3"), 1)
 	Refused(t, Restore(redistest.Options(), file), bitstore.Invalid, "it has format 3")
 }
 
 func TestABackupMovesToAClusterAndBack(t *testing.T) {
+	t.Parallel()
 	cluster := Restored(t, bitstore.Options{URL: redistest.StartCluster(t).URL(), Timeout: time.Minute}, Furnished(t).Backup())
 	file := cluster.Backup()
 	HoldsTheFurniture(cluster)
@@ -45,6 +49,7 @@ func TestABackupMovesToAClusterAndBack(t *testing.T) {
 }
 
 func TestRestoreRefusesBeforeItWrites(t *testing.T) {
+	t.Parallel()
 	w, empty := Furnished(t), redistest.Options()
 	file := w.Backup()
 	for _, at := range []int{3, 25, len(file) / 2, len(file) - 1} {
@@ -61,6 +66,7 @@ func TestRestoreRefusesBeforeItWrites(t *testing.T) {
 }
 
 func TestABackupTakenUnderWritesIsWhole(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	var writer sync.WaitGroup
 	began := make(chan struct{})
@@ -84,6 +90,7 @@ func TestABackupTakenUnderWritesIsWhole(t *testing.T) {
 }
 
 func TestARunningServerWaitsForALostStoreToBeRestored(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t, "--appendonly", "yes")
 	proxy, file := redistest.NewProxy(t, server.Addr), Furnished(t).Backup()
 	w := Restored(t, bitstore.Options{URL: server.URL()}, file)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestErasingLeavesNoTraceOfAUser(t *testing.T) {
+	t.Parallel()
 	w := Furnished(t)
 	Check(w.Presence.Heartbeat(ctx, "ada"))
 	Must(w.Checkins.Correct(ctx, bitstore.Correction{User: "ada", Kind: bitstore.Adjusted, Points: 1, Reason: "ada asked"}))

@@ -14,6 +14,7 @@ import (
 )
 
 func TestMigration(t *testing.T) {
+	t.Parallel()
 	source := redistest.Start(t, "--user", "reader", "on", ">secret", "~*", "+@read", "+@connection")
 	client := redistest.Client(t, source.URL())
 	for key, offsets := range map[string][]int64{
@@ -54,6 +55,7 @@ func TestMigration(t *testing.T) {
 }
 
 func TestAnImportThatWasCutShortIsCompletedBesideLiveCheckins(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-10T09:00:00Z")
 	im := w.NewImport()
 	for i := range 400 {

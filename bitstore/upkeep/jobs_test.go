@@ -11,6 +11,7 @@ import (
 )
 
 func TestJobsExpireHistoryEvenInAFullRedis(t *testing.T) {
+	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-03-01T09:00:00Z")
 	w.Load("buy", "ada 2026-01-01", "ada 2026-03-01")
 	w.Load("checkin", "ada 2026-01-01") // expiring these needs memory, and fails

@@ -18,6 +18,7 @@ import (
 )
 
 func TestCheckFindsAndRepairsDamage(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.Load("checkin", "a 2026-01-02..2026-01-04")
 	w.CheckIn("a")
@@ -50,6 +51,7 @@ func TestCheckFindsAndRepairsDamage(t *testing.T) {
 }
 
 func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	for _, plan := range []bitstore.Plan{
 		{Users: 30_000, Events: 1, Days: 40, Shards: 8}, {Users: 15_000, Events: 3, Days: 90, IDBytes: 36, NoCheckins: true, Shards: 64},
@@ -93,6 +95,7 @@ func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
 }
 
 func TestHealthWarnings(t *testing.T) {
+	t.Parallel()
 	for want, args := range map[string][]string{
 		"[]":                     {"--appendonly", "yes"},
 		"silently drop history":  {"--appendonly", "yes", "--maxmemory-policy", "allkeys-lru"},
@@ -107,6 +110,7 @@ func TestHealthWarnings(t *testing.T) {
 }
 
 func TestTheInspectorNamesTheRecordsOfTheProgram(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	Must(w.Programs.Update(ctx, "study", func(*checkin.Program, bool) error { return nil }))
 	Must(w.Checkins.In("study").CheckIn(ctx, bitstore.Checkin{User: "ada"}))

@@ -36,6 +36,7 @@ func beside(w *World) bitstore.Options {
 }
 
 func TestALateWriteDuringPackingIsKept(t *testing.T) {
+	t.Parallel()
 	var many []string
 	for n := range 40 {
 		many = append(many, fmt.Sprint(100+n))
@@ -50,7 +51,7 @@ func TestALateWriteDuringPackingIsKept(t *testing.T) {
 				Same(t, "their count", Must(w.Activity.Summary(ctx, "buy")).UserDays, len(early)+1)
 				Check(w.Maintenance.Pack(ctx))
 			}
-			for _, day := range w.RawDays() {
+			for _, day := range redistest.Some(t, w.RawDays()) {
 				Same(t, day.Key+" is a pack", strings.Contains(day.Key, ":pack:"), true)
 			}
 		})
@@ -58,6 +59,7 @@ func TestALateWriteDuringPackingIsKept(t *testing.T) {
 }
 
 func TestARevocationDuringPackingIsKept(t *testing.T) {
+	t.Parallel()
 	w, packer, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
 	w.CheckIn("bob")
@@ -73,6 +75,7 @@ func TestARevocationDuringPackingIsKept(t *testing.T) {
 }
 
 func TestPackingDuringARevocationDoesNotUndoIt(t *testing.T) {
+	t.Parallel()
 	w, staff, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
 	w.Clock.Advance(72 * time.Hour)
@@ -82,6 +85,7 @@ func TestPackingDuringARevocationDoesNotUndoIt(t *testing.T) {
 }
 
 func TestAReadDuringPackingMissesNobody(t *testing.T) {
+	t.Parallel()
 	for name, read := range map[string]func(*World) int{
 		"a rule":   func(w *World) int { return w.Count(bitstore.Did("checkin", w.Today()-9, w.Today())) },
 		"a count":  func(w *World) int { return Must(w.Activity.Summary(ctx, "checkin")).UserDays },
@@ -97,6 +101,7 @@ func TestAReadDuringPackingMissesNobody(t *testing.T) {
 }
 
 func TestPackingThatIsCutShortLosesNothing(t *testing.T) {
+	t.Parallel()
 	w, crashing, proxy := WithProxy(t, "2026-01-15T09:00:00Z")
 	buy(w, "2025-01-05", "ada", "bob")
 	buy(w, "2026-01-05", "bob")
@@ -173,6 +178,7 @@ func (s *largeShard) compare() {
 }
 
 func TestEveryFormOfADayAgreesWithAMap(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	w, _, _ := WithProxy(t, "2026-01-15T09:00:00Z")
@@ -209,6 +215,7 @@ func TestEveryFormOfADayAgreesWithAMap(t *testing.T) {
 }
 
 func TestOneUsersCalendarReadsLittleOfALargeShard(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	w, reader, proxy := WithProxy(t, "2026-01-31T09:00:00Z")
 	im := w.NewImport()
@@ -226,6 +233,7 @@ func TestOneUsersCalendarReadsLittleOfALargeShard(t *testing.T) {
 }
 
 func TestSetsOfFewUsersAreSmallInALargeShard(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	w, _, _ := WithProxy(t, "2026-01-31T09:00:00Z")
 	everyone := make([]string, 40_000)
@@ -260,6 +268,7 @@ func TestSetsOfFewUsersAreSmallInALargeShard(t *testing.T) {
 }
 
 func TestImportingAnExpiredDayLeavesItForExpiry(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-03-01T09:00:00Z")
 	w.Load("checkin", "ada 2026-01-01..2026-02-28")
 	Check(w.Activity.SetLimit(ctx, "checkin", 35))
@@ -271,6 +280,7 @@ func TestImportingAnExpiredDayLeavesItForExpiry(t *testing.T) {
 }
 
 func TestErasingFindsFirstDaysWithoutAnIndex(t *testing.T) {
+	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-03-01T09:00:00Z")
 	w.Load("buy", "gone 2026-01-01")
 	Check(errors.Join(w.Activity.SetLimit(ctx, "buy", 35), w.Maintenance.Expire(ctx)))
@@ -280,6 +290,7 @@ func TestErasingFindsFirstDaysWithoutAnIndex(t *testing.T) {
 }
 
 func TestPackingDuringAnErasureLeavesNoNote(t *testing.T) {
+	t.Parallel()
 	w, eraser, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "gone", Note: "a secret"}))
 	w.Clock.Advance(72 * time.Hour)
@@ -293,6 +304,7 @@ func TestPackingDuringAnErasureLeavesNoNote(t *testing.T) {
 }
 
 func TestAnErasureThatTheFirstReleaseBeganLeavesTheBoards(t *testing.T) {
+	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("gone")
 	w.Top(bitstore.CurrentStreak)

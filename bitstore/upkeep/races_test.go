@@ -25,6 +25,7 @@ func importing(w *World, event string) func() error {
 
 // Each writer has read the user's offset, and is held just before it writes with it.
 func TestErasingBesideAWriteByOffsetLeavesNothing(t *testing.T) {
+	t.Parallel()
 	both := []string{"stays", "leaves"}
 	saving := func(w *World) func() error {
 		return func() error { return ErrOf(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "both", Users: both})) }
@@ -63,6 +64,7 @@ func TestErasingBesideAWriteByOffsetLeavesNothing(t *testing.T) {
 }
 
 func TestDeletingANameBesideItsWriterLeavesNothing(t *testing.T) {
+	t.Parallel()
 	track := func(w *World) error { return w.Activity.Track(ctx, bitstore.Event{User: "late", Name: "buy"}) }
 	mark := func(w *World) error { return ErrOf(w.Marks.Set(ctx, "late", "gift")) }
 	deleteEvent := func(w *World) error { return w.Activity.Delete(ctx, "buy") }
@@ -100,6 +102,7 @@ func TestDeletingANameBesideItsWriterLeavesNothing(t *testing.T) {
 }
 
 func TestAnImportIsWholeIfItsEventIsDeletedAndUsedAgainMeanwhile(t *testing.T) {
+	t.Parallel()
 	w, other, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Check(proxy.HoldNext(":firsts:e:active").During(importing(other, "buy"), func() {
 		Check(w.Activity.Delete(ctx, "buy"))
@@ -110,6 +113,7 @@ func TestAnImportIsWholeIfItsEventIsDeletedAndUsedAgainMeanwhile(t *testing.T) {
 }
 
 func TestCheckTakesNoDeletionBesideItForAFault(t *testing.T) {
+	t.Parallel()
 	w, other, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.Load("buy", "early 2025-12-01")
 	Must(w.Marks.Set(ctx, "early", "gift"))
@@ -121,6 +125,7 @@ func TestCheckTakesNoDeletionBesideItForAFault(t *testing.T) {
 }
 
 func TestCheckFindsAndRepairsLeftovers(t *testing.T) {
+	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.Load("buy", "gone 2026-01-01", "stays 2026-01-01")
 	Check(w.Users.Erase(ctx, "gone"))
@@ -139,6 +144,7 @@ func TestCheckFindsAndRepairsLeftovers(t *testing.T) {
 }
 
 func TestABackupFailsOnAKeyThatItDoesNotKnow(t *testing.T) {
+	t.Parallel()
 	w := Furnished(t)
 	client := redistest.Client(t, w.Options.URL)
 	for _, name := range []string{"{0}:wallet", "{meta}:ramps:f", "{meta}:known", "{99}:known", "{0}:known:2"} {
@@ -151,6 +157,7 @@ func TestABackupFailsOnAKeyThatItDoesNotKnow(t *testing.T) {
 }
 
 func TestAPanicInAShardsWorkerFailsOnlyThatCall(t *testing.T) {
+	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	im := w.NewImport()
 	Check(im.Add("ada", "checkin", w.Today()))

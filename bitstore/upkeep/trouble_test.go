@@ -16,6 +16,7 @@ import (
 )
 
 func TestRestoreClearsWhatAServerWroteJustAfterAFlush(t *testing.T) {
+	t.Parallel()
 	server, file := redistest.Start(t, "--appendonly", "yes"), Furnished(t).Backup()
 	proxy, o := redistest.NewProxy(t, server.Addr), bitstore.Options{URL: server.URL()}
 	Check(Restore(o, file))
@@ -29,6 +30,7 @@ func TestRestoreClearsWhatAServerWroteJustAfterAFlush(t *testing.T) {
 }
 
 func TestRestoreSurvivesAResendOfWaitingRewards(t *testing.T) {
+	t.Parallel()
 	server, file := redistest.Start(t), Furnished(t).Backup()
 	Check(Restore(bitstore.Options{URL: server.URL(), Prefix: "teaches-the-scripts"}, file))
 	proxy := redistest.NewProxy(t, server.Addr)
@@ -38,6 +40,7 @@ func TestRestoreSurvivesAResendOfWaitingRewards(t *testing.T) {
 }
 
 func TestOneNodeOfAClusterIsRefusedWithTheURLToUse(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	for _, node := range redistest.StartCluster(t).Nodes {
 		Refused(t, ErrOf(bitstore.Open(ctx, bitstore.Options{URL: node.URL()})), bitstore.Invalid, "redis+cluster://"+node.Addr)
@@ -45,6 +48,7 @@ func TestOneNodeOfAClusterIsRefusedWithTheURLToUse(t *testing.T) {
 }
 
 func TestAFullRedisIsCalledFull(t *testing.T) {
+	t.Parallel()
 	server := redistest.Start(t)
 	store := redistest.Open(t, bitstore.Options{URL: server.URL()})
 	Check(redistest.Client(t, server.URL()).ConfigSet(ctx, "maxmemory", "1").Err())
@@ -53,6 +57,7 @@ func TestAFullRedisIsCalledFull(t *testing.T) {
 }
 
 func TestZonesThatDifferBetweenMachines(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"localtime", "posixrules", "./UTC", "right/UTC"} {
 		o := redistest.Options()
 		o.TimeZone = name
@@ -76,6 +81,7 @@ func TestZonesThatDifferBetweenMachines(t *testing.T) {
 }
 
 func TestMigratingUTCDaysFromBitmapistServerToTheWest(t *testing.T) {
+	t.Parallel()
 	source := redistest.Start(t, "--rename-command", "TYPE", "", "--rename-command", "GETRANGE", "") // which that server lacks
 	Check(redistest.Client(t, source.URL()).SetBit(ctx, "trackist_buy_2026-1-6", 700, 1).Err())
 	w := NewWorld(t, "America/Los_Angeles", "2026-01-06T02:00:00Z")

@@ -181,7 +181,7 @@ func (b books) compare(w *World, from bitstore.Day) {
 	}
 	r := Must(w.Points.Report(ctx, from, 0))
 	Same(w.T, "outstanding", r.Outstanding, outstanding)
-	for _, day := range r.Days {
+	for _, day := range redistest.Some(w.T, r.Days) {
 		Same(w.T, day.Date.String(), day.Flow, b.days[day.Date])
 	}
 	Same(w.T, "check", Must(w.Maintenance.Check(ctx)).First, nil)

@@ -19,6 +19,7 @@ import (
 )
 
 func TestTheDemoNeedsOnlyGo(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := newShell(t, "PATH=")
 	demo := s.start("demo")
@@ -36,6 +37,7 @@ func TestTheDemoNeedsOnlyGo(t *testing.T) {
 }
 
 func TestServeKeepsDataInAPrivateRedis(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	data := filepath.Join(t.TempDir(), strings.Repeat("a long name ", 10))
@@ -72,6 +74,7 @@ func onSharedRedis(t *testing.T) *shell {
 }
 
 func TestAnImportWritesAllOrNothing(t *testing.T) {
+	t.Parallel()
 	s := onSharedRedis(t)
 	const file = "user,date\nada,2026-01-05\nbob,soon\n"
 	s.fails(`line 3: "soon" is not a date`, file, "import", "-")
@@ -82,6 +85,7 @@ func TestAnImportWritesAllOrNothing(t *testing.T) {
 }
 
 func TestImportingBalancesTwiceAddsNothing(t *testing.T) {
+	t.Parallel()
 	s := onSharedRedis(t)
 	const file = "user,zone,points\nada,Asia/Tokyo,120\nbob,,5\n"
 	command := []string{"import-users", "-", "--points-column", "points", "--timezone-column", "zone"}
@@ -96,6 +100,7 @@ func TestImportingBalancesTwiceAddsNothing(t *testing.T) {
 }
 
 func TestAServerDeliversRewards(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	var received atomic.Int32
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { received.Add(1) }))
@@ -109,6 +114,7 @@ func TestAServerDeliversRewards(t *testing.T) {
 }
 
 func TestDataLeavesAndComesBack(t *testing.T) {
+	t.Parallel()
 	from, imported, restored := onSharedRedis(t), onSharedRedis(t), onSharedRedis(t)
 	from.run("user,date\n'=1+1,2026-01-05\n' a ',2026-01-06\n\"b,\"\"c\"\"\",2026-01-07\n007,2026-01-07\n", "import", "-", "--event", "签到")
 	rows := func(s *shell) []string { return slices.Sorted(strings.Lines(s.run("", "export", "--event", "签到"))) }
@@ -127,6 +133,7 @@ func TestDataLeavesAndComesBack(t *testing.T) {
 }
 
 func TestMigrate(t *testing.T) {
+	t.Parallel()
 	s, source := onSharedRedis(t), redistest.Start(t).URL()
 	check(redistest.Client(t, source).Set(t.Context(), "sign:7:202501", "\x40\x00\x00\x01", 0).Err())
 	migrate := []string{"migrate", "sign:{user}:{yyyyMM}", "--from", source}
@@ -146,10 +153,21 @@ func TestMigrate(t *testing.T) {
 
 // The figures mean nothing at this size. What is checked is that each baseline gives Punchcard's answers.
 func TestTheBenchmarksAnswersAgree(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t)
-	s := newShell(t)
-	contains(t, s.run("", "bench", "--users", "10000"), "whole store", "scattered", "over HTTP, each on disk", "Importing", "Restoring", "Flag evaluations",
-		"500 flags", "default view", "First-time cohorts")
-	contains(t, s.run("", "--version"), "punchcard ", runtime.GOARCH)
+	for part, rows := range map[string][]string{
+		"memory": {"whole store", "scattered"}, "checkins": {"over HTTP, each on disk"}, "reminders": {"Reminders"}, "import": {"Importing"},
+		"history": {"Restoring"}, "flags": {"Flag evaluations", "500 flags"}, "reports": {"default view", "First-time cohorts"}, "analytics": {"funnel"},
+	} {
+		t.Run(part, func(t *testing.T) {
+			t.Parallel()
+			contains(t, newShell(t).run("", "bench", "--users", "10000", "--only", part), rows...)
+		})
+	}
+}
+
+func TestTheVersionNamesTheBuild(t *testing.T) {
+	t.Parallel()
+	contains(t, newShell(t).run("", "--version"), "punchcard ", runtime.GOARCH)
 }

@@ -44,6 +44,7 @@ type board struct {
 
 // The CDNOW purchases are Peter Fader's and Bruce Hardie's. The monthly figures are those of a published analysis.
 func TestCDNOW(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	const (
@@ -86,6 +87,7 @@ func TestCDNOW(t *testing.T) {
 //	select (select cds from p l where l.id = a.id order by day desc, rowid desc limit 1) v, count(distinct id) n from p a
 //	  where day between julianday('1998-03-01') and julianday('1998-03-31') group by v order by n desc;
 func TestCDNOWFunnelAndBreakdown(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	s := onSharedRedis(t)
 	s.run("", "import", dataset(t, "CDNOW_master.txt"), "--event", "buy", "--property", "cds=number_of_cds")
@@ -101,6 +103,7 @@ func TestCDNOWFunnelAndBreakdown(t *testing.T) {
 
 // The Fitbit logs are Zenodo record 53894.
 func TestFitbit(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]struct {
 		summary string
 		perfect int

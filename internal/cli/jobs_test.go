@@ -7,6 +7,7 @@ import (
 )
 
 func TestAJobGoesOnAfterAPanic(t *testing.T) {
+	t.Parallel()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	runs := 0

@@ -72,6 +72,7 @@ func (l *load) await(t *testing.T, status int) {
 func aroundNoon() string { return fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12) }
 
 func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redis := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always")
 	proxy, admin := redistest.NewProxy(t, redis.Addr), redistest.Client(t, redis.URL())
@@ -138,7 +139,7 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 			contains(t, stored, fmt.Sprintf("\n%s,%s\n", user, store.Today()))
 		}
 	}
-	for _, user := range l.acked["checkin:habit"] {
+	for _, user := range redistest.Some(t, l.acked["checkin:habit"]) {
 		same(t, "the plan of "+user, must(store.Properties.Of(t.Context(), user))["plan"], "pro")
 	}
 	checkedIn := 0
@@ -155,6 +156,7 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 }
 
 func TestAFullSpoolRefuses(t *testing.T) {
+	t.Parallel()
 	redis := redistest.Start(t)
 	p := newShell(t, "PUNCHCARD_REDIS="+strings.Replace(redis.URL(), "//", "//default:hunter2@", 1)).start("serve", "--spool-mb", "1", "--log-format", "json")
 	redis.Kill()
@@ -175,6 +177,7 @@ func TestAFullSpoolRefuses(t *testing.T) {
 }
 
 func TestAServerSpoolsWhenTheStoreHasANewerFormat(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	o := redistest.Options()
 	p := newShell(t, "PUNCHCARD_REDIS="+o.URL, "PUNCHCARD_PREFIX="+o.Prefix, "PUNCHCARD_SHARDS=1", "PUNCHCARD_TIMEZONE="+aroundNoon()).start("serve")

@@ -29,6 +29,7 @@ func (s *shell) appendOnlyFile() string {
 }
 
 func TestThePrivateRedisKeepsItsFilesFromOthers(t *testing.T) {
+	t.Parallel()
 	s := newPrivateStore(t)
 	same(t, "the mode of a new file", must(os.Stat(s.appendOnlyFile())).Mode(), 0o600)
 	check(os.Chmod(s.appendOnlyFile(), 0o644))
@@ -37,6 +38,7 @@ func TestThePrivateRedisKeepsItsFilesFromOthers(t *testing.T) {
 }
 
 func TestAFullPrivateRedisStopsAnImportThatCanBeCompleted(t *testing.T) {
+	t.Parallel()
 	s, rows := newPrivateStore(t), strings.Builder{}
 	for n := range 100_000 {
 		fmt.Fprintf(&rows, "user-%d,2025-01-05\n", n)
@@ -50,6 +52,7 @@ func TestAFullPrivateRedisStopsAnImportThatCanBeCompleted(t *testing.T) {
 }
 
 func TestADamagedFileOfThePrivateRedisIsNamedWithItsCure(t *testing.T) {
+	t.Parallel()
 	s := newPrivateStore(t)
 	file := s.appendOnlyFile()
 	check(os.WriteFile(file, append(must(os.ReadFile(file)), "damage\r\n*1\r\n$4\r\nPING\r\n"...), 0o600))
@@ -61,11 +64,13 @@ func TestADamagedFileOfThePrivateRedisIsNamedWithItsCure(t *testing.T) {
 }
 
 func TestRequestsAreAnsweredWhileThePrivateRedisLoads(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		ranBefore bool
 		status    int
 	}{"with a spool that remembers the store": {true, 202}, "without one": {false, 503}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s := newPrivateStore(t)
 			if c.ranBefore {
 				s.start("serve").stop()

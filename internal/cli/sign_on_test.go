@@ -8,6 +8,7 @@ import (
 )
 
 func TestTheFlagsOfSingleSignOn(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	s := newShell(t)

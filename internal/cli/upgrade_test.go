@@ -1,10 +1,7 @@
 package cli_test
 
 import (
-	"bytes"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,27 +12,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
-
-// firstRelease is the commit that wrote format 1.
-const firstRelease = "4bca8bb"
-
-// buildFirstRelease builds that commit's program from the repository's history.
-func buildFirstRelease(t *testing.T) string {
-	dir := t.TempDir()
-	source, err := exec.Command("git", "-C", "../..", "archive", firstRelease).Output()
-	if err != nil {
-		t.Skipf("this test needs git, and the repository's history back to %s: %v", firstRelease, err)
-	}
-	unpack, build := exec.Command("tar", "-x"), exec.Command("go", "build", "-o", "punchcard", ".")
-	unpack.Stdin = bytes.NewReader(source)
-	for _, cmd := range []*exec.Cmd{unpack, build} {
-		cmd.Dir = dir
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", cmd, err, output)
-		}
-	}
-	return filepath.Join(dir, "punchcard")
-}
 
 // history is a CSV of 300 users' check-ins over 400 days, up to yesterday.
 func history(today time.Time) string {
@@ -51,8 +27,10 @@ func history(today time.Time) string {
 func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text)) }
 
 func TestUpgradingFromTheFirstReleaseUnderLoad(t *testing.T) {
+	t.Parallel()
 	redistest.Slow(t)
-	program := buildFirstRelease(t)
+	redistest.NeedReal(t)
+	program := releasedProgram(t, firstRelease)
 	t.Run("one Redis", func(t *testing.T) { upgradeUnderLoad(t, program, redistest.Start(t).URL()) })
 	t.Run("a Cluster", func(t *testing.T) { upgradeUnderLoad(t, program, redistest.StartCluster(t).URL()) })
 }
@@ -129,7 +107,7 @@ func upgradeUnderLoad(t *testing.T, firstProgram, url string) {
 	same(t, "the history", sortedLines(s.run("", "export", yesterday)), days)
 	same(t, "the top of the board", topOf(servers[1].ok("GET /api/v1/leaderboards/longest?limit=200", "")), topOf(board))
 	contains(t, s.run("", "check"), "all agree")
-	for _, key := range redistest.Keys(t, o) {
+	for _, key := range redistest.Some(t, redistest.Keys(t, o)) {
 		if strings.Contains(key, ":board:") || strings.Contains(key, ":bits:"+today.AddDate(0, 0, -2).Format(time.DateOnly)) {
 			t.Errorf("%s is left", key)
 		}

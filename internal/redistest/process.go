@@ -3,12 +3,13 @@ package redistest
 import (
 	"bufio"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,20 +23,30 @@ type Process struct {
 	cmd  *exec.Cmd
 }
 
+// The ports are below those that the system gives out, so a test that runs beside cannot take one while its Redis is down.
+const firstPort, ports = 10_000, 20_000
+
+var (
+	portsTaken atomic.Int64
+	portsStart = rand.Int64N(ports)
+)
+
 // FreePort returns a loopback port that nothing listens on.
 func FreePort() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
+	for range ports {
+		port := fmt.Sprint(firstPort + (portsStart+portsTaken.Add(1))%ports)
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			_ = listener.Close()
+			return port
+		}
 	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	panic("no loopback port is free")
 }
 
 // Start runs a Redis with the given extra arguments until the test ends.
 func Start(t testing.TB, args ...string) *Process {
 	t.Helper()
-	NeedReal(t)
+	needOwn(t)
 	p := newProcess(t.TempDir(), args)
 	p.Restart(t)
 	t.Cleanup(p.Kill)

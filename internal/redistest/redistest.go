@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/localredis"
@@ -57,7 +58,7 @@ func Options() bitstore.Options {
 	if err := startShared(); err != nil {
 		panic(err)
 	}
-	return bitstore.Options{URL: shared.URL, Prefix: fmt.Sprint("t", prefixes.Add(1)), Shards: 4, Timeout: time.Minute}
+	return bitstore.Options{URL: shared.URL, Prefix: fmt.Sprint("t", prefixes.Add(1)), Shards: 4, Timeout: time.Minute, PasswordCost: bcrypt.MinCost}
 }
 
 // T is the part of a test that this package needs; property tests have it too.
@@ -117,7 +118,7 @@ func Keys(t T, o bitstore.Options) (keys []string) {
 	return keys
 }
 
-// Need skips a test that lacks a program, or fails it when CI is set.
+// Need skips a test that lacks something, or fails it when CI is set.
 func Need(t testing.TB, what string, missing error) {
 	t.Helper()
 	if missing == nil {
@@ -126,7 +127,7 @@ func Need(t testing.TB, what string, missing error) {
 	if os.Getenv("CI") != "" {
 		t.Fatalf("this test needs %s: %v", what, missing)
 	}
-	t.Skipf("this test needs %s, which is not installed", what)
+	t.Skipf("this test needs %s: %v", what, missing)
 }
 
 // Slow skips a test that takes half a second or more, when -short is given.
@@ -145,6 +146,38 @@ func NeedReal(t testing.TB) {
 	}
 	_, err := localredis.Program()
 	Need(t, "redis-server", err)
+}
+
+// needOwn skips a test that starts a Redis of its own, unless the engine is the default. It would only run the same again.
+func needOwn(t testing.TB) {
+	t.Helper()
+	if engine != "" {
+		t.Skip("this test starts its own Redis, so it runs only without PUNCHCARD_TEST_ENGINE")
+	}
+	NeedReal(t)
+}
+
+// Some returns items, and ends the test if there are none. A loop over them can then not pass by checking nothing.
+func Some[Item any](t T, items []Item) []Item {
+	t.Helper()
+	if len(items) == 0 {
+		t.Fatal("there is nothing to check")
+	}
+	return items
+}
+
+// Copy returns the options of a new store that has a copy of every key of another.
+func Copy(t T, from bitstore.Options) bitstore.Options {
+	t.Helper()
+	ctx, to := context.Background(), Options()
+	pipeline := Client(t, from.URL).Pipeline()
+	for _, key := range Some(t, Keys(t, from)) {
+		pipeline.Copy(ctx, key, to.Prefix+strings.TrimPrefix(key, from.Prefix), 0, false)
+	}
+	if _, err := pipeline.Exec(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return to
 }
 
 // Clock is a clock that moves only when told.

@@ -24,5 +24,5 @@ func Zones(t testing.TB) (names []string) {
 			names = append(names, file.Name)
 		}
 	}
-	return names
+	return Some(t, names)
 }

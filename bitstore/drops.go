@@ -17,4 +17,7 @@ const (
 	DroppedPropertyValue    = drops.PropertyValue
 	DroppedSpoolEntry       = drops.SpoolEntry
 	DroppedSpoolFile        = drops.SpoolFile
+	DroppedSpoolFailed      = drops.SpoolFailed
+	DroppedCheckinRefused   = drops.CheckinRefused
+	DroppedErasedUser       = drops.ErasedUser
 )

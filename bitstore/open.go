@@ -23,7 +23,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, err
 	}
 	s, err := o.open(ctx, meta)
-	if CodeOf(err) == Unavailable && o.Remembered != nil {
+	if CodeOf(err) == Unavailable && o.Remembered != nil && !o.NewStore {
 		s, err = o.recall(meta)
 	}
 	if err != nil {
@@ -76,7 +76,10 @@ func (o Options) dial() (meta *keyspace.Shard, err error) {
 	if o.AdminToken != "" && len(o.AdminToken) < minAdminToken {
 		return nil, fault.Input("admin_token", "admin_token_too_short", "the admin token needs %d characters or more", minAdminToken)
 	}
-	db, err := conn.Dial(conn.Options{URL: o.URL, RootCAs: o.RootCAs, Timeout: cmp.Or(o.Timeout, 1500*time.Millisecond), ReadOnly: o.ReadOnly})
+	db, err := conn.Dial(conn.Options{
+		URL: o.URL, RootCAs: o.RootCAs, Timeout: cmp.Or(o.Timeout, 1500*time.Millisecond), ReadOnly: o.ReadOnly,
+		Prefix: o.prefix(), ReplicaPatience: cmp.Or(o.ReplicaPatience, time.Minute),
+	})
 	if err != nil {
 		return nil, fault.Input("redis", "redis_url_unusable", "the Redis URL cannot be used: %v", err)
 	}
@@ -84,38 +87,72 @@ func (o Options) dial() (meta *keyspace.Shard, err error) {
 }
 
 func (o Options) open(ctx context.Context, meta *keyspace.Shard) (*Store, error) {
-	id, err := o.identify(ctx, meta)
-	if err == nil {
-		err = id.Allows(o.wanted())
+	if _, err := o.ofANewStore().Zone(); err != nil {
+		return nil, err
 	}
+	if err := meta.DB.CheckTopology(ctx); err != nil {
+		return nil, err
+	}
+	id, found, err := catalog.ReadIdentity(ctx, meta)
 	if err != nil {
+		return nil, err
+	}
+	if err := o.checkServed(id, found); err != nil {
+		return nil, err
+	}
+	if !found {
+		if id, err = o.create(ctx, meta); err != nil {
+			return nil, err
+		}
+	}
+	if err := id.Allows(o.wanted()); err != nil {
 		return nil, err
 	}
 	s, err := wire(meta, id, o)
 	if err != nil {
 		return nil, err
 	}
+	s.catalog.MayBeNew = !found && o.createsLater()
 	return s, s.catalog.Start(ctx, o.Remember == nil)
 }
 
-// identify records the identity of a new store, or reads that of an existing one.
-func (o Options) identify(ctx context.Context, meta *keyspace.Shard) (catalog.Identity, error) {
-	ofANewStore := catalog.Identity{Format: catalog.Format, Shards: cmp.Or(o.Shards, catalog.DefaultShards), TimeZone: cmp.Or(o.TimeZone, "UTC")}
-	if _, err := ofANewStore.Zone(); err != nil {
-		return ofANewStore, err
+// served returns the identity of the store that is remembered, if one is.
+func (o Options) served() (id catalog.Identity, isKnown bool) {
+	memory, err := codec.Decode[catalog.Memory](string(o.Remembered))
+	return memory.Identity, err == nil
+}
+
+// checkServed refuses to go on without the store that is remembered, unless that is asked for.
+func (o Options) checkServed(stored catalog.Identity, found bool) error {
+	served, isKnown := o.served()
+	switch {
+	case !isKnown || o.NewStore:
+		return nil
+	case !found:
+		return catalog.ErrLost
+	case stored.Replaces(served):
+		return catalog.ErrReplaced
 	}
-	if err := meta.DB.CheckTopology(ctx); err != nil {
-		return ofANewStore, err
+	return nil
+}
+
+// ofANewStore takes the zone and the shards from the store that was lost, unless others are asked for.
+func (o Options) ofANewStore() catalog.Identity {
+	lost, _ := o.served()
+	return catalog.Identity{Format: catalog.Format, Shards: cmp.Or(o.Shards, lost.Shards, catalog.DefaultShards), TimeZone: cmp.Or(o.TimeZone, lost.TimeZone, "UTC")}
+}
+
+func (o Options) createsLater() bool { return o.CreateOnImport || o.ReadOnly }
+
+func (o Options) create(ctx context.Context, meta *keyspace.Shard) (catalog.Identity, error) {
+	id := o.ofANewStore()
+	if !id.HasPortableZone() {
+		return id, fault.Input("timezone", "timezone_not_portable", "%q can mean something else on each machine; name a zone such as UTC or Asia/Shanghai", id.TimeZone)
 	}
-	switch id, found, err := catalog.ReadIdentity(ctx, meta); {
-	case found || err != nil:
-		return id, err
-	case !ofANewStore.HasPortableZone():
-		return id, fault.Input("timezone", "timezone_not_portable", "%q can mean something else on each machine; name a zone such as UTC or Asia/Shanghai", o.TimeZone)
-	case o.CreateOnImport || o.ReadOnly:
-		return ofANewStore, nil
+	if o.createsLater() {
+		return id, nil
 	}
-	return catalog.Create(ctx, meta, ofANewStore)
+	return catalog.Create(ctx, meta, id)
 }
 
 // recall opens the store from what was remembered of it.

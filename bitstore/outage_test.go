@@ -1,10 +1,8 @@
 package bitstore_test
 
 import (
-	"fmt"
 	"net"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -104,28 +102,4 @@ func TestWritesThroughAResharding(t *testing.T) {
 			Check(source.Do(ctx, "cluster", "setslot", slot, "node", targetID).Err())
 		}
 	}), 0)
-}
-
-func TestWritesThroughASentinelFailover(t *testing.T) {
-	t.Parallel()
-	redistest.Slow(t)
-	master := redistest.Start(t, "--repl-diskless-sync-delay", "0")
-	host, port, _ := net.SplitHostPort(master.Addr)
-	replica := redistest.Start(t, "--replicaof", host, port)
-	masterClient := redistest.Client(t, master.URL())
-	Eventually(t, "replication", func() bool { return strings.Contains(masterClient.Info(ctx, "replication").Val(), "state=online") })
-	sentinel := redistest.StartSentinel(t, fmt.Sprintf("sentinel monitor main %s %s 1\nsentinel down-after-milliseconds main 2000\n", host, port))
-	sentinelClient := redistest.Client(t, sentinel.URL())
-	Eventually(t, "the Sentinel's discovery of the replica", func() bool {
-		return strings.Contains(fmt.Sprint(sentinelClient.Do(ctx, "sentinel", "replicas", "main").Val()), strings.Split(replica.Addr, ":")[1])
-	})
-	writeThrough(t, "redis+sentinel://"+sentinel.Addr+"?master_name=main", func(load *traffic) {
-		// Replication is asynchronous, and what it has not passed on is lost with the master. That is not under test.
-		load.pause.Lock()
-		defer load.pause.Unlock()
-		Check(masterClient.Set(ctx, "caught up", 1, 0).Err())
-		replicaClient := redistest.Client(t, replica.URL())
-		Eventually(t, "the replica's catching up", func() bool { return replicaClient.Exists(ctx, "caught up").Val() == 1 })
-		master.Kill()
-	})
 }

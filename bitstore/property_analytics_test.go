@@ -37,19 +37,24 @@ func (m *machine) declareAnalytics(t *rapid.T) {
 
 func (m *machine) push(t *rapid.T) {
 	id, d := m.someone(t), m.daysAgo(t, 0, 60)
+	at := time.Date(1970, 1, int(d), 1, 30, 0, 0, m.zone)
+	isLeftOut := m.isFromBeforeAnErasure(id, at)
 	if im := m.NewImport(); rapid.Bool().Draw(t, "imported") {
 		Check(im.Add(id, "push", d))
 		Must(im.Commit(ctx, nil))
+		isLeftOut = m.wasErasedOnOrAfter(id, d)
 	} else {
-		Check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "push", Time: time.Date(1970, 1, int(d), 1, 30, 0, 0, m.zone)}))
+		Check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "push", Time: at}))
 	}
-	m.user(id).events["push"][d] = true
+	if !isLeftOut {
+		m.user(id).events["push"][d] = true
+	}
 }
 
 func (m *machine) describe(t *rapid.T) {
 	id := m.someone(t)
 	for _, name := range []string{"city", "source"} {
-		value, u := fmt.Sprint("c", rapid.IntRange(0, 14).Draw(t, "value")), m.user(id)
+		value := fmt.Sprint("c", rapid.IntRange(0, 14).Draw(t, "value"))
 		switch im := m.NewImport(); rapid.IntRange(0, 5).Draw(t, "way") {
 		case 5:
 			value = ""
@@ -57,16 +62,19 @@ func (m *machine) describe(t *rapid.T) {
 		case 4:
 			Check(cmp.Or(im.AddProperty(ctx, name), im.SetProperty(id, name, value, 0)))
 			Must(im.Commit(ctx, nil))
+			if m.users[id] == nil && m.wasErasedOnOrAfter(id, 0) {
+				continue
+			}
 		default:
 			Check(m.other.Properties.Set(ctx, activity.Profile{User: id, Values: map[string]string{name: value}}))
 		}
-		if value == "" {
+		if u := m.user(id); value == "" {
 			delete(u.values, name)
 		} else if name == "city" || u.values[name] == "" {
 			u.values[name] = value
 		}
 	}
-	Same(t, "properties", Must(m.Properties.Of(ctx, id)), m.user(id).values)
+	Same(t, "properties", Must(m.Properties.Of(ctx, id)), cmp.Or(m.users[id], &modelUser{}).values)
 }
 
 // eachGroup compares a report and each of its groups, for the users whom they count. Nobody may be left out of the groups who counts for a figure.

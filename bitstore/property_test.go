@@ -138,6 +138,9 @@ func (m *machine) importRows(t *rapid.T, reach int) {
 		id, d := m.someone(t), m.daysAgo(t, 0, reach)
 		event := rapid.SampledFrom([]string{"checkin", "buy", "active"}).Draw(t, "event")
 		Check(im.Add(id, event, d))
+		if m.wasErasedOnOrAfter(id, d) {
+			continue
+		}
 		u := m.user(id)
 		if u.events["active"][d] = true; event != "checkin" {
 			u.events[event][d] = true
@@ -151,6 +154,9 @@ func (m *machine) importRows(t *rapid.T, reach int) {
 func (m *machine) track(t *rapid.T) {
 	id, at := m.someone(t), m.Clock.Now().Add(-time.Duration(rapid.IntRange(0, 400).Draw(t, "hours ago"))*time.Hour)
 	Check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "buy", Time: at}))
+	if m.isFromBeforeAnErasure(id, at) {
+		return
+	}
 	u, d := m.user(id), Day(at.In(m.zone).Format(time.DateOnly))
 	u.events["buy"][d], u.events["active"][d] = true, true
 }

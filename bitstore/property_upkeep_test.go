@@ -75,6 +75,16 @@ func (m *machine) erase(t *rapid.T) {
 	}
 }
 
+func (m *machine) wasErasedOnOrAfter(id string, d dayNumber) bool {
+	at, wasErased := m.erasedAt[id]
+	return wasErased && d <= Day(at.In(m.zone).Format(time.DateOnly))
+}
+
+// An event of this very moment is new, as the clock stands still between the steps.
+func (m *machine) isFromBeforeAnErasure(id string, at time.Time) bool {
+	return at.Before(m.Clock.Now()) && !m.erasedAt[id].Before(at)
+}
+
 func (m *machine) changeSettings(t *rapid.T) {
 	m.settings = bitstore.Settings{
 		DailyPoints: rapid.SampledFrom([]int{10, 7, 0}).Draw(t, "points"),

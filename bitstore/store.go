@@ -35,6 +35,8 @@ type Options struct {
 	Shards int
 	// Timeout bounds each round trip to Redis. The default is 1.5 seconds.
 	Timeout time.Duration
+	// ReplicaPatience is how long a replica may stay away before writes no longer wait for it. The default is a minute.
+	ReplicaPatience time.Duration
 	// CacheBytes bounds the bitmaps that reports keep in memory. The default is 192 MiB.
 	CacheBytes int
 	// AdminToken, when set, is an API key with every scope. It needs 16 characters or more.
@@ -50,7 +52,10 @@ type Options struct {
 	// the first seconds of an upgrade, in which the store is unavailable.
 	Remember func([]byte)
 	// Remembered lets Open succeed while Redis is down, knowing the API keys and flags that it knew before.
+	// If Redis has lost that store, Open makes no new one: the store is unavailable until it is restored.
 	Remembered []byte
+	// NewStore gives up the store of [Options.Remembered], if Redis has lost it.
+	NewStore bool
 	// Now replaces the clock.
 	Now func() time.Time
 }
@@ -97,10 +102,12 @@ func (s *Store) Close() error {
 	return errors.Join(err, s.catalog.Meta.DB.Close())
 }
 
-// Ping reports whether Redis answers, and holds a store that this process may use.
+// Ping reports whether Redis answers, runs scripts, and holds a store that this process may use.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.catalog.Fresh(ctx)
-	return err
+	if _, err := s.catalog.Fresh(ctx); err != nil {
+		return err
+	}
+	return s.catalog.Meta.DB.CheckScripts(ctx, catalog.IdentityKey.In(s.catalog.Meta))
 }
 
 // Now returns the time in the store's zone.

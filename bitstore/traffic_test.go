@@ -23,14 +23,19 @@ type traffic struct {
 	t                     *testing.T
 	users, done, failures atomic.Int64
 	stop                  atomic.Bool
-	pause                 sync.RWMutex // holds back all writes
 }
 
 // writeThrough keeps up the traffic before, during and after a disturbance. Everything must then have happened exactly once.
 // It returns how many calls found the store unavailable.
 func writeThrough(t *testing.T, url string, disturb func(*traffic)) (unavailable int64) {
+	return writeWithin(t, url, 10*time.Second, disturb).failures.Load()
+}
+
+// writeWithin is writeThrough with another timeout.
+func writeWithin(t *testing.T, url string, timeout time.Duration, disturb func(*traffic)) *traffic {
 	clock := redistest.NewClock("2026-01-05T12:00:00Z")
-	load := &traffic{t: t, World: &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: url, Shards: 8, Timeout: 10 * time.Second, Now: clock.Now})}}
+	o := bitstore.Options{URL: url, Shards: 8, Timeout: timeout, Now: clock.Now}
+	load := &traffic{t: t, World: &World{T: t, Clock: clock, Options: o, Store: redistest.Open(t, o)}}
 	load.prepare()
 	var writers sync.WaitGroup
 	defer writers.Wait()
@@ -52,7 +57,7 @@ func writeThrough(t *testing.T, url string, disturb func(*traffic)) (unavailable
 	load.stop.Store(true)
 	writers.Wait()
 	load.compare()
-	return load.failures.Load()
+	return load
 }
 
 func (l *traffic) prepare() {
@@ -82,9 +87,8 @@ func (l *traffic) await(users int64) {
 func (l *traffic) retry(calls ...func() error) {
 	for n, call := range calls {
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-			l.pause.RLock()
 			err := call()
-			if l.pause.RUnlock(); err == nil {
+			if err == nil {
 				break
 			}
 			if l.failures.Add(1) == 1 {

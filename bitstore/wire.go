@@ -30,7 +30,7 @@ import (
 )
 
 var declared = subject.Join(
-	subject.Declarations{Kinds: slices.Concat(catalog.Kinds, lease.Kinds, directory.Kinds, series.Kinds, names.Kinds, drops.Kinds, upkeep.Kinds), Ops: selector.Logic},
+	subject.Declarations{Kinds: slices.Concat(keyspace.MarkerKinds, catalog.Kinds, lease.Kinds, directory.Kinds, series.Kinds, names.Kinds, drops.Kinds, upkeep.Kinds), Ops: selector.Logic},
 	activity.Declarations(),
 	report.Declarations(),
 	checkin.Declarations(),
@@ -78,7 +78,7 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 		return checkin.Listener(s.Checkins)(ctx, batch, arrived)
 	})
 	s.Properties = activity.NewProperties(space, cat, rules, s.Drops)
-	s.Programs, s.Checkins, s.Boards, s.Users.Users = checkin.New(space, cat, rules, log, s.Activity)
+	s.Programs, s.Checkins, s.Boards, s.Users.Users = checkin.New(space, cat, rules, log, s.Activity, s.Drops)
 	s.Points, s.Webhooks = wallet.New(space, cat, log)
 	s.Audiences = audience.New(space, cat, rules, s.Users.Users)
 	s.Reports = report.New(space, cat, rules)

@@ -18,6 +18,7 @@ import (
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/upkeeppages"
 	"github.com/punchcard-app/punchcard/handlers/internal/walletpages"
+	"github.com/punchcard-app/punchcard/internal/spool"
 )
 
 // Config says what the dashboard serves.
@@ -27,7 +28,7 @@ type Config = site.Config
 const DemoAccount = site.DemoAccount
 
 // Mount adds the dashboard's routes to e, and returns what shows a failure as a page.
-func Mount(e *echo.Echo, config Config) echo.HTTPErrorHandler {
+func Mount(e *echo.Echo, config Config, intake spool.Intake) echo.HTTPErrorHandler {
 	p := site.New(config)
 	for _, route := range slices.Concat(
 		accesspages.Routes(p),
@@ -43,6 +44,6 @@ func Mount(e *echo.Echo, config Config) echo.HTTPErrorHandler {
 	) {
 		p.Add(e, route)
 	}
-	checkinpages.MountScreen(e, p)
+	checkinpages.MountScreen(e, p, intake)
 	return p.Failure
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
@@ -21,6 +22,7 @@ func everyPage(s *site) []dashboardPage {
 	s.newKey(bitstore.ScopeRead, bitstore.ScopeCheckins)
 	s.load(strings.Repeat("很长的名字", 8), strings.Repeat("very-long-id-", 15)+" 2026-01-15")
 	must(s.Webhooks.Set(ctx, "http://127.0.0.1:1/hook"))
+	check(s.Maintenance.NoteBackup(ctx, s.Now().Add(-5*time.Hour)))
 	s.call("POST webhook/test", "")
 	s.call("POST alerts/channels", `{"name":"test","service":"dingtalk","url":"http://127.0.0.1:1/hook"}`)
 	top := must(s.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 150, Limit: 1}))[0].User

@@ -35,6 +35,13 @@ func newMetrics(config Config) *metrics {
 			}
 			return 1
 		}),
+		gauge("replicas_waited", "Replicas of Redis that have to confirm each write.", func(ctx context.Context) float64 {
+			return float64(config.Store.Maintenance.Replication(ctx).Waited)
+		}),
+		gauge("replicas_away", "Replicas of Redis that writes no longer wait for.", func(ctx context.Context) float64 {
+			return float64(config.Store.Maintenance.Replication(ctx).Away)
+		}),
+		gauge("backup_age_seconds", "The age of the last good daily backup; +Inf if there is none.", backupAge(config.Store)),
 		gauge("webhook_backlog", "Rewards that have not been delivered.", waiting(config.Store.Webhooks.Backlog)),
 		gauge("reminder_backlog", "Reminders that have not been delivered.", waiting(config.Store.Webhooks.ReminderBacklog)))
 	for cause := range config.Store.Drops.SinceStart() {
@@ -80,5 +87,18 @@ func waiting(read func(context.Context) (bitstore.Backlog, error)) func(context.
 			return math.NaN()
 		}
 		return float64(backlog.Waiting)
+	}
+}
+
+func backupAge(store *bitstore.Store) func(context.Context) float64 {
+	return func(ctx context.Context) float64 {
+		last, err := store.Maintenance.LastBackup(ctx)
+		switch {
+		case err != nil:
+			return math.NaN()
+		case last.IsZero():
+			return math.Inf(1)
+		}
+		return store.Now().Sub(last).Seconds()
 	}
 }

@@ -76,6 +76,13 @@ var access = map[string]string{
 		GET ~/alerts/channels, POST ~/alerts/channels, POST ~/alerts/channels/:id/test, DELETE ~/alerts/channels/:id`,
 }
 
+// alsoFor lists what a scope may read as well, because it may write it.
+var alsoFor = map[string]string{
+	"scope flags":     `GET ~/flags/:key, GET ~/flags/:key/ramp`,
+	"scope admin":     `GET ~/flags/:key, GET ~/flags/:key/ramp, GET ~/settings`,
+	"scope audiences": `GET ~/views`,
+}
+
 // forTokens lists what a user token may call as well, for its own user.
 const forTokens = `GET /screen/content, POST /screen/content, GET ~/users/:id, GET ~/users/:id/programs/:key, GET ~/users/:id/points,
 	GET ~/users/:id/calendar, GET ~/users/:id/programs/:key/calendar, GET ~/users/:id/history, GET ~/users/:id/programs/:key/history,
@@ -135,6 +142,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 			case !strings.HasPrefix(caller, kind):
 				want = "unknown"
 			case need == "scope flags" && caller == "scope admin": // as in the first release
+			case slices.Contains(routesIn(alsoFor[caller]), route.Method+" "+route.Path):
 			case caller != need && (kind == "scope" || slices.Index(roles, caller) < slices.Index(roles, need)):
 				want = "forbidden"
 			}

@@ -63,7 +63,7 @@ func TestOnlyTheSameFormFromTheSamePageIsARepeat(t *testing.T) {
 	s.expect("GET users/ada", "", 200, `{"points":221}`)
 
 	take := user.filled("Adjust", "points", "-300", "points_reason", "spent")
-	take().shows("cannot have")
+	take().shows("has to stay between")
 	s.expect("POST users/ada/corrections", `{"kind":"points","points":100,"reason":"more"}`, 200, "")
 	take().shows("Adjusted the points by -300")
 }

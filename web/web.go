@@ -51,8 +51,9 @@ func New(config Config) *echo.Echo {
 	})
 	e.GET("/static/*", echo.WrapHandler(static.Handler()))
 	e.GET("/metrics", metrics.serve(config.Store))
-	api.Mount(e, spool.Intake{Store: config.Store, Spool: config.Spool})
-	failurePage := handlers.Mount(e, config.Config)
+	intake := spool.Intake{Store: config.Store, Spool: config.Spool}
+	api.Mount(e, intake)
+	failurePage := handlers.Mount(e, config.Config, intake)
 
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
 		switch {

@@ -137,6 +137,12 @@ func (k *APIKeys) Authorize(ctx context.Context, secret string, scope Scope) (na
 	return name, err
 }
 
+// Holds reports whether a key that has just been authorized has another scope too.
+func (k *APIKeys) Holds(secret string, scope Scope) bool {
+	_, err := k.holder(k.catalog.Last(), secret, scope)
+	return err == nil
+}
+
 // KeyCheck is for package bitstore. It returns a function that checks a key against a config that was read already.
 func KeyCheck(k *APIKeys, scope Scope) func(c *config.Config, secret string) error {
 	return func(c *config.Config, secret string) error {

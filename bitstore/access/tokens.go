@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,7 +50,7 @@ const (
 )
 
 // It has one entry, from the first token on. Without it, a token would let its holder guess at a weak admin token.
-var tokenSecretSection = &config.Section[string]{Name: "token-secret"}
+var tokenSecretSection = &config.Section[string]{Name: "token-secret", Remembered: true}
 
 type claims struct {
 	jwt.RegisteredClaims
@@ -116,8 +117,24 @@ func (t *Tokens) read(ctx context.Context, user string) (c *config.Config, erase
 	return c, reply.Val(), nil
 }
 
-// Verify returns the user of a token that is valid now, and within its rate. It fails while Redis is down,
-// as the user may have been erased.
+// UncheckedError is the outage that kept a token from being checked to the end. The token is good unless its user has been erased.
+type UncheckedError struct {
+	User string
+	// Since is the first instant at which an erasure ends the token.
+	Since  time.Time
+	outage error
+}
+
+func (e *UncheckedError) Error() string { return e.outage.Error() }
+func (e *UncheckedError) Unwrap() error { return e.outage }
+
+func (c claims) unchecked(outage error) error {
+	millis, _ := strconv.ParseInt(c.Erased, 10, 64) // 0 if the ID had never been erased
+	return &UncheckedError{User: c.Subject, Since: time.UnixMilli(millis + 1).UTC(), outage: outage}
+}
+
+// Verify returns the user of a token that is valid now, and within its rate. While Redis is down it fails,
+// with an [*UncheckedError] if the token is good as far as this process knows.
 func (t *Tokens) Verify(ctx context.Context, token string) (user string, err error) {
 	c, now := t.keys.catalog.Last(), t.keys.catalog.Clock.Now
 	if !tokenSecretSection.Has(c, "") { // another server may have made the first token just now
@@ -138,6 +155,9 @@ func (t *Tokens) Verify(ctx context.Context, token string) (user string, err err
 		return "", fault.New(fault.RateLimited, "user_token_rate", "a user's tokens are limited to %d requests a second", tokenRate)
 	}
 	c, erased, err := t.read(ctx, held.Subject)
+	if fault.CodeOf(err) == fault.Unavailable && t.hasMaker(t.keys.catalog.Last(), secret, held.Issuer) {
+		return "", held.unchecked(err)
+	}
 	if err != nil {
 		return "", err
 	}

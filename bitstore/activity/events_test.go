@@ -61,6 +61,15 @@ func TestABadEventRefusesItsWholeBatch(t *testing.T) {
 	Same(t, "events", Must(w.Activity.Names(ctx)), []string{"active", "checkin"})
 }
 
+func TestAReplayKeepsTheBatchOfAnEventThatCanNoLongerBeTracked(t *testing.T) {
+	w := NewWorld(t, "UTC", "2026-04-01T09:00:00Z")
+	Check(w.Activity.Replay(ctx, []bitstore.Event{{User: "a", Name: "buy"}, {User: "b", Name: "checkin"}}, w.Now()))
+	for event, users := range map[string][]string{"buy": {"a"}, "checkin": nil, "active": {"a", "b"}} {
+		Same(t, event, w.Members(bitstore.Did(event, w.Today(), w.Today())), users)
+	}
+	Same(t, "the drop", Must(w.Drops.Recent(ctx))[0].Cause, bitstore.DroppedEventName)
+}
+
 func TestExpiredDaysAreSaidToBeSo(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-03-01T09:00:00Z")
 	w.Load("checkin", "old 2025-12-01..2025-12-20", "old 2026-02-10", "new 2026-02-10")

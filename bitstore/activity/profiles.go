@@ -22,6 +22,8 @@ import (
 type Profile struct {
 	User   string
 	Values map[string]string
+	// Time is optional, and is when the user had these values. [Properties.Collect] leaves them out if the user has been erased since.
+	Time time.Time
 }
 
 // Check refuses a profile whose user cannot be stored.
@@ -67,14 +69,19 @@ func (ps *Properties) Collect(ctx context.Context, batch []Profile, arrived time
 		return err
 	}
 	c, err := ps.catalog.Fresh(ctx)
-	if err == nil && !arrived.IsZero() {
-		var erased map[string]bool
-		erased, err = directory.ErasedSince(ctx, ps.space, arrived, users...)
-		batch = slices.DeleteFunc(slices.Clone(batch), func(p Profile) bool { return erased[p.User] })
-	}
 	if err != nil {
 		return err
 	}
+	erasures, err := directory.ErasuresOf(ctx, ps.space, users...)
+	if err != nil {
+		return err
+	}
+	now := ps.catalog.Clock.Now()
+	batch = slices.DeleteFunc(slices.Clone(batch), func(p Profile) bool {
+		isLate := !p.Time.IsZero() && p.Time.Before(now)
+		return isLate && erasures.Since(p.User, p.Time) || !arrived.IsZero() && erasures.Since(p.User, arrived)
+	})
+	ps.dropped.Note(drops.ErasedUser, len(users)-len(batch), "")
 	return ps.write(ctx, c, batch, func(property, _ string) error {
 		ps.dropped.Note(drops.PropertyValue, 1, property)
 		return nil

@@ -52,13 +52,38 @@ type Event struct {
 }
 
 // Track records up to 10,000 events, or none of them if one is invalid. Sending an event again changes nothing.
+// An event from before its user was erased is left out.
 func (a *Activity) Track(ctx context.Context, batch ...Event) error {
 	now := a.clock.Now()
 	batch, err := a.resolve(batch, now)
 	if err != nil {
 		return err
 	}
+	if batch, err = a.withoutErased(ctx, batch, now); err != nil {
+		return err
+	}
 	return a.write(ctx, batch, now)
+}
+
+// withoutErased needs no round trip for events that happen now.
+func (a *Activity) withoutErased(ctx context.Context, batch []Event, now time.Time) ([]Event, error) {
+	var late []string
+	for _, e := range batch {
+		if e.Time.Before(now) {
+			late = append(late, e.User)
+		}
+	}
+	erasures, err := directory.ErasuresOf(ctx, a.space, late...)
+	if err != nil {
+		return nil, err
+	}
+	return a.leaveOut(batch, func(e Event) bool { return e.Time.Before(now) && erasures.Since(e.User, e.Time) }), nil
+}
+
+func (a *Activity) leaveOut(batch []Event, isErased func(Event) bool) []Event {
+	kept := slices.DeleteFunc(batch, isErased)
+	a.dropped.Note(drops.ErasedUser, len(batch)-len(kept), "")
+	return kept
 }
 
 // resolve checks events and returns a copy with the defaults filled in.
@@ -72,16 +97,21 @@ func (a *Activity) resolve(batch []Event, now time.Time) ([]Event, error) {
 		if e.Time.IsZero() || (e.Time.After(now) && e.Time.Sub(now) <= clockSkew) {
 			e.Time = now
 		}
-		err := cmp.Or(valid.User(e.User), valid.EventName(e.Name), events.CheckOwnsDays(a.catalog.Last(), e.Name), valid.Happened("time", civil.DayOf(e.Time), civil.DayOf(now)))
-		if _, isProgram := programs.KeyOf(a.catalog.Last(), e.Name); isProgram {
-			err = fault.Input("event", "event_not_trackable", "%q cannot be tracked, as it keeps streaks and rewards; check the user in or import the days", e.Name)
-		}
+		err := cmp.Or(valid.User(e.User), valid.EventName(e.Name), a.checkTrackable(e.Name), valid.Happened("time", civil.DayOf(e.Time), civil.DayOf(now)))
 		if err != nil {
 			return nil, fault.Input(fmt.Sprintf("events[%d].%s", i, fault.Explain(err).Field), "in_event", "event %d: %v", i+1, err)
 		}
 		resolved[i] = e
 	}
 	return resolved, nil
+}
+
+func (a *Activity) checkTrackable(name string) error {
+	c := a.catalog.Last()
+	if _, isProgram := programs.KeyOf(c, name); isProgram {
+		return fault.Input("event", "event_not_trackable", "%q cannot be tracked, as it keeps streaks and rewards; check the user in or import the days", name)
+	}
+	return events.CheckOwnsDays(c, name)
 }
 
 func (a *Activity) write(ctx context.Context, batch []Event, arrived time.Time) error {
@@ -123,8 +153,15 @@ func (a *Activity) write(ctx context.Context, batch []Event, arrived time.Time) 
 }
 
 // Replay is [Activity.Track] for events that arrived while the store was unavailable. It does not bring back
-// someone who has been erased since. An event whose name no longer fits the limit counts as "active".
+// someone who has been erased since. An event whose name can no longer be used counts as "active".
 func (a *Activity) Replay(ctx context.Context, batch []Event, arrived time.Time) error {
+	batch = slices.Clone(batch)
+	for i, e := range batch {
+		if a.checkTrackable(e.Name) != nil {
+			batch[i].Name = events.Active
+			a.dropped.Note(drops.EventName, 1, e.Name)
+		}
+	}
 	batch, err := a.resolve(batch, arrived.In(a.clock.Zone))
 	if err != nil {
 		return err
@@ -133,11 +170,11 @@ func (a *Activity) Replay(ctx context.Context, batch []Event, arrived time.Time)
 	for i, e := range batch {
 		users[i] = e.User
 	}
-	erased, err := directory.ErasedSince(ctx, a.space, arrived, users...)
+	erasures, err := directory.ErasuresOf(ctx, a.space, users...)
 	if err != nil {
 		return err
 	}
-	batch = slices.DeleteFunc(batch, func(e Event) bool { return erased[e.User] })
+	batch = a.leaveOut(batch, func(e Event) bool { return erasures.Since(e.User, arrived) || erasures.Since(e.User, e.Time) })
 	for i, e := range batch {
 		if err := events.Names.Register(ctx, a.catalog, e.Name); fault.CodeOf(err) == fault.Invalid {
 			batch[i].Name = events.Active

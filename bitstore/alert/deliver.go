@@ -25,7 +25,7 @@ type Poster func(context.Context, Destination, Notice) error
 
 // How each channel's delivery stands, by its ID.
 var progressKey = kinds.Add(keyspace.Kind{
-	Name: "channels", Meta: true, Type: keyspace.Hash, Backup: keyspace.AfterDays, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	Name: "channels", Meta: true, Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 })
 
 type progress struct {

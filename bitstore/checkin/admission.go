@@ -51,7 +51,7 @@ func (p *program) admit(ctx context.Context, m member) error {
 
 // unlessRefused drops the refusals that nobody is waiting to hear: of an event, or of a check-in that waited in an outage.
 func unlessRefused(err error) error {
-	if err != nil && slices.Contains([]string{programs.ClosedID, notEligibleID, dayLockedID, "program_not_found"}, fault.Explain(err).ID) {
+	if err != nil && slices.Contains([]string{programs.ClosedID, notEligibleID, dayLockedID, "program_not_found", "history_expired"}, fault.Explain(err).ID) {
 		return nil
 	}
 	return err

@@ -166,7 +166,11 @@ func (a amendment) apply(h *history, now time.Time) (outcome, error) {
 
 // amendOne applies a to one user.
 func (p *program) amendOne(ctx context.Context, a amendment, user string) (outcome, error) {
-	outcomes, err := p.amend(ctx, p.space.ShardOf(user), a, []string{user})
+	sh := p.space.ShardOf(user)
+	outcomes, err := p.amend(ctx, sh, a, []string{user})
+	if err == nil && !outcomes[user].applied {
+		err = sh.Confirm(ctx)
+	}
 	return outcomes[user], err
 }
 

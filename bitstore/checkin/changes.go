@@ -15,7 +15,7 @@ import (
 
 // Users' make-ups and corrections, by offset.
 var changesKey = programs.AddKey(&kinds, keyspace.Kind{
-	Name: "changes", Type: keyspace.Hash, Backup: keyspace.BeforeDays, Erase: keyspace.DeleteField.AtOnce(), Usage: notesUsage,
+	Name: "changes", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.DeleteField.AtOnce(), Usage: notesUsage,
 }, nil)
 
 // ChangeKind says how a user's history was changed other than by checking in on the day.

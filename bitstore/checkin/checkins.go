@@ -3,7 +3,6 @@ package checkin
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
@@ -81,15 +80,6 @@ func (c *Checkins) CheckIn(ctx context.Context, in Checkin) (Receipt, error) {
 		return p.makeUp(ctx, a, today)
 	}
 	return p.onTheDay(ctx, a)
-}
-
-// DayAt returns the date of a check-in at an instant, as far as that is known without Redis: in the zone that is given,
-// or else in the store's. It is not sure if the user may have a zone of their own.
-func (c *Checkins) DayAt(in Checkin, at time.Time) (day civil.Day, isSure bool) {
-	cfg := c.e.catalog.Last()
-	s, unknown := newSetup(cfg, c.key, c.e.clock.Zone, nil)
-	zone, _ := zones.Load(in.TimeZone)
-	return s.daysIn(zone).At(at), unknown == nil && (zone != nil || !s.UserZones || len(zones.Section.In(cfg)) == 0)
 }
 
 // auditEntry returns the entry for a check-in by staff, or "".

@@ -27,10 +27,15 @@ type Correction struct {
 	Lock bool
 	// Freezes, with Gifted, is how many to give.
 	Freezes int
+	// ID is optional, and the caller's own. A correction with the same kind and ID is made once for a user in a program.
+	ID string
 }
 
 func (c Correction) check() error {
 	if err := valid.Required("reason", "the reason", strings.TrimSpace(c.Reason), valid.MaxNoteBytes); err != nil {
+		return err
+	}
+	if err := valid.Text("id.order", "the ID of the order", c.ID, valid.MaxNameBytes); err != nil {
 		return err
 	}
 	switch {
@@ -119,7 +124,10 @@ func (p *program) amendmentFor(ctx context.Context, fix Correction) amendment {
 		a.action, a.day = keepDay, 0
 	}
 	a.decide = func(h *history) (*verdict, error) {
-		change := &storedChange{Change: Change{Kind: fix.Kind, Actor: audit.ActorOrDefault(ctx), Reason: fix.Reason, Locked: fix.Lock}}
+		change := &storedChange{Change: Change{Kind: fix.Kind, Actor: audit.ActorOrDefault(ctx), Reason: fix.Reason, Locked: fix.Lock}, Order: fix.ID}
+		if fix.ID != "" && h.hasOrder(fix.Kind, fix.ID) {
+			return nil, nil
+		}
 		last := h.changeOf(fix.Date)
 		if err := checkPast(fix.Date, h.clock.At(a.at)); err != nil && fix.Kind == Granted && !last.Locked {
 			return nil, err
@@ -128,7 +136,8 @@ func (p *program) amendmentFor(ctx context.Context, fix Correction) amendment {
 		switch {
 		case fix.Kind == Adjusted:
 			if points := h.balance + fix.Points; points < 0 || points > record.MaxPoints {
-				return nil, fault.Input("points", "points_impossible", "this user has %d points, and cannot have %d", h.balance, points)
+				// The caller's key may not read the balance.
+				return nil, fault.Input("points", "points_impossible", "a balance has to stay between 0 and %d points", record.MaxPoints)
 			}
 			change.Points, change.InBalance = fix.Points, true
 			return &verdict{change: change, spent: -fix.Points}, nil

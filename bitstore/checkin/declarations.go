@@ -10,6 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
@@ -42,7 +43,7 @@ func Declarations() subject.Declarations {
 }
 
 // New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, active *activity.Activity) (*Programs, *Checkins, *Boards, *Users) {
-	e := &engine{space: space, catalog: cat, clock: cat.Clock, rules: rules, log: log, activity: active}
+func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, active *activity.Activity, dropped *drops.Tally) (*Programs, *Checkins, *Boards, *Users) {
+	e := &engine{space: space, catalog: cat, clock: cat.Clock, rules: rules, log: log, activity: active, dropped: dropped}
 	return &Programs{e}, &Checkins{e: e}, &Boards{e: e}, &Users{e: e}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
@@ -36,6 +37,7 @@ type engine struct {
 	rules    *selector.Engine
 	log      *audit.Log
 	activity *activity.Activity
+	dropped  *drops.Tally
 
 	latest  atomic.Pointer[resolved]
 	caches  sync.Map // of *programCache, by key

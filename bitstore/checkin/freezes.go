@@ -29,7 +29,7 @@ func (c *Checkins) BuyFreeze(ctx context.Context, user, id string) (Purchase, er
 	}
 	now := p.clock.Now()
 	decide := func(h *history) (*verdict, error) {
-		if slices.ContainsFunc(h.changes, func(c storedChange) bool { return c.Order == id }) {
+		if h.hasOrder(Bought, id) {
 			return nil, nil
 		}
 		if p.FreezeCost == 0 || p.MaxFreezes == 0 {
@@ -55,4 +55,9 @@ func (m *member) takeFreezes(n, most int) error {
 		return fault.Input("freezes", "freeze_limit", "this user holds %d freezes, and the program allows %d", held, most)
 	}
 	return nil
+}
+
+// hasOrder reports whether a change with a caller's own ID has been made.
+func (m member) hasOrder(kind ChangeKind, id string) bool {
+	return slices.ContainsFunc(m.changes, func(c storedChange) bool { return c.Kind == kind && c.Order == id })
 }

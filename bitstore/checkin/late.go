@@ -1,6 +1,7 @@
 package checkin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -12,40 +13,61 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 )
 
 // Replay records a check-in that arrived while the store was unavailable, on the day that the user had when it arrived.
 // The user ends with the same days as if it had been on time. It can be repeated, and it does not bring back someone
-// who has been erased since. One that the program would have refused changes nothing.
+// who has been erased since. One that the program would have refused changes nothing, and is counted as a drop.
 func (c *Checkins) Replay(ctx context.Context, in Checkin, arrived time.Time) error {
 	ctx = audit.WithActor(ctx, "") // only apps' check-ins wait
 	arrived = arrived.In(c.e.clock.Zone)
 	if err := in.check(); err != nil {
 		return err
 	}
-	erased, err := directory.ErasedSince(ctx, c.e.space, arrived, in.User)
-	if err != nil || erased[in.User] {
+	erasures, err := directory.ErasuresOf(ctx, c.e.space, in.User)
+	if err != nil {
 		return err
 	}
+	if erasures.Since(in.User, arrived) {
+		c.e.dropped.Note(drops.ErasedUser, 1, "")
+		return nil
+	}
+	err = c.replay(ctx, in, arrived)
+	if err != nil && unlessRefused(err) == nil {
+		c.e.dropped.Note(drops.CheckinRefused, 1, cmp.Or(c.key, DefaultProgram)+": "+fault.Explain(err).ID)
+		return nil
+	}
+	return err
+}
+
+func (c *Checkins) replay(ctx context.Context, in Checkin, arrived time.Time) error {
 	p, err := c.e.program(ctx, c.key)
 	if err != nil {
-		return unlessRefused(err)
-	}
-	a, err := p.attemptAt(ctx, in, arrived)
-	if a.Date = p.daysIn(a.zone).At(arrived); err != nil || a.Date < p.floor(p.clock.Now()) {
 		return err
 	}
-	receipt, err := p.onTheDay(ctx, a)
-	if receipt.First || (err != nil && fault.Explain(err).ID != dayLockedID) {
-		return unlessRefused(err)
+	a, err := p.attemptAt(ctx, in, arrived)
+	if err != nil {
+		return err
+	}
+	a.Date = p.daysIn(a.zone).At(arrived)
+	if err := events.CheckKept(p.cfg, "date", p.Days(), a.Date, p.clock.Today()); err != nil {
+		return err
+	}
+	receipt, refusal := p.onTheDay(ctx, a)
+	if receipt.First || (refusal != nil && fault.Explain(refusal).ID != dayLockedID) {
+		return refusal
 	}
 	// The day was there. If staff granted it meanwhile it has not paid yet, and if it was made up it is not active yet.
 	if _, err := p.fillIn(ctx, a, Late); err != nil {
 		return err
 	}
-	return p.activity.Replay(ctx, []activity.Event{{User: in.User}}, arrived)
+	if err := p.activity.Replay(ctx, []activity.Event{{User: in.User}}, arrived); err != nil {
+		return err
+	}
+	return refusal
 }
 
 // usersAtOnce is how many of a batch's users check in at the same time, so that they share round trips.

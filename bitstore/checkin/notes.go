@@ -3,6 +3,8 @@ package checkin
 import (
 	"context"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -18,7 +20,8 @@ var notesUsage = keyspace.CountedAs("Make-ups and notes")
 
 // A day's sources and notes, by offset. They are listed by their days, and packing removes a day that has only erased users.
 var notesKey = programs.AddKey(&kinds, keyspace.Kind{
-	Name: "notes", Type: keyspace.Hash, Backup: keyspace.WithDays, Erase: keyspace.DeleteField.Twice(), Usage: notesUsage,
+	Name: "notes", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.DeleteField.Twice(), Usage: notesUsage,
+	IsCopiedAfter: isOfAnOldDay,
 }, func(ctx context.Context, v keyspace.View, program string) (dates []string, err error) {
 	days, err := series.Event(programs.EventOf(program)).Days(ctx, v.Shard, calendar.AllDays)
 	for _, day := range days {
@@ -57,4 +60,10 @@ func (s *setup) readNotes(ctx context.Context, sh *keyspace.Shard, m member, spa
 		}
 	}
 	return notes, err
+}
+
+// isOfAnOldDay reports whether a key of notes is of a day that has ended everywhere, so that only a make-up adds to it.
+func isOfAnOldDay(key keyspace.Key, now time.Time) bool {
+	date, _, _ := strings.Cut(key.Suffix, ":")
+	return date < (civil.DayOf(now) - 2).String()
 }

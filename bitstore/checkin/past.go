@@ -29,11 +29,11 @@ const pastSize, yearSumSize = 8, 2
 var (
 	// Each user's past, by offset.
 	pastKey = programs.AddKey(&kinds, keyspace.Kind{
-		Name: "past", Type: keyspace.String, Backup: keyspace.AfterDays, Erase: keyspace.Zero(pastSize), Usage: keyspace.CountedAs(record.UsageRow),
+		Name: "past", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(pastSize), Usage: keyspace.CountedAs(record.UsageRow),
 	}, nil)
 	// Each user's expired days of one year, by offset.
 	pastYearKey = programs.AddKey(&kinds, keyspace.Kind{
-		Name: "past-year", Type: keyspace.String, Backup: keyspace.AfterDays, Erase: keyspace.Zero(yearSumSize), Usage: keyspace.CountedAs(record.UsageRow),
+		Name: "past-year", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(yearSumSize), Usage: keyspace.CountedAs(record.UsageRow),
 	}, func(_ context.Context, v keyspace.View, program string) (years []string, _ error) {
 		floor := events.Floor(v.Config, programs.EventOf(program), civil.DayOf(v.Now))
 		for year := civil.FirstYear; year <= floor.Time().Year(); year++ {

@@ -88,6 +88,10 @@ func (p *program) grantAll(ctx context.Context, fix Correction, users selector.F
 		if err != nil {
 			return err
 		}
+		// A repair that is repeated selects nobody whom the first one has reached.
+		if err := sh.Confirm(ctx); err != nil {
+			return err
+		}
 		return directory.EachBatch(ctx, sh, set, func(ids []string) error {
 			outcomes, err := p.amend(ctx, sh, a, ids)
 			for _, o := range outcomes {

@@ -49,7 +49,7 @@ func TestCorrectionsAreAudited(t *testing.T) {
 	w.CheckIn("a")
 	staff := bitstore.WithActor(ctx, "mei")
 	fix := bitstore.Correction{User: "a", Kind: bitstore.Adjusted, Points: -11, Reason: "abuse"}
-	Refused(t, ErrOf(w.Checkins.Correct(staff, fix)), bitstore.Invalid, "has 10 points")
+	Refused(t, ErrOf(w.Checkins.Correct(staff, fix)), bitstore.Invalid, "between 0 and")
 	fix.Points = -4
 	Must(w.Checkins.Correct(staff, fix))
 	fix.Reason = " "

@@ -50,8 +50,11 @@ func (u *Users) SetZone(ctx context.Context, id, zone string) error {
 		return u.e.setZone(ctx, id, zone)
 	}
 	_, m, err := u.e.knownMember(ctx, "", id)
-	if err != nil && fault.CodeOf(err) != fault.NotFound || err == nil && zoneName(m.zone) == zone {
+	if err != nil && fault.CodeOf(err) != fault.NotFound {
 		return err
+	}
+	if err == nil && zoneName(m.zone) == zone {
+		return u.e.space.ShardOf(id).Confirm(ctx)
 	}
 	if err := u.e.setZone(ctx, id, zone); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/props"
@@ -73,12 +74,18 @@ func (r *Reports) sum(ctx context.Context, p *plan, c counter) (whole []int, par
 	return whole, nil, err
 }
 
+// maxBreakdownFigures fits a year of daily cohorts, each followed for a year, in every group.
+const maxBreakdownFigures = 1_700_000
+
 func (r *Reports) sumByGroup(ctx context.Context, p *plan, c counter) (whole []int, parts []part, err error) {
 	named, groupOf, err := r.largestValues(ctx, p, c.who)
 	if err != nil {
 		return nil, nil, err
 	}
 	groups := len(named) + 2
+	if groups*c.width > maxBreakdownFigures {
+		return nil, nil, fault.Input("by", "breakdown_too_large", "this breakdown would have more than %d figures; choose weeks, a shorter range or fewer periods", maxBreakdownFigures)
+	}
 	heaps := newHeaps(c, groups)
 	err = r.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 		codes, err := p.by.CodesIn(ctx, sh)

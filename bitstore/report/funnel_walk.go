@@ -35,11 +35,21 @@ func compileFunnel(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 		return nil, err
 	}
 	f, err := newFunnel(c.Config, r.Steps, span, r.Window, c.Today)
+	if err != nil {
+		return nil, err
+	}
+	c.FunnelWork += f.entries.n * (f.window + 1) * len(f.events)
+	if c.FunnelWork > funnelsInARule*maxFunnelWork*maxSteps {
+		return nil, fault.Input("rule", "funnels_too_long", "together, the rule's funnels are more work than %d funnels of the largest size; use fewer, or shorter ranges and windows", funnelsInARule)
+	}
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
 		sets, err := f.load(ctx, sh, c.Days)
+		if err != nil {
+			return nil, err
+		}
 		f.walk(sets, nil, func(_ civil.Day, reached []bitset.Set) { users.Merge(reached[len(reached)-1]) })
-		return users, err
-	}, err
+		return users, nil
+	}, nil
 }
 
 const (
@@ -47,6 +57,8 @@ const (
 	maxWindow = 90
 	// maxFunnelWork bounds the days of the range times those of the window.
 	maxFunnelWork = 40_000
+	// Those who dropped out of a funnel take two.
+	funnelsInARule = 3
 )
 
 // funnel is a checked one.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -82,6 +83,7 @@ func (h *heaps) count(at heap, sets []bitset.Set) {
 // finish counts what is still waiting, once nothing more is added.
 func (h *heaps) finish() ([][]int, error) {
 	var counting errgroup.Group
+	counting.SetLimit(runtime.GOMAXPROCS(0))
 	for at, sets := range h.waiting {
 		counting.Go(func() error { return fault.Catch(func() error { h.count(at, sets); return nil }) })
 	}

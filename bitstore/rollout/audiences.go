@@ -22,7 +22,7 @@ var (
 	freshSets = directory.AddSets(&kinds, keyspace.Kind{Name: "members", List: keyspace.PerEntry(saved.Section), ListedFirst: true, Usage: keyspace.CountedAs("Audiences")})
 	// When that was, in Unix seconds, by the audience's ID.
 	refreshedKey = kinds.Add(keyspace.Kind{
-		Name: "refreshed", Meta: true, Type: keyspace.Hash, Backup: keyspace.BeforeDays, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name: "refreshed", Meta: true, Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	})
 	replaceSetScript = scripts.Script("replace_set")
 )

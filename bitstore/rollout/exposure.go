@@ -18,7 +18,7 @@ import (
 var (
 	// Those whom the hash has assigned in a stretch. The suffix is STRETCH:FLAG.
 	assignedSets = directory.AddSets(&kinds, keyspace.Kind{
-		Name: "assigned", Backup: keyspace.AfterDays, Usage: keyspace.CountedAs(series.ExposureUsage),
+		Name: "assigned", Usage: keyspace.CountedAs(series.ExposureUsage),
 		ListedFirst: true, List: keyspace.Known(func(v keyspace.View) (suffixes []string) {
 			for _, flag := range flagSection.In(v.Config) {
 				for stretch := 1; stretch <= flag.Value.Stretch; stretch++ {

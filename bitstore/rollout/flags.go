@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -65,7 +66,9 @@ func (f Flag) clone() Flag {
 
 // without takes a user off the flag's lists. That is no change of settings, and adds no revision.
 func (f Flag) without(user string) (_ Flag, wasListed bool) {
-	names := func(c Condition) bool { return c.Attribute == "targetingKey" && slices.Contains(c.Values, user) }
+	names := func(c Condition) bool {
+		return slices.ContainsFunc(c.Values, func(value string) bool { return c.isID(value, user) })
+	}
 	if !listed(f.Allow, user) && !listed(f.Deny, user) && !slices.ContainsFunc(slices.Collect(f.conditions), names) {
 		return f, false
 	}
@@ -73,13 +76,18 @@ func (f Flag) without(user string) (_ Flag, wasListed bool) {
 	isUser := func(id string) bool { return id == user }
 	f.Allow, f.Deny = slices.DeleteFunc(f.Allow, isUser), slices.DeleteFunc(f.Deny, isUser)
 	for c := range f.conditions {
-		for i := 0; i < len(c.Values) && c.Attribute == "targetingKey"; i++ {
-			if isUser(c.Values[i]) {
+		for i, value := range c.Values {
+			if c.isID(value, user) {
 				c.Values[i] = "(erased)" // a condition needs a value
 			}
 		}
 	}
 	return f, true
+}
+
+// isID reports whether one of a condition's values is a user's ID.
+func (c Condition) isID(value, user string) bool {
+	return c.Attribute == "targetingKey" && (value == user || c.IgnoreCase && strings.EqualFold(value, user))
 }
 
 func findFlag(c *config.Config, key string) (Flag, error) {

@@ -16,7 +16,7 @@ import (
 
 // A flag's revisions, by their numbers.
 var historyKey = kinds.Add(keyspace.Kind{
-	Name: "flag-history", Meta: true, Type: keyspace.SortedSet, List: keyspace.PerEntry(flagSection), Backup: keyspace.BeforeDays,
+	Name: "flag-history", Meta: true, Type: keyspace.SortedSet, List: keyspace.PerEntry(flagSection), Backup: keyspace.Copied,
 	Usage: keyspace.SettingsAndLogs,
 	Erase: keyspace.EraseByID(func(ctx context.Context, v keyspace.View, key keyspace.Key, user string) error {
 		return paging.Rewrite(ctx, v.DB, key.Name, func(f Flag) Flag {

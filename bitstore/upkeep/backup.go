@@ -12,104 +12,126 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
+
+// ErrBackupOvertaken fails a backup that may have only a part of something new. The next one has all of it.
+var ErrBackupOvertaken = fault.New(fault.Conflict, "backup_overtaken", "a snapshot audience, or a program's history, was saved during the backup; run it again")
 
 // Backup writes the whole store to out, apart from what is short-lived, such as sessions and presence.
 // It reads Redis's whole key space, and fails if the store has a key that this version does not know.
 //
-// It may run beside writes. It then holds everything that was acknowledged before it began; a write made
-// meanwhile may be missing, or be there without its reward.
+// It may run beside writes. It holds everything that was acknowledged before it began, and each user as they were at one moment.
 func (m *Maintenance) Backup(ctx context.Context, out io.Writer) error {
 	if err := m.catalog.CheckExists(ctx); err != nil {
 		return err
 	}
-	w, err := archive.NewWriter(out, m.catalog.Identity.Format)
-	if id := m.catalog.Identity; err == nil {
-		id.Upgrade = ""
-		err = w.Write(archive.Piece{Key: m.withoutPrefix(catalog.IdentityKey.In(m.space.Meta)), Bytes: []byte(codec.Encode(id))})
-	}
-	for stage := keyspace.BeforeDays; stage <= keyspace.Last && err == nil; stage++ {
-		err = m.copyStage(ctx, stage, w)
-	}
-	if err == nil { // an upgrade may have begun in the last second
-		err = m.catalog.CheckUnchanged(ctx)
-	}
+	before, err := m.catalog.Fresh(ctx)
 	if err != nil {
 		return err
+	}
+	found, err := m.keysByShard(ctx)
+	if err != nil {
+		return err
+	}
+	w, err := archive.NewWriter(out, m.catalog.Identity.Format)
+	if err != nil {
+		return err
+	}
+	id := m.catalog.Identity
+	id.Upgrade = ""
+	if err := m.write(w, catalog.IdentityKey.In(m.space.Meta), archive.Piece{Bytes: []byte(codec.Encode(id))}); err != nil {
+		return err
+	}
+	for _, sh := range m.space.Shards {
+		if err := m.copyShard(ctx, sh, found[sh], w); err != nil {
+			return err
+		}
+	}
+	// This comes last, so that it has every name and code that the shards use.
+	if err := m.copyMeta(ctx, found[m.space.Meta], w); err != nil {
+		return err
+	}
+	// An upgrade may have begun in the last second.
+	if err := m.catalog.CheckUnchanged(ctx); err != nil {
+		return err
+	}
+	after, err := m.catalog.Fresh(ctx)
+	if err != nil {
+		return err
+	}
+	if after.HasFilledSince(before) {
+		return ErrBackupOvertaken
 	}
 	return w.Close()
 }
 
-func (m *Maintenance) withoutPrefix(key string) string {
-	return strings.TrimPrefix(key, m.space.Prefix)
+// keysByShard finds the keys to copy, even those that nothing lists any more.
+func (m *Maintenance) keysByShard(ctx context.Context) (map[*keyspace.Shard][]keyspace.Key, error) {
+	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind == nil || isCopied(key.Kind) })
+	if err != nil {
+		return nil, err
+	}
+	byShard := map[*keyspace.Shard][]keyspace.Key{}
+	for _, key := range keys {
+		if key.Kind == nil {
+			return nil, fault.New(fault.Conflict, "key_unknown", "the key %q is of a kind that this version of Punchcard does not know, so a backup would "+
+				"not be whole; back up with the version that wrote it, or delete the key if it is not Punchcard's", key.Name)
+		}
+		byShard[key.Shard] = append(byShard[key.Shard], key)
+	}
+	return byShard, nil
 }
 
-func (m *Maintenance) copyStage(ctx context.Context, stage keyspace.Stage, w *archive.Writer) error {
-	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind == nil || key.Kind.Backup == stage })
-	if at := slices.IndexFunc(keys, func(key keyspace.Key) bool { return key.Kind == nil }); at >= 0 {
-		return fault.New(fault.Conflict, "key_unknown", "the key %q is of a kind that this version of Punchcard does not know, so a backup would "+
-			"not be whole; back up with the version that wrote it, or delete the key if it is not Punchcard's", keys[at].Name)
+func isCopied(k *keyspace.Kind) bool { return k.Backup == keyspace.Copied }
+
+func (m *Maintenance) copyShard(ctx context.Context, sh *keyspace.Shard, found []keyspace.Key, w *archive.Writer) error {
+	values, err := m.snapshot(ctx, sh, found)
+	if err != nil {
+		return err
 	}
-	for i := 0; i < len(keys) && err == nil; i++ {
-		err = m.copyKey(ctx, keys[i], func(piece archive.Piece) error {
-			piece.Key = m.withoutPrefix(keys[i].Name)
-			return w.Write(piece)
-		})
-	}
-	return err
+	return m.writeValues(w, values)
 }
 
-func (m *Maintenance) copyKey(ctx context.Context, key keyspace.Key, write func(archive.Piece) error) error {
-	db := m.space.DB
-	if key.Kind.Copy != nil {
-		piece, err := key.Kind.Copy(ctx, db, key.Name)
+// copyMeta reads the logs in pieces, as they can be long and need not be of the same moment as the rest.
+func (m *Maintenance) copyMeta(ctx context.Context, found []keyspace.Key, w *archive.Writer) error {
+	keys := keySet{}
+	keys.add(found...)
+	if _, err := m.addListed(ctx, m.space.Meta, keys); err != nil {
+		return err
+	}
+	isLog := func(key keyspace.Key) bool { return key.Kind.Type == keyspace.SortedSet }
+	values, err := readAtOneMoment(ctx, m.space.Meta, slices.DeleteFunc(keys.sorted(), isLog))
+	if err != nil {
+		return err
+	}
+	if err := m.writeValues(w, values); err != nil {
+		return err
+	}
+	for _, key := range keys.sorted() {
+		if !isLog(key) {
+			continue
+		}
+		err := m.space.DB.EachScored(ctx, key.Name, func(members []redis.Z) error { return m.write(w, key.Name, scoredPiece(members)) })
 		if err != nil {
 			return err
 		}
-		return write(piece)
 	}
-	switch key.Kind.Type {
-	case keyspace.Hash:
-		return db.EachField(ctx, key.Name, func(pairs []string) error { return write(hashPiece(pairs, key.Kind.Binary)) })
-	case keyspace.List:
-		return db.EachItem(ctx, key.Name, func(at int, items []string) error { return write(archive.Piece{At: at, Items: items}) })
-	case keyspace.SortedSet:
-		return db.EachScored(ctx, key.Name, func(members []redis.Z) error { return write(scoredPiece(members)) })
-	case keyspace.SortedTexts:
-		return db.EachText(ctx, key.Name, func(members []redis.Z) error { return write(scoredPiece(members)) })
-	case keyspace.Stream:
-		return db.EachEntry(ctx, key.Name, func(messages []redis.XMessage) error { return write(streamPiece(messages)) })
-	default: // the size keeps each record, and each entry of any other packed string, in one piece
-		return db.EachPiece(ctx, key.Name, conn.BytesPerRead, func(at int, bytes []byte) error { return write(archive.Piece{At: at, Bytes: bytes}) })
-	}
+	return nil
 }
 
-func hashPiece(pairs []string, isBinary bool) (piece archive.Piece) {
-	if !isBinary {
-		return archive.Piece{Fields: pairs}
-	}
-	for _, text := range pairs {
-		piece.Binary = append(piece.Binary, []byte(text))
-	}
-	return piece
-}
-
-func scoredPiece(members []redis.Z) (piece archive.Piece) {
-	for _, z := range members {
-		piece.Scored = append(piece.Scored, archive.Scored{Score: z.Score, Member: z.Member.(string)})
-	}
-	return piece
-}
-
-func streamPiece(messages []redis.XMessage) (piece archive.Piece) {
-	for _, message := range messages {
-		entry := archive.Entry{ID: message.ID}
-		for field, value := range message.Values {
-			entry.Fields = append(entry.Fields, field, value.(string))
+func (m *Maintenance) writeValues(w *archive.Writer, values []value) error {
+	for _, v := range values {
+		for _, piece := range v.pieces() {
+			if err := m.write(w, v.key.Name, piece); err != nil {
+				return err
+			}
 		}
-		piece.Entries = append(piece.Entries, entry)
 	}
-	return piece
+	return nil
+}
+
+func (m *Maintenance) write(w *archive.Writer, key string, piece archive.Piece) error {
+	piece.Key = strings.TrimPrefix(key, m.space.Prefix)
+	return w.Write(piece)
 }

@@ -2,11 +2,10 @@ package upkeep_test
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
+	"io"
 	"os"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -15,15 +14,22 @@ import (
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
-var writeFixture = flag.String("write-backup", "", "write the backup of a new format to this file")
-
 func TestABackupHoldsEverything(t *testing.T) {
 	t.Parallel()
 	file := Furnished(t).Backup()
 	HoldsTheFurniture(Restored(t, redistest.Options(), file))
-	if *writeFixture != "" {
-		Check(os.WriteFile(*writeFixture, file, 0o600))
-	}
+}
+
+func TestABackupNeverHasHalfOfASnapshot(t *testing.T) {
+	t.Parallel()
+	w, proxied, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
+	w.CheckIn("ada")
+	backUp := func() error { return proxied.Maintenance.Backup(ctx, io.Discard) }
+	err := proxy.HoldNext("{meta}:audit").During(backUp, func() {
+		Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "late", Users: []string{"ada"}}))
+	})
+	Refused(t, err, bitstore.Conflict, "run it again")
+	Check(backUp())
 }
 
 // The file must never be written again: every later release has to restore it as it is.
@@ -63,30 +69,6 @@ func TestRestoreRefusesBeforeItWrites(t *testing.T) {
 	Refused(t, Restore(empty, file), bitstore.Conflict, "Asia/Shanghai")
 	Same(t, "keys written", redistest.Keys(t, empty), nil)
 	HoldsTheFurniture(w)
-}
-
-func TestABackupTakenUnderWritesIsWhole(t *testing.T) {
-	t.Parallel()
-	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	var writer sync.WaitGroup
-	began := make(chan struct{})
-	writer.Go(func() {
-		for i := range 600 {
-			if w.CheckIn(fmt.Sprint(i)); i == 99 {
-				close(began)
-			}
-		}
-	})
-	<-began
-	r := Restored(t, redistest.Options(), w.Backup())
-	writer.Wait()
-	for i := range 600 {
-		r.CheckIn(fmt.Sprint(i))
-		if u := r.User(fmt.Sprint(i)); u.TotalDays != 1 || u.Points > 10 || (i < 100 && u.Points != 10) {
-			t.Fatalf("%+v", u)
-		}
-	}
-	Same(t, "check", Must(r.Maintenance.Check(ctx)), bitstore.Findings{})
 }
 
 func TestARunningServerWaitsForALostStoreToBeRestored(t *testing.T) {

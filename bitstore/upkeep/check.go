@@ -28,9 +28,9 @@ type Findings struct {
 const findingsShown = 50
 
 // Check works out counts, first days, streaks and boards again from the bits, and reports what differs.
-// It compares the totals of points with the balances. It also finds days that are left of a deleted event or an erased user. It is safe beside live writes,
+// It compares the balances with the statements and the totals of points. It also finds days that are left of a deleted event or an erased user. It is safe beside live writes,
 // though an import that is under way shows up in it. It reads Redis's whole key space.
-func (m *Maintenance) Check(ctx context.Context) (Findings, error) { return m.check(ctx, false) }
+func (m *Maintenance) Check(ctx context.Context) (Findings, error) { return m.check(ctx, reporting) }
 
 // Repair is [Maintenance.Check] that also puts right what it finds. Points stay as they are.
 func (m *Maintenance) Repair(ctx context.Context) (Findings, error) {
@@ -41,7 +41,7 @@ func (m *Maintenance) Repair(ctx context.Context) (Findings, error) {
 	if err != nil {
 		return Findings{}, err
 	}
-	found, err := m.check(ctx, true)
+	found, err := m.check(ctx, repairing)
 	if found.Count == 0 {
 		draft.Finish(ctx, nil)
 	} else if err == nil {
@@ -50,7 +50,16 @@ func (m *Maintenance) Repair(ctx context.Context) (Findings, error) {
 	return found, err
 }
 
-func (m *Maintenance) check(ctx context.Context, repair bool) (found Findings, err error) {
+type checkMode int
+
+const (
+	reporting checkMode = iota
+	repairing
+	// settling repairs after a restore. It leaves statements as they are, so that a person learns if an old backup has wrong ones.
+	settling
+)
+
+func (m *Maintenance) check(ctx context.Context, mode checkMode) (found Findings, err error) {
 	if err := m.catalog.CheckExists(ctx); err != nil {
 		return found, err
 	}
@@ -70,14 +79,20 @@ func (m *Maintenance) check(ctx context.Context, repair bool) (found Findings, e
 	}
 	var mu sync.Mutex
 	err = m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		c := keyspace.Checker{Repair: repair, Note: func(format string, args ...any) {
+		c := keyspace.Checker{Repair: mode != reporting, Note: func(format string, args ...any) {
 			mu.Lock()
 			defer mu.Unlock()
 			if found.Count++; len(found.First) < findingsShown {
 				found.First = append(found.First, fmt.Sprintf("shard %d: ", sh.Number)+fmt.Sprintf(format, args...))
 			}
 		}}
-		return cmp.Or(m.checkShard(ctx, sh, stored[sh.Number], c), m.checkListed(ctx, sh, listed[sh.Number], c))
+		if err := m.checkShard(ctx, sh, stored[sh.Number], c); err != nil {
+			return err
+		}
+		if err := m.checkListed(ctx, sh, listed[sh.Number], c); err != nil || mode == settling {
+			return err
+		}
+		return books.CheckStatements(ctx, m.view(sh, m.catalog.Last()), c)
 	})
 	return found, err
 }

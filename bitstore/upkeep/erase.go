@@ -2,6 +2,9 @@ package upkeep
 
 import (
 	"context"
+	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
@@ -13,17 +16,30 @@ import (
 )
 
 // Eraser removes users.
-type Eraser struct{ m *Maintenance }
+type Eraser struct {
+	m     *Maintenance
+	calls atomic.Int64
+}
+
+// Erasures counts the erasures that this process has tried, so that a server knows when to clean its files.
+func (e *Eraser) Erasures() int { return int(e.calls.Load()) }
+
+// ErasedSince returns those of users who were erased at or after an instant.
+func (e *Eraser) ErasedSince(ctx context.Context, at time.Time, users ...string) ([]string, error) {
+	erasures, err := directory.ErasuresOf(ctx, e.m.space, users...)
+	return slices.DeleteFunc(slices.Clone(users), func(user string) bool { return !erasures.Since(user, at) }), err
+}
 
 // Erase removes a user: their ID, bits, record, notes and waiting rewards, and their name from flags' lists
-// and from the audit log. Counts, boards and reports follow. Only a digest of the ID stays, so that a write
-// which was waiting cannot bring them back. The ID may be used again, as a new user.
+// and from the audit log. Counts, boards and reports follow. Only a digest of the ID stays, so that nothing
+// from before can bring them back. The ID may be used again, as a new user.
 //
 // It goes on if ctx is cancelled. If it fails part of the way, calling it again does the rest.
 func (e *Eraser) Erase(ctx context.Context, id string) error {
 	if err := valid.User(id); err != nil {
 		return err
 	}
+	defer e.calls.Add(1)
 	ctx = context.WithoutCancel(ctx)
 	m, sh := e.m, e.m.space.ShardOf(id)
 	offsets, err := m.retire(ctx, sh, id)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -14,13 +15,15 @@ import (
 
 // Health describes the Redis under a store, which other stores and programs may share. Sums are over its masters.
 type Health struct {
-	Version       string   `json:"version"`
-	Masters       int      `json:"masters"`
-	UsedBytes     int      `json:"used_bytes"`
-	MaxBytes      int      `json:"max_bytes" doc:"0 for no limit."`
-	Fragmentation float64  `json:"fragmentation" doc:"The allocator's pages over the bytes in use."`
-	Warnings      []string `json:"warnings"`
-	Upgrade       *Upgrade `json:"upgrade,omitempty" doc:"Present while the store is being upgraded. It can be used meanwhile."`
+	Version       string      `json:"version"`
+	Masters       int         `json:"masters"`
+	UsedBytes     int         `json:"used_bytes"`
+	MaxBytes      int         `json:"max_bytes" doc:"0 for no limit."`
+	Fragmentation float64     `json:"fragmentation" doc:"The allocator's pages over the bytes in use."`
+	Warnings      []string    `json:"warnings"`
+	Upgrade       *Upgrade    `json:"upgrade,omitempty" doc:"Present while the store is being upgraded. It can be used meanwhile."`
+	Replication   Replication `json:"replication" doc:"As this server found it at its latest writes."`
+	LastBackup    time.Time   `json:"last_backup,omitzero" required:"false" doc:"When the latest good backup of serve --backup-dir began."`
 	// Faults are the warnings with their IDs.
 	Faults []*fault.Error `json:"-"`
 }
@@ -35,20 +38,44 @@ func (m *Maintenance) Health(ctx context.Context) (Health, error) {
 		if err != nil && fault.CodeOf(err) != fault.Internal {
 			return err
 		}
-		facts := map[string]string{}
-		for line := range strings.Lines(info.Val()) {
-			name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
-			facts[name] = value
-		}
-		h.add(facts, save)
+		h.add(conn.ParseInfo(info.Val()), save)
 		return nil
 	})
 	if err == nil {
 		h.Upgrade, err = m.upgrade(ctx)
 	}
+	if err == nil {
+		h.LastBackup, err = m.LastBackup(ctx)
+	}
+	h.Replication = m.Replication(ctx)
+	h.warnOfReplicas()
+	h.warnOfOldBackup(m.catalog.Clock.Now())
 	h.warn(m.zoneWarning(ctx))
 	slices.Sort(h.Warnings)
 	return h, err
+}
+
+// Replication sums up the replicas of all masters.
+type Replication = conn.Replication
+
+// Replication says how many replicas this process waits for when it writes.
+func (m *Maintenance) Replication(ctx context.Context) Replication {
+	return m.space.DB.Replication(ctx)
+}
+
+func (h *Health) warnOfReplicas() {
+	if h.Replication.Stalled > 0 {
+		h.warn(fault.New(fault.Conflict, "replica_stalled", "a replica of Redis does not confirm writes, so check-ins and events go to the spool and other writes fail; this ends when it is back, or after a minute"))
+	}
+	if h.Replication.Away > 0 {
+		h.warn(fault.New(fault.Conflict, "replica_away", "writes no longer wait for a replica of Redis, which has stayed away or cannot be waited for; a failover to it would lose them. If you have removed it, restart Punchcard"))
+	}
+}
+
+func (h *Health) warnOfOldBackup(now time.Time) {
+	if !h.LastBackup.IsZero() && now.Sub(h.LastBackup) > 48*time.Hour {
+		h.warn(fault.New(fault.Conflict, "backup_old", "the last good daily backup is over two days old; the server's log has the cause"))
+	}
 }
 
 func (h *Health) warn(cause error) {

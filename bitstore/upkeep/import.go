@@ -37,6 +37,7 @@ type importedShard struct {
 	zones       map[string]string           // by user
 	storedZones map[string]*time.Location   // by user; nil until they are read
 	days        []map[civil.Day]*bitset.Set // by event, of positions in users
+	erased      bitset.Set                  // the positions of those who have lost something to an erasure
 }
 
 // ImportSummary describes what an import holds.
@@ -51,6 +52,8 @@ type ImportSummary struct {
 	// Expired counts the rows that are left out, because their event's history before KeptFrom has expired.
 	Expired  int       `json:",omitempty"`
 	KeptFrom civil.Day `json:",omitempty"`
+	// Erased counts the users of whom something was left out, because it is from before they were erased. It is known only after a commit.
+	Erased int `json:",omitempty"`
 	// NoProgram has the events that are named like a program's days, and have no program. They are ordinary events.
 	NoProgram []string `json:",omitempty"`
 }
@@ -134,6 +137,7 @@ func (im *Import) Summary() ImportSummary {
 	}
 	for _, part := range im.shards {
 		summary.ActiveDays += part.activeDays()
+		summary.Erased += part.erased.Count()
 		for e, days := range part.days {
 			for day, users := range days {
 				summary.From, summary.To = min(cmp.Or(summary.From, day), day), max(summary.To, day)

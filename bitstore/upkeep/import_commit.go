@@ -3,6 +3,7 @@ package upkeep
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 )
 
 // Commit adds the import to the store, and rebuilds the streaks and boards of its users. It grants no points.
+// It leaves out what is from before a user was erased.
 // It is safe beside live writes, and committing the same rows again completes a commit that was cut short.
 // If progress is not nil, it is called, one call at a time, as each shard is done.
 func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (summary ImportSummary, err error) {
@@ -46,6 +48,11 @@ func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (s
 		summary.New, progress = max(summary.New, added), nil
 		return err
 	})
+	if slices.ContainsFunc(im.shards, func(part importedShard) bool { return len(part.erased) > 0 }) {
+		added := summary.New
+		summary = im.Summary()
+		summary.New = added
+	}
 	return summary, err
 }
 
@@ -67,13 +74,15 @@ func (im *Import) write(ctx context.Context, progress func(done, total int)) (ad
 
 func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int, err error) {
 	part := im.shards[sh.Number]
-	offsets, err := directory.Allocate(ctx, sh, part.users)
+	offsets, err := im.allocate(ctx, sh)
 	if err != nil {
 		return 0, err
 	}
 	var everyone bitset.Set
 	for _, offset := range offsets {
-		everyone.Add(offset)
+		if offset != directory.NoOffset {
+			everyone.Add(offset)
+		}
 	}
 	if err := directory.MakeKnown(ctx, sh, everyone); err != nil {
 		return 0, err

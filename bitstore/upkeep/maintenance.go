@@ -36,7 +36,7 @@ type Work struct {
 // New is for package bitstore.
 func New(space *keyspace.Space, cat *catalog.Catalog, values *props.Dictionary, log *audit.Log, kinds keyspace.Kinds, work Work, dependent events.Dependent) (*Maintenance, *Eraser) {
 	m := &Maintenance{space, cat, values, log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: lease.UsualTerm}, &kinds, &work, &dependent}
-	return m, &Eraser{m}
+	return m, &Eraser{m: m}
 }
 
 func (m *Maintenance) view(sh *keyspace.Shard, c *config.Config) keyspace.View {

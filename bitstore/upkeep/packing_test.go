@@ -122,6 +122,7 @@ type largeShard struct {
 	*World
 	random *rand.Rand
 	bought map[bitstore.Day]map[string]bool
+	erased map[string]bool
 }
 
 const largeShardUsers = 13_000
@@ -135,8 +136,12 @@ func (s *largeShard) some(day bitstore.Day, record func(user string)) {
 	}
 	for n := range largeShardUsers {
 		if s.random.Float64() < share[min(n/(edge+1), 1)] {
-			s.bought[day][fmt.Sprint(n)] = true
-			record(fmt.Sprint(n))
+			user := fmt.Sprint(n)
+			record(user)
+			// What is recorded here is dated before any erasure.
+			if !s.erased[user] {
+				s.bought[day][user] = true
+			}
 		}
 	}
 }
@@ -158,6 +163,7 @@ func (s *largeShard) step() {
 		if users := slices.Sorted(maps.Keys(s.bought[day])); len(users) > 0 {
 			user := users[s.random.IntN(len(users))]
 			Check(s.Users.Erase(ctx, user))
+			s.erased[user] = true
 			for _, users := range s.bought {
 				delete(users, user)
 			}
@@ -182,7 +188,7 @@ func TestEveryFormOfADayAgreesWithAMap(t *testing.T) {
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	w, _, _ := WithProxy(t, "2026-01-15T09:00:00Z")
-	s, im := &largeShard{w, rand.New(rand.NewPCG(5, 6)), map[bitstore.Day]map[string]bool{}}, w.NewImport()
+	s, im := &largeShard{w, rand.New(rand.NewPCG(5, 6)), map[bitstore.Day]map[string]bool{}, map[string]bool{}}, w.NewImport()
 	for n := range largeShardUsers {
 		Check(im.Add(fmt.Sprint(n), "joined", w.Today()-100))
 	}

@@ -43,6 +43,7 @@ func Restore(ctx context.Context, backup io.ReaderAt, size int64, open func(cata
 	if err != nil {
 		return err
 	}
+	id.Birth = ""
 	m, err := open(id)
 	if err != nil {
 		return err
@@ -63,7 +64,7 @@ func Restore(ctx context.Context, backup io.ReaderAt, size int64, open func(cata
 	return catalog.SetIdentity(ctx, m.space.Meta, id)
 }
 
-// settle makes restored keys agree with each other, as the backup may have been taken under writes.
+// settle rebuilds what a backup leaves out, and finishes the imports and deletions that it caught half way.
 func (m *Maintenance) settle(ctx context.Context, format int) (err error) {
 	if format == 1 {
 		err = m.catalog.UpgradeConfig(ctx)
@@ -75,7 +76,7 @@ func (m *Maintenance) settle(ctx context.Context, format int) (err error) {
 		err = m.packAll(ctx)
 	}
 	if err == nil {
-		_, err = m.check(ctx, true)
+		_, err = m.check(ctx, settling)
 	}
 	return err
 }

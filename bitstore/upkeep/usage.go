@@ -55,8 +55,11 @@ func (m *Maintenance) Usage(ctx context.Context) (Usage, error) {
 		return u, err
 	}
 	u.ByEvent = scaled(shards.byEvent, u.Shards, u.ShardsRead)
-	u.ByKind = append(scaled(shards.byRow, u.Shards, u.ShardsRead), scaled(meta.byRow, 1, 1)...)
-	slices.SortStableFunc(u.ByKind, largestFirst)
+	byRow := meta.byRow
+	for _, share := range scaled(shards.byRow, u.Shards, u.ShardsRead) {
+		byRow[share.Name] += share.Bytes
+	}
+	u.ByKind = scaled(byRow, 1, 1)
 	for _, share := range u.ByKind {
 		u.Bytes += share.Bytes
 	}

@@ -25,7 +25,8 @@ func CheckBalance(user string, points int) error {
 	return cmp.Or(valid.User(user), valid.Range("points", "the points", points, 0, MaxTransfer))
 }
 
-// Import adds the balances that users had in another system. A user is imported once, so it can be repeated. It skips balances of 0.
+// Import adds the balances that users had in another system. A user is imported once, so it can be repeated. It skips balances of 0,
+// and users who were erased and have not begun again.
 func (p *Points) Import(ctx context.Context, balances map[string]int) (done ImportedBalances, err error) {
 	var users []string
 	for user, points := range balances {
@@ -40,6 +41,10 @@ func (p *Points) Import(ctx context.Context, balances map[string]int) (done Impo
 	}
 	entryOf := func(user string) Entry { return Entry{Kind: Imported, Points: balances[user]} }
 	for n, users := range p.space.ByShard(users) {
+		users, err := directory.WithoutErased(ctx, p.space.Shards[n], users)
+		if err != nil {
+			return done, err
+		}
 		for chunk := range slices.Chunk(users, directory.UsersPerScript/2) { // each takes twice the usual calls
 			results, err := p.book(ctx, p.space.Shards[n], chunk, entryOf)
 			if err != nil {

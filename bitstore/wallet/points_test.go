@@ -126,10 +126,36 @@ func TestCheckFindsBooksThatDoNotAgree(t *testing.T) {
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	Must(move(w, "welcome", 100))
 	Check(redistest.Client(t, w.Options.URL).HIncrBy(ctx, "pc:{0}:balances", "0", 5).Err())
-	Same(t, "found", Must(w.Maintenance.Check(ctx)).First, []string{"shard 0: the balances add up to 105 points, and the daily totals to 100"})
+	Same(t, "found", Must(w.Maintenance.Check(ctx)).First, []string{
+		"shard 0: the balances add up to 105 points, and the daily totals to 100",
+		"shard 0: the balance of the user at offset 0 differs from their statement by +5 points",
+	})
 	Must(w.Maintenance.Repair(ctx))
 	Same(t, "after a repair", Must(w.Maintenance.Check(ctx)).First, nil)
 	Same(t, "outstanding", Must(w.Points.Report(ctx, 0, 0)).Outstanding, 105)
+}
+
+func TestCheckTellsEarningsWithoutRecordsFromASurplus(t *testing.T) {
+	for leaving, want := range map[string]string{
+		"a user":    "shard 0: the balance of the user at offset 1 differs from their statement by +5 points",
+		"a program": "shard 0: the balances have 5 points more than their statements explain",
+	} {
+		w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
+		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+		for _, user := range []string{"ada", "bob"} {
+			Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: user}))
+		}
+		if leaving == "a user" {
+			Check(w.Users.Erase(ctx, "ada"))
+		} else {
+			Check(w.Programs.Delete(ctx, "p"))
+		}
+		Same(t, "without "+leaving, Must(w.Maintenance.Check(ctx)).First, nil)
+		Check(redistest.Client(t, w.Options.URL).HIncrBy(ctx, "pc:{0}:balances", "1", 5).Err())
+		Same(t, "beside the totals", Must(w.Maintenance.Check(ctx)).First[1:], []string{want})
+		Must(w.Maintenance.Repair(ctx))
+		Same(t, "after a repair", Must(w.Maintenance.Check(ctx)).First, nil)
+	}
 }
 
 // books is a plain model: what the receipts said, added up.

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/bodies"
 )
 
 // echoAdapter serves Huma's operations from Echo. Huma's own adapter would link Echo v5 into the binary too.
@@ -23,14 +24,19 @@ var echoPath = strings.NewReplacer("{", ":", "}", "")
 func (a echoAdapter) Handle(op *huma.Operation, handle func(huma.Context)) {
 	direct := a.withoutBody[op.OperationID]
 	authorized := a.require(bitstore.Scope(op.Security[0]["key"][0]))
-	a.Add(op.Method, echoPath.Replace(op.Path), authorized(func(c echo.Context) error {
-		if direct != nil && c.Request().ContentLength == 0 {
-			return direct(c)
-		}
+	var serve echo.HandlerFunc = func(c echo.Context) error {
 		for _, name := range c.ParamNames() {
 			c.Request().SetPathValue(name, c.Param(name))
 		}
 		handle(humago.NewContext(op, c.Request(), c.Response()))
 		return nil
+	}
+	route := echoPath.Replace(op.Path)
+	limit := bodyLimit(op.Method, route)
+	a.Add(op.Method, route, authorized(func(c echo.Context) error {
+		if direct != nil && c.Request().ContentLength == 0 {
+			return direct(c)
+		}
+		return bodies.Serve(c, limit, serve)
 	}))
 }

@@ -29,10 +29,7 @@ type server struct {
 	streams atomic.Int32
 }
 
-const (
-	basePath     = browsers.APIPath
-	maxBodyBytes = 8 << 20
-)
+const basePath = browsers.APIPath
 
 // Mount adds the API's routes to e.
 func Mount(e *echo.Echo, intake spool.Intake) {
@@ -121,7 +118,7 @@ func handle[I, O any](s *server, route string, scope bitstore.Scope, summary str
 		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")), Summary: summary,
 		Method: method, Path: basePath + path, Tags: []string{strings.Split(path, "/")[1]},
 		Security:     []map[string][]string{{"key": {string(scope)}}},
-		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: -1, // the server's own timeout applies
+		MaxBodyBytes: -1, BodyReadTimeout: -1, // the adapter has read the body, within its route's limit
 		Responses: map[string]*huma.Response{},
 	}
 	if browsers.TakesTokens(method, echoPath.Replace(op.Path)) {

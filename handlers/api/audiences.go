@@ -74,7 +74,7 @@ type audienceRequest struct {
 
 type sizedAudience struct {
 	bitstore.Audience
-	Size int `json:"size"`
+	Size *int `json:"size,omitempty" doc:"Only for a key with the scope read."`
 }
 
 func (s *server) sized(ctx context.Context, audience bitstore.Audience, err error) (sizedAudience, error) {
@@ -82,13 +82,20 @@ func (s *server) sized(ctx context.Context, audience bitstore.Audience, err erro
 		return sizedAudience{}, err
 	}
 	size, err := s.store.Audiences.Count(ctx, audience.Users())
-	return sizedAudience{audience, size}, err
+	return sizedAudience{audience, &size}, err
 }
 
-func (s *server) saveAudience(ctx context.Context, in *struct{ Body audienceRequest }) (*created[sizedAudience], error) {
+func (s *server) saveAudience(ctx context.Context, in *struct {
+	params.Caller
+	Body audienceRequest
+},
+) (*created[sizedAudience], error) {
 	saved, err := s.store.Audiences.Save(ctx, bitstore.NewAudience{
 		Name: in.Body.Name, Rule: in.Body.Rule, Snapshot: in.Body.Snapshot, Users: userIDs(in.Body.Users),
 	})
+	if !s.mayRead(in.Caller) { // the size of a rule can tell anything of a user
+		return &created[sizedAudience]{http.StatusCreated, sizedAudience{Audience: saved}}, err
+	}
 	body, err := s.sized(ctx, saved, err)
 	return &created[sizedAudience]{http.StatusCreated, body}, err
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
 // Bearer returns the API key of a request.
@@ -34,6 +36,9 @@ func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
 				return s.asUser(c, next)
 			}
 			name, err := s.store.APIKeys.Authorize(r.Context(), Bearer(r), scope)
+			if bitstore.CodeOf(err) == bitstore.Forbidden && r.Method == http.MethodGet && writersOf[c.Path()] != "" {
+				name, err = s.authorizeWriter(c, err)
+			}
 			if err != nil {
 				return err
 			}
@@ -43,4 +48,25 @@ func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
 			return next(c)
 		}
 	}
+}
+
+// writersOf has the routes that a key without the scope read may get, because its own writes are answered with the same.
+var writersOf = map[string]bitstore.Scope{
+	basePath + "/flags/:key":      access.ScopeFlags,
+	basePath + "/flags/:key/ramp": access.ScopeFlags,
+	basePath + "/settings":        bitstore.ScopeAdmin,
+	basePath + "/views":           bitstore.ScopeAudiences,
+}
+
+func (s *server) authorizeWriter(c echo.Context, refusal error) (name string, err error) {
+	secret, scope := Bearer(c.Request()), writersOf[c.Path()]
+	if !s.store.APIKeys.Holds(secret, scope) {
+		return "", refusal
+	}
+	return s.store.APIKeys.Authorize(c.Request().Context(), secret, scope)
+}
+
+// mayRead reports whether the reply to a write may say more of users than that the write was done.
+func (s *server) mayRead(caller params.Caller) bool {
+	return s.store.APIKeys.Holds(bearerIn(caller.Authorization), bitstore.ScopeRead)
 }

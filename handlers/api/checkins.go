@@ -46,9 +46,6 @@ func (s *server) checkInNow(c echo.Context) error {
 }
 
 func (s *server) recordCheckin(ctx context.Context, program string, in bitstore.Checkin) (*created[checkinResult], error) {
-	if err := enduser.MayCheckIn(ctx, s.store, program, in); err != nil {
-		return nil, err
-	}
-	receipt, queued, err := s.intake.CheckIn(ctx, program, in)
+	receipt, queued, err := enduser.CheckIn(ctx, s.intake, program, in)
 	return &created[checkinResult]{unlessQueued(statusFor(receipt.First), queued), checkinResult{receipt, queued}}, err
 }

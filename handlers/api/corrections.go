@@ -36,19 +36,20 @@ func (s *server) mountCorrections() {
 }
 
 type correctionResult struct {
-	Changed bool          `json:"changed" doc:"False if the day already was as asked."`
-	User    bitstore.User `json:"user"`
+	Changed bool           `json:"changed" doc:"False if the day already was as asked."`
+	User    *bitstore.User `json:"user,omitempty" doc:"Only for a key with the scope read."`
 }
 
 func (s *server) correct(ctx context.Context, program string, in *requests.Correction) (*reply[correctionResult], error) {
 	changed, err := s.store.Checkins.In(program).Correct(ctx, bitstore.Correction{
 		User: in.ID, Kind: in.Body.Kind, Date: in.Body.Date, Points: in.Body.Points, Reason: in.Body.Reason, Lock: in.Body.Lock, Freezes: in.Body.Freezes,
+		ID: in.Body.ID,
 	})
-	if err != nil {
-		return nil, err
+	if err != nil || !s.mayRead(in.Caller) {
+		return ok(correctionResult{Changed: changed}, err)
 	}
 	user, err := s.store.Users.In(program).Get(ctx, in.ID)
-	return ok(correctionResult{changed, user}, err)
+	return ok(correctionResult{changed, &user}, err)
 }
 
 func (s *server) previewRepair(ctx context.Context, program string, in *requests.Broken) (*reply[memberPage], error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -19,17 +20,29 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/internal/bodies"
 	"github.com/punchcard-app/punchcard/internal/httperr"
 )
 
 // OFREP has its own specification and error format, and is the hottest route, so it bypasses Huma.
 func (s *server) mountOFREP(e *echo.Echo) {
-	e.POST("/ofrep/v1/evaluate/flags", s.evaluateAll)
-	e.POST("/ofrep/v1/evaluate/flags/:key", s.evaluateOne)
+	e.POST("/ofrep/v1/evaluate/flags", s.evaluateAll, boundContext)
+	e.POST("/ofrep/v1/evaluate/flags/:key", s.evaluateOne, boundContext)
 	e.GET(streamPath, s.streamChanges)
 }
 
 const maxContextBytes = 64 << 10
+
+// boundContext refuses a body that is too long in OFREP's format.
+func boundContext(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		err := bodies.Serve(c, bodies.Limit{Bytes: maxContextBytes, FromAnyone: true}, next)
+		if _, isTooLong := errors.AsType[*http.MaxBytesError](err); isTooLong {
+			return c.JSON(http.StatusBadRequest, evaluation{Key: c.Param("key"), ErrorCode: "PARSE_ERROR", ErrorDetails: "the body is over 64 KiB"})
+		}
+		return err
+	}
+}
 
 // evaluation is OFREP's success or failure for one flag, or its failure for all.
 type evaluation struct {
@@ -68,9 +81,9 @@ func evaluationOf(d bitstore.Decision) evaluation {
 
 // readContext reads the user, if there is one, and the attributes from the request, or says what is wrong with it.
 func readContext(c echo.Context) (e bitstore.Evaluation, failure *evaluation) {
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, maxContextBytes))
+	body, err := io.ReadAll(c.Request().Body)
 	if err != nil {
-		return e, &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body cannot be read, or is over 64 KiB"}
+		return e, &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body cannot be read"}
 	}
 	var request struct {
 		Context struct {

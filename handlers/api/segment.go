@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/internal/bodies"
 )
 
 // Segment's HTTP API has its own specification, so it bypasses Huma.
@@ -53,21 +56,36 @@ func badRequest(format string, args ...any) error {
 	return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf(format, args...))
 }
 
-func readSegment(c echo.Context, isBatch bool) (request segmentRequest, err error) {
-	limit, source := maxSegmentMessage, io.LimitReader(c.Request().Body, 2*maxSegmentBatch)
-	if isBatch {
-		limit = maxSegmentBatch
+func (s *server) segment(c echo.Context, call string) error {
+	r, limit := c.Request(), bodies.Limit{Bytes: maxSegmentMessage, FromAnyone: true}
+	if call == "batch" {
+		limit.Bytes = maxSegmentBatch
 	}
-	if strings.EqualFold(c.Request().Header.Get(echo.HeaderContentEncoding), "gzip") {
-		if source, err = gzip.NewReader(source); err != nil {
-			return request, badRequest("the body is not gzip: %v", err)
+	source, length := io.LimitReader(r.Body, 2*maxSegmentBatch), r.ContentLength
+	if strings.EqualFold(r.Header.Get(echo.HeaderContentEncoding), "gzip") {
+		unpacked, err := gzip.NewReader(source)
+		if err != nil {
+			return s.takeSegment(c, call, segmentRequest{}, badRequest("the body is not gzip: %v", err))
 		}
+		source, length = unpacked, -1
 	}
-	body, err := io.ReadAll(io.LimitReader(source, int64(limit)+1))
-	if len(body) > limit {
-		return request, badRequest("the body is over the limit of %d KB", limit>>10)
+	wasRead := false
+	err := bodies.With(r.Context(), source, length, limit, func(body []byte) error {
+		wasRead = true
+		request, malformed := parseSegment(body, call == "batch")
+		return s.takeSegment(c, call, request, malformed)
+	})
+	if wasRead || bitstore.CodeOf(err) == bitstore.RateLimited {
+		return err
 	}
-	if err = cmp.Or(err, json.Unmarshal(body, &request)); err != nil {
+	if _, isTooLong := errors.AsType[*http.MaxBytesError](err); isTooLong {
+		err = badRequest("the body is over the limit of %d KB", limit.Bytes>>10)
+	}
+	return s.takeSegment(c, call, segmentRequest{}, err)
+}
+
+func parseSegment(body []byte, isBatch bool) (request segmentRequest, err error) {
+	if err := json.Unmarshal(body, &request); err != nil {
 		return request, badRequest("the body is not the JSON of a Segment call: %v", err)
 	}
 	if !isBatch {
@@ -78,9 +96,9 @@ func readSegment(c echo.Context, isBatch bool) (request segmentRequest, err erro
 	return request, nil
 }
 
-func (s *server) segment(c echo.Context, call string) error {
+// takeSegment checks the key before it tells of a malformed request.
+func (s *server) takeSegment(c echo.Context, call string, request segmentRequest, malformed error) error {
 	r, isBatch := c.Request(), call == "batch"
-	request, malformed := readSegment(c, isBatch)
 	basic, _, _ := r.BasicAuth()
 	secret := cmp.Or(basic, request.WriteKey, Bearer(r))
 	if _, err := s.store.APIKeys.Authorize(r.Context(), secret, bitstore.ScopeEvents); err != nil {
@@ -91,7 +109,7 @@ func (s *server) segment(c echo.Context, call string) error {
 	}
 	result := segmentResult{Success: true}
 	var events []bitstore.Event
-	var profiles []datedProfile
+	var profiles []activity.Profile
 	for i, raw := range request.Batch {
 		event, profile, err := s.readMessage(raw, call, request.SentAt)
 		if err != nil {

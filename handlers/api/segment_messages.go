@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 )
 
 type segmentMessage struct {
@@ -20,7 +21,7 @@ type segmentMessage struct {
 }
 
 // readMessage returns an event without a name for a message that says nothing about activity.
-func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Event, profile datedProfile, err error) {
+func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Event, profile activity.Profile, err error) {
 	if len(raw) > maxSegmentMessage {
 		return event, profile, fmt.Errorf("it is over the limit of %d KB", maxSegmentMessage>>10)
 	}
@@ -31,11 +32,11 @@ func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Ev
 	if call != "batch" {
 		m.Type = call
 	}
-	if profile.Profile = s.segmentProfile(raw, string(cmp.Or(m.UserID, m.AnonymousID)), m.Type == "identify"); len(profile.Values) > 0 {
+	if profile = s.segmentProfile(raw, string(cmp.Or(m.UserID, m.AnonymousID)), m.Type == "identify"); len(profile.Values) > 0 {
 		if err := profile.Check(); err != nil {
 			return event, profile, err
 		}
-		profile.at, _ = m.time(sentAt, s.store.Now()) // one that cannot be read counts as the oldest
+		profile.Time, _ = m.time(sentAt, s.store.Now()) // one that cannot be read counts as the oldest
 	}
 	event, err = s.segmentEvent(m, sentAt)
 	return event, profile, err

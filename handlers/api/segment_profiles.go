@@ -3,7 +3,6 @@ package api
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -38,16 +37,8 @@ func (s *server) segmentProfile(raw []byte, user string, isIdentify bool) activi
 	return profile
 }
 
-type datedProfile struct {
-	activity.Profile
-	at time.Time
-}
-
 // inOrder sorts a batch by time, as that decides which value is the first and which the latest.
-func inOrder(batch []datedProfile) (profiles []activity.Profile) {
-	slices.SortStableFunc(batch, func(a, b datedProfile) int { return a.at.Compare(b.at) })
-	for _, p := range batch {
-		profiles = append(profiles, p.Profile)
-	}
-	return profiles
+func inOrder(batch []activity.Profile) []activity.Profile {
+	slices.SortStableFunc(batch, func(a, b activity.Profile) int { return a.Time.Compare(b.Time) })
+	return batch
 }

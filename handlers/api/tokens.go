@@ -17,14 +17,18 @@ import (
 
 func (s *server) asUser(c echo.Context, next echo.HandlerFunc) error {
 	r := c.Request()
-	user, err := s.store.Tokens.Verify(r.Context(), Bearer(r))
-	if err != nil {
+	ctx, err := enduser.Verify(r.Context(), s.store, Bearer(r))
+	user := enduser.Of(ctx)
+	if user == "" {
 		return err
 	}
 	if !browsers.TakesTokens(r.Method, c.Path()) || strings.Contains(c.Path(), ":id") && c.Param("id") != user {
 		return enduser.Forbidden()
 	}
-	c.SetRequest(r.WithContext(enduser.With(r.Context(), user)))
+	if err != nil && !strings.HasSuffix(c.Path(), "/checkins") {
+		return err
+	}
+	c.SetRequest(r.WithContext(ctx))
 	return next(c)
 }
 
@@ -35,8 +39,8 @@ type tokenRequest struct {
 func (s *server) mountTokens() {
 	handle(s, "POST /users/{id}/tokens", bitstore.ScopeCheckins, "Make a user token", func(ctx context.Context, in *struct {
 		params.User
-		Authorization string `header:"Authorization" hidden:"true"`
-		Body          *tokenRequest
+		params.Caller
+		Body *tokenRequest
 	},
 	) (*created[access.Token], error) {
 		token, err := s.store.Tokens.Issue(ctx, bearerIn(in.Authorization), in.ID, cmp.Or(in.Body, &tokenRequest{}).Seconds)

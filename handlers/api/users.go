@@ -14,6 +14,7 @@ import (
 func (s *server) mountUsers() {
 	handle(s, "GET /users/{id}", bitstore.ScopeRead, "Get a user", s.user)
 	handle(s, "PATCH /users/{id}", bitstore.ScopeEvents, "Change a user", s.changeUser)
+	s.huma.OpenAPI().Components.Schemas.Map()["ChangedUser"].Required = []string{"id"}
 	handle(s, "GET /users/{id}/calendar", bitstore.ScopeRead, "Get the calendar of a user", inDefault(s.calendar))
 	handle(s, "GET /users/{id}/programs/{key}/calendar", bitstore.ScopeRead, "Get the calendar of a user in a program", func(ctx context.Context, in *struct {
 		params.Program
@@ -55,11 +56,19 @@ type userRequest struct {
 	Properties map[string]propertyValue `json:"properties,omitempty" doc:"Those that are not named stay as they are."`
 }
 
+// changedUser has only the ID for a key without the scope read.
+type changedUser struct {
+	ID string `json:"id" doc:"The other fields need the scope read."`
+	*bitstore.User
+	Properties map[string]string `json:"properties,omitempty"`
+}
+
 func (s *server) changeUser(ctx context.Context, in *struct {
 	params.User
+	params.Caller
 	Body userRequest
 },
-) (_ *reply[userWithProperties], err error) {
+) (_ *reply[changedUser], err error) {
 	zone, profile := in.Body.TimeZone, activity.Profile{User: in.ID, Values: map[string]string{}}
 	for name, value := range in.Body.Properties {
 		profile.Values[name] = string(value)
@@ -73,10 +82,11 @@ func (s *server) changeUser(ctx context.Context, in *struct {
 	if err == nil && zone != nil {
 		err = s.store.Users.SetZone(ctx, in.ID, *zone)
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || !s.mayRead(in.Caller) {
+		return ok(changedUser{ID: in.ID}, err)
 	}
-	return s.user(ctx, &in.User)
+	found, err := s.user(ctx, &in.User)
+	return ok(changedUser{ID: in.ID, User: &found.Body.User, Properties: found.Body.Properties}, err)
 }
 
 func (s *server) history(ctx context.Context, program string, in *params.User) (*reply[bitstore.History], error) {

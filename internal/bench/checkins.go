@@ -28,6 +28,7 @@ func (l *lab) checkins(ctx context.Context) error {
 		func() error { return l.moveToTCP(ctx) },
 		func() error { return l.overTCP(ctx) },
 		func() error { return l.withZonesAndFreezes(ctx) },
+		func() error { return l.withAReplica(ctx) },
 		func() error { return l.overHTTP(ctx) },
 	)
 }

@@ -99,7 +99,12 @@ func (l *lab) serverMemory(ctx context.Context, o bitstore.Options) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, program, "serve", "--listen", "127.0.0.1:0", "--redis", o.URL, "--prefix", o.Prefix, "--spool-mb", "0")
+	data, err := os.MkdirTemp("", "punchcard-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(data)
+	cmd := exec.CommandContext(ctx, program, "serve", "--data", data, "--listen", "127.0.0.1:0", "--redis", o.URL, "--prefix", o.Prefix, "--spool-mb", "0")
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PUNCHCARD_") }), "PUNCHCARD_ADMIN_TOKEN="+adminToken)
 	cmd.SysProcAttr = localredis.Child()
 	printed, err := cmd.StdoutPipe()

@@ -1,14 +1,14 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
+	"github.com/punchcard-app/punchcard/internal/files"
 )
 
 type backupCommand struct {
@@ -16,23 +16,23 @@ type backupCommand struct {
 	storeFlags
 }
 
-// Run writes beside the file and then renames, so that a failure leaves an earlier backup as it was.
 func (c *backupCommand) Run(ctx context.Context) error {
-	file, err := os.CreateTemp(filepath.Dir(c.File), filepath.Base(c.File)+".unfinished-")
+	const mostTries = 3
+	err := c.write(ctx)
+	for try := 1; try < mostTries && errors.Is(err, upkeep.ErrBackupOvertaken); try++ {
+		err = c.write(ctx)
+	}
 	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	buffered := bufio.NewWriter(file)
-	err = c.withStore(ctx, reading, func(ctx context.Context, store *bitstore.Store) error { return store.Maintenance.Backup(ctx, buffered) })
-	if err := cmp.Or(err, buffered.Flush(), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), c.File); err != nil {
 		return err
 	}
 	fmt.Println("Wrote", c.File)
 	return nil
+}
+
+func (c *backupCommand) write(ctx context.Context) error {
+	return files.Write(c.File, func(w io.Writer) error {
+		return c.withStore(ctx, reading, func(ctx context.Context, store *bitstore.Store) error { return store.Maintenance.Backup(ctx, w) })
+	})
 }
 
 type restoreCommand struct {

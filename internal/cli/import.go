@@ -91,7 +91,14 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 		return cutShort(err)
 	}
 	fmt.Printf("Imported: %d new, %d there already, revoked or expired. Streaks and boards are up to date, and no points were granted.\n", s.New, s.UserDays-s.New)
+	printErased(s)
 	return nil
+}
+
+func printErased(s bitstore.ImportSummary) {
+	if s.Erased > 0 {
+		fmt.Println(upkeepui.ErasedUsers(words.English, s))
+	}
 }
 
 func cutShort(err error) error {

@@ -29,10 +29,12 @@ func (c *importUsersCommand) Run(ctx context.Context) error {
 			fmt.Printf("%s, with %s.\n%s\n", users, count(result.Points(), "point"), dryRunNotice)
 			return nil
 		}
-		if _, err := result.Commit(ctx, nil); err != nil {
+		summary, err := result.Commit(ctx, nil)
+		if err != nil {
 			return cutShort(err)
 		}
 		fmt.Printf("Imported %s. Nobody was marked as active.\n", users)
+		printErased(summary)
 		if c.PointsColumn == "" {
 			return nil
 		}

@@ -1,12 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"log/slog"
+	"path/filepath"
 	"time"
 
+	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/backups"
 	"github.com/punchcard-app/punchcard/internal/chat"
+	"github.com/punchcard-app/punchcard/internal/localredis"
 	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 	"github.com/punchcard-app/punchcard/web"
@@ -30,9 +36,46 @@ func jobs(config web.Config) []job {
 		}},
 	}
 	if config.Spool != nil {
-		all = append(all, job{"replaying the spool", 250 * time.Millisecond, spool.Intake{Store: store, Spool: config.Spool}.Replay})
+		intake := spool.Intake{Store: store, Spool: config.Spool}
+		all = append(all, job{"replaying the spool", 250 * time.Millisecond, intake.Replay}, periodic("retrying what was set aside", time.Minute, intake.Tidy))
 	}
 	return all
+}
+
+// periodic is a job that always pauses between its runs.
+func periodic(name string, every time.Duration, run func(context.Context) error) job {
+	return job{name, every, func(ctx context.Context) (int, error) { return 0, run(ctx) }}
+}
+
+// diskJobs take the daily backup, and keep erased IDs out of the private Redis's file.
+func (c *serveCommand) diskJobs(store *bitstore.Store, o bitstore.Options) (all []job) {
+	backupDir := c.BackupDir
+	if c.Redis == "" {
+		backupDir = cmp.Or(backupDir, filepath.Join(c.Data, "backups"))
+		all = append(all, periodic("rewriting the private Redis's file", time.Second, rewriteAfterErasures(store, c.Data)))
+	}
+	if backupDir == "" || c.BackupKeep == 0 {
+		return all
+	}
+	// A backup has its own connections, as it reads more at once than the server's timeout allows for.
+	o = bitstore.Options{URL: o.URL, RootCAs: o.RootCAs, Prefix: o.Prefix, Timeout: patient, ReadOnly: true}
+	daily := backups.Daily{Store: store, Dir: backupDir, Prefix: c.Prefix, Keep: int(c.BackupKeep), Write: func(ctx context.Context, w io.Writer) error {
+		return withOpen(ctx, o, func(reader *bitstore.Store) error { return reader.Maintenance.Backup(ctx, w) })
+	}}
+	return append(all, periodic("the daily backup", 5*time.Minute, daily.RunIfDue))
+}
+
+func rewriteAfterErasures(store *bitstore.Store, dir string) func(context.Context) error {
+	rewriter, seen := localredis.NewRewriter(dir), 0
+	return func(ctx context.Context) error {
+		if erasures := store.Users.Erasures(); erasures != seen {
+			if err := rewriter.MakeDue(); err != nil {
+				return err
+			}
+			seen = erasures
+		}
+		return rewriter.RunIfDue(ctx)
+	}
 }
 
 // repeat runs the job until ctx ends, without a pause while it finds work.

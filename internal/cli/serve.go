@@ -48,6 +48,9 @@ type serveCommand struct {
 	SpoolMB      int64          `name:"spool-mb" help:"The most disk for writes that wait out an outage, in MiB; 0 for no spool." default:"256"`
 	TrustedProxy []netip.Prefix `help:"The addresses of reverse proxies whose X-Forwarded-For is believed." placeholder:"CIDR"`
 	LogFormat    string         `help:"text or json." enum:"text,json" default:"text"`
+	NewStore     bool           `help:"If Redis has lost the store that --data has served, begin again with an empty one."`
+	BackupDir    string         `help:"The folder for a backup each day (default: with the private Redis, backups in --data; otherwise none)." placeholder:"DIR"`
+	BackupKeep   uint16         `help:"How many daily backups to keep; 0 to take none." default:"7"`
 }
 
 // workingMB is what a server aims to use beside its cache.
@@ -78,23 +81,26 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	started := answerWhileStarting(ctx, listener)
 	defer started()
-	o := bitstore.Options{AdminToken: adminToken(), CacheBytes: max(c.CacheMB<<20, 1)}
 	if c.SpoolMB > 0 {
 		if config.Spool, err = spool.Open(c.Data, c.address(), c.SpoolMB<<20); err != nil {
 			return err
 		}
 		defer config.Spool.Close()
-		o.Remember = config.Spool.Remember
-		if o.Remembered, err = config.Spool.Remembered(); err != nil {
-			return err
-		}
+	}
+	memory := spool.MemoryIn(c.Data, c.address())
+	o := bitstore.Options{AdminToken: adminToken(), CacheBytes: max(c.CacheMB<<20, 1), Remember: memory.Remember, NewStore: c.NewStore}
+	if o.Remembered, err = memory.Remembered(); err != nil && config.Spool != nil {
+		return err
+	}
+	if c.NewStore {
+		slog.Warn("--new-store is given, so an empty Redis is taken for a new store; leave it out from the next start on")
 	}
 	return c.connect(o, func(o bitstore.Options) error {
 		return withOpen(ctx, o, func(store *bitstore.Store) error {
 			config.Store = store
 			started()
 			greet(ctx, config, origin)
-			return serve(ctx, listener, config)
+			return serve(ctx, listener, config, c.diskJobs(store, o)...)
 		})
 	})
 }
@@ -114,10 +120,10 @@ func greet(ctx context.Context, config web.Config, origin string) {
 	for _, warning := range health.Warnings {
 		slog.Warn(warning)
 	}
-	accounts, err := store.Accounts.List(ctx)
-	if err != nil {
-		slog.Warn("starting without Redis; check-ins and events go to the spool", "error", err)
+	if err := store.Ping(ctx); err != nil {
+		slog.Error("the store is not ready; check-ins and events go to the spool", "error", err)
 	}
+	accounts, err := store.Accounts.List(ctx)
 	fmt.Printf("Punchcard is serving %s, and counts days in %s.\n", origin, store.Location())
 	if err == nil && len(accounts) == 0 {
 		fmt.Printf("Create the admin with this link, which works once:\n\n  %s/setup?token=%s\n\n", cmp.Or(config.PublicURL, origin), config.SetupToken)
@@ -125,13 +131,13 @@ func greet(ctx context.Context, config web.Config, origin string) {
 }
 
 // serve answers requests and does the background work until ctx ends.
-func serve(ctx context.Context, listener net.Listener, config web.Config) error {
+func serve(ctx context.Context, listener net.Listener, config web.Config, otherJobs ...job) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
 	background.Go(func() { config.Store.Maintenance.RunJobs(ctx) })
-	for _, j := range jobs(config) {
+	for _, j := range append(jobs(config), otherJobs...) {
 		background.Go(func() { j.repeat(ctx) })
 	}
 	return web.Serve(ctx, listener, web.New(config))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/localredis"
+	"github.com/punchcard-app/punchcard/internal/spool"
 )
 
 // storeFlags say which store a command works on.
@@ -38,7 +39,7 @@ func (f storeFlags) connect(o bitstore.Options, use func(bitstore.Options) error
 	if o.URL != "" {
 		return use(o)
 	}
-	private, err := localredis.Private(f.Data, localredis.Options{MaxBytes: f.redisMaxBytes(), WhileLoading: o.Remembered != nil}, slog.Default())
+	private, err := localredis.Private(f.Data, localredis.Options{MaxBytes: f.redisMaxBytes(), WhileLoading: o.Remember != nil && o.Remembered != nil}, slog.Default())
 	if err != nil {
 		return err
 	}
@@ -64,8 +65,17 @@ func withOpen(ctx context.Context, o bitstore.Options, use func(*bitstore.Store)
 
 // withStore runs use on the store, on behalf of whoever is at the command line. A command that only reads never upgrades it.
 func (f storeFlags) withStore(ctx context.Context, readOnly bool, use func(context.Context, *bitstore.Store) error) error {
-	return f.connect(bitstore.Options{Timeout: patient, CreateOnImport: true, ReadOnly: readOnly}, func(o bitstore.Options) error {
-		return withOpen(ctx, o, func(store *bitstore.Store) error { return use(bitstore.WithActor(ctx, commandLine), store) })
+	o := bitstore.Options{Timeout: patient, CreateOnImport: true, ReadOnly: readOnly}
+	if !readOnly { // so that an import makes no new store in place of one that was lost
+		o.Remembered, _ = spool.MemoryIn(f.Data, f.address()).Remembered() // the folder may be another user's
+	}
+	return f.connect(o, func(o bitstore.Options) error {
+		return withOpen(ctx, o, func(store *bitstore.Store) error {
+			if err := store.Ping(ctx); err != nil && o.Remembered != nil {
+				return err
+			}
+			return use(bitstore.WithActor(ctx, commandLine), store)
+		})
 	})
 }
 

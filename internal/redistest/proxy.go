@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ type Proxy struct {
 	lost     atomic.Int64
 	hold     atomic.Pointer[Hold]
 	replied  atomic.Int64
+	refusal  atomic.Pointer[refusal]
 
 	mu       sync.Mutex
 	requests []string // nil unless recording
@@ -50,6 +52,30 @@ func (p *Proxy) URL() string { return "redis://" + p.listener.Addr().String() }
 
 // LoseNextReplyTo lets the next request that contains marker reach Redis, and hangs up instead of answering.
 func (p *Proxy) LoseNextReplyTo(marker string) { p.marker.Store(&marker) }
+
+type refusal struct{ marker, message string }
+
+// Refuse puts an error in place of each reply to the requests that contain marker, as a managed service does. "" ends that.
+func (p *Proxy) Refuse(marker, message string) {
+	if marker == "" {
+		p.refusal.Store(nil)
+		return
+	}
+	p.refusal.Store(&refusal{marker, message})
+}
+
+// refuses answers every command of a request itself, if that is due.
+func (p *Proxy) refuses(client net.Conn, request []byte) bool {
+	r := p.refusal.Load()
+	if r == nil || !bytes.Contains(request, []byte(r.marker)) {
+		return false
+	}
+	commands := len(commandStart.FindAll(request, -1))
+	_, _ = client.Write([]byte(strings.Repeat("-"+r.message+"\r\n", commands)))
+	return true
+}
+
+var commandStart = regexp.MustCompile(`(?m)^\*\d+\r$`)
 
 // Hold is a request that is kept from Redis.
 type Hold struct {
@@ -118,7 +144,7 @@ func (p *Proxy) serve(client net.Conn, target string) {
 		return
 	}
 	var doomed atomic.Bool
-	go relay(server, client, func(request []byte) bool {
+	go relay(unlessRefused{server, client, p}, client, func(request []byte) bool {
 		if h := p.hold.Load(); h != nil && bytes.Contains(request, []byte(h.marker)) && p.hold.CompareAndSwap(h, nil) {
 			close(h.reached)
 			<-h.pass
@@ -140,6 +166,20 @@ func (p *Proxy) serve(client net.Conn, target string) {
 		}
 		return !doomed.Load()
 	})
+}
+
+// unlessRefused is the connection to Redis.
+type unlessRefused struct {
+	net.Conn
+	client net.Conn
+	proxy  *Proxy
+}
+
+func (c unlessRefused) Write(request []byte) (int, error) {
+	if c.proxy.refuses(c.client, request) {
+		return len(request), nil
+	}
+	return c.Conn.Write(request)
 }
 
 // relay copies until either side closes or pass says no, and then closes both.

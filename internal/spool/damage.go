@@ -2,6 +2,7 @@ package spool
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/punchcard-app/punchcard/internal/files"
 )
 
 var (
@@ -118,13 +121,8 @@ func salvage(content []byte) (entries [][]byte) {
 	return entries
 }
 
-// setAside keeps an entry that cannot be replayed in a file beside the spool, for a person to look at.
+// setAside keeps an entry that cannot be replayed beside the spool, for a person to look at. Each has a file, and so an age, of its own.
 func (s *Spool) setAside(entry []byte) (path string, err error) {
-	path = s.db.Path() + ".damaged-entries"
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return "", err
-	}
-	_, err = fmt.Fprintf(file, "%s\n", entry)
-	return path, errors.Join(err, file.Sync(), file.Close())
+	path = fmt.Sprintf("%s.damaged-entry-%.12x", s.path, sha256.Sum256(entry))
+	return path, files.WriteBytes(path, entry)
 }

@@ -62,7 +62,13 @@ func TestDamagedEntriesHoldNothingUp(t *testing.T) {
 	if users, drops := replayAll(t, s); users != 4 || drops != "spool_entry 4" || s.Len() != 0 {
 		t.Errorf("%d users, %q dropped, %d waiting", users, drops, s.Len())
 	}
-	if aside := must(os.ReadFile(s.db.Path() + ".damaged-entries")); !bytes.Equal(aside, append(bytes.Join(damaged, []byte("\n")), '\n')) {
+	var aside [][]byte
+	for _, path := range must(filepath.Glob(s.path + ".damaged-entry-*")) {
+		aside = append(aside, must(os.ReadFile(path)))
+	}
+	slices.SortFunc(aside, bytes.Compare)
+	slices.SortFunc(damaged, bytes.Compare)
+	if !slices.EqualFunc(aside, damaged, bytes.Equal) {
 		t.Errorf("set aside: %s", aside)
 	}
 }
@@ -70,7 +76,7 @@ func TestDamagedEntriesHoldNothingUp(t *testing.T) {
 func TestADamagedFileLosesOnlyWhatWasDestroyed(t *testing.T) {
 	redistest.Slow(t)
 	s, all := openLarge(t, t.TempDir()), queued(0, 500)
-	path, page := s.db.Path(), os.Getpagesize()
+	path, page := s.path, os.Getpagesize()
 	must(0, s.put(all...))
 	replayed := must(s.drain(func([]byte) error { return nil }))
 	must(0, s.Close())

@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,15 +8,17 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/punchcard-app/punchcard/internal/files"
 )
 
-// Open opens a spool in dir for the store at address, holding up to limit bytes of entries.
+// Open opens a spool in dir for the store at address, in a file of up to limit bytes.
 // Servers that share the folder each get a file, and take over those that others have left.
 func Open(dir, address string, limit int64) (*Spool, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	f := &folder{dir: dir, stem: filepath.Join(dir, fmt.Sprintf("spool-%.6x-", sha256.Sum256([]byte(address)))), seen: map[string]time.Time{}}
+	f := &folder{dir: dir, stem: stemOf(dir, address), seen: map[string]time.Time{}}
 	for n := 0; ; n++ {
 		s, err := f.open(fmt.Sprint(f.stem, n, ".db"))
 		if errors.Is(err, errInUse) {
@@ -25,7 +26,11 @@ func Open(dir, address string, limit int64) (*Spool, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("opening the spool in %s: %w", dir, err)
 		}
-		s.limit, s.folder = limit, f
+		s.limit, s.folder, s.Memory = limit, f, MemoryIn(dir, address)
+		s.isUsed.Store(true)
+		if err := s.takeFrom(s); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
 		if err := s.adopt(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -65,22 +70,14 @@ func (s *Spool) adopt() error {
 		return nil
 	}
 	f.searched = time.Now()
-	files, err := os.ReadDir(f.dir)
-	for _, file := range files {
+	entries, err := os.ReadDir(f.dir)
+	for _, file := range entries {
 		path := filepath.Join(f.dir, file.Name())
-		if isSpool, _ := filepath.Match("spool-*.db", file.Name()); isSpool && path != s.db.Path() && !changedAt(path).Equal(f.seen[path]) {
+		if isSpool, _ := filepath.Match("spool-*.db", file.Name()); isSpool && path != s.path && !files.ChangedAt(path).Equal(f.seen[path]) {
 			err = errors.Join(err, s.adoptFile(path))
 		}
 	}
 	return err
-}
-
-func changedAt(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }
 
 func (s *Spool) adoptFile(path string) error {
@@ -90,33 +87,36 @@ func (s *Spool) adoptFile(path string) error {
 		return nil
 	} else if err != nil { // it may be a newer version's, and must not stop this server
 		slog.Warn("a spool that another server left cannot be read", "file", path, "error", err)
-		f.seen[path] = changedAt(path)
+		f.seen[path] = files.ChangedAt(path)
 		return nil
 	}
 	if strings.HasPrefix(path, f.stem) {
-		err = s.takeAll(other)
-	} else if other.Len() > 0 {
+		return errors.Join(s.takeAll(other), other.Close())
+	}
+	if other.Len() > 0 {
 		slog.Warn("a spool of another Redis address or prefix holds writes; if they are this store's, rename it",
 			"file", path, "writes", other.Len(), "rename_to", f.stem+"99.db")
 	}
-	if err == nil {
-		f.seen[path] = changedAt(path)
-	}
-	return errors.Join(err, other.Close())
+	f.seen[path] = files.ChangedAt(path)
+	return other.Close()
 }
 
+// takeAll then removes the other file, whose free pages hold users' IDs.
 func (s *Spool) takeAll(other *Spool) error {
+	if err := s.takeFrom(other); err != nil {
+		return err
+	}
 	for other.Len() > 0 {
 		keys, entries, err := other.oldest()
-		if err == nil {
-			err = s.put(entries...)
-		}
-		if err == nil {
-			err = other.remove(keys, entries)
-		}
 		if err != nil || len(keys) == 0 {
 			return err
 		}
+		if err := s.put(entries...); err != nil {
+			return err
+		}
+		if err := other.remove(keys); err != nil {
+			return err
+		}
 	}
-	return nil
+	return os.Remove(other.path)
 }

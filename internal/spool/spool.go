@@ -11,7 +11,9 @@ import (
 	"hash/crc32"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -20,6 +22,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/files"
 )
 
 // A file has three buckets: the entries, as JSON under rising big-endian numbers; facts about the file; and how far
@@ -36,14 +39,20 @@ const (
 
 // Spool is one server's file.
 type Spool struct {
-	db           *bbolt.DB
-	folder       *folder
-	limit        int64
-	bytes, count atomic.Int64
+	*Memory
+	path   string
+	folder *folder
+	limit  int64 // of the file's size
+	count  atomic.Int64
+
+	mu sync.RWMutex // is written to replace the file
+	db *bbolt.DB
+	// isUsed says that the file's free pages may hold users' IDs.
+	isUsed atomic.Bool
 }
 
 func openFile(path string) (*Spool, error) {
-	s := &Spool{}
+	s := &Spool{path: path}
 	var file *os.File
 	err := guarded(func() (err error) {
 		s.db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Millisecond, OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
@@ -56,6 +65,9 @@ func openFile(path string) (*Spool, error) {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		} else if err != nil {
 			return err
+		}
+		if !stillAt(file, path) { // its owner has replaced or removed it meanwhile
+			return errInUse
 		}
 		if err := checkHeads(file, s.db.Info().PageSize); err != nil {
 			return err
@@ -96,7 +108,7 @@ func (s *Spool) prepare(tx *bbolt.Tx) error {
 			return fmt.Errorf("%w: entries are missing after number %d", errDamaged, last)
 		}
 		last, _ = binary.BigEndian.Uint64(key), crc32.ChecksumIEEE(entry) // which only has to read it
-		s.account(1, len(entry))
+		s.count.Add(1)
 		return nil
 	})
 	if err == nil && last != 0 && last != entries.Sequence() {
@@ -106,64 +118,89 @@ func (s *Spool) prepare(tx *bbolt.Tx) error {
 }
 
 // Close closes the file.
-func (s *Spool) Close() error { return s.db.Close() }
+func (s *Spool) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.db.Close()
+}
 
 // Len returns how many requests are waiting.
 func (s *Spool) Len() int { return int(s.count.Load()) }
-
-func (s *Spool) account(entries, bytes int) {
-	s.count.Add(int64(entries))
-	s.bytes.Add(int64(bytes))
-}
 
 var errFull = fault.New(fault.Unavailable, "spool_full", "Redis is unavailable, and the spool for that is full; try again later")
 
 // add returns once the entry is synced to disk.
 func (s *Spool) add(entry []byte) error {
-	// The room is claimed first, so that writers at the same moment cannot all fit into the last of it.
-	size := int64(len(entry))
-	defer s.bytes.Add(-size)
-	if s.bytes.Add(size) > s.limit {
-		return errFull
-	}
-	if err := s.put(entry); err != nil {
-		slog.Error("writing to the spool", "error", err)
-		return errFull
-	}
-	return nil
-}
-
-func (s *Spool) put(added ...[]byte) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
 	err := s.db.Batch(func(tx *bbolt.Tx) error {
-		return guarded(func() (err error) {
-			entries := tx.Bucket(entriesBucket)
-			entries.FillPercent = 1 // keys only ever rise
-			for _, entry := range added {
-				n, failure := entries.NextSequence()
-				err = cmp.Or(err, failure, entries.Put(binary.BigEndian.AppendUint64(nil, n), entry))
-			}
-			return err
-		})
+		s.bound(tx, s.limit-s.limit/16) // removing entries needs free pages too
+		return guarded(func() error { return appendTo(tx, entry) })
 	})
 	if err == nil {
-		s.account(len(added), size(added))
+		s.noteAdded(1)
+		return nil
+	}
+	if !errors.Is(err, bolterrors.ErrMaxSizeReached) {
+		slog.Error("writing to the spool", "error", err)
+	}
+	return errFull
+}
+
+// bound sets the size that a transaction may grow the file to; 0 for any. bbolt runs one of them at a time.
+func (s *Spool) bound(tx *bbolt.Tx, bytes int64) {
+	tx.DB().MaxSize = int(bytes)
+	tx.DB().AllocSize = int(max(s.limit/64, 16<<10))
+}
+
+// update is for work that must go on in a full file.
+func (s *Spool) update(work func(*bbolt.Tx) error) error {
+	return guarded(func() error {
+		return s.db.Update(func(tx *bbolt.Tx) error {
+			s.bound(tx, 0)
+			return work(tx)
+		})
+	})
+}
+
+// put adds entries that were acknowledged before, whatever the limit.
+func (s *Spool) put(added ...[]byte) error {
+	err := s.update(func(tx *bbolt.Tx) error { return appendTo(tx, added...) })
+	if err == nil {
+		s.noteAdded(len(added))
 	}
 	return err
 }
 
-func size(entries [][]byte) (bytes int) {
-	for _, entry := range entries {
-		bytes += len(entry)
-	}
-	return bytes
+func (s *Spool) noteAdded(entries int) {
+	s.count.Add(int64(entries))
+	s.isUsed.Store(true)
 }
+
+func appendTo(tx *bbolt.Tx, added ...[]byte) error {
+	entries := tx.Bucket(entriesBucket)
+	entries.FillPercent = 1 // keys only ever rise
+	for _, entry := range added {
+		n, err := entries.NextSequence()
+		if err != nil {
+			return err
+		}
+		if err := entries.Put(binary.BigEndian.AppendUint64(nil, n), entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const entriesAtOnce, bytesAtOnce = 200, 16 << 20
 
 func (s *Spool) oldest() (keys, entries [][]byte, err error) {
 	err = guarded(func() error {
 		return s.db.View(func(tx *bbolt.Tx) error {
-			cursor := tx.Bucket(entriesBucket).Cursor()
-			for key, entry := cursor.First(); key != nil && len(keys) < 200; key, entry = cursor.Next() {
+			cursor, size := tx.Bucket(entriesBucket).Cursor(), 0
+			for key, entry := cursor.First(); key != nil && len(keys) < entriesAtOnce && size < bytesAtOnce; key, entry = cursor.Next() {
 				keys, entries = append(keys, bytes.Clone(key)), append(entries, bytes.Clone(entry))
+				size += len(entry)
 			}
 			return nil
 		})
@@ -172,21 +209,19 @@ func (s *Spool) oldest() (keys, entries [][]byte, err error) {
 }
 
 // remove takes the oldest entries away.
-func (s *Spool) remove(keys, entries [][]byte) error {
+func (s *Spool) remove(keys [][]byte) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	err := guarded(func() error {
-		return s.db.Update(func(tx *bbolt.Tx) error {
-			err := tx.Bucket(progressBucket).Put(progressKey, fmt.Appendf(nil, `{"replayed":%d}`, binary.BigEndian.Uint64(keys[len(keys)-1])))
-			for _, key := range keys {
-				err = errors.Join(err, tx.Bucket(entriesBucket).Delete(key))
-			}
-			return err
-		})
+	err := s.update(func(tx *bbolt.Tx) error {
+		err := tx.Bucket(progressBucket).Put(progressKey, fmt.Appendf(nil, `{"replayed":%d}`, binary.BigEndian.Uint64(keys[len(keys)-1])))
+		for _, key := range keys {
+			err = errors.Join(err, tx.Bucket(entriesBucket).Delete(key))
+		}
+		return err
 	})
 	if err == nil {
-		s.account(-len(keys), -size(entries))
+		s.count.Add(-int64(len(keys)))
 	}
 	return err
 }
@@ -199,21 +234,32 @@ func (s *Spool) drain(take func(entry []byte) error) (taken int, err error) {
 			taken++
 		}
 	}
-	return taken, errors.Join(err, s.remove(keys[:taken], entries[:taken]))
+	return taken, errors.Join(err, s.remove(keys[:taken]))
 }
 
-// Remember keeps what the store needs to open while Redis is down. It is a [bitstore.Options.Remember].
-func (s *Spool) Remember(memory []byte) {
-	if err := s.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket(factsBucket).Put(memoryKey, memory) }); err != nil {
-		slog.Error("writing to the spool", "error", err)
-	}
-}
-
-// Remembered returns what was last remembered, if anything.
-func (s *Spool) Remembered() (memory []byte, err error) {
-	err = s.db.View(func(tx *bbolt.Tx) error {
-		memory = bytes.Clone(tx.Bucket(factsBucket).Get(memoryKey))
+// renew replaces a file that is empty again with a new one. That frees the disk, and leaves no ID in a free page.
+func (s *Spool) renew() error {
+	if s.Len() > 0 || !s.isUsed.Load() {
 		return nil
-	})
-	return memory, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.Len() > 0 {
+		return nil
+	}
+	unfinished := s.path + ".new"
+	if err := os.RemoveAll(unfinished); err != nil {
+		return err
+	}
+	next, err := openFile(unfinished)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(unfinished, s.path); err != nil {
+		return errors.Join(err, next.Close())
+	}
+	old := s.db
+	s.db = next.db
+	s.isUsed.Store(false)
+	return errors.Join(files.SyncFolder(filepath.Dir(s.path)), old.Close())
 }

@@ -22,9 +22,10 @@ type ScreenData struct {
 	Selected  bitstore.Day // which the user wants to make up
 	IsPreview bool
 	// What became of the button that was just pressed.
-	Receipt bitstore.Receipt
-	Bought  bool
-	Refusal error
+	Receipt  bitstore.Receipt
+	IsQueued bool // in the spool
+	Bought   bool
+	Refusal  error
 }
 
 // Leader is a row of the page's board.

@@ -28,14 +28,6 @@ type Piece struct {
 	Entries []Entry  `json:"entries,omitempty"`
 }
 
-// OfHash returns a hash of texts as one piece.
-func OfHash(fields map[string]string) (piece Piece) {
-	for field, value := range fields {
-		piece.Fields = append(piece.Fields, field, value)
-	}
-	return piece
-}
-
 // Scored is a member of a sorted set.
 type Scored struct {
 	Score  float64 `json:"score"`

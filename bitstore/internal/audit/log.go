@@ -23,15 +23,15 @@ var Kinds keyspace.Kinds
 var (
 	// LogKey has every entry, by its time in microseconds.
 	LogKey = Kinds.Add(keyspace.Kind{
-		Name: "audit", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.WithDays, Usage: keyspace.SettingsAndLogs,
+		Name: "audit", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.Copied, Usage: keyspace.SettingsAndLogs,
 		Erase: keyspace.EraseByID(func(ctx context.Context, v keyspace.View, key keyspace.Key, user string) error {
 			return paging.Rewrite(ctx, v.DB, key.Name, func(s Stored) Stored { return s.without(user) })
 		}),
 	})
 	// PendingKey has the entries that were committed in a shard with their change, until they are relayed to the log.
-	// A backup copies it before the log, so an entry that moves meanwhile is not missed.
+	// A backup copies the shards before the log, so an entry that moves meanwhile is not missed.
 	PendingKey = Kinds.Add(keyspace.Kind{
-		Name: "audit-pending", Type: keyspace.SortedSet, Backup: keyspace.BeforeDays, Usage: keyspace.StaysSmall,
+		Name: "audit-pending", Type: keyspace.SortedSet, Backup: keyspace.Copied, Usage: keyspace.StaysSmall,
 		Erase: keyspace.EraseByID(func(ctx context.Context, v keyspace.View, key keyspace.Key, _ string) error {
 			return relay(ctx, v.Space, key.Name)
 		}),

@@ -75,8 +75,8 @@ func relayOne(ctx context.Context, space *keyspace.Space, key, text string) erro
 		return err
 	}
 	// Someone else was first. If that was an erasure, the user's ID has just been written back.
-	erased, err := directory.ErasedSince(ctx, space, entry.At.Add(-directory.ClockSkew), entry.User)
-	if !erased[entry.User] {
+	erasures, err := directory.ErasuresOf(ctx, space, entry.User)
+	if !erasures.Since(entry.User, entry.At.Add(-directory.ClockSkew)) {
 		return err
 	}
 	return replace(ctx, space, &entry, new(entry.without(entry.User)))

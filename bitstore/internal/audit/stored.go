@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/tidwall/gjson"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 )
@@ -138,11 +139,32 @@ func (s Stored) without(user string) Stored {
 	return s
 }
 
-// listWithout hides a user in a flag's list. It returns any other value as it is.
-func listWithout(name, value, user string) string {
-	if name != "allow" && name != "deny" {
-		return value
+// valueWithout hides a user in a flag's list or rules. It returns any other value as it is.
+func valueWithout(name, value, user string) string {
+	switch name {
+	case "allow", "deny":
+		return listWithout(value, user)
+	case "rules":
+		return rulesWithout(value, user)
 	}
+	return value
+}
+
+func rulesWithout(rules, user string) string {
+	for _, condition := range gjson.Get(rules, `#.conditions.#(attribute=="targetingKey")#|@flatten`).Array() {
+		hidden := condition.Raw
+		for _, value := range condition.Get("values").Array() {
+			if value.Str == user || condition.Get("ignore_case").Bool() && strings.EqualFold(value.Str, user) {
+				head, values, _ := strings.Cut(hidden, `"values":`)
+				hidden = head + `"values":` + strings.Replace(values, value.Raw, `"(erased)"`, 1)
+			}
+		}
+		rules = strings.Replace(rules, condition.Raw, hidden, 1)
+	}
+	return rules
+}
+
+func listWithout(value, user string) string {
 	users, _ := codec.Decode[[]string](value)
 	if at := slices.Index(users, user); at >= 0 {
 		users[at] = "(erased)"
@@ -155,7 +177,7 @@ func linesWithout(text, user string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if name, value, found := strings.Cut(line, ": "); found {
-			lines[i] = name + ": " + listWithout(name, value, user)
+			lines[i] = name + ": " + valueWithout(name, value, user)
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -164,7 +186,7 @@ func linesWithout(text, user string) string {
 func factsWithout(facts []Fact, user string) (changed []Fact) {
 	for _, f := range facts {
 		if f.Value != nil {
-			f.Value = []byte(listWithout(f.Name, string(f.Value), user))
+			f.Value = []byte(valueWithout(f.Name, string(f.Value), user))
 		}
 		changed = append(changed, f)
 	}

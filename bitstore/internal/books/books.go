@@ -11,8 +11,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
@@ -26,17 +24,20 @@ var (
 	usage = keyspace.CountedAs("Points")
 
 	// Balances has the points of each user that are not in their record of the default program, by offset.
-	// Its name makes a backup copy it before the records, so no balance there is negative.
 	Balances = Kinds.Add(keyspace.Kind{
-		Name: "balances", Type: keyspace.Hash, Backup: keyspace.BeforeDays, Erase: keyspace.ErasedWithAnother, Usage: usage,
+		Name: "balances", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
 	})
 	// Ledger has each user's entries and the IDs that they were sent with: see lua/lib/books.lua.
 	Ledger = Kinds.Add(keyspace.Kind{
-		Name: "ledger", Type: keyspace.SortedTexts, Backup: keyspace.BeforeDays, Erase: keyspace.ErasedWithAnother, Usage: usage,
+		Name: "ledger", Type: keyspace.SortedSet, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
 	})
 	// Opening has, by offset, the points that the default program's records had when the books were opened.
 	Opening = Kinds.Add(keyspace.Kind{
-		Name: "opening", Type: keyspace.String, Backup: keyspace.BeforeDays, Erase: keyspace.ErasedWithAnother, Usage: usage,
+		Name: "opening", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	// How many users were erased from the books, and their earnings in programs other than the default one.
+	writeOffsKey = Kinds.Add(keyspace.Kind{
+		Name: "write-offs", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: usage,
 	})
 	// Totals has the sums of a shard: see totals.go. The books are open if it exists.
 	Totals *keyspace.Kind
@@ -44,7 +45,7 @@ var (
 
 func init() { // erasing names the key
 	Totals = Kinds.Add(keyspace.Kind{
-		Name: "books", Type: keyspace.Hash, Backup: keyspace.BeforeDays, Copy: copyAtOnce, Erase: keyspace.EraseByOffset(writeOff), Usage: usage,
+		Name: "books", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.EraseByOffset(writeOff), Usage: usage,
 	})
 }
 
@@ -100,11 +101,6 @@ func writeOff(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int
 	if err := Open(ctx, v.Shard); err != nil {
 		return err
 	}
-	return v.DB.Run(ctx, writeOffScript, append(Keys(v.Shard), Opening.In(v.Shard)), offset, Line{Day: civil.DayOf(v.Now), Kind: Erased}.field()).Err()
-}
-
-// copyAtOnce cannot see a day both before and after it is packed.
-func copyAtOnce(ctx context.Context, db *conn.Client, key string) (archive.Piece, error) {
-	fields, err := db.Fields(ctx, key)
-	return archive.OfHash(fields), err
+	keys := append(Keys(v.Shard), Opening.In(v.Shard), writeOffsKey.In(v.Shard))
+	return v.DB.Run(ctx, writeOffScript, keys, offset, Line{Day: civil.DayOf(v.Now), Kind: Erased}.field()).Err()
 }

@@ -29,14 +29,13 @@ const (
 	Refund         Kind = "refund"
 	Makeup         Kind = "makeup"
 	Freeze         Kind = "freeze"
-	// These two are only in the totals.
-	Erased     Kind = "erased"
-	Correction Kind = "correction"
+	Correction     Kind = "correction" // by a repair
+	Erased         Kind = "erased"     // only in the totals
 )
 
 // StatementEntry is a line of a user's statement. Its JSON is a stored format.
 type StatementEntry struct {
-	Kind    Kind      `json:"kind" enum:"opening,earned,gift,import,adjustment,deduction,spend,refund,makeup,freeze" doc:"earned is the running sum of a program; staff make an adjustment or a deduction."`
+	Kind    Kind      `json:"kind" enum:"opening,earned,gift,import,adjustment,deduction,spend,refund,makeup,freeze,correction" doc:"earned is the running sum of a program; staff make an adjustment or a deduction, and check --repair a correction."`
 	Points  int       `json:"points"`
 	At      time.Time `json:"at,omitzero" required:"false" doc:"Missing for opening and earned."`
 	ID      string    `json:"id,omitempty" doc:"The caller's own."`

@@ -52,6 +52,13 @@ func (s Sums) total() (sum int) {
 // stored returns no sums if the books are not open.
 func stored(ctx context.Context, sh *keyspace.Shard) (Sums, error) {
 	fields, err := sh.DB.Fields(ctx, Totals.In(sh))
+	if err != nil {
+		return nil, err
+	}
+	return parseTotals(fields)
+}
+
+func parseTotals(fields map[string]string) (Sums, error) {
 	sums := Sums{}
 	for field, value := range fields {
 		start, isMonth := strings.CutPrefix(field, monthPrefix)
@@ -74,7 +81,7 @@ func stored(ctx context.Context, sh *keyspace.Shard) (Sums, error) {
 			}
 		}
 	}
-	return sums, err
+	return sums, nil
 }
 
 // Read returns a shard's totals. It writes nothing, even if the books are not open.

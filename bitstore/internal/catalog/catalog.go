@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
@@ -36,6 +36,8 @@ type Options struct {
 	Sections []config.AnySection
 	// ReadOnly leaves a store of format 1 as it is.
 	ReadOnly bool
+	// MayBeNew says that the store did not exist when it was opened.
+	MayBeNew bool
 	// Remember, when set, is given what [Recall] needs, each time that changes.
 	Remember func([]byte)
 }
@@ -47,6 +49,7 @@ type Catalog struct {
 	current       atomic.Pointer[config.Config]
 	confirmed     atomic.Pointer[time.Time] // when both the version and the identity were last read
 	leased        atomic.Pointer[time.Time] // when the version was last asked for
+	replicated    atomic.Pointer[string]    // a version that no failover can undo
 	renewing      atomic.Bool
 	stoppingSince atomic.Pointer[time.Time] // when this process first saw an upgrade at that step
 
@@ -121,7 +124,7 @@ func (c *Catalog) FreshWith(ctx context.Context, fill func(redis.Pipeliner)) (*c
 func (c *Catalog) stop(cause error) error {
 	c.confirmed.Store(&time.Time{})
 	c.leased.Store(nil)
-	if errors.Is(cause, ErrUpgrading) {
+	if fault.CodeOf(cause) == fault.Unavailable {
 		return cause
 	}
 	return fmt.Errorf("%w: %s", conn.ErrUnavailable, cause.Error())

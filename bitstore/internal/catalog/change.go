@@ -44,8 +44,11 @@ func (c *Catalog) Change(ctx context.Context, decide func(*config.Config, *Edit)
 			return err
 		}
 		var e Edit
-		if err := decide(cfg, &e); err != nil || len(e.fields) == 0 {
+		if err := decide(cfg, &e); err != nil {
 			return err
+		}
+		if len(e.fields) == 0 {
+			return c.confirm(ctx, cfg)
 		}
 		for _, entry := range e.audits {
 			e.Log(audit.LogKey.In(c.Meta), audit.Stamp(ctx, c.Clock.Now(), entry).Member())
@@ -58,10 +61,25 @@ func (c *Catalog) Change(ctx context.Context, decide func(*config.Config, *Edit)
 			return err
 		}
 		if written {
+			c.replicated.Store(&version)
 			// The change stands even if this fails; the next read of the config then catches up.
 			_, _ = c.at(ctx, version)
 			outwaitLeases(cfg, e)
 			return nil
 		}
 	}
+}
+
+func (c *Catalog) confirm(ctx context.Context, cfg *config.Config) error {
+	if err := c.Meta.Confirm(ctx); err != nil {
+		return err
+	}
+	c.replicated.Store(&cfg.Version)
+	return nil
+}
+
+// IsReplicated reports whether a config is known to outlast a failover. A [Catalog.Change], even an empty one, makes it so.
+func (c *Catalog) IsReplicated(cfg *config.Config) bool {
+	version := c.replicated.Load()
+	return version != nil && *version == cfg.Version
 }

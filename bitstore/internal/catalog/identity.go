@@ -3,9 +3,7 @@ package catalog
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +31,8 @@ type Identity struct {
 	TimeZone  string `json:"zone,omitempty"`
 	Restoring bool   `json:"restoring,omitempty"`
 	Upgrade   Step   `json:"upgrade,omitempty"`
+	// Birth is a token that a store gets when it begins empty. One that was restored has none, and may take any store's place.
+	Birth string `json:"birth,omitempty"`
 }
 
 // storedIdentity has the field in which format 1 keeps its zone. A running server of that format never reads the format's
@@ -96,6 +96,17 @@ func (id Identity) Allows(wanted Identity) error {
 	return nil
 }
 
+// Replaces reports whether this store began empty in the place of another.
+func (id Identity) Replaces(served Identity) bool { return id.Birth != "" && id.Birth != served.Birth }
+
+// The store that a process has served is not there. Writing to another would pay everyone again, and block a restore.
+var (
+	ErrLost = fault.New(fault.Unavailable, "store_lost",
+		"Redis has lost the store that this server has served; run punchcard restore with a backup, or serve --new-store to begin again empty")
+	ErrReplaced = fault.New(fault.Unavailable, "store_replaced",
+		"Redis holds a new store in place of the one that this server has served; delete its keys and run punchcard restore with a backup, or serve --new-store to use it")
+)
+
 // ReadIdentity returns a store's identity, if there is a store.
 func ReadIdentity(ctx context.Context, meta *keyspace.Shard) (id Identity, found bool, err error) {
 	text, err := meta.DB.Get(ctx, IdentityKey.In(meta))
@@ -119,6 +130,7 @@ func Create(ctx context.Context, meta *keyspace.Shard, wanted Identity) (Identit
 	if id, found, err := ReadIdentity(ctx, meta); found || err != nil {
 		return id, err
 	}
+	wanted.Birth = codec.NewToken()
 	if err := meta.DB.Pipe(ctx, func(p redis.Pipeliner) {
 		p.SetNX(ctx, IdentityKey.In(meta), codec.Encode(wanted), 0)
 		p.HSetNX(ctx, configKey.In(meta), versionField, codec.NewToken()) // so that servers notice if the store vanishes
@@ -139,6 +151,9 @@ func SetIdentity(ctx context.Context, meta *keyspace.Shard, id Identity) error {
 
 // EnsureCreated makes sure that Redis holds the store that c takes it to be.
 func (c *Catalog) EnsureCreated(ctx context.Context) error {
+	if !c.MayBeNew {
+		return c.CheckUnchanged(ctx)
+	}
 	id, err := Create(ctx, c.Meta, c.Identity)
 	if err != nil {
 		return err
@@ -160,15 +175,9 @@ func (c *Catalog) CheckUnchanged(ctx context.Context) error {
 	id, found, err := ReadIdentity(ctx, c.Meta)
 	if err != nil {
 		return err
-	} else if found {
-		return c.accept(ctx, id)
 	}
-	// A Redis that logs every write should not be empty. Writing to it would block the restore that it needs.
-	var info *redis.StringCmd
-	_ = c.Meta.DB.Pipe(ctx, func(p redis.Pipeliner) { info = p.Info(ctx, "persistence") }) // some will not tell
-	if info != nil && strings.Contains(info.Val(), "aof_enabled:1") {
-		return errors.New("the store has vanished from Redis; restore a backup, or restart Punchcard to begin with an empty one")
+	if !found {
+		return ErrLost
 	}
-	slog.Error("Redis has lost the store, which begins again empty; turn appendonly on to keep data through a restart")
-	return c.EnsureCreated(ctx)
+	return c.accept(ctx, id)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"embed"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
@@ -24,7 +23,7 @@ var (
 	})
 	// The config, under one version. Each section says how a user is erased from it.
 	configKey = Kinds.Add(keyspace.Kind{
-		Name: "config", Meta: true, Type: keyspace.Hash, Backup: keyspace.BeforeDays, Copy: copyConfig, InEmptyStore: true,
+		Name: "config", Meta: true, Type: keyspace.Hash, Backup: keyspace.Copied, CopiesField: isEntry, InEmptyStore: true,
 		Erase: keyspace.ErasedWithAnother, Usage: keyspace.SettingsAndLogs,
 	})
 	// The fields that the latest changes of the config touched, newest first.
@@ -41,10 +40,7 @@ func readAll(ctx context.Context, db *conn.Client, key string) (version string, 
 	return version, fields, err
 }
 
-func copyConfig(ctx context.Context, db *conn.Client, key string) (archive.Piece, error) {
-	_, fields, err := readAll(ctx, db, key)
-	return archive.OfHash(fields), err
-}
+func isEntry(field, _ string) bool { return field != versionField }
 
 // HasEntries reports whether anything has been put into the config.
 func HasEntries(ctx context.Context, meta *keyspace.Shard) (bool, error) {

@@ -5,7 +5,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 )
 
-// Memory is what a process needs to start while Redis is down. It holds no password hash and no secret.
+// Memory is what a process needs to start while Redis is down. It holds no password hash, and of secrets only that of user tokens.
 // Its JSON is a stored format.
 type Memory struct {
 	Identity Identity          `json:"identity"`

@@ -39,6 +39,8 @@ var ErrUpgrading = fault.New(fault.Unavailable, "store_upgrading", "the store is
 func (c *Catalog) accept(ctx context.Context, stored Identity) error {
 	stored.Restoring = stored.Restoring && !c.Identity.Restoring // the restore itself may go on
 	switch err := stored.Allows(c.Identity); {
+	case stored.Replaces(c.Identity) && !c.MayBeNew:
+		return ErrReplaced
 	case err != nil:
 		return err
 	case c.ReadOnly && stored.Format != c.Identity.Format:
@@ -73,7 +75,10 @@ func (c *Catalog) advance(ctx context.Context, stored Identity, step Step) error
 
 // FinishUpgrade ends [Packing].
 func (c *Catalog) FinishUpgrade(ctx context.Context) error {
-	stored := c.Identity
+	stored, _, err := ReadIdentity(ctx, c.Meta)
+	if err != nil {
+		return err
+	}
 	stored.Upgrade = Packing
 	return c.advance(ctx, stored, "")
 }

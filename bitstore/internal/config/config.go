@@ -24,6 +24,7 @@ type AnySection interface {
 	leased() bool
 	apply(c *Config, texts map[string]string) (table any, err error)
 	series(c *Config) []string
+	filled(c *Config) []string
 	upgrade(e Editor)
 	forget(c *Config, e Editor, user string) (found bool)
 }
@@ -90,6 +91,17 @@ func (c *Config) Series() (names []string) {
 		names = append(names, s.series(c)...)
 	}
 	return names
+}
+
+// HasFilledSince reports whether an entry vouches for data in the shards, and did not in an earlier config.
+func (c *Config) HasFilledSince(earlier *Config) bool {
+	for _, s := range c.sections {
+		before := s.filled(earlier)
+		if slices.ContainsFunc(s.filled(c), func(name string) bool { return !slices.Contains(before, name) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // Forget edits every entry that names a user, so that it no longer does. It reports whether there was any.

@@ -17,12 +17,14 @@ type Section[T any] struct {
 	Defaults func() map[string]T
 	// Upgraded is the entries that a store of format 1 is given, where the defaults would change what it does.
 	Upgraded map[string]T
-	// Remembered keeps a copy on the server's disk, for starting while Redis is down. Never set it for secrets.
+	// Remembered keeps a copy on the server's disk, for starting while Redis is down. Set it for no secret that an outage can do without.
 	Remembered bool
 	// Leased lets check-ins and evaluations use the entries without asking Redis each time. A change then takes some milliseconds longer.
 	Leased bool
 	// Series names the series of days that an entry owns.
 	Series func(name string, entry *T) []string
+	// IsFilled picks the entries that vouch for data which was written to all shards before them.
+	IsFilled func(entry *T) bool
 	// Forget returns an entry without a user's ID, and whether the entry had it.
 	Forget func(entry T, user string) (T, bool)
 }
@@ -117,6 +119,15 @@ func (s *Section[T]) series(c *Config) (names []string) {
 	if s.Series != nil {
 		for _, entry := range s.In(c) {
 			names = append(names, s.Series(entry.Name, entry.Value)...)
+		}
+	}
+	return names
+}
+
+func (s *Section[T]) filled(c *Config) (names []string) {
+	for _, entry := range s.In(c) {
+		if s.IsFilled != nil && s.IsFilled(entry.Value) {
+			names = append(names, s.Name+":"+entry.Name)
 		}
 	}
 	return names

@@ -4,28 +4,12 @@ package conn
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"regexp"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
-
-// ErrUnavailable wraps failures that may pass: Redis is down, slow, full or changing its master.
-var ErrUnavailable error = unavailable{}
-
-type unavailable struct{}
-
-func (unavailable) Error() string { return "redis is unavailable" }
-
-// Unwrap gives the message that is safe to show. The cause is only for the log.
-func (unavailable) Unwrap() error {
-	return fault.New(fault.Unavailable, "redis_unavailable", "Redis is unavailable; try again shortly")
-}
 
 // Client is safe for concurrent use.
 type Client struct {
@@ -52,6 +36,7 @@ type link struct {
 	queue       queue
 	checksSlots atomic.Bool // although it is no Cluster to the driver
 	closed      atomic.Bool
+	confirmers  sync.Map // of *confirmer, by the client of its node
 }
 
 // Close releases the connections.
@@ -123,50 +108,4 @@ func (c *Client) exec(caller context.Context, p redis.Pipeliner) {
 		c.resendForgotten(ctx, cmds)
 		p = c.awaitMovingSlots(ctx, cmds)
 	}
-}
-
-func firstFailure(ctx context.Context, cmds []redis.Cmder) error {
-	for _, cmd := range cmds {
-		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
-			return classify(ctx, err)
-		}
-	}
-	return nil
-}
-
-func isReply(err error) bool {
-	_, ok := errors.AsType[redis.Error](err)
-	return ok
-}
-
-func classify(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if !isReply(err) || mayPass(err) {
-		return asOutage(err)
-	}
-	return fmt.Errorf("redis: %w", err)
-}
-
-// Redis before 7.0 buries the code of an error raised inside a script, so the whole text is searched.
-var passingCodes = regexp.MustCompile(
-	`\b(LOADING|READONLY|CLUSTERDOWN|TRYAGAIN|MASTERDOWN|NOREPLICAS|OOM|MISCONF|BUSY|NOAUTH|WRONGPASS|MOVED|ASK)\b|max number of clients|unauthenticated`)
-
-func mayPass(err error) bool { return passingCodes.MatchString(err.Error()) }
-
-func isLoading(err error) bool { return redis.HasErrorPrefix(err, "LOADING") }
-
-// asOutage is an error of the kind [fault.Unavailable]. It names the cause where waiting alone will not help.
-func asOutage(cause error) error {
-	var named error
-	switch passingCodes.FindString(cause.Error()) {
-	case "OOM":
-		named = fault.New(fault.Unavailable, "redis_full", "Redis is full; raise its maxmemory (--redis-max-mb for the private one), or delete an event")
-	case "MISCONF":
-		named = fault.New(fault.Unavailable, "redis_disk_failing", "Redis cannot write to its disk, which may be full")
-	default:
-		return fmt.Errorf("%w: %w", ErrUnavailable, cause)
-	}
-	return fmt.Errorf("%w (%w)", named, cause)
 }

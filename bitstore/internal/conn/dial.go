@@ -20,6 +20,10 @@ type Options struct {
 	Timeout time.Duration  // for one round trip, retries included
 	// ReadOnly refuses to send a command that may write.
 	ReadOnly bool
+	// Prefix, when set, begins the keys whose writes have to be confirmed by the replicas.
+	Prefix string
+	// ReplicaPatience is how long a replica may stay away before writes no longer wait for it.
+	ReplicaPatience time.Duration
 }
 
 // Dial prepares a client. It connects on first use.
@@ -34,11 +38,11 @@ func Dial(o Options) (*Client, error) {
 	c := &Client{link: &link{timeout: o.Timeout, clustered: topology == "cluster", readOnly: o.ReadOnly}}
 	switch topology {
 	case "":
-		c.redis, err = dialSingle(u.String(), o)
+		c.redis, err = c.dialSingle(u.String(), o)
 	case "cluster":
-		c.redis, err = dialCluster(u.String(), o)
+		c.redis, err = c.dialCluster(u.String(), o)
 	case "sentinel":
-		c.redis, err = dialSentinel(u.String(), o)
+		c.redis, err = c.dialSentinel(u.String(), o)
 	default:
 		err = fmt.Errorf("%q is neither cluster nor sentinel", topology)
 	}
@@ -48,7 +52,7 @@ func Dial(o Options) (*Client, error) {
 	return c, nil
 }
 
-func dialSingle(address string, o Options) (redis.UniversalClient, error) {
+func (c *Client) dialSingle(address string, o Options) (redis.UniversalClient, error) {
 	opt, err := redis.ParseURL(address)
 	if err != nil {
 		return nil, err
@@ -57,10 +61,12 @@ func dialSingle(address string, o Options) (redis.UniversalClient, error) {
 	opt.ReadTimeout, opt.DialerRetries = o.Timeout, 1
 	opt.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	trust(opt.TLSConfig, o.RootCAs)
-	return redis.NewClient(opt), nil
+	node := redis.NewClient(opt)
+	c.confirmWrites(node, o, nobody{})
+	return node, nil
 }
 
-func dialCluster(address string, o Options) (redis.UniversalClient, error) {
+func (c *Client) dialCluster(address string, o Options) (redis.UniversalClient, error) {
 	opt, err := redis.ParseClusterURL(address)
 	if err != nil {
 		return nil, err
@@ -69,12 +75,16 @@ func dialCluster(address string, o Options) (redis.UniversalClient, error) {
 	opt.ReadTimeout, opt.DialerRetries = o.Timeout, 1
 	// A slot that is moving answers TRYAGAIN until all its keys have arrived.
 	opt.MaxRedirects, opt.MaxRetryBackoff = 32, 100*time.Millisecond
+	// A dead master sends no MOVED, and the driver would keep trying it for a minute.
+	opt.ClusterStateReloadInterval = time.Second
 	opt.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	trust(opt.TLSConfig, o.RootCAs)
-	return redis.NewClusterClient(opt), nil
+	cluster := redis.NewClusterClient(opt)
+	cluster.OnNewNode(func(node *redis.Client) { c.confirmWrites(node, o, clusterNode{node}) })
+	return cluster, nil
 }
 
-func dialSentinel(address string, o Options) (redis.UniversalClient, error) {
+func (c *Client) dialSentinel(address string, o Options) (redis.UniversalClient, error) {
 	opt, err := redis.ParseFailoverURL(address)
 	if err != nil {
 		return nil, err
@@ -85,7 +95,9 @@ func dialSentinel(address string, o Options) (redis.UniversalClient, error) {
 	opt.Protocol, opt.DisableIdentity, opt.ContextTimeoutEnabled = 2, true, true
 	opt.ReadTimeout, opt.DialerRetries = o.Timeout, 1
 	trust(opt.TLSConfig, o.RootCAs)
-	return redis.NewFailoverClient(opt), nil
+	master := redis.NewFailoverClient(opt)
+	c.confirmWrites(master, o, sentinels{opt, master})
+	return master, nil
 }
 
 func trust(config *tls.Config, roots *x509.CertPool) {

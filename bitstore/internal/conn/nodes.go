@@ -3,7 +3,9 @@ package conn
 import (
 	"context"
 	"regexp"
-	"sync"
+	"slices"
+	"strconv"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
@@ -12,27 +14,50 @@ import (
 
 // EachMaster visits every master, one at a time.
 func (c *Client) EachMaster(ctx context.Context, visit func(node *Client) error) error {
-	cluster, ok := c.redis.(*redis.ClusterClient)
-	if !ok {
+	if !c.clustered {
 		return visit(c)
 	}
-	var mu sync.Mutex
-	var nodes []*Client
-	err := cluster.ForEachMaster(ctx, func(_ context.Context, node *redis.Client) error {
-		mu.Lock()
-		defer mu.Unlock()
-		nodes = append(nodes, &Client{link: &link{redis: node, timeout: c.timeout, clustered: true}})
-		return nil
-	})
+	nodes, err := c.masters(ctx)
 	if err != nil {
 		return classify(ctx, err)
 	}
 	for _, node := range nodes {
-		if err := visit(node); err != nil {
+		if err := visit(&Client{link: &link{redis: node, timeout: c.timeout, clustered: true}}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// The numbers below this one, as keys, fall into all slots of a Cluster.
+const keysForAllSlots = 109_758
+
+// masters returns the nodes that serve a slot. The driver's own list also has the masters that have failed and been replaced.
+func (c *Client) masters(ctx context.Context) (nodes []*redis.Client, err error) {
+	cluster, isCluster := c.redis.(*redis.ClusterClient)
+	if !isCluster {
+		return []*redis.Client{c.redis.(*redis.Client)}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	var listed atomic.Int64
+	err = cluster.ForEachMaster(ctx, func(context.Context, *redis.Client) error { // which also reads the slots again
+		listed.Add(1)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for n := 0; n < keysForAllSlots && len(nodes) < int(listed.Load()); n++ {
+		node, err := cluster.MasterForKey(ctx, strconv.Itoa(n))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(nodes, node) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes, nil
 }
 
 // Scan visits the keys that match a glob, some at a time and possibly twice. It reads the whole key space,

@@ -68,25 +68,6 @@ func (c *Client) EachScored(ctx context.Context, key string, visit func([]redis.
 	}
 }
 
-// EachText visits the members of a sorted set whose scores are all 0. It misses none when others are removed meanwhile.
-func (c *Client) EachText(ctx context.Context, key string, visit func([]redis.Z) error) error {
-	for from := "-"; ; {
-		var page *redis.StringSliceCmd
-		if err := c.Pipe(ctx, func(p redis.Pipeliner) {
-			page = p.ZRangeByLex(ctx, key, &redis.ZRangeBy{Min: from, Max: "+", Count: ItemsPerRead})
-		}); err != nil {
-			return err
-		}
-		members := make([]redis.Z, len(page.Val()))
-		for i, text := range page.Val() {
-			members[i].Member, from = text, "("+text
-		}
-		if err := visit(members); err != nil || len(members) < ItemsPerRead {
-			return err
-		}
-	}
-}
-
 // EachEntry visits a stream's entries.
 func (c *Client) EachEntry(ctx context.Context, key string, visit func([]redis.XMessage) error) error {
 	for from := "-"; ; {

@@ -58,13 +58,15 @@ func failAll(cmds []redis.Cmder, err error) {
 	}
 }
 
+func wasInAMovingSlot(cmd redis.Cmder) bool { return redis.IsTryAgainError(cmd.Err()) }
+
 const slotPause = 20 * time.Millisecond
 
 // awaitMovingSlots returns, after a pause, what to send again if a Cluster refused commands because their slot is half moved.
 // It returns nil if there is nothing, or if ctx ends.
 // The driver retries only if a pipeline's first command was refused, and after a redirect that command is its own ASKING.
 func (c *Client) awaitMovingSlots(ctx context.Context, cmds []redis.Cmder) redis.Pipeliner {
-	cmds = toResend(cmds, func(cmd redis.Cmder) bool { return redis.IsTryAgainError(cmd.Err()) })
+	cmds = toResend(cmds, wasInAMovingSlot)
 	if cmds == nil {
 		return nil
 	}

@@ -77,25 +77,6 @@ func ClearBits(ctx context.Context, sh *keyspace.Shard, user string, keys ...str
 	return sh.DB.Run(ctx, clearBitsScript, keys, offset).Err()
 }
 
-// ClockSkew is how far the clocks of two servers may differ, for a write on one to be seen as older than an erasure on the other.
-const ClockSkew = 5 * time.Second
-
-// ErasedSince returns those of users who were erased at or after an instant.
-func ErasedSince(ctx context.Context, space *keyspace.Space, at time.Time, users ...string) (map[string]bool, error) {
-	times := make([]*redis.StringCmd, len(users))
-	err := space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		for i, user := range users {
-			times[i] = p.HGet(ctx, Erased.In(space.ShardOf(user)), codec.Digest(user))
-		}
-	})
-	erased := map[string]bool{}
-	for i := 0; i < len(users) && err == nil; i++ {
-		millis, absent := times[i].Int64()
-		erased[users[i]] = absent == nil && millis >= at.UnixMilli()
-	}
-	return erased, err
-}
-
 // FullyErased returns the offsets whose erasure has finished. No key should hold anything for them.
 func FullyErased(ctx context.Context, sh *keyspace.Shard) (offsets bitset.Set, err error) {
 	err = sh.DB.EachItem(ctx, Names.In(sh), func(start int, names []string) error {

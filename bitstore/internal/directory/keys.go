@@ -38,19 +38,19 @@ var (
 	})
 	// Names is offset to ID. An erased user leaves an empty name.
 	Names = Kinds.Add(keyspace.Kind{
-		Name: "names", Type: keyspace.List, Backup: keyspace.Last, Rebuild: rebuildIDs, Erase: keyspace.ErasedWithAnother, Usage: idUsage,
+		Name: "names", Type: keyspace.List, Backup: keyspace.Copied, Rebuild: rebuildIDs, Erase: keyspace.ErasedWithAnother, Usage: idUsage,
 	})
 	// Known is the users who have an event, a check-in or a mark.
 	Known = Kinds.Add(keyspace.Kind{
-		Name: "known", Type: keyspace.String, Backup: keyspace.AfterDays, Erase: keyspace.ClearBit, Usage: idUsage,
+		Name: "known", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.ClearBit, Usage: idUsage,
 	})
 	// Erased is the digest of each erased ID, with the time in Unix milliseconds.
 	Erased = Kinds.Add(keyspace.Kind{
-		Name: "erased", Type: keyspace.Hash, Backup: keyspace.AfterDays, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name: "erased", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	})
 	// The offsets of erasures that are not finished, by digest.
 	erasingKey = Kinds.Add(keyspace.Kind{
-		Name: "erasing", Type: keyspace.Hash, Backup: keyspace.AfterDays, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name: "erasing", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	})
 	// Retired is the offsets of erased users. A write by offset leaves them out, as it may have read its offsets
 	// before the erasure. No such write outlasts a restore.

@@ -70,8 +70,12 @@ func Admit(ctx context.Context, space *keyspace.Space, users []string) (map[stri
 	return offsets, err
 }
 
-// AllocateSet is [Allocate] with the offsets as a set.
+// AllocateSet is [Allocate] for a list, with the offsets as a set. It brings back nobody who was erased.
 func AllocateSet(ctx context.Context, sh *keyspace.Shard, users []string) (set bitset.Set, err error) {
+	users, err = WithoutErased(ctx, sh, users)
+	if err != nil {
+		return nil, err
+	}
 	offsets, err := Allocate(ctx, sh, users)
 	for _, offset := range offsets {
 		set.Add(offset)

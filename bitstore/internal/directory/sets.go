@@ -19,13 +19,13 @@ var (
 // Sets is a kind of named set of users. In each shard a set begins as a list, and becomes a bitmap when it outgrows that.
 type Sets struct{ list, bitmap *keyspace.Kind }
 
-// AddSets declares the two kinds of key of some sets, from a kind that has its Name, List and Usage, and may have the Backup of the lists.
+// AddSets declares the two kinds of key of some sets, from a kind that has its Name, List and Usage.
 // Whatever goes through both takes the lists first, as members only move from there to the bitmaps.
 func AddSets(kinds *keyspace.Kinds, bitmap keyspace.Kind) Sets {
-	bitmap.Type = keyspace.String
+	bitmap.Type, bitmap.Backup = keyspace.String, keyspace.Copied
 	list := bitmap
-	list.Name, list.Backup, list.Erase = bitmap.Name+"-list", cmp.Or(bitmap.Backup, keyspace.Lists), keyspace.Unlist
-	bitmap.Backup, bitmap.Erase = list.Backup+1, keyspace.ClearBit
+	list.Name, list.Erase = bitmap.Name+"-list", keyspace.Unlist
+	bitmap.Erase = keyspace.ClearBit
 	return Sets{kinds.Add(list), kinds.Add(bitmap)}
 }
 

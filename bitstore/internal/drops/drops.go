@@ -32,9 +32,12 @@ const (
 	PropertyValue    Cause = "property_value"     // past the limit of values, or no usable text
 	SpoolEntry       Cause = "spool_entry"        // a spooled request that was damaged, and was set aside
 	SpoolFile        Cause = "spool_file"         // a spool that was damaged, and was set aside after its good entries were saved
+	SpoolFailed      Cause = "spool_failed"       // a spooled request that Redis failed to run, and that was set aside
+	CheckinRefused   Cause = "checkin_refused"    // a spooled check-in that its program refused
+	ErasedUser       Cause = "erased_user"        // a write from before its user was erased
 )
 
-var causes = []Cause{EventName, SegmentMessage, ExposureNewUsers, ExposureBacklog, PropertyValue, SpoolEntry, SpoolFile}
+var causes = []Cause{EventName, SegmentMessage, ExposureNewUsers, ExposureBacklog, PropertyValue, SpoolEntry, SpoolFile, SpoolFailed, CheckinRefused, ErasedUser}
 
 const (
 	daysKept   = 7

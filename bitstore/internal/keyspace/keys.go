@@ -68,7 +68,7 @@ func (ks Kinds) Keys(ctx context.Context, v View) (keys []Key, err error) {
 			return nil, err
 		}
 		for _, suffix := range suffixes {
-			keys = append(keys, Key{k.Named(v.Shard, suffix), k, v.Shard, suffix})
+			keys = append(keys, k.Key(v.Shard, suffix))
 		}
 	}
 	return keys, nil

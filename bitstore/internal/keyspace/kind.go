@@ -9,7 +9,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 )
 
 // Kind declares one kind of key, with all that backups, erasing and the Storage page need to know of it.
@@ -29,9 +28,13 @@ type Kind struct {
 	// Obsolete says that only format 1 wrote the kind. The upgrade deletes its keys.
 	Obsolete bool
 
-	Backup Stage
-	// Copy replaces the usual way to read a key of this type for a backup.
-	Copy func(ctx context.Context, db *conn.Client, key string) (archive.Piece, error)
+	Backup Copying
+	// CopiesField, when set, picks the fields of a hash that a backup holds.
+	CopiesField func(field, value string) bool
+	// IsCopiedAfter, when set, picks hashes by offset that a backup reads just after the rest of their shard, to keep its pause short.
+	IsCopiedAfter func(key Key, now time.Time) bool
+	// Parts, when set, says that the kind is an index, and lists the keys that its fields name.
+	Parts func(index Key, fields map[string]string) []Part
 	// Rebuild queues, during a restore, the writes of keys that follow from a piece of this one.
 	Rebuild func(ctx context.Context, p redis.Pipeliner, key Key, piece archive.Piece)
 	// InEmptyStore says that a store which has only such keys can be restored into.
@@ -51,30 +54,25 @@ const (
 	List
 	SortedSet
 	Stream
-	// SortedTexts is a sorted set whose scores are all 0.
-	SortedTexts
 )
 
-// Stage says when a backup copies a kind. The order makes a backup that is taken under writes safe.
-type Stage int
+// Copying says whether a backup holds a kind.
+type Copying int
 
-// The stages, in order.
+// The two answers.
 const (
 	// NotCopied is for keys that are short-lived, or that a restore rebuilds.
-	NotCopied Stage = iota + 1
-	// BeforeDays is for rewards. One is then never in a backup without the day that earned it.
-	BeforeDays
-	// Lists is for sets of few users. Users move only from here to the next two stages, so none is missed.
-	Lists
-	// WithDays is for open days and other bitmaps, and for keys with no special needs.
-	WithDays
-	// Packs is for packed days.
-	Packs
-	// AfterDays is for what replaces a day that is removed, or must cover every day that was copied.
-	AfterDays
-	// Last is for the users' IDs, so that every bit has its user.
-	Last
+	NotCopied Copying = iota + 1
+	// Copied keys of a shard are all read as of one moment.
+	Copied
 )
+
+// Part is a key that an index names.
+type Part struct {
+	Key Key
+	// Version, when set, changes whenever the key does. A backup can then read the key ahead, and keep the moment short.
+	Version string
+}
 
 // Usage gives a key's row on the Storage page, and its event if it has one. An empty row is not measured.
 type Usage func(suffix string) (row, event string)
@@ -117,6 +115,11 @@ func (k *Kind) In(sh *Shard) string { return sh.prefix + k.Name }
 
 // Named returns the name of one of the kind's keys.
 func (k *Kind) Named(sh *Shard, suffix string) string { return sh.prefix + k.Name + ":" + suffix }
+
+// Key returns one of the kind's keys.
+func (k *Kind) Key(sh *Shard, suffix string) Key {
+	return Key{Name: k.Named(sh, suffix), Kind: k, Shard: sh, Suffix: suffix}
+}
 
 // Everywhere returns a function that names one of the kind's keys in any shard.
 func (k *Kind) Everywhere(suffix string) func(*Shard) string {

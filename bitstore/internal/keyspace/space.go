@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/twmb/murmur3"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 )
@@ -35,12 +36,14 @@ type Space struct {
 	Meta   *Shard
 	Shards []*Shard // each has a share of the users
 
-	reports chan struct{} // a place for each that may run at once
+	reports chan struct{}       // a place for each that may run at once
+	workers *semaphore.Weighted // which they share
 }
 
 // New returns the space of a store.
 func New(db *conn.Client, prefix string, shards int) *Space {
 	s := &Space{DB: db, Prefix: prefix, Meta: NewMeta(db, prefix), reports: make(chan struct{}, concurrentReports)}
+	s.workers = semaphore.NewWeighted(int64(workers()))
 	for n := range shards {
 		s.Shards = append(s.Shards, &Shard{db, n, prefix + ":{" + strconv.Itoa(n) + "}:"})
 	}
@@ -90,4 +93,14 @@ func (s *Space) Unlink(ctx context.Context, key func(*Shard) string) error {
 			p.Unlink(ctx, key(sh))
 		}
 	})
+}
+
+// Confirm is for a write that has read that its work is done already. It returns once a failover can no longer undo that work.
+func (sh *Shard) Confirm(ctx context.Context) error { return sh.DB.Confirm(ctx, sh.prefix) }
+
+// MarkerKinds are the keys that confirming a write leaves for a second.
+var MarkerKinds = Kinds{markerKind(false), markerKind(true)}
+
+func markerKind(isMeta bool) *Kind {
+	return &Kind{Name: conn.MarkerName, Meta: isMeta, Type: String, Backup: NotCopied, InEmptyStore: true, Erase: HoldsNoUser, Usage: StaysSmall}
 }

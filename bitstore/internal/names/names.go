@@ -63,8 +63,12 @@ func (r *Registry[T]) room(c *config.Config) int {
 
 // Register adds the names that are new, or refuses them all if they do not fit.
 func (r *Registry[T]) Register(ctx context.Context, cat *catalog.Catalog, names ...string) error {
-	if c, err := cat.Recent(ctx); err != nil || len(r.missing(c, names)) == 0 {
+	c, err := cat.Recent(ctx)
+	if err != nil {
 		return err
+	}
+	if len(r.missing(c, names)) == 0 && cat.IsReplicated(c) {
+		return nil
 	}
 	return cat.Change(ctx, func(c *config.Config, e *catalog.Edit) error { return r.Add(c, e, names...) })
 }

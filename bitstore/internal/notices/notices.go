@@ -64,7 +64,7 @@ var Kinds keyspace.Kinds
 
 // Key has the notices of the last 90 days, by their time in Unix milliseconds.
 var Key = Kinds.Add(keyspace.Kind{
-	Name: "notices", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.BeforeDays, Erase: keyspace.HoldsNoUser, Usage: keyspace.SettingsAndLogs,
+	Name: "notices", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.SettingsAndLogs,
 })
 
 // KeptFor is how long a notice is kept.

@@ -40,12 +40,12 @@ type Queue struct {
 
 var (
 	// Rewards has grants and milestones.
-	Rewards = newQueue("outbox", keyspace.BeforeDays)
+	Rewards = newQueue("outbox", keyspace.Copied)
 	// Reminders is apart from them, as it may have a million at once. They would be out of date after a restore.
 	Reminders = newQueue("reminders", keyspace.NotCopied)
 )
 
-func newQueue(name string, backup keyspace.Stage) *Queue {
+func newQueue(name string, backup keyspace.Copying) *Queue {
 	q, usage := new(Queue), keyspace.CountedAs("Webhook backlog")
 	q.Messages = Kinds.Add(keyspace.Kind{
 		Name: name, Type: keyspace.Stream, Backup: backup, Rebuild: q.makeDue, Erase: keyspace.EraseByID(q.erase), Usage: usage,

@@ -29,6 +29,7 @@ type Stored struct {
 var Section = &config.Section[Stored]{
 	Name: "program", Leased: true, Remembered: true,
 	Defaults: func() map[string]Stored { return map[string]Stored{Default: {Program: New(Default).Normalised()}} },
+	IsFilled: func(p *Stored) bool { return p.Event != "" && p.CopyThrough == 0 },
 }
 
 // Get returns a program with lists of its own. No key means the default program.

@@ -64,16 +64,15 @@ var (
 
 	// A byte for each offset: the code, or 0 if the code is in the wide key.
 	narrowKey = Kinds.Add(keyspace.Kind{
-		Name: "codes", Type: keyspace.String, List: perProperty, ListedFirst: true, Backup: keyspace.BeforeDays, Erase: keyspace.Zero(1), Usage: usage,
+		Name: "codes", Type: keyspace.String, List: perProperty, ListedFirst: true, Backup: keyspace.Copied, Erase: keyspace.Zero(1), Usage: usage,
 	})
-	// Two bytes for each offset. It exists only once a code is over 255. It is written before the narrow key and
-	// copied after it, so a backup has a user's old value or their new one.
+	// Two bytes for each offset. It exists only once a code is over 255. It is written before the narrow key.
 	wideKey = Kinds.Add(keyspace.Kind{
-		Name: "wide-codes", Type: keyspace.String, List: perProperty, ListedFirst: true, Backup: keyspace.WithDays, Erase: keyspace.Zero(2), Usage: usage,
+		Name: "wide-codes", Type: keyspace.String, List: perProperty, ListedFirst: true, Backup: keyspace.Copied, Erase: keyspace.Zero(2), Usage: usage,
 	})
 	// The code of each value. Codes begin at 1, and are never given out again.
 	valuesKey = Kinds.Add(keyspace.Kind{
-		Name: "values", Meta: true, Type: keyspace.Hash, List: perProperty, Backup: keyspace.AfterDays, Erase: keyspace.HoldsNoUser, Usage: usage,
+		Name: "values", Meta: true, Type: keyspace.Hash, List: perProperty, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: usage,
 	})
 )
 

@@ -21,6 +21,8 @@ type Values struct {
 	Codes map[string]Code
 
 	version string // of the config, which changes if a backup is restored
+	// replicated is how many of the codes are known to outlast a failover. A later one might go to another value.
+	replicated int
 }
 
 // Text returns the value of a code, or "".
@@ -50,11 +52,18 @@ func NewDictionary(meta *keyspace.Shard) *Dictionary { return &Dictionary{meta: 
 
 // Read returns a property's values as they are now.
 func (d *Dictionary) Read(ctx context.Context, c *config.Config, p Stored) (*Values, error) {
+	return d.read(ctx, c, p, 0)
+}
+
+func (d *Dictionary) read(ctx context.Context, c *config.Config, p Stored, replicated int) (*Values, error) {
+	if old, found := d.known.Load(p.ID); found && old.(*Values).version == c.Version {
+		replicated = max(replicated, old.(*Values).replicated)
+	}
 	stored, err := d.meta.DB.Fields(ctx, valuesKey.Named(d.meta, p.ID))
 	if err != nil {
 		return nil, err
 	}
-	v := &Values{make([]string, len(stored)+1), map[string]Code{}, c.Version}
+	v := &Values{make([]string, len(stored)+1), map[string]Code{}, c.Version, replicated}
 	for text, number := range stored {
 		if code, _ := strconv.Atoi(number); code > 0 && code < len(v.Texts) {
 			v.Texts[code], v.Codes[text] = text, Code(code)
@@ -89,7 +98,8 @@ var addValuesScript = scripts.Script("add_values")
 func (d *Dictionary) Add(ctx context.Context, c *config.Config, p Stored, texts ...string) (*Values, error) {
 	missingFrom := func(v *Values) (missing []any) {
 		for _, text := range texts {
-			if text != "" && v.Codes[text] == 0 && !v.IsFull() {
+			code := v.Codes[text]
+			if text != "" && code == 0 && !v.IsFull() || int(code) > v.replicated {
 				missing = append(missing, text)
 			}
 		}
@@ -99,10 +109,12 @@ func (d *Dictionary) Add(ctx context.Context, c *config.Config, p Stored, texts 
 	if err != nil || missingFrom(v) == nil {
 		return v, err
 	}
+	count := 0
 	for chunk := range slices.Chunk(missingFrom(v), 250) {
-		if err := d.meta.DB.Run(ctx, addValuesScript, []string{valuesKey.Named(d.meta, p.ID)}, append([]any{MaxValues}, chunk...)...).Err(); err != nil {
+		count, err = d.meta.DB.Run(ctx, addValuesScript, []string{valuesKey.Named(d.meta, p.ID)}, append([]any{MaxValues}, chunk...)...).Int()
+		if err != nil {
 			return nil, err
 		}
 	}
-	return d.Read(ctx, c, p)
+	return d.read(ctx, c, p, count)
 }

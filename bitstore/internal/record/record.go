@@ -84,12 +84,12 @@ const UsageRow = "Streak records"
 // Key has the records of a shard, by offset. The default program has a string, as most users take part in it.
 // Any other has a hash, so that it costs nothing for the users who do not.
 var Key = programs.AddUnlikeKey(&Kinds, keyspace.Kind{
-	Name: "records", Type: keyspace.String, Backup: keyspace.BeforeDays, Usage: keyspace.CountedAs(UsageRow),
+	Name: "records", Type: keyspace.String, Backup: keyspace.Copied, Usage: keyspace.CountedAs(UsageRow),
 	// An erased record is not left blank, so that an amendment which read it before cannot commit.
 	// Its points stay until the books write them off.
 	Erase: keyspace.OverwriteAround(points.start, points.width, func() []byte { return Record{Token: codec.NewToken()}.Bytes() }).AtOnce(),
 }, keyspace.Kind{
-	Type: keyspace.Hash, Binary: true, Backup: keyspace.BeforeDays, Erase: keyspace.DeleteField.Twice(), Usage: keyspace.CountedAs(UsageRow),
+	Type: keyspace.Hash, Binary: true, Backup: keyspace.Copied, Erase: keyspace.DeleteField.Twice(), Usage: keyspace.CountedAs(UsageRow),
 }, nil)
 
 // sized returns the bytes of a record. Missing ones are zeros.

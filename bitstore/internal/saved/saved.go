@@ -28,7 +28,7 @@ const Op rule.Op = "audience"
 func (a Audience) Users() rule.Rule { return rule.Rule{Op: Op, Name: a.ID} }
 
 // Section has every audience, by ID.
-var Section = &config.Section[Audience]{Name: "audience"}
+var Section = &config.Section[Audience]{Name: "audience", IsFilled: func(a *Audience) bool { return a.Snapshot }}
 
 // Ref names an audience as something that others use.
 func Ref(id string) selector.Ref { return selector.Ref{Section: Section.Name, Name: id} }

@@ -25,6 +25,8 @@ type Compiler struct {
 	Today  civil.Day
 	Days   *series.Reader
 	Values *props.Dictionary
+	// FunnelWork adds up what the rule's funnels cost, as one of them can cost more than all other conditions.
+	FunnelWork int
 
 	engine            *Engine
 	limits            Limits

@@ -46,6 +46,9 @@ func combine(op func(a, b bitset.Set) bitset.Set, left, right Func) Func {
 		if err != nil {
 			return nil, err
 		}
+		if err := ctx.Err(); err != nil { // days that are in memory need no round trip, which would notice
+			return nil, err
+		}
 		b, err := right(ctx, sh)
 		return op(a, b), err
 	}

@@ -2,13 +2,11 @@ package series
 
 import (
 	"context"
-	"slices"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -37,23 +35,21 @@ func listPacks(ctx context.Context, v keyspace.View) (suffixes []string, err err
 	return suffixes, err
 }
 
-// copyLists leaves out the rest of an index, which follows from the other keys.
-func copyLists(ctx context.Context, db *conn.Client, key string) (piece archive.Piece, err error) {
-	err = db.EachField(ctx, key, func(pairs []string) error {
-		for pair := range slices.Chunk(pairs, 2) {
-			if directory.IsList(pair[1]) {
-				piece.Fields = append(piece.Fields, pair...)
-			}
-		}
-		return nil
-	})
-	return piece, err
-}
+// isListedDay leaves out the rest of an index, which follows from the other keys.
+func isListedDay(_, value string) bool { return directory.IsList(value) }
 
-// copyWhole is for a string that is replaced as a whole, and so cannot be read in pieces.
-func copyWhole(ctx context.Context, db *conn.Client, key string) (piece archive.Piece, err error) {
-	piece.Bytes, err = db.Get(ctx, key)
-	return piece, err
+func partsOf(key keyspace.Key, fields map[string]string) (parts []keyspace.Part) {
+	ix := &index{name: Name(key.Suffix), sh: key.Shard}
+	ix.parse(fields)
+	for day, part := range ix.open {
+		if !directory.IsList(part) {
+			parts = append(parts, keyspace.Part{Key: bitsKey.Key(ix.sh, daySuffix(ix.name, day))})
+		}
+	}
+	for start, version := range ix.packs {
+		parts = append(parts, keyspace.Part{Key: packKey.Key(ix.sh, daySuffix(ix.name, start)), Version: version})
+	}
+	return parts
 }
 
 func indexBitmap(ctx context.Context, p redis.Pipeliner, key keyspace.Key, _ archive.Piece) {

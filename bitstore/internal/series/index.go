@@ -73,10 +73,14 @@ func load(ctx context.Context, indexes ...*index) error {
 
 // eachOwnedIndex visits the index of every series that the config names.
 func eachOwnedIndex(ctx context.Context, v keyspace.View, visit func(*index) error) error {
-	for names := range slices.Chunk(v.Config.Series(), indexesPerRoundTrip) {
+	return eachIndex(ctx, v.Shard, v.Config.Series(), visit)
+}
+
+func eachIndex(ctx context.Context, sh *keyspace.Shard, all []string, visit func(*index) error) error {
+	for names := range slices.Chunk(all, indexesPerRoundTrip) {
 		indexes := make([]*index, len(names))
 		for i, name := range names {
-			indexes[i] = &index{name: Name(name), sh: v.Shard}
+			indexes[i] = &index{name: Name(name), sh: sh}
 		}
 		err := load(ctx, indexes...)
 		for i := 0; i < len(indexes) && err == nil; i++ {

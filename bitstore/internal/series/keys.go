@@ -45,6 +45,15 @@ func (n Name) IsVariantOf(stretch, rule int) bool {
 	return isArm && rest[0] != ':'
 }
 
+// flag returns the flag of an exposure's series, or "", and whether the series is of a stretch other than 0.
+func (n Name) flag() (key string, isStretch bool) {
+	parts := strings.SplitN(string(n), ":", 4) // x, the stretch, the value, the flag
+	if parts[0] != "x" {
+		return "", false
+	}
+	return parts[3], parts[1] != "0"
+}
+
 // Event returns the event of a series, if it has one.
 func (n Name) Event() (event string, ok bool) { return strings.CutPrefix(string(n), eventPrefix) }
 
@@ -61,22 +70,22 @@ func init() {
 	perSeries := keyspace.Known(func(v keyspace.View) []string { return v.Config.Series() })
 	// A series' open days and packs: see index.
 	indexKey = Kinds.Add(keyspace.Kind{
-		Name: "tallies", Type: keyspace.Hash, List: perSeries, Backup: keyspace.Lists, Copy: copyLists,
+		Name: "tallies", Type: keyspace.Hash, List: perSeries, Backup: keyspace.Copied, CopiesField: isListedDay, Parts: partsOf,
 		Erase: keyspace.EraseByOffset(erase), Usage: usage("Open days"),
 	})
 	// The bitmap of an open day. The suffix is DATE:SERIES.
 	bitsKey = Kinds.Add(keyspace.Kind{
-		Name: "bits", Type: keyspace.String, List: listBitmaps, Backup: keyspace.WithDays, Rebuild: indexBitmap,
+		Name: "bits", Type: keyspace.String, List: listBitmaps, Backup: keyspace.Copied, Rebuild: indexBitmap,
 		Erase: keyspace.ErasedWithAnother, Usage: datedUsage("Open days"),
 	})
 	// The packed days from a date on: see pack. The suffix is DATE:SERIES.
 	packKey = Kinds.Add(keyspace.Kind{
-		Name: "pack", Type: keyspace.String, List: listPacks, Backup: keyspace.Packs, Copy: copyWhole, Rebuild: indexPack,
+		Name: "pack", Type: keyspace.String, List: listPacks, Backup: keyspace.Copied, Rebuild: indexPack,
 		Erase: keyspace.ErasedWithAnother, Usage: datedUsage("Packed days"),
 	})
 	// Each user's first day of an event, apart from the open days: see firstDays.
 	firstsKey = Kinds.Add(keyspace.Kind{
-		Name: "firsts", Type: keyspace.String, List: perSeries, Backup: keyspace.AfterDays, Copy: copyWhole, Rebuild: indexFirsts,
+		Name: "firsts", Type: keyspace.String, List: perSeries, Backup: keyspace.Copied, Rebuild: indexFirsts,
 		Erase: keyspace.ErasedWithAnother, Usage: usage("First days"),
 	})
 }

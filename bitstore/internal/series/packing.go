@@ -18,17 +18,47 @@ const openDays = 2
 
 // Pack moves the open parts of days that are over into packs, in every series of a shard.
 // A day that is being written to may stay open until the next time.
+//
+// A flag has many series, and each write to one is also a write to those of its stretch 0. So the others are read only when these have days to pack.
 func Pack(ctx context.Context, v keyspace.View) error {
-	var failure error // one damaged key must not keep the others' memory
-	over := calendar.Span(1, civil.DayOf(v.Now)-openDays)
-	err := eachOwnedIndex(ctx, v, func(ix *index) error {
-		err := rewrite{days: ix.openDays(over), takeOpen: true}.run(ctx, ix.sh, ix.name, nil)
-		if failure = cmp.Or(failure, err); fault.CodeOf(err) == fault.Unavailable || ctx.Err() != nil {
+	var leading []string
+	following := map[string][]string{} // by flag
+	for _, name := range v.Config.Series() {
+		if flag, isStretch := Name(name).flag(); isStretch {
+			following[flag] = append(following[flag], name)
+		} else {
+			leading = append(leading, name)
+		}
+	}
+	p := &packer{over: calendar.Span(1, civil.DayOf(v.Now)-openDays)}
+	err := eachIndex(ctx, v.Shard, leading, func(ix *index) error {
+		if len(ix.openDays(p.over)) == 0 {
+			return nil
+		}
+		// The others go first, so that a crash cannot leave them unnoticed.
+		flag, _ := ix.name.flag()
+		if err := eachIndex(ctx, v.Shard, following[flag], func(other *index) error { return p.pack(ctx, other) }); err != nil {
 			return err
 		}
-		return nil
+		delete(following, flag)
+		return p.pack(ctx, ix)
 	})
-	return cmp.Or(err, failure)
+	return cmp.Or(err, p.failure)
+}
+
+type packer struct {
+	over    civil.Run
+	failure error // one damaged key must not keep the others' memory
+}
+
+// pack fails only for an outage.
+func (p *packer) pack(ctx context.Context, ix *index) error {
+	err := rewrite{days: ix.openDays(p.over), takeOpen: true}.run(ctx, ix.sh, ix.name, nil)
+	if fault.CodeOf(err) == fault.Unavailable || ctx.Err() != nil {
+		return err
+	}
+	p.failure = cmp.Or(p.failure, err)
+	return nil
 }
 
 // Merge adds whole days to a series, and returns how many bits were new. It leaves out erased users.

@@ -79,3 +79,10 @@ func Restored(t *testing.T, o bitstore.Options, file []byte) *World {
 	w.Store = w.SecondServer()
 	return w
 }
+
+// AnyShards returns the options of an empty store that takes its number of shards from a backup.
+func AnyShards() bitstore.Options {
+	o := redistest.Options()
+	o.Shards = 0
+	return o
+}

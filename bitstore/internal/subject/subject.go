@@ -2,6 +2,7 @@
 package subject
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
@@ -32,7 +33,7 @@ func Join(all ...Declarations) (sum Declarations) {
 		seen[name] = true
 	}
 	for _, kind := range sum.Kinds {
-		claim("the kind of key " + kind.Name)
+		claim(fmt.Sprintf("the kind of key %s (meta: %t)", kind.Name, kind.Meta))
 	}
 	for _, section := range sum.Sections {
 		claim("the section " + config.NameOf(section))

@@ -24,15 +24,14 @@ var Kinds keyspace.Kinds
 var (
 	// Key has a byte for each offset, as a script reads that without working out a position. It is the code, or [FirstWide]
 	// if the code is in [WideKey]. Package props marks that with 0, but then a user without a zone would need both keys.
-	Key = addKey("zones", 1, keyspace.BeforeDays)
-	// WideKey has two bytes for each offset, which count only where [Key] says so. It is copied after that key,
-	// so a backup has a user's old zone or their new one.
-	WideKey = addKey("wide-zones", 2, keyspace.WithDays)
+	Key = addKey("zones", 1)
+	// WideKey has two bytes for each offset, which count only where [Key] says so.
+	WideKey = addKey("wide-zones", 2)
 )
 
-func addKey(name string, bytesPerUser int, backup keyspace.Stage) *keyspace.Kind {
+func addKey(name string, bytesPerUser int) *keyspace.Kind {
 	return Kinds.Add(keyspace.Kind{
-		Name: name, Type: keyspace.String, Backup: backup, Erase: keyspace.Zero(bytesPerUser).AtOnce(), Usage: keyspace.CountedAs("Time zones"),
+		Name: name, Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(bytesPerUser).AtOnce(), Usage: keyspace.CountedAs("Time zones"),
 	})
 }
 

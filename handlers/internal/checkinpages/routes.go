@@ -8,10 +8,14 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
+	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/views/checkinui"
 )
 
-type pages struct{ *site.Pages }
+type pages struct {
+	*site.Pages
+	intake spool.Intake // only for the check-in page
+}
 
 // Routes lists the pages and their forms.
 func Routes(shared *site.Pages) []site.Route {
@@ -43,8 +47,8 @@ func Routes(shared *site.Pages) []site.Route {
 }
 
 // MountScreen adds the check-in page. It is for the app's users, who have a token and no session.
-func MountScreen(e *echo.Echo, shared *site.Pages) {
-	p := &pages{Pages: shared}
+func MountScreen(e *echo.Echo, shared *site.Pages, intake spool.Intake) {
+	p := &pages{Pages: shared, intake: intake}
 	e.GET(checkinui.ScreenPath, p.screen)
 	e.Match([]string{http.MethodGet, http.MethodPost}, checkinui.ScreenPath+"/content", p.screenContent)
 }

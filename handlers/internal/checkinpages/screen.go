@@ -1,7 +1,6 @@
 package checkinpages
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -41,29 +40,68 @@ func (p *pages) renderScreen(c echo.Context, status int, part templ.Component) e
 // screenContent does what a button asks for, if anything, and shows how the token's user stands after that.
 func (p *pages) screenContent(c echo.Context) error {
 	var d checkinui.ScreenData
-	user, err := p.Store.Tokens.Verify(site.Ctx(c), api.Bearer(c.Request()))
-	if err == nil && c.Request().Method == http.MethodPost {
-		c.SetRequest(c.Request().WithContext(enduser.With(site.Ctx(c), user)))
-		if d.Refusal = p.actOnScreen(c, user, &d); !slices.Contains([]bitstore.Code{bitstore.Invalid, bitstore.Forbidden}, bitstore.CodeOf(d.Refusal)) {
-			err = d.Refusal
-		}
+	ctx, err := enduser.Verify(site.Ctx(c), p.Store, api.Bearer(c.Request()))
+	user := enduser.Of(ctx)
+	if user == "" {
+		return p.screenFailure(c, err)
 	}
-	return p.showScreen(c, user, d, err)
+	c.SetRequest(c.Request().WithContext(ctx))
+	if c.Request().Method == http.MethodPost {
+		d.Refusal = p.actOnScreen(c, user, &d, err)
+	}
+	if d.Refusal != nil && !slices.Contains([]bitstore.Code{bitstore.Invalid, bitstore.Forbidden}, bitstore.CodeOf(d.Refusal)) {
+		return p.screenFailure(c, d.Refusal)
+	}
+	if d.IsQueued {
+		return p.renderScreen(c, http.StatusAccepted, checkinui.ScreenSaved())
+	}
+	if err == nil {
+		err = p.readScreen(c, user, &d)
+	}
+	if bitstore.CodeOf(err) == bitstore.Unavailable {
+		return p.screenInOutage(c, user, d, err)
+	}
+	return p.showScreen(c, d, err)
 }
 
-func (p *pages) actOnScreen(c echo.Context, user string, d *checkinui.ScreenData) error {
-	checkins := p.Store.Checkins.In(programOf(c))
+// actOnScreen is given the outage that kept the token from being checked, if there was one.
+func (p *pages) actOnScreen(c echo.Context, user string, d *checkinui.ScreenData, outage error) error {
 	if order := c.QueryParam("freeze"); order != "" {
-		_, err := checkins.BuyFreeze(site.Ctx(c), user, order)
+		if outage != nil {
+			return outage
+		}
+		_, err := p.Store.Checkins.In(programOf(c)).BuyFreeze(site.Ctx(c), user, order)
 		d.Bought = err == nil
 		return err
 	}
 	date, err := params.Day("date", c.QueryParam("date"))
-	in := bitstore.Checkin{User: user, Date: date, Source: "check-in page"}
-	if err = cmp.Or(err, enduser.MayCheckIn(site.Ctx(c), p.Store, programOf(c), in)); err == nil {
-		d.Receipt, err = checkins.CheckIn(site.Ctx(c), in)
+	if err != nil {
+		return err
 	}
+	in := bitstore.Checkin{User: user, Date: date, Source: "check-in page"}
+	d.Receipt, d.IsQueued, err = enduser.CheckIn(site.Ctx(c), p.intake, programOf(c), in)
 	return err
+}
+
+// screenInOutage offers today's check-in alone, if the spool would take it.
+func (p *pages) screenInOutage(c echo.Context, user string, d checkinui.ScreenData, outage error) error {
+	if d.Receipt.First {
+		return p.renderScreen(c, http.StatusOK, checkinui.ScreenSaved())
+	}
+	program, err := p.Store.Programs.LastKnown(programOf(c))
+	if err != nil {
+		return p.screenFailure(c, err)
+	}
+	_, _, refusal := p.Store.Checkins.In(programOf(c)).DayAt(bitstore.Checkin{User: user}, p.Store.Now())
+	if refusal != nil || program.Event != "" || p.intake.Spool == nil {
+		return p.screenFailure(c, outage)
+	}
+	return p.renderScreen(c, http.StatusOK, checkinui.ScreenInOutage())
+}
+
+func (p *pages) screenFailure(c echo.Context, err error) error {
+	status := httperr.Describe(site.Ctx(c), err).Status
+	return p.renderScreen(c, status, checkinui.ScreenFailure(status))
 }
 
 // previewScreen shows staff the content without its buttons, as a user sees it who is high on the board.
@@ -73,16 +111,16 @@ func (p *pages) previewScreen(c echo.Context) error {
 	if len(top) > 0 {
 		user = top[len(top)-1].User
 	}
-	return p.showScreen(c, user, checkinui.ScreenData{IsPreview: true}, err)
-}
-
-func (p *pages) showScreen(c echo.Context, user string, d checkinui.ScreenData, err error) error {
+	d := checkinui.ScreenData{IsPreview: true}
 	if err == nil {
 		err = p.readScreen(c, user, &d)
 	}
+	return p.showScreen(c, d, err)
+}
+
+func (p *pages) showScreen(c echo.Context, d checkinui.ScreenData, err error) error {
 	if err != nil {
-		status := httperr.Describe(site.Ctx(c), err).Status
-		return p.renderScreen(c, status, checkinui.ScreenFailure(status))
+		return p.screenFailure(c, err)
 	}
 	if !d.Eligible && !d.IsPreview {
 		return p.renderScreen(c, http.StatusForbidden, checkinui.ScreenFailure(http.StatusForbidden))

@@ -31,11 +31,13 @@ type CorrectionRequest struct {
 	Reason  string              `json:"reason"`
 	Lock    bool                `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
 	Freezes int                 `json:"freezes,omitempty" doc:"With freezes: how many to give."`
+	ID      string              `json:"id,omitempty" doc:"Your own ID. With it, points and freezes are given once, however often the call is repeated."`
 }
 
 // Correction corrects a user.
 type Correction struct {
 	params.User
+	params.Caller
 	Body CorrectionRequest
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/internal/bodies"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -75,6 +76,16 @@ func limitBody(c echo.Context) (isUpload bool, err error) {
 	return isUpload && r.Method == http.MethodPost, nil
 }
 
+// boundForm counts a form against the memory of all requests. An upload goes to disk, and is counted once it is there.
+func boundForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if _, isUpload := UploadLimits[c.Path()]; isUpload {
+			return next(c)
+		}
+		return bodies.Serve(c, bodies.Limit{Bytes: maxFormBytes, FromAnyone: true}, next)
+	}
+}
+
 // parseForm reads the whole form within its limit, so that handlers cannot mistake a failure for empty fields.
 func parseForm(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
@@ -94,6 +105,9 @@ func parseForm(next echo.HandlerFunc) echo.HandlerFunc {
 			return err
 		} else if err != nil {
 			return echo.NewHTTPError(http.StatusBadRequest, words.Errorf("the form cannot be read: %v", err))
+		}
+		if isUpload {
+			return bodies.ServeUpload(c, next)
 		}
 		return next(c)
 	}

@@ -40,6 +40,6 @@ func (p *Pages) Add(e *echo.Echo, r Route) {
 	if r.method == http.MethodGet {
 		e.GET(r.path, r.handle, p.require(r.role), p.reopen, p.restoreUnsent, parseForm)
 	} else {
-		e.POST(r.path, r.handle, sameOrigin, p.require(r.role), parseForm, p.once)
+		e.POST(r.path, r.handle, sameOrigin, boundForm, p.require(r.role), parseForm, p.once)
 	}
 }

@@ -20,10 +20,14 @@ local function ledger_of(offset)
   return tonumber(count), tonumber(sum)
 end
 
+local function add_entry(offset, points, entry)
+  local count, sum = ledger_of(offset)
+  redis.call('ZADD', ledger, 0, ledger_prefix(offset) .. string.format(':%010d %.0f\t', count + 1, sum + points) .. entry)
+end
+
 -- Moves a user's balance. The arguments after the offset are those of StatementEntry.Arguments.
 local function book(offset, line, points, entry)
-  local count, sum = ledger_of(offset)
+  add_entry(offset, points, entry)
   redis.call('HINCRBY', totals, line, points)
   redis.call('HINCRBY', balances, offset, points)
-  redis.call('ZADD', ledger, 0, ledger_prefix(offset) .. string.format(':%010d %.0f\t', count + 1, sum + points) .. entry)
 end

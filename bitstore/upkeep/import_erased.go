@@ -1,0 +1,107 @@
+package upkeep
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+)
+
+// allocate returns the offset of each of a shard's users, by position. It first drops what the import has of a user from
+// before they were erased. One who then has no day, and has not begun again in the store, gets [directory.NoOffset].
+func (im *Import) allocate(ctx context.Context, sh *keyspace.Shard) ([]int, error) {
+	part := &im.shards[sh.Number]
+	erasures, err := directory.ErasuresIn(ctx, sh, part.users)
+	if err != nil {
+		return nil, err
+	}
+	if len(erasures) == 0 {
+		return directory.Allocate(ctx, sh, part.users)
+	}
+	isGone := map[string]bool{}
+	for user, at := range erasures {
+		hasLaterDays := im.dropThrough(user, at)
+		offset, err := directory.Offset(ctx, sh, user)
+		if err != nil {
+			return nil, err
+		}
+		if !hasLaterDays && offset == directory.NoOffset {
+			isGone[user] = true
+			im.dropUndated(user)
+		}
+	}
+	for _, days := range part.days {
+		maps.DeleteFunc(days, func(_ civil.Day, users *bitset.Set) bool { return users.Count() == 0 })
+	}
+	kept, err := directory.Allocate(ctx, sh, slices.DeleteFunc(slices.Clone(part.users), func(user string) bool { return isGone[user] }))
+	if err != nil {
+		return nil, err
+	}
+	offsets := slices.Repeat([]int{directory.NoOffset}, len(part.users))
+	for position, user := range part.users {
+		if !isGone[user] {
+			offsets[position], kept = kept[0], kept[1:]
+		}
+	}
+	return offsets, nil
+}
+
+// dropThrough drops a user's days and dated values up to an erasure. A date does not tell the hour, so that day goes too.
+func (im *Import) dropThrough(user string, erasedAt time.Time) (hasLaterDays bool) {
+	u := im.users[user]
+	part, position := &im.shards[u.shard], int(u.position)
+	for event, number := range im.events {
+		if number >= len(part.days) {
+			continue
+		}
+		last := im.lastDayAt(event, erasedAt)
+		for day, users := range part.days[number] {
+			if !users.Has(position) {
+				continue
+			}
+			if day > last {
+				hasLaterDays = true
+				continue
+			}
+			users.Remove(position)
+			part.erased.Add(position)
+		}
+	}
+	last := civil.DayOf(erasedAt.In(im.m.catalog.Clock.Zone))
+	im.dropValues(u, func(day civil.Day) bool { return day != 0 && day <= last })
+	return hasLaterDays
+}
+
+var earliestZone = time.FixedZone("UTC+14", 14*60*60)
+
+// lastDayAt returns the latest date that an instant can have had for a user. Their own zone was erased with them.
+func (im *Import) lastDayAt(event string, at time.Time) civil.Day {
+	c := im.m.catalog.Last()
+	key, isProgram := programs.KeyOf(c, event)
+	if p, _ := programs.Section.Get(c, key); isProgram && p.UserZones && len(zones.Section.In(c)) > 0 {
+		return civil.DayOf(at.In(earliestZone))
+	}
+	return civil.DayOf(at.In(im.m.catalog.Clock.Zone))
+}
+
+func (im *Import) dropUndated(user string) {
+	u := im.users[user]
+	im.dropValues(u, func(civil.Day) bool { return true })
+	delete(im.shards[u.shard].zones, user)
+	im.shards[u.shard].erased.Add(int(u.position))
+}
+
+func (im *Import) dropValues(u importedUser, isDropped func(civil.Day) bool) {
+	for _, p := range im.properties {
+		if codes := p.byShard[u.shard]; int(u.position) < len(codes) && isDropped(civil.Day(codes[u.position].day)) {
+			codes[u.position] = datedCode{}
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package spool
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"time"
+
+	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+)
+
+// Replay writes some of the oldest entries to the store, and returns how many. It also takes over the spools of
+// servers that have died. Only one goroutine may call it at a time.
+func (in Intake) Replay(ctx context.Context) (int, error) {
+	unadopted := in.Spool.adopt()
+	for _, path := range in.Spool.folder.setAside {
+		in.Store.Drops.Note(bitstore.DroppedSpoolFile, 1, filepath.Base(path))
+	}
+	in.Spool.folder.setAside = nil
+	replayed, err := in.Spool.drain(func(text []byte) error { return in.replayOrSetAside(ctx, text) })
+	return replayed, errors.Join(err, unadopted, in.Spool.renew())
+}
+
+// replayOrSetAside fails only for an outage, so that one request never holds up the rest.
+func (in Intake) replayOrSetAside(ctx context.Context, text []byte) error {
+	e, err := parseEntry(text, in.Store.Now())
+	if err != nil {
+		return in.setDamagedAside(text, err)
+	}
+	err = in.replay(ctx, e)
+	switch {
+	case err == nil || isOutage(ctx, err):
+		return err
+	case bitstore.CodeOf(err) == bitstore.Invalid: // it was valid when it was queued
+		return in.setDamagedAside(text, err)
+	}
+	return in.setFailedAside(text, err)
+}
+
+func isOutage(ctx context.Context, err error) bool {
+	return bitstore.CodeOf(err) == bitstore.Unavailable || ctx.Err() != nil
+}
+
+func (in Intake) setDamagedAside(text []byte, damage error) error {
+	path, err := in.Spool.setAside(text)
+	if err != nil {
+		return err
+	}
+	slog.Error("a damaged request in the spool was set aside for a day", "file", path, "error", damage)
+	in.Store.Drops.Note(bitstore.DroppedSpoolEntry, 1, filepath.Base(path))
+	return nil
+}
+
+func (in Intake) replayCheckin(ctx context.Context, c *checkin, arrived time.Time) error {
+	if !c.UnlessErasedSince.IsZero() {
+		erased, err := in.Store.Users.ErasedSince(ctx, c.UnlessErasedSince, c.User)
+		if err != nil {
+			return err
+		}
+		if len(erased) > 0 {
+			in.Store.Drops.Note(bitstore.DroppedErasedUser, 1, "")
+			return nil
+		}
+	}
+	return in.Store.Checkins.In(c.Program).Replay(ctx, bitstore.Checkin{User: c.User, Source: c.Source, Note: c.Note, TimeZone: c.TimeZone}, arrived)
+}
+
+func (in Intake) replay(ctx context.Context, e entry) error {
+	if e.Checkin != nil {
+		return in.replayCheckin(ctx, e.Checkin, e.Arrived)
+	}
+	if e.Profiles != nil {
+		profiles := make([]activity.Profile, len(e.Profiles))
+		for i, spooled := range e.Profiles {
+			profiles[i] = activity.Profile(spooled)
+		}
+		return in.Store.Properties.Collect(ctx, profiles, e.Arrived)
+	}
+	events := make([]bitstore.Event, len(e.Events))
+	for i, spooled := range e.Events {
+		events[i] = bitstore.Event(spooled)
+	}
+	return in.Store.Activity.Replay(ctx, events, e.Arrived)
+}

@@ -129,13 +129,16 @@ func TestNoShardUsesANameOrAValueThatAFailoverCouldLose(t *testing.T) {
 		"a name": func(s *bitstore.Store, user string) error {
 			return s.Activity.Track(ctx, bitstore.Event{User: user, Name: "buy"})
 		},
+		"a zone": func(s *bitstore.Store, user string) error {
+			return ErrOf(s.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, TimeZone: "Asia/Tokyo"}))
+		},
 		"a value": func(s *bitstore.Store, user string) error {
 			return s.Properties.Collect(ctx, []activity.Profile{{User: user, Values: map[string]string{"city": "Oslo"}}}, time.Time{})
 		},
 	}
 	pair.Cut()
 	for name, write := range writes {
-		Refused(t, write(redistest.Open(t, o), "first"), bitstore.Unavailable, "not confirmed")
+		Same(t, name, bitstore.CodeOf(write(redistest.Open(t, o), "first")), bitstore.Unavailable)
 		other := redistest.Open(t, o)
 		for user := range 8 { // most are on masters that have no replica
 			Same(t, name, bitstore.CodeOf(write(other, fmt.Sprint(user))), bitstore.Unavailable)

@@ -75,7 +75,10 @@ func (e *engine) setZones(ctx context.Context, sh *keyspace.Shard, byUser map[st
 	if err != nil {
 		return err
 	}
-	names := slices.DeleteFunc(slices.Collect(maps.Values(byUser)), func(name string) bool { return name == "" || zones.Section.Has(cfg, name) })
+	needsNoCode := func(name string) bool {
+		return name == "" || zones.Section.Has(cfg, name) && e.catalog.IsReplicated(cfg)
+	}
+	names := slices.DeleteFunc(slices.Collect(maps.Values(byUser)), needsNoCode)
 	if len(names) > 0 {
 		if cfg, err = zones.Register(ctx, e.catalog, names...); err != nil {
 			return err

@@ -53,17 +53,17 @@ func (m *Maintenance) snapshot(ctx context.Context, sh *keyspace.Shard, found []
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := books.CopyLedger(ctx, sh)
-	if err != nil {
-		return nil, err
-	}
 	now := m.catalog.Clock.Now()
 	for {
+		ledger, err := books.CopyLedger(ctx, sh)
+		if err != nil {
+			return nil, err
+		}
 		rest := slices.DeleteFunc(keys.sorted(), func(key keyspace.Key) bool {
 			return ahead.has(key) || isCopiedAfter(key, now) || key.Kind == books.Ledger
 		})
 		var values []value
-		err := sh.DB.AtOneMoment(ctx, func(p redis.Pipeliner) {
+		err = sh.DB.AtOneMoment(ctx, func(p redis.Pipeliner) {
 			values = queueReads(ctx, p, rest)
 			ledger.CatchUp(ctx, p)
 		})
@@ -75,7 +75,7 @@ func (m *Maintenance) snapshot(ctx context.Context, sh *keyspace.Shard, found []
 		if err != nil {
 			return nil, err
 		}
-		if isWhole && !hasGrown {
+		if isWhole && !hasGrown && ledger.HasCaughtUp() {
 			values = append(values, unscored(ctx, keys[books.Ledger.In(sh)], ledger.Members()))
 			later, err := readAfter(ctx, sh, keys, now, offsetsIn(values))
 			return slices.Concat(values, unchanged, later), err

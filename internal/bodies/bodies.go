@@ -37,7 +37,7 @@ const (
 	longestWait = 10 * time.Second
 )
 
-// The budgets are the process's. A slow sender holds none of that for decoding, and a stranger none of that for callers with a key.
+// The budgets are the process's. A slow sender holds only one for reading, and a slow stranger only the one for anyone.
 var (
 	reading           = semaphore.NewWeighted(readingBytes)
 	readingFromAnyone = semaphore.NewWeighted(readingBytes)

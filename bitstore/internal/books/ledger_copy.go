@@ -67,6 +67,9 @@ func (c *LedgerCopy) CatchUp(ctx context.Context, p redis.Pipeliner) {
 	c.changed = changedPagesScript.QueueSource(ctx, p, []string{Ledger.In(c.shard), writeOffsKey.In(c.shard)}, args...)
 }
 
+// HasCaughtUp is false if an erasure came after the copy began. A new copy is then needed.
+func (c *LedgerCopy) HasCaughtUp() bool { return len(c.changed.Val().([]any)) > 0 }
+
 // Members returns the ledger as of the last transaction that has caught up.
 func (c *LedgerCopy) Members() (members []string) {
 	for i, reply := range c.changed.Val().([]any) {

@@ -83,6 +83,9 @@ func readAccounts(ctx context.Context, v keyspace.View) (accounts, error) {
 	if err != nil {
 		return accounts{}, err
 	}
+	if !ledger.HasCaughtUp() {
+		return readAccounts(ctx, v)
+	}
 	sums, err := parseTotals(totals.Val())
 	if err != nil {
 		return accounts{}, err

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -48,7 +49,10 @@ func (c *Catalog) Change(ctx context.Context, decide func(*config.Config, *Edit)
 			return err
 		}
 		if len(e.fields) == 0 {
-			return c.confirm(ctx, cfg)
+			if err := c.confirm(ctx, cfg); !errors.Is(err, errOvertaken) {
+				return err
+			}
+			continue
 		}
 		for _, entry := range e.audits {
 			e.Log(audit.LogKey.In(c.Meta), audit.Stamp(ctx, c.Clock.Now(), entry).Member())
@@ -70,9 +74,19 @@ func (c *Catalog) Change(ctx context.Context, decide func(*config.Config, *Edit)
 	}
 }
 
+var errOvertaken = errors.New("the config has changed")
+
 func (c *Catalog) confirm(ctx context.Context, cfg *config.Config) error {
 	if err := c.Meta.Confirm(ctx); err != nil {
 		return err
+	}
+	// After a failover, the master that has confirmed may never have had this version.
+	now, err := c.Fresh(ctx)
+	if err != nil {
+		return err
+	}
+	if now.Version != cfg.Version {
+		return errOvertaken
 	}
 	c.replicated.Store(&cfg.Version)
 	return nil

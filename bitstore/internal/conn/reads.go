@@ -55,11 +55,11 @@ func (c *Client) EachField(ctx context.Context, key string, visit func(pairs []s
 	}
 }
 
-// EachScored visits a sorted set's members.
+// EachScored visits a log's members from the newest, some perhaps twice. So it misses none when the oldest are removed meanwhile.
 func (c *Client) EachScored(ctx context.Context, key string, visit func([]redis.Z) error) error {
 	for start := int64(0); ; start += ItemsPerRead {
 		var page *redis.ZSliceCmd
-		if err := c.Pipe(ctx, func(p redis.Pipeliner) { page = p.ZRangeWithScores(ctx, key, start, start+ItemsPerRead-1) }); err != nil {
+		if err := c.Pipe(ctx, func(p redis.Pipeliner) { page = p.ZRevRangeWithScores(ctx, key, start, start+ItemsPerRead-1) }); err != nil {
 			return err
 		}
 		if err := visit(page.Val()); err != nil || len(page.Val()) < ItemsPerRead {

@@ -56,8 +56,8 @@ func (d *Dictionary) Read(ctx context.Context, c *config.Config, p Stored) (*Val
 }
 
 func (d *Dictionary) read(ctx context.Context, c *config.Config, p Stored, replicated int) (*Values, error) {
-	if old, found := d.known.Load(p.ID); found && old.(*Values).version == c.Version {
-		replicated = max(replicated, old.(*Values).replicated)
+	if old := d.remembered(c, p); old != nil {
+		replicated = max(replicated, old.replicated)
 	}
 	stored, err := d.meta.DB.Fields(ctx, valuesKey.Named(d.meta, p.ID))
 	if err != nil {
@@ -73,19 +73,23 @@ func (d *Dictionary) read(ctx context.Context, c *config.Config, p Stored, repli
 	return v, nil
 }
 
-func (d *Dictionary) remembered(ctx context.Context, c *config.Config, p Stored, isEnough func(*Values) bool) (*Values, error) {
-	if v, found := d.known.Load(p.ID); found && v.(*Values).version == c.Version && isEnough(v.(*Values)) {
-		return v.(*Values), nil
+// remembered returns nil if nothing has been read under this config.
+func (d *Dictionary) remembered(c *config.Config, p Stored) *Values {
+	if v, found := d.known.Load(p.ID); found && v.(*Values).version == c.Version {
+		return v.(*Values)
 	}
-	return d.Read(ctx, c, p)
+	return nil
 }
 
-// Text returns the value of a code. It asks Redis only about a code that is new.
+// Text returns the value of a user's code. It asks Redis only about a code that is new.
 func (d *Dictionary) Text(ctx context.Context, c *config.Config, p Stored, code Code) (string, error) {
 	if code == 0 {
 		return "", nil
 	}
-	v, err := d.remembered(ctx, c, p, func(v *Values) bool { return int(code) < len(v.Texts) })
+	if v := d.remembered(c, p); v != nil && int(code) <= v.replicated {
+		return v.Text(code), nil
+	}
+	v, err := d.read(ctx, c, p, int(code)) // a user gets only a code that is replicated
 	if err != nil {
 		return "", err
 	}
@@ -105,7 +109,10 @@ func (d *Dictionary) Add(ctx context.Context, c *config.Config, p Stored, texts 
 		}
 		return missing
 	}
-	v, err := d.remembered(ctx, c, p, func(v *Values) bool { return missingFrom(v) == nil })
+	if v := d.remembered(c, p); v != nil && missingFrom(v) == nil {
+		return v, nil
+	}
+	v, err := d.Read(ctx, c, p)
 	if err != nil || missingFrom(v) == nil {
 		return v, err
 	}

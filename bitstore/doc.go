@@ -3,8 +3,8 @@
 // [Open] returns a [Store], whose fields divide the API by subject:
 //
 //	store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada"})
-//	store.Boards.Top(ctx, bitstore.CurrentStreak, bitstore.Page{Limit: 10})
-//	store.Reports.Active(ctx, bitstore.Query{Period: bitstore.Monthly})
+//	store.Boards.Top(ctx, checkin.CurrentStreak, paging.Page{Limit: 10})
+//	store.Reports.Active(ctx, report.Query{Period: civil.Monthly})
 //
 // A user ID is any 1 to 256 bytes of UTF-8 without control characters, compared exactly. It is hashed to a
 // shard, which gives it a dense offset, so large or sparse IDs cost no more than small ones. Days are civil

@@ -7,6 +7,10 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -26,7 +30,7 @@ func ExampleCheckins_CheckIn() {
 	ctx, store := context.Background(), exampleStore()
 	defer store.Close()
 
-	for _, date := range []bitstore.Day{store.Today(), store.Today(), store.Today() - 1} {
+	for _, date := range []civil.Day{store.Today(), store.Today(), store.Today() - 1} {
 		receipt, err := store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: date})
 		fmt.Printf("%+v %v\n", receipt, err)
 	}
@@ -42,14 +46,14 @@ func ExampleReports_Retention() {
 
 	newYear := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	if err := store.Activity.Track(ctx,
-		bitstore.Event{User: "ada", Time: newYear},
-		bitstore.Event{User: "bob", Time: newYear},
-		bitstore.Event{User: "ada", Time: newYear.AddDate(0, 0, 2)},
+		activity.Event{User: "ada", Time: newYear},
+		activity.Event{User: "bob", Time: newYear},
+		activity.Event{User: "ada", Time: newYear.AddDate(0, 0, 2)},
 	); err != nil {
 		panic(err)
 	}
-	day := bitstore.DayOf(newYear)
-	report, err := store.Reports.Retention(ctx, bitstore.RetentionQuery{Query: bitstore.Query{From: day, To: day}, Periods: new(3)})
+	day := civil.DayOf(newYear)
+	report, err := store.Reports.Retention(ctx, report.RetentionQuery{Query: report.Query{From: day, To: day}, Periods: new(3)})
 	fmt.Printf("%+v %v\n", report.Cohorts, err)
 	// Output: [{Start:2026-01-01 Size:2 Retained:[2 0 1 0] Complete:4}] <nil>
 }
@@ -58,11 +62,11 @@ func ExampleFlags_Evaluate() {
 	ctx, store := context.Background(), exampleStore()
 	defer store.Close()
 
-	settings := bitstore.FlagSettings{Enabled: true, Percent: 25}
-	if _, _, err := store.Flags.Save(ctx, bitstore.FlagChange{Key: "groupX", Settings: settings}); err != nil {
+	settings := rollout.FlagSettings{Enabled: true, Percent: 25}
+	if _, _, err := store.Flags.Save(ctx, rollout.FlagChange{Key: "groupX", Settings: settings}); err != nil {
 		panic(err)
 	}
-	decisions, err := store.Flags.Evaluate(ctx, bitstore.Evaluation{User: "999", Flag: "groupX"})
+	decisions, err := store.Flags.Evaluate(ctx, rollout.Evaluation{User: "999", Flag: "groupX"})
 	fmt.Println(decisions[0].On, decisions[0].Reason, err)
 	// Output: true percent <nil>
 }

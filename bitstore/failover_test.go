@@ -10,6 +10,8 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
@@ -49,7 +51,7 @@ func TestAKilledMasterLosesNothingAndUpkeepGoesOn(t *testing.T) {
 		})
 		fresh := &World{T: t, Store: load.SecondServer()}
 		Same(t, "users in a backup", Must(Restored(t, AnyShards(), fresh.Backup()).Users.Count(ctx)), int(load.users.Load()))
-		Same(t, "check", Must(fresh.Maintenance.Check(ctx)), bitstore.Findings{})
+		Same(t, "check", Must(fresh.Maintenance.Check(ctx)), upkeep.Findings{})
 		Same(t, "replicas", Must(load.Maintenance.Health(ctx)).Replication, upkeep.Replication{})
 	})
 }
@@ -75,7 +77,7 @@ func TestAServerThatStartsWhileAReplicaIsCutOffWaitsForIt(t *testing.T) {
 		pair.Cut()
 		store := redistest.Open(t, o)
 		change := func() error { return store.UpdateSettings(ctx, func(s *bitstore.Settings) { s.DailyPoints = 7 }) }
-		Refused(t, change(), bitstore.Unavailable, "not confirmed")
+		Refused(t, change(), fault.Unavailable, "not confirmed")
 		Eventually(t, "the end of its patience", func() bool { return change() == nil })
 		Same(t, "replicas", store.Maintenance.Replication(ctx), upkeep.Replication{Away: 1})
 	})
@@ -86,16 +88,16 @@ func TestARepeatThatFindsItsWorkDoneIsConfirmedToo(t *testing.T) {
 	pair := redistest.StartPair(t)
 	open := func() *bitstore.Store {
 		store := redistest.Open(t, bitstore.Options{URL: pair.URL, Shards: 1, Timeout: time.Second, Now: redistest.NewClock("2026-01-05T09:00:00Z").Now})
-		Must(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada"})) // so that it knows the replica
+		Must(store.Checkins.CheckIn(ctx, checkin.Checkin{User: "ada"})) // so that it knows the replica
 		return store
 	}
 	writes := map[string]func(*bitstore.Store) error{
-		"a check-in": func(s *bitstore.Store) error { return ErrOf(s.Checkins.CheckIn(ctx, bitstore.Checkin{User: "bob"})) },
+		"a check-in": func(s *bitstore.Store) error { return ErrOf(s.Checkins.CheckIn(ctx, checkin.Checkin{User: "bob"})) },
 		"a spend": func(s *bitstore.Store) error {
 			return ErrOf(s.Points.Transfer(ctx, wallet.Transfer{User: "ada", ID: "order", Points: -3}))
 		},
 		"a correction": func(s *bitstore.Store) error {
-			return ErrOf(s.Checkins.Correct(ctx, bitstore.Correction{User: "ada", Kind: bitstore.Adjusted, Points: 100, Reason: "goodwill", ID: "case 7"}))
+			return ErrOf(s.Checkins.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Adjusted, Points: 100, Reason: "goodwill", ID: "case 7"}))
 		},
 		"a setting": func(s *bitstore.Store) error {
 			return s.UpdateSettings(ctx, func(s *bitstore.Settings) { s.MakeupDays = 5 })
@@ -110,7 +112,7 @@ func TestARepeatThatFindsItsWorkDoneIsConfirmedToo(t *testing.T) {
 	pair.Cut()
 	for name, write := range writes {
 		for _, server := range servers[name] {
-			Same(t, name, bitstore.Explain(cmp.Or(write(server), errors.New("none"))).ID, "write_unconfirmed")
+			Same(t, name, fault.Explain(cmp.Or(write(server), errors.New("none"))).ID, "write_unconfirmed")
 		}
 	}
 	pair.Mend()
@@ -127,10 +129,10 @@ func TestNoShardUsesANameOrAValueThatAFailoverCouldLose(t *testing.T) {
 	Check(ErrOf2(redistest.Open(t, o).Properties.Declare(ctx, activity.Property{Name: "city"})))
 	writes := map[string]func(s *bitstore.Store, user string) error{
 		"a name": func(s *bitstore.Store, user string) error {
-			return s.Activity.Track(ctx, bitstore.Event{User: user, Name: "buy"})
+			return s.Activity.Track(ctx, activity.Event{User: user, Name: "buy"})
 		},
 		"a zone": func(s *bitstore.Store, user string) error {
-			return ErrOf(s.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, TimeZone: "Asia/Tokyo"}))
+			return ErrOf(s.Checkins.CheckIn(ctx, checkin.Checkin{User: user, TimeZone: "Asia/Tokyo"}))
 		},
 		"a value": func(s *bitstore.Store, user string) error {
 			return s.Properties.Collect(ctx, []activity.Profile{{User: user, Values: map[string]string{"city": "Oslo"}}}, time.Time{})
@@ -138,10 +140,10 @@ func TestNoShardUsesANameOrAValueThatAFailoverCouldLose(t *testing.T) {
 	}
 	pair.Cut()
 	for name, write := range writes {
-		Same(t, name, bitstore.CodeOf(write(redistest.Open(t, o), "first")), bitstore.Unavailable)
+		Same(t, name, fault.CodeOf(write(redistest.Open(t, o), "first")), fault.Unavailable)
 		other := redistest.Open(t, o)
 		for user := range 8 { // most are on masters that have no replica
-			Same(t, name, bitstore.CodeOf(write(other, fmt.Sprint(user))), bitstore.Unavailable)
+			Same(t, name, fault.CodeOf(write(other, fmt.Sprint(user))), fault.Unavailable)
 		}
 	}
 }
@@ -150,7 +152,7 @@ func TestAReplicaThatStaysAwayIsGivenUpUntilItIsBack(t *testing.T) {
 	t.Parallel()
 	pair := redistest.StartPair(t)
 	store := redistest.Open(t, bitstore.Options{URL: pair.URL, Shards: 1, Timeout: time.Second, ReplicaPatience: 2 * time.Second})
-	checkIn := func(user string) error { return ErrOf(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: user})) }
+	checkIn := func(user string) error { return ErrOf(store.Checkins.CheckIn(ctx, checkin.Checkin{User: user})) }
 	health := func() string {
 		h := Must(store.Maintenance.Health(ctx))
 		var ids []string
@@ -161,9 +163,9 @@ func TestAReplicaThatStaysAwayIsGivenUpUntilItIsBack(t *testing.T) {
 	}
 	Check(checkIn("ada"))
 	pair.Cut()
-	Refused(t, checkIn("bob"), bitstore.Unavailable, "not confirmed")
-	Refused(t, checkIn("eve"), bitstore.Unavailable, "not confirmed")
-	Refused(t, ErrOf(store.Users.Get(ctx, "eve")), bitstore.NotFound, "never") // reads go on, and known trouble stops writes before they are sent
+	Refused(t, checkIn("bob"), fault.Unavailable, "not confirmed")
+	Refused(t, checkIn("eve"), fault.Unavailable, "not confirmed")
+	Refused(t, ErrOf(store.Users.Get(ctx, "eve")), fault.NotFound, "never") // reads go on, and known trouble stops writes before they are sent
 	Same(t, "at first", health(), "{1 0 1} [persistence_off replica_stalled]")
 	Eventually(t, "the end of its patience", func() bool { return checkIn("eve") == nil })
 	Same(t, "later", health(), "{0 1 0} [persistence_off replica_away]")
@@ -174,7 +176,7 @@ func TestAReplicaThatStaysAwayIsGivenUpUntilItIsBack(t *testing.T) {
 func TestARedisWithoutReplicasIsNeverWaitedFor(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t)
-	Must(redistest.Open(t, bitstore.Options{URL: server.URL()}).Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada"}))
+	Must(redistest.Open(t, bitstore.Options{URL: server.URL()}).Checkins.CheckIn(ctx, checkin.Checkin{User: "ada"}))
 	stats := server.Await(t, "cmdstat_evalsha", "info", "commandstats")
 	Same(t, "WAIT was sent", strings.Contains(stats, "cmdstat_wait"), false)
 }

@@ -7,7 +7,11 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -16,7 +20,7 @@ func TestARunningServerStopsWritingToANewerFormat(t *testing.T) {
 	for name, newVersion := range map[string]bool{"the config's version changes too": true, "only the format changes": false} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-			w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 100})
+			w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 100})
 			Must(w.Marks.Set(ctx, "ada", "gift"))
 			client, meta := redistest.Client(t, w.Options.URL), w.Options.Prefix+":{meta}:"
 			identity := Must(client.Get(ctx, meta+"store").Result())
@@ -26,13 +30,13 @@ func TestARunningServerStopsWritingToANewerFormat(t *testing.T) {
 			} else {
 				time.Sleep(time.Second) // the longest that a process may go on
 			}
-			Refused(t, w.Ping(ctx), bitstore.Unavailable, "format 3")
+			Refused(t, w.Ping(ctx), fault.Unavailable, "format 3")
 
 			before, im := w.Dump(), w.NewImport()
 			Check(im.Add("bob", "buy", w.Today()))
 			for what, err := range map[string]error{
-				"check-in":  ErrOf(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "bob"})),
-				"event":     w.Activity.Track(ctx, bitstore.Event{User: "bob"}),
+				"check-in":  ErrOf(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "bob"})),
+				"event":     w.Activity.Track(ctx, activity.Event{User: "bob"}),
 				"heartbeat": w.Presence.Heartbeat(ctx, "bob"),
 				"mark":      ErrOf(w.Marks.Clear(ctx, "ada", "gift")),
 				"session":   w.Sessions.Save(ctx, "token", []byte("x"), time.Now().Add(time.Hour)),
@@ -41,7 +45,7 @@ func TestARunningServerStopsWritingToANewerFormat(t *testing.T) {
 				"expiry":    w.Maintenance.Expire(ctx),
 				"settings":  w.UpdateSettings(ctx, func(s *bitstore.Settings) { s.DailyPoints++ }),
 			} {
-				Same(t, what, bitstore.CodeOf(err), bitstore.Unavailable)
+				Same(t, what, fault.CodeOf(err), fault.Unavailable)
 			}
 			Same(t, "an import fails, naming the format", strings.Contains(fmt.Sprint(ErrOf(im.Commit(ctx, nil))), "format 3"), true)
 			Same(t, "a flag, from memory", w.Decide("bob").On, true)

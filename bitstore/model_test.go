@@ -7,12 +7,15 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
 
 // The model is plain sets and loops, and shares no logic with the store.
 
 type (
-	dayNumber = bitstore.Day
+	dayNumber = civil.Day
 	daySet    map[dayNumber]bool
 	userSet   map[string]bool
 )
@@ -75,7 +78,7 @@ type modelUser struct {
 	values  map[string]string // of properties
 }
 
-func (u *modelUser) checkins() daySet { return u.events[bitstore.CheckinEvent] }
+func (u *modelUser) checkins() daySet { return u.events[activity.CheckinEvent] }
 
 type model struct {
 	users    map[string]*modelUser
@@ -130,11 +133,11 @@ func (m *model) addCheckin(u *modelUser, d dayNumber) (worth int) {
 	return worth
 }
 
-func (m *model) board(value func(daySet) int) []bitstore.Entry {
-	var entries []bitstore.Entry
+func (m *model) board(value func(daySet) int) []checkin.Entry {
+	var entries []checkin.Entry
 	for id, u := range m.users {
 		if days := value(u.checkins()); days > 0 {
-			entries = append(entries, bitstore.Entry{User: id, Days: days, Rank: 1})
+			entries = append(entries, checkin.Entry{User: id, Days: days, Rank: 1})
 		}
 	}
 	for i := range entries {
@@ -144,7 +147,7 @@ func (m *model) board(value func(daySet) int) []bitstore.Entry {
 			}
 		}
 	}
-	slices.SortFunc(entries, func(a, b bitstore.Entry) int { return cmp.Or(a.Rank-b.Rank, cmp.Compare(a.User, b.User)) })
+	slices.SortFunc(entries, func(a, b checkin.Entry) int { return cmp.Or(a.Rank-b.Rank, cmp.Compare(a.User, b.User)) })
 	return entries
 }
 
@@ -182,16 +185,16 @@ func (u *modelUser) beganIn(event string, from, to dayNumber) bool {
 }
 
 // periodAround walks to the ends of the period that holds d.
-func periodAround(p bitstore.Period, d dayNumber) (from, to dayNumber) {
+func periodAround(p civil.Period, d dayNumber) (from, to dayNumber) {
 	starts := func(d dayNumber) bool {
-		return p == bitstore.Daily || (p == bitstore.Weekly && dateOf(d).Weekday() == time.Monday) ||
-			(p == bitstore.Monthly && dateOf(d).Day() == 1)
+		return p == civil.Daily || (p == civil.Weekly && dateOf(d).Weekday() == time.Monday) ||
+			(p == civil.Monthly && dateOf(d).Day() == 1)
 	}
 	return extend(d, func(d dayNumber) bool { return !starts(d) }, func(d dayNumber) bool { return !starts(d + 1) })
 }
 
 // periodsOver lists the first and last day of each period from one day to another.
-func periodsOver(p bitstore.Period, from, to dayNumber) (periods [][2]dayNumber) {
+func periodsOver(p civil.Period, from, to dayNumber) (periods [][2]dayNumber) {
 	for d := from; d <= to; d++ {
 		var start dayNumber
 		start, d = periodAround(p, d)

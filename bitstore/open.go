@@ -23,7 +23,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, err
 	}
 	s, err := o.open(ctx, meta)
-	if CodeOf(err) == Unavailable && o.Remembered != nil && !o.NewStore {
+	if fault.CodeOf(err) == fault.Unavailable && o.Remembered != nil && !o.NewStore {
 		s, err = o.recall(meta)
 	}
 	if err != nil {
@@ -46,7 +46,7 @@ func Restore(ctx context.Context, o Options, backup io.ReaderAt, size int64) err
 		return err
 	}
 	o.Remember = nil
-	return upkeep.Restore(ctx, backup, size, func(id catalog.Identity) (*Maintenance, error) {
+	return upkeep.Restore(ctx, backup, size, func(id catalog.Identity) (*upkeep.Maintenance, error) {
 		if err := id.Allows(o.wanted()); err != nil {
 			return nil, err
 		}

@@ -10,7 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/report"
@@ -44,7 +43,7 @@ func (m *machine) push(t *rapid.T) {
 		Must(im.Commit(ctx, nil))
 		isLeftOut = m.wasErasedOnOrAfter(id, d)
 	} else {
-		Check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "push", Time: at}))
+		Check(m.Activity.Track(ctx, activity.Event{User: id, Name: "push", Time: at}))
 	}
 	if !isLeftOut {
 		m.user(id).events["push"][d] = true

@@ -6,7 +6,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
@@ -22,7 +21,7 @@ func (m *machine) compareFlag(t *rapid.T) {
 			Values: rapid.SliceOfN(value, 1, 3).Draw(t, "values"), Negate: rapid.Bool().Draw(t, "negate"),
 		}
 	})
-	s := bitstore.FlagSettings{
+	s := rollout.FlagSettings{
 		Enabled: true, Percent: all(t), MinStreak: rapid.IntRange(0, 1).Draw(t, "streak"),
 		Variants: []rollout.Variant{{Key: "never", Value: []byte("1")}, {Key: "always", Weight: 1, Value: []byte("2")}},
 		Rules: rapid.SliceOfN(rapid.Custom(func(t *rapid.T) rollout.Targeting {
@@ -32,7 +31,7 @@ func (m *machine) compareFlag(t *rapid.T) {
 	m.SaveFlag("f", s)
 	sentCity := rapid.SampledFrom([]string{"", "c1"}).Draw(t, "the city in the context")
 	for id, u := range m.users {
-		e, values := bitstore.Evaluation{User: id, Flag: "f"}, map[string]string{"city": u.values["city"], "source": u.values["source"]}
+		e, values := rollout.Evaluation{User: id, Flag: "f"}, map[string]string{"city": u.values["city"], "source": u.values["source"]}
 		if sentCity != "" {
 			e.Context, values["city"] = fmt.Sprintf(`{"city":%q}`, sentCity), sentCity
 		}

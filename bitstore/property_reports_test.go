@@ -7,8 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 func (m *machine) someEvent(t *rapid.T) string {
@@ -16,15 +18,15 @@ func (m *machine) someEvent(t *rapid.T) string {
 }
 
 // someQuery draws a query, with the periods that it covers and the users whom it counts.
-func (m *machine) someQuery(t *rapid.T) (bitstore.Query, [][2]dayNumber, userSet) {
-	q := bitstore.Query{
+func (m *machine) someQuery(t *rapid.T) (report.Query, [][2]dayNumber, userSet) {
+	q := report.Query{
 		Event: m.someEvent(t), From: m.daysAgo(t, 0, 70),
-		Period: rapid.SampledFrom([]bitstore.Period{bitstore.Daily, bitstore.Weekly, bitstore.Monthly}).Draw(t, "period"),
+		Period: rapid.SampledFrom([]civil.Period{civil.Daily, civil.Weekly, civil.Monthly}).Draw(t, "period"),
 	}
 	q.To = q.From + dayNumber(rapid.IntRange(0, 40).Draw(t, "length"))
 	counted := m.everyone()
 	if rapid.Bool().Draw(t, "filtered") {
-		q.Filter = new(bitstore.Rule)
+		q.Filter = new(rule.Rule)
 		*q.Filter, counted = m.someRule(t, 1)
 	}
 	q.By = rapid.SampledFrom([]string{"", "", "city", "source"}).Draw(t, "by")
@@ -34,12 +36,12 @@ func (m *machine) someQuery(t *rapid.T) (bitstore.Query, [][2]dayNumber, userSet
 func (m *machine) compareActive(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
 	whole := Must(m.Reports.Active(ctx, q))
-	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.ActiveReport, counted userSet) {
-		var want []bitstore.Point
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got report.ActiveReport, counted userSet) {
+		var want []report.Point
 		for _, p := range periods {
 			users := m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, p[0], p[1]) > 0 })
 			m.sometimesOpen(t, got.Users(p[0]), users)
-			want = append(want, bitstore.Point{Start: p[0], Users: len(users), Running: p[1] >= m.today()})
+			want = append(want, report.Point{Start: p[0], Users: len(users), Running: p[1] >= m.today()})
 		}
 		Same(t, "active users", got.Points, want)
 	})
@@ -47,26 +49,26 @@ func (m *machine) compareActive(t *rapid.T) {
 
 func (m *machine) compareRetention(t *rapid.T) {
 	base, periods, counted := m.someQuery(t)
-	q := bitstore.RetentionQuery{
+	q := report.RetentionQuery{
 		Query: base, ReturnEvent: m.someEvent(t), Periods: new(rapid.IntRange(0, 12).Draw(t, "periods")),
-		Cohort: rapid.SampledFrom([]bitstore.CohortKind{bitstore.FirstTime, bitstore.Recurring}).Draw(t, "cohort"),
-		Mode:   rapid.SampledFrom([]bitstore.ReturnMode{bitstore.On, bitstore.OnOrAfter}).Draw(t, "mode"),
+		Cohort: rapid.SampledFrom([]rule.CohortKind{rule.FirstTime, rule.Recurring}).Draw(t, "cohort"),
+		Mode:   rapid.SampledFrom([]rule.ReturnMode{rule.On, rule.OnOrAfter}).Draw(t, "mode"),
 	}
 	whole := Must(m.Reports.Retention(ctx, q))
-	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.RetentionReport, counted userSet) {
-		var want []bitstore.Cohort
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got report.RetentionReport, counted userSet) {
+		var want []report.Cohort
 		retained, sizes := make([]int, *q.Periods+1), make([]int, *q.Periods+1)
 		behindMean := map[int]userSet{}
 		for _, p := range periods {
 			cohort := m.where(func(id string, u *modelUser) bool {
-				return counted[id] && (u.beganIn(q.Event, p[0], p[1]) || (q.Cohort == bitstore.Recurring && u.daysIn(q.Event, p[0], p[1]) > 0))
+				return counted[id] && (u.beganIn(q.Event, p[0], p[1]) || (q.Cohort == rule.Recurring && u.daysIn(q.Event, p[0], p[1]) > 0))
 			})
-			row := bitstore.Cohort{Start: p[0], Size: len(cohort)}
+			row := report.Cohort{Start: p[0], Size: len(cohort)}
 			m.sometimesOpen(t, got.CohortUsers(p[0]), cohort)
 			later := periodsOver(q.Period, p[0], m.today())
 			for n, r := range later[:min(len(later), *q.Periods+1)] {
 				until := r[1]
-				if q.Mode == bitstore.OnOrAfter {
+				if q.Mode == rule.OnOrAfter {
 					until = m.today()
 				}
 				back := m.where(func(id string, u *modelUser) bool { return cohort[id] && u.daysIn(q.ReturnEvent, r[0], until) > 0 })
@@ -95,8 +97,8 @@ func (m *machine) compareRetention(t *rapid.T) {
 func (m *machine) compareTrailing(t *rapid.T) {
 	q, _, counted := m.someQuery(t)
 	whole := Must(m.Reports.Trailing(ctx, q))
-	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.TrailingReport, counted userSet) {
-		var want []bitstore.TrailingPoint
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got report.TrailingReport, counted userSet) {
+		var want []report.TrailingPoint
 		for d := q.From; d <= min(q.To, m.today()); d++ {
 			within := func(days int) int {
 				users := m.where(func(id string, u *modelUser) bool {
@@ -105,7 +107,7 @@ func (m *machine) compareTrailing(t *rapid.T) {
 				m.sometimesOpen(t, got.Users(d, days), users)
 				return len(users)
 			}
-			point := bitstore.TrailingPoint{Date: d, Users: within(1), Last7: within(7), Last30: within(30)}
+			point := report.TrailingPoint{Date: d, Users: within(1), Last7: within(7), Last30: within(30)}
 			if point.Last30 > 0 {
 				point.Ratio = float64(point.Users) / float64(point.Last30)
 			}
@@ -118,11 +120,11 @@ func (m *machine) compareTrailing(t *rapid.T) {
 func (m *machine) compareLifecycle(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
 	whole := Must(m.Reports.Lifecycle(ctx, q))
-	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.LifecycleReport, counted userSet) {
-		var want []bitstore.LifecyclePoint
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got report.LifecycleReport, counted userSet) {
+		var want []report.LifecyclePoint
 		for _, p := range periods {
 			from, to := periodAround(q.Period, p[0]-1)
-			stage := func(rule bitstore.Rule, now, before, began bool) int {
+			stage := func(rule rule.Rule, now, before, began bool) int {
 				users := m.where(func(id string, u *modelUser) bool {
 					return counted[id] && now == (u.daysIn(q.Event, p[0], p[1]) > 0) && before == (u.daysIn(q.Event, from, to) > 0) &&
 						began == u.beganIn(q.Event, p[0], p[1])
@@ -131,7 +133,7 @@ func (m *machine) compareLifecycle(t *rapid.T) {
 				return len(users)
 			}
 			rules := got.Stages(p[0])
-			want = append(want, bitstore.LifecyclePoint{
+			want = append(want, report.LifecyclePoint{
 				Start: p[0], New: stage(rules.New, true, false, true), Returning: stage(rules.Returning, true, true, false),
 				Resurrected: stage(rules.Resurrected, true, false, false), Dormant: stage(rules.Dormant, false, true, false), Running: p[1] >= m.today(),
 			})
@@ -143,13 +145,13 @@ func (m *machine) compareLifecycle(t *rapid.T) {
 func (m *machine) compareStickiness(t *rapid.T) {
 	q, periods, counted := m.someQuery(t)
 	whole := Must(m.Reports.Stickiness(ctx, q))
-	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got bitstore.StickinessReport, counted userSet) {
+	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got report.StickinessReport, counted userSet) {
 		from, to := periods[0][0], periods[len(periods)-1][1]
-		var want []bitstore.Bucket
+		var want []report.Bucket
 		for k := 1; len(m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, from, to) >= k })) > 0; k++ {
 			users := m.where(func(id string, u *modelUser) bool { return counted[id] && u.daysIn(q.Event, from, to) == k })
 			m.sometimesOpen(t, got.Users(k), users)
-			want = append(want, bitstore.Bucket{Days: k, Users: len(users)})
+			want = append(want, report.Bucket{Days: k, Users: len(users)})
 		}
 		Same(t, "stickiness", got.Buckets, want)
 	})

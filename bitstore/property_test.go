@@ -10,6 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 )
 
@@ -72,21 +75,21 @@ func (m *machine) moveClock(t *rapid.T) {
 }
 
 func (m *machine) checkInOn(t *rapid.T, id string, d dayNumber) {
-	got, err := m.Checkins.CheckIn(ctx, bitstore.Checkin{User: id, Date: d})
+	got, err := m.Checkins.CheckIn(ctx, checkin.Checkin{User: id, Date: d})
 	if d < m.today()-dayNumber(m.settings.MakeupDays) {
-		Refused(t, err, bitstore.Invalid, "window")
+		Refused(t, err, fault.Invalid, "window")
 		return
 	}
-	u, want := m.user(id), bitstore.Receipt{Date: d}
+	u, want := m.user(id), checkin.Receipt{Date: d}
 	if u.locked[d] {
-		Refused(t, err, bitstore.Invalid, "locked")
+		Refused(t, err, fault.Invalid, "locked")
 		return
 	}
 	if want.First = !u.checkins()[d]; want.First {
 		if d == m.today() {
 			u.events["active"][d] = true
 		} else if !m.useMakeup(u, d) {
-			Refused(t, err, bitstore.Invalid, "make-ups of this month")
+			Refused(t, err, fault.Invalid, "make-ups of this month")
 			return
 		}
 		want.Points = m.addCheckin(u, d)
@@ -110,17 +113,17 @@ func (m *machine) useMakeup(u *modelUser, d dayNumber) bool {
 	return true
 }
 
-func (m *machine) correctDay(t *rapid.T, kind bitstore.ChangeKind, d dayNumber) {
+func (m *machine) correctDay(t *rapid.T, kind checkin.ChangeKind, d dayNumber) {
 	id := m.someone(t)
-	lock := kind == bitstore.Revoked && rapid.Bool().Draw(t, "lock")
-	changed, err := m.Checkins.Correct(ctx, bitstore.Correction{User: id, Kind: kind, Date: d, Reason: "test", Lock: lock})
+	lock := kind == checkin.Revoked && rapid.Bool().Draw(t, "lock")
+	changed, err := m.Checkins.Correct(ctx, checkin.Correction{User: id, Kind: kind, Date: d, Reason: "test", Lock: lock})
 	u := m.users[id]
 	if u == nil {
-		Refused(t, err, bitstore.NotFound, "never")
+		Refused(t, err, fault.NotFound, "never")
 		return
 	}
-	Same(t, "changed", Must(changed, err), u.checkins()[d] == (kind == bitstore.Revoked) || (lock && u.revoked[d] && !u.locked[d]))
-	if kind == bitstore.Revoked {
+	Same(t, "changed", Must(changed, err), u.checkins()[d] == (kind == checkin.Revoked) || (lock && u.revoked[d] && !u.locked[d]))
+	if kind == checkin.Revoked {
 		delete(u.checkins(), d)
 		delete(u.madeUp, d)
 		delete(u.unpaid, d)
@@ -153,7 +156,7 @@ func (m *machine) importRows(t *rapid.T, reach int) {
 
 func (m *machine) track(t *rapid.T) {
 	id, at := m.someone(t), m.Clock.Now().Add(-time.Duration(rapid.IntRange(0, 400).Draw(t, "hours ago"))*time.Hour)
-	Check(m.Activity.Track(ctx, bitstore.Event{User: id, Name: "buy", Time: at}))
+	Check(m.Activity.Track(ctx, activity.Event{User: id, Name: "buy", Time: at}))
 	if m.isFromBeforeAnErasure(id, at) {
 		return
 	}
@@ -170,8 +173,8 @@ func (m *machine) writes() map[string]func(*rapid.T) {
 			m.checkInOn(t, m.ids[0], m.today())
 		},
 		"make up":  func(t *rapid.T) { m.checkInOn(t, m.someone(t), m.daysAgo(t, 1, 7)) },
-		"grant":    func(t *rapid.T) { m.correctDay(t, bitstore.Granted, m.daysAgo(t, 1, 9)) },
-		"revoke":   func(t *rapid.T) { m.correctDay(t, bitstore.Revoked, m.daysAgo(t, 0, 6)) },
+		"grant":    func(t *rapid.T) { m.correctDay(t, checkin.Granted, m.daysAgo(t, 1, 9)) },
+		"revoke":   func(t *rapid.T) { m.correctDay(t, checkin.Revoked, m.daysAgo(t, 0, 6)) },
 		"import":   func(t *rapid.T) { m.importRows(t, 12) },
 		"track":    m.track,
 		"spool":    m.spool,
@@ -185,10 +188,10 @@ func (m *machine) writes() map[string]func(*rapid.T) {
 
 func (m *machine) compareCheckins(t *rapid.T) {
 	today := m.today()
-	for board, value := range map[bitstore.Board]func(daySet) int{
-		bitstore.CurrentStreak: func(s daySet) int { return s.current(today) },
-		bitstore.LongestStreak: daySet.longest,
-		bitstore.DaysThisMonth: func(s daySet) int { return len(s.inMonthOf(today)) },
+	for board, value := range map[checkin.Board]func(daySet) int{
+		checkin.CurrentStreak: func(s daySet) int { return s.current(today) },
+		checkin.LongestStreak: daySet.longest,
+		checkin.DaysThisMonth: func(s daySet) int { return len(s.inMonthOf(today)) },
 	} {
 		want := m.board(value)
 		Same(t, fmt.Sprint("board ", board), m.Top(board), want)
@@ -199,11 +202,11 @@ func (m *machine) compareCheckins(t *rapid.T) {
 	}
 	day := m.daysAgo(t, 1, 6)
 	broken := m.where(func(_ string, u *modelUser) bool { return u.checkins()[day-1] && !u.checkins()[day] && !u.revoked[day] })
-	Same(t, "streaks that broke", Must(m.Audiences.Count(ctx, bitstore.BrokeOn(day))), len(broken))
+	Same(t, "streaks that broke", Must(m.Audiences.Count(ctx, checkin.BrokeOn(day))), len(broken))
 	id, month := m.someone(t), m.daysAgo(t, 0, 10)
 	u := m.users[id]
 	if u == nil {
-		Refused(t, ErrOf(m.Users.Get(ctx, id)), bitstore.NotFound, "never")
+		Refused(t, ErrOf(m.Users.Get(ctx, id)), fault.NotFound, "never")
 		return
 	}
 	got, days := m.User(id), u.checkins()

@@ -7,7 +7,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 // spooled is a check-in, or a purchase, that waits out an outage.
@@ -25,9 +29,9 @@ func (m *machine) replay(t *rapid.T) {
 	for _, w := range m.waiting {
 		for range rapid.IntRange(1, 2).Draw(t, "times") { // a crash can repeat it
 			if w.isCheckin {
-				Check(m.Checkins.Replay(ctx, bitstore.Checkin{User: w.user}, w.arrived))
+				Check(m.Checkins.Replay(ctx, checkin.Checkin{User: w.user}, w.arrived))
 			} else {
-				Check(m.Activity.Replay(ctx, []bitstore.Event{{User: w.user, Name: "buy"}}, w.arrived))
+				Check(m.Activity.Replay(ctx, []activity.Event{{User: w.user, Name: "buy"}}, w.arrived))
 			}
 		}
 		d := Day(w.arrived.In(m.zone).Format(time.DateOnly))
@@ -63,7 +67,7 @@ func (m *machine) erase(t *rapid.T) {
 	}
 	id := m.someone(t)
 	if err := m.Users.Erase(ctx, id); m.users[id] == nil {
-		Refused(t, err, bitstore.NotFound, "never")
+		Refused(t, err, fault.NotFound, "never")
 	} else {
 		Check(err)
 	}
@@ -117,5 +121,5 @@ func (m *machine) pack(*rapid.T) { Check(m.other.Maintenance.Pack(ctx)) }
 
 func (m *machine) compareUpkeep(t *rapid.T) {
 	Same(t, "known users", Must(m.Users.Count(ctx)), len(m.users))
-	Same(t, "check", Must(m.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(m.Maintenance.Check(ctx)), upkeep.Findings{})
 }

@@ -12,7 +12,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -101,15 +102,15 @@ func TestAFailingCheckinFailsAlone(t *testing.T) {
 			Check(redistest.Client(t, w.Options.URL).Set(t.Context(), key, "no list", 0).Err())
 		}
 	}
-	receipts, failures := make([]bitstore.Receipt, users), make([]error, users)
+	receipts, failures := make([]checkin.Receipt, users), make([]error, users)
 	atOnce(users, func(n int) {
-		receipts[n], failures[n] = w.Checkins.CheckIn(t.Context(), bitstore.Checkin{User: fmt.Sprint("u", n)})
+		receipts[n], failures[n] = w.Checkins.CheckIn(t.Context(), checkin.Checkin{User: fmt.Sprint("u", n)})
 	})
 	for n := range users {
 		if shardOf(n) == 0 {
 			Same(t, fmt.Sprint(failures[n], " names the cause"), strings.Contains(fmt.Sprint(failures[n]), "WRONGTYPE"), true)
 		} else {
-			Same(t, fmt.Sprint("the receipt of u", n, "; ", failures[n]), receipts[n], bitstore.Receipt{Date: Day("2026-01-21"), First: true, Streak: 2, Points: 10})
+			Same(t, fmt.Sprint("the receipt of u", n, "; ", failures[n]), receipts[n], checkin.Receipt{Date: Day("2026-01-21"), First: true, Streak: 2, Points: 10})
 		}
 	}
 }
@@ -126,13 +127,13 @@ func TestCheckinsAtOneMomentKeepTheirOwnDetails(t *testing.T) {
 			histories = append(histories, fmt.Sprintf("u%d 2026-01-%d..2026-01-19", n, 20-n%7))
 		}
 	}
-	w.Load(bitstore.CheckinEvent, histories...)
-	receipts := make([]bitstore.Receipt, users)
+	w.Load(activity.CheckinEvent, histories...)
+	receipts := make([]checkin.Receipt, users)
 	atOnce(users, func(n int) {
-		receipts[n] = Must(w.Checkins.CheckIn(t.Context(), bitstore.Checkin{User: fmt.Sprint("u", n), Note: noteOf(n), TimeZone: zoneOf(n)}))
+		receipts[n] = Must(w.Checkins.CheckIn(t.Context(), checkin.Checkin{User: fmt.Sprint("u", n), Note: noteOf(n), TimeZone: zoneOf(n)}))
 	})
 	for n, receipt := range receipts {
-		Same(t, fmt.Sprint("the receipt of u", n), receipt, bitstore.Receipt{Date: Day("2026-01-20"), First: true, Streak: n%7 + 1, Points: 10})
+		Same(t, fmt.Sprint("the receipt of u", n), receipt, checkin.Receipt{Date: Day("2026-01-20"), First: true, Streak: n%7 + 1, Points: 10})
 		Same(t, fmt.Sprint("the note of u", n), Must(w.Checkins.Calendar(t.Context(), fmt.Sprint("u", n), receipt.Date)).Cells[19].Note, noteOf(n))
 	}
 	Same(t, "what check finds", Must(w.Maintenance.Check(t.Context())).First, nil)

@@ -11,10 +11,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/settings"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
@@ -60,6 +60,12 @@ type Options struct {
 	Now func() time.Time
 }
 
+// Settings are those of the whole store.
+type (
+	Settings  = catalog.Settings
+	Milestone = catalog.Milestone
+)
+
 // Store is an open store.
 type Store struct {
 	Programs    *checkin.Programs
@@ -84,7 +90,7 @@ type Store struct {
 	Audit       *access.Audit
 	Maintenance *upkeep.Maintenance
 	// Drops counts what could not be kept, at a limit or through damage. It is for the server, and may change.
-	Drops *drops.Tally
+	Drops *notices.Drops
 
 	catalog *catalog.Catalog
 }
@@ -98,7 +104,7 @@ type Users struct {
 // Close writes the flag exposure that is waiting, and releases the store's connections.
 func (s *Store) Close() error {
 	err := s.Flags.Flush(context.Background())
-	drops.Close(s.Drops)
+	notices.CloseDrops(s.Drops)
 	return errors.Join(err, s.catalog.Meta.DB.Close())
 }
 
@@ -114,22 +120,24 @@ func (s *Store) Ping(ctx context.Context) error {
 func (s *Store) Now() time.Time { return s.catalog.Clock.Now() }
 
 // Today returns the date in the store's zone.
-func (s *Store) Today() Day { return s.catalog.Clock.Today() }
+func (s *Store) Today() civil.Day { return s.catalog.Clock.Today() }
 
 // Location returns the store's time zone.
 func (s *Store) Location() *time.Location { return s.catalog.Clock.Zone }
 
 // Settings returns the current settings.
-func (s *Store) Settings(ctx context.Context) (Settings, error) { return settings.Get(ctx, s.catalog) }
+func (s *Store) Settings(ctx context.Context) (Settings, error) {
+	return catalog.GetSettings(ctx, s.catalog)
+}
 
 // Origins returns those in the settings. While Redis is down, they are the ones that were last known.
-func (s *Store) Origins(ctx context.Context) []string { return settings.Origins(ctx, s.catalog) }
+func (s *Store) Origins(ctx context.Context) []string { return catalog.Origins(ctx, s.catalog) }
 
 // UpdateSettings lets change edit the current settings, and saves them. It calls change again if someone
 // else saves first. Other processes that use this package directly follow within a second.
 func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
-	return settings.Update(ctx, s.catalog, programs.MilestonesOutsideSettings, change)
+	return catalog.UpdateSettings(ctx, s.catalog, member.MilestonesOutsideSettings, change)
 }
 
 // NewImport starts an import. Nothing is written before its Commit.
-func (s *Store) NewImport() *Import { return upkeep.NewImport(s.Maintenance) }
+func (s *Store) NewImport() *upkeep.Import { return upkeep.NewImport(s.Maintenance) }

@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -29,7 +31,7 @@ func TestKeysGrowAndAreRewrittenInAMovingSlot(t *testing.T) {
 	Must(w.Marks.Set(ctx, "gone", "gift"))
 	Check(errors.Join(w.Users.Erase(ctx, "gone"), w.Maintenance.Pack(ctx)))
 	w.CheckIn("first")
-	w.Top(bitstore.CurrentStreak)
+	w.Top(checkin.CurrentStreak)
 	// The slot of the tag {0} is with the third node. All its keys stay there, so that node goes on serving them.
 	source, target := redistest.Client(t, cluster.Nodes[2].URL()), redistest.Client(t, cluster.Nodes[0].URL())
 	slot, targetID := Must(source.ClusterKeySlot(ctx, "0").Result()), Must(target.Do(ctx, "cluster", "myid").Text())
@@ -44,7 +46,7 @@ func TestKeysGrowAndAreRewrittenInAMovingSlot(t *testing.T) {
 	Check(source.Do(ctx, "cluster", "setslot", slot, "stable").Err())
 	Same(t, "open days", Must(source.Keys(ctx, "p:*:bits:*").Result()), nil)
 	Same(t, "user-days", Must(w.Activity.Summary(ctx, "checkin")).UserDays, 401)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 func TestTLSAndAnACLUser(t *testing.T) {

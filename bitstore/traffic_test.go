@@ -11,8 +11,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -70,7 +72,7 @@ func (l *traffic) prepare() {
 	Must(l.Webhooks.Subscribe(ctx, func(s *wallet.Subscription) {
 		s.Types, s.MinStreak, s.HoursBefore = append(s.Types, wallet.StreakAtRisk), 1, 12
 	}))
-	l.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
+	l.SaveFlag("f", rollout.FlagSettings{Enabled: true})
 	var plan rollout.RampPlan
 	for step := range 10 {
 		plan.Steps = append(plan.Steps, rollout.RampStep{Percent: float64(step + 1), Hours: 1})
@@ -94,7 +96,7 @@ func (l *traffic) retry(calls ...func() error) {
 			if l.failures.Add(1) == 1 {
 				l.t.Logf("the first failure, in call %d: %v", n, err)
 			}
-			if bitstore.CodeOf(err) != bitstore.Unavailable || time.Now().After(deadline) {
+			if fault.CodeOf(err) != fault.Unavailable || time.Now().After(deadline) {
 				l.t.Errorf("call %d: %v", n, err)
 				return
 			}
@@ -109,7 +111,7 @@ func (l *traffic) visit() {
 	user, frozen := fmt.Sprint(n), l.Checkins.In("frozen")
 	l.retry(
 		func() error {
-			return ErrOf(l.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, TimeZone: "Europe/London"}))
+			return ErrOf(l.Checkins.CheckIn(ctx, checkin.Checkin{User: user, TimeZone: "Europe/London"}))
 		},
 		func() error {
 			return ErrOf(l.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "gift", Points: 100}))
@@ -117,18 +119,18 @@ func (l *traffic) visit() {
 		func() error {
 			return ErrOf(l.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "order", Points: -30}))
 		},
-		func() error { return ErrOf(frozen.CheckIn(ctx, bitstore.Checkin{User: user})) },
+		func() error { return ErrOf(frozen.CheckIn(ctx, checkin.Checkin{User: user})) },
 		func() error { return ErrOf(frozen.BuyFreeze(ctx, user, "freeze")) },
 		// This streak ends tonight, so it is due a reminder.
 		func() error {
-			return ErrOf(l.Checkins.In("late").CheckIn(ctx, bitstore.Checkin{User: user, Date: l.Today() - 1}))
+			return ErrOf(l.Checkins.In("late").CheckIn(ctx, checkin.Checkin{User: user, Date: l.Today() - 1}))
 		},
 		func() error {
 			return l.Properties.Set(ctx, activity.Profile{User: user, Values: map[string]string{"city": cityOf(n)}})
 		},
 		// An old day is packed again after each such write.
 		func() error {
-			return l.Activity.Track(ctx, bitstore.Event{User: user, Name: "buy", Time: l.Now().AddDate(0, 0, -9)})
+			return l.Activity.Track(ctx, activity.Event{User: user, Name: "buy", Time: l.Now().AddDate(0, 0, -9)})
 		},
 	)
 	l.done.Add(1)
@@ -165,7 +167,7 @@ func (l *traffic) compare() {
 	var mu sync.Mutex
 	reminders := map[string]int{}
 	for more := 1; more > 0; {
-		more = Must(l.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ bitstore.Webhook, m wallet.Message) error {
+		more = Must(l.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ wallet.Webhook, m wallet.Message) error {
 			mu.Lock()
 			defer mu.Unlock()
 			reminders[m.User]++
@@ -184,5 +186,5 @@ func (l *traffic) compare() {
 	Same(t, "rewards", Must(l.Webhooks.Backlog(ctx)).Waiting, 3*users)
 	step, flag := Must(l.Flags.Ramp(ctx, "f")).Step, Must(l.Flags.Get(ctx, "f"))
 	Same(t, "one revision for each step of the ramp", fmt.Sprint(flag.Revision, flag.Percent), fmt.Sprint(step+1, step))
-	Same(t, "check", Must(l.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(l.Maintenance.Check(ctx)), upkeep.Findings{})
 }

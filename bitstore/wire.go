@@ -11,26 +11,26 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
-	"github.com/punchcard-app/punchcard/bitstore/internal/names"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
 var declared = subject.Join(
-	subject.Declarations{Kinds: slices.Concat(keyspace.MarkerKinds, catalog.Kinds, lease.Kinds, directory.Kinds, series.Kinds, names.Kinds, drops.Kinds, upkeep.Kinds), Ops: selector.Logic},
+	subject.Declarations{Kinds: slices.Concat(keyspace.MarkerKinds, catalog.Kinds, jobs.Kinds, directory.Kinds, series.Kinds, events.NameKinds, notices.DropKinds, upkeep.Kinds), Ops: selector.Logic},
 	activity.Declarations(),
 	report.Declarations(),
 	checkin.Declarations(),
@@ -42,7 +42,7 @@ var declared = subject.Join(
 )
 
 // Ops lists every operation of a [Rule].
-func Ops() (names []Op) {
+func Ops() (names []rule.Op) {
 	for _, op := range declared.Ops {
 		names = append(names, op.Name)
 	}
@@ -58,7 +58,7 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	if !o.ReadOnly {
 		id.Format, id.Upgrade = catalog.Format, "" // what the store will be by the time this process writes
 	}
-	clock := &calendar.Clock{Zone: zone, Source: o.Now}
+	clock := &civil.Clock{Zone: zone, Source: o.Now}
 	if o.Now == nil {
 		clock.Source = time.Now
 	}
@@ -69,12 +69,12 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	}
 	space := keyspace.New(db, o.prefix(), id.Shards)
 	days, log := series.NewReader(cmp.Or(o.CacheBytes, 192<<20)), audit.NewLog(space, clock)
-	rules := &selector.Engine{Ops: declared.Ops, InUse: declared.InUse, Catalog: cat, Days: days, Values: props.NewDictionary(space.Meta)}
+	rules := &selector.Engine{Ops: declared.Ops, InUse: declared.InUse, Catalog: cat, Days: days, Values: events.NewDictionary(space.Meta)}
 
-	s := &Store{Users: &Users{}, Drops: drops.New(space.Meta, clock), catalog: cat}
+	s := &Store{Users: &Users{}, Drops: notices.NewDrops(space.Meta, clock), catalog: cat}
 	s.Accounts, s.Sessions, s.Forms, s.APIKeys, s.Audit = access.New(space.Meta, cat, log, o.AdminToken, o.PasswordCost)
 	s.Tokens = access.NewTokens(space, s.APIKeys)
-	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log, s.Drops, func(ctx context.Context, batch []Event, arrived time.Time) error {
+	s.Activity, s.Marks, s.Presence = activity.New(space, cat, rules, log, s.Drops, func(ctx context.Context, batch []activity.Event, arrived time.Time) error {
 		return checkin.Listener(s.Checkins)(ctx, batch, arrived)
 	})
 	s.Properties = activity.NewProperties(space, cat, rules, s.Drops)
@@ -85,7 +85,7 @@ func wire(meta *keyspace.Shard, id catalog.Identity, o Options) (*Store, error) 
 	s.Alerts = alert.New(space, cat, s.Reports)
 	s.Flags = rollout.New(space, cat, rules, s.Drops, access.KeyCheck(s.APIKeys, access.ScopeEvaluate))
 	work := upkeep.Work{
-		Jobs:     append(rollout.Jobs(s.Flags), lease.Job{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks), alert.Job(s.Alerts)),
+		Jobs:     append(rollout.Jobs(s.Flags), jobs.Job{Name: "audit-relay", Every: time.Minute, Run: log.RelayAll}, checkin.Job(s.Programs), wallet.Job(s.Webhooks), alert.Job(s.Alerts)),
 		Expirers: []func(context.Context) error{rollout.Expirer(s.Flags), access.Expirer(s.Audit)},
 	}
 	s.Maintenance, s.Users.Eraser = upkeep.New(space, cat, rules.Values, log, declared.Kinds, work, checkin.Dependent(s.Checkins))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/web"
@@ -27,7 +28,7 @@ func (p *page) settled() *page {
 func TestUploadingAFile(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	body, kind := multipartForm("user,date\n<b>,03/04/2025\nbob,soon\n")
 	preview := admin.send(http.MethodPost, "/import", body, "Content-Type", kind).settled().shows("say which with “Date order”").
 		press("Preview again", "date_order", "dmy").settled().shows("“Skip bad rows”", `Line 3: "soon" is not a date`).
@@ -46,7 +47,7 @@ func TestLimitingHistory(t *testing.T) {
 	redistest.NeedReal(t)
 	s := newSite(t)
 	s.load("active", "a 2025-06-01 2026-01-14")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	ask := admin.open("/storage").shows("Packed days", "no persistence").press("Set", "keep_days", "5").shows("from 35").
 		press("Set", "keep_days", "90").shows("removes 1 user-day, 1 Jun 2025")
 	same(t, "archive", ask.follow("Download those days").body, "\uFEFFuser,date\na,2025-06-01\n")
@@ -89,7 +90,7 @@ func TestBehindAProxy(t *testing.T) {
 		request := &http.Request{RemoteAddr: "127.0.0.1:1", Header: http.Header{"X-Forwarded-For": {"198.51.100.1, 198.51.100.2"}}}
 		same(t, "the client when trusting "+proxy, s.echo.IPExtractor(request), want)
 	}
-	s.staff(bitstore.Viewer)
+	s.staff(access.Viewer)
 	direct := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	for scheme, want := range map[string]bool{"https": true, "http": false} {
 		got := send(direct, "POST", s.url+"/signin", "name=viewer&password="+password, "Content-Type", "application/x-www-form-urlencoded", "X-Forwarded-Proto", scheme)
@@ -101,7 +102,7 @@ func TestBehindAProxy(t *testing.T) {
 func TestUploadingAFileWithoutAHeader(t *testing.T) {
 	t.Parallel()
 	body, kind := multipartForm("x,7.0,1767600000\nx,NULL,1767600000\n")
-	newSite(t).staff(bitstore.Admin).send(http.MethodPost, "/import", body, "Content-Type", kind).settled().shows("has no header", "“User column”").
+	newSite(t).staff(access.Admin).send(http.MethodPost, "/import", body, "Content-Type", kind).settled().shows("has no header", "“User column”").
 		press("Preview again", "no_header", "true", "user_column", "2", "time_column", "3").settled().shows("missing value", "“Exact IDs”").
 		press("Preview again", "exact_ids", "true").settled().shows("2 user-days of 2 users", "users from column 2").
 		press("Import 2 rows").settled().shows("Imported 2 new user-days")
@@ -110,7 +111,7 @@ func TestUploadingAFileWithoutAHeader(t *testing.T) {
 func TestAnUploadThatFillsRedisSaysHowToFinish(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t)
-	admin := newSiteOn(t, bitstore.Options{URL: server.URL()}).staff(bitstore.Admin)
+	admin := newSiteOn(t, bitstore.Options{URL: server.URL()}).staff(access.Admin)
 	limit := func(bytes string) { check(redistest.Client(t, server.URL()).ConfigSet(ctx, "maxmemory", bytes).Err()) }
 	body, kind := multipartForm("user,date\nada,2026-01-05\n")
 	preview := admin.send(http.MethodPost, "/import", body, "Content-Type", kind).settled()

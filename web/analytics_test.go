@@ -10,7 +10,7 @@ import (
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 func TestPropertiesComeByEveryWay(t *testing.T) {
@@ -33,7 +33,7 @@ func TestPropertiesComeByEveryWay(t *testing.T) {
 	same(t, "a token sees no properties", strings.Contains(s.call("GET users/ada", "", s.token("ada")...).body, "iOS"), false)
 	s.expect("GET reports/active?by=platform&from=2026-01-15", "", 200, `{"points":[{"users":1}],"groups":[{"value":"iOS","points":[{"users":1}]}]}`)
 
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/").shows("Values of properties that were not stored")
 	admin.preview("user,date,Plan\nada,2026-01-12,pro\nada,2026-01-10,free\ncy,2026-01-12,NULL").press("Preview again", "properties", " Plan \r\n").settled().
 		shows(`a property from "Plan"`).press("Import").settled().shows("Imported 3 new").press("Choose another file")
@@ -62,7 +62,7 @@ func TestFunnelsPassiveEventsAndGroups(t *testing.T) {
 	s.expect("GET reports/funnel?steps=buy", "", 422, `{"code":"steps_out_of_range"}`)
 	s.expect("GET "+funnel+"&steps=nothing", "", 422, `{"code":"event_not_found"}`)
 
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/events").press("Save the group", "name", "pay", "any_of", "buy").shows("from 2 to 20")
 	s.expect("PUT event-groups/pay", `{"any_of":["gift","buy"]}`, 201, "")
 	s.expect("PUT properties/os", "", 201, "")
@@ -73,7 +73,7 @@ func TestFunnelsPassiveEventsAndGroups(t *testing.T) {
 	admin.open(page.Find("tr:has(progress) td:last-child a").AttrOr("href", "")).shows("1 user", "bob", "did “sign,up” → did “pay” within 7 days")
 
 	page.follow("Save this view").press("Save the view", "name", " <i>Mine ").shows("Saved the view “<i>Mine”", "66.7%")
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	viewer.open("/").follow("<i>Mine").shows("66.7%")
 	id := must(s.Reports.Views(ctx))[0].ID
 	viewer.send("POST", "/views/delete", "confirmed=yes&id="+id).shows("Only admin")
@@ -85,7 +85,7 @@ func TestFunnelsPassiveEventsAndGroups(t *testing.T) {
 
 func TestTheDemoHasADriverAndADipToFind(t *testing.T) {
 	t.Parallel()
-	b := onSample(t, bitstore.Viewer)
+	b := onSample(t, access.Viewer)
 	b.sees("get through all steps") // a pinned view
 	b.sees("Users by day, by platform")
 	b.click("Alerts")
@@ -104,7 +104,7 @@ func TestAChannelsAddressStaysSecret(t *testing.T) {
 		received <- must(standard.NewWebhook(secret)).Verify(must(io.ReadAll(r.Body)), r.Header)
 	}))
 	defer receiver.Close()
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	refused := admin.open("/alerts").press("Add the channel", "name", "Night shift", "url", "hooks/hidden-part").shows("http://")
 	added := refused.press("Add the channel", "service", "webhook", "url", receiver.URL+"/hidden-part")
 	secret = added.texts("[role=status] pre")[0]
@@ -118,7 +118,7 @@ func TestAChannelsAddressStaysSecret(t *testing.T) {
 	} {
 		same(t, "a secret is shown", strings.Contains(body, "hidden-part") || strings.Contains(body, secret), false)
 	}
-	s.staff(bitstore.Viewer).open("/alerts").lacks("Night shift")
+	s.staff(access.Viewer).open("/alerts").lacks("Night shift")
 	tested.press("Save settings", "digest_hour", "7", "muted", "checkin")
 	s.expect("PATCH alerts/settings", `{"digest_hour":8}`, 200, `{"digest_hour":8,"muted":["checkin"]}`)
 	tested.press("Remove").press("Remove the channel").lacks("Night shift")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -123,7 +124,7 @@ var awkwardIDs = []string{"a/b", "a b", "50%", "a%2Fb", "{x}", "张三", "=1+1",
 func TestAwkwardIDsStayText(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	for _, id := range awkwardIDs {
 		path := "users/" + url.PathEscape(id)
 		s.expect("POST "+path+"/checkins", "", 201, "")
@@ -190,7 +191,7 @@ func TestWithRedisDown(t *testing.T) {
 			t.Parallel()
 			redis := redistest.Start(t)
 			s := newSiteOn(t, bitstore.Options{URL: redis.URL()})
-			viewer := s.staff(bitstore.Viewer)
+			viewer := s.staff(access.Viewer)
 			stop(redis)
 			// The two seconds are a deadline that the store keeps, not a measure of speed.
 			impatient := &http.Client{Timeout: 2 * time.Second}

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 type answer struct {
@@ -36,8 +36,8 @@ func (s *site) call(route, body string, headers ...string) answer {
 	return send(http.DefaultClient, method, s.url+path, body, append([]string{"Authorization", "Bearer " + adminToken}, headers...)...)
 }
 
-func (s *site) newKey(scopes ...bitstore.Scope) string {
-	return must(s.APIKeys.Create(ctx, bitstore.APIKey{Name: "test", Scopes: scopes}))
+func (s *site) newKey(scopes ...access.Scope) string {
+	return must(s.APIKeys.Create(ctx, access.APIKey{Name: "test", Scopes: scopes}))
 }
 
 // expect checks a call's status, and that its JSON holds at least what want does.

@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
@@ -19,21 +22,21 @@ type dashboardPage struct {
 
 // everyPage gives the sample some long and Chinese names, and lists the pages that show it.
 func everyPage(s *site) []dashboardPage {
-	s.newKey(bitstore.ScopeRead, bitstore.ScopeCheckins)
+	s.newKey(access.ScopeRead, access.ScopeCheckins)
 	s.load(strings.Repeat("很长的名字", 8), strings.Repeat("very-long-id-", 15)+" 2026-01-15")
 	must(s.Webhooks.Set(ctx, "http://127.0.0.1:1/hook"))
 	check(s.Maintenance.NoteBackup(ctx, s.Now().Add(-5*time.Hour)))
 	s.call("POST webhook/test", "")
 	s.call("POST alerts/channels", `{"name":"test","service":"dingtalk","url":"http://127.0.0.1:1/hook"}`)
-	top := must(s.Boards.Top(ctx, bitstore.DaysThisMonth, bitstore.Page{Offset: 150, Limit: 1}))[0].User
-	player := must(must(s.Audiences.Select(ctx, bitstore.Rule{Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen})).Page(ctx, bitstore.Page{}))[0].ID
+	top := must(s.Boards.Top(ctx, checkin.DaysThisMonth, paging.Page{Offset: 150, Limit: 1}))[0].User
+	player := must(must(s.Audiences.Select(ctx, rule.Rule{Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen})).Page(ctx, paging.Page{}))[0].ID
 	pages := []dashboardPage{
 		{"overview", "/", 2}, {"users", "/users?q=e", 0}, {"user", ui.UserLink(top, "day", "2026-01-13"), 0},
 		{"months", "/users/months?users=" + top, 0}, {"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
 		{"active", "/active", 1}, {"trailing", "/trailing", 2}, {"retention", "/retention", 1},
 		{"lifecycle", "/lifecycle", 1}, {"stickiness", "/stickiness", 1}, {"online", "/online", 1},
 		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},
-		{"members", ui.MembersLink(bitstore.Rule{Op: bitstore.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
+		{"members", ui.MembersLink(rule.Rule{Op: checkin.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
 		{"flag", "/flags/streak-reminder?user=ada", 1}, {"flag-new", "/flags/new-homepage", 0},
 		{"flag-rules", "/flags/paywall", 1}, {"flag-ramp", "/flags/new-player?steps=5", 1}, {"experiment", "/flags/paywall/impact?by=platform", 2},
 		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0}, {"inspector", "/storage/inspector?user=" + top, 0},
@@ -45,7 +48,7 @@ func everyPage(s *site) []dashboardPage {
 		{"by", "/retention?by=channel", 2}, {"views", "/views?page=/active", 0}, {"properties", "/properties", 0}, {"values", "/properties/values?name=channel", 0},
 		{"alerts", "/alerts", 0}, {"sign-on", "/sign-on", 0}, {"search", "/search?find=re", 0}, {"before", "/trailing?range=30&before=true", 2},
 	}
-	if bitstore.CodeOf(errOf(s.Maintenance.Usage(ctx))) == bitstore.Forbidden { // the stand-in for Redis cannot tell
+	if fault.CodeOf(errOf(s.Maintenance.Usage(ctx))) == fault.Forbidden { // the stand-in for Redis cannot tell
 		pages = slices.DeleteFunc(pages, func(p dashboardPage) bool { return p.name == "storage" })
 	}
 	return pages
@@ -105,7 +108,7 @@ func TestEveryPageDrawsFitsAndIsAccessible(t *testing.T) {
 }
 
 func walkTheSample(t *testing.T, pair [2]look) {
-	b := onSample(t, bitstore.Admin)
+	b := onSample(t, access.Admin)
 	b.walk(pair, everyPage(b.site), func(name string, p dashboardPage) {
 		same(t, name+": charts drawn", b.chartsDrawn(), p.charts)
 		same(t, name+" overflows", b.overflows(), false)

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
 // These tests hold that a page which looks empty, low or stuck says why, and leads on.
@@ -15,7 +18,7 @@ func TestOldHistoryStaysWithinReach(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 1997-01-05 1997-02-05 1997-03-05 1997-04-05 1997-05-31", "b 1997-02-10 1997-04-10")
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	same(t, "a link while the old history shows", strings.Contains(viewer.open("/").body, "earlier data"), false)
 
 	s.expect("POST users/ada/checkins", "", 201, "")
@@ -34,8 +37,8 @@ func TestACellLeadsToTheRestOfItsCohort(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("active", "back 2025-11-03 2025-12-01", "gone 2025-11-04", "outside 2025-11-05")
-	among := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "two", Users: []string{"back", "gone"}}))
-	cell := s.staff(bitstore.Viewer).open("/retention?period=month&to=2025-12-31&audience=" + among.ID)
+	among := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "two", Users: []string{"back", "gone"}}))
+	cell := s.staff(access.Viewer).open("/retention?period=month&to=2025-12-31&audience=" + among.ID)
 	cell = cell.visitor.open(cell.Find(".heat td a").Eq(2).AttrOr("href", ""))
 	same(t, "the cell", cell.texts("td.text"), []string{"back"})
 	cell.follow("The whole cohort").shows("2 users")
@@ -54,14 +57,14 @@ func TestTheTrendAgreesWithItsFigures(t *testing.T) {
 		}
 	}
 	s.load("active", rows...)
-	s.staff(bitstore.Viewer).open("/retention").shows("Day 1: no change", "1.1% in the cohorts of 10 Jan 2026, then 1.1% in those of 11 Jan 2026")
+	s.staff(access.Viewer).open("/retention").shows("Day 1: no change", "1.1% in the cohorts of 10 Jan 2026, then 1.1% in those of 11 Jan 2026")
 }
 
 func TestAMissedDaySaysWhyItIsClosed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-01")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	operator.open("/user?id=ada&day=2026-01-11").shows("The make-up window of 3 days has passed")
 	check(s.UpdateSettings(ctx, func(settings *bitstore.Settings) { settings.MakeupQuota = 1 }))
 	operator.open("/user?id=ada&day=2026-01-13").press("Make it up")
@@ -74,11 +77,11 @@ func TestAnEmptyImpactSaysWhy(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	rollOut := func(percent float64) {
-		_, _, err := s.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Enabled: true, Percent: percent}})
+		_, _, err := s.Flags.Save(ctx, rollout.FlagChange{Key: "f", Settings: rollout.FlagSettings{Enabled: true, Percent: percent}})
 		check(err)
 	}
 	rollOut(10)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/flags/f").shows("The first figures come on 17 Jan 2026", "The first figures come on 23 Jan 2026")
 	s.clock.Advance(48 * time.Hour)
 	admin.open("/flags/f").shows("No app evaluated the flag early enough")
@@ -90,9 +93,9 @@ func TestAnEmptyImpactSaysWhy(t *testing.T) {
 func TestSavingASwitchedOffFlagSaysSo(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	_, _, err := s.Flags.Save(ctx, bitstore.FlagChange{Key: "f"})
+	_, _, err := s.Flags.Save(ctx, rollout.FlagChange{Key: "f"})
 	check(err)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/flags/f").press("Save", "percent", "10").shows("Saved as revision 2. The flag is switched off")
 	admin.open("/flags").press("Set", "percent", "20").shows("f is at 20%. The flag is switched off")
 }

@@ -7,15 +7,16 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 )
 
 func TestEachRoleSeesItsOwnSidebar(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	for role, want := range map[bitstore.Role][]string{
-		bitstore.Viewer: {"Overview", "Programs", "Users", "Leaderboards", "Points", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags"},
-		bitstore.Admin:  {"Overview", "Programs", "Users", "Leaderboards", "Points", "Bulk repair", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags", "Data", "Settings"},
+	for role, want := range map[access.Role][]string{
+		access.Viewer: {"Overview", "Programs", "Users", "Leaderboards", "Points", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags"},
+		access.Admin:  {"Overview", "Programs", "Users", "Leaderboards", "Points", "Bulk repair", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags", "Data", "Settings"},
 	} {
 		same(t, string(role), s.staff(role).open("/").texts("aside nav a"), want)
 	}
@@ -26,8 +27,8 @@ func TestTheSearchBox(t *testing.T) {
 	s := newSite(t)
 	s.load("Pay", "ada 2026-01-14", "payer-7 2026-01-14", "a&b=c 2026-01-14")
 	s.expect("PUT flags/new-cart", `{"enabled":false,"percent":0,"description":"One tap to pay"}`, 201, "")
-	must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "<b>Paying", Users: []string{"ada"}}))
-	viewer := s.staff(bitstore.Viewer)
+	must(s.Audiences.Save(ctx, audience.NewAudience{Name: "<b>Paying", Users: []string{"ada"}}))
+	viewer := s.staff(access.Viewer)
 	find := func(text string) *page { return viewer.open("/search?find=" + url.QueryEscape(text)) }
 	same(t, "all kinds", find(" pay ").texts("#hits a"), []string{"new-cart", "Pay", "<b>Paying", "payer-7"})
 	same(t, "in full-width letters", find("ＰＡＹＩ").texts("#hits a"), []string{"<b>Paying"})
@@ -39,7 +40,7 @@ func TestTheSearchBox(t *testing.T) {
 
 func TestSlashLeadsToTheSearchBox(t *testing.T) {
 	t.Parallel()
-	b := onSample(t, bitstore.Viewer)
+	b := onSample(t, access.Viewer)
 	b.open("/retention")
 	b.do(chromedp.KeyEvent("/"))
 	b.leave(chromedp.KeyEvent(kb.Backspace + "streak-reminder" + kb.Enter)) // unlike a keyboard, chromedp types a key that the page has taken
@@ -52,8 +53,8 @@ func TestPresetsAndTabsKeepTheView(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 2025-03-05 2026-01-14")
-	audience := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "some", Users: []string{"a"}}))
-	report := s.staff(bitstore.Viewer).open("/active").press("Show", "event", "buy", "audience", audience.ID)
+	audience := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "some", Users: []string{"a"}}))
+	report := s.staff(access.Viewer).open("/active").press("Show", "event", "buy", "audience", audience.ID)
 	for preset, want := range map[string]string{
 		"7 days": "9 Jan 2026 – 15 Jan 2026", "30 days": "17 Dec 2025 – 15 Jan 2026", "90 days": "18 Oct 2025 – 15 Jan 2026",
 		"This month": "1 Jan 2026 – 15 Jan 2026", "Last month": "1 Dec 2025 – 31 Dec 2025", "All": "5 Mar 2025 – 14 Jan 2026",
@@ -72,7 +73,7 @@ func TestComparingWithThePeriodBefore(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 2026-01-01 2026-01-02 2026-01-03 2026-01-04", "b 2026-01-01 2026-01-03 2026-01-04", "c 2026-01-04")
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	const days = "?event=buy&from=2026-01-03&to=2026-01-04"
 	viewer.open("/active" + days).shows("+50.0% from 2 in 1 Jan 2026 – 2 Jan 2026")
 	viewer.open("/trailing" + days).lacks("on average")
@@ -88,13 +89,13 @@ func TestComparingWithThePeriodBefore(t *testing.T) {
 func TestTheChecklistTicksItselfOff(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	done := func(want ...string) {
 		t.Helper()
 		same(t, "done", admin.open("/").texts("#checklist .done strong"), append([]string{}, want...))
 	}
 	done()
-	s.newKey(bitstore.ScopeCheckins)
+	s.newKey(access.ScopeCheckins)
 	done("Create an API key")
 	s.expect("POST users/ada/checkins", "", 201, "")
 	done("Create an API key", "Send the first check-in")
@@ -111,7 +112,7 @@ func TestAUsersEventsByDay(t *testing.T) {
 	s.load("share", "ada 2025-12-01")
 	s.expect("GET users/ada/events", "", 200, `{"events":[{"name":"active"},{"name":"buy","days":["2026-01-01","2026-01-09"]}]}`)
 	s.expect("GET users/nobody/events", "", 200, `{"events":[]}`)
-	december := s.staff(bitstore.Viewer).open("/user?id=ada&month=2025-12")
+	december := s.staff(access.Viewer).open("/user?id=ada&month=2025-12")
 	same(t, "events", december.texts(".punches tbody th"), []string{"active", "buy", "share"})
 	same(t, "the day of share", december.Find(".punches tbody tr:last-child .punched").AttrOr("title", ""), "1 Dec 2025")
 }

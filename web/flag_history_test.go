@@ -4,7 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 )
 
 func TestARollbackIsPreviewedAndLeavesTheSwitchAlone(t *testing.T) {
@@ -13,7 +14,7 @@ func TestARollbackIsPreviewedAndLeavesTheSwitchAlone(t *testing.T) {
 	s.load("active", "ada 2026-01-14", "bob 2026-01-14")
 	s.expect("PUT flags/f", `{"enabled":true,"percent":100,"archived":true}`, 201, "")
 	s.expect("PUT flags/f", `{"enabled":false,"percent":0}`, 200, "")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	asked := admin.open("/flags/f").press("Roll back to this").shows("Now: 0%. After: 100%", "0 users would gain", "stays switched off", "If you do: 2 users would gain")
 	s.expect("GET flags/f", "", 200, `{"revision":2}`)
 	asked.press("Roll back").shows("Rolled back to revision 1: Off, 100%")
@@ -30,9 +31,9 @@ func TestARollbackIsPreviewedAndLeavesTheSwitchAlone(t *testing.T) {
 func TestAFlagWhoseSnapshotWasDeletedNeverWidens(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	beta := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "Beta", Users: []string{"ada"}}))
+	beta := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Beta", Users: []string{"ada"}}))
 	s.expect("PUT flags/f", `{"enabled":true,"percent":100,"audience":"`+beta.ID+`"}`, 201, `{"audience_name":"Beta"}`)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/flags/f").press("Archive").press("Archive the flag")
 	check(s.Audiences.Delete(ctx, beta.ID))
 	admin.open("/flags/f").press("Restore").shows(`limited to the snapshot "Beta", which has been deleted`).
@@ -51,5 +52,5 @@ func TestImpactWithAnEmptyGroup(t *testing.T) {
 	s.expect(evaluateAll, forUser("ada"), 200, "")
 	check(s.Flags.Flush(ctx))
 	s.clock.Advance(72 * time.Hour)
-	s.staff(bitstore.Viewer).open("/flags/f").shows("With it: 0.0% of 1 user. Without it: no users yet").lacks("of 0")
+	s.staff(access.Viewer).open("/flags/f").shows("With it: 0.0% of 1 user. Without it: no users yet").lacks("of 0")
 }

@@ -12,7 +12,10 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -30,7 +33,7 @@ func TestImportingAfterALimitIsCleared(t *testing.T) {
 	redistest.NeedReal(t)
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-14")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.limitCheckins("40")
 	admin.preview("user,date\nada,2025-06-01\n").shows("Left out: 1 record before 7 Dec 2025")
 	admin.limitCheckins("").lacks("expired")
@@ -50,9 +53,9 @@ func TestALimitMovesAtMidnight(t *testing.T) {
 	o.TimeZone = "Asia/Shanghai"
 	s := newSiteOn(t, o)
 	s.load("checkin", "ada 2025-11-01 2025-12-07 2025-12-08", "bob 2025-11-01 2025-11-03")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.limitCheckins("40")
-	saved := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "Early birds", Rule: new(bitstore.Did("checkin", must(bitstore.ParseDay("2025-12-07")), s.Today()))}))
+	saved := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Early birds", Rule: new(activity.Did("checkin", must(civil.ParseDay("2025-12-07")), s.Today()))}))
 	s.clock.Advance(7*time.Hour - time.Second) // to 23:59:59 there
 	admin.open("/active?audience=" + saved.ID).shows("In the whole range")
 	admin.open("/user?id=ada&day=2025-12-07").shows("Checked in.")
@@ -85,7 +88,7 @@ func TestNoLinkLeadsToExpiredDays(t *testing.T) {
 			for _, event := range limited {
 				check(s.Activity.SetLimit(ctx, event, 35))
 			}
-			s.staff(bitstore.Operator).crawl(fmt.Sprint(limited, lately), "/", "/user?id=ada", "/user?id=bob", "/flags/old?event=buy",
+			s.staff(access.Operator).crawl(fmt.Sprint(limited, lately), "/", "/user?id=ada", "/user?id=bob", "/flags/old?event=buy",
 				"/active?period=week", "/lifecycle?period=week", "/retention?period=week&event=buy", "/retention?cohort=recurring&event=checkin")
 		}
 	}
@@ -130,7 +133,7 @@ func TestLimitingExposureAndTheAuditLog(t *testing.T) {
 	s.expect("PUT exposure/limit", `{"keep_days":40,"dry_run":true}`, 200, `{"removes":1}`)
 	s.expect("PUT audit/limit", `{"keep_days":60}`, 200, `{"removes":0}`)
 	s.refuses("PUT audit/limit", `{"keep_days":1}`, 422, "from 35")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	for record, removes := range map[string]string{"exposure": "1 user-day", "audit": "1 record"} {
 		storage := admin.open("/storage")
 		storage.Find("tbody tr").Not("#limit-" + record).Remove()

@@ -11,7 +11,7 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -51,7 +51,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		}
 	}
 	check(s.Flags.Flush(ctx))
-	admin, by := s.staff(bitstore.Admin), "?by="+url.QueryEscape(hostile+"property")+"&event="+url.QueryEscape(hostile+"event")
+	admin, by := s.staff(access.Admin), "?by="+url.QueryEscape(hostile+"property")+"&event="+url.QueryEscape(hostile+"event")
 	screen := send(admin.client, "GET", s.url+"/screen/content?program=p", "", s.token(hostile+"user")...).body
 	same(t, "the check-in page has the name, and markup", []bool{strings.Contains(screen, "{0}program"), strings.Contains(screen, "<img")}, []bool{true, false})
 	for _, language := range []string{"en", "zh-CN"} {

@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 // These tests use the dashboard in a browser, in a hurry.
@@ -24,7 +24,7 @@ func signedIn(t *testing.T) *browser {
 	s := newSite(t)
 	b := newBrowser(s)
 	s.load("active", "ada 2026-01-12 2026-01-13 2026-01-14", "bob 2026-01-12", "eve 2026-01-12", "zoe 2026-01-14")
-	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: password, Role: bitstore.Admin}))
+	must(s.Accounts.Create(ctx, access.NewAccount{Name: "mei", Password: password, Role: access.Admin}))
 	b.open("/")
 	b.signIn()
 	return b

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -15,7 +15,7 @@ func TestEveryFieldReadsPastedIDsAlike(t *testing.T) {
 	redistest.Slow(t)
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-15", "+8613800 2026-01-15", "x,y 2026-01-15")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	for i, pasted := range []string{
 		"ada, '+8613800 ,typo,", "user\r\nada \r\n'+8613800\r\n\r\ntypo", "\u200bada，+8613800；typo\u00a0",
 		"rank,user,days\n1,ada,1\n1,'+8613800,1\n3,typo,0", "User ID\tName\nada\tAda L\n+8613800\tLi\ntypo\t", `"ada","+8613800","typo"`,
@@ -45,7 +45,7 @@ func TestEveryFieldReadsPastedIDsAlike(t *testing.T) {
 func TestNumbersAsPeopleTypeThem(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	for _, field := range []string{"daily_points", "makeup_days", "makeup_quota", "presence_window"} {
 		refused := admin.open("/settings").press("Save settings", field, " ").shows("This is empty")
 		same(t, "the field with the focus", refused.Find("[autofocus]").AttrOr("name", ""), field)
@@ -62,8 +62,8 @@ func TestNumbersAsPeopleTypeThem(t *testing.T) {
 func TestLoweringOnesOwnRoleAsksFirst(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: "zoe", Password: password, Role: bitstore.Admin}))
-	asked := s.staff(bitstore.Admin).open("/accounts").press("Set", "new_role", "viewer").shows("Lower your own role to Viewer?")
-	same(t, "the role", must(s.Accounts.Get(ctx, "admin")).Role, bitstore.Admin)
+	must(s.Accounts.Create(ctx, access.NewAccount{Name: "zoe", Password: password, Role: access.Admin}))
+	asked := s.staff(access.Admin).open("/accounts").press("Set", "new_role", "viewer").shows("Lower your own role to Viewer?")
+	same(t, "the role", must(s.Accounts.Get(ctx, "admin")).Role, access.Admin)
 	asked.press("Lower my role").shows("admin now has the Viewer role")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -21,7 +21,7 @@ func TestTheAccountsLanguageComesBeforeTheBrowsers(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "ada 2026-01-14")
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	asking := func(v *visitor, wish string) *page {
 		return v.send(http.MethodGet, "/events", "", "Accept-Language", wish)
 	}
@@ -135,7 +135,7 @@ func TestNoChinesePageHasEnglish(t *testing.T) {
 	t.Parallel()
 	s := newSampleSite(t)
 	pages := everyPage(s)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	names := append(namesIn(s), "admin", "ada", "test", "Sticker pack", "JSON")
 	if len(admin.open("/retention").english(names)) < 20 {
 		t.Error("the English page passes for Chinese")
@@ -156,7 +156,7 @@ func TestNoChineseRefusalHasEnglish(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "张三 2026-01-12 2026-01-14")
 	s.expect("PUT flags/x", `{"enabled":true,"percent":5}`, 201, "")
-	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: "梅", Password: password, Role: bitstore.Admin}))
+	must(s.Accounts.Create(ctx, access.NewAccount{Name: "梅", Password: password, Role: access.Admin}))
 	admin := s.stranger()
 	admin.open("/signin").press("Sign in", "name", "梅", "password", password).press("中文")
 	paths := []string{"GET /missing", "GET /active?from=x", "GET /retention?periods=x", "GET /user?id=", "GET /flags/y"}

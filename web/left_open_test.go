@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 func TestTwoAdminsEditTheSettings(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	first, second, third := admin.open("/settings"), admin.open("/settings"), admin.open("/settings")
 	first.press("Save settings", "daily_points", "20", "days0", "7", "points0", "50")
 	second.press("Save settings", "makeup_days", "5", "days0", "30", "points0", "300").
@@ -41,7 +41,7 @@ func TestTwoAdminsEditAFlag(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":5,"deny":["old"]}`, 201, "")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	open, list := admin.open("/flags/f"), admin.open("/flags")
 	s.expect("PUT flags/f", `{"enabled":false,"percent":10,"deny":["old","eve"]}`, 200, "")
 
@@ -70,7 +70,7 @@ func TestWhatWasTypedOutlivesTheSession(t *testing.T) {
 	redistest.Slow(t)
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-13")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	user := admin.open("/user?id=ada")
 	admin.endSession()
 	restored := user.press("Adjust", "points", "50", "points_reason", "a long story").signInAgain()
@@ -102,7 +102,7 @@ func (v *visitor) preview(content string) *page {
 func TestWhatIsImportedIsWhatWasShown(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	first := admin.preview("user,date\nada,2026-01-05\n")
 	admin.preview("user,date\nbob,2026-01-05\n")
 	first.press("Choose another").shows("a newer preview has replaced yours")

@@ -13,6 +13,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/handlers/api"
 )
 
@@ -73,14 +75,14 @@ func (m *metrics) observe(next echo.HandlerFunc) echo.HandlerFunc {
 func (m *metrics) serve(store *bitstore.Store) echo.HandlerFunc {
 	handler := echo.WrapHandler(promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
 	return func(c echo.Context) error {
-		if _, err := store.APIKeys.Authorize(c.Request().Context(), api.Bearer(c.Request()), bitstore.ScopeRead); err != nil {
+		if _, err := store.APIKeys.Authorize(c.Request().Context(), api.Bearer(c.Request()), access.ScopeRead); err != nil {
 			return err
 		}
 		return handler(c)
 	}
 }
 
-func waiting(read func(context.Context) (bitstore.Backlog, error)) func(context.Context) float64 {
+func waiting(read func(context.Context) (wallet.Backlog, error)) func(context.Context) float64 {
 	return func(ctx context.Context) float64 {
 		backlog, err := read(ctx)
 		if err != nil {

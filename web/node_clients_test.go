@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -49,7 +50,7 @@ func TestSegmentsNodeLibraryLosesOnlyTheMessageThatIsTooLarge(t *testing.T) {
 	t.Parallel()
 	n, s := newNode(t), newSite(t)
 	s.clock.Set(time.Now().Add(time.Minute).Format(time.RFC3339))
-	same(t, "failures", n.run("segment.mjs", s.url, s.newKey(bitstore.ScopeEvents)), "")
+	same(t, "failures", n.run("segment.mjs", s.url, s.newKey(access.ScopeEvents)), "")
 	same(t, "known users", must(s.Users.Count(ctx)), 14)
 	s.expect("GET drops", "", 200, `{"drops":[{"cause":"segment_message","count":1}]}`)
 }
@@ -60,7 +61,7 @@ func TestABrowserKeepsItsFlagsThroughAnOutage(t *testing.T) {
 	s := newSiteOn(t, bitstore.Options{URL: redis.URL(), Timeout: time.Second})
 	s.expect("POST users/ada/checkins", "", 201, "")
 	s.expect("PUT flags/keen", `{"enabled":true,"percent":100,"min_streak":1}`, 201, "")
-	cmd := n.command("provider.mjs", s.url, s.newKey(bitstore.ScopeEvaluate))
+	cmd := n.command("provider.mjs", s.url, s.newKey(access.ScopeEvaluate))
 	refresh, values := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	check(cmd.Start())
 	var before, during bool

@@ -9,6 +9,7 @@ import (
 	"github.com/open-feature/go-sdk/openfeature"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -21,7 +22,7 @@ func TestTheOpenFeatureSDK(t *testing.T) {
 	s := newSite(t)
 	s.expect("PUT flags/groupX", `{"enabled":true,"percent":25,"deny":["banned"]}`, 201, "")
 	s.expect("PUT flags/killed", `{"enabled":false,"percent":100}`, 201, "")
-	key := s.newKey(bitstore.ScopeEvaluate)
+	key := s.newKey(access.ScopeEvaluate)
 	for name, option := range map[string]ofrep.Option{"bearer": ofrep.WithBearerToken(key), "header": ofrep.WithApiKeyAuth(key)} {
 		check(openfeature.SetNamedProviderAndWait(name, ofrep.NewProvider(s.url, option)))
 		for in, want := range map[[2]string]string{
@@ -66,7 +67,7 @@ func TestAnEvaluationIsOneRoundTrip(t *testing.T) {
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	s := newSiteOn(t, bitstore.Options{URL: proxy.URL()})
 	s.expect("PUT flags/f", `{"enabled":true,"percent":50,"min_streak":1}`, 201, "")
-	key := "Bearer " + s.newKey(bitstore.ScopeEvaluate)
+	key := "Bearer " + s.newKey(access.ScopeEvaluate)
 	s.expect(evaluateAll, forUser("loads the script"), 200, "")
 	proxy.Record()
 	s.expect(evaluateAll, forUser("ada"), 200, "", "Authorization", key)
@@ -80,7 +81,7 @@ func TestFlagsWhileRedisIsDown(t *testing.T) {
 	s := newSiteOn(t, bitstore.Options{URL: redis.URL()})
 	s.expect("PUT flags/plain", `{"enabled":true,"percent":100}`, 201, "")
 	s.expect("PUT flags/streaky", `{"enabled":true,"percent":100,"min_streak":3,"allow":["friend"]}`, 201, "")
-	key := []string{"Authorization", "Bearer " + s.newKey(bitstore.ScopeEvaluate)}
+	key := []string{"Authorization", "Bearer " + s.newKey(access.ScopeEvaluate)}
 	redis.Kill()
 	s.expect(evaluateAll+"/plain", forUser("a"), 200, `{"value":true}`, key...)
 	s.expect(evaluateAll+"/streaky", forUser("friend"), 200, `{"value":true}`, key...)
@@ -106,7 +107,7 @@ func TestTheFlagPage(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("active", "999 2026-01-14", "old 2025-01-01")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	page := admin.open("/flags").press("Create", "key", "groupX").shows("nothing to compare")
 	page.press("100%").shows("2 users would gain the feature (1 active").press("Save", "percent", "25").shows("revision 2", "too early to tell").
 		press("Explain", "user", "999").shows("On Their place in the rollout is 24.")

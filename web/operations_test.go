@@ -10,7 +10,11 @@ import (
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -20,7 +24,7 @@ func TestCheckingInAUserWhoWasNeverSeen(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "newer 2026-01-15")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	same(t, "their page", operator.open("/user?id=new").shows("“new” has never been seen", "Check in for today").status, 404)
 	operator.open("/users").press("Search", "q", "new ").shows("newer", "“new” has never been seen").press("Check in for today").shows("The streak is 1")
 	s.expect("GET users/new", "", 200, `{"total_days":1}`)
@@ -31,7 +35,7 @@ func TestSearchingForWhatCouldNotBeAnID(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "nancy 2026-01-15", "a--b 2026-01-15", "-- 2026-01-15", "zoe 2026-01-15")
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	for text, want := range map[string][]string{"nan": {"nancy"}, "--": {"--", "a--b"}} {
 		same(t, text, viewer.open("/users").press("Search", "q", text).texts("td.text"), want)
 	}
@@ -43,7 +47,7 @@ func TestARevokedDay(t *testing.T) {
 	s.load("checkin", "ada 2026-01-12 2026-01-13 2026-01-14", "bob 2026-01-12 2026-01-13")
 	s.expect("POST users/ada/checkins", "", 201, "")
 	s.expect("POST users/eve/checkins", "", 201, "")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	revoke := func(user, day string, pairs ...string) *page {
 		return operator.open("/user?id="+user+"&day="+day).press("Revoke", append(pairs, "reason", "a bot")...).press("Revoke the day")
 	}
@@ -71,20 +75,20 @@ func TestAUsersWholeHistoryIsInReach(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12")
 	for i := range 25 {
-		must(s.Checkins.Correct(ctx, bitstore.Correction{User: "ada", Kind: bitstore.Adjusted, Points: 1, Reason: fmt.Sprint("number ", i+1, ".")}))
+		must(s.Checkins.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Adjusted, Points: 1, Reason: fmt.Sprint("number ", i+1, ".")}))
 	}
-	s.staff(bitstore.Viewer).open("/user?id=ada").shows("number 25.", "number 6.", "1–20 of 25").lacks("number 5.").follow("Next").shows("number 5.", "number 1.")
+	s.staff(access.Viewer).open("/user?id=ada").shows("number 25.", "number 6.", "1–20 of 25").lacks("number 5.").follow("Next").shows("number 5.", "number 1.")
 }
 
 func TestAListsDownloadHasItsColumnsAndItsName(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12 2026-01-13")
-	operator, saved := s.staff(bitstore.Operator), must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: `五月/"VIP"`, Users: []string{"ada"}}))
+	operator, saved := s.staff(access.Operator), must(s.Audiences.Save(ctx, audience.NewAudience{Name: `五月/"VIP"`, Users: []string{"ada"}}))
 	const all = "user,current_streak,longest_streak,total_days,points,last_day\nada,0,2,2,0,2026-01-13\n"
 	for path, want := range map[string]string{
 		"/repair": "streaks-broken-on-2026-01-14.csv", ui.MembersLink(saved.Users()): "五月-VIP.csv",
-		ui.MembersLink(bitstore.Rule{Op: bitstore.OpDid, Name: "checkin", Last: 7}): "users-who-checked-in-in-the-last-7-days.csv",
+		ui.MembersLink(rule.Rule{Op: activity.OpDid, Name: "checkin", Last: 7}): "users-who-checked-in-in-the-last-7-days.csv",
 	} {
 		got := operator.open(path).follow("Download CSV")
 		_, disposition, err := mime.ParseMediaType(got.header.Get("Content-Disposition"))
@@ -105,7 +109,7 @@ func TestTheWebhookSetOnItsPageIsDelivered(t *testing.T) {
 	received := make(chan delivery, 10)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { received <- delivery{r.Header, must(io.ReadAll(r.Body))} }))
 	defer receiver.Close()
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	secret := admin.open("/webhook").press("Save webhook", "url", " "+receiver.URL+"/hook ").texts("details pre")[0]
 	s.expect("POST users/ada/checkins", "", 201, "")
 	same(t, "delivered", must(s.Webhooks.DeliverRewards(ctx, webhook.Post)), 1)

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 )
 
@@ -20,7 +20,7 @@ import (
 func TestSegmentsOtherLibraries(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	key := s.newKey(bitstore.ScopeEvents)
+	key := s.newKey(access.ScopeEvents)
 	post := func(path, body string, headers ...string) {
 		var packed strings.Builder
 		w := gzip.NewWriter(&packed)
@@ -57,7 +57,7 @@ func TestEventsWhoseNamesCannotBeUsedStillCountAndAreReported(t *testing.T) {
 	if metrics := s.call("GET /metrics", "").body; !strings.Contains(metrics, fmt.Sprintf(`punchcard_dropped_total{cause="event_name"} %d`, lost)) {
 		t.Errorf("%d are not in the metrics:\n%s", lost, metrics)
 	}
-	s.another().staff(bitstore.Viewer).open("/").shows("Some data was not stored", "<b>229")
+	s.another().staff(access.Viewer).open("/").shows("Some data was not stored", "<b>229")
 }
 
 func TestFlagsWithoutAUser(t *testing.T) {
@@ -102,7 +102,7 @@ func TestAWebhooksReceiverIsObeyed(t *testing.T) {
 	same(t, "calls within the hour", callsAfter(59*time.Minute, 200), 0)
 	same(t, "calls after the hour", callsAfter(time.Minute, 410) > 0, true)
 	same(t, "calls after 410", callsAfter(48*time.Hour, 200), 0)
-	s.staff(bitstore.Admin).open("/webhook").shows("2 rewards", "410 Gone, so delivery has stopped").press("Save webhook")
+	s.staff(access.Admin).open("/webhook").shows("2 rewards", "410 Gone, so delivery has stopped").press("Save webhook")
 	same(t, "calls once it is saved again", callsAfter(0, 200), 2)
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/spool"
@@ -83,7 +84,7 @@ func TestTheCheckInPageInAnOutage(t *testing.T) {
 func TestAnOutageRefusesWhatItCanAndCountsTheRest(t *testing.T) {
 	t.Parallel()
 	s := newSpoolingSite(t)
-	members := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "Members", Users: []string{"bob"}}))
+	members := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Members", Users: []string{"bob"}}))
 	s.expect("PUT programs/club", `{"audience":"`+members.ID+`"}`, 201, "")
 	s.expect("PUT programs/ended", `{"ended":true}`, 201, "")
 	s.expect("PUT programs/later", `{"from":"2026-02-01"}`, 201, "")

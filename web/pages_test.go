@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -31,7 +32,7 @@ func TestSignInLeadsBackToThisSiteOnly(t *testing.T) {
 	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
-	s.staff(bitstore.Admin)
+	s.staff(access.Admin)
 	for start, want := range map[string]string{"/events?a=1": "/events?a=1", "/signin?next=//127.0.0.1:1": "/", `/signin?next=/\127.0.0.1:1`: "/"} {
 		form := s.stranger().open(start).press("Sign in", "name", "admin", "password", "wrong").shows("password is wrong")
 		same(t, "after "+start, form.press("Sign in", "password", password).path, want)
@@ -42,7 +43,7 @@ func TestAccountChangesApplyAtTheNextRequest(t *testing.T) {
 	t.Parallel()
 	redistest.Slow(t)
 	s := newSite(t)
-	admin, operator, viewer := s.another().staff(bitstore.Admin), s.staff(bitstore.Operator), s.staff(bitstore.Viewer)
+	admin, operator, viewer := s.another().staff(access.Admin), s.staff(access.Operator), s.staff(access.Viewer)
 	same(t, "as an operator", operator.open("/repair").status, 200)
 	admin.open("/accounts").press("Set", "account", "operator", "new_role", "viewer").shows("operator now has the Viewer role")
 	same(t, "as a viewer", operator.open("/repair").status, 403)
@@ -60,7 +61,7 @@ func TestAccountChangesApplyAtTheNextRequest(t *testing.T) {
 func TestAKeyIsShownOnceAndCanBeRevoked(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	created := admin.open("/keys").press("Create key", "name", "app").shows("at least one scope").press("Create key", "scopes", "read")
 	secret := created.texts("#secret")[0]
 	s.expect("GET flags", "", 200, "", "Authorization", "Bearer "+secret)
@@ -74,7 +75,7 @@ func TestExplainingAndRepairingAStreak(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-07 2026-01-08 2026-01-09 2026-01-11 2026-01-12 2026-01-14")
 	s.load("active", "ada 2026-01-10")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	user := operator.open("/users").press("Search", "q", " ada").shows("This ended a streak of 3 days", "Active without a check-in (•) on 1 day")
 	user = user.follow("No check-in on 10 Jan").shows("The user was active that day").
 		press("Grant this day", "reason", " ").shows("The reason is empty").
@@ -89,7 +90,7 @@ func TestExplainingAndRepairingAStreak(t *testing.T) {
 	operator.open("/repair").press("Show who", "date", "2026-01-12").shows("1 streak ended on 12 Jan 2026").
 		press("Grant the day to all", "reason", "outage").shows("calendars of 1 user.").press("Grant the day").shows("Granted 12 Jan 2026 to 1 user")
 	operator.open("/leaderboards").press("Look up", "user", "ada").shows("has rank 1, with 3 days")
-	same(t, "audit", s.staff(bitstore.Admin).open("/audit").texts("tbody .tag")[1:7],
+	same(t, "audit", s.staff(access.Admin).open("/audit").texts("tbody .tag")[1:7],
 		[]string{"Bulk repair", "Revoked a day", "Adjusted points", "Checked a user in", "Checked a user in", "Granted a day"})
 }
 
@@ -99,7 +100,7 @@ func TestStaffLists(t *testing.T) {
 	const five = " 2026-01-10 2026-01-11 2026-01-12 2026-01-13 2026-01-14"
 	s.load("checkin", "week 2026-01-09 2026-01-15"+five, "lapsing"+five, "long 2026-01-08 2026-01-09"+five, "gone 2026-01-13")
 	s.load("active", "idle 2026-01-15")
-	boards := s.staff(bitstore.Viewer).open("/leaderboards")
+	boards := s.staff(access.Viewer).open("/leaderboards")
 	listed := func(p *page) []string { return slices.Sorted(slices.Values(p.texts("td.text"))) }
 	for label, want := range map[string][]string{
 		"7 days in a row": {"week"}, "At least 5": {"lapsing", "long", "week"}, "A current streak": {"long", "week"},
@@ -117,7 +118,7 @@ func TestTheListsOpenWhereOldHistoryEnds(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "week 1998-06-24 1998-06-25 1998-06-26 1998-06-27 1998-06-28 1998-06-29 1998-06-30", "once 1998-06-29")
-	boards := s.staff(bitstore.Viewer).open("/leaderboards").shows("Nobody has checked in since")
+	boards := s.staff(access.Viewer).open("/leaderboards").shows("Nobody has checked in since")
 	same(t, "the last seven days with data", boards.press("List").texts("td.text"), []string{"week"})
 	same(t, "in a row", boards.follow("7 days in a row").texts("td.text"), []string{"week"})
 }
@@ -126,7 +127,7 @@ func TestEveryFigureOpensToItsUsers(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "a 2026-01-12 2026-01-13 2026-01-15", "b 2026-01-12 2026-01-14", "c 2026-01-13 2026-01-14", "d 2025-12-30 2026-01-14")
-	viewer, opened := s.staff(bitstore.Viewer), 0
+	viewer, opened := s.staff(access.Viewer), 0
 	for _, path := range []string{"/active", "/trailing", "/lifecycle", "/stickiness", "/retention"} {
 		report := viewer.open(path + "?event=buy&from=2026-01-12&periods=3")
 		for _, link := range report.Find(`td a[href^="/members"]`).EachIter() {
@@ -148,7 +149,7 @@ func TestBuildingAndUsingAudiences(t *testing.T) {
 	s := newSite(t)
 	s.load("buy", "a 2026-01-14", "b 2026-01-14")
 	s.load("checkin", "a 2026-01-14", "c 2026-01-14")
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	viewer.open("/audiences/new").shows("3 users").press("Add a condition", "event0", "buy").
 		press("Count", "kind1", "streak", "n1", "1", "not1", "yes").shows("1 user", "did “buy” in the last 7 days AND NOT (have a streak").
 		press("Save", "name", "<i>buyers").shows("Saved the audience “<i>buyers”").
@@ -159,9 +160,9 @@ func TestBuildingAndUsingAudiences(t *testing.T) {
 		viewer.send(http.MethodPost, "/audiences/upload", body, "Content-Type", kind).shows(want)
 	}
 	viewer.open("/audiences").press("Delete").press("Delete the audience").shows("Deleted “19 bytes”")
-	theirs := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "theirs", Users: []string{"a"}}))
+	theirs := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "theirs", Users: []string{"a"}}))
 	viewer.send(http.MethodPost, "/audiences/delete", "confirmed=yes&id="+theirs.ID).shows("who saved it, or an operator")
-	s.staff(bitstore.Admin).open("/events").press("Delete").shows("2 user-days").press("Delete the event").shows("uses it")
+	s.staff(access.Admin).open("/events").press("Delete").shows("2 user-days").press("Delete the event").shows("uses it")
 }
 
 func multipartForm(content string, pairs ...string) (body, contentType string) {
@@ -178,7 +179,7 @@ func multipartForm(content string, pairs ...string) (body, contentType string) {
 func TestSettingsForm(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/settings").press("Save settings", "days0", "7", "points0", "50", "repeat0", "true", "makeup_days", "999").shows("from 0 to 366").
 		press("Save settings", "makeup_days", "5").shows("Saved the settings")
 	admin.open("/webhook").press("Save webhook", "url", "ftp://127.0.0.1").shows("http://").press("Save webhook", "url", "http://127.0.0.1:1/hook").shows("No rewards are waiting")
@@ -192,7 +193,7 @@ func TestMarksAndManyUsersInTheDashboard(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "a 2026-01-13 2026-01-14 2026-01-15")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	marked := operator.open("/user?id=a").press("Set the mark", "mark", "gift").shows("Set “gift”")
 	s.expect("GET users/a/marks", "", 200, `{"marks":["gift"]}`)
 	marked.press("Clear").shows("Cleared “gift”")

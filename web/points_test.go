@@ -6,7 +6,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 )
 
@@ -26,7 +29,7 @@ func TestPointsByTheAPIAndOnPages(t *testing.T) {
 	s.expect(move, `{"id":"back-1","points":10,"refunds":"order-1"}`, 201, `{"balance":100}`)
 	s.expect("POST users/bob/points", `{"id":"order-1","points":7}`, 201, `{"balance":7}`)
 
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	page := operator.open("/user?id=ada").press("Adjust", "points", "-101", "points_reason", "abuse").shows("100").
 		press("Adjust", "points", "-4").shows("<b>mug", "order order-1", "Taken away by staff")
 	same(t, "the statement", page.texts(".statement strong"), []string{"+10", "+110", "−4", "+10", "−30"})
@@ -45,9 +48,9 @@ func TestBoardsAmongFriendsAndWithinAnAudience(t *testing.T) {
 	s.load("checkin", "ada 2026-01-12 2026-01-13 2026-01-14", "7 2026-01-13 2026-01-14", "eve 2026-01-14")
 	s.load("purchase", "eve 2026-01-14", "7 2026-01-14")
 	s.expect("POST leaderboards/current/among", `{"users":["eve","nobody",7]}`, 200, `{"entries":[{"rank":1,"user":"7"},{"rank":2,"user":"eve"},{"rank":0,"user":"nobody"}]}`)
-	id := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "Buyers", Rule: &bitstore.Rule{Op: bitstore.OpDid, Name: "purchase", Last: 7}})).ID
+	id := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "purchase", Last: 7}})).ID
 	s.expect("GET leaderboards/longest?audience="+id, "", 200, `{"entries":[{"rank":1,"user":"7"},{"rank":2,"user":"eve"}]}`)
-	same(t, "the page", s.staff(bitstore.Viewer).open("/leaderboards").press("Show", "audience", id).texts("tbody td"), []string{"1", "7", "2", "2", "eve", "1"})
+	same(t, "the page", s.staff(access.Viewer).open("/leaderboards").press("Show", "audience", id).texts("tbody td"), []string{"1", "7", "2", "2", "eve", "1"})
 }
 
 func TestTheDeliveriesPage(t *testing.T) {
@@ -57,7 +60,7 @@ func TestTheDeliveriesPage(t *testing.T) {
 	status.Store(http.StatusBadGateway)
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(status.Load())) }))
 	defer receiver.Close()
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/webhook").lacks("Send a test").press("Save webhook", "url", receiver.URL).press("Send a test").shows("The test failed", "502", "Latest failures (1)")
 
 	s.expect("POST users/ada/checkins", "", 201, "")

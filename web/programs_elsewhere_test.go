@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/spool"
@@ -18,7 +19,7 @@ func TestOtherPagesKnowPrograms(t *testing.T) {
 	s.expect("PUT programs/p", `{"name":"Study"}`, 201, "")
 	s.load("checkin:p", "ada 2026-01-12 2026-01-13 2026-01-15", "bob 2026-01-15")
 	s.load("checkin", "eve 2026-01-13")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 
 	repair := admin.open("/repair").press("Show who", "program", "p", "date", "2026-01-14").shows("1 streak ended", "ada")
 	repair.press("Grant the day", "reason", "outage").press("Grant")
@@ -43,7 +44,7 @@ func TestAnImportUsesStoredZonesAndTheProgramsDates(t *testing.T) {
 	s.expect("PUT programs/p", `{"from":"2026-01-05"}`, 201, "")
 	s.expect("PATCH users/ada", `{"timezone":"America/New_York"}`, 200, "")
 	const file = "user,time\nada,2026-01-10T03:00:00Z\nbob,2026-01-10T03:00:00Z\nbob,2026-01-04"
-	s.staff(bitstore.Admin).preview(file).press("Preview again", "event", "checkin:q").settled().shows("No program has the days “checkin:q”").
+	s.staff(access.Admin).preview(file).press("Preview again", "event", "checkin:q").settled().shows("No program has the days “checkin:q”").
 		press("Preview again", "event", "checkin:p").settled().shows("is not open on").
 		press("Preview again", "skip_bad_rows", "true").settled().press("Import").settled().shows("Imported 2 new")
 	s.expect("GET users/ada/programs/p/history", "", 200, `{"runs":[{"start":"2026-01-09"}]}`)

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 func TestProgramsByTheAPI(t *testing.T) {
@@ -49,7 +49,7 @@ func TestAProgramIsSavedOnlyAfterItsCostIsShown(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12 2026-01-13 2026-01-14", "bob 2026-01-14")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	form := operator.open("/programs").follow("Seven-day cycle").lacks("Save the program").
 		press("Review", "key", "my week").shows("1 to 64 letters").
 		press("Review", "key", "checkin").shows("exists already").
@@ -70,14 +70,14 @@ func TestAProgramIsSavedOnlyAfterItsCostIsShown(t *testing.T) {
 
 	report.press("End").shows("1 running streak will end").press("End the program").shows("Ended “<b>Week”")
 	report.press("Delete").shows("its 1 check-in").press("Delete the program").shows("Deleted “<b>Week”")
-	s.staff(bitstore.Admin).open("/audit").shows("operatorDeleted a program week", "A day starts at: 4")
+	s.staff(access.Admin).open("/audit").shows("operatorDeleted a program week", "A day starts at: 4")
 }
 
 func TestAUsersPageExplainsFreezesAndFlights(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT programs/p", `{"name":"Study","max_freezes":1}`, 201, "")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	checkIn := func(at, body string) { s.clock.Set(at); s.expect("POST users/ada/programs/p/checkins", body, 201, "") }
 	checkIn("2026-01-15T20:00:00-08:00", `{"timezone":"America/Los_Angeles"}`)
 	operator.open("/user?id=ada").follow("Study").press("Give", "freezes_reason", "a gift").shows("Gave 1 freeze")
@@ -91,7 +91,7 @@ func TestAUsersPageExplainsFreezesAndFlights(t *testing.T) {
 	page.shows("This ended a streak of 2 days").press("Check in for today").shows("Checked in for 21 Jan 2026", "23 Jan 2026, 00:00, Australia/Sydney").
 		press("Set the zone", "timezone", "Sydney").shows("is not a time zone")
 
-	viewer := s.staff(bitstore.Viewer)
+	viewer := s.staff(access.Viewer)
 	report := viewer.open("/programs").follow("Study").lacks("Delete")
 	report.follow("Freezes used").shows("1 user", "have used a freeze in “Study”")
 	same(t, "its board", report.follow("Leaderboards").follow("Longest").texts("tbody td"), []string{"1", "ada", "2"})
@@ -106,7 +106,7 @@ func TestImportingWithZones(t *testing.T) {
 		"user,time,tz", "ada,2026-01-10T03:00:00Z,America/New_York", "ada,2026-01-11 03:59,", "ada,2026-01-11 00:00:00,America/New_York",
 		"bob,1768010400,", "eve,2026-01-10,Mars",
 	}, "\n")
-	s.staff(bitstore.Admin).preview(file).press("Preview again", "event", "checkin:p", "timezone_column", "tz").settled().shows(`"Mars" is not a time zone`).
+	s.staff(access.Admin).preview(file).press("Preview again", "event", "checkin:p", "timezone_column", "tz").settled().shows(`"Mars" is not a time zone`).
 		press("Preview again", "skip_bad_rows", "true").settled().press("Import").settled().shows("Imported 4 new")
 	s.expect("GET users/ada/programs/p/history", "", 200, `{"runs":[{"start":"2026-01-09","end":"2026-01-11"}]}`)
 	s.expect("GET users/bob/programs/p/history", "", 200, `{"runs":[{"start":"2026-01-09","end":"2026-01-09"}]}`) // 02:00 on the 10th

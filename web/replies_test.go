@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
@@ -56,11 +56,11 @@ var mayTell = map[string][]string{"checkins": {`"streak"`, "7770", "7769"}, "poi
 func TestNoWriteTellsAKeyWhatItCouldNotRead(t *testing.T) {
 	t.Parallel()
 	answered := 0
-	for _, scope := range bitstore.Scopes() {
-		if scope == bitstore.ScopeRead {
+	for _, scope := range access.Scopes() {
+		if scope == access.ScopeRead {
 			continue
 		}
-		for _, route := range routesIn(access["scope "+string(scope)]) {
+		for _, route := range routesIn(routeAccess["scope "+string(scope)]) {
 			method, path, _ := strings.Cut(route, " ")
 			if method == http.MethodGet || !strings.HasPrefix(path, "/api/") {
 				continue
@@ -90,7 +90,7 @@ func TestARefusedCorrectionDoesNotTellTheBalance(t *testing.T) {
 	t.Parallel()
 	s, _ := withSecrets(t)
 	body := `{"kind":"points","points":-1000000,"reason":"r"}`
-	got := send(noRedirects, http.MethodPost, s.url+"/api/v1/users/x/corrections", body, "Authorization", "Bearer "+s.newKey(bitstore.ScopeRepairs))
+	got := send(noRedirects, http.MethodPost, s.url+"/api/v1/users/x/corrections", body, "Authorization", "Bearer "+s.newKey(access.ScopeRepairs))
 	if !strings.Contains(got.body, "points_impossible") || strings.Contains(got.body, "7770") {
 		t.Errorf("%d %s", got.status, got.body)
 	}

@@ -7,7 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
 const colourFlag = `{"enabled":true,"percent":0,"off_value":"grey","variants":[{"key":"b","weight":1,"value":"blue"}],
@@ -28,7 +29,7 @@ func TestRulesAndVariantsOverHTTP(t *testing.T) {
 	evaluates("2.2", `{"value":"grey","variant":"off"}`)
 	s.expect("PUT flags/colour", `{"enabled":true,"percent":0,"description":"by a client of the first release"}`, 200, `{"revision":2}`)
 	s.expect("PUT flags/colour", s.call("GET flags/colour", "").body, 200, `{"revision":2,"off_value":"grey","rules":[{"percent":100}]}`)
-	s.staff(bitstore.Admin).send(http.MethodPost, "/flags/colour", "save=yes&percent=0&description=by+a+script")
+	s.staff(access.Admin).send(http.MethodPost, "/flags/colour", "save=yes&percent=0&description=by+a+script")
 	evaluates("2.10", `{"value":"blue"}`)
 	s.expect("PATCH flags/colour", `{"variants":[{"key":"n","weight":1,"value":1.5}]}`, 200, `{"description":"by a script"}`, pipeline...)
 	evaluates("2.10", `{"value":1.5,"variant":"n"}`)
@@ -48,7 +49,7 @@ func TestTheSwitchReachesAnOpenBrowserFromAnotherServer(t *testing.T) {
 	t.Parallel()
 	n, s := newNode(t), newSite(t)
 	s.expect("PUT flags/colour", colourFlag, 201, "")
-	cmd := n.command("--experimental-eventsource", "stream.mjs", s.another().url, s.newKey(bitstore.ScopeEvaluate))
+	cmd := n.command("--experimental-eventsource", "stream.mjs", s.another().url, s.newKey(access.ScopeEvaluate))
 	values := must(cmd.StdoutPipe())
 	check(cmd.Start())
 	var before, after string
@@ -65,7 +66,7 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("buy", "ada 2026-01-15")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	flag := admin.open("/flags").press("Create, at 0%", "key", "f")
 	otherTab := admin.open(flag.path)
 	flag = flag.press("Add a rule").press("Add a condition", "attribute0.0", "app_version", "op0.0", "semver_gte", "values0.0", " 2.x\r\n", "rule_percent0", "100").
@@ -89,7 +90,7 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	flag.press("Take the next step now")
 	otherTab.press("Take the next step now").shows("changed while this page was open")
 	admin.open(flag.path).press("Pause").shows("Paused").press("Resume at 5%").shows("Under way").press("Remove the ramp").shows("Plan a ramp")
-	must(s.Flags.Evaluate(ctx, bitstore.Evaluation{User: "ada", Context: `{"app_version":"2.3","platform":"android"}`}))
+	must(s.Flags.Evaluate(ctx, rollout.Evaluation{User: "ada", Context: `{"app_version":"2.3","platform":"android"}`}))
 	s.expect("PUT properties/plan", "", 201, "")
 	check(s.Flags.Flush(ctx))
 	same(t, "the groups", admin.open("/flags/f/impact?by=plan").texts("tbody th.text"), []string{"Off", "blue", "Off", "blue"})
@@ -106,7 +107,7 @@ func TestAValueInOtherLettersIsPointedOut(t *testing.T) {
 	s.expect("PUT properties/platform", `{}`, 201, "")
 	s.expect("PATCH users/ada", `{"properties":{"platform":"Android"}}`, 200, "")
 	const hint = "“android” does not match “Android”, the platform of 1 user."
-	flag := s.staff(bitstore.Admin).open("/flags").press("Create, at 0%", "key", "f").press("Add a rule").
+	flag := s.staff(access.Admin).open("/flags").press("Create, at 0%", "key", "f").press("Add a rule").
 		press("Preview", "attribute0.0", "platform", "values0.0", "android", "rule_percent0", " １００% ").shows(hint, "0 users would gain").
 		press("Save").shows(hint, "Saved as revision 2")
 	flag = flag.press("Preview", "values0.0", "Android").shows("1 user would gain")

@@ -11,12 +11,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 // access lists every route under who may use it. It is written by hand, apart from the server's own tables.
-var access = map[string]string{
+var routeAccess = map[string]string{
 	"anyone": `GET /healthz, GET /readyz, GET /static/*, GET /signin, POST /signin, GET /setup, POST /setup,
 		GET /signin/oidc, GET /signin/oidc/callback, GET /screen`,
 	"pass":  `GET /ofrep/v1/events`,
@@ -105,7 +104,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	redistest.Slow(t)
 	s := newSite(t)
 	needs := map[string]string{}
-	for who, routes := range access {
+	for who, routes := range routeAccess {
 		for _, route := range routesIn(routes) {
 			needs[route] = who
 		}
@@ -113,10 +112,10 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	roles := []string{"role viewer", "role operator", "role admin"}
 	callers := map[string][]string{"anyone": nil, "a wrong key": {"Authorization", "Bearer wrong"}}
 	for _, role := range roles {
-		v := s.staff(bitstore.Role(strings.TrimPrefix(role, "role ")))
+		v := s.staff(routeAccess.Role(strings.TrimPrefix(role, "role ")))
 		callers[role] = []string{"Cookie", v.client.Jar.Cookies(must(url.Parse(s.url)))[0].String()}
 	}
-	for _, scope := range bitstore.Scopes() {
+	for _, scope := range access.Scopes() {
 		callers["scope "+string(scope)] = []string{"Authorization", "Bearer " + s.newKey(scope)}
 	}
 
@@ -160,7 +159,7 @@ func TestEveryRouteWithAUserToken(t *testing.T) {
 	token := s.token("x")
 	for _, route := range s.echo.Routes() {
 		name := route.Method + " " + route.Path
-		if slices.Contains(routesIn(access["anyone"]), name) {
+		if slices.Contains(routesIn(routeAccess["anyone"]), name) {
 			continue
 		}
 		isAllowed := slices.Contains(routesIn(forTokens), name)
@@ -183,7 +182,7 @@ func TestEveryRouteWithAUserToken(t *testing.T) {
 func TestEveryFormRefusesOtherSites(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	admin, forms := s.staff(bitstore.Admin), 0
+	admin, forms := s.staff(access.Admin), 0
 	for _, route := range s.echo.Routes() {
 		if route.Method != http.MethodPost || strings.Contains(route.Path, "/v1/") || route.Path == "/screen/content" { // these take no cookie
 			continue

@@ -14,7 +14,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/sample"
 )
@@ -60,12 +61,12 @@ func TestAUserOnTheCheckInPage(t *testing.T) {
 	evaluate[bool](b, fmt.Sprintf(`history.replaceState({token: "old"}, ""), load(), history.replaceState({token: %q}, ""), true`, s.token("robert")[1][len("Bearer "):]))
 	b.sees("Check in now") // robert's page, with a token that came during a load
 
-	members := must(s.Audiences.Save(ctx, bitstore.NewAudience{Name: "Members", Users: []string{"ada"}}))
+	members := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Members", Users: []string{"ada"}}))
 	s.expect("PUT programs/club", `{"audience":"`+members.ID+`"}`, 201, "")
 	s.expect("GET users/ada/programs/club", "", 200, `{"eligible":true}`)
 	s.expect("GET users/robert/programs/club", "", 200, `{"eligible":false,"next":[]}`)
 	s.expect("GET /screen/content?program=club", "", 403, "", s.token("robert")...)
-	preview := s.staff(bitstore.Viewer).open("/programs/preview?program=p")
+	preview := s.staff(access.Viewer).open("/programs/preview?program=p")
 	same(t, "the preview has data, and its buttons are off", strings.Contains(preview.body, "day streak") && preview.Find("fieldset[disabled]").Length() == 1, true)
 }
 
@@ -131,7 +132,7 @@ func (s *site) manual(from, to string) string {
 		script += block[1]
 	}
 	shell := exec.Command("bash", "-eu", "-o", "pipefail", "-c", script)
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "URL=" + s.url, "KEY=" + s.newKey(bitstore.Scopes()...)}
+	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "URL=" + s.url, "KEY=" + s.newKey(access.Scopes()...)}
 	output, err := shell.CombinedOutput()
 	if err != nil {
 		s.t.Fatalf("%v: %s", err, output)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/segmentio/analytics-go/v3"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 func TestSegmentsOwnClient(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.clock.Set(time.Now().Format(time.RFC3339))
-	client := must(analytics.NewWithConfig(s.newKey(bitstore.ScopeEvents), analytics.Config{Endpoint: s.url}))
+	client := must(analytics.NewWithConfig(s.newKey(access.ScopeEvents), analytics.Config{Endpoint: s.url}))
 	then := time.Date(2025, 3, 1, 23, 30, 0, 0, time.FixedZone("", -5*3600))
 	for _, message := range []analytics.Message{
 		analytics.Track{UserId: "7", AnonymousId: "x", Event: "Order Completed", Timestamp: then, Properties: analytics.Properties{"total": 3}},
@@ -34,7 +34,7 @@ func TestSegmentsOwnClient(t *testing.T) {
 func TestSegmentsRules(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	key, noHeader := s.newKey(bitstore.ScopeEvents), []string{"Authorization", ""}
+	key, noHeader := s.newKey(access.ScopeEvents), []string{"Authorization", ""}
 	s.expect("POST /v1/track", `{"writeKey":"`+key+`","userId":10204510554222024,"event":"now"}`, 200, `{"success":true}`, noHeader...)
 	s.expect("POST /v1/track", `{"writeKey":"wrong","userId":"a","event":"now"}`, 401, "", noHeader...)
 

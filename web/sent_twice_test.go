@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -33,7 +34,7 @@ func TestADoubleClickActsOnceAndShowsThatResult(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-13", "bob 2026-01-13")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	user := admin.open("/user?id=ada").twice("Adjust", "points", "50", "points_reason", "gift").shows("Adjusted the points by +50").lacks("already")
 	user.twice("Check in for today").shows("Checked in for 15 Jan 2026, for 10 points")
 	s.expect("GET users/ada", "", 200, `{"points":60}`)
@@ -50,7 +51,7 @@ func TestOnlyTheSameFormFromTheSamePageIsARepeat(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-13")
-	operator := s.staff(bitstore.Operator)
+	operator := s.staff(access.Operator)
 	user := operator.open("/user?id=ada")
 	adjust := user.filled("Adjust", "points", "1", "points_reason", "gift")
 	adjust()
@@ -72,7 +73,7 @@ func TestBackToAnEarlierPreviewDoesNotClaimToSave(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":5}`, 201, "")
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	preview := admin.open("/flags/f").press("0%").lacks("as it was on")
 	preview.press("Save").press("Save", "percent", "100")
 	same(t, "the form", preview.press("Save").shows("not carried out again").lacks("Saved as").value("percent"), "100")
@@ -84,7 +85,7 @@ func TestTheKillSwitchWorksEachTime(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.expect("PUT flags/f", `{"enabled":true,"percent":5}`, 201, "")
-	switchOff := s.staff(bitstore.Admin).open("/flags").filled("On")
+	switchOff := s.staff(access.Admin).open("/flags").filled("On")
 	for range 2 {
 		switchOff().shows("f is off for everyone")
 		s.expect("GET flags/f", "", 200, `{"enabled":false}`)
@@ -126,7 +127,7 @@ func TestRedisHoldsNoKeptPageInTheClear(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t)
 	s := newSiteOn(t, bitstore.Options{URL: server.URL()})
-	secret := s.staff(bitstore.Admin).open("/keys").press("Create key", "name", "app", "scopes", "read").texts("#secret")[0]
+	secret := s.staff(access.Admin).open("/keys").press("Create key", "name", "app", "scopes", "read").texts("#secret")[0]
 	client := redistest.Client(t, server.URL())
 	kept := must(client.Keys(ctx, "*:form:*").Result())
 	same(t, "the outcome and the page", len(kept), 2)

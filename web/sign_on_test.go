@@ -9,7 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/signon"
 	"github.com/punchcard-app/punchcard/web"
@@ -34,7 +34,7 @@ func newSignOnSite(t *testing.T) *signOnSite {
 	t.Cleanup(stop)
 	must(fmt.Fscan(output, &client.Issuer))
 	go io.Copy(io.Discard, output) //nolint:errcheck // it ends with the provider
-	admin := s.staff(bitstore.Admin)
+	admin := s.staff(access.Admin)
 	admin.open("/sign-on").shows(client.Issuer, s.url+"/signin/oidc/callback").press("Save", "admins", " it \r\n\r\n", "operators", "ops").shows("Saved")
 	return &signOnSite{newBrowser(s), client, admin, stop}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/sample"
@@ -91,7 +92,7 @@ func (s *site) load(event string, rows ...string) {
 	for _, row := range rows {
 		user, dates, _ := strings.Cut(row, " ")
 		for date := range strings.FieldsSeq(dates) {
-			check(im.Add(user, event, must(bitstore.ParseDay(date))))
+			check(im.Add(user, event, must(civil.ParseDay(date))))
 		}
 	}
 	must(im.Commit(ctx, nil))

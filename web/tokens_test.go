@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 // token returns the header that holds a new token of a user.
@@ -21,7 +21,7 @@ func TestAUserTokenEnds(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	other := s.another()
-	ada, bob := s.token("a/da"), s.token("bob", "Authorization", "Bearer "+s.newKey(bitstore.ScopeCheckins))
+	ada, bob := s.token("a/da"), s.token("bob", "Authorization", "Bearer "+s.newKey(access.ScopeCheckins))
 	other.expect("POST users/a%2Fda/checkins", "", 201, "", ada...)
 	other.expect("GET users/bob/programs/checkin", "", 200, "", bob...)
 	other.expect("GET users/bob/programs/checkin", "", 403, `{"code":"user_token_forbidden"}`, ada...)
@@ -29,7 +29,7 @@ func TestAUserTokenEnds(t *testing.T) {
 
 	s.expect("DELETE users/a%2Fda", "", 204, "")
 	other.expect("POST users/a%2Fda/checkins", "", 401, `{"code":"user_token_revoked"}`, ada...)
-	s.staff(bitstore.Admin).open("/keys").press("Revoke").press("Revoke")
+	s.staff(access.Admin).open("/keys").press("Revoke").press("Revoke")
 	other.expect("GET users/bob/programs/checkin", "", 401, `{"code":"user_token_revoked"}`, bob...)
 
 	eve := s.token("eve")

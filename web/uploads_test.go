@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/uploads"
 )
@@ -33,7 +33,7 @@ func TestAPanicFailsOnlyTheUpload(t *testing.T) {
 		panics bool
 	}{{read, true}, {read, false}, {commit, true}, {read, false}, {commit, false}} {
 		broken.Store(step.panics)
-		for step.begin(bitstore.WithActor(t.Context(), "mei")); upload.Status().Busy(); {
+		for step.begin(access.WithActor(t.Context(), "mei")); upload.Status().Busy(); {
 			time.Sleep(time.Millisecond)
 		}
 		if err := upload.Status().Err; (err != nil) != step.panics {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 // visitor uses the dashboard as a browser without JavaScript would.
@@ -20,8 +20,8 @@ type visitor struct {
 func (s *site) stranger() *visitor { return &visitor{s, &http.Client{Jar: must(cookiejar.New(nil))}} }
 
 // staff signs in a new account that is named after its role.
-func (s *site) staff(role bitstore.Role) *visitor {
-	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: string(role), Password: password, Role: role}))
+func (s *site) staff(role access.Role) *visitor {
+	must(s.Accounts.Create(ctx, access.NewAccount{Name: string(role), Password: password, Role: role}))
 	v := s.stranger()
 	v.open("/signin").press("Sign in", "name", string(role), "password", password).shows("Overview")
 	return v

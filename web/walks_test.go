@@ -12,15 +12,15 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // onSample returns a browser that has signed in to the demo's data.
-func onSample(t *testing.T, role bitstore.Role) *browser {
+func onSample(t *testing.T, role access.Role) *browser {
 	s := newSampleSite(t)
 	b := newBrowser(s)
-	must(s.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: password, Role: role}))
+	must(s.Accounts.Create(ctx, access.NewAccount{Name: "mei", Password: password, Role: role}))
 	b.open("/")
 	b.screenshot("signin")
 	b.fill("[name=name]", "mei")
@@ -39,7 +39,7 @@ func (b *browser) chartsDrawn() int {
 
 func TestOperationsWalkByKeyboard(t *testing.T) {
 	t.Parallel()
-	b := onSample(t, bitstore.Operator)
+	b := onSample(t, access.Operator)
 	b.site.load("checkin", "张三 2026-01-08 2026-01-09 2026-01-11 2026-01-12 2026-01-13 2026-01-14")
 	b.enter("Users", "")
 	b.enter("q", "张三")
@@ -55,7 +55,7 @@ func TestOperationsWalkByKeyboard(t *testing.T) {
 
 func TestProductWalk(t *testing.T) {
 	t.Parallel()
-	b := onSample(t, bitstore.Viewer)
+	b := onSample(t, access.Viewer)
 	b.click("Reports")
 	point := evaluate[[2]float64](b, `(() => {
 		const element = document.querySelector(".chart"), chart = echarts.getInstanceByDom(element), box = element.getBoundingClientRect();
@@ -81,7 +81,7 @@ func TestProductWalk(t *testing.T) {
 
 func TestAdminWalk(t *testing.T) {
 	t.Parallel()
-	b := onSample(t, bitstore.Admin)
+	b := onSample(t, access.Admin)
 	b.click("Settings")
 	b.click("Accounts")
 	b.fill("[name=name]", "sam")
@@ -116,7 +116,7 @@ func TestAdminWalk(t *testing.T) {
 
 func TestProgramWalk(t *testing.T) {
 	t.Parallel()
-	b := onSample(t, bitstore.Operator)
+	b := onSample(t, access.Operator)
 	b.click("Programs")
 	b.click("Habit")
 	b.fill("[name=key]", "shop")
@@ -130,7 +130,7 @@ func TestProgramWalk(t *testing.T) {
 
 func TestImportWalk(t *testing.T) {
 	t.Parallel()
-	b, file := onSample(t, bitstore.Admin), filepath.Join(t.TempDir(), "签到.csv")
+	b, file := onSample(t, access.Admin), filepath.Join(t.TempDir(), "签到.csv")
 	check(os.WriteFile(file, []byte("用户ID,签到日期\n张三,2026年1月5日\n张三,2026/1/6\n"), 0o600))
 	// The page reloads itself while the server works, so each step waits for the next one's button.
 	await := func(button string) {

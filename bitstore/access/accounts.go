@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
@@ -25,7 +25,7 @@ import (
 type Accounts struct {
 	meta    *keyspace.Shard
 	catalog *catalog.Catalog
-	clock   *calendar.Clock
+	clock   *civil.Clock
 
 	passwordCost int
 	// decoyHash makes a wrong name take as long as a wrong password.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 // Audit is the log of what staff changed.

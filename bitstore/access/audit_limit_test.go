@@ -6,6 +6,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 func TestTheAuditLogIsKeptUntilItHasALimit(t *testing.T) {
@@ -13,7 +14,7 @@ func TestTheAuditLogIsKeptUntilItHasALimit(t *testing.T) {
 	change := func() { Check(w.UpdateSettings(ctx, func(s *bitstore.Settings) { s.DailyPoints++ })) }
 	entries := func() int {
 		Check(w.Maintenance.Expire(ctx))
-		_, total, err := w.Audit.List(ctx, bitstore.Page{})
+		_, total, err := w.Audit.List(ctx, paging.Page{})
 		return Must(total, err)
 	}
 	change()

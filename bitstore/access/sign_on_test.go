@@ -3,8 +3,8 @@ package access_test
 import (
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -25,13 +25,13 @@ func identity(issuer, name string, groups ...string) access.Identity {
 func TestAnAccountIsItsIssuerAndSubject(t *testing.T) {
 	w := newSignOnWorld(t)
 	first := Must(w.Accounts.SignOn(ctx, identity("https://a.example", "Mei\nLin", "staff", "it")))
-	Same(t, "the first time", []any{first.Name, first.Role}, []any{"Mei Lin", bitstore.Admin})
+	Same(t, "the first time", []any{first.Name, first.Role}, []any{"Mei Lin", access.Admin})
 	Same(t, "of another issuer", Must(w.Accounts.SignOn(ctx, identity("https://b.example", "mei lin", "staff"))).Name, "mei lin (2)")
 	Check(w.Accounts.SetLanguage(ctx, first.Name, "zh-CN"))
 
 	restored := Restored(t, redistest.Options(), w.Backup())
 	again := Must(restored.Accounts.SignOn(ctx, identity("https://a.example", "renamed", "staff")))
-	Same(t, "after a restore", []any{again.Name, again.Role, again.Language}, []any{"Mei Lin", bitstore.Viewer, "zh-CN"})
+	Same(t, "after a restore", []any{again.Name, again.Role, again.Language}, []any{"Mei Lin", access.Viewer, "zh-CN"})
 }
 
 func TestRecoveringAStoreThatHasLostItsAdmins(t *testing.T) {
@@ -39,12 +39,12 @@ func TestRecoveringAStoreThatHasLostItsAdmins(t *testing.T) {
 	before := Must(w.Accounts.SignOn(ctx, identity("https://a.example", "mei", "it")))
 	Check(w.Accounts.UpdateSignOnRules(ctx, func(r *access.SignOnRules) error { r.PasswordsOff = true; return nil }))
 	_, err := w.Accounts.SignOn(ctx, identity("https://a.example", "mei"))
-	Same(t, "without a role", bitstore.CodeOf(err), bitstore.Forbidden)
+	Same(t, "without a role", fault.CodeOf(err), fault.Forbidden)
 	Same(t, "their sessions go on", Must(w.Accounts.Get(ctx, "mei")).Stamp == before.Stamp, false)
 
 	Check(w.Accounts.Recover(ctx, "mei", "the way back in"))
-	withPassword := bitstore.SignIn{Name: "mei", Password: "the way back in"}
-	Same(t, "recovered", Must(w.Accounts.SignIn(ctx, withPassword)).Role, bitstore.Admin)
+	withPassword := access.SignIn{Name: "mei", Password: "the way back in"}
+	Same(t, "recovered", Must(w.Accounts.SignIn(ctx, withPassword)).Role, access.Admin)
 	Must(w.Accounts.SignOn(ctx, identity("https://a.example", "mei", "it")))
 	_, err = w.Accounts.SignIn(ctx, withPassword)
 	Same(t, "the password works once the provider does", err == nil, false)
@@ -52,8 +52,8 @@ func TestRecoveringAStoreThatHasLostItsAdmins(t *testing.T) {
 
 func TestRefusedRulesEndNoSession(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	Must(w.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: "correct horse", Role: bitstore.Admin}))
+	Must(w.Accounts.Create(ctx, access.NewAccount{Name: "mei", Password: "correct horse", Role: access.Admin}))
 	before := Must(w.Accounts.Get(ctx, "mei")).Stamp
-	Refused(t, w.Accounts.UpdateSignOnRules(ctx, func(r *access.SignOnRules) error { r.PasswordsOff = true; return nil }), bitstore.Invalid, "one value for admins")
+	Refused(t, w.Accounts.UpdateSignOnRules(ctx, func(r *access.SignOnRules) error { r.PasswordsOff = true; return nil }), fault.Invalid, "one value for admins")
 	Same(t, "the stamp of her sessions", Must(w.Accounts.Get(ctx, "mei")).Stamp, before)
 }

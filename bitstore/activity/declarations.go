@@ -8,11 +8,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -26,21 +25,21 @@ var (
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = lua.NewFolder(luaFiles, series.Lua, audit.Lua)
+var scripts = conn.LoadScripts(luaFiles, series.Lua, audit.Lua)
 
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {
 	return subject.Declarations{
-		Kinds: slices.Concat(kinds, props.Kinds), Sections: []config.AnySection{events.Section, markSection, props.Section}, Ops: ops, InUse: []selector.InUse{usedByAGroup},
+		Kinds: slices.Concat(kinds, events.PropertyKinds), Sections: []config.AnySection{events.Section, markSection, events.PropertySection}, Ops: ops, InUse: []selector.InUse{usedByAGroup},
 	}
 }
 
 // New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, dropped *drops.Tally, listener Listener) (*Activity, *Marks, *Presence) {
+func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, dropped *notices.Drops, listener Listener) (*Activity, *Marks, *Presence) {
 	return &Activity{space, cat, cat.Clock, rules, dropped, &listener}, &Marks{space, cat, rules, log}, &Presence{space, cat, cat.Clock}
 }
 
 // NewProperties is for package bitstore.
-func NewProperties(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *drops.Tally) *Properties {
+func NewProperties(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *notices.Drops) *Properties {
 	return &Properties{space, cat, rules, dropped}
 }

@@ -9,11 +9,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
@@ -70,7 +69,7 @@ func (a *Activity) Delete(ctx context.Context, name string) error {
 		return fault.Input("event", "event_built_in", "%q is built in, and cannot be deleted", name)
 	}
 	return events.Names.Delete(ctx, a.catalog, a.space, name, func(c *config.Config) error {
-		if key, isProgram := programs.KeyOf(c, name); isProgram {
+		if key, isProgram := member.ProgramOf(c, name); isProgram {
 			return fault.Input("event", "event_of_program", "%q holds the days of the program %q; delete that program instead", name, key)
 		}
 		return cmp.Or(events.CheckExists(c, "event", name), a.rules.CheckUnused(c, selector.Ref{Section: events.Section.Name, Name: name}))
@@ -88,11 +87,11 @@ func (a *Activity) Silences(ctx context.Context) ([]civil.Run, error) {
 		return nil, err
 	}
 	today := a.clock.Today()
-	counts, err := events.ActiveSeries.Counts(ctx, a.space, calendar.Span(events.Kept(c, events.Active, today).Start, today))
+	counts, err := events.ActiveSeries.Counts(ctx, a.space, civil.Span(events.Kept(c, events.Active, today).Start, today))
 	days := append(slices.Sorted(maps.Keys(counts)), today+1)
 	var silences []civil.Run
 	for i, next := range days[1:] {
-		if gap := calendar.Span(days[i]+1, next-1); gap.Days() >= shortestSilence {
+		if gap := civil.Span(days[i]+1, next-1); gap.Days() >= shortestSilence {
 			silences = append(silences, gap)
 		}
 	}
@@ -106,7 +105,7 @@ func (a *Activity) SetPassive(ctx context.Context, event string, passive bool) e
 		return err
 	}
 	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		if _, isProgram := programs.KeyOf(c, event); isProgram || event == events.Active {
+		if _, isProgram := member.ProgramOf(c, event); isProgram || event == events.Active {
 			return fault.Input("event", "event_always_active", "%q always makes a user active", event)
 		}
 		limit, exists := events.Section.Get(c, event)
@@ -119,3 +118,10 @@ func (a *Activity) SetPassive(ctx context.Context, event string, passive bool) e
 		return nil
 	})
 }
+
+// The events that every store has, and how many names of events it can have.
+const (
+	ActiveEvent   = events.Active
+	CheckinEvent  = events.Checkin
+	MaxEventNames = events.MaxNames
+)

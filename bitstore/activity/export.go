@@ -7,7 +7,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -23,7 +22,7 @@ type Export struct {
 
 // Export checks e, and returns what visits every user and day of it, in no particular order.
 func (a *Activity) Export(ctx context.Context, e Export) (rows func(visit func(user string, day civil.Day) error) error, err error) {
-	span := calendar.Span(cmp.Or(e.From, calendar.AllDays.Start), cmp.Or(e.To, calendar.AllDays.End))
+	span := civil.Span(cmp.Or(e.From, civil.AllDays.Start), cmp.Or(e.To, civil.AllDays.End))
 	c, err := a.catalog.Fresh(ctx)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
@@ -29,7 +29,7 @@ func (a *Activity) SaveGroup(ctx context.Context, g EventGroup) (saved EventGrou
 	}
 	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		old, exists := events.Section.Get(c, g.Name)
-		if key, _ := programs.KeyOf(c, g.Name); exists && old.AnyOf == nil || key != g.Name {
+		if key, _ := member.ProgramOf(c, g.Name); exists && old.AnyOf == nil || key != g.Name {
 			return fault.Input("name", "group_name_taken", "%q is the name of an event, or is kept for a program; give the group another name", g.Name)
 		}
 		for _, member := range g.AnyOf {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
@@ -31,7 +30,7 @@ func (a *Activity) PreviewLimit(ctx context.Context, event string, keepDays int)
 		return Loss{}, err
 	}
 	today := a.clock.Today()
-	span, total, err := series.Event(event).Extent(ctx, a.space, calendar.Span(events.Kept(c, event, today).Start, today-civil.Day(keepDays)))
+	span, total, err := series.Event(event).Extent(ctx, a.space, civil.Span(events.Kept(c, event, today).Start, today-civil.Day(keepDays)))
 	return Loss{span.Start, span.End, total}, err
 }
 

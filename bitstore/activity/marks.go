@@ -10,8 +10,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/names"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -29,7 +29,7 @@ var (
 		Name: "recent-marks", Type: keyspace.SortedSet, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	})
 
-	markNames = &names.Registry[struct{}]{
+	markNames = &events.Registry[struct{}]{
 		Section: markSection, Max: MaxMarkNames,
 		TooMany: func(name string) error {
 			return fault.Input("mark", "too_many_marks", "mark %q would pass the limit of %d mark names; keep IDs out of names, or delete a mark", name, MaxMarkNames)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 )
 
@@ -24,12 +26,12 @@ func TestAMarkIsFirstOnce(t *testing.T) {
 	}
 	wg.Wait()
 	Same(t, "firsts", firsts.Load(), 1)
-	Same(t, "marks", Must(w.Marks.List(ctx)), []bitstore.Mark{{Name: "gift", Users: 1}})
+	Same(t, "marks", Must(w.Marks.List(ctx)), []activity.Mark{{Name: "gift", Users: 1}})
 	Same(t, "a's marks", Must(w.Marks.Of(ctx, "a")), []string{"gift"})
-	for i := 1; i < bitstore.MaxMarkNames; i++ {
+	for i := 1; i < activity.MaxMarkNames; i++ {
 		Must(w.Marks.Set(ctx, "a", fmt.Sprint(i)))
 	}
-	Refused(t, ErrOf(w.Marks.Set(ctx, "a", "one too many")), bitstore.Invalid, "200 mark names")
+	Refused(t, ErrOf(w.Marks.Set(ctx, "a", "one too many")), fault.Invalid, "200 mark names")
 	Check(w.Marks.Delete(ctx, "gift"))
 	Same(t, "has it after deletion", Must(w.Marks.Has(ctx, "a", "gift")), false)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
@@ -35,7 +34,7 @@ func (a *Activity) OfUser(ctx context.Context, user string, month civil.Day) ([]
 	month = cmp.Or(month, today)
 	done := []EventDays{}
 	for _, name := range events.Section.Names(c) {
-		span := calendar.Span(max(civil.Monthly.Start(month), events.Floor(c, name, today)), civil.Monthly.End(month))
+		span := civil.Span(max(civil.Monthly.Start(month), events.Floor(c, name, today)), civil.Monthly.End(month))
 		if span.Start > span.End {
 			continue
 		}

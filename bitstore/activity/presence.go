@@ -6,22 +6,21 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
-	"github.com/punchcard-app/punchcard/bitstore/internal/settings"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 // All in seconds. The clock decides which bitmaps count; their TTLs only free the memory afterwards.
 const (
-	sliceLength   = settings.MinPresenceWindow // so someone who vanishes goes offline up to this long after the window has passed
-	sliceLife     = settings.MaxPresenceWindow + 4*sliceLength
+	sliceLength   = catalog.MinPresenceWindow // so someone who vanishes goes offline up to this long after the window has passed
+	sliceLife     = catalog.MaxPresenceWindow + 4*sliceLength
 	quarterLength = 900
 	quartersKept  = 96
 	quarterLife   = (quartersKept + 2) * quarterLength
@@ -67,7 +66,7 @@ func onlineWithin(sh *keyspace.Shard, seconds int, now time.Time) []string {
 type Presence struct {
 	space   *keyspace.Space
 	catalog *catalog.Catalog
-	clock   *calendar.Clock
+	clock   *civil.Clock
 }
 
 // Heartbeat notes that a user is online now.
@@ -85,7 +84,7 @@ func (p *Presence) Heartbeat(ctx context.Context, user string) error {
 // SignOff takes a user offline at once.
 func (p *Presence) SignOff(ctx context.Context, user string) error {
 	sh := p.space.ShardOf(user)
-	return directory.ClearBits(ctx, sh, user, onlineWithin(sh, settings.MaxPresenceWindow, p.clock.Now())...)
+	return directory.ClearBits(ctx, sh, user, onlineWithin(sh, catalog.MaxPresenceWindow, p.clock.Now())...)
 }
 
 // Online reports whether a user is online. To count or list all who are, use a rule with [OpOnline].
@@ -95,7 +94,7 @@ func (p *Presence) Online(ctx context.Context, user string) (bool, error) {
 		return false, err
 	}
 	sh := p.space.ShardOf(user)
-	set, err := directory.HasBits(ctx, sh, user, onlineWithin(sh, settings.Of(c).PresenceWindow, p.clock.Now())...)
+	set, err := directory.HasBits(ctx, sh, user, onlineWithin(sh, catalog.SettingsOf(c).PresenceWindow, p.clock.Now())...)
 	return slices.Contains(set, true), err
 }
 
@@ -124,7 +123,7 @@ const OpOnline rule.Op = "online"
 var _ = ops.Add(selector.Op{Name: OpOnline, Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	if r.At == 0 {
 		return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
-			return directory.Union(ctx, sh, onlineWithin(sh, settings.Of(c.Config).PresenceWindow, c.Now)...)
+			return directory.Union(ctx, sh, onlineWithin(sh, catalog.SettingsOf(c.Config).PresenceWindow, c.Now)...)
 		}, nil
 	}
 	if age := c.Now.Unix()/quarterLength - r.At/quarterLength; age < 0 || age > quartersKept {

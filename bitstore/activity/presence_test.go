@@ -5,14 +5,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 func TestPresence(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	online := func() string {
-		return fmt.Sprint(Must(w.Presence.Online(ctx, "a")), w.Count(bitstore.Rule{Op: bitstore.OpOnline}))
+		return fmt.Sprint(Must(w.Presence.Online(ctx, "a")), w.Count(rule.Rule{Op: activity.OpOnline}))
 	}
 	Check(w.Presence.Heartbeat(ctx, "a"))
 	w.Clock.Advance(100 * time.Second)
@@ -31,5 +32,5 @@ func TestPresence(t *testing.T) {
 	Same(t, "signed off", online(), "false 1")
 	quarters := Must(w.Presence.LastDay(ctx))
 	Same(t, "the last quarters", fmt.Sprint(quarters[93].Users, quarters[94].Users, quarters[95].Users), "0 1 2")
-	Same(t, "a quarter's users", w.Members(bitstore.Rule{Op: bitstore.OpOnline, At: quarters[94].Start.Unix()}), []string{"a"})
+	Same(t, "a quarter's users", w.Members(rule.Rule{Op: activity.OpOnline, At: quarters[94].Start.Unix()}), []string{"a"})
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -52,13 +52,13 @@ func (ps *Properties) Set(ctx context.Context, profile Profile) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(profile.Values)) {
-		_, undeclared := props.Get(c, "properties", name)
-		err = cmp.Or(err, undeclared, props.CheckValue(strings.TrimSpace(profile.Values[name])))
+		_, undeclared := events.PropertyNamed(c, "properties", name)
+		err = cmp.Or(err, undeclared, events.CheckValue(strings.TrimSpace(profile.Values[name])))
 	}
 	if err != nil {
 		return err
 	}
-	return ps.write(ctx, c, []Profile{profile}, props.TooManyValues)
+	return ps.write(ctx, c, []Profile{profile}, events.TooManyValues)
 }
 
 // Collect is [Properties.Set] for what an app sends all day long, in order. It keeps all that it can: it ignores a property that is not declared, and
@@ -81,17 +81,17 @@ func (ps *Properties) Collect(ctx context.Context, batch []Profile, arrived time
 		isLate := !p.Time.IsZero() && p.Time.Before(now)
 		return isLate && erasures.Since(p.User, p.Time) || !arrived.IsZero() && erasures.Since(p.User, arrived)
 	})
-	ps.dropped.Note(drops.ErasedUser, len(users)-len(batch), "")
+	ps.dropped.Note(notices.DroppedErasedUser, len(users)-len(batch), "")
 	return ps.write(ctx, c, batch, func(property, _ string) error {
-		ps.dropped.Note(drops.PropertyValue, 1, property)
+		ps.dropped.Note(notices.DroppedPropertyValue, 1, property)
 		return nil
 	})
 }
 
 // write stops before any user is changed if unusable fails.
 func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profile, unusable func(property, value string) error) error {
-	codes := map[*props.Stored]map[string]props.Code{}
-	for _, entry := range props.Section.In(c) {
+	codes := map[*events.StoredProperty]map[string]events.ValueCode{}
+	for _, entry := range events.PropertySection.In(c) {
 		byUser, err := ps.encode(ctx, c, *entry.Value, batch, unusable)
 		if codes[entry.Value] = byUser; err != nil {
 			return err
@@ -104,9 +104,9 @@ func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profi
 	var calls []conn.Call
 	for p, byUser := range codes {
 		for n, users := range ps.space.ByShard(slices.Collect(maps.Keys(byUser))) {
-			var assignments []props.Assignment
+			var assignments []events.Assignment
 			for _, user := range users {
-				assignments = append(assignments, props.Assignment{Offset: offsets[user], Code: byUser[user]})
+				assignments = append(assignments, events.Assignment{Offset: offsets[user], Code: byUser[user]})
 			}
 			calls = append(calls, p.Calls(ps.space.Shards[n], assignments)...)
 		}
@@ -116,14 +116,14 @@ func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profi
 }
 
 // encode returns the code that a batch gives each of its users.
-func (ps *Properties) encode(ctx context.Context, c *config.Config, p props.Stored, batch []Profile, unusable func(property, value string) error) (map[string]props.Code, error) {
+func (ps *Properties) encode(ctx context.Context, c *config.Config, p events.StoredProperty, batch []Profile, unusable func(property, value string) error) (map[string]events.ValueCode, error) {
 	var texts []string
 	for _, profile := range batch {
-		if text, isGiven := profile.value(p.Name); isGiven && props.CheckValue(text) == nil {
+		if text, isGiven := profile.value(p.Name); isGiven && events.CheckValue(text) == nil {
 			texts = append(texts, text)
 		}
 	}
-	values, byUser := &props.Values{}, map[string]props.Code{}
+	values, byUser := &events.Values{}, map[string]events.ValueCode{}
 	var err error
 	if texts != nil {
 		values, err = ps.rules.Values.Add(ctx, c, p, texts...)
@@ -132,7 +132,7 @@ func (ps *Properties) encode(ctx context.Context, c *config.Config, p props.Stor
 		text, isGiven := batch[i].value(p.Name)
 		if text != "" && values.Codes[text] == 0 {
 			err = unusable(p.Name, text)
-		} else if isGiven && (p.Keep != props.KeepFirst || byUser[batch[i].User] == 0) {
+		} else if isGiven && (p.Keep != events.KeepFirst || byUser[batch[i].User] == 0) {
 			byUser[batch[i].User] = values.Codes[text]
 		}
 	}
@@ -143,16 +143,16 @@ func (ps *Properties) encode(ctx context.Context, c *config.Config, p props.Stor
 func (ps *Properties) Of(ctx context.Context, user string) (map[string]string, error) {
 	sh, found := ps.space.ShardOf(user), map[string]string{}
 	c, err := ps.catalog.Fresh(ctx)
-	if err != nil || len(props.Section.In(c)) == 0 {
+	if err != nil || len(events.PropertySection.In(c)) == 0 {
 		return found, err
 	}
 	offset, err := directory.Offset(ctx, sh, user)
 	if offset == directory.NoOffset {
 		return found, err
 	}
-	codes := map[*props.Stored]func() props.Code{}
+	codes := map[*events.StoredProperty]func() events.ValueCode{}
 	err = sh.DB.Pipe(ctx, func(pipe redis.Pipeliner) {
-		for _, entry := range props.Section.In(c) {
+		for _, entry := range events.PropertySection.In(c) {
 			codes[entry.Value] = entry.Value.QueueCode(ctx, pipe, sh, offset)
 		}
 	})

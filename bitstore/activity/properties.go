@@ -11,9 +11,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -23,39 +23,39 @@ type Properties struct {
 	space   *keyspace.Space
 	catalog *catalog.Catalog
 	rules   *selector.Engine
-	dropped *drops.Tally
+	dropped *notices.Drops
 }
 
 // Property declares something that is known of users. Only declared properties are stored.
-type Property = props.Property
+type Property = events.Property
 
 // The limits.
 const (
-	MaxProperties     = props.Max
-	MaxPropertyValues = props.MaxValues
+	MaxProperties     = events.MaxProperties
+	MaxPropertyValues = events.MaxValues
 )
 
 // OpProperty selects the users whose property Name has one of Values or, without those, any value.
-const OpProperty = props.Op
+const OpProperty = events.OpProperty
 
 // Has selects the users whose property has one of values or, without those, any value.
 func Has(property string, values ...string) rule.Rule {
 	return rule.Rule{Op: OpProperty, Name: property, Values: values}
 }
 
-var _ = ops.Add(selector.Op{Name: OpProperty, Refs: selector.RefToName(props.Section), Compile: compileProperty})
+var _ = ops.Add(selector.Op{Name: OpProperty, Refs: selector.RefToName(events.PropertySection), Compile: compileProperty})
 
 func compileProperty(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
-	p, err := props.Get(c.Config, "name", r.Name)
-	if len(r.Values) > props.MaxValues {
-		err = props.TooManyValues(r.Name, r.Values[props.MaxValues])
+	p, err := events.PropertyNamed(c.Config, "name", r.Name)
+	if len(r.Values) > events.MaxValues {
+		err = events.TooManyValues(r.Name, r.Values[events.MaxValues])
 	}
 	var read sync.Once
 	var unread error
-	var wanted [props.MaxValues + 1]bool
+	var wanted [events.MaxValues + 1]bool
 	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
 		read.Do(func() {
-			var values *props.Values
+			var values *events.Values
 			if values, unread = c.Values.Read(ctx, c.Config, p); unread == nil {
 				for text, code := range values.Codes {
 					wanted[code] = len(r.Values) == 0 || slices.Contains(r.Values, text)
@@ -69,18 +69,18 @@ func compileProperty(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 
 // Declare adds a property, or changes how it is filled from now on.
 func (ps *Properties) Declare(ctx context.Context, p Property) (declared Property, isNew bool, err error) {
-	p.Keep = cmp.Or(p.Keep, props.KeepLatest)
+	p.Keep = cmp.Or(p.Keep, events.KeepLatest)
 	if err := p.Check(); err != nil {
 		return p, false, err
 	}
 	err = ps.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		old, exists := props.Section.Get(c, p.Name)
+		old, exists := events.PropertySection.Get(c, p.Name)
 		if isNew = !exists; isNew {
 			e.Audit(audit.Changed("property.save", p.Name, nil, &p))
 		} else if old.Property != p {
 			e.Audit(audit.Changed("property.save", p.Name, &old.Property, &p))
 		}
-		return props.Put(c, e, p, 0)
+		return events.PutProperty(c, e, p, 0)
 	})
 	return p, isNew, err
 }
@@ -94,7 +94,7 @@ func (ps *Properties) List(ctx context.Context) ([]Property, error) {
 // Declared is [Properties.List] as it last was. It does not ask Redis.
 func (ps *Properties) Declared() []Property {
 	all := []Property{}
-	for _, entry := range props.Section.In(ps.catalog.Last()) {
+	for _, entry := range events.PropertySection.In(ps.catalog.Last()) {
 		all = append(all, entry.Value.Property)
 	}
 	return all
@@ -102,14 +102,14 @@ func (ps *Properties) Declared() []Property {
 
 // Delete removes a property that nothing uses, with all its values.
 func (ps *Properties) Delete(ctx context.Context, name string) error {
-	var p props.Stored
+	var p events.StoredProperty
 	err := ps.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
 		if p, err = find(c, name); err != nil {
 			return err
 		}
-		props.Section.Remove(e, name)
+		events.PropertySection.Remove(e, name)
 		e.Audit(audit.Changed("property.delete", name, &p.Property, nil))
-		return ps.rules.CheckUnused(c, selector.Ref{Section: props.Section.Name, Name: name})
+		return ps.rules.CheckUnused(c, selector.Ref{Section: events.PropertySection.Name, Name: name})
 	})
 	if err != nil {
 		return err
@@ -117,8 +117,8 @@ func (ps *Properties) Delete(ctx context.Context, name string) error {
 	return p.Drop(context.WithoutCancel(ctx), ps.space)
 }
 
-func find(c *config.Config, name string) (props.Stored, error) {
-	p, err := props.Get(c, "name", name)
+func find(c *config.Config, name string) (events.StoredProperty, error) {
+	p, err := events.PropertyNamed(c, "name", name)
 	if err != nil {
 		return p, fault.New(fault.NotFound, "property_not_found", "no property is named %.64q; declare it first", name)
 	}
@@ -149,7 +149,7 @@ func (ps *Properties) Coverage(ctx context.Context, name string) (Coverage, erro
 	if err != nil {
 		return Coverage{}, err
 	}
-	counts, err := ps.space.Sum(ctx, props.MaxValues+1, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
+	counts, err := ps.space.Sum(ctx, events.MaxValues+1, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
 		codes, err := p.CodesIn(ctx, sh)
 		for offset := range codes.Len() {
 			counts[codes.At(offset)]++

@@ -10,15 +10,14 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
@@ -35,9 +34,9 @@ const clockSkew = 5 * time.Minute
 type Activity struct {
 	space    *keyspace.Space
 	catalog  *catalog.Catalog
-	clock    *calendar.Clock
+	clock    *civil.Clock
 	rules    *selector.Engine
-	dropped  *drops.Tally
+	dropped  *notices.Drops
 	listener *Listener // behind a pointer, so that an Activity can be compared
 }
 
@@ -82,7 +81,7 @@ func (a *Activity) withoutErased(ctx context.Context, batch []Event, now time.Ti
 
 func (a *Activity) leaveOut(batch []Event, isErased func(Event) bool) []Event {
 	kept := slices.DeleteFunc(batch, isErased)
-	a.dropped.Note(drops.ErasedUser, len(batch)-len(kept), "")
+	a.dropped.Note(notices.DroppedErasedUser, len(batch)-len(kept), "")
 	return kept
 }
 
@@ -108,7 +107,7 @@ func (a *Activity) resolve(batch []Event, now time.Time) ([]Event, error) {
 
 func (a *Activity) checkTrackable(name string) error {
 	c := a.catalog.Last()
-	if _, isProgram := programs.KeyOf(c, name); isProgram {
+	if _, isProgram := member.ProgramOf(c, name); isProgram {
 		return fault.Input("event", "event_not_trackable", "%q cannot be tracked, as it keeps streaks and rewards; check the user in or import the days", name)
 	}
 	return events.CheckOwnsDays(c, name)
@@ -159,7 +158,7 @@ func (a *Activity) Replay(ctx context.Context, batch []Event, arrived time.Time)
 	for i, e := range batch {
 		if a.checkTrackable(e.Name) != nil {
 			batch[i].Name = events.Active
-			a.dropped.Note(drops.EventName, 1, e.Name)
+			a.dropped.Note(notices.DroppedEventName, 1, e.Name)
 		}
 	}
 	batch, err := a.resolve(batch, arrived.In(a.clock.Zone))
@@ -178,7 +177,7 @@ func (a *Activity) Replay(ctx context.Context, batch []Event, arrived time.Time)
 	for i, e := range batch {
 		if err := events.Names.Register(ctx, a.catalog, e.Name); fault.CodeOf(err) == fault.Invalid {
 			batch[i].Name = events.Active
-			a.dropped.Note(drops.EventName, 1, e.Name)
+			a.dropped.Note(notices.DroppedEventName, 1, e.Name)
 		} else if err != nil {
 			return err
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
@@ -24,7 +24,7 @@ type Alerts struct {
 	space   *keyspace.Space
 	catalog *catalog.Catalog
 	reports *report.Reports
-	leases  *lease.Runner
+	leases  *jobs.Runner
 }
 
 // Notice is one thing that staff are told.
@@ -50,11 +50,11 @@ func Declarations() subject.Declarations {
 
 // New is for package bitstore.
 func New(space *keyspace.Space, cat *catalog.Catalog, reports *report.Reports) *Alerts {
-	return &Alerts{space, cat, reports, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: lease.UsualTerm}}
+	return &Alerts{space, cat, reports, &jobs.Runner{Meta: space.Meta, Clock: cat.Clock, Term: jobs.UsualTerm}}
 }
 
 // Job is for package bitstore: it calls [Alerts.Watch].
-func Job(a *Alerts) lease.Job { return lease.Job{Name: "alerts", Every: time.Minute, Run: a.watch} }
+func Job(a *Alerts) jobs.Job { return jobs.Job{Name: "alerts", Every: time.Minute, Run: a.watch} }
 
 // Watch looks at the figures now, unless that has been done in this hour. The store's jobs do so too.
 func (a *Alerts) Watch(ctx context.Context) error { return a.leases.RunNow(ctx, Job(a)) }

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/alert"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -32,7 +34,7 @@ func load(w *World, users ...int) {
 	im := w.NewImport()
 	for i, count := range users {
 		for n := range count {
-			Check(im.Add(fmt.Sprint(n), map[bool]string{true: "buy", false: "active"}[n%10 == 0], w.Today()-bitstore.Day(len(users)-i)))
+			Check(im.Add(fmt.Sprint(n), map[bool]string{true: "buy", false: "active"}[n%10 == 0], w.Today()-civil.Day(len(users)-i)))
 		}
 	}
 	Must(im.Commit(ctx, nil))
@@ -77,7 +79,7 @@ func TestADayIsWatchedBeforeItIsOver(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-03-01T11:01:00Z")
 	live := func(byEleven, byNoon int) {
 		for _, users := range []int{byEleven, byNoon} {
-			events := make([]bitstore.Event, users)
+			events := make([]activity.Event, users)
 			for n := range events {
 				events[n].User = fmt.Sprint(n)
 			}

@@ -14,8 +14,8 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 )
 
@@ -91,8 +91,8 @@ func (a *Alerts) Deliver(ctx context.Context, post Poster) (int, error) {
 	return int(delivered.Load()), err
 }
 
-func deliveries(run func(context.Context) error) lease.Job {
-	return lease.Job{Name: "alert-delivery", Run: run}
+func deliveries(run func(context.Context) error) jobs.Job {
+	return jobs.Job{Name: "alert-delivery", Run: run}
 }
 
 func (a *Alerts) try(ctx context.Context, post Poster, to Destination, n Notice, p progress) (progress, error) {

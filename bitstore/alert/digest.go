@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
@@ -27,7 +27,7 @@ func (r *round) addDigest(ctx context.Context) error {
 		if _, isProgram := r.programOf(event); event != events.Active && !isProgram {
 			continue
 		}
-		counts, err := series.Event(event).Counts(ctx, r.space, calendar.Span(day-7, day))
+		counts, err := series.Event(event).Counts(ctx, r.space, civil.Span(day-7, day))
 		if err != nil {
 			return err
 		}

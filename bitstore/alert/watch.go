@@ -12,15 +12,13 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // What was seen on a day: for each hour, the users so far of each event. A bit has no time, so this is the only way to know
@@ -108,17 +106,17 @@ func (r *round) watched(day civil.Day) []string {
 	})
 }
 
-func (r *round) programOf(event string) (programs.Stored, bool) {
-	key, isProgram := programs.KeyOf(r.config, event)
+func (r *round) programOf(event string) (member.StoredProgram, bool) {
+	key, isProgram := member.ProgramOf(r.config, event)
 	if !isProgram {
-		return programs.Stored{}, false
+		return member.StoredProgram{}, false
 	}
-	return programs.Section.Get(r.config, key)
+	return member.ProgramSection.Get(r.config, key)
 }
 
 func (r *round) figure(event string, users, usual int) Reading {
 	f := Reading{Event: event, Users: users, Usual: usual}
-	if p, isProgram := r.programOf(event); isProgram && p.Key != programs.Default {
+	if p, isProgram := r.programOf(event); isProgram && p.Key != member.DefaultProgram {
 		f.Program = p.Name
 	}
 	return f
@@ -150,7 +148,7 @@ func (r *round) lookAtToday(ctx context.Context) (map[string]int, error) {
 	hourBefore, unread := readSeen[map[string]int](ctx, r.space.Meta, strconv.Itoa(hour-1), r.today, historyDays)
 	thisHour[historyDays-1], err = soFar, cmp.Or(err, unread)
 	for _, event := range r.watched(r.today) {
-		counts, unread := series.Event(event).Counts(ctx, r.space, calendar.Span(r.today, r.today))
+		counts, unread := series.Event(event).Counts(ctx, r.space, civil.Span(r.today, r.today))
 		if soFar[event], err = counts[r.today], cmp.Or(err, unread); err != nil {
 			return nil, err
 		}
@@ -204,10 +202,10 @@ func (r *round) lookAtFinishedDays(ctx context.Context) (map[civil.Day][]string,
 // lastFinished is the latest day of an event that is over for all users.
 func (r *round) lastFinished(event string) civil.Day {
 	p, isProgram := r.programOf(event)
-	open := calendar.Days{Zone: r.now.Location(), StartsAt: p.DayStartsAt}.At(r.now)
-	for _, zone := range zones.ByCode(r.config) {
+	open := civil.Days{Zone: r.now.Location(), StartsAt: p.DayStartsAt}.At(r.now)
+	for _, zone := range member.ZonesByCode(r.config) {
 		if isProgram && p.UserZones && zone != nil {
-			open = min(open, calendar.Days{Zone: zone, StartsAt: p.DayStartsAt}.At(r.now))
+			open = min(open, civil.Days{Zone: zone, StartsAt: p.DayStartsAt}.At(r.now))
 		}
 	}
 	return open - 1
@@ -215,7 +213,7 @@ func (r *round) lastFinished(event string) civil.Day {
 
 func (r *round) lookAtDay(ctx context.Context, event string, day civil.Day) error {
 	first := day - historyDays + 1
-	counts, err := series.Event(event).Counts(ctx, r.space, calendar.Span(max(first, events.Floor(r.config, event, r.today)), day))
+	counts, err := series.Event(event).Counts(ctx, r.space, civil.Span(max(first, events.Floor(r.config, event, r.today)), day))
 	if err != nil || len(counts) == 0 {
 		return err
 	}

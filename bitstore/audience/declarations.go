@@ -9,7 +9,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -18,17 +17,17 @@ import (
 var ops selector.Ops
 
 // OpAudience selects those who are in the saved audience whose ID is Name.
-const OpAudience = saved.Op
+const OpAudience = selector.OpAudience
 
 var _ = ops.Add(selector.Op{
-	Name: OpAudience, Refs: selector.RefToName(saved.Section),
+	Name: OpAudience, Refs: selector.RefToName(selector.AudienceSection),
 	Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
-		found, exists := saved.Section.Get(c.Config, r.Name)
+		found, exists := selector.AudienceSection.Get(c.Config, r.Name)
 		switch {
 		case !exists:
 			return nil, fault.Input("audience", "audience_not_found", "no audience has the ID %.40q", r.Name)
 		case found.Snapshot:
-			return selector.InSet(saved.Snapshot, r.Name), nil
+			return selector.InSet(selector.Snapshot, r.Name), nil
 		}
 		selects, err := c.Substitute(*found.Rule)
 		if err != nil && slices.Contains([]string{"history_expired", "exposure_expired", "audience_expired"}, fault.Explain(err).ID) {
@@ -39,7 +38,7 @@ var _ = ops.Add(selector.Op{
 })
 
 func usedByAnAudience(rules *selector.Engine, c *config.Config, ref selector.Ref) error {
-	for _, entry := range saved.Section.In(c) {
+	for _, entry := range selector.AudienceSection.In(c) {
 		if a := entry.Value; !a.Snapshot && rules.Uses(*a.Rule, ref) {
 			return fault.New(fault.Conflict, "used_by_audience", "the audience %q uses it; delete that first", a.Name)
 		}
@@ -50,7 +49,7 @@ func usedByAnAudience(rules *selector.Engine, c *config.Config, ref selector.Ref
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {
 	return subject.Declarations{
-		Kinds: saved.Kinds, Sections: []config.AnySection{saved.Section}, Ops: ops, InUse: []selector.InUse{usedByAnAudience},
+		Kinds: selector.AudienceKinds, Sections: []config.AnySection{selector.AudienceSection}, Ops: ops, InUse: []selector.InUse{usedByAnAudience},
 	}
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -31,7 +30,7 @@ type Audiences struct {
 }
 
 // Audience is a saved set of users.
-type Audience = saved.Audience
+type Audience = selector.Audience
 
 // NewAudience asks to save either a rule or a list of users, who need not have been seen.
 type NewAudience struct {
@@ -88,14 +87,14 @@ func (a *Audiences) Save(ctx context.Context, n NewAudience) (Audience, error) {
 		}
 	}
 	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		saved.Section.Put(e, made.ID, made)
+		selector.AudienceSection.Put(e, made.ID, made)
 		e.Audit(audit.Changed("audience.save", made.Name, nil, &made))
 		return a.admit(c, made)
 	})
 	switch {
 	case err == nil && made.Snapshot: // until now, erasures did not know of it
 		err = a.space.EachShard(context.WithoutCancel(ctx), func(ctx context.Context, sh *keyspace.Shard) error {
-			return saved.Snapshot.ClearRetired(ctx, sh, made.ID)
+			return selector.Snapshot.ClearRetired(ctx, sh, made.ID)
 		})
 	case err != nil && fault.CodeOf(err) != fault.Unavailable: // after an outage it may have been saved all the same
 		_ = a.dropSnapshot(ctx, made.ID)
@@ -105,10 +104,10 @@ func (a *Audiences) Save(ctx context.Context, n NewAudience) (Audience, error) {
 }
 
 func (a *Audiences) admit(c *config.Config, made Audience) error {
-	if len(saved.Section.In(c)) >= maxAudiences {
+	if len(selector.AudienceSection.In(c)) >= maxAudiences {
 		return fault.Input("name", "too_many_audiences", "a store holds at most %d audiences", maxAudiences)
 	}
-	for _, other := range saved.Section.In(c) {
+	for _, other := range selector.AudienceSection.In(c) {
 		if other.Value.Name == made.Name && other.Name != made.ID {
 			return fault.OnField("name", fault.New(fault.Conflict, "audience_exists", "an audience named %s exists already", made.Name))
 		}
@@ -139,16 +138,16 @@ func (a *Audiences) freeze(ctx context.Context, id string, n NewAudience) (err e
 		if err != nil {
 			return err
 		}
-		return saved.Snapshot.Add(ctx, sh, id, users)
+		return selector.Snapshot.Add(ctx, sh, id, users)
 	})
 }
 
 func (a *Audiences) dropSnapshot(ctx context.Context, id string) error {
-	return saved.Snapshot.Drop(context.WithoutCancel(ctx), a.space, id)
+	return selector.Snapshot.Drop(context.WithoutCancel(ctx), a.space, id)
 }
 
 func find(c *config.Config, id string) (Audience, error) {
-	found, exists := saved.Section.Get(c, id)
+	found, exists := selector.AudienceSection.Get(c, id)
 	if !exists {
 		return found, fault.New(fault.NotFound, "audience_not_found", "no audience has the ID %.40q", id)
 	}
@@ -171,7 +170,7 @@ func (a *Audiences) List(ctx context.Context) ([]Audience, error) {
 		return nil, err
 	}
 	audiences := []*Audience{}
-	for _, entry := range saved.Section.In(c) {
+	for _, entry := range selector.AudienceSection.In(c) {
 		audiences = append(audiences, entry.Value)
 	}
 	slices.SortFunc(audiences, func(a, b *Audience) int { return cmp.Compare(a.Name, b.Name) })
@@ -182,9 +181,9 @@ func (a *Audiences) List(ctx context.Context) ([]Audience, error) {
 func (a *Audiences) Delete(ctx context.Context, id string) error {
 	err := a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		found, err := find(c, id)
-		saved.Section.Remove(e, id)
+		selector.AudienceSection.Remove(e, id)
 		e.Audit(audit.Changed("audience.delete", found.Name, &found, nil))
-		return cmp.Or(err, a.rules.CheckUnused(c, saved.Ref(id)))
+		return cmp.Or(err, a.rules.CheckUnused(c, selector.AudienceRef(id)))
 	})
 	if err != nil {
 		return err
@@ -199,7 +198,7 @@ func (a *Audiences) Unusable(ctx context.Context) (map[string]*fault.Error, erro
 		return nil, err
 	}
 	problems := map[string]*fault.Error{}
-	for _, entry := range saved.Section.In(c) {
+	for _, entry := range selector.AudienceSection.In(c) {
 		if _, err := a.rules.CompileIn(c, entry.Value.Users(), selector.QueryLimits); err != nil {
 			problems[entry.Name] = fault.Explain(err)
 		}

@@ -8,7 +8,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
@@ -62,7 +63,7 @@ func (s *Selection) In(program string) *Selection {
 
 // Page returns some of the users, in an order that is arbitrary but stable.
 func (s *Selection) Page(ctx context.Context, page paging.Page) ([]checkin.User, error) {
-	page, err := paging.Checked(page)
+	page, err := valid.Page(page)
 	if err != nil {
 		return nil, err
 	}

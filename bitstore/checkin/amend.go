@@ -10,8 +10,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 )
 
 var amendScript = scripts.Script("amend")
@@ -53,7 +53,7 @@ type verdict struct {
 // outcome is a user's record around an amendment.
 type outcome struct {
 	verdict
-	before, after record.Record
+	before, after member.Record
 	balance       int // before
 	applied       bool
 }
@@ -71,13 +71,13 @@ func (p *program) amend(ctx context.Context, sh *keyspace.Shard, a amendment, us
 	for pending := range slices.Chunk(users, usersPerAmendment) {
 		for attempt := 0; len(pending) > 0; attempt++ {
 			if attempt == mostAttempts {
-				return nil, fmt.Errorf("a record in %s never matches what was read from it, so it may be damaged", record.Key.In(sh, p.Key))
+				return nil, fmt.Errorf("a record in %s never matches what was read from it, so it may be damaged", member.Records.In(sh, p.Key))
 			}
 			members, err := p.lookup(ctx, sh, pending)
 			if err != nil {
 				return nil, err
 			}
-			members = slices.DeleteFunc(members, func(m member) bool {
+			members = slices.DeleteFunc(members, func(m mbr) bool {
 				// A resent script finds the record changed, by itself. Its token tells it from a real conflict.
 				if m.record.HasToken(a.token) || slices.ContainsFunc(m.changes, func(c storedChange) bool { return c.Token == a.token }) {
 					return true

@@ -8,13 +8,12 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -31,16 +30,16 @@ func (p *program) commit(ctx context.Context, sh *keyspace.Shard, a amendment, u
 		}
 	}
 	activeDay := civil.DayOf(a.at)
-	keys := slices.Concat([]string{record.Key.In(sh, p.Key), ranking.Log.In(sh, p.Key)}, p.keysOn(sh, a.day, activeDay).shared, []string{
+	keys := slices.Concat([]string{member.Records.In(sh, p.Key), ranking.Log.In(sh, p.Key)}, p.keysOn(sh, a.day, activeDay).shared, []string{
 		changesKey.In(sh, p.Key), p.notesOn(sh, a.day), audit.PendingKey.In(sh),
-	}, outbox.Rewards.Keys(sh), []string{directory.Retired.In(sh)}, books.Keys(sh), removal.Keys)
-	earnedLine := strconv.Itoa(int(activeDay)) + books.EarnedIn(p.Key)
+	}, ledger.Rewards.Keys(sh), []string{directory.Retired.In(sh)}, ledger.BookKeys(sh), removal.Keys)
+	earnedLine := strconv.Itoa(int(activeDay)) + ledger.EarnedIn(p.Key)
 	args = slices.Concat([]any{int(a.day), string(a.action), codec.NewToken(), a.at.Unix(), a.note, p.scriptKey(), int(activeDay), earnedLine, len(users)}, args, removal.Args)
 	return sh.DB.Run(ctx, amendScript, keys, args...).Int64Slice()
 }
 
 // arguments returns one user's part of the script's ARGV.
-func (p *program) arguments(a amendment, h *history, o outcome, stored record.Record, hasNewChanges bool) []any {
+func (p *program) arguments(a amendment, h *history, o outcome, stored member.Record, hasNewChanges bool) []any {
 	changes, entry, r := "", "", o.reward
 	if hasNewChanges {
 		changes = codec.Encode(h.changes)
@@ -58,16 +57,16 @@ func (p *program) ledgerArguments(v verdict) []any {
 		return []any{"", 0, ""}
 	}
 	c := v.change
-	e := books.StatementEntry{Points: -v.spent, At: c.At, ID: c.Order, Reason: c.Reason, Actor: c.Actor, Date: c.Date}
+	e := ledger.StatementEntry{Points: -v.spent, At: c.At, ID: c.Order, Reason: c.Reason, Actor: c.Actor, Date: c.Date}
 	switch {
 	case c.Kind == MadeUp:
-		e.Kind, e.Program = books.Makeup, p.Key
+		e.Kind, e.Program = ledger.Makeup, p.Key
 	case c.Kind == Bought:
-		e.Kind, e.Program = books.Freeze, p.Key
+		e.Kind, e.Program = ledger.Freeze, p.Key
 	case v.spent > 0:
-		e.Kind = books.Deduction
+		e.Kind = ledger.Deduction
 	default:
-		e.Kind = books.Adjustment
+		e.Kind = ledger.Adjustment
 	}
 	return e.Arguments()
 }

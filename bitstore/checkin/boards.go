@@ -6,10 +6,10 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 // Boards ranks the users of the default program. Ties share a rank (1, 1, 3) and are listed by ID.
@@ -54,9 +54,9 @@ func (p *program) liveGroups(b Board) (ranking.Groups, error) {
 }
 
 // valueOn returns what says how much a standing counts for on a board now.
-func (p *program) valueOn(b Board) func(record.Standing) int {
-	now, month := p.moment(), calendar.Span(civil.Monthly.Start(p.today()), civil.Monthly.End(p.today()))
-	return func(s record.Standing) int {
+func (p *program) valueOn(b Board) func(member.Standing) int {
+	now, month := p.moment(), civil.Span(civil.Monthly.Start(p.today()), civil.Monthly.End(p.today()))
+	return func(s member.Standing) int {
 		switch {
 		case b == CurrentStreak:
 			return s.Streak(now)
@@ -70,7 +70,7 @@ func (p *program) valueOn(b Board) func(record.Standing) int {
 }
 
 func checkedPage(page paging.Page) (paging.Page, error) {
-	page, err := paging.Checked(page)
+	page, err := valid.Page(page)
 	if err == nil && page.Offset >= BoardDepth {
 		err = fault.Input("offset", "board_too_deep", "a board lists its top %d; ask for a user's rank to see further", BoardDepth)
 	}

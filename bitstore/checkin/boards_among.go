@@ -9,9 +9,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
@@ -70,7 +70,7 @@ func (b *Boards) Within(ctx context.Context, board Board, audience rule.Rule, pa
 
 // topOf reads the IDs of only those who can be among the first.
 func (p *program) topOf(ctx context.Context, sh *keyspace.Shard, board Board, users bitset.Set, depth int) (top []Entry, size int, err error) {
-	standings, err := record.Standings(ctx, sh, p.Key)
+	standings, err := member.Standings(ctx, sh, p.Key)
 	var offsets, values []int
 	valueOf := p.valueOn(board)
 	for offset := range users.All() {

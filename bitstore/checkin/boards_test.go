@@ -12,33 +12,37 @@ import (
 
 	"github.com/twmb/murmur3"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 // ranked sorts every user's standing, which the model test checks, into a board.
-func ranked(w *World, value func(bitstore.User) int) (board []bitstore.Entry) {
-	for _, user := range Must(w.Users.GetAll(ctx, w.Members(bitstore.Rule{Op: bitstore.OpKnown}))) {
+func ranked(w *World, value func(checkin.User) int) (board []checkin.Entry) {
+	for _, user := range Must(w.Users.GetAll(ctx, w.Members(rule.Rule{Op: activity.OpKnown}))) {
 		if value(user) > 0 {
-			board = append(board, bitstore.Entry{User: user.ID, Days: value(user)})
+			board = append(board, checkin.Entry{User: user.ID, Days: value(user)})
 		}
 	}
-	slices.SortStableFunc(board, func(a, b bitstore.Entry) int { return b.Days - a.Days })
+	slices.SortStableFunc(board, func(a, b checkin.Entry) int { return b.Days - a.Days })
 	for i := range board {
-		board[i].Rank = 1 + slices.IndexFunc(board, func(e bitstore.Entry) bool { return e.Days == board[i].Days })
+		board[i].Rank = 1 + slices.IndexFunc(board, func(e checkin.Entry) bool { return e.Days == board[i].Days })
 	}
 	return board
 }
 
 func compareBoards(w *World, depth int) {
-	for board, value := range map[bitstore.Board]func(bitstore.User) int{
-		bitstore.CurrentStreak: func(u bitstore.User) int { return u.Streak.Current },
-		bitstore.LongestStreak: func(u bitstore.User) int { return u.Streak.Longest },
-		bitstore.DaysThisMonth: func(u bitstore.User) int { return u.TotalDays }, // these tests stay within a month
+	for board, value := range map[checkin.Board]func(checkin.User) int{
+		checkin.CurrentStreak: func(u checkin.User) int { return u.Streak.Current },
+		checkin.LongestStreak: func(u checkin.User) int { return u.Streak.Longest },
+		checkin.DaysThisMonth: func(u checkin.User) int { return u.TotalDays }, // these tests stay within a month
 	} {
 		want := ranked(w, value)
-		Same(w.T, string(board), Must(w.Boards.Top(ctx, board, bitstore.Page{Limit: depth})), want[:min(depth, len(want))])
+		Same(w.T, string(board), Must(w.Boards.Top(ctx, board, paging.Page{Limit: depth})), want[:min(depth, len(want))])
 		Same(w.T, "its size", Must(w.Boards.Size(ctx, board)), len(want))
 		for i := 0; i < len(want); i += 97 {
 			Same(w.T, "a rank", Must(w.Boards.Rank(ctx, board, want[i].User)), want[i])
@@ -75,14 +79,14 @@ func TestBoardsAreExactWithFewLeaders(t *testing.T) {
 				compareBoards(w, 30)
 			}
 		}
-		for _, leader := range Must(w.Boards.Top(ctx, bitstore.CurrentStreak, bitstore.Page{Limit: day%3*20 + 1})) {
-			w.Correct(leader.User, bitstore.Revoked, w.Today().String())
+		for _, leader := range Must(w.Boards.Top(ctx, checkin.CurrentStreak, paging.Page{Limit: day%3*20 + 1})) {
+			w.Correct(leader.User, checkin.Revoked, w.Today().String())
 		}
 		if day == 3 {
-			Check(other.Users.Erase(ctx, w.Top(bitstore.LongestStreak)[0].User))
+			Check(other.Users.Erase(ctx, w.Top(checkin.LongestStreak)[0].User))
 		}
 		compareBoards(&other, []int{30, 30, 300}[day%3])
-		Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+		Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 		w.NextDay()
 	}
 	w.NextDay()
@@ -112,12 +116,12 @@ func TestCheckinsDuringARebuildCountOnce(t *testing.T) {
 		w.CheckIn("ada")
 		w.CheckIn("bob")
 		w.NextDay()
-		Check(proxy.HoldNext(heldAt).During(func() error { return ErrOf(reader.Boards.Size(ctx, bitstore.CurrentStreak)) }, func() {
+		Check(proxy.HoldNext(heldAt).During(func() error { return ErrOf(reader.Boards.Size(ctx, checkin.CurrentStreak)) }, func() {
 			w.CheckIn("bob")
 			w.CheckIn("cy")
 		}))
-		Same(t, heldAt, w.Top(bitstore.CurrentStreak), []bitstore.Entry{{Rank: 1, User: "bob", Days: 2}, {Rank: 2, User: "ada", Days: 1}, {Rank: 2, User: "cy", Days: 1}})
-		Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+		Same(t, heldAt, w.Top(checkin.CurrentStreak), []checkin.Entry{{Rank: 1, User: "bob", Days: 2}, {Rank: 2, User: "ada", Days: 1}, {Rank: 2, User: "cy", Days: 1}})
+		Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	}
 }
 
@@ -126,8 +130,8 @@ func TestAnErasureDuringARebuildLeavesNoID(t *testing.T) {
 	w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("stays")
 	w.CheckIn("leaves")
-	Check(proxy.HoldNext("leaves").During(func() error { return ErrOf(reader.Boards.Size(ctx, bitstore.CurrentStreak)) }, func() { Check(w.Users.Erase(ctx, "leaves")) }))
-	Same(t, "the board", reader.Top(bitstore.CurrentStreak), []bitstore.Entry{{Rank: 1, User: "stays", Days: 1}})
+	Check(proxy.HoldNext("leaves").During(func() error { return ErrOf(reader.Boards.Size(ctx, checkin.CurrentStreak)) }, func() { Check(w.Users.Erase(ctx, "leaves")) }))
+	Same(t, "the board", reader.Top(checkin.CurrentStreak), []checkin.Entry{{Rank: 1, User: "stays", Days: 1}})
 	Same(t, "keys with the ID", w.KeysWith("leaves"), nil)
 }
 
@@ -135,13 +139,13 @@ func TestBoardsFollowRedisWhenAFailoverLosesCheckins(t *testing.T) {
 	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
-	w.Top(bitstore.CurrentStreak)
+	w.Top(checkin.CurrentStreak)
 	w.CheckIn("lost")
-	w.Top(bitstore.CurrentStreak)
+	w.Top(checkin.CurrentStreak)
 	client := redistest.Client(t, w.Options.URL)
 	Check(errors.Join(client.RPop(ctx, "pc:{0}:rank-log").Err(), client.SetRange(ctx, "pc:{0}:records", 40, string(make([]byte, 40))).Err()))
 	w.CheckIn("bob")
-	Same(t, "the board", w.Top(bitstore.CurrentStreak), []bitstore.Entry{{Rank: 1, User: "ada", Days: 1}, {Rank: 1, User: "bob", Days: 1}})
+	Same(t, "the board", w.Top(checkin.CurrentStreak), []checkin.Entry{{Rank: 1, User: "ada", Days: 1}, {Rank: 1, User: "bob", Days: 1}})
 }
 
 func TestTwoServersShortenALogAtOnce(t *testing.T) {
@@ -155,13 +159,13 @@ func TestTwoServersShortenALogAtOnce(t *testing.T) {
 		}
 	}
 	checkIn(1)
-	slow.Top(bitstore.CurrentStreak) // which makes the summary, and empties the log
+	slow.Top(checkin.CurrentStreak) // which makes the summary, and empties the log
 	checkIn(511)
 	client := redistest.Client(t, w.Options.URL)
 	isLogEmpty := func() bool { return client.LLen(ctx, "pc:{0}:rank-log").Val() == 0 }
 	var isOtherDone atomic.Bool
 	Check(proxy.HoldNext("lrange").During(func() error {
-		err := ErrOf(slow.Checkins.CheckIn(ctx, bitstore.Checkin{User: "the 512th"}))
+		err := ErrOf(slow.Checkins.CheckIn(ctx, checkin.Checkin{User: "the 512th"}))
 		Eventually(t, "the slow server's summary", func() bool { return isOtherDone.Load() && isLogEmpty() })
 		return err
 	}, func() {
@@ -170,6 +174,6 @@ func TestTwoServersShortenALogAtOnce(t *testing.T) {
 		checkIn(3)
 		isOtherDone.Store(true)
 	}))
-	Same(t, "the users on the board", Must(slow.Boards.Size(ctx, bitstore.CurrentStreak)), users+1)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "the users on the board", Must(slow.Boards.Size(ctx, checkin.CurrentStreak)), users+1)
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
@@ -79,10 +78,10 @@ type storedMonth struct {
 }
 
 // readMonth reads a user and their month in two round trips. The first one also takes other reads along.
-func (p *program) readMonth(ctx context.Context, user string, day civil.Day, now time.Time, others ...func(context.Context) error) (m member, read storedMonth, err error) {
+func (p *program) readMonth(ctx context.Context, user string, day civil.Day, now time.Time, others ...func(context.Context) error) (m mbr, read storedMonth, err error) {
 	sh, today := p.space.ShardOf(user), civil.DayOf(now)
 	// The user's date is not known yet, and may be in another month than the store's.
-	months := calendar.Span(civil.Monthly.Start(cmp.Or(day, today-2)), civil.Monthly.End(cmp.Or(day, today+2)))
+	months := civil.Span(civil.Monthly.Start(cmp.Or(day, today-2)), civil.Monthly.End(cmp.Or(day, today+2)))
 	var done, active series.Prepared
 	err = sh.DB.Together(ctx, append(others,
 		func(ctx context.Context) (err error) { m, err = p.member(ctx, user); return },
@@ -98,7 +97,7 @@ func (p *program) readMonth(ctx context.Context, user string, day civil.Day, now
 	if read.span = m.monthAround(day, now); m.offset == directory.NoOffset {
 		return m, read, nil
 	}
-	kept := calendar.Span(max(read.span.Start, p.floor(now)), read.span.End)
+	kept := civil.Span(max(read.span.Start, p.floor(now)), read.span.End)
 	err = sh.DB.Together(ctx,
 		func(ctx context.Context) (err error) { read.done, err = done.DaysOf(ctx, kept, m.offset); return },
 		func(ctx context.Context) (err error) {
@@ -106,14 +105,14 @@ func (p *program) readMonth(ctx context.Context, user string, day civil.Day, now
 			return
 		},
 		func(ctx context.Context) (err error) {
-			read.notes, err = p.readNotes(ctx, sh, m, calendar.Span(kept.Start, min(kept.End, m.record.Last)))
+			read.notes, err = p.readNotes(ctx, sh, m, civil.Span(kept.Start, min(kept.End, m.record.Last)))
 			return
 		},
 	)
 	return m, read, err
 }
 
-func (p *program) calendar(m member, read storedMonth, now time.Time) Calendar {
+func (p *program) calendar(m mbr, read storedMonth, now time.Time) Calendar {
 	m = m.at(now)
 	span, notes, today, floor := read.span, read.notes, m.clock.At(now), p.floor(now)
 	cal := Calendar{Month: p.month(m, span, read.done, now), MakeupsLeft: m.makeupsLeft(p.MakeupQuota, now)}

@@ -10,11 +10,11 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // Users' make-ups and corrections, by offset.
-var changesKey = programs.AddKey(&kinds, keyspace.Kind{
+var changesKey = member.AddKind(&kinds, keyspace.Kind{
 	Name: "changes", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.DeleteField.AtOnce(), Usage: notesUsage,
 }, nil)
 
@@ -88,7 +88,7 @@ func (c storedChange) forgone() reward {
 }
 
 // changeOf returns what was last done to a day other than checking in on it or bridging it, if anything.
-func (m member) changeOf(day civil.Day) storedChange {
+func (m mbr) changeOf(day civil.Day) storedChange {
 	for _, c := range slices.Backward(m.changes) {
 		if c.Date == day && !c.Kind.isBridge() {
 			return c
@@ -97,7 +97,7 @@ func (m member) changeOf(day civil.Day) storedChange {
 	return storedChange{}
 }
 
-func (m member) lastChange(day civil.Day) ChangeKind { return m.changeOf(day).Kind }
+func (m mbr) lastChange(day civil.Day) ChangeKind { return m.changeOf(day).Kind }
 
 // changesWith returns, by offset, the changes of those users of a shard whose stored text has one of some words.
 // Most have only make-ups, and then need no decoding.

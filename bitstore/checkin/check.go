@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // check compares records with the days, and boards with the records.
@@ -39,16 +39,16 @@ func (p *program) check(ctx context.Context, sh *keyspace.Shard, found keyspace.
 
 // eachParticipant visits, some at a time, everyone who may have a day or a record.
 func (p *program) eachParticipant(ctx context.Context, sh *keyspace.Shard, visit func([]string) error) error {
-	users, err := p.rules.Days.Union(ctx, sh, p.series, calendar.AllDays)
+	users, err := p.rules.Days.Union(ctx, sh, p.series, civil.AllDays)
 	if err != nil {
 		return err
 	}
-	standings, err := record.Standings(ctx, sh, p.Key)
+	standings, err := member.Standings(ctx, sh, p.Key)
 	if err != nil {
 		return err
 	}
 	for offset := range standings {
-		if p.isDefault() || standings[offset] != (record.Standing{}) {
+		if p.isDefault() || standings[offset] != (member.Standing{}) {
 			users.Add(offset)
 		}
 	}

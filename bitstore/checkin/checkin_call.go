@@ -6,15 +6,13 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // dayKeys is shared: do not modify it.
@@ -33,9 +31,9 @@ func (p *program) keysOn(sh *keyspace.Shard, day, activeDay civil.Day) *dayKeys 
 		return last
 	}
 	keys := &dayKeys{
-		day: day, activeDay: activeDay, wideZones: zones.WideKey.In(sh),
-		quick:  []string{record.Key.In(sh, p.Key), ranking.Log.In(sh, p.Key), p.series.QuickKey(sh, day), events.ActiveSeries.QuickKey(sh, activeDay), books.Totals.In(sh)},
-		zoned:  []string{zones.Key.In(sh), books.Balances.In(sh)},
+		day: day, activeDay: activeDay, wideZones: member.WideKey.In(sh),
+		quick:  []string{member.Records.In(sh, p.Key), ranking.Log.In(sh, p.Key), p.series.QuickKey(sh, day), events.ActiveSeries.QuickKey(sh, activeDay), ledger.TotalsKey.In(sh)},
+		zoned:  []string{member.ZonesKey.In(sh), ledger.Balances.In(sh)},
 		shared: slices.Concat([]string{directory.Names.In(sh), directory.Known.In(sh)}, p.series.DayKeys(sh, day), events.ActiveSeries.DayKeys(sh, activeDay)),
 	}
 	cached.Store(keys)
@@ -65,10 +63,10 @@ func (p *program) runCheckin(ctx context.Context, sh *keyspace.Shard, a attempt)
 		extraKeys = append(extraKeys, audit.PendingKey.In(sh))
 	}
 	if p.sendsGrants || p.sendsMilestones {
-		extraKeys = append(extraKeys, outbox.Rewards.Keys(sh)...)
+		extraKeys = append(extraKeys, ledger.Rewards.Keys(sh)...)
 	}
 	needsAll := a.needsAll || extraKeys != nil
-	if needsAll || !a.zoneIsSure && zoned.code >= zones.FirstWide {
+	if needsAll || !a.zoneIsSure && zoned.code >= member.FirstWide {
 		keys = append(keys, day.wideZones)
 	}
 	if needsAll {

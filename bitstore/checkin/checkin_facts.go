@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // Codes that no zone has.
 const (
-	anyZone zones.Code = math.MaxUint16 - iota // the script need not compare
-	newZone                                    // nobody has it yet
+	anyZone member.ZoneCode = math.MaxUint16 - iota // the script need not compare
+	newZone                                         // nobody has it yet
 )
 
 // factsOf returns the argument that lua/checkin.lua calls facts. Redis takes one argument quicker than several.
@@ -34,7 +33,7 @@ func (p *program) factsOf(a attempt, z *zonedDay) []byte {
 // zonedDay is the facts that all users of one zone share on a day.
 type zonedDay struct {
 	day, activeDay  civil.Day
-	code            zones.Code
+	code            member.ZoneCode
 	days, deadlines []byte
 }
 
@@ -49,7 +48,7 @@ func (p *program) zonedDayOf(a attempt, activeDay civil.Day) *zonedDay {
 }
 
 func (p *program) newZonedDay(zone *time.Location, day, activeDay civil.Day) *zonedDay {
-	code, hasCode := zones.Section.Get(p.cfg, zoneName(zone))
+	code, hasCode := member.ZoneSection.Get(p.cfg, zoneName(zone))
 	if !hasCode && zone != nil {
 		code = newZone
 	}
@@ -58,7 +57,7 @@ func (p *program) newZonedDay(zone *time.Location, day, activeDay civil.Day) *zo
 		z.days = binary.BigEndian.AppendUint16(z.days, uint16(d))
 	}
 	for freezes := range civil.Day(p.MaxFreezes + 1) {
-		quarter := calendar.QuarterOf(p.daysIn(zone).Begins(day + 2 + freezes))
+		quarter := civil.QuarterOf(p.daysIn(zone).Begins(day + 2 + freezes))
 		z.deadlines = append(z.deadlines, byte(quarter>>16), byte(quarter>>8), byte(quarter))
 	}
 	return z

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
 )
 
@@ -39,7 +39,7 @@ func scriptFor(s *setup, isPlain bool) *conn.Script {
 	}
 	return scripts.ScriptAfter(fmt.Sprintf(rulesInLua,
 		s.scriptKey(), isPlain, s.Audience != "", s.MaxFreezes, s.DailyPoints, luaTable(cycle),
-		books.EarnedIn(s.Key), s.sendsGrants, s.sendsMilestones, ranking.LongLog, isReached, luaTable(milestones)), "checkin")
+		ledger.EarnedIn(s.Key), s.sendsGrants, s.sendsMilestones, ranking.LongLog, isReached, luaTable(milestones)), "checkin")
 }
 
 func luaTable(items []string) string {

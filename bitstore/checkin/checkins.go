@@ -6,8 +6,8 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // Checkins records check-ins, make-ups and corrections, and reads calendars. It acts on the default program.
@@ -44,7 +44,7 @@ type Receipt struct {
 
 func (c Checkin) check() (err error) {
 	if c.TimeZone != "" {
-		_, err = zones.Load(c.TimeZone)
+		_, err = member.LoadZone(c.TimeZone)
 	}
 	return cmp.Or(valid.User(c.User), err,
 		valid.Text("source", "the source", c.Source, valid.MaxNameBytes),

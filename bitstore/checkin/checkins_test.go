@@ -8,7 +8,12 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
 func TestAShortDayKeepsTheStreak(t *testing.T) {
@@ -22,9 +27,9 @@ func TestAShortDayKeepsTheStreak(t *testing.T) {
 func TestDaysFollowTheStoresZone(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "Asia/Shanghai", "2026-01-05T15:59:00Z")
-	Same(t, "before midnight", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
+	Same(t, "before midnight", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
 	w.Clock.Set("2026-01-05T16:01:00Z")
-	Same(t, "after midnight", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-06"), First: true, Streak: 2, Points: 10})
+	Same(t, "after midnight", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-06"), First: true, Streak: 2, Points: 10})
 	Same(t, "lapses", w.User("a").Streak.LapsesAt.Format(time.RFC3339), "2026-01-08T00:00:00+08:00")
 }
 
@@ -43,10 +48,10 @@ func TestAStreakLivesThroughTheNextDay(t *testing.T) {
 	w.CheckIn("a")
 	w.Clock.Set("2026-01-07T23:59:59Z")
 	Same(t, "Wednesday", w.Streaks("a"), [2]int{2, 2})
-	Same(t, "Wednesday's board", len(w.Top(bitstore.CurrentStreak)), 1)
+	Same(t, "Wednesday's board", len(w.Top(checkin.CurrentStreak)), 1)
 	w.Clock.Advance(time.Second)
 	Same(t, "Thursday", w.Streaks("a"), [2]int{0, 2})
-	Same(t, "Thursday's board", w.Top(bitstore.CurrentStreak), nil)
+	Same(t, "Thursday's board", w.Top(checkin.CurrentStreak), nil)
 }
 
 func TestAStreakHasNoCap(t *testing.T) {
@@ -56,23 +61,23 @@ func TestAStreakHasNoCap(t *testing.T) {
 		w.CheckIn("a")
 		w.NextDay()
 	}
-	Same(t, "the 800th day", w.CheckIn("a"), bitstore.Receipt{Date: Day("2025-02-07"), First: true, Streak: 800, Points: 10})
+	Same(t, "the 800th day", w.CheckIn("a"), checkin.Receipt{Date: Day("2025-02-07"), First: true, Streak: 800, Points: 10})
 	Same(t, "points", w.User("a").Points, 8000)
 	Same(t, "years", Must(w.Users.History(ctx, "a")).Years,
-		[]bitstore.YearTotal{{Year: 2022, Days: 31}, {Year: 2023, Days: 365}, {Year: 2024, Days: 366}, {Year: 2025, Days: 38}})
+		[]checkin.YearTotal{{Year: 2022, Days: 31}, {Year: 2023, Days: 365}, {Year: 2024, Days: 366}, {Year: 2025, Days: 38}})
 }
 
 func TestSimultaneousCallsPayOnce(t *testing.T) {
 	t.Parallel()
-	for name, date := range map[string]bitstore.Day{"check-in": 0, "make-up": Day("2026-01-04")} {
+	for name, date := range map[string]civil.Day{"check-in": 0, "make-up": Day("2026-01-04")} {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 			servers := []*bitstore.Store{w.Store, w.SecondServer()}
-			receipts := make([]bitstore.Receipt, 20)
+			receipts := make([]checkin.Receipt, 20)
 			var wg sync.WaitGroup
 			for i := range receipts {
 				wg.Go(func() {
-					receipts[i] = Must(servers[i%2].Checkins.CheckIn(ctx, bitstore.Checkin{User: "a", Date: date}))
+					receipts[i] = Must(servers[i%2].Checkins.CheckIn(ctx, checkin.Checkin{User: "a", Date: date}))
 				})
 			}
 			wg.Wait()
@@ -92,8 +97,8 @@ func TestACheckinFromAClockThatIsBehindStillCounts(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-06T00:00:01Z")
 	w.CheckIn("a")
 	w.Clock.Set("2026-01-05T23:59:59Z")
-	Same(t, "receipt", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-05"), First: true, Streak: 2, Points: 10})
-	Same(t, "active", Must(w.Reports.Active(ctx, bitstore.Query{From: Day("2026-01-05"), To: Day("2026-01-05")})).Points[0].Users, 1)
+	Same(t, "receipt", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-05"), First: true, Streak: 2, Points: 10})
+	Same(t, "active", Must(w.Reports.Active(ctx, report.Query{From: Day("2026-01-05"), To: Day("2026-01-05")})).Points[0].Users, 1)
 }
 
 func TestTheCurrentBoardForgetsABrokenStreak(t *testing.T) {
@@ -101,8 +106,8 @@ func TestTheCurrentBoardForgetsABrokenStreak(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-06-14T09:00:00Z")
 	w.Load("checkin", "A 2026-01-01..2026-06-07", "B 2026-06-05..2026-06-14")
 	w.CheckIn("A")
-	Same(t, "current", w.Top(bitstore.CurrentStreak), []bitstore.Entry{{Rank: 1, User: "B", Days: 10}, {Rank: 2, User: "A", Days: 1}})
-	Same(t, "longest", w.Top(bitstore.LongestStreak)[0], bitstore.Entry{Rank: 1, User: "A", Days: 158})
+	Same(t, "current", w.Top(checkin.CurrentStreak), []checkin.Entry{{Rank: 1, User: "B", Days: 10}, {Rank: 2, User: "A", Days: 1}})
+	Same(t, "longest", w.Top(checkin.LongestStreak)[0], checkin.Entry{Rank: 1, User: "A", Days: 158})
 }
 
 func TestBoardsPageThroughTheTopThousandAndRankBeyond(t *testing.T) {
@@ -113,21 +118,21 @@ func TestBoardsPageThroughTheTopThousandAndRankBeyond(t *testing.T) {
 		rows = append(rows, fmt.Sprintf("u%04d 2026-01-04..2026-01-05", i))
 	}
 	w.Load("checkin", rows...)
-	Same(t, "the last page", Must(w.Boards.Top(ctx, bitstore.CurrentStreak, bitstore.Page{Offset: 998})),
-		[]bitstore.Entry{{Rank: 2, User: "u0997", Days: 2}, {Rank: 2, User: "u0998", Days: 2}})
-	Same(t, "rank", Must(w.Boards.Rank(ctx, bitstore.CurrentStreak, "last")).Rank, 1102)
-	Refused(t, ErrOf(w.Boards.Top(ctx, bitstore.CurrentStreak, bitstore.Page{Offset: 1000})), bitstore.Invalid, "top 1000")
+	Same(t, "the last page", Must(w.Boards.Top(ctx, checkin.CurrentStreak, paging.Page{Offset: 998})),
+		[]checkin.Entry{{Rank: 2, User: "u0997", Days: 2}, {Rank: 2, User: "u0998", Days: 2}})
+	Same(t, "rank", Must(w.Boards.Rank(ctx, checkin.CurrentStreak, "last")).Rank, 1102)
+	Refused(t, ErrOf(w.Boards.Top(ctx, checkin.CurrentStreak, paging.Page{Offset: 1000})), fault.Invalid, "top 1000")
 }
 
 func TestCalendarStates(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-02-01T09:00:00Z")
-	Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "a", Source: "ios", Note: "早"}))
+	Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "a", Source: "ios", Note: "早"}))
 	w.NextDay()
 	w.CheckIn("a")
 	w.Clock.Set("2026-02-08T09:00:00Z")
-	w.Correct("a", bitstore.Revoked, "2026-02-02")
-	w.Correct("a", bitstore.Granted, "2026-02-03")
+	w.Correct("a", checkin.Revoked, "2026-02-02")
+	w.Correct("a", checkin.Granted, "2026-02-03")
 	w.MakeUp("a", "2026-02-06")
 	w.Load("buy", "a 2026-02-04")
 	cal := Must(w.Checkins.Calendar(ctx, "a", 0))
@@ -136,7 +141,7 @@ func TestCalendarStates(t *testing.T) {
 		states = append(states, string(cell.State))
 	}
 	Same(t, "states", strings.Join(states, " "), "done missed granted missed open made_up open today future")
-	Same(t, "first day", cal.Cells[0], bitstore.Cell{Date: Day("2026-02-01"), State: "done", Active: true, Source: "ios", Note: "早"})
+	Same(t, "first day", cal.Cells[0], checkin.Cell{Date: Day("2026-02-01"), State: "done", Active: true, Source: "ios", Note: "早"})
 	Same(t, "revoked", cal.Cells[1].Revoked, true)
 	Same(t, "cells, days active only and rate", []float64{float64(len(cal.Cells)), float64(cal.ActiveOnly), cal.Rate}, []float64{28, 2, 3.0 / 8})
 }
@@ -156,13 +161,13 @@ func TestMonthsOfManyUsers(t *testing.T) {
 	for i, month := range months {
 		Same(t, "user and count", fmt.Sprint(month.User, " ", month.Count), fmt.Sprint(i, " ", i%10))
 	}
-	Refused(t, ErrOf(w.Checkins.Months(ctx, append(users, "x"), 0)), bitstore.Invalid, "1000")
+	Refused(t, ErrOf(w.Checkins.Months(ctx, append(users, "x"), 0)), fault.Invalid, "1000")
 }
 
 func TestBadCheckinsWriteNothing(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	for mentions, in := range map[string]bitstore.Checkin{
+	for mentions, in := range map[string]checkin.Checkin{
 		"empty":             {},
 		"257 bytes":         {User: strings.Repeat("x", 257)},
 		"control character": {User: "a\nb"},
@@ -171,7 +176,7 @@ func TestBadCheckinsWriteNothing(t *testing.T) {
 		"2026-01-02":        {User: "a", Date: Day("2026-01-01")},
 		"the note":          {User: "a", Note: strings.Repeat("x", 501)},
 	} {
-		Refused(t, ErrOf(w.Checkins.CheckIn(ctx, in)), bitstore.Invalid, mentions)
+		Refused(t, ErrOf(w.Checkins.CheckIn(ctx, in)), fault.Invalid, mentions)
 	}
 	Same(t, "known users", Must(w.Users.Count(ctx)), 0)
 }

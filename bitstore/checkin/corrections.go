@@ -11,8 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -41,12 +40,12 @@ func (c Correction) check() error {
 	switch {
 	case c.Lock && c.Kind != Revoked:
 		return fault.Input("lock", "lock_without_revoke", "only a day that is revoked can be locked")
-	case c.Kind == Adjusted && (c.Points == 0 || c.Points > record.MaxPoints || c.Points < -record.MaxPoints):
+	case c.Kind == Adjusted && (c.Points == 0 || c.Points > member.MaxPoints || c.Points < -member.MaxPoints):
 		return fault.Input("points", "points_missing", "give the points to add, or with a minus to take away")
 	case c.Kind == Adjusted:
 		return nil
 	case c.Kind == Gifted:
-		return valid.Range("freezes", "the number of freezes", c.Freezes, 1, programs.MaxFreezes)
+		return valid.Range("freezes", "the number of freezes", c.Freezes, 1, member.MaxFreezes)
 	case c.Kind != Granted && c.Kind != Revoked:
 		return fault.Input("kind", "correction_unknown", "a correction is grant, revoke, points or freezes, not %.40q", c.Kind)
 	case c.Date == 0:
@@ -96,7 +95,7 @@ func (c *Checkins) Correct(ctx context.Context, fix Correction) (bool, error) {
 		Points  int `json:"points"`
 		Freezes int `json:"freezes"`
 	}
-	of := func(r record.Record, points int) *figures {
+	of := func(r member.Record, points int) *figures {
 		return &figures{r.Streak(p.moment()), r.Longest, r.Total, points, r.Freezes}
 	}
 	a := p.amendmentFor(ctx, fix)
@@ -135,9 +134,9 @@ func (p *program) amendmentFor(ctx context.Context, fix Correction) amendment {
 		locksOnly := fix.Lock && last.Kind == Revoked && !last.Locked
 		switch {
 		case fix.Kind == Adjusted:
-			if points := h.balance + fix.Points; points < 0 || points > record.MaxPoints {
+			if points := h.balance + fix.Points; points < 0 || points > member.MaxPoints {
 				// The caller's key may not read the balance.
-				return nil, fault.Input("points", "points_impossible", "a balance has to stay between 0 and %d points", record.MaxPoints)
+				return nil, fault.Input("points", "points_impossible", "a balance has to stay between 0 and %d points", member.MaxPoints)
 			}
 			change.Points, change.InBalance = fix.Points, true
 			return &verdict{change: change, spent: -fix.Points}, nil

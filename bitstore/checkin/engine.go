@@ -12,32 +12,28 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // engine is what all programs share.
 type engine struct {
 	space    *keyspace.Space
 	catalog  *catalog.Catalog
-	clock    *calendar.Clock
+	clock    *civil.Clock
 	rules    *selector.Engine
 	log      *audit.Log
 	activity *activity.Activity
-	dropped  *drops.Tally
+	dropped  *notices.Drops
 
 	latest  atomic.Pointer[resolved]
 	caches  sync.Map // of *programCache, by key
@@ -61,7 +57,7 @@ type programCache struct {
 
 // setup is a program as one config has it. It is shared: do not modify it.
 type setup struct {
-	programs.Stored
+	member.StoredProgram
 	cfg       *config.Config
 	series    series.Name
 	storeZone *time.Location
@@ -71,12 +67,12 @@ type setup struct {
 }
 
 func newSetup(cfg *config.Config, key string, storeZone *time.Location, byCode []*time.Location) (setup, error) {
-	stored, err := programs.Get(cfg, key)
-	return setup{stored, cfg, series.Event(stored.Days()), storeZone, byCode, outbox.Wants(cfg, outbox.RewardGranted), outbox.Wants(cfg, outbox.MilestoneReached)}, err
+	stored, err := member.GetProgram(cfg, key)
+	return setup{stored, cfg, series.Event(stored.Days()), storeZone, byCode, ledger.Wants(cfg, ledger.RewardGranted), ledger.Wants(cfg, ledger.MilestoneReached)}, err
 }
 
 // isDefault also says how the program's records are stored, and that its points are not in the balances.
-func (s *setup) isDefault() bool { return s.Key == programs.Default }
+func (s *setup) isDefault() bool { return s.Key == member.DefaultProgram }
 
 // scriptKey is the program's key as scripts and the webhook have it.
 func (s *setup) scriptKey() string {
@@ -87,11 +83,11 @@ func (s *setup) scriptKey() string {
 }
 
 // daysIn returns how the program cuts the days of a user who has a zone, or nil.
-func (s *setup) daysIn(zone *time.Location) calendar.Days {
+func (s *setup) daysIn(zone *time.Location) civil.Days {
 	if zone == nil || !s.UserZones {
 		zone = s.storeZone
 	}
-	return calendar.Days{Zone: zone, StartsAt: s.DayStartsAt}
+	return civil.Days{Zone: zone, StartsAt: s.DayStartsAt}
 }
 
 func (s *setup) floor(now time.Time) civil.Day {
@@ -110,7 +106,7 @@ type program struct {
 // program returns a program as a config that is up to a second old has it.
 func (e *engine) program(ctx context.Context, key string) (*program, error) {
 	cfg, err := e.catalog.Recent(ctx)
-	if err == nil && key != "" && !programs.Section.Has(cfg, key) {
+	if err == nil && key != "" && !member.ProgramSection.Has(cfg, key) {
 		cfg, err = e.catalog.Fresh(ctx)
 	}
 	if err != nil {
@@ -122,7 +118,7 @@ func (e *engine) program(ctx context.Context, key string) (*program, error) {
 func (e *engine) resolve(cfg *config.Config) *resolved {
 	r := e.latest.Load()
 	if r == nil || r.cfg != cfg {
-		r = &resolved{cfg: cfg, zones: zones.ByCode(cfg)}
+		r = &resolved{cfg: cfg, zones: member.ZonesByCode(cfg)}
 		e.latest.Store(r)
 	}
 	return r
@@ -147,8 +143,8 @@ func (e *engine) programIn(cfg *config.Config, key string) (*program, error) {
 }
 
 // programsWhere returns the programs of a config that keep accepts, apart from those that are being deleted.
-func (e *engine) programsWhere(cfg *config.Config, keep func(*programs.Stored) bool) (found []*program) {
-	for _, entry := range programs.Section.In(cfg) {
+func (e *engine) programsWhere(cfg *config.Config, keep func(*member.StoredProgram) bool) (found []*program) {
+	for _, entry := range member.ProgramSection.In(cfg) {
 		if !entry.Value.Deleting && keep(entry.Value) {
 			p, _ := e.programIn(cfg, entry.Name) // it exists
 			found = append(found, p)
@@ -158,7 +154,7 @@ func (e *engine) programsWhere(cfg *config.Config, keep func(*programs.Stored) b
 }
 
 // zoneOf returns the zone of a code, or nil. Another server may have given the code out just now.
-func (p *program) zoneOf(ctx context.Context, code zones.Code) (*time.Location, error) {
+func (p *program) zoneOf(ctx context.Context, code member.ZoneCode) (*time.Location, error) {
 	known := p.zones
 	if int(code) >= len(known) {
 		cfg, err := p.catalog.Fresh(ctx)
@@ -167,16 +163,16 @@ func (p *program) zoneOf(ctx context.Context, code zones.Code) (*time.Location, 
 		}
 		known = p.resolve(cfg).zones
 	}
-	return zones.At(known, code), nil
+	return member.ZoneAt(known, code), nil
 }
 
 // today is the program's date for a user without a zone.
 func (p *program) today() civil.Day { return p.daysIn(nil).At(p.clock.Now()) }
 
-func (p *program) moment() record.Moment { return record.MomentOf(p.clock.Now()) }
+func (p *program) moment() member.Moment { return member.MomentOf(p.clock.Now()) }
 
 // openBooks lets one caller read a shard's balances, as after an upgrade all its check-ins wait for that.
 func (e *engine) openBooks(ctx context.Context, sh *keyspace.Shard) error {
-	_, err, _ := e.opening.Do(strconv.Itoa(sh.Number), func() (any, error) { return nil, books.Open(context.WithoutCancel(ctx), sh) })
+	_, err, _ := e.opening.Do(strconv.Itoa(sh.Number), func() (any, error) { return nil, ledger.OpenBooks(context.WithoutCancel(ctx), sh) })
 	return err
 }

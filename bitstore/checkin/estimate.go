@@ -10,7 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -56,11 +56,11 @@ func (ps *Programs) Estimate(ctx context.Context, rules Program, event string) (
 	}
 	result := Estimate{Event: event, Carried: event == rules.Days() || event == rules.Event}
 	candidates := []Program{rules}
-	owner, isProgram := programs.KeyOf(cfg, event)
-	if programs.Section.Has(cfg, rules.Key) {
+	owner, isProgram := member.ProgramOf(cfg, event)
+	if member.ProgramSection.Has(cfg, rules.Key) {
 		owner, isProgram = rules.Key, true
 	}
-	if present, _ := programs.Get(cfg, owner); isProgram {
+	if present, _ := member.GetProgram(cfg, owner); isProgram {
 		candidates = append(candidates, present.Program)
 	}
 	history, _, err := events.SeriesOf(cfg, event).Extent(ctx, e.space, events.Kept(cfg, event, e.clock.Today()))
@@ -86,7 +86,7 @@ func (ps *Programs) Estimate(ctx context.Context, rules Program, event string) (
 func (e *engine) cost(ctx context.Context, cfg *config.Config, rules Program, name series.Name, history civil.Run, from civil.Day) (Cost, error) {
 	var mu sync.Mutex
 	sum := Cost{Prizes: map[string]int{}}
-	p := &program{engine: e, setup: setup{Stored: programs.Stored{Program: rules}, cfg: cfg}}
+	p := &program{engine: e, setup: setup{StoredProgram: member.StoredProgram{Program: rules}, cfg: cfg}}
 	err := e.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) (err error) {
 		var eligible bitset.Set
 		if rules.Audience != "" {

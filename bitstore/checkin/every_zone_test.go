@@ -11,7 +11,10 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -22,7 +25,7 @@ func TestAUserInEveryZone(t *testing.T) {
 	w, zones := NewWorld(t, "UTC", "2026-01-05T09:00:00Z"), redistest.Zones(t)
 	checkInAll := func(store *bitstore.Store, sendsZone bool, streak int) {
 		for n, zone := range zones {
-			in := bitstore.Checkin{User: fmt.Sprint(n)}
+			in := checkin.Checkin{User: fmt.Sprint(n)}
 			if sendsZone {
 				in.TimeZone = zone
 			}
@@ -49,17 +52,17 @@ func TestAUserInEveryZone(t *testing.T) {
 
 	slices.Reverse(zones) // users move from each key to the other, and within the second
 	for n, zone := range zones {
-		Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: fmt.Sprint(n), TimeZone: zone}))
+		Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: fmt.Sprint(n), TimeZone: zone}))
 	}
 	restored := Restored(t, redistest.Options(), w.Backup())
 	im = restored.NewImport()
-	Must(im.ReadZones(ctx, bitstore.CheckinEvent))
+	Must(im.ReadZones(ctx, activity.CheckinEvent))
 	for n, zone := range zones {
 		user := fmt.Sprint(n)
-		imported, _ := im.DaysOf(user, bitstore.CheckinEvent)
+		imported, _ := im.DaysOf(user, activity.CheckinEvent)
 		Same(t, "the zone after a move and a restore", []string{Must(restored.Checkins.Status(ctx, user)).TimeZone, imported.String()}, []string{zone, zone})
 	}
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	Check(w.Users.Erase(ctx, "0"))
 	Check(w.Users.Erase(ctx, fmt.Sprint(len(zones)-1)))
 	Same(t, "what is left of erased users", w.Leftovers(), nil)
@@ -76,7 +79,7 @@ func zonesOfReminders(w *World, users int) []string {
 		w.Clock.Advance(4 * time.Hour)
 		Check(w.Webhooks.QueueReminders(ctx))
 		for more := 1; more > 0; {
-			more = Must(w.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ bitstore.Webhook, m wallet.Message) error {
+			more = Must(w.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ wallet.Webhook, m wallet.Message) error {
 				var data wallet.Reminder
 				Check(json.Unmarshal(m.Data, &data))
 				byUser.Store(data.User, data.TimeZone)

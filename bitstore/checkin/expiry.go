@@ -9,7 +9,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -27,7 +26,7 @@ func (p *program) beforeExpiry(ctx context.Context, sh *keyspace.Shard, days []c
 		return err
 	}
 	var years []*expiringYear
-	err = p.rules.Days.EachDay(ctx, sh, p.series, calendar.Span(days[0], days[len(days)-1]), func(day civil.Day, users bitset.Set) {
+	err = p.rules.Days.EachDay(ctx, sh, p.series, civil.Span(days[0], days[len(days)-1]), func(day civil.Day, users bitset.Set) {
 		if year := day.Time().Year(); len(years) == 0 || years[len(years)-1].year != year {
 			years = append(years, &expiringYear{program: p.Key, year: year, changes: bridged})
 		}
@@ -82,7 +81,7 @@ func (y *expiringYear) addToPasts(ctx context.Context, sh *keyspace.Shard, start
 		p, sum := pastAt(conn.Bytes(oldPasts), i), pair(conn.Bytes(oldSums), i)
 		for d, day := range y.days {
 			if day > p.last && y.users[d].Has(start+i) {
-				p, sum = p.plus(day, member{changes: y.changes[start+i]}), sum+1
+				p, sum = p.plus(day, mbr{changes: y.changes[start+i]}), sum+1
 			}
 		}
 		p.putAt(pasts, i)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -37,11 +37,11 @@ func (c *Checkins) BuyFreeze(ctx context.Context, user, id string) (Purchase, er
 		}
 		change := &storedChange{Change: Change{Kind: Bought, Freezes: 1, Cost: p.FreezeCost}, Order: id}
 		return &verdict{change: change, spent: p.FreezeCost},
-			cmp.Or(p.checkOpen(h.clock.At(now), now), p.admit(ctx, h.member), h.takeFreezes(1, p.MaxFreezes), h.checkBalance(p.FreezeCost))
+			cmp.Or(p.checkOpen(h.clock.At(now), now), p.admit(ctx, h.mbr), h.takeFreezes(1, p.MaxFreezes), h.checkBalance(p.FreezeCost))
 	}
 	o, err := p.amendOne(ctx, amendment{action: keepDay, at: now, decide: decide}, user)
-	if err == nil && !o.applied && o.before == (record.Record{}) { // they have no offset, and so no points
-		_, err = decide(&history{member: member{id: user, offset: directory.NoOffset, clock: p.daysIn(nil)}})
+	if err == nil && !o.applied && o.before == (member.Record{}) { // they have no offset, and so no points
+		_, err = decide(&history{mbr: mbr{id: user, offset: directory.NoOffset, clock: p.daysIn(nil)}})
 	}
 	if err != nil {
 		return Purchase{}, err
@@ -49,8 +49,8 @@ func (c *Checkins) BuyFreeze(ctx context.Context, user, id string) (Purchase, er
 	return Purchase{o.applied, o.after.Freezes, o.balance - o.spent}, nil
 }
 
-// takeFreezes gives the member all of n freezes, or fails.
-func (m *member) takeFreezes(n, most int) error {
+// takeFreezes gives the mbr all of n freezes, or fails.
+func (m *mbr) takeFreezes(n, most int) error {
 	if held := m.record.Freezes; m.gainFreezes(n, most) < n {
 		return fault.Input("freezes", "freeze_limit", "this user holds %d freezes, and the program allows %d", held, most)
 	}
@@ -58,6 +58,6 @@ func (m *member) takeFreezes(n, most int) error {
 }
 
 // hasOrder reports whether a change with a caller's own ID has been made.
-func (m member) hasOrder(kind ChangeKind, id string) bool {
+func (m mbr) hasOrder(kind ChangeKind, id string) bool {
 	return slices.ContainsFunc(m.changes, func(c storedChange) bool { return c.Kind == kind && c.Order == id })
 }

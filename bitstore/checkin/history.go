@@ -4,14 +4,12 @@ import (
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // history is all that decides a user's streaks and rewards.
 type history struct {
-	member
+	mbr
 	days []civil.Day // checked in, sorted; of the expired ones, only the last streak
 	past past
 }
@@ -44,7 +42,7 @@ func chainsOf(done, bridges []civil.Day) (chains []chain) {
 	if len(bridges) > 0 {
 		all = slices.Sorted(slices.Values(slices.Concat(done, bridges)))
 	}
-	for _, run := range calendar.RunsOf(all) {
+	for _, run := range civil.RunsOf(all) {
 		length, _ := slices.BinarySearch(done, run.End+1)
 		if length > 0 {
 			chains, done = append(chains, chain{run, length, done[length-1]}), done[length:]
@@ -102,7 +100,7 @@ func (h *history) paidAround(day civil.Day) (lengths []int) {
 func (h *history) total() int { return h.past.total - h.past.run + len(h.days) }
 
 // addAndPrice adds a day, and returns what it earns. A make-up counts as the first day of the cycle.
-func (h *history) addAndPrice(day civil.Day, rules programs.Program, isMakeup bool) reward {
+func (h *history) addAndPrice(day civil.Day, rules member.Program, isMakeup bool) reward {
 	step := step{paid: h.paidAround(day), isNewDay: !slices.Contains(h.everDone(), day), place: 1}
 	h.add(day)
 	for _, c := range h.chains() {
@@ -118,7 +116,7 @@ func (h *history) addAndPrice(day civil.Day, rules programs.Program, isMakeup bo
 }
 
 // summary returns the record with everything that follows from the days worked out again.
-func (h *history) summary() record.Record {
+func (h *history) summary() member.Record {
 	r := h.record
 	r.Last, r.Run, r.Settled, r.Paid, r.MonthDays = 0, 0, 0, 0, 0
 	chains := h.chains()

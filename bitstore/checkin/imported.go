@@ -8,13 +8,12 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // Dependent is for package bitstore: it keeps records and boards in step with imported and expired days.
@@ -31,7 +30,7 @@ func Dependent(c *Checkins) events.Dependent {
 		AfterImport: func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set, users func() []string) error {
 			return errors.Join(
 				e.eachProgram(ctx, holding(event), func(p *program) error { return p.rebuild(ctx, sh, users()) }),
-				e.eachProgram(ctx, func(p *programs.Stored) bool {
+				e.eachProgram(ctx, func(p *member.StoredProgram) bool {
 					return slices.Contains(events.Members(e.catalog.Last(), p.Event), event) && !p.Ended
 				}, func(p *program) error { return p.takeHistory(ctx, sh, days) }))
 		},
@@ -39,19 +38,19 @@ func Dependent(c *Checkins) events.Dependent {
 			return e.eachProgram(ctx, holding(event), func(p *program) error { return p.beforeExpiry(ctx, sh, days) })
 		},
 		Pack: func(ctx context.Context, sh *keyspace.Shard) error {
-			return e.eachProgram(ctx, func(*programs.Stored) bool { return true }, func(p *program) error { return p.shortenRankLog(ctx, sh) })
+			return e.eachProgram(ctx, func(*member.StoredProgram) bool { return true }, func(p *program) error { return p.shortenRankLog(ctx, sh) })
 		},
 		Check: func(ctx context.Context, sh *keyspace.Shard, found keyspace.Checker) error {
-			return e.eachProgram(ctx, func(p *programs.Stored) bool { return p.CopyThrough == 0 }, func(p *program) error { return p.check(ctx, sh, found) })
+			return e.eachProgram(ctx, func(p *member.StoredProgram) bool { return p.CopyThrough == 0 }, func(p *program) error { return p.check(ctx, sh, found) })
 		},
 	}
 }
 
-func holding(event string) func(*programs.Stored) bool {
-	return func(p *programs.Stored) bool { return p.Days() == event }
+func holding(event string) func(*member.StoredProgram) bool {
+	return func(p *member.StoredProgram) bool { return p.Days() == event }
 }
 
-func (e *engine) eachProgram(ctx context.Context, keep func(*programs.Stored) bool, visit func(*program) error) error {
+func (e *engine) eachProgram(ctx context.Context, keep func(*member.StoredProgram) bool, visit func(*program) error) error {
 	cfg, err := e.catalog.Recent(ctx)
 	if err != nil {
 		return err
@@ -66,7 +65,7 @@ func (e *engine) eachProgram(ctx context.Context, keep func(*programs.Stored) bo
 
 // leaveOutRevoked keeps an import from undoing what staff decided, as importing a file twice otherwise would.
 func (p *program) leaveOutRevoked(ctx context.Context, sh *keyspace.Shard, days map[civil.Day]bitset.Set) error {
-	revoked, err := p.revokedWithin(ctx, sh, calendar.AllDays)
+	revoked, err := p.revokedWithin(ctx, sh, civil.AllDays)
 	for day, users := range revoked {
 		for offset := range users.All() {
 			days[day].Remove(offset)
@@ -134,7 +133,7 @@ func (e *engine) copyHistory(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	span := calendar.Span(events.Kept(p.cfg, p.Event, e.clock.Today()).Start, p.CopyThrough)
+	span := civil.Span(events.Kept(p.cfg, p.Event, e.clock.Today()).Start, p.CopyThrough)
 	err = e.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 		days := map[civil.Day]bitset.Set{}
 		if err := e.rules.Days.EachDay(ctx, sh, events.SeriesOf(p.cfg, p.Event), span, func(day civil.Day, users bitset.Set) { days[day] = users }); err != nil {
@@ -146,9 +145,9 @@ func (e *engine) copyHistory(ctx context.Context, key string) error {
 		return err
 	}
 	return e.catalog.Change(ctx, func(c *config.Config, edit *catalog.Edit) error {
-		if now, exists := programs.Section.Get(c, key); exists && now.Event == p.Event {
+		if now, exists := member.ProgramSection.Get(c, key); exists && now.Event == p.Event {
 			now.CopyThrough = 0
-			programs.Section.Put(edit, key, now)
+			member.ProgramSection.Put(edit, key, now)
 		}
 		return nil
 	})

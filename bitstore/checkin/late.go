@@ -13,9 +13,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 )
 
 // Replay records a check-in that arrived while the store was unavailable, on the day that the user had when it arrived.
@@ -32,12 +32,12 @@ func (c *Checkins) Replay(ctx context.Context, in Checkin, arrived time.Time) er
 		return err
 	}
 	if erasures.Since(in.User, arrived) {
-		c.e.dropped.Note(drops.ErasedUser, 1, "")
+		c.e.dropped.Note(notices.DroppedErasedUser, 1, "")
 		return nil
 	}
 	err = c.replay(ctx, in, arrived)
 	if err != nil && unlessRefused(err) == nil {
-		c.e.dropped.Note(drops.CheckinRefused, 1, cmp.Or(c.key, DefaultProgram)+": "+fault.Explain(err).ID)
+		c.e.dropped.Note(notices.DroppedCheckinRefused, 1, cmp.Or(c.key, DefaultProgram)+": "+fault.Explain(err).ID)
 		return nil
 	}
 	return err
@@ -82,7 +82,7 @@ func Listener(c *Checkins) activity.Listener {
 		}
 		group, ctx := errgroup.WithContext(audit.WithActor(ctx, ""))
 		group.SetLimit(usersAtOnce)
-		for _, p := range c.e.programsWhere(cfg, func(p *programs.Stored) bool { return p.Event != "" }) {
+		for _, p := range c.e.programsWhere(cfg, func(p *member.StoredProgram) bool { return p.Event != "" }) {
 			times := map[string][]time.Time{}
 			for _, e := range batch {
 				if slices.Contains(events.Members(cfg, p.Event), e.Name) {

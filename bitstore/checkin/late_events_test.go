@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 )
@@ -14,7 +14,7 @@ func newHabit(t *testing.T) campaign {
 }
 
 func (c campaign) lesson(at time.Time) {
-	Check(c.Activity.Track(ctx, bitstore.Event{User: "ada", Name: "lesson", Time: at}))
+	Check(c.Activity.Track(ctx, activity.Event{User: "ada", Name: "lesson", Time: at}))
 }
 
 func TestALateEventDoesNotPutLaterFreezesToUse(t *testing.T) {

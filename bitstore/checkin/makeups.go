@@ -9,7 +9,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
@@ -41,9 +40,9 @@ func (p *program) makeUp(ctx context.Context, a attempt, today civil.Day) (Recei
 }
 
 // moveForMakeup stores a make-up's zone, unless the make-up is going to be refused.
-func (p *program) moveForMakeup(ctx context.Context, m member, a attempt) error {
+func (p *program) moveForMakeup(ctx context.Context, m mbr, a attempt) error {
 	m.clock = p.daysIn(a.zone)
-	histories, err := p.readHistories(ctx, p.space.ShardOf(m.id), []member{m})
+	histories, err := p.readHistories(ctx, p.space.ShardOf(m.id), []mbr{m})
 	if err == nil {
 		_, err = p.decideMakeup(histories[0], a, "")
 	}
@@ -120,7 +119,7 @@ func (p *program) decideCheckin(h *history, in attempt, kind ChangeKind) (*verdi
 
 // hasFlownBack says that the user had done a later date before they came to this one, and so is done for the day.
 // Otherwise the check-in is late: it waited in an outage, or another server's clock is ahead.
-func (m member) hasFlownBack(day civil.Day, at, now time.Time) bool {
+func (m mbr) hasFlownBack(day civil.Day, at, now time.Time) bool {
 	latest := time.Unix(int64(m.record.At), 0)
 	_, hasMoved := m.zoneAt(latest)
 	return day < m.record.Last && !latest.After(at) && (day >= m.clock.At(now) || hasMoved)
@@ -128,13 +127,13 @@ func (m member) hasFlownBack(day civil.Day, at, now time.Time) bool {
 
 const unlimited = -1
 
-// makeupsLeft returns how many more make-ups the member may make in their present month.
-func (m member) makeupsLeft(quota int, now time.Time) int {
+// makeupsLeft returns how many more make-ups the mbr may make in their present month.
+func (m mbr) makeupsLeft(quota int, now time.Time) int {
 	if quota == 0 {
 		return unlimited
 	}
 	for _, c := range m.changes {
-		if c.Kind == MadeUp && calendar.MonthNumber(m.clock.At(c.At)) == calendar.MonthNumber(m.clock.At(now)) {
+		if c.Kind == MadeUp && civil.MonthNumber(m.clock.At(c.At)) == civil.MonthNumber(m.clock.At(now)) {
 			quota--
 		}
 	}

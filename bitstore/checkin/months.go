@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -28,16 +27,16 @@ type Month struct {
 const maxMonths = 1000
 
 // monthAround returns the month that holds day, or the member's present one for no day.
-func (m member) monthAround(day civil.Day, now time.Time) civil.Run {
+func (m mbr) monthAround(day civil.Day, now time.Time) civil.Run {
 	day = cmp.Or(day, m.clock.At(now))
-	return calendar.Span(civil.Monthly.Start(day), civil.Monthly.End(day))
+	return civil.Span(civil.Monthly.Start(day), civil.Monthly.End(day))
 }
 
-func (p *program) month(m member, span civil.Run, days []civil.Day, now time.Time) Month {
+func (p *program) month(m mbr, span civil.Run, days []civil.Day, now time.Time) Month {
 	today, floor := m.clock.At(now), p.floor(now)
 	month := Month{
-		User: m.id, Days: append([]civil.Day{}, days...), Count: len(days), Longest: calendar.Longest(calendar.RunsOf(days)),
-		MadeUp: []civil.Day{}, Streak: m.record.Streak(record.MomentOf(now)), Expired: span.Start < floor,
+		User: m.id, Days: append([]civil.Day{}, days...), Count: len(days), Longest: civil.Longest(civil.RunsOf(days)),
+		MadeUp: []civil.Day{}, Streak: m.record.Streak(member.MomentOf(now)), Expired: span.Start < floor,
 	}
 	if elapsed := min(today, span.End, cmp.Or(p.To, today)) - max(span.Start, floor, p.From) + 1; elapsed > 0 {
 		month.Rate = math.Min(1, float64(len(days))/float64(elapsed))
@@ -61,13 +60,13 @@ func (c *Checkins) Months(ctx context.Context, users []string, day civil.Day) ([
 		return nil, err
 	}
 	now := p.clock.Now()
-	span := member{clock: p.daysIn(nil)}.monthAround(day, now)
+	span := mbr{clock: p.daysIn(nil)}.monthAround(day, now)
 	return keyspace.ForUsers(ctx, p.space, users, func(ctx context.Context, sh *keyspace.Shard, users []string) (months []Month, err error) {
 		members, err := p.lookup(ctx, sh, users)
 		if err != nil {
 			return nil, err
 		}
-		days, err := daysOf(ctx, sh, p.series, calendar.Span(max(span.Start, p.floor(now)), span.End), members...)
+		days, err := daysOf(ctx, sh, p.series, civil.Span(max(span.Start, p.floor(now)), span.End), members...)
 		for _, m := range members {
 			months = append(months, p.month(m, span, days[m.offset], now))
 		}

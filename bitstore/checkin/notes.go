@@ -9,21 +9,20 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
 var notesUsage = keyspace.CountedAs("Make-ups and notes")
 
 // A day's sources and notes, by offset. They are listed by their days, and packing removes a day that has only erased users.
-var notesKey = programs.AddKey(&kinds, keyspace.Kind{
+var notesKey = member.AddKind(&kinds, keyspace.Kind{
 	Name: "notes", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.DeleteField.Twice(), Usage: notesUsage,
 	IsCopiedAfter: isOfAnOldDay,
 }, func(ctx context.Context, v keyspace.View, program string) (dates []string, err error) {
-	days, err := series.Event(programs.EventOf(program)).Days(ctx, v.Shard, calendar.AllDays)
+	days, err := series.Event(member.EventOf(program)).Days(ctx, v.Shard, civil.AllDays)
 	for _, day := range days {
 		dates = append(dates, day.String())
 	}
@@ -46,7 +45,7 @@ func (c Checkin) storedNote() string {
 	return codec.Encode(note{c.Source, c.Note})
 }
 
-func (s *setup) readNotes(ctx context.Context, sh *keyspace.Shard, m member, span civil.Run) (map[civil.Day]note, error) {
+func (s *setup) readNotes(ctx context.Context, sh *keyspace.Shard, m mbr, span civil.Run) (map[civil.Day]note, error) {
 	texts := map[civil.Day]*redis.StringCmd{}
 	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
 		for day := span.Start; day <= span.End; day++ {

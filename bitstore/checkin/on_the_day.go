@@ -7,8 +7,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // attempt is a check-in, and what has been found out about its user.
@@ -29,7 +28,7 @@ func (p *program) attemptAt(ctx context.Context, in Checkin, at time.Time) (atte
 	zone, hasChanged := m.zoneAt(at)
 	a := attempt{Checkin: in, at: at, zone: zone, zoneIsSure: in.TimeZone == "" || hasChanged, admitted: m.record.Settled != 0}
 	if in.TimeZone != "" {
-		a.zone, _ = zones.Load(in.TimeZone) // it has been checked
+		a.zone, _ = member.LoadZone(in.TimeZone) // it has been checked
 	}
 	return a, err
 }
@@ -37,11 +36,11 @@ func (p *program) attemptAt(ctx context.Context, in Checkin, at time.Time) (atte
 // What the script answers when it writes nothing and needs Go. Its contract has the same numbers.
 const (
 	notTheLatest    = 0
-	dayWasRevoked   = -record.MaxStreak - 1
-	needsSharedKeys = -record.MaxStreak - 2 // it is the user's first check-in or the shard's first of the day, or a wide zone was not expected
-	needsHistory    = -record.MaxStreak - 3
-	needsAdmission  = -record.MaxStreak - 4
-	needsBooks      = -record.MaxStreak - 5
+	dayWasRevoked   = -member.MaxStreak - 1
+	needsSharedKeys = -member.MaxStreak - 2 // it is the user's first check-in or the shard's first of the day, or a wide zone was not expected
+	needsHistory    = -member.MaxStreak - 3
+	needsAdmission  = -member.MaxStreak - 4
+	needsBooks      = -member.MaxStreak - 5
 	otherZone       = -70_000 // less the code of the user's zone
 )
 
@@ -51,11 +50,11 @@ func (p *program) onTheDay(ctx context.Context, a attempt) (Receipt, error) {
 	sh := p.space.ShardOf(a.User)
 	switch {
 	case a.TimeZone != "":
-		a.zone, _ = zones.Load(a.TimeZone) // it has been checked
+		a.zone, _ = member.LoadZone(a.TimeZone) // it has been checked
 	case !p.UserZones || len(p.zones) == 1:
 		a.zoneIsSure = true
 	case !a.zoneIsSure:
-		a.zone = zones.At(p.zones, zones.Code(p.hints.of(a.User).Load()))
+		a.zone = member.ZoneAt(p.zones, member.ZoneCode(p.hints.of(a.User).Load()))
 	}
 	for {
 		a.Date = p.daysIn(a.zone).At(a.at)
@@ -89,7 +88,7 @@ func (p *program) onTheDay(ctx context.Context, a attempt) (Receipt, error) {
 
 // answer finds out what the script has asked for.
 func (p *program) answer(ctx context.Context, a *attempt, question int) (err error) {
-	var m member
+	var m mbr
 	switch {
 	case question == needsSharedKeys:
 		a.needsAll = true
@@ -106,7 +105,7 @@ func (p *program) answer(ctx context.Context, a *attempt, question int) (err err
 	case a.TimeZone != "":
 		a.zoneIsSure, a.needsAll, err = true, true, p.setZone(ctx, a.User, a.TimeZone)
 	default:
-		a.zone, err = p.zoneOf(ctx, zones.Code(otherZone-question))
+		a.zone, err = p.zoneOf(ctx, member.ZoneCode(otherZone-question))
 		a.zoneIsSure = true
 		p.hints.of(a.User).Store(uint32(otherZone - question))
 	}
@@ -118,7 +117,7 @@ func (p *program) receiptFor(ctx context.Context, sh *keyspace.Shard, day civil.
 	if isLogLong := reply>>48 == 1; isLogLong {
 		go func() { _ = fault.Catch(func() error { return p.shortenRankLog(context.WithoutCancel(ctx), sh) }) }()
 	}
-	return Receipt{Date: day, First: true, Streak: reply & record.MaxStreak, Points: reply >> 16 & (1<<24 - 1), Freezes: reply >> 40 & (1<<8 - 1)}
+	return Receipt{Date: day, First: true, Streak: reply & member.MaxStreak, Points: reply >> 16 & (1<<24 - 1), Freezes: reply >> 40 & (1<<8 - 1)}
 }
 
 func (p *program) shortenRankLog(ctx context.Context, sh *keyspace.Shard) error {

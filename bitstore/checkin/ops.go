@@ -8,11 +8,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
@@ -35,11 +33,11 @@ const (
 	FactWon     = "won"     // has won the Prize
 )
 
-func refToProgram(r rule.Rule) []selector.Ref { return []selector.Ref{programs.Ref(r.Name)} }
+func refToProgram(r rule.Rule) []selector.Ref { return []selector.Ref{member.ProgramRef(r.Name)} }
 
 // setupFor returns the program that a rule names.
 func setupFor(c *selector.Compiler, r rule.Rule) (setup, error) {
-	s, err := newSetup(c.Config, r.Name, c.Now.Location(), zones.ByCode(c.Config))
+	s, err := newSetup(c.Config, r.Name, c.Now.Location(), member.ZonesByCode(c.Config))
 	if err != nil {
 		return s, fault.Input("name", "rule_program_not_found", "no program has the key %.80q", r.Name)
 	}
@@ -48,16 +46,16 @@ func setupFor(c *selector.Compiler, r rule.Rule) (setup, error) {
 
 var _ = ops.Add(selector.Op{Name: OpStreak, Refs: refToProgram, Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	s, err := setupFor(c, r)
-	now := record.MomentOf(c.Now)
+	now := member.MomentOf(c.Now)
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
-		standings, err := record.Standings(ctx, sh, s.Key)
+		standings, err := member.Standings(ctx, sh, s.Key)
 		for offset, standing := range standings {
 			if standing.Streak(now) >= max(r.Min, 1) {
 				users.Add(offset)
 			}
 		}
 		return users, err
-	}, cmp.Or(err, valid.Range("min", "the streak", r.Min, 0, record.MaxStreak))
+	}, cmp.Or(err, valid.Range("min", "the streak", r.Min, 0, member.MaxStreak))
 }})
 
 var _ = ops.Add(selector.Op{Name: OpProgram, Refs: refToProgram, Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
@@ -66,7 +64,7 @@ var _ = ops.Add(selector.Op{Name: OpProgram, Refs: refToProgram, Compile: func(c
 	if !exists {
 		return nil, fault.Input("fact", "fact_unknown", "%.40q is not a fact about a program", r.Fact)
 	}
-	now := record.MomentOf(c.Now)
+	now := member.MomentOf(c.Now)
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
 		members, err := s.allMembers(ctx, sh, c.Now)
 		for i := range members {
@@ -79,23 +77,23 @@ var _ = ops.Add(selector.Op{Name: OpProgram, Refs: refToProgram, Compile: func(c
 }})
 
 // facts says how often each fact is true of a member.
-var facts = map[string]func(m *member, r *rule.Rule, now record.Moment) int{
-	FactJoined:  func(m *member, _ *rule.Rule, _ record.Moment) int { return m.record.Total },
-	FactReached: func(m *member, r *rule.Rule, _ record.Moment) int { return oneIf(m.record.Longest >= max(r.Min, 1)) },
-	FactStopped: func(m *member, r *rule.Rule, now record.Moment) int {
+var facts = map[string]func(m *mbr, r *rule.Rule, now member.Moment) int{
+	FactJoined:  func(m *mbr, _ *rule.Rule, _ member.Moment) int { return m.record.Total },
+	FactReached: func(m *mbr, r *rule.Rule, _ member.Moment) int { return oneIf(m.record.Longest >= max(r.Min, 1)) },
+	FactStopped: func(m *mbr, r *rule.Rule, now member.Moment) int {
 		return oneIf(m.record.Run == max(r.Min, 1) && m.record.Streak(now) == 0)
 	},
-	FactEarned: func(m *member, _ *rule.Rule, _ record.Moment) int {
+	FactEarned: func(m *mbr, _ *rule.Rule, _ member.Moment) int {
 		// Format 1 kept staff's adjustments in the record.
 		return m.record.Points - m.sum(func(c *storedChange) int { return c.Points * oneIf(c.Kind == Adjusted && !c.InBalance) })
 	},
-	FactMadeUp: func(m *member, _ *rule.Rule, _ record.Moment) int {
+	FactMadeUp: func(m *mbr, _ *rule.Rule, _ member.Moment) int {
 		return m.sum(func(c *storedChange) int { return oneIf(c.Kind == MadeUp) })
 	},
-	FactFrozen: func(m *member, r *rule.Rule, _ record.Moment) int {
+	FactFrozen: func(m *mbr, r *rule.Rule, _ member.Moment) int {
 		return m.sum(func(c *storedChange) int { return oneIf(c.Kind == Frozen && (r.From == 0 || c.Date == r.From)) })
 	},
-	FactWon: func(m *member, r *rule.Rule, _ record.Moment) (n int) {
+	FactWon: func(m *mbr, r *rule.Rule, _ member.Moment) (n int) {
 		for _, prize := range m.prizes() {
 			n += oneIf(prize == r.Prize)
 		}
@@ -103,14 +101,14 @@ var facts = map[string]func(m *member, r *rule.Rule, now record.Moment) int{
 	},
 }
 
-func (m *member) sum(of func(*storedChange) int) (n int) {
+func (m *mbr) sum(of func(*storedChange) int) (n int) {
 	for i := range m.changes {
 		n += of(&m.changes[i])
 	}
 	return n
 }
 
-func (m *member) prizes() (names []string) {
+func (m *mbr) prizes() (names []string) {
 	for _, c := range m.changes {
 		if c.Prize != "" {
 			names = append(names, strings.Split(c.Prize, prizeSeparator)...)

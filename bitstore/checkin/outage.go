@@ -4,15 +4,14 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // These calls go by the programs as they were last known, and so work while Redis is down.
 
 // LastKnown is [Programs.Get] without Redis.
 func (ps *Programs) LastKnown(key string) (Program, error) {
-	stored, err := programs.Get(ps.e.catalog.Last(), key)
+	stored, err := member.GetProgram(ps.e.catalog.Last(), key)
 	return stored.Program, err
 }
 
@@ -27,13 +26,13 @@ func (c *Checkins) DayAt(in Checkin, at time.Time) (day civil.Day, isSure bool, 
 	if err != nil {
 		return 0, false, err
 	}
-	zone, _ := zones.Load(in.TimeZone) // it has been checked
+	zone, _ := member.LoadZone(in.TimeZone) // it has been checked
 	day = s.daysIn(zone).At(at)
 	refusal := s.checkOpen(day, at)
-	if zone != nil || !s.UserZones || len(zones.Section.In(cfg)) == 0 {
+	if zone != nil || !s.UserZones || len(member.ZoneSection.In(cfg)) == 0 {
 		return day, true, refusal
 	}
-	for _, usersZone := range zones.ByCode(cfg) {
+	for _, usersZone := range member.ZonesByCode(cfg) {
 		if refusal != nil && s.checkOpen(s.daysIn(usersZone).At(at), at) == nil {
 			return day, false, nil
 		}

@@ -13,8 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // past sums up a user's expired check-ins, so that a rebuild from the bits that remain is still exact.
@@ -28,14 +27,14 @@ const pastSize, yearSumSize = 8, 2
 
 var (
 	// Each user's past, by offset.
-	pastKey = programs.AddKey(&kinds, keyspace.Kind{
-		Name: "past", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(pastSize), Usage: keyspace.CountedAs(record.UsageRow),
+	pastKey = member.AddKind(&kinds, keyspace.Kind{
+		Name: "past", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(pastSize), Usage: keyspace.CountedAs(member.UsageRow),
 	}, nil)
 	// Each user's expired days of one year, by offset.
-	pastYearKey = programs.AddKey(&kinds, keyspace.Kind{
-		Name: "past-year", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(yearSumSize), Usage: keyspace.CountedAs(record.UsageRow),
+	pastYearKey = member.AddKind(&kinds, keyspace.Kind{
+		Name: "past-year", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(yearSumSize), Usage: keyspace.CountedAs(member.UsageRow),
 	}, func(_ context.Context, v keyspace.View, program string) (years []string, _ error) {
-		floor := events.Floor(v.Config, programs.EventOf(program), civil.DayOf(v.Now))
+		floor := events.Floor(v.Config, member.EventOf(program), civil.DayOf(v.Now))
 		for year := civil.FirstYear; year <= floor.Time().Year(); year++ {
 			years = append(years, strconv.Itoa(year))
 		}
@@ -61,7 +60,7 @@ func (p past) putAt(b []byte, n int) {
 	}
 }
 
-func (p past) plus(day civil.Day, m member) past {
+func (p past) plus(day civil.Day, m mbr) past {
 	if day > m.coveredAfter(p.last)+1 {
 		p.run = 0
 	}

@@ -11,11 +11,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -24,7 +23,7 @@ import (
 func (ps *Programs) Delete(ctx context.Context, key string) error {
 	ctx = context.WithoutCancel(ctx)
 	err := ps.e.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		p, err := programs.Get(c, key)
+		p, err := member.GetProgram(c, key)
 		switch {
 		case err != nil || p.Deleting:
 			return err
@@ -32,9 +31,9 @@ func (ps *Programs) Delete(ctx context.Context, key string) error {
 			return fault.Input("key", "default_program_stays", "the program %q is built in, and cannot be deleted", p.Key)
 		}
 		p.Deleting, p.Ended = true, true
-		programs.Put(c, e, p)
+		member.PutProgram(c, e, p)
 		e.Audit(audit.Entry{Action: "program.delete", Subject: key, Before: audit.Value("name", p.Name), After: audit.State("deleted")})
-		return ps.e.rules.CheckUnused(c, programs.Ref(key))
+		return ps.e.rules.CheckUnused(c, member.ProgramRef(key))
 	})
 	if err != nil {
 		return err
@@ -47,19 +46,19 @@ func (e *engine) finishDeletion(ctx context.Context, key string) error {
 	cfg := e.catalog.Last()
 	drop := func(ctx context.Context, sh *keyspace.Shard) error {
 		v := keyspace.View{Shard: sh, Space: e.space, Config: cfg, Now: e.clock.Now()}
-		if err := programs.Drop(ctx, v, key, slices.Concat([]programs.Key{record.Key, changesKey, notesKey, pastKey, pastYearKey}, ranking.Keys)...); err != nil {
+		if err := member.DropKeys(ctx, v, key, slices.Concat([]member.ProgramKind{member.Records, changesKey, notesKey, pastKey, pastYearKey}, ranking.Keys)...); err != nil {
 			return err
 		}
-		return series.Event(programs.EventOf(key)).Drop(ctx, sh)
+		return series.Event(member.EventOf(key)).Drop(ctx, sh)
 	}
 	if err := e.space.EachShard(ctx, drop); err != nil {
 		return err
 	}
 	removed := false
 	err := e.catalog.Change(ctx, func(c *config.Config, edit *catalog.Edit) error {
-		p, _ := programs.Section.Get(c, key)
+		p, _ := member.ProgramSection.Get(c, key)
 		if removed = p.Deleting; removed {
-			programs.Section.Remove(edit, key)
+			member.ProgramSection.Remove(edit, key)
 			events.Section.Remove(edit, p.Days())
 		}
 		return nil
@@ -72,13 +71,13 @@ func (e *engine) finishDeletion(ctx context.Context, key string) error {
 }
 
 // Job is for package bitstore: it finishes the copies and deletions that were cut short.
-func Job(ps *Programs) lease.Job {
-	return lease.Job{Name: "programs", Every: 10 * time.Minute, Run: func(ctx context.Context) error {
+func Job(ps *Programs) jobs.Job {
+	return jobs.Job{Name: "programs", Every: 10 * time.Minute, Run: func(ctx context.Context) error {
 		cfg, err := ps.e.catalog.Fresh(ctx)
 		if err != nil {
 			return err
 		}
-		for _, entry := range programs.Section.In(cfg) {
+		for _, entry := range member.ProgramSection.In(cfg) {
 			if entry.Value.Deleting {
 				err = errors.Join(err, ps.e.finishDeletion(ctx, entry.Name))
 			} else if entry.Value.CopyThrough != 0 {

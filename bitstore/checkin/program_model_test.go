@@ -6,29 +6,29 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
 
 // person is one user of a program, simulated day by day. It shares no code with the store.
 type person struct {
 	rules     *checkin.Program
 	zone      *time.Location
-	days      map[bitstore.Day]string // done, frozen or skipped
+	days      map[civil.Day]string // done, frozen or skipped
 	makeups   []time.Time
-	last      bitstore.Day
+	last      civil.Day
 	deadline  time.Time
 	freezes   int
 	protected bool // the freezes were held while the streak was live
 	balance   int
 }
 
-func (p *person) dayAt(t time.Time) bitstore.Day {
+func (p *person) dayAt(t time.Time) civil.Day {
 	t = t.In(p.zone)
-	return bitstore.DayOf(time.Date(t.Year(), t.Month(), t.Day(), t.Hour()-p.rules.DayStartsAt, 0, 0, 0, time.UTC))
+	return civil.DayOf(time.Date(t.Year(), t.Month(), t.Day(), t.Hour()-p.rules.DayStartsAt, 0, 0, 0, time.UTC))
 }
 
-func (p *person) closeOf(day bitstore.Day) time.Time {
+func (p *person) closeOf(day civil.Day) time.Time {
 	t := day.Time()
 	for p.dayAt(t) <= day {
 		t = t.Add(15 * time.Minute)
@@ -37,7 +37,7 @@ func (p *person) closeOf(day bitstore.Day) time.Time {
 }
 
 // firstGap is the day that has to be done next.
-func (p *person) firstGap() bitstore.Day {
+func (p *person) firstGap() civil.Day {
 	day := p.last + 1
 	for p.days[day] != "" {
 		day++
@@ -49,7 +49,7 @@ func (p *person) usualDeadline() time.Time {
 	if !p.protected {
 		return p.closeOf(p.firstGap())
 	}
-	return p.closeOf(p.firstGap() + bitstore.Day(p.freezes))
+	return p.closeOf(p.firstGap() + civil.Day(p.freezes))
 }
 
 // walk uses a freeze for each day that has been missed by now.
@@ -68,7 +68,7 @@ func (p *person) change(now time.Time, do func()) {
 	last, covered, wasLive := p.last, p.firstGap(), now.Before(p.deadline)
 	isKept := p.deadline.After(p.usualDeadline())
 	if p.protected {
-		covered += bitstore.Day(p.freezes)
+		covered += civil.Day(p.freezes)
 	}
 	do()
 	if p.protected = wasLive || now.Before(p.closeOf(p.firstGap())); p.last == 0 {
@@ -103,7 +103,7 @@ func (p *person) move(now time.Time, zone *time.Location) {
 }
 
 // count walks from a day in one direction while the streak holds.
-func (p *person) count(day, step bitstore.Day) (done int) {
+func (p *person) count(day, step civil.Day) (done int) {
 	for ; p.days[day] != ""; day += step {
 		if p.days[day] == "done" {
 			done++
@@ -128,7 +128,7 @@ func (p *person) longestAndTotal() (longest, total int) {
 	return longest, total
 }
 
-func (p *person) do(day bitstore.Day, isMakeup bool) bitstore.Receipt {
+func (p *person) do(day civil.Day, isMakeup bool) checkin.Receipt {
 	before, after := p.count(day-1, -1), p.count(day+1, 1)
 	parts := []int{before, after}
 	if p.days[day] != "" {
@@ -136,7 +136,7 @@ func (p *person) do(day bitstore.Day, isMakeup bool) bitstore.Receipt {
 	}
 	p.days[day], p.last = "done", max(p.last, day)
 	_, total := p.longestAndTotal()
-	r, prizes := bitstore.Receipt{Date: day, First: true, Points: p.rules.DailyPoints}, []string{}
+	r, prizes := checkin.Receipt{Date: day, First: true, Points: p.rules.DailyPoints}, []string{}
 	if cycle := p.rules.Cycle; len(cycle) > 0 && isMakeup {
 		r.Points = cycle[0]
 	} else if len(cycle) > 0 {
@@ -167,8 +167,8 @@ func (p *person) do(day bitstore.Day, isMakeup bool) bitstore.Receipt {
 	return r
 }
 
-func (p *person) checkIn(now time.Time) bitstore.Receipt {
-	r := bitstore.Receipt{Date: p.dayAt(now)}
+func (p *person) checkIn(now time.Time) checkin.Receipt {
+	r := checkin.Receipt{Date: p.dayAt(now)}
 	if r.Date > p.last {
 		p.change(now, func() {
 			for now.Before(p.deadline) && p.firstGap() < r.Date {
@@ -182,7 +182,7 @@ func (p *person) checkIn(now time.Time) bitstore.Receipt {
 }
 
 // makeUp returns the ID of the error, if there is one.
-func (p *person) makeUp(now time.Time, day bitstore.Day) (r bitstore.Receipt, refusal string) {
+func (p *person) makeUp(now time.Time, day civil.Day) (r checkin.Receipt, refusal string) {
 	used := 0
 	for _, at := range p.makeups {
 		if p.dayAt(at).Time().Month() == p.dayAt(now).Time().Month() {
@@ -193,7 +193,7 @@ func (p *person) makeUp(now time.Time, day bitstore.Day) (r bitstore.Receipt, re
 	case int(p.dayAt(now)-day) > p.rules.MakeupDays:
 		return r, "makeup_window"
 	case p.days[day] == "done":
-		return bitstore.Receipt{Date: day, Streak: p.streak(now)}, ""
+		return checkin.Receipt{Date: day, Streak: p.streak(now)}, ""
 	case p.rules.MakeupQuota > 0 && used >= p.rules.MakeupQuota:
 		return r, "makeup_quota"
 	case p.balance < p.rules.MakeupCost:

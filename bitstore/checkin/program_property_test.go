@@ -9,8 +9,10 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -62,7 +64,7 @@ func (t *trial) same(what string, got, want any) {
 }
 
 func (t *trial) step(id string, p *person, now time.Time) {
-	checkins, in := t.Checkins.In(t.rules.Key), bitstore.Checkin{User: id}
+	checkins, in := t.Checkins.In(t.rules.Key), checkin.Checkin{User: id}
 	action := pick(t.random, "check in", "check in", "check in", "check in", "check in", "fly", "move", "make up", "make up", "buy", "buy", "spend")
 	if (action == "fly" || action == "move") && id != "stays" {
 		in.TimeZone = pick(t.random, travelZones...)
@@ -75,7 +77,7 @@ func (t *trial) step(id string, p *person, now time.Time) {
 	case "move":
 		Check(t.Users.SetZone(ctx, id, in.TimeZone))
 	case "make up":
-		in.Date = p.dayAt(now) - pick[bitstore.Day](t.random, 1, 1, 2, 3)
+		in.Date = p.dayAt(now) - pick[civil.Day](t.random, 1, 1, 2, 3)
 		got, err := checkins.CheckIn(ctx, in)
 		want, refusal := p.makeUp(now, in.Date)
 		t.same("the make-up of "+in.Date.String(), []any{got, refusalOf(err)}, []any{want, refusal})
@@ -92,7 +94,7 @@ func (t *trial) step(id string, p *person, now time.Time) {
 }
 
 func (t *trial) compare(s *bitstore.Store, now time.Time) {
-	var board []bitstore.Entry
+	var board []checkin.Entry
 	for _, id := range []string{"ada", "bob", "stays"} {
 		p, got := t.people[id], Must(s.Checkins.In(t.rules.Key).Status(ctx, id))
 		longest, total := p.longestAndTotal()
@@ -106,11 +108,11 @@ func (t *trial) compare(s *bitstore.Store, now time.Time) {
 		}
 		if p.streak(now) > 0 {
 			t.same(id+": the deadline", got.Deadline.UTC(), p.deadline.UTC())
-			board = append(board, bitstore.Entry{Rank: got.Rank, User: id, Days: p.streak(now)})
+			board = append(board, checkin.Entry{Rank: got.Rank, User: id, Days: p.streak(now)})
 		}
 	}
-	slices.SortStableFunc(board, func(a, b bitstore.Entry) int { return b.Days - a.Days })
-	t.same("the board", Must(s.Boards.In(t.rules.Key).Top(ctx, bitstore.CurrentStreak, bitstore.Page{})), board)
+	slices.SortStableFunc(board, func(a, b checkin.Entry) int { return b.Days - a.Days })
+	t.same("the board", Must(s.Boards.In(t.rules.Key).Top(ctx, checkin.CurrentStreak, paging.Page{})), board)
 }
 
 func TestProgramsAgainstAModel(t *testing.T) {
@@ -130,7 +132,7 @@ func runTrial(t *testing.T, seed uint64) {
 	tr := &trial{World: w, random: random, rules: checkin.NewProgram([]string{"spring", "checkin"}[seed%2]), people: map[string]*person{}}
 	tr.rules.MaxFreezes, tr.rules.DayStartsAt = pick(random, 0, 2, 2, 2), pick(random, 0, 2, 4)
 	for _, id := range []string{"ada", "bob", "stays"} {
-		tr.people[id] = &person{rules: &tr.rules, zone: w.Location(), days: map[bitstore.Day]string{}}
+		tr.people[id] = &person{rules: &tr.rules, zone: w.Location(), days: map[civil.Day]string{}}
 	}
 	for n := range 150 {
 		if n%40 == 0 {

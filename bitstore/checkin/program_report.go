@@ -11,7 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -76,7 +76,7 @@ func (ps *Programs) Report(ctx context.Context, key string) (Report, error) {
 		members, err := p.allMembers(ctx, sh, now)
 		mu.Lock()
 		defer mu.Unlock()
-		r.count(members, record.MomentOf(now), about(FactWon, 0))
+		r.count(members, member.MomentOf(now), about(FactWon, 0))
 		return err
 	})
 	r.Lengths = slices.DeleteFunc(r.Lengths, func(l Length) bool { return l.Reached.Users == 0 })
@@ -87,7 +87,7 @@ func (ps *Programs) Report(ctx context.Context, key string) (Report, error) {
 	return r, err
 }
 
-func (r *Report) count(members []member, now record.Moment, won Figure) {
+func (r *Report) count(members []mbr, now member.Moment, won Figure) {
 	for i := range members {
 		m := &members[i]
 		count := func(figures ...*Figure) {

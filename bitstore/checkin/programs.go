@@ -10,8 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 )
 
@@ -19,16 +18,16 @@ import (
 type Programs struct{ e *engine }
 
 // Program is one check-in with its own streaks, rewards and boards.
-type Program = programs.Program
+type Program = member.Program
 
 // Milestone is a program's reward for reaching a streak, or a total of days.
-type Milestone = programs.ProgramMilestone
+type Milestone = member.ProgramMilestone
 
 // DefaultProgram is the key of the program that every store has.
-const DefaultProgram = programs.Default
+const DefaultProgram = member.DefaultProgram
 
 // NewProgram returns a program with the default rules.
-func NewProgram(key string) Program { return programs.New(key) }
+func NewProgram(key string) Program { return member.NewProgram(key) }
 
 const (
 	maxLivePrograms = 100
@@ -42,8 +41,8 @@ func (ps *Programs) List(ctx context.Context) ([]Program, error) {
 		return nil, err
 	}
 	all := make([]Program, 1)
-	for _, key := range programs.Section.Names(cfg) {
-		if p, _ := programs.Get(cfg, key); key == DefaultProgram {
+	for _, key := range member.ProgramSection.Names(cfg) {
+		if p, _ := member.GetProgram(cfg, key); key == DefaultProgram {
 			all[0] = p.Program
 		} else {
 			all = append(all, p.Program)
@@ -58,7 +57,7 @@ func (ps *Programs) Get(ctx context.Context, key string) (Program, error) {
 	if err != nil {
 		return Program{}, err
 	}
-	p, err := programs.Get(cfg, key)
+	p, err := member.GetProgram(cfg, key)
 	return p.Program, err
 }
 
@@ -86,9 +85,9 @@ func (ps *Programs) End(ctx context.Context, key string) (Program, error) {
 // New rules apply from the next check-in: streaks, freezes and deadlines stay as they are, and nothing is paid for the past.
 // If the program has a new event, Update returns when that event's history has given its streaks.
 func (ps *Programs) Update(ctx context.Context, key string, edit func(p *Program, exists bool) error) (Program, error) {
-	var next programs.Stored
+	var next member.StoredProgram
 	err := ps.e.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		old, missing := programs.Get(c, key)
+		old, missing := member.GetProgram(c, key)
 		if next = old; missing != nil {
 			next.Program = NewProgram(key)
 		}
@@ -114,7 +113,7 @@ func (ps *Programs) Update(ctx context.Context, key string, edit func(p *Program
 		if next.Ended && !old.Ended {
 			next.EndedAt = ps.e.clock.Now().UnixMilli()
 		}
-		programs.Put(c, e, next)
+		member.PutProgram(c, e, next)
 		e.Audit(entry)
 		return ps.addEvent(c, e, next.Program)
 	})
@@ -132,15 +131,15 @@ func (ps *Programs) addEvent(c *config.Config, e *catalog.Edit, p Program) error
 	return events.Names.Add(c, e, p.Event)
 }
 
-func (ps *Programs) check(c *config.Config, old programs.Stored, p Program) error {
+func (ps *Programs) check(c *config.Config, old member.StoredProgram, p Program) error {
 	today, live := ps.e.clock.Today(), 0
-	for _, entry := range programs.Section.In(c) {
+	for _, entry := range member.ProgramSection.In(c) {
 		if entry.Name != p.Key && !entry.Value.HasEnded(today) {
 			live++
 		}
 	}
 	countsCheckins := slices.ContainsFunc(events.Members(c, p.Event), func(event string) bool {
-		_, isProgram := programs.KeyOf(c, event)
+		_, isProgram := member.ProgramOf(c, event)
 		return isProgram || event == events.Active
 	})
 	switch isNew := old.Key == ""; {
@@ -150,7 +149,7 @@ func (ps *Programs) check(c *config.Config, old programs.Stored, p Program) erro
 		return fault.New(fault.Conflict, "program_being_deleted", "the program %q is being deleted; try again in a minute", p.Key)
 	case isNew && events.Section.Has(c, p.Days()):
 		return fault.Input("key", "program_key_taken", "the event %q exists, and the program would need its name; delete that event, or choose another key", p.Days())
-	case isNew && len(programs.Section.In(c)) >= maxPrograms:
+	case isNew && len(member.ProgramSection.In(c)) >= maxPrograms:
 		return fault.Input("key", "too_many_programs", "the store has its limit of %d programs; delete one that has ended", maxPrograms)
 	case countsCheckins || p.Event == p.Days():
 		return fault.Input("event", "program_event_built_in", "a program counts an event that your app sends, not %q", p.Event)
@@ -158,16 +157,16 @@ func (ps *Programs) check(c *config.Config, old programs.Stored, p Program) erro
 		return nil
 	case live >= maxLivePrograms:
 		return fault.Input("key", "too_many_live_programs", "the store has its limit of %d programs that have not ended; end one first", maxLivePrograms)
-	case p.Audience != "" && !saved.Section.Has(c, p.Audience):
+	case p.Audience != "" && !selector.AudienceSection.Has(c, p.Audience):
 		return fault.Input("audience", "audience_not_found", "no audience has the ID %.40q", p.Audience)
 	}
 	return nil
 }
 
 func usedByAProgram(e *selector.Engine, c *config.Config, ref selector.Ref) error {
-	for _, entry := range programs.Section.In(c) {
+	for _, entry := range member.ProgramSection.In(c) {
 		p := entry.Value
-		if !p.HasEnded(e.Catalog.Clock.Today()) && (ref == saved.Ref(p.Audience) || ref == selector.Ref{Section: events.Section.Name, Name: p.Event}) {
+		if !p.HasEnded(e.Catalog.Clock.Today()) && (ref == selector.AudienceRef(p.Audience) || ref == selector.Ref{Section: events.Section.Name, Name: p.Event}) {
 			return fault.New(fault.Conflict, "used_by_program", "the program %q uses it; change that first", p.Name)
 		}
 	}

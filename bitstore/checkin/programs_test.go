@@ -10,8 +10,16 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -40,8 +48,8 @@ func (c campaign) at(moment string) (zone string) {
 	return zone
 }
 
-func (c campaign) checkIn() bitstore.Receipt {
-	return Must(c.in.CheckIn(ctx, bitstore.Checkin{User: "ada"}))
+func (c campaign) checkIn() checkin.Receipt {
+	return Must(c.in.CheckIn(ctx, checkin.Checkin{User: "ada"}))
 }
 func (c campaign) status() checkin.Status { return Must(c.in.Status(ctx, "ada")) }
 
@@ -73,7 +81,7 @@ func TestDaysInTheUsersZone(t *testing.T) {
 			w := newCampaign(t, func(p *checkin.Program) { p.DayStartsAt = c.startsAt })
 			var days []string
 			for _, moment := range c.moments {
-				if r := Must(w.in.CheckIn(ctx, bitstore.Checkin{User: "ada", TimeZone: w.at(moment)})); r.First {
+				if r := Must(w.in.CheckIn(ctx, checkin.Checkin{User: "ada", TimeZone: w.at(moment)})); r.First {
 					days = append(days, r.Date.String()[8:])
 				}
 			}
@@ -82,7 +90,7 @@ func TestDaysInTheUsersZone(t *testing.T) {
 			Same(t, "streak and points", []int{s.Streak.Current, s.Points}, []int{len(days), 10 * len(days)})
 			for _, onBoard := range []int{1, 0} {
 				w.Clock.Set(s.Deadline.Add(-time.Duration(onBoard) * time.Second).Format(time.RFC3339))
-				Same(t, "on the board", Must(w.Boards.In("p").Size(ctx, bitstore.CurrentStreak)), onBoard)
+				Same(t, "on the board", Must(w.Boards.In("p").Size(ctx, checkin.CurrentStreak)), onBoard)
 			}
 		})
 	}
@@ -115,10 +123,10 @@ func TestPointsAreSpentOnceAcrossProgramsAndServers(t *testing.T) {
 	for n, s := range []*bitstore.Store{w.Store, w.SecondServer(), w.SecondServer()} {
 		racing.Go(func() { _, _ = s.Checkins.In("p").BuyFreeze(ctx, "ada", fmt.Sprint(n)) })
 		racing.Go(func() {
-			_, _ = s.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada", Date: w.Today() - bitstore.Day(n+1)})
+			_, _ = s.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: "ada", Date: w.Today() - civil.Day(n+1)})
 		})
 		racing.Go(func() {
-			_, _ = s.Checkins.Correct(ctx, bitstore.Correction{User: "ada", Kind: bitstore.Adjusted, Points: -6, Reason: "a mug"})
+			_, _ = s.Checkins.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Adjusted, Points: -6, Reason: "a mug"})
 		})
 	}
 	racing.Wait()
@@ -130,22 +138,22 @@ func TestDatesAndAudience(t *testing.T) {
 	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) { p.From, p.To = Day("2026-01-06"), Day("2026-01-08") })
 	w.Load("open", "ada 2025-11-01", "bob 2026-01-04")
-	away := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "away", Rule: new(bitstore.Not(bitstore.Rule{Op: bitstore.OpDid, Name: "active", Last: 30}))}))
+	away := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "away", Rule: new(rule.Not(rule.Rule{Op: activity.OpDid, Name: "active", Last: 30}))}))
 	w.edit(func(p *checkin.Program) { p.Audience = away.ID })
-	try := func(in bitstore.Checkin) string { _, err := w.in.CheckIn(ctx, in); return refusalOf(err) }
+	try := func(in checkin.Checkin) string { _, err := w.in.CheckIn(ctx, in); return refusalOf(err) }
 	Check(w.Users.SetZone(ctx, "ada", "Pacific/Auckland"))
-	Same(t, "before it opens", try(bitstore.Checkin{User: "ada"}), "program_closed")
+	Same(t, "before it opens", try(checkin.Checkin{User: "ada"}), "program_closed")
 	w.at("01-06 00:00 Pacific/Auckland")
-	Same(t, "on its first day there", try(bitstore.Checkin{User: "ada"}), "")
-	Same(t, "a make-up from before", try(bitstore.Checkin{User: "ada", Date: Day("2026-01-05")}), "program_closed")
+	Same(t, "on its first day there", try(checkin.Checkin{User: "ada"}), "")
+	Same(t, "a make-up from before", try(checkin.Checkin{User: "ada", Date: Day("2026-01-05")}), "program_closed")
 	w.NextDay()
-	Same(t, "who has joined stays", try(bitstore.Checkin{User: "ada"}), "")
-	Same(t, "others", []string{try(bitstore.Checkin{User: "bob"}), try(bitstore.Checkin{User: "new", TimeZone: "UTC"})}, []string{"not_eligible", "not_eligible"})
+	Same(t, "who has joined stays", try(checkin.Checkin{User: "ada"}), "")
+	Same(t, "others", []string{try(checkin.Checkin{User: "bob"}), try(checkin.Checkin{User: "new", TimeZone: "UTC"})}, []string{"not_eligible", "not_eligible"})
 	Same(t, "known users", Must(w.Users.Count(ctx)), 2)
-	Refused(t, w.Audiences.Delete(ctx, away.ID), bitstore.Conflict, `the program "p" uses it`)
+	Refused(t, w.Audiences.Delete(ctx, away.ID), fault.Conflict, `the program "p" uses it`)
 	Must(w.Programs.End(ctx, "p"))
 	w.NextDay()
-	Same(t, "after it was ended", try(bitstore.Checkin{User: "ada"}), "program_closed")
+	Same(t, "after it was ended", try(checkin.Checkin{User: "ada"}), "program_closed")
 }
 
 func TestAnEventIsTheCheckin(t *testing.T) {
@@ -155,8 +163,8 @@ func TestAnEventIsTheCheckin(t *testing.T) {
 	w.edit(func(p *checkin.Program) { p.Event, p.MakeupDays, p.MakeupCost = "lesson", 2, 500 })
 	figures := func() []int { s := w.status(); return []int{s.Streak.Current, s.TotalDays, s.Points} }
 	Same(t, "from earlier history", figures(), []int{0, 3, 0})
-	lesson := func(daysAgo int) bitstore.Event {
-		return bitstore.Event{User: "ada", Name: "lesson", Time: w.Now().AddDate(0, 0, -daysAgo)}
+	lesson := func(daysAgo int) activity.Event {
+		return activity.Event{User: "ada", Name: "lesson", Time: w.Now().AddDate(0, 0, -daysAgo)}
 	}
 	Check(w.Activity.Track(ctx, lesson(0), lesson(0)))
 	Same(t, "today", figures(), []int{1, 4, 10})
@@ -169,26 +177,26 @@ func TestAnEventIsTheCheckin(t *testing.T) {
 	w.at("01-06 20:00 America/New_York") // the 7th in the store
 	arrived := w.Now()
 	w.Clock.Advance(5 * 24 * time.Hour)
-	Check(w.Activity.Replay(ctx, []bitstore.Event{{User: "ada", Name: "lesson"}}, arrived))
+	Check(w.Activity.Replay(ctx, []activity.Event{{User: "ada", Name: "lesson"}}, arrived))
 	Same(t, "from the spool", Must(w.Users.In("p").Get(ctx, "ada")).LastDay, Day("2026-01-06"))
-	Refused(t, w.Activity.Track(ctx, bitstore.Event{User: "ada", Name: "checkin:p"}), bitstore.Invalid, "cannot be tracked")
+	Refused(t, w.Activity.Track(ctx, activity.Event{User: "ada", Name: "checkin:p"}), fault.Invalid, "cannot be tracked")
 }
 
 func TestAReplayHasTheDayThatItHadInTheUsersZone(t *testing.T) {
 	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes = 1 })
-	Must(w.in.CheckIn(ctx, bitstore.Checkin{User: "ada", TimeZone: w.at("01-09 20:00 America/Los_Angeles")}))
-	Must(w.in.Correct(ctx, bitstore.Correction{User: "ada", Kind: checkin.Gifted, Freezes: 1, Reason: "a gift"}))
+	Must(w.in.CheckIn(ctx, checkin.Checkin{User: "ada", TimeZone: w.at("01-09 20:00 America/Los_Angeles")}))
+	Must(w.in.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Gifted, Freezes: 1, Reason: "a gift"}))
 	w.NextDay()
 	arrived := w.Now()
 	w.Clock.Advance(12 * time.Hour)
-	Same(t, "after the flight", Must(w.in.CheckIn(ctx, bitstore.Checkin{User: "ada", TimeZone: "Europe/Berlin"})).Streak, 2)
+	Same(t, "after the flight", Must(w.in.CheckIn(ctx, checkin.Checkin{User: "ada", TimeZone: "Europe/Berlin"})).Streak, 2)
 	for range 2 {
-		Check(w.in.Replay(ctx, bitstore.Checkin{User: "ada"}, arrived))
+		Check(w.in.Replay(ctx, checkin.Checkin{User: "ada"}, arrived))
 	}
 	s := w.status()
 	Same(t, "streak, points, and the freeze given back", []int{s.Streak.Current, s.Points, s.Freezes}, []int{3, 30, 1})
-	Check(w.Checkins.In("deleted").Replay(ctx, bitstore.Checkin{User: "ada"}, arrived))
+	Check(w.Checkins.In("deleted").Replay(ctx, checkin.Checkin{User: "ada"}, arrived))
 }
 
 func TestAFrozenStreakOutlivesItsDaysAndIsRepaired(t *testing.T) {
@@ -213,30 +221,30 @@ func TestRevokingAndDoingAgainWinsNothing(t *testing.T) {
 		p.Milestones = []checkin.Milestone{{Days: 2, Prize: "cup"}, {Days: 2, Points: 50, Total: true}}
 	})
 	w.streakOf(1)
-	Same(t, "the second day", w.checkIn(), bitstore.Receipt{Date: w.Today(), First: true, Streak: 2, Points: 60, Prize: "cup"})
-	Must(w.in.Correct(ctx, bitstore.Correction{User: "ada", Kind: bitstore.Revoked, Date: w.Today(), Reason: "a test"}))
-	Same(t, "again", w.checkIn(), bitstore.Receipt{Date: w.Today(), First: true, Streak: 2})
+	Same(t, "the second day", w.checkIn(), checkin.Receipt{Date: w.Today(), First: true, Streak: 2, Points: 60, Prize: "cup"})
+	Must(w.in.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Revoked, Date: w.Today(), Reason: "a test"}))
+	Same(t, "again", w.checkIn(), checkin.Receipt{Date: w.Today(), First: true, Streak: 2})
 }
 
 func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 	t.Parallel()
 	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes, p.FreezeCost = 1, 5 })
 	for _, id := range []string{"ada", "bob"} {
-		Must(w.in.CheckIn(ctx, bitstore.Checkin{User: id, Note: "note of " + id, TimeZone: "Asia/Tokyo"}))
+		Must(w.in.CheckIn(ctx, checkin.Checkin{User: id, Note: "note of " + id, TimeZone: "Asia/Tokyo"}))
 		Must(w.in.BuyFreeze(ctx, id, "order of "+id))
 	}
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 100, MinStreak: 1, StreakProgram: "p"})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 100, MinStreak: 1, StreakProgram: "p"})
 	w.CheckIn("carol")
 	Same(t, "the flag", []bool{w.Decide("ada").On, w.Decide("carol").On}, []bool{true, false})
-	Same(t, "a rule", w.Members(bitstore.Rule{Op: bitstore.OpStreak, Name: "p"}), []string{"ada", "bob"})
+	Same(t, "a rule", w.Members(rule.Rule{Op: checkin.OpStreak, Name: "p"}), []string{"ada", "bob"})
 
 	Check(w.Users.Erase(ctx, "ada"))
-	Same(t, "the board", Must(w.Boards.In("p").Top(ctx, bitstore.LongestStreak, bitstore.Page{})), []bitstore.Entry{{Rank: 1, User: "bob", Days: 1}})
+	Same(t, "the board", Must(w.Boards.In("p").Top(ctx, checkin.LongestStreak, paging.Page{})), []checkin.Entry{{Rank: 1, User: "bob", Days: 1}})
 	Same(t, "who is left in the report", Must(w.Programs.Report(ctx, "p")).Checkins.Users, 1)
 	Same(t, "keys with her texts", w.KeysWith("of ada"), nil)
 
-	Refused(t, w.Programs.Delete(ctx, "p"), bitstore.Conflict, "the flag f uses it")
-	w.SaveFlag("f", bitstore.FlagSettings{})
+	Refused(t, w.Programs.Delete(ctx, "p"), fault.Conflict, "the flag f uses it")
+	w.SaveFlag("f", rollout.FlagSettings{})
 	Check(w.Programs.Delete(ctx, "p"))
 	Same(t, "keys with his note", w.KeysWith("note of bob"), nil) // his order stays in his statement
 	w.edit(func(*checkin.Program) {})
@@ -247,16 +255,16 @@ func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 func TestEndedProgramsAndTheirEventsDoNotCount(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T04:00:00Z")
-	var names []bitstore.Event
+	var names []activity.Event
 	for n := range 198 {
-		names = append(names, bitstore.Event{User: "ada", Name: fmt.Sprint(n)})
+		names = append(names, activity.Event{User: "ada", Name: fmt.Sprint(n)})
 	}
 	save := func(key string) error { _, _, err := w.Programs.Save(ctx, checkin.NewProgram(key)); return err }
 	for n := range 99 {
 		Check(save(fmt.Sprint(n)))
 	}
 	Check(w.Activity.Track(ctx, names...))
-	Refused(t, save("more"), bitstore.Invalid, "limit of 100 programs")
+	Refused(t, save("more"), fault.Invalid, "limit of 100 programs")
 	Must(w.Programs.End(ctx, "0"))
 	Check(save("more"))
 }
@@ -270,11 +278,11 @@ func TestTheSettingsAreTheDefaultProgramsRules(t *testing.T) {
 	}))
 	Same(t, "the settings", Must(w.Settings(ctx)).Milestones, []bitstore.Milestone{{Days: 7, Points: 50}})
 	w.Rewards(bitstore.Milestone{Days: 1, Points: 4})
-	Same(t, "both apply", w.CheckIn("ada"), bitstore.Receipt{Date: w.Today(), First: true, Streak: 1, Points: 7, Prize: "cup"})
+	Same(t, "both apply", w.CheckIn("ada"), checkin.Receipt{Date: w.Today(), First: true, Streak: 1, Points: 7, Prize: "cup"})
 	twentyBesideTheCup := func(s *bitstore.Settings) {
 		s.Milestones = slices.Repeat([]bitstore.Milestone{{Days: 2, Points: 1}}, 20)
 	}
-	Refused(t, w.UpdateSettings(ctx, twentyBesideTheCup), bitstore.Invalid, "the number of milestones")
+	Refused(t, w.UpdateSettings(ctx, twentyBesideTheCup), fault.Invalid, "the number of milestones")
 }
 
 // The estimate walks through history, and the other program pays as the days come.
@@ -290,7 +298,7 @@ func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
 			if day%(user+3) == 1 || day%17 == 0 {
 				continue
 			}
-			if r := Must(w.in.CheckIn(ctx, bitstore.Checkin{User: fmt.Sprint(user)})); day >= 15 {
+			if r := Must(w.in.CheckIn(ctx, checkin.Checkin{User: fmt.Sprint(user)})); day >= 15 {
 				if paid.Checkins, paid.Points, paid.Freezes = paid.Checkins+1, paid.Points+r.Points, paid.Freezes+r.Freezes; r.Prize != "" {
 					paid.Prizes[r.Prize]++
 				}
@@ -323,7 +331,7 @@ func TestAGrantNamesItsProgramAndPrize(t *testing.T) {
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1:1"))
 	w.streakOf(2)
 	var got []string
-	Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ bitstore.Webhook, g bitstore.Grant) error {
+	Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ wallet.Webhook, g wallet.Grant) error {
 		got = append(got, fmt.Sprint(g.Program, " ", g.Points, g.Freezes, " ", g.Prize))
 		return nil
 	}))
@@ -337,7 +345,7 @@ func TestAShortCampaignIsCostedOverItsOwnLength(t *testing.T) {
 	p := checkin.NewProgram("week")
 	p.From, p.To, p.Milestones = Day("2026-02-06"), Day("2026-02-12"), []checkin.Milestone{{Days: 7, Total: true, Prize: "mug"}}
 	got := Must(w.Programs.Estimate(ctx, p, "checkin"))
-	Same(t, "the days", []bitstore.Day{got.From, got.To}, []bitstore.Day{Day("2026-01-13"), Day("2026-01-19")})
+	Same(t, "the days", []civil.Day{got.From, got.To}, []civil.Day{Day("2026-01-13"), Day("2026-01-19")})
 	Same(t, "the cost", got.New, checkin.Cost{Users: 2, Checkins: 9, Points: 90, Prizes: map[string]int{"mug": 1}})
 }
 
@@ -346,7 +354,7 @@ func TestARecordOfTheWrongLengthCanBeRepaired(t *testing.T) {
 	for length, faults := range map[int]bool{3: true, 41: false} {
 		w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
 		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
-		Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada"}))
+		Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: "ada"}))
 		client := redistest.Client(t, w.Options.URL)
 		for _, key := range redistest.Keys(t, w.Options) {
 			if strings.HasSuffix(key, "program-records:p") {
@@ -355,6 +363,6 @@ func TestARecordOfTheWrongLengthCanBeRepaired(t *testing.T) {
 		}
 		Same(t, fmt.Sprint("faults with ", length, " bytes"), Must(w.Maintenance.Repair(ctx)).Count > 0, faults)
 		Same(t, "faults after the repair", Must(w.Maintenance.Check(ctx)).First, nil)
-		Same(t, "the streak after a make-up", Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: "ada", Date: w.Today() - 1})).Streak, 2)
+		Same(t, "the streak after a make-up", Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: "ada", Date: w.Today() - 1})).Streak, 2)
 	}
 }

@@ -40,7 +40,7 @@ func (s *setup) revokedWithin(ctx context.Context, sh *keyspace.Shard, span civi
 	all, err := s.changesWith(ctx, sh, Revoked)
 	for offset, changes := range all {
 		for _, c := range changes {
-			if span.Holds(c.Date) && (member{changes: changes}).lastChange(c.Date) == Revoked {
+			if span.Holds(c.Date) && (mbr{changes: changes}).lastChange(c.Date) == Revoked {
 				users := revoked[c.Date]
 				users.Add(offset)
 				revoked[c.Date] = users
@@ -53,7 +53,7 @@ func (s *setup) revokedWithin(ctx context.Context, sh *keyspace.Shard, span civi
 const dayLockedID = "day_locked"
 
 // checkUnlocked refuses a day that staff have revoked and locked.
-func (m member) checkUnlocked(day civil.Day) error {
+func (m mbr) checkUnlocked(day civil.Day) error {
 	if m.changeOf(day).Locked {
 		return fault.Input("date", dayLockedID, "staff have revoked and locked %s, so only they can give it back", day)
 	}

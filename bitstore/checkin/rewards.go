@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // reward is what one day earns.
@@ -35,7 +34,7 @@ type step struct {
 }
 
 // reward counts the payments of all joined streaks against a repeating milestone, so skipping a day never pays more.
-func (s step) reward(rules programs.Program) (r reward) {
+func (s step) reward(rules member.Program) (r reward) {
 	for _, m := range rules.Milestones {
 		reached, paid := s.length, s.paid
 		if m.Total {
@@ -71,23 +70,23 @@ func (s step) reward(rules programs.Program) (r reward) {
 }
 
 // unpaidTotal returns total, or 0 if it was reached and paid before a revocation.
-func (m member) unpaidTotal(total int) int {
+func (m mbr) unpaidTotal(total int) int {
 	if slices.ContainsFunc(m.changes, func(c storedChange) bool { return c.Total == total }) {
 		return 0
 	}
 	return total
 }
 
-// collect gives a member a reward, and returns it without the freezes for which there was no room.
-func (m *member) collect(r reward, maxFreezes int) reward {
-	m.record.Points = min(m.record.Points+r.Points, record.MaxPoints)
+// collect gives a mbr a reward, and returns it without the freezes for which there was no room.
+func (m *mbr) collect(r reward, maxFreezes int) reward {
+	m.record.Points = min(m.record.Points+r.Points, member.MaxPoints)
 	r.Freezes = m.gainFreezes(r.Freezes, maxFreezes)
 	return r
 }
 
-func (m member) checkBalance(cost int) error {
+func (m mbr) checkBalance(cost int) error {
 	if m.balance < cost {
-		return books.TooFew(cost, m.balance)
+		return ledger.TooFew(cost, m.balance)
 	}
 	return nil
 }

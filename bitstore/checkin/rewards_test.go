@@ -5,8 +5,14 @@ import (
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
 func TestAMakeupJoinsTwoRuns(t *testing.T) {
@@ -15,10 +21,10 @@ func TestAMakeupJoinsTwoRuns(t *testing.T) {
 	w.Load("checkin", "a 2025-11-01..2025-11-30")
 	w.CheckIn("a")
 	Same(t, "before", w.Streaks("a"), [2]int{1, 30})
-	Same(t, "receipt", w.MakeUp("a", "2025-12-01"), bitstore.Receipt{Date: Day("2025-12-01"), First: true, Streak: 32, Points: 10})
+	Same(t, "receipt", w.MakeUp("a", "2025-12-01"), checkin.Receipt{Date: Day("2025-12-01"), First: true, Streak: 32, Points: 10})
 	Same(t, "after", w.Streaks("a"), [2]int{32, 32})
-	Same(t, "board", w.Top(bitstore.CurrentStreak)[0].Days, 32)
-	Same(t, "DAU", Must(w.Reports.Active(ctx, bitstore.Query{From: Day("2025-12-01"), To: Day("2025-12-01")})).Points[0].Users, 0)
+	Same(t, "board", w.Top(checkin.CurrentStreak)[0].Days, 32)
+	Same(t, "DAU", Must(w.Reports.Active(ctx, report.Query{From: Day("2025-12-01"), To: Day("2025-12-01")})).Points[0].Users, 0)
 }
 
 func TestMilestonesPayOnceARun(t *testing.T) {
@@ -35,7 +41,7 @@ func TestMilestonesPayOnceARun(t *testing.T) {
 	Same(t, "check-ins", paid, []int{10, 110, 1010, 10, 110})
 	Same(t, "joining 3 and 2 days pays for 6 alone", w.MakeUp("a", "2026-01-04").Points, 1010)
 	for _, date := range []string{"2026-01-04", "2026-01-05", "2026-01-06"} {
-		w.Correct("a", bitstore.Revoked, date)
+		w.Correct("a", checkin.Revoked, date)
 	}
 	for _, date := range []string{"2026-01-06", "2026-01-05", "2026-01-04"} {
 		Same(t, "doing a revoked day again", w.MakeUp("a", date).Points, 0)
@@ -47,16 +53,16 @@ func TestCorrectionsAreAudited(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.CheckIn("a")
-	staff := bitstore.WithActor(ctx, "mei")
-	fix := bitstore.Correction{User: "a", Kind: bitstore.Adjusted, Points: -11, Reason: "abuse"}
-	Refused(t, ErrOf(w.Checkins.Correct(staff, fix)), bitstore.Invalid, "between 0 and")
+	staff := access.WithActor(ctx, "mei")
+	fix := checkin.Correction{User: "a", Kind: checkin.Adjusted, Points: -11, Reason: "abuse"}
+	Refused(t, ErrOf(w.Checkins.Correct(staff, fix)), fault.Invalid, "between 0 and")
 	fix.Points = -4
 	Must(w.Checkins.Correct(staff, fix))
 	fix.Reason = " "
-	Refused(t, ErrOf(w.Checkins.Correct(staff, fix)), bitstore.Invalid, "reason")
-	entries, total, err := w.Audit.List(ctx, bitstore.Page{})
+	Refused(t, ErrOf(w.Checkins.Correct(staff, fix)), fault.Invalid, "reason")
+	entries, total, err := w.Audit.List(ctx, paging.Page{})
 	Check(err)
-	Same(t, "log", entries[:total], []bitstore.AuditEntry{{
+	Same(t, "log", entries[:total], []access.AuditEntry{{
 		ID: entries[0].ID, At: w.Now(), Actor: "mei", Action: "user.points", User: "a", Before: "points: 10", After: "points: 6", Reason: "abuse",
 	}})
 }
@@ -94,7 +100,7 @@ func TestARevocationOutlastsImportsAndRepairs(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-10T09:00:00Z")
 	w.Load("checkin", "a 2026-01-05..2026-01-09")
-	w.Correct("a", bitstore.Revoked, "2026-01-07")
+	w.Correct("a", checkin.Revoked, "2026-01-07")
 	w.Load("checkin", "a 2026-01-05..2026-01-09")
 	Same(t, "repaired", Must(w.Checkins.Repair(ctx, Day("2026-01-07"), "outage")), 0)
 	Same(t, "streaks", w.Streaks("a"), [2]int{2, 2})
@@ -109,11 +115,11 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 	w.MakeUp("loads the scripts", "2026-01-04")
 
 	proxy.LoseNextReplyTo(":rank-log")
-	Same(t, "check-in", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
+	Same(t, "check-in", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
 	proxy.LoseNextReplyTo(":rank-log")
-	Same(t, "make-up", w.MakeUp("a", "2026-01-04"), bitstore.Receipt{Date: Day("2026-01-04"), First: true, Streak: 2, Points: 10})
+	Same(t, "make-up", w.MakeUp("a", "2026-01-04"), checkin.Receipt{Date: Day("2026-01-04"), First: true, Streak: 2, Points: 10})
 	proxy.LoseNextReplyTo(":rank-log")
-	Must(w.Checkins.Correct(ctx, bitstore.Correction{User: "a", Kind: bitstore.Adjusted, Points: 5, Reason: "goodwill"}))
+	Must(w.Checkins.Correct(ctx, checkin.Correction{User: "a", Kind: checkin.Adjusted, Points: 5, Reason: "goodwill"}))
 
 	Same(t, "replies lost, points and grants", []int{proxy.Lost(), w.User("a").Points, Must(w.Webhooks.Backlog(ctx)).Waiting}, []int{3, 25, 4})
 }
@@ -130,7 +136,7 @@ func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
 		w.NextDay()
 		w.CheckIn("b") // opens the day in the only shard, so that the reply which is lost is that of the write
 		proxy.LoseNextReplyTo(":rank-log")
-		Same(t, "the receipt", w.CheckIn("a"), bitstore.Receipt{Date: Day("2026-01-06") + bitstore.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
+		Same(t, "the receipt", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-06") + civil.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
 	}
 	Same(t, "replies lost, and points", []int{proxy.Lost(), w.User("a").Points}, []int{5, 60})
 }
@@ -147,19 +153,19 @@ func TestAReplayEndsAsIfThereHadBeenNoOutage(t *testing.T) {
 	w.CheckIn("on time")
 	arrived := w.Now()
 	w.NextDay()
-	w.Correct("repaired", bitstore.Granted, "2026-01-02")
+	w.Correct("repaired", checkin.Granted, "2026-01-02")
 	w.MakeUp("made up", "2026-01-02")
 	Check(w.Users.Erase(ctx, "erased"))
 	for _, user := range users[:4] {
 		w.CheckIn(user)
 	}
 	for _, user := range slices.Repeat(users, 2) {
-		Check(w.Checkins.Replay(ctx, bitstore.Checkin{User: user}, arrived))
-		Check(w.Activity.Replay(ctx, []bitstore.Event{{User: user, Name: "buy"}}, arrived))
+		Check(w.Checkins.Replay(ctx, checkin.Checkin{User: user}, arrived))
+		Check(w.Activity.Replay(ctx, []activity.Event{{User: user, Name: "buy"}}, arrived))
 	}
 	for _, user := range users[:4] {
 		Same(t, user, []int{w.User(user).Streak.Current, w.User(user).Points}, []int{3, 1130})
 	}
 	second := Day("2026-01-02")
-	Same(t, "active, buyers and known", []int{w.Count(bitstore.Did("active", second, second)), w.Count(bitstore.Did("buy", second, second)), Must(w.Users.Count(ctx))}, []int{4, 4, 4})
+	Same(t, "active, buyers and known", []int{w.Count(activity.Did("active", second, second)), w.Count(activity.Did("buy", second, second)), Must(w.Users.Count(ctx))}, []int{4, 4, 4})
 }

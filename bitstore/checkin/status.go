@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -81,18 +81,18 @@ func (c *Checkins) Status(ctx context.Context, user string) (Status, error) {
 		s.Next = []Upcoming{}
 	}
 	if u.Streak.Current > 0 {
-		s.Rank = counts.AtLeast(ranking.Current(record.MomentOf(now)), u.Streak.Current+1) + 1
+		s.Rank = counts.AtLeast(ranking.Current(member.MomentOf(now)), u.Streak.Current+1) + 1
 	}
 	return s, unlessRefused(refusal)
 }
 
-func (p *program) upcoming(m member, now time.Time) []Upcoming {
+func (p *program) upcoming(m mbr, now time.Time) []Upcoming {
 	r, next := m.record, []Upcoming{}
 	day := max(m.clock.At(now), r.Last+1, p.From)
 	for m.changeOf(day).Locked {
 		day++
 	}
-	continues := day <= m.coveredAfter(r.Last)+1 || day == m.clock.At(now) && r.Streak(record.MomentOf(now)) > 0
+	continues := day <= m.coveredAfter(r.Last)+1 || day == m.clock.At(now) && r.Streak(member.MomentOf(now)) > 0
 	if !continues {
 		if r.Run = 0; day > r.Settled+1 {
 			r.Paid = 0

@@ -7,6 +7,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 )
 
@@ -30,7 +31,7 @@ func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
 	Same(t, "the streak", Must(w.Users.In("study").Get(ctx, "ada")).Streak.Current, 3)
 
 	crashAt("tallies:e:checkin:study", func(programs *checkin.Programs) error { return programs.Delete(ctx, "study") })
-	Refused(t, ErrOf(w.Programs.Get(ctx, "study")), bitstore.NotFound, "study")
+	Refused(t, ErrOf(w.Programs.Get(ctx, "study")), fault.NotFound, "study")
 	for key := range w.Dump() {
 		Same(t, key+" is left", strings.Contains(key, "study"), false)
 	}
@@ -39,7 +40,7 @@ func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
 func TestARefusedMakeupLeavesTheZone(t *testing.T) {
 	t.Parallel()
 	c := newCampaign(t, func(p *checkin.Program) { p.MakeupQuota = 1 })
-	Must(c.in.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: Day("2026-01-04"), TimeZone: "Asia/Tokyo"}))
-	Refused(t, ErrOf(c.in.CheckIn(ctx, bitstore.Checkin{User: "ada", Date: Day("2026-01-03"), TimeZone: "Europe/Berlin"})), bitstore.Invalid, "used all")
+	Must(c.in.CheckIn(ctx, checkin.Checkin{User: "ada", Date: Day("2026-01-04"), TimeZone: "Asia/Tokyo"}))
+	Refused(t, ErrOf(c.in.CheckIn(ctx, checkin.Checkin{User: "ada", Date: Day("2026-01-03"), TimeZone: "Europe/Berlin"})), fault.Invalid, "used all")
 	Same(t, "the zone", c.status().TimeZone, "Asia/Tokyo")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 )
 
 // History is a user's whole record of check-ins.
@@ -26,11 +25,11 @@ func (u *Users) History(ctx context.Context, id string) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	histories, err := p.readHistories(ctx, u.e.space.ShardOf(id), []member{m})
+	histories, err := p.readHistories(ctx, u.e.space.ShardOf(id), []mbr{m})
 	if err != nil {
 		return History{}, err
 	}
-	result := History{Runs: calendar.RunsOf(histories[0].days), Changes: []Change{}}
+	result := History{Runs: civil.RunsOf(histories[0].days), Changes: []Change{}}
 	if result.Years, err = p.readYears(ctx, u.e.space.ShardOf(id), histories[0]); err != nil {
 		return History{}, err
 	}

@@ -13,9 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 var setZonesScript = scripts.Script("set_zones")
@@ -76,20 +74,20 @@ func (e *engine) setZones(ctx context.Context, sh *keyspace.Shard, byUser map[st
 		return err
 	}
 	needsNoCode := func(name string) bool {
-		return name == "" || zones.Section.Has(cfg, name) && e.catalog.IsReplicated(cfg)
+		return name == "" || member.ZoneSection.Has(cfg, name) && e.catalog.IsReplicated(cfg)
 	}
 	names := slices.DeleteFunc(slices.Collect(maps.Values(byUser)), needsNoCode)
 	if len(names) > 0 {
-		if cfg, err = zones.Register(ctx, e.catalog, names...); err != nil {
+		if cfg, err = member.RegisterZones(ctx, e.catalog, names...); err != nil {
 			return err
 		}
 	}
-	moved := map[string]zones.Code{} // from where
+	moved := map[string]member.ZoneCode{} // from where
 	for users := range slices.Chunk(slices.Collect(maps.Keys(byUser)), directory.UsersPerScript) {
-		keys, args := directory.WithUsers(sh, []string{directory.Names.In(sh), directory.Known.In(sh), zones.Key.In(sh), zones.WideKey.In(sh)}, users)
-		codes := make([]zones.Code, len(users))
+		keys, args := directory.WithUsers(sh, []string{directory.Names.In(sh), directory.Known.In(sh), member.ZonesKey.In(sh), member.WideKey.In(sh)}, users)
+		codes := make([]member.ZoneCode, len(users))
 		for i, user := range users {
-			codes[i], _ = zones.Section.Get(cfg, byUser[user])
+			codes[i], _ = member.ZoneSection.Get(cfg, byUser[user])
 			args = append(args, int(codes[i]))
 		}
 		old, err := sh.DB.Run(ctx, setZonesScript, keys, args...).Int64Slice()
@@ -98,12 +96,14 @@ func (e *engine) setZones(ctx context.Context, sh *keyspace.Shard, byUser map[st
 		}
 		for i, user := range users {
 			e.hints.of(user).Store(uint32(codes[i]))
-			if old[i] >= 0 && zones.Code(old[i]) != codes[i] {
-				moved[user] = zones.Code(old[i])
+			if old[i] >= 0 && member.ZoneCode(old[i]) != codes[i] {
+				moved[user] = member.ZoneCode(old[i])
 			}
 		}
 	}
-	for _, p := range e.programsWhere(cfg, func(p *programs.Stored) bool { return len(moved) > 0 && p.UserZones && !p.HasEnded(e.clock.Today()) }) {
+	for _, p := range e.programsWhere(cfg, func(p *member.StoredProgram) bool {
+		return len(moved) > 0 && p.UserZones && !p.HasEnded(e.clock.Today())
+	}) {
 		if err := p.afterMove(context.WithoutCancel(ctx), sh, moved); err != nil {
 			return err
 		}
@@ -113,11 +113,11 @@ func (e *engine) setZones(ctx context.Context, sh *keyspace.Shard, byUser map[st
 
 // afterMove works out the deadlines of users whose zone has changed, and notes the change, if it can affect their streak
 // or an event that may yet arrive.
-func (p *program) afterMove(ctx context.Context, sh *keyspace.Shard, from map[string]zones.Code) error {
+func (p *program) afterMove(ctx context.Context, sh *keyspace.Shard, from map[string]member.ZoneCode) error {
 	members, err := p.lookup(ctx, sh, slices.Collect(maps.Keys(from)))
 	var affected []string
 	for _, m := range members {
-		if m.record.Streak(record.MomentOf(p.clock.Now().AddDate(0, 0, -2-p.MakeupDays))) > 0 {
+		if m.record.Streak(member.MomentOf(p.clock.Now().AddDate(0, 0, -2-p.MakeupDays))) > 0 {
 			affected = append(affected, m.id)
 		}
 	}
@@ -128,7 +128,7 @@ func (p *program) afterMove(ctx context.Context, sh *keyspace.Shard, from map[st
 		old, err := p.zoneOf(ctx, from[h.id])
 		for _, day := range h.bridges() {
 			if day >= h.clock.At(p.clock.Now()) { // it is not over any more
-				h.unbridge(day, programs.MaxFreezes)
+				h.unbridge(day, member.MaxFreezes)
 			}
 		}
 		h.forgetOldMoves()
@@ -137,7 +137,7 @@ func (p *program) afterMove(ctx context.Context, sh *keyspace.Shard, from map[st
 	return err
 }
 
-func (m *member) forgetOldMoves() {
+func (m *mbr) forgetOldMoves() {
 	moves := 0
 	for i, c := range slices.Backward(m.changes) {
 		if c.Kind == Moved {
@@ -156,11 +156,11 @@ func zoneName(zone *time.Location) string {
 	return zone.String()
 }
 
-// zoneAt returns the zone that the member had at an instant, as far as their changes tell, and whether it has changed since.
-func (m member) zoneAt(at time.Time) (zone *time.Location, hasChanged bool) {
+// zoneAt returns the zone that the mbr had at an instant, as far as their changes tell, and whether it has changed since.
+func (m mbr) zoneAt(at time.Time) (zone *time.Location, hasChanged bool) {
 	for _, c := range m.changes {
 		if c.Kind == Moved && c.At.After(at) {
-			zone, _ = zones.Load(c.FromZone) // nil for none
+			zone, _ = member.LoadZone(c.FromZone) // nil for none
 			return zone, true
 		}
 	}

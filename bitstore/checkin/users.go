@@ -7,7 +7,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // Users reads individual users, with their streaks in the default program. A user is known once they have an event,
@@ -57,13 +57,13 @@ func (u *Users) GetAll(ctx context.Context, ids []string) ([]User, error) {
 	return keyspace.ForUsers(ctx, u.e.space, ids, u.standings)
 }
 
-func (p *program) standing(m member) User {
+func (p *program) standing(m mbr) User {
 	now := p.clock.Now()
 	m = m.at(now)
 	r := m.record
 	user := User{
 		ID: m.id, TotalDays: r.Total, Points: m.balance, LastDay: r.Last, Freezes: r.Freezes, TimeZone: zoneName(m.zone), Unseen: !m.known,
-		Streak: Streak{Current: r.Streak(record.MomentOf(now)), Longest: r.Longest},
+		Streak: Streak{Current: r.Streak(member.MomentOf(now)), Longest: r.Longest},
 	}
 	if user.Streak.Current > 0 {
 		user.Streak.Start, user.Streak.End = m.startOf(r.Last, r.Run), r.Last

@@ -46,7 +46,7 @@ func TestAnIDHasOneSentence(t *testing.T) {
 	visit := func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.CompositeLit:
-			if name := qualifiedName(n.Type); name == "bitstore.Error" || name == "fault.Error" {
+			if name := qualifiedName(n.Type); name == "fault.Error" {
 				t.Errorf("%s: an error without an ID", files.Position(n.Pos()))
 			}
 		case *ast.CallExpr:

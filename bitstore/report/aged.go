@@ -8,7 +8,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
@@ -66,7 +65,7 @@ func (l lives) did(ctx context.Context, sh *keyspace.Shard, days *series.Reader,
 	for i := range atLeast {
 		atLeast[i] = make(bitset.Set, words)
 	}
-	return atLeast, days.EachDay(ctx, sh, event, calendar.Span(l.start, l.start+civil.Day(len(l.aged)-1)), func(day civil.Day, users bitset.Set) {
+	return atLeast, days.EachDay(ctx, sh, event, civil.Span(l.start, l.start+civil.Day(len(l.aged)-1)), func(day civil.Day, users bitset.Set) {
 		bitset.CountUp(atLeast, l.aged[day-l.start], users)
 	})
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -24,16 +24,16 @@ type Group struct {
 }
 
 // GroupKind tells a real value from the two groups that come last.
-type GroupKind = props.GroupKind
+type GroupKind = events.GroupKind
 
 // The kinds of group.
 const (
-	OneValue    = props.OneValue
-	OtherValues = props.OtherValues
-	NoValue     = props.NoValue
+	OneValue    = events.OneValue
+	OtherValues = events.OtherValues
+	NoValue     = events.NoValue
 )
 
-func noValue(size int) Group { return Group{props.NoValueText, NoValue, size} }
+func noValue(size int) Group { return Group{events.NoValueText, NoValue, size} }
 
 // counter is a report's work on one shard.
 type counter struct {
@@ -123,7 +123,7 @@ func (p *plan) part(named []string, g, size int, sums []int) part {
 	if g < len(named) {
 		group, members = Group{named[g], OneValue, size}, activity.Has(p.By, named[g])
 	} else if g == len(named) {
-		group, members = Group{props.OtherValuesText, OtherValues, size}, rule.AllOf(activity.Has(p.By), rule.Not(activity.Has(p.By, named...)))
+		group, members = Group{events.OtherValuesText, OtherValues, size}, rule.AllOf(activity.Has(p.By), rule.Not(activity.Has(p.By, named...)))
 	}
 	q := p.Query
 	q.By, q.Filter = "", new(q.within(members))
@@ -131,13 +131,13 @@ func (p *plan) part(named []string, g, size int, sums []int) part {
 }
 
 // largestValues returns the values that get a group of their own, and the group of each code. It reads users only if it has to choose.
-func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor) (named []string, groupOf *[props.MaxValues + 1]uint8, err error) {
+func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor) (named []string, groupOf *[events.MaxValues + 1]uint8, err error) {
 	values, err := r.rules.Values.Read(ctx, p.config, p.by)
 	if err != nil {
 		return nil, nil, err
 	}
-	if named = slices.Sorted(maps.Keys(values.Codes)); len(named) > props.MostGroups {
-		sizes, err := r.space.Sum(ctx, props.MaxValues+1, func(ctx context.Context, sh *keyspace.Shard, sizes []int) error {
+	if named = slices.Sorted(maps.Keys(values.Codes)); len(named) > events.MaxGroups {
+		sizes, err := r.space.Sum(ctx, events.MaxValues+1, func(ctx context.Context, sh *keyspace.Shard, sizes []int) error {
 			periods, err := p.users(ctx, sh, p.grid, who)
 			codes, unread := p.by.CodesIn(ctx, sh)
 			for offset := range bitset.Union(periods).All() {
@@ -149,9 +149,9 @@ func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor
 			return nil, nil, err
 		}
 		slices.SortStableFunc(named, func(a, b string) int { return sizes[values.Codes[b]] - sizes[values.Codes[a]] })
-		named = slices.Sorted(slices.Values(named[:props.MostGroups])) // so that the groups keep their numbers
+		named = slices.Sorted(slices.Values(named[:events.MaxGroups])) // so that the groups keep their numbers
 	}
-	groupOf = (*[props.MaxValues + 1]uint8)(bytes.Repeat([]uint8{uint8(len(named))}, props.MaxValues+1))
+	groupOf = (*[events.MaxValues + 1]uint8)(bytes.Repeat([]uint8{uint8(len(named))}, events.MaxValues+1))
 	groupOf[0]++
 	for g, text := range named {
 		groupOf[values.Codes[text]] = uint8(g)

@@ -9,9 +9,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -89,10 +88,10 @@ type Sides struct{ Base, Users rule.Rule }
 func (q ChangeQuery) Sides() (earlier, later Sides) {
 	in := func(from, to civil.Day) Sides {
 		if q.Measure != OfRetention {
-			return Sides{q.within(firstDid(q.Event, calendar.Span(1, to))), q.within(activity.Did(q.Event, from, to))}
+			return Sides{q.within(firstDid(q.Event, civil.Span(1, to))), q.within(activity.Did(q.Event, from, to))}
 		}
 		back := rule.Rule{Op: OpRetained, Name: q.Event, From: from, To: to, Return: &rule.Return{Event: q.Event, Period: civil.Daily, After: q.After}}
-		return Sides{q.within(firstDid(q.Event, calendar.Span(from, to))), q.within(back)}
+		return Sides{q.within(firstDid(q.Event, civil.Span(from, to))), q.within(back)}
 	}
 	return in(q.Against, q.Against+q.To-q.From), in(q.From, q.To)
 }
@@ -114,9 +113,9 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 	if err != nil {
 		return ChangeReport{}, err
 	}
-	properties := props.Section.In(p.config)
+	properties := events.PropertySection.In(p.config)
 	if q.By != "" {
-		properties = config.Table[props.Stored]{{Name: q.By, Value: &p.by}}
+		properties = config.Table[events.StoredProperty]{{Name: q.By, Value: &p.by}}
 	}
 	sums, err := r.countSides(ctx, p.config, q, properties)
 	if err != nil {

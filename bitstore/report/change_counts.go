@@ -6,11 +6,9 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -18,7 +16,7 @@ import (
 // The figures of a change come in fours: the earlier base and users, and the later ones.
 const (
 	sideSets    = 4
-	perProperty = (props.MaxValues + 1) * sideSets
+	perProperty = (events.MaxValues + 1) * sideSets
 )
 
 func ratiosOf(sums []int) (earlier, later Ratio) {
@@ -26,7 +24,7 @@ func ratiosOf(sums []int) (earlier, later Ratio) {
 }
 
 // countSides returns the figures of the whole, and then those of each code of each property.
-func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuery, properties config.Table[props.Stored]) (_ []int, err error) {
+func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuery, properties config.Table[events.StoredProperty]) (_ []int, err error) {
 	earlier, later := q.Sides()
 	var selects [sideSets]selector.Func
 	for i, users := range []rule.Rule{earlier.Base, earlier.Users, later.Base, later.Users} {
@@ -50,7 +48,7 @@ func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuer
 		if err != nil {
 			return err
 		}
-		done.addTo(counts, props.Codes{})
+		done.addTo(counts, events.ValueCodes{})
 		for i, property := range properties {
 			codes, err := property.Value.CodesIn(ctx, sh)
 			if err != nil {
@@ -63,8 +61,8 @@ func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuer
 	})
 }
 
-func countByCode(codes props.Codes, memberships []uint8, counts []int) {
-	var users [props.MaxValues + 1][1 << sideSets]int32
+func countByCode(codes events.ValueCodes, memberships []uint8, counts []int) {
+	var users [events.MaxValues + 1][1 << sideSets]int32
 	for offset, sets := range memberships {
 		users[codes.At(offset)][sets]++
 	}
@@ -88,7 +86,7 @@ func (r *Reports) daysDone(ctx context.Context, c *config.Config, q ChangeQuery,
 	done = daysDone{}
 	for set, from := range map[int]civil.Day{1: q.Against, 3: q.From} {
 		days := make([]int32, len(memberships))
-		err = cmp.Or(err, r.rules.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), calendar.Span(from, from+q.To-q.From), func(_ civil.Day, users bitset.Set) {
+		err = cmp.Or(err, r.rules.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), civil.Span(from, from+q.To-q.From), func(_ civil.Day, users bitset.Set) {
 			for offset := range users.All() {
 				if offset < len(days) {
 					days[offset] += int32(memberships[offset] >> set & 1)
@@ -101,7 +99,7 @@ func (r *Reports) daysDone(ctx context.Context, c *config.Config, q ChangeQuery,
 }
 
 // addTo turns counts of users, who have each been counted once, into counts of their days.
-func (d daysDone) addTo(counts []int, codes props.Codes) {
+func (d daysDone) addTo(counts []int, codes events.ValueCodes) {
 	for set, days := range d {
 		for offset, n := range days {
 			counts[int(codes.At(offset))*sideSets+set] += max(int(n)-1, 0)

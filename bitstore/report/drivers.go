@@ -8,7 +8,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
@@ -73,7 +72,7 @@ const (
 
 // Everyone selects the newcomers.
 func (r DriversReport) Everyone() rule.Rule {
-	return r.within(firstDid(r.Event, calendar.Span(r.From, r.To)))
+	return r.within(firstDid(r.Event, civil.Span(r.From, r.To)))
 }
 
 func (r DriversReport) aged(event string, least, from, to int) rule.Rule {

@@ -6,7 +6,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
@@ -22,16 +21,16 @@ type grid struct {
 }
 
 func gridOver(period civil.Period, from, to civil.Day) grid {
-	return grid{period, period.Start(from), calendar.Between(period, from, to) + 1}
+	return grid{period, period.Start(from), civil.Between(period, from, to) + 1}
 }
 
 func (g grid) at(i int) civil.Run {
-	return calendar.Span(g.period.Add(g.start, i), g.period.Add(g.start, i+1)-1)
+	return civil.Span(g.period.Add(g.start, i), g.period.Add(g.start, i+1)-1)
 }
 
-func (g grid) span() civil.Run { return calendar.Span(g.start, g.at(g.n-1).End) }
+func (g grid) span() civil.Run { return civil.Span(g.start, g.at(g.n-1).End) }
 
-func (g grid) index(d civil.Day) int { return calendar.Between(g.period, g.start, d) }
+func (g grid) index(d civil.Day) int { return civil.Between(g.period, g.start, d) }
 
 func (g grid) check() error {
 	if span := g.span(); g.n > maxPeriods || span.Days() > valid.MaxRangeDays {

@@ -9,7 +9,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
@@ -23,7 +22,7 @@ type plan struct {
 	series series.Name
 	today  civil.Day
 	filter selector.Func // nil for everyone
-	by     props.Stored
+	by     events.StoredProperty
 }
 
 // defaultView says what a query without a range shows.
@@ -59,7 +58,7 @@ func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, e
 	}
 	p := &plan{config: c, series: events.SeriesOf(c, q.Event), today: r.catalog.Clock.Today()}
 	if q.By != "" {
-		if p.by, err = props.Get(c, "by", q.By); err != nil {
+		if p.by, err = events.PropertyNamed(c, "by", q.By); err != nil {
 			return nil, err
 		}
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
@@ -39,7 +38,7 @@ func (q Query) Everyone() rule.Rule { return q.within(activity.Did(q.Event, q.Fr
 
 // Before returns the query for as many periods just before these. Its defaults must be filled in.
 func (q Query) Before() Query {
-	q.From, q.To = q.Period.Add(q.From, -calendar.Between(q.Period, q.From, q.To)-1), q.Period.Start(q.From)-1
+	q.From, q.To = q.Period.Add(q.From, -civil.Between(q.Period, q.From, q.To)-1), q.Period.Start(q.From)-1
 	return q
 }
 
@@ -48,5 +47,5 @@ func firstDid(event string, span civil.Run) rule.Rule {
 }
 
 func periodAround(p civil.Period, day civil.Day) civil.Run {
-	return calendar.Span(p.Start(day), p.End(day))
+	return civil.Span(p.Start(day), p.End(day))
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
@@ -20,10 +20,10 @@ import (
 func newcomers(w *World, seed uint64, chanceToStay func(days []int) float64) (days [][]int, stayed []bool) {
 	random, im := rand.New(rand.NewPCG(seed, 0)), w.NewImport()
 	for n := range 3000 {
-		id, first, did := fmt.Sprint(n), w.Today()-40-bitstore.Day(n%20), make([]int, 12)
+		id, first, did := fmt.Sprint(n), w.Today()-40-civil.Day(n%20), make([]int, 12)
 		Check(im.Add(id, "active", first))
 		for event := range did {
-			for age := range bitstore.Day(8) { // the last is too late
+			for age := range civil.Day(8) { // the last is too late
 				if random.Float64() < 0.4/float64(1+event) {
 					Check(im.Add(id, fmt.Sprint("e", event), first+age))
 					did[event] += min(int(7-age), 1)
@@ -31,7 +31,7 @@ func newcomers(w *World, seed uint64, chanceToStay func(days []int) float64) (da
 			}
 		}
 		stays := random.Float64() < chanceToStay(did)
-		Check(im.Add(id, "active", first+map[bool]bitstore.Day{true: 28 + bitstore.Day(n%7), false: 27 + 8*bitstore.Day(n%2)}[stays]))
+		Check(im.Add(id, "active", first+map[bool]civil.Day{true: 28 + civil.Day(n%7), false: 27 + 8*civil.Day(n%2)}[stays]))
 		days, stayed = append(days, did), append(stayed, stays)
 	}
 	Must(im.Commit(ctx, nil))
@@ -81,7 +81,7 @@ func TestAChangeOfMixIsToldFromAChangeOfRate(t *testing.T) {
 		for week, figures := range [][4]int{{100, 10, 100, 50}, c.later} {
 			for i, channel := range []string{"ads", "friends"} {
 				for n := range figures[2*i] {
-					id, day := fmt.Sprint(week, channel, n), w.Today()-9+7*bitstore.Day(week)
+					id, day := fmt.Sprint(week, channel, n), w.Today()-9+7*civil.Day(week)
 					Check(cmp.Or(im.Add(id, "active", day), im.SetProperty(id, "channel", channel, 0), im.SetProperty(id, "plan", map[bool]string{true: "paid", false: "free"}[n%10 == 0], 0)))
 					if n < figures[2*i+1] {
 						Check(im.Add(id, "active", day+1))
@@ -114,7 +114,7 @@ func TestTheTenLargestValuesAreThoseOfTheReport(t *testing.T) {
 	Check(im.Add("unknown", "buy", w.Today()))
 	Must(im.Commit(ctx, nil))
 	var got []string
-	for _, g := range Must(w.Reports.Active(ctx, bitstore.Query{Event: "buy", By: "city", From: w.Today()})).Groups {
+	for _, g := range Must(w.Reports.Active(ctx, report.Query{Event: "buy", By: "city", From: w.Today()})).Groups {
 		got = append(got, fmt.Sprint(g.Value, ":", g.Points[0].Users))
 	}
 	Same(t, "groups", strings.Join(got, " "), "10:9 11:9 12:8 9:8 8:7 7:6 6:5 5:4 4:3 3:2 (other):3 (none):1")

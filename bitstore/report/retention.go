@@ -8,7 +8,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
@@ -181,7 +180,7 @@ func returned(ctx context.Context, sh *keyspace.Shard, days *series.Reader, s se
 	if err != nil || mode == rule.On {
 		return periods, err
 	}
-	later, err := days.Union(ctx, sh, s, calendar.Span(g.span().End+1, today))
+	later, err := days.Union(ctx, sh, s, civil.Span(g.span().End+1, today))
 	for i := len(periods) - 1; i >= 0; i-- {
 		later = bitset.Or(later, periods[i])
 		periods[i] = later

@@ -13,13 +13,12 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 )
 
 var (
 	// The members of a saved rule that a flag names, as they last were. An evaluation cannot wait for the rule itself.
-	freshSets = directory.AddSets(&kinds, keyspace.Kind{Name: "members", List: keyspace.PerEntry(saved.Section), ListedFirst: true, Usage: keyspace.CountedAs("Audiences")})
+	freshSets = directory.AddSets(&kinds, keyspace.Kind{Name: "members", List: keyspace.PerEntry(selector.AudienceSection), ListedFirst: true, Usage: keyspace.CountedAs("Audiences")})
 	// When that was, in Unix seconds, by the audience's ID.
 	refreshedKey = kinds.Add(keyspace.Kind{
 		Name: "refreshed", Meta: true, Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
@@ -28,10 +27,10 @@ var (
 )
 
 func membersOf(c *config.Config, id string) directory.Sets {
-	if a, _ := saved.Section.Get(c, id); !a.Snapshot {
+	if a, _ := selector.AudienceSection.Get(c, id); !a.Snapshot {
 		return freshSets
 	}
-	return saved.Snapshot
+	return selector.Snapshot
 }
 
 // Refreshed returns when the members were last worked out, for each saved rule that a flag names, by its ID.
@@ -68,7 +67,7 @@ func (f *Flags) RefreshAudiences(ctx context.Context) error {
 // refresh goes on after a rule that cannot be applied.
 func (f *Flags) refresh(ctx context.Context, c *config.Config, ids []string) (failure error) {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		a, exists := saved.Section.Get(c, id)
+		a, exists := selector.AudienceSection.Get(c, id)
 		if !exists || a.Snapshot {
 			continue
 		}

@@ -5,14 +5,14 @@ import (
 	"embed"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -26,7 +26,7 @@ var (
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = lua.NewFolder(luaFiles, series.Lua, record.Lua)
+var scripts = conn.LoadScripts(luaFiles, series.Lua, member.Lua)
 
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {
@@ -39,7 +39,7 @@ func Declarations() subject.Declarations {
 type Flags struct {
 	space     *keyspace.Space
 	catalog   *catalog.Catalog
-	clock     *calendar.Clock
+	clock     *civil.Clock
 	days      *series.Reader
 	rules     *selector.Engine
 	checkKey  func(c *config.Config, secret string) error
@@ -48,11 +48,11 @@ type Flags struct {
 }
 
 // New is for package bitstore. Its checkKey says whether an API key may evaluate flags.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *drops.Tally, checkKey func(c *config.Config, secret string) error) *Flags {
+func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *notices.Drops, checkKey func(c *config.Config, secret string) error) *Flags {
 	return &Flags{space: space, catalog: cat, clock: cat.Clock, days: rules.Days, rules: rules, checkKey: checkKey, exposures: exposures{space: space, dropped: dropped}}
 }
 
 // Jobs is for package bitstore.
-func Jobs(f *Flags) []lease.Job {
-	return []lease.Job{{Name: "flag-audiences", Every: 5 * time.Minute, Run: f.RefreshAudiences}, {Name: "ramps", Every: time.Minute, Run: f.AdvanceRamps}}
+func Jobs(f *Flags) []jobs.Job {
+	return []jobs.Job{{Name: "flag-audiences", Every: 5 * time.Minute, Run: f.RefreshAudiences}, {Name: "ramps", Every: time.Minute, Run: f.AdvanceRamps}}
 }

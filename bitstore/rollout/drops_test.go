@@ -9,22 +9,25 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 func TestExposurePastTheLimitOfNewUsersIsReported(t *testing.T) {
 	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z") // one shard
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 50})
 	Check(redistest.Client(t, w.Options.URL).Set(ctx, "pc:{0}:strangers:2026-01-05", 199_999, 0).Err())
 	for _, user := range []string{"a", "b", "c"} {
 		w.Decide(user)
 	}
 	Check(w.Flags.Flush(ctx))
-	Same(t, "drops", Must(w.Drops.Recent(ctx)), []bitstore.Drop{{Cause: bitstore.DroppedExposureNewUsers, Count: 2, Last: w.Now(), Example: "f"}})
+	Same(t, "drops", Must(w.Drops.Recent(ctx)), []upkeep.Drop{{Cause: upkeep.DroppedExposureNewUsers, Count: 2, Last: w.Now(), Example: "f"}})
 	w.Clock.Advance(7 * 24 * time.Hour)
-	Same(t, "drops a week later", Must(w.Drops.Recent(ctx)), []bitstore.Drop{})
+	Same(t, "drops a week later", Must(w.Drops.Recent(ctx)), []upkeep.Drop{})
 }
 
 func TestExposureThatRedisDoesNotTakeIsReportedAndLogged(t *testing.T) {
@@ -33,10 +36,10 @@ func TestExposureThatRedisDoesNotTakeIsReportedAndLogged(t *testing.T) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	server := redistest.Start(t)
 	store, admin := redistest.Open(t, bitstore.Options{URL: server.URL()}), redistest.Client(t, server.URL())
-	(&World{Store: store}).SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
+	(&World{Store: store}).SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 50})
 	Check(admin.ConfigSet(ctx, "maxmemory", "1").Err())
-	Must(store.Flags.Evaluate(ctx, bitstore.Evaluation{User: "a", Flag: "f"}))
-	Refused(t, store.Flags.Flush(ctx), bitstore.Unavailable, "full")
+	Must(store.Flags.Evaluate(ctx, rollout.Evaluation{User: "a", Flag: "f"}))
+	Refused(t, store.Flags.Flush(ctx), fault.Unavailable, "full")
 	Check(admin.ConfigSet(ctx, "maxmemory", "0").Err())
 	drops := Must(store.Drops.Recent(ctx))
 	Same(t, "drops", fmt.Sprint(len(drops), " ", drops[0].Cause, " ", drops[0].Count), "1 exposure_backlog 1")

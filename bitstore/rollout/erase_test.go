@@ -4,15 +4,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 func TestWaitingExposureDoesNotBringAnErasedUserBack(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 50})
 	w.CheckIn("known-user")
 	for _, user := range []string{"known-user", "only-evaluated", "stays"} {
 		w.Decide(user)

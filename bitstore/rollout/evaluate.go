@@ -10,8 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/settings"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -134,6 +134,6 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*userState, error) {
 
 // AllowsOrigin reports whether pages of an origin may evaluate flags. It follows a change within a second.
 func (f *Flags) AllowsOrigin(ctx context.Context, origin string) bool {
-	origins := settings.Origins(ctx, f.catalog)
+	origins := catalog.Origins(ctx, f.catalog)
 	return slices.Contains(origins, origin) || slices.Contains(origins, "*")
 }

@@ -9,10 +9,8 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -44,9 +42,9 @@ type Arm struct {
 
 // ArmsOfValue is an experiment among the users with one value of a property.
 type ArmsOfValue struct {
-	Value string          `json:"value"`
-	Kind  props.GroupKind `json:"kind" enum:"value,other,none"`
-	Arms  []Arm           `json:"arms"`
+	Value string           `json:"value"`
+	Kind  events.GroupKind `json:"kind" enum:"value,other,none"`
+	Arms  []Arm            `json:"arms"`
 }
 
 const followedDays = 30
@@ -62,12 +60,12 @@ func (f *Flags) Experiment(ctx context.Context, q ExperimentQuery) (Experiment, 
 	}
 	flag, err := f.Revision(ctx, q.Flag, impact.Stretch)
 	c, stretch := f.catalog.Last(), impact.Stretches[slices.IndexFunc(impact.Stretches, func(s Stretch) bool { return s.Revision == impact.Stretch })]
-	t := trial{flag: flag, arms: flag.arms(impact.Rule), span: calendar.Span(max(civil.DayOf(stretch.Began), limitIn(c).Floor), civil.DayOf(cmp.Or(stretch.Ended, f.clock.Now())))}
-	var by *props.Stored
-	values := &props.Values{}
+	t := trial{flag: flag, arms: flag.arms(impact.Rule), span: civil.Span(max(civil.DayOf(stretch.Began), limitIn(c).Floor), civil.DayOf(cmp.Or(stretch.Ended, f.clock.Now())))}
+	var by *events.StoredProperty
+	values := &events.Values{}
 	if q.By != "" && err == nil {
-		var p props.Stored
-		if p, err = props.Get(c, "by", q.By); err == nil {
+		var p events.StoredProperty
+		if p, err = events.PropertyNamed(c, "by", q.By); err == nil {
 			by = &p
 			values, err = f.rules.Values.Read(ctx, c, p)
 		}
@@ -96,15 +94,15 @@ type trial struct {
 }
 
 // followArms returns the outcomes of each arm, by the code of the users' property.
-func (f *Flags) followArms(ctx context.Context, t trial, event series.Name, by *props.Stored) (map[props.Code][]outcomes, error) {
+func (f *Flags) followArms(ctx context.Context, t trial, event series.Name, by *events.StoredProperty) (map[events.ValueCode][]outcomes, error) {
 	var mu sync.Mutex
-	all := map[props.Code][]outcomes{}
+	all := map[events.ValueCode][]outcomes{}
 	return all, f.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) (err error) {
-		var codes props.Codes
+		var codes events.ValueCodes
 		if by != nil {
 			codes, err = by.CodesIn(ctx, sh)
 		}
-		did, own := make([]bitset.Set, t.span.Days()), make([][]outcomes, props.MaxValues+1)
+		did, own := make([]bitset.Set, t.span.Days()), make([][]outcomes, events.MaxValues+1)
 		err = cmp.Or(err, f.days.EachDay(ctx, sh, event, t.span, func(day civil.Day, users bitset.Set) { did[day-t.span.Start] = users }))
 		for i, a := range t.arms {
 			err = cmp.Or(err, f.days.EachDay(ctx, sh, a.series(t.flag.Key), t.span, func(day civil.Day, users bitset.Set) {
@@ -126,7 +124,7 @@ func (f *Flags) followArms(ctx context.Context, t trial, event series.Name, by *
 		defer mu.Unlock()
 		for code, arms := range own {
 			if arms != nil {
-				all[props.Code(code)] = t.sum([][]outcomes{arms, all[props.Code(code)]})
+				all[events.ValueCode(code)] = t.sum([][]outcomes{arms, all[events.ValueCode(code)]})
 			}
 		}
 		return err
@@ -150,7 +148,7 @@ func (t trial) compare(parts [][]outcomes, among *rule.Rule) (arms []Arm) {
 	sums := t.sum(parts)
 	group := func(i, day int) Group {
 		last := t.span.End - civil.Day(day+min(day, 1))
-		users := t.arms[i].users(t.flag.Key, calendar.Span(min(t.span.Start, last), last))
+		users := t.arms[i].users(t.flag.Key, civil.Span(min(t.span.Start, last), last))
 		if among != nil {
 			users = rule.AllOf(users, *among)
 		}
@@ -184,9 +182,11 @@ func (f FlagSettings) shareOf(a arm) float64 {
 	return share
 }
 
-func (t trial) byValue(property string, values *props.Values, byCode map[props.Code][]outcomes) (groups []ArmsOfValue) {
-	has := func(texts ...string) rule.Rule { return rule.Rule{Op: props.Op, Name: property, Values: texts} }
-	size := func(code props.Code) (users int) {
+func (t trial) byValue(property string, values *events.Values, byCode map[events.ValueCode][]outcomes) (groups []ArmsOfValue) {
+	has := func(texts ...string) rule.Rule {
+		return rule.Rule{Op: events.OpProperty, Name: property, Values: texts}
+	}
+	size := func(code events.ValueCode) (users int) {
 		for i := range byCode[code] {
 			users += byCode[code][i][0].users
 		}
@@ -194,18 +194,18 @@ func (t trial) byValue(property string, values *props.Values, byCode map[props.C
 	}
 	var named []string
 	var others [][]outcomes
-	for _, code := range slices.SortedFunc(maps.Keys(byCode), func(a, b props.Code) int { return cmp.Or(size(b)-size(a), int(a)-int(b)) }) {
-		if text := values.Text(code); text != "" && len(named) < props.MostGroups {
-			named, groups = append(named, text), append(groups, ArmsOfValue{text, props.OneValue, t.compare([][]outcomes{byCode[code]}, new(has(text)))})
+	for _, code := range slices.SortedFunc(maps.Keys(byCode), func(a, b events.ValueCode) int { return cmp.Or(size(b)-size(a), int(a)-int(b)) }) {
+		if text := values.Text(code); text != "" && len(named) < events.MaxGroups {
+			named, groups = append(named, text), append(groups, ArmsOfValue{text, events.OneValue, t.compare([][]outcomes{byCode[code]}, new(has(text)))})
 		} else if code != 0 {
 			others = append(others, byCode[code])
 		}
 	}
 	if others != nil {
-		groups = append(groups, ArmsOfValue{props.OtherValuesText, props.OtherValues, t.compare(others, new(rule.AllOf(has(), rule.Not(has(named...)))))})
+		groups = append(groups, ArmsOfValue{events.OtherValuesText, events.OtherValues, t.compare(others, new(rule.AllOf(has(), rule.Not(has(named...)))))})
 	}
 	if byCode[0] != nil {
-		groups = append(groups, ArmsOfValue{props.NoValueText, props.NoValue, t.compare([][]outcomes{byCode[0]}, new(rule.Not(has())))})
+		groups = append(groups, ArmsOfValue{events.NoValueText, events.NoValue, t.compare([][]outcomes{byCode[0]}, new(rule.Not(has())))})
 	}
 	return groups
 }

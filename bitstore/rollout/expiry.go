@@ -8,7 +8,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -62,7 +61,7 @@ func (f *Flags) PreviewExposureLimit(ctx context.Context, keepDays int) (userDay
 	}
 	for _, key := range flagSection.Names(c) {
 		for _, on := range []bool{true, false} {
-			_, served, err := series.Exposure(key, 0, on).Extent(ctx, f.space, calendar.Span(1, f.clock.Today()-civil.Day(keepDays)))
+			_, served, err := series.Exposure(key, 0, on).Extent(ctx, f.space, civil.Span(1, f.clock.Today()-civil.Day(keepDays)))
 			if err != nil {
 				return 0, err
 			}
@@ -135,7 +134,7 @@ func (f *Flags) expire(ctx context.Context) error {
 
 // expireFlag deletes a flag's days before first. It calls announce before it deletes any.
 func (f *Flags) expireFlag(ctx context.Context, flag *Flag, first civil.Day, announce func() error) error {
-	past := calendar.Span(1, first-1)
+	past := civil.Span(1, first-1)
 	for _, name := range allSeries(f.catalog.Last(), flag) {
 		_, users, err := series.Name(name).Extent(ctx, f.space, past)
 		if err == nil && users > 0 {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
@@ -55,7 +54,7 @@ func (f *Flags) Exposure(ctx context.Context, key string) ([]Served, error) {
 	if _, err := f.Get(ctx, key); err != nil {
 		return nil, err
 	}
-	span := calendar.Span(max(f.clock.Today()-59, limitIn(f.catalog.Last()).Floor), f.clock.Today())
+	span := civil.Span(max(f.clock.Today()-59, limitIn(f.catalog.Last()).Floor), f.clock.Today())
 	on, err := series.Exposure(key, 0, true).Counts(ctx, f.space, span)
 	if err != nil {
 		return nil, err

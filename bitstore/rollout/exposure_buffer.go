@@ -12,8 +12,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 )
 
 const (
@@ -35,7 +35,7 @@ type exposureGroup struct {
 // exposures holds who was served what, until it is written. Evaluations never wait for that.
 type exposures struct {
 	space   *keyspace.Space
-	dropped *drops.Tally
+	dropped *notices.Drops
 
 	writing sync.Mutex
 	mu      sync.Mutex
@@ -75,7 +75,7 @@ func (x *exposures) add(flags []*Flag, decisions []Decision, user string, now ti
 	d := x.pending[day]
 	position, seen := d.positions[user]
 	if !seen && x.users >= mostPending {
-		x.dropped.Note(drops.ExposureBacklog, len(flags), flags[0].Key)
+		x.dropped.Note(notices.DroppedExposureBacklog, len(flags), flags[0].Key)
 		return
 	} else if !seen {
 		position, user = len(d.users), strings.Clone(user)
@@ -136,7 +136,7 @@ func (x *exposures) flush(ctx context.Context) (err error) {
 				err = x.write(ctx, x.space.Shards[n], d, positions)
 			}
 			if err != nil {
-				x.dropped.Note(drops.ExposureBacklog, d.count(positions), d.example)
+				x.dropped.Note(notices.DroppedExposureBacklog, d.count(positions), d.example)
 			}
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/drops"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -102,7 +102,7 @@ func (x *exposures) offsets(ctx context.Context, sh *keyspace.Shard, d *exposedD
 			}
 		}
 	}
-	x.dropped.Note(drops.ExposureNewUsers, d.count(refused), d.example)
+	x.dropped.Note(notices.DroppedExposureNewUsers, d.count(refused), d.example)
 	slices.SortFunc(found, func(a, b placed) int { return b.offset - a.offset }) // so that each set is allocated once
 	return found, nil
 }

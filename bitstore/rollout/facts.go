@@ -11,10 +11,9 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // userState is all that is known of a user in one evaluation.
@@ -58,7 +57,7 @@ func (s *userState) meets(c Condition) (holds, isKnown bool) {
 		return s.facts != nil && slices.ContainsFunc(c.Values, func(id string) bool { return slices.Contains(s.facts.audiences, id) }) != c.Negate, s.facts != nil
 	}
 	text, found := s.attribute(c.Attribute)
-	if !found && s.facts == nil && (c.Attribute == "targetingKey" || props.Section.Has(s.config, c.Attribute)) {
+	if !found && s.facts == nil && (c.Attribute == "targetingKey" || events.PropertySection.Has(s.config, c.Attribute)) {
 		return false, false
 	}
 	return (found && c.fits(text)) != c.Negate, true
@@ -67,7 +66,7 @@ func (s *userState) meets(c Condition) (holds, isKnown bool) {
 // factList is what some flags ask the store about a user.
 type factList struct {
 	programs, audiences []string
-	properties          []props.Stored
+	properties          []events.StoredProperty
 }
 
 func appendNew[T comparable](list []T, item T) []T {
@@ -90,7 +89,7 @@ func (l *factList) add(f *FlagSettings, s *userState) {
 		}
 	}
 	for c := range f.conditions {
-		if p, isDeclared := props.Section.Get(s.config, c.Attribute); isDeclared {
+		if p, isDeclared := events.PropertySection.Get(s.config, c.Attribute); isDeclared {
 			if _, isGiven := s.inContext(c.Attribute); !isGiven {
 				l.properties = appendNew(l.properties, p)
 			}
@@ -103,7 +102,7 @@ func (l factList) isEmpty() bool { return len(l.programs)+len(l.audiences)+len(l
 func (l factList) queue(ctx context.Context, p redis.Pipeliner, c *config.Config, sh *keyspace.Shard, user string) *redis.Cmd {
 	keys, args := []string{directory.IDs(sh, user)}, []any{user, len(l.properties)}
 	for _, program := range l.programs {
-		keys, args = append(keys, record.Key.In(sh, cmp.Or(program, programs.Default))), append(args, program)
+		keys, args = append(keys, member.Records.In(sh, cmp.Or(program, member.DefaultProgram))), append(args, program)
 	}
 	for _, property := range l.properties {
 		keys = append(keys, property.Keys(sh)...)
@@ -125,10 +124,10 @@ func (f *Flags) parseFacts(ctx context.Context, l factList, reply *redis.Cmd, s 
 	}
 	facts.streaks, facts.properties = make(map[string]int, len(l.programs)), make(map[string]string, len(l.properties))
 	for _, program := range l.programs {
-		facts.streaks[program], texts = record.Parse(texts[0]).Streak(record.MomentOf(s.now)), texts[1:]
+		facts.streaks[program], texts = member.ParseRecord(texts[0]).Streak(member.MomentOf(s.now)), texts[1:]
 	}
 	for _, p := range l.properties {
-		if code := props.CodeOf(texts[0], texts[1]); code != 0 {
+		if code := events.CodeOf(texts[0], texts[1]); code != 0 {
 			if facts.properties[p.Name], err = f.rules.Values.Text(ctx, s.config, p, code); err != nil {
 				return nil, err
 			}

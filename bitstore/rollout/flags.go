@@ -10,9 +10,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 )
 
@@ -45,11 +44,11 @@ func liveFlags(c *config.Config) iter.Seq[*Flag] {
 
 func usedByAFlag(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
 	for flag := range liveFlags(c) {
-		asksFor := ref.Section == saved.Section.Name && slices.Contains(flag.audiences(), ref.Name)
+		asksFor := ref.Section == selector.AudienceSection.Name && slices.Contains(flag.audiences(), ref.Name)
 		for condition := range flag.conditions {
-			asksFor = asksFor || ref == selector.Ref{Section: props.Section.Name, Name: condition.Attribute}
+			asksFor = asksFor || ref == selector.Ref{Section: events.PropertySection.Name, Name: condition.Attribute}
 		}
-		if asksFor || saved.Ref(flag.Audience) == ref || flag.StreakProgram != "" && programs.Ref(flag.StreakProgram) == ref {
+		if asksFor || selector.AudienceRef(flag.Audience) == ref || flag.StreakProgram != "" && member.ProgramRef(flag.StreakProgram) == ref {
 			return fault.New(fault.Conflict, "used_by_flag", "the flag %s uses it; change that first", flag.Key)
 		}
 	}

@@ -5,8 +5,12 @@ import (
 	"math"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -17,9 +21,9 @@ func TestTheRolloutHashMatchesUnleash(t *testing.T) {
 		group, user string
 		bucket      int
 	}{{"gr1", "123", 73}, {"groupX", "999", 25}, {"AB12A", "122", 23}, {"AB12A", "155", 100}} {
-		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket)})
+		w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket)})
 		Same(t, "on at its bucket", w.Decide(v.user).On, true)
-		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket - 1)})
+		w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Salt: v.group, Percent: float64(v.bucket - 1)})
 		Same(t, "on below its bucket", w.Decide(v.user).On, false)
 	}
 }
@@ -29,12 +33,12 @@ func TestRolloutsAreIndependentAndSticky(t *testing.T) {
 	redistest.Slow(t)
 	type userSet map[string]bool
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	w.SaveFlag("B", bitstore.FlagSettings{Enabled: true, Percent: 10})
+	w.SaveFlag("B", rollout.FlagSettings{Enabled: true, Percent: 10})
 	rollOut := func(percent float64) (a, b userSet) {
-		w.SaveFlag("A", bitstore.FlagSettings{Enabled: true, Percent: percent})
+		w.SaveFlag("A", rollout.FlagSettings{Enabled: true, Percent: percent})
 		a, b = userSet{}, userSet{}
 		for i := 1; i <= 10000; i++ {
-			for n, d := range Must(w.Flags.Explain(ctx, bitstore.Evaluation{User: fmt.Sprint(i)})) {
+			for n, d := range Must(w.Flags.Explain(ctx, rollout.Evaluation{User: fmt.Sprint(i)})) {
 				if d.On {
 					[]userSet{a, b}[n][fmt.Sprint(i)] = true
 				}
@@ -61,16 +65,16 @@ func TestRolloutsAreIndependentAndSticky(t *testing.T) {
 func TestBadFlagsAreRefused(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	for mentions, change := range map[string]bitstore.FlagChange{
+	for mentions, change := range map[string]rollout.FlagChange{
 		`"a b"`:      {Key: "a b"},
 		`".."`:       {Key: ".."},
-		"100.5":      {Key: "f", Settings: bitstore.FlagSettings{Percent: 100.5}},
-		"0.005":      {Key: "f", Settings: bitstore.FlagSettings{Percent: 0.005}},
-		"NaN":        {Key: "f", Settings: bitstore.FlagSettings{Percent: math.NaN()}},
-		"allow list": {Key: "f", Settings: bitstore.FlagSettings{Allow: []string{""}}},
+		"100.5":      {Key: "f", Settings: rollout.FlagSettings{Percent: 100.5}},
+		"0.005":      {Key: "f", Settings: rollout.FlagSettings{Percent: 0.005}},
+		"NaN":        {Key: "f", Settings: rollout.FlagSettings{Percent: math.NaN()}},
+		"allow list": {Key: "f", Settings: rollout.FlagSettings{Allow: []string{""}}},
 	} {
 		_, _, err := w.Flags.Save(ctx, change)
-		Refused(t, err, bitstore.Invalid, mentions)
+		Refused(t, err, fault.Invalid, mentions)
 	}
 	Same(t, "flags", Must(w.Flags.List(ctx)), nil)
 }
@@ -78,12 +82,12 @@ func TestBadFlagsAreRefused(t *testing.T) {
 func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	seen := w.SaveFlag("f", bitstore.FlagSettings{Percent: 5}).Revision
-	_, _, err := w.SecondServer().Flags.Save(bitstore.WithActor(ctx, "mei"),
-		bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Percent: 10}, IfRevision: &seen})
+	seen := w.SaveFlag("f", rollout.FlagSettings{Percent: 5}).Revision
+	_, _, err := w.SecondServer().Flags.Save(access.WithActor(ctx, "mei"),
+		rollout.FlagChange{Key: "f", Settings: rollout.FlagSettings{Percent: 10}, IfRevision: &seen})
 	Check(err)
-	_, _, err = w.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: bitstore.FlagSettings{Percent: 50}, IfRevision: &seen})
-	Refused(t, err, bitstore.Stale, "mei changed")
+	_, _, err = w.Flags.Save(ctx, rollout.FlagChange{Key: "f", Settings: rollout.FlagSettings{Percent: 50}, IfRevision: &seen})
+	Refused(t, err, fault.Stale, "mei changed")
 	Same(t, "percent", Must(w.Flags.Get(ctx, "f")).Percent, 10)
 }
 
@@ -91,8 +95,8 @@ func TestAFlagsStepsApplyInOrder(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.Load("checkin", "keen 2026-01-03..2026-01-04", "lapsed 2026-01-01..2026-01-03", "outsider 2026-01-01..2026-01-05")
-	beta := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "beta", Users: []string{"keen", "lapsed", "unseen"}}))
-	settings := bitstore.FlagSettings{Enabled: true, Deny: []string{"both"}, Allow: []string{"both", "friend"}, Audience: beta.ID, MinStreak: 2, Percent: 100}
+	beta := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "beta", Users: []string{"keen", "lapsed", "unseen"}}))
+	settings := rollout.FlagSettings{Enabled: true, Deny: []string{"both"}, Allow: []string{"both", "friend"}, Audience: beta.ID, MinStreak: 2, Percent: 100}
 	w.SaveFlag("f", settings)
 	for user, want := range map[string]string{
 		"both": "false denied", "friend": "true allowed", "outsider": "false not_in_audience", "stranger": "false not_in_audience",
@@ -102,18 +106,18 @@ func TestAFlagsStepsApplyInOrder(t *testing.T) {
 		Same(t, user, fmt.Sprint(d.On, " ", d.Reason), want)
 	}
 	Check(w.Flags.Flush(ctx))
-	Same(t, "exposure", Must(w.Flags.Exposure(ctx, "f")), []bitstore.Served{{Date: w.Today(), On: 2, Off: 5}})
+	Same(t, "exposure", Must(w.Flags.Exposure(ctx, "f")), []rollout.Served{{Date: w.Today(), On: 2, Off: 5}})
 	Same(t, "evaluations make nobody known", Must(w.Users.Count(ctx)), 3)
-	Refused(t, w.Audiences.Delete(ctx, beta.ID), bitstore.Conflict, "flag f")
+	Refused(t, w.Audiences.Delete(ctx, beta.ID), fault.Conflict, "flag f")
 
 	settings.Enabled = false
 	w.SaveFlag("f", settings)
-	Same(t, "killed", w.Decide("friend").Reason, bitstore.ReasonDisabled)
+	Same(t, "killed", w.Decide("friend").Reason, rollout.ReasonDisabled)
 	Same(t, "rolled back", Must(w.Flags.Rollback(ctx, "f", 1, nil)).Revision, 3)
 	Same(t, "on again", w.Decide("friend").On, true)
 	settings.Archived = true
 	w.SaveFlag("f", settings)
-	Same(t, "archived", Must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: "friend"})), nil)
+	Same(t, "archived", Must(w.Flags.Evaluate(ctx, rollout.Evaluation{User: "friend"})), nil)
 }
 
 func TestAPreviewIsWhatSavingDoes(t *testing.T) {
@@ -124,12 +128,12 @@ func TestAPreviewIsWhatSavingDoes(t *testing.T) {
 		rows = append(rows, fmt.Sprintf("%d 2026-01-09..2026-01-%02d", i, 9+i%12))
 	}
 	w.Load("checkin", rows...)
-	early := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "early", Snapshot: true, Rule: &bitstore.Rule{Op: "did", Name: "checkin", Last: 30, Max: 8}}))
+	early := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "early", Snapshot: true, Rule: &rule.Rule{Op: "did", Name: "checkin", Last: 30, Max: 8}}))
 	before := make([]bool, 600)
-	for _, settings := range []bitstore.FlagSettings{
+	for _, settings := range []rollout.FlagSettings{
 		{Enabled: true, Percent: 40}, {Enabled: true, Percent: 70, Audience: early.ID, Allow: []string{"11"}}, {Enabled: true, Percent: 90, MinStreak: 12}, {},
 	} {
-		got, want := Must(w.Flags.Preview(ctx, "f", settings)), bitstore.Preview{Known: 600}
+		got, want := Must(w.Flags.Preview(ctx, "f", settings)), rollout.Preview{Known: 600}
 		w.SaveFlag("f", settings)
 		for i, had := range before {
 			before[i] = w.Decide(fmt.Sprint(i)).On
@@ -150,13 +154,13 @@ func TestAPreviewIsWhatSavingDoes(t *testing.T) {
 func TestFlagsThatNeedNothingStoredReadNothingOfTheUser(t *testing.T) {
 	t.Parallel()
 	_, w, proxy := WithProxy(t, "2026-01-20T09:00:00Z")
-	readsOfRecords := func(s bitstore.FlagSettings) int {
+	readsOfRecords := func(s rollout.FlagSettings) int {
 		w.SaveFlag("f", s)
-		Must(w.Flags.Explain(ctx, bitstore.Evaluation{User: "ada"})) // Redis now knows the script
+		Must(w.Flags.Explain(ctx, rollout.Evaluation{User: "ada"})) // Redis now knows the script
 		proxy.Record()
-		Must(w.Flags.Explain(ctx, bitstore.Evaluation{User: "ada"}))
+		Must(w.Flags.Explain(ctx, rollout.Evaluation{User: "ada"}))
 		return len(proxy.Recorded("records"))
 	}
-	Same(t, "with a percentage", readsOfRecords(bitstore.FlagSettings{Enabled: true, Percent: 50}), 0)
-	Same(t, "with a streak", readsOfRecords(bitstore.FlagSettings{Enabled: true, Percent: 50, MinStreak: 3}), 1)
+	Same(t, "with a percentage", readsOfRecords(rollout.FlagSettings{Enabled: true, Percent: 50}), 0)
+	Same(t, "with a streak", readsOfRecords(rollout.FlagSettings{Enabled: true, Percent: 50, MinStreak: 3}), 1)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/stats"
@@ -49,8 +48,8 @@ func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err 
 	sums, err := f.space.Sum(ctx, reach+2, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
 		var days [reach]bitset.Set
 		var seen bitset.Set
-		err := f.days.EachDay(ctx, sh, events.ActiveSeries, calendar.Span(yesterday-reach+1, yesterday), func(day civil.Day, users bitset.Set) { days[yesterday-day] = users })
-		did, unread := f.days.Union(ctx, sh, events.SeriesOf(c, q.Event), calendar.Span(yesterday, yesterday))
+		err := f.days.EachDay(ctx, sh, events.ActiveSeries, civil.Span(yesterday-reach+1, yesterday), func(day civil.Day, users bitset.Set) { days[yesterday-day] = users })
+		did, unread := f.days.Union(ctx, sh, events.SeriesOf(c, q.Event), civil.Span(yesterday, yesterday))
 		for ago, users := range &days {
 			seen.Merge(users)
 			counts[ago] = seen.Count()

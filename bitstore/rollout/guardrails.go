@@ -9,7 +9,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
@@ -45,7 +44,7 @@ func (f *Flags) measure(ctx context.Context, c *config.Config, flag Flag, r Ramp
 	p.Until, p.Readings = r.Since.Add(time.Duration(r.Steps[r.Step-1].Hours)*time.Hour), []Breach{}
 	today, began := f.clock.Today(), civil.DayOf(r.Since.In(f.clock.Zone))
 	side := func(on bool, last civil.Day, event string) (g Group) {
-		g.Rule = arm{flag.Stretch, r.Rule, on, ""}.users(flag.Key, calendar.Span(began, last))
+		g.Rule = arm{flag.Stretch, r.Rule, on, ""}.users(flag.Key, civil.Span(began, last))
 		err = cmp.Or(err, f.follow(ctx, &g, events.SeriesOf(c, event), 1))
 		return g
 	}
@@ -53,7 +52,7 @@ func (f *Flags) measure(ctx context.Context, c *config.Config, flag Flag, r Ramp
 		p.Users = side(true, today, events.Active).Users
 		return p, err
 	}
-	lately, unread := events.ActiveSeries.Counts(ctx, f.space, calendar.Span(today-1, today))
+	lately, unread := events.ActiveSeries.Counts(ctx, f.space, civil.Span(today-1, today))
 	p.Missing, err = lately[today-1] == 0 || lately[today] == 0, unread
 	for _, g := range r.Guardrails {
 		on, off := side(true, today-2, g.Event), side(false, today-2, g.Event)

@@ -11,7 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 // A flag's revisions, by their numbers.
@@ -19,7 +19,7 @@ var historyKey = kinds.Add(keyspace.Kind{
 	Name: "flag-history", Meta: true, Type: keyspace.SortedSet, List: keyspace.PerEntry(flagSection), Backup: keyspace.Copied,
 	Usage: keyspace.SettingsAndLogs,
 	Erase: keyspace.EraseByID(func(ctx context.Context, v keyspace.View, key keyspace.Key, user string) error {
-		return paging.Rewrite(ctx, v.DB, key.Name, func(f Flag) Flag {
+		return keyspace.RewriteLog(ctx, v.DB, key.Name, func(f Flag) Flag {
 			f, _ = f.without(user)
 			return f
 		})
@@ -31,7 +31,7 @@ func (f *Flags) History(ctx context.Context, key string, page paging.Page) (revi
 	if _, err := f.Get(ctx, key); err != nil {
 		return nil, 0, err
 	}
-	return paging.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, key), page)
+	return keyspace.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, key), page)
 }
 
 // Revision returns a flag as it was at one revision.
@@ -96,7 +96,7 @@ func (f *Flags) ChangesIn(ctx context.Context, days civil.Run) (changes []Flag, 
 	for _, entry := range flagSection.In(c) {
 		var history []Flag
 		if civil.DayOf(entry.Value.ChangedAt) >= days.Start && err == nil {
-			history, _, err = paging.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, entry.Name), paging.Page{Limit: 100})
+			history, _, err = keyspace.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, entry.Name), paging.Page{Limit: 100})
 		}
 		changes = append(changes, slices.DeleteFunc(history, func(f Flag) bool { return f.Revision != f.Stretch || !days.Holds(civil.DayOf(f.ChangedAt)) })...)
 	}

@@ -9,12 +9,11 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/stats"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
@@ -116,7 +115,7 @@ func (f *Flags) Impact(ctx context.Context, q ImpactQuery) (Impact, error) {
 		}
 		comparison := Comparison{Day: day}
 		for on, group := range map[bool]*Group{true: &comparison.On, false: &comparison.Off} {
-			group.Rule = arm{stretch.Revision, stretch.Rule, on, ""}.users(q.Flag, calendar.Span(first, lastWhole-civil.Day(day)))
+			group.Rule = arm{stretch.Revision, stretch.Rule, on, ""}.users(q.Flag, civil.Span(first, lastWhole-civil.Day(day)))
 			if err := f.follow(ctx, group, events.SeriesOf(c, impact.Event), civil.Day(day)); err != nil {
 				return impact, err
 			}
@@ -132,7 +131,7 @@ func isMismatch(sizes []int, shares []float64) bool { return stats.Misfit(sizes,
 
 // follow counts a group, and those of it who did a series some days after their first exposure.
 func (f *Flags) follow(ctx context.Context, g *Group, outcome series.Name, after civil.Day) error {
-	span := calendar.Span(g.Rule.From, g.Rule.To)
+	span := civil.Span(g.Rule.From, g.Rule.To)
 	if span.Start > span.End {
 		g.Rule.From = g.Rule.To // a day before the stretch, so that the rule is valid and selects nobody
 		return nil
@@ -143,7 +142,7 @@ func (f *Flags) follow(ctx context.Context, g *Group, outcome series.Name, after
 			cohorts[day] = users
 			counts[0] += users.Count()
 		})
-		return cmp.Or(err, f.days.EachDay(ctx, sh, outcome, calendar.Span(span.Start+after, span.End+after), func(day civil.Day, users bitset.Set) {
+		return cmp.Or(err, f.days.EachDay(ctx, sh, outcome, civil.Span(span.Start+after, span.End+after), func(day civil.Day, users bitset.Set) {
 			counts[1] += bitset.AndCount(cohorts[day-after], users)
 		}))
 	})

@@ -7,15 +7,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 // simulate runs many rollouts at once over 14 days, and returns their impact reports. Users differ widely in
 // how often they come, and more arrive each day. Every flag allows the keenest users, and every other one is
 // ramped up on the way: either would bias a naive comparison. Only flag 0 does anything, by lift.
-func simulate(t *testing.T, flags, users int, lift float64) []bitstore.Impact {
+func simulate(t *testing.T, flags, users int, lift float64) []rollout.Impact {
 	w, random := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), rand.New(rand.NewPCG(5, 8))
 	habits, lifted, keenest := make([]float64, users), make([]bool, users), []string{}
 	for i := range habits {
@@ -29,17 +30,17 @@ func simulate(t *testing.T, flags, users int, lift float64) []bitstore.Impact {
 			if n%2 == 1 && day < 3 {
 				percent = 10
 			}
-			w.SaveFlag(fmt.Sprintf("f%03d", n), bitstore.FlagSettings{Enabled: true, Percent: percent, Allow: keenest})
+			w.SaveFlag(fmt.Sprintf("f%03d", n), rollout.FlagSettings{Enabled: true, Percent: percent, Allow: keenest})
 		}
-		var visits []bitstore.Event
+		var visits []activity.Event
 		var wg sync.WaitGroup
 		for i, habit := range habits[:users*(14+day)/28] {
 			if lifted[i] {
 				habit += lift
 			}
 			if random.Float64() < habit {
-				visits = append(visits, bitstore.Event{User: fmt.Sprint(i)})
-				wg.Go(func() { lifted[i] = Must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: fmt.Sprint(i)}))[0].On })
+				visits = append(visits, activity.Event{User: fmt.Sprint(i)})
+				wg.Go(func() { lifted[i] = Must(w.Flags.Evaluate(ctx, rollout.Evaluation{User: fmt.Sprint(i)}))[0].On })
 			}
 		}
 		wg.Wait()
@@ -47,9 +48,9 @@ func simulate(t *testing.T, flags, users int, lift float64) []bitstore.Impact {
 		Check(w.Flags.Flush(ctx))
 		w.Clock.Advance(24 * time.Hour)
 	}
-	impacts := make([]bitstore.Impact, flags)
+	impacts := make([]rollout.Impact, flags)
 	for n := range impacts {
-		impacts[n] = Must(w.Flags.Impact(ctx, bitstore.ImpactQuery{Flag: fmt.Sprintf("f%03d", n)}))
+		impacts[n] = Must(w.Flags.Impact(ctx, rollout.ImpactQuery{Flag: fmt.Sprintf("f%03d", n)}))
 	}
 	Same(t, "the group opens", w.Count(impacts[0].Comparisons[1].On.Rule), impacts[0].Comparisons[1].On.Users)
 	return impacts
@@ -78,7 +79,7 @@ func TestAboutOneNoEffectRolloutInTwentyLooksLikeOne(t *testing.T) {
 func TestAPlantedEffectIsFound(t *testing.T) {
 	t.Parallel()
 	for _, c := range redistest.Some(t, simulate(t, 1, 2000, 0.15)[0].Comparisons) {
-		if c.Verdict != bitstore.Higher || c.Low > 0.15 || c.High < 0.15 {
+		if c.Verdict != rollout.Higher || c.Low > 0.15 || c.High < 0.15 {
 			t.Errorf("a lift of 0.15 came out as %+v", c)
 		}
 	}
@@ -87,7 +88,7 @@ func TestAPlantedEffectIsFound(t *testing.T) {
 func TestImpactStaysWithinOneStretch(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
-	settings := bitstore.FlagSettings{Enabled: true, Percent: 25, Salt: "groupX", Allow: []string{"friend"}}
+	settings := rollout.FlagSettings{Enabled: true, Percent: 25, Salt: "groupX", Allow: []string{"friend"}}
 	w.SaveFlag("f", settings)
 	for day := range 4 {
 		if settings.Description = fmt.Sprint("reworded ", day); day == 3 {
@@ -96,14 +97,14 @@ func TestImpactStaysWithinOneStretch(t *testing.T) {
 		w.SaveFlag("f", settings)
 		w.Decide("999") // in Unleash's bucket 25
 		w.Decide("friend")
-		Check(w.Activity.Track(ctx, bitstore.Event{User: "999"}))
+		Check(w.Activity.Track(ctx, activity.Event{User: "999"}))
 		Check(w.Flags.Flush(ctx))
 		w.NextDay()
 	}
 	w.Clock.Set("2026-02-01T09:00:00Z")
-	impact := Must(w.Flags.Impact(ctx, bitstore.ImpactQuery{Flag: "f"}))
+	impact := Must(w.Flags.Impact(ctx, rollout.ImpactQuery{Flag: "f"}))
 	day1, day7 := impact.Comparisons[0], impact.Comparisons[1]
 	Same(t, "stretches, then users and returns on day 1, and users on day 7",
 		[]int{len(impact.Stretches), day1.On.Users, day1.On.Did, day7.On.Users, w.Count(day7.On.Rule)}, []int{1, 1, 1, 0, 0})
-	Same(t, "verdict", day1.Verdict, bitstore.TooEarly)
+	Same(t, "verdict", day1.Verdict, rollout.TooEarly)
 }

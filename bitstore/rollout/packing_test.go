@@ -9,6 +9,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -18,7 +19,7 @@ func TestPackingReadsOldRevisionsOnlyWhenTheirFlagHasDaysToPack(t *testing.T) {
 	o := bitstore.Options{URL: server.URL(), Prefix: "p", Shards: 1, Now: clock.Now}
 	w := &World{T: t, Clock: clock, Options: o, Store: redistest.Open(t, o)}
 	for revision := range 20 {
-		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: float64(20 + revision)})
+		w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: float64(20 + revision)})
 		w.Decide(fmt.Sprint(revision))
 		Check(w.Flags.Flush(ctx))
 	}

@@ -5,15 +5,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 )
 
@@ -46,7 +44,7 @@ func (f *Flags) Preview(ctx context.Context, key string, settings FlagSettings) 
 		if err != nil {
 			return err
 		}
-		active, err := f.days.Union(ctx, sh, events.ActiveSeries, calendar.Span(today-6, today))
+		active, err := f.days.Union(ctx, sh, events.ActiveSeries, civil.Span(today-6, today))
 		if err != nil {
 			return err
 		}
@@ -127,8 +125,8 @@ func (f FlagSettings) surelyGives(s *userState) (on, isSure bool) {
 func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList, s *userState) (fill func(offset int), err error) {
 	var fills []func(offset int)
 	for _, program := range l.programs {
-		all, unread := record.Standings(ctx, sh, cmp.Or(program, programs.Default))
-		now := record.MomentOf(s.now)
+		all, unread := member.Standings(ctx, sh, cmp.Or(program, member.DefaultProgram))
+		now := member.MomentOf(s.now)
 		err, fills = cmp.Or(err, unread), append(fills, func(offset int) {
 			if s.facts.streaks[program] = 0; offset < len(all) {
 				s.facts.streaks[program] = all[offset].Streak(now)
@@ -141,7 +139,7 @@ func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList
 		err, fills = cmp.Or(err, unread, unnamed), append(fills, func(offset int) { s.facts.properties[p.Name] = values.Text(codes.At(offset)) })
 	}
 	for _, id := range l.audiences {
-		selects, unusable := f.rules.CompileIn(s.config, saved.Audience{ID: id}.Users(), selector.QueryLimits)
+		selects, unusable := f.rules.CompileIn(s.config, selector.Audience{ID: id}.Users(), selector.QueryLimits)
 		if unusable != nil { // the flag as it is saved may name one that has been deleted
 			continue
 		}

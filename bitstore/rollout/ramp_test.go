@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/alert"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -32,7 +34,7 @@ func rampStanding(w *World) string {
 func TestARampTakesEachStepOnce(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true})
 	after := func(hours time.Duration, want string) {
 		t.Helper()
 		w.Clock.Advance(hours * time.Hour)
@@ -60,12 +62,12 @@ func TestARampTakesEachStepOnce(t *testing.T) {
 	Same(t, "who", Must(w.Flags.Get(ctx, "f")).ChangedBy, "ramp")
 	Same(t, "restored", rampStanding(Restored(t, redistest.Options(), w.Backup())), "running, step 3, 25%, revision 4")
 
-	Must(w.Flags.Update(ctx, "f", nil, func(s *bitstore.FlagSettings) { s.Description = "reworded" }))
+	Must(w.Flags.Update(ctx, "f", nil, func(s *rollout.FlagSettings) { s.Description = "reworded" }))
 	after(0, "running, step 3, 25%, revision 5")
-	w.SaveFlag("f", bitstore.FlagSettings{Percent: 25})
+	w.SaveFlag("f", rollout.FlagSettings{Percent: 25})
 	after(9, "paused, step 3, 25%, revision 6")
-	Refused(t, ErrOf(w.Flags.Steer(ctx, "f", rollout.Resume, nil)), bitstore.Invalid, "switch it on")
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 10})
+	Refused(t, ErrOf(w.Flags.Steer(ctx, "f", rollout.Resume, nil)), fault.Invalid, "switch it on")
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 10})
 	Must(w.Flags.Steer(ctx, "f", rollout.Resume, nil))
 	after(1, "running, step 3, 25%, revision 8")
 	for range 2 {
@@ -79,14 +81,14 @@ func TestAGuardedRampWaitsForData(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	w.Load("active", "ada 2026-01-01")
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true})
 	plan := rampOf(1, 50, 100)
 	plan.Guardrails = []rollout.Guardrail{{Event: "active"}}
 	Must(w.Flags.PlanRamp(ctx, "f", plan))
 	visit := func() {
 		for n := range 300 {
 			w.Decide(fmt.Sprint(n))
-			Check(w.Activity.Track(ctx, bitstore.Event{User: fmt.Sprint(n)}))
+			Check(w.Activity.Track(ctx, activity.Event{User: fmt.Sprint(n)}))
 		}
 		Check(w.Flags.Flush(ctx))
 	}
@@ -108,7 +110,7 @@ func rampAll(w *World, flags int, plan func(key string) rollout.RampPlan) (state
 	keys := make([]string, flags)
 	for n := range keys {
 		keys[n] = fmt.Sprintf("f%03d", n)
-		w.SaveFlag(keys[n], bitstore.FlagSettings{Enabled: true})
+		w.SaveFlag(keys[n], rollout.FlagSettings{Enabled: true})
 		Must(w.Flags.PlanRamp(ctx, keys[n], plan(keys[n])))
 	}
 	return func() map[rollout.RampState]int {
@@ -121,11 +123,11 @@ func rampAll(w *World, flags int, plan func(key string) rollout.RampPlan) (state
 	}
 }
 
-func evaluateAll(w *World, users []string) [][]bitstore.Decision {
-	decisions := make([][]bitstore.Decision, len(users))
+func evaluateAll(w *World, users []string) [][]rollout.Decision {
+	decisions := make([][]rollout.Decision, len(users))
 	var wg sync.WaitGroup
 	for n, user := range users {
-		if wg.Go(func() { decisions[n] = Must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: user})) }); n%200 == 0 {
+		if wg.Go(func() { decisions[n] = Must(w.Flags.Evaluate(ctx, rollout.Evaluation{User: user})) }); n%200 == 0 {
 			wg.Wait()
 		}
 	}
@@ -149,10 +151,10 @@ func TestAtMostOneRampInTwentyWithoutAnEffectIsStopped(t *testing.T) {
 	var counts map[rollout.RampState]int
 	for day := 0; day < 30 && counts[rollout.Done]+counts[rollout.Stopped] < flags; day++ {
 		var here []string
-		var events []bitstore.Event
+		var events []activity.Event
 		for n := range 2500 {
 			if user := fmt.Sprint(n); random.IntN(10) <= n%9 { // users differ widely
-				here, events = append(here, user), append(events, bitstore.Event{User: user, Name: []string{"buy", "buy", "crash", "active"}[min(random.IntN(20), 3)]})
+				here, events = append(here, user), append(events, activity.Event{User: user, Name: []string{"buy", "buy", "crash", "active"}[min(random.IntN(20), 3)]})
 			}
 		}
 		evaluateAll(w, here)
@@ -197,7 +199,7 @@ func TestAFallFrom40To35PercentIsStopped(t *testing.T) {
 	counts := states()
 	t.Log(counts)
 	Same(t, fmt.Sprint(counts, ": nine in ten are stopped"), counts[rollout.Stopped] >= flags*9/10, true)
-	atZero := slices.DeleteFunc(Must(w.Flags.List(ctx)), func(f bitstore.Flag) bool { return f.Percent > 0 })
+	atZero := slices.DeleteFunc(Must(w.Flags.List(ctx)), func(f rollout.Flag) bool { return f.Percent > 0 })
 	Same(t, "back at 0%", len(atZero), counts[rollout.Stopped])
 	var told []alert.Notice
 	Must(w.Alerts.Deliver(ctx, func(_ context.Context, _ alert.Destination, n alert.Notice) error {
@@ -211,7 +213,7 @@ func TestARampStaysWithItsRule(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	ruleAfter := func(platforms ...string) int {
-		settings := bitstore.FlagSettings{Enabled: true}
+		settings := rollout.FlagSettings{Enabled: true}
 		for _, platform := range platforms {
 			settings.Rules = append(settings.Rules, when(0, is("platform", "in", platform)))
 		}
@@ -224,18 +226,18 @@ func TestARampStaysWithItsRule(t *testing.T) {
 	plan.Rule = 1
 	Must(w.Flags.PlanRamp(ctx, "f", plan))
 	Same(t, "moved, edited, removed", []int{ruleAfter("ios", "android"), ruleAfter("ios", "Android"), ruleAfter("web", "ios")}, []int{2, 2, 0})
-	Refused(t, ErrOf(w.Flags.Ramp(ctx, "f")), bitstore.NotFound, "no ramp")
+	Refused(t, ErrOf(w.Flags.Ramp(ctx, "f")), fault.NotFound, "no ramp")
 }
 
 func TestARampStandsStillWhileRedisIsDown(t *testing.T) {
 	t.Parallel()
 	server, clock := redistest.Start(t, "--appendonly", "yes", "--appendfsync", "always"), redistest.NewClock("2026-01-01T09:00:00Z")
 	w := &World{T: t, Clock: clock, Store: redistest.Open(t, bitstore.Options{URL: server.URL(), Shards: 1, Now: clock.Now})}
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true})
 	Must(w.Flags.PlanRamp(ctx, "f", rampOf(1, 1, 5, 25, 100)))
 	server.Kill()
 	clock.Advance(9 * time.Hour)
-	Refused(t, w.Flags.AdvanceRamps(ctx), bitstore.Unavailable, "")
+	Refused(t, w.Flags.AdvanceRamps(ctx), fault.Unavailable, "")
 	server.Restart(t)
 	Eventually(t, "an answer", func() bool { return w.Ping(ctx) == nil })
 	Same(t, "after the outage", rampStanding(w), "running, step 1, 1%, revision 2")

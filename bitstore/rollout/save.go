@@ -13,7 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 )
 
 // FlagChange asks to create a flag or to replace its settings.
@@ -100,7 +100,7 @@ func (f *Flags) put(ctx context.Context, c *config.Config, e *catalog.Edit, old,
 }
 
 func (f Flag) audienceNameIn(c *config.Config) string {
-	audience, _ := saved.Section.Get(c, f.Audience)
+	audience, _ := selector.AudienceSection.Get(c, f.Audience)
 	return cmp.Or(audience.Name, f.AudienceName)
 }
 

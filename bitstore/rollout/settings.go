@@ -10,9 +10,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/saved"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -50,7 +49,7 @@ func checkFlagKey(key string) error {
 // normalised checks the settings and returns them in the form in which they are stored.
 func (f FlagSettings) normalised(key string) (FlagSettings, error) {
 	f.Salt = cmp.Or(f.Salt, key)
-	if f.MinStreak == 0 || f.StreakProgram == programs.Default {
+	if f.MinStreak == 0 || f.StreakProgram == member.DefaultProgram {
 		f.StreakProgram = ""
 	}
 	var percentErr, rulesErr, variantsErr error
@@ -61,7 +60,7 @@ func (f FlagSettings) normalised(key string) (FlagSettings, error) {
 	f.Deny, denyErr = normalisedList("deny", f.Deny)
 	f.Allow, allowErr = normalisedList("allow", f.Allow)
 	return f, cmp.Or(percentErr, checkFlagKey(key), rulesErr, variantsErr, denyErr, allowErr,
-		valid.Range("min_streak", "the least streak", f.MinStreak, 0, record.MaxStreak),
+		valid.Range("min_streak", "the least streak", f.MinStreak, 0, member.MaxStreak),
 		valid.Text("description", "the description", f.Description, valid.MaxNoteBytes),
 		valid.Text("salt", "the salt", f.Salt, valid.MaxNameBytes))
 }
@@ -115,13 +114,13 @@ func (f FlagSettings) picksAlike(other FlagSettings) bool {
 
 func checkTargets(c *config.Config, f Flag) error {
 	for _, id := range f.audiences() {
-		if !f.Archived && !saved.Section.Has(c, id) {
+		if !f.Archived && !selector.AudienceSection.Has(c, id) {
 			return fault.Input("rules", "flag_audience_not_found", "no audience has the ID %.40q; it may have been deleted", id)
 		}
 	}
-	audience, exists := saved.Section.Get(c, f.Audience)
+	audience, exists := selector.AudienceSection.Get(c, f.Audience)
 	switch {
-	case !f.Archived && f.StreakProgram != "" && !programs.Section.Has(c, f.StreakProgram):
+	case !f.Archived && f.StreakProgram != "" && !member.ProgramSection.Has(c, f.StreakProgram):
 		return fault.Input("streak_program", "flag_program_not_found", "no program has the key %.80q; it may have been deleted", f.StreakProgram)
 	case f.Audience == "" || f.Archived:
 		return nil

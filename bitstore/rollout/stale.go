@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -47,7 +46,7 @@ func (f *Flags) whyStale(ctx context.Context, flag *Flag) (why string, err error
 	if !isOld(1) {
 		return "", err
 	}
-	served, _, err := series.AnyOf(series.Exposure(flag.Key, 0, true), series.Exposure(flag.Key, 0, false)).Extent(ctx, f.space, calendar.Span(since+1, since+days))
+	served, _, err := series.AnyOf(series.Exposure(flag.Key, 0, true), series.Exposure(flag.Key, 0, false)).Extent(ctx, f.space, civil.Span(since+1, since+days))
 	if served.End == 0 {
 		return "not_evaluated", err
 	}

@@ -13,10 +13,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -35,8 +38,8 @@ func variants(weights ...int) (all []rollout.Variant) {
 	return all
 }
 
-func explain(w *World, user, flag, attributes string) bitstore.Decision {
-	return Must(w.Flags.Explain(ctx, bitstore.Evaluation{User: user, Flag: flag, Context: attributes}))[0]
+func explain(w *World, user, flag, attributes string) rollout.Decision {
+	return Must(w.Flags.Explain(ctx, rollout.Evaluation{User: user, Flag: flag, Context: attributes}))[0]
 }
 
 // unleashConstraint returns the condition that says the same.
@@ -64,7 +67,7 @@ func TestOperatorsFollowUnleashsSpecification(t *testing.T) {
 			for _, c := range feature.Get("strategies.0.constraints").Array() {
 				rule.Conditions = append(rule.Conditions, unleashConstraint(c))
 			}
-			_, _, err := w.Flags.Save(ctx, bitstore.FlagChange{Key: key, Settings: bitstore.FlagSettings{Enabled: true, Rules: []rollout.Targeting{rule}}})
+			_, _, err := w.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: rollout.FlagSettings{Enabled: true, Rules: []rollout.Targeting{rule}}})
 			Same(t, key+" is refused", err != nil, key == "F7.invalid-operator")
 		}
 		for _, c := range gjson.GetBytes(file, "tests").Array() {
@@ -82,16 +85,16 @@ func TestOperatorsFollowUnleashsSpecification(t *testing.T) {
 func TestWhatCannotBeAppliedIsRefused(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
-	ruled := func(c rollout.Condition) bitstore.FlagSettings {
-		return bitstore.FlagSettings{Rules: []rollout.Targeting{when(5, c)}}
+	ruled := func(c rollout.Condition) rollout.FlagSettings {
+		return rollout.FlagSettings{Rules: []rollout.Targeting{when(5, c)}}
 	}
-	for mentions, settings := range map[string]bitstore.FlagSettings{
+	for mentions, settings := range map[string]rollout.FlagSettings{
 		`"2.x" is not a version`: ruled(is("v", "semver_gte", "2.x")), `"NaN" is not a number`: ruled(is("n", "gt", "NaN")),
 		`"2026-02-30T00:00:00Z" is not a time`: ruled(is("currentTime", "after", "2026-02-30T00:00:00Z")),
 		"no audience has the ID":               ruled(is("", "audience", "gone")), "weight above 0": {Variants: variants(0, 0)},
 		"of one type": {Variants: variants(1), OffValue: []byte(`"text"`)}, "its own key": {Variants: slices.Repeat(variants(1), 2)},
 	} {
-		Refused(t, ErrOf2(w.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: settings})), bitstore.Invalid, mentions)
+		Refused(t, ErrOf2(w.Flags.Save(ctx, rollout.FlagChange{Key: "f", Settings: settings})), fault.Invalid, mentions)
 	}
 	Same(t, "flags", len(Must(w.Flags.List(ctx))), 0)
 }
@@ -100,7 +103,7 @@ func TestRaisingThePercentageMovesNobodyBetweenVariants(t *testing.T) {
 	t.Parallel()
 	w, had, sizes := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), map[int]string{}, map[string]int{}
 	for _, percent := range []float64{10, 50, 100} {
-		w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: percent, Variants: variants(1, 0, 3)})
+		w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: percent, Variants: variants(1, 0, 3)})
 		for n := range 1000 {
 			d := explain(w, fmt.Sprint(n), "f", "")
 			if had[n] != "" {
@@ -120,9 +123,9 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "plan"})))
 	w.Load("buy", "ada 2026-01-09", "bob 2026-01-01", "cy 2026-01-10", "eve 2026-01-01")
 	Check(w.Properties.Set(ctx, activity.Profile{User: "bob", Values: map[string]string{"plan": " pro "}}))
-	buyers := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "buyers", Rule: &bitstore.Rule{Op: bitstore.OpDid, Name: "buy", Last: 2}}))
-	settings := bitstore.FlagSettings{Enabled: true, Rules: []rollout.Targeting{when(100, is("", "audience", buyers.ID)), when(100, is("plan", "in", "pro"))}}
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true})
+	buyers := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "buy", Last: 2}}))
+	settings := rollout.FlagSettings{Enabled: true, Rules: []rollout.Targeting{when(100, is("", "audience", buyers.ID)), when(100, is("plan", "in", "pro"))}}
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true})
 	Same(t, "who would gain it", Must(w.Flags.Preview(ctx, "f", settings)).Gain, 3)
 	settings.Rules = append(settings.Rules, when(100, is("app_version", "semver_gte", "2.3")))
 	Same(t, "who may gain it", Must(w.Flags.Preview(ctx, "f", settings)).Unknown, 1)
@@ -135,8 +138,8 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 	}
 	Same(t, "rules", rules(w, ""), []int{1, 2, 1, 0})
 	Same(t, "the context comes before a property", rules(w, `{"plan":"free","app_version":"2.10"}`), []int{1, 3, 1, 3})
-	Refused(t, w.Audiences.Delete(ctx, buyers.ID), bitstore.Conflict, "the flag f")
-	Refused(t, w.Properties.Delete(ctx, "plan"), bitstore.Conflict, "the flag f")
+	Refused(t, w.Audiences.Delete(ctx, buyers.ID), fault.Conflict, "the flag f")
+	Refused(t, w.Properties.Delete(ctx, "plan"), fault.Conflict, "the flag f")
 
 	w.NextDay()
 	Check(w.Flags.RefreshAudiences(ctx))
@@ -146,7 +149,7 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 	Check(w.Users.Erase(ctx, "cy"))
 	Same(t, "erased", rules(w, ""), []int{0, 2, 0, 0})
 	Same(t, "leftovers", w.Leftovers(), nil)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	Same(t, "a rollback to before the rules", len(Must(w.Flags.Rollback(ctx, "f", 1, nil)).Rules), 0)
 }
 
@@ -154,14 +157,14 @@ func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 	t.Parallel()
 	w, random := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), rand.New(rand.NewPCG(2, 3))
 	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "side"})))
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Rules: []rollout.Targeting{when(70, is("new", "in", "true"))}, Percent: 50, Variants: variants(1, 1)})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Rules: []rollout.Targeting{when(70, is("new", "in", "true"))}, Percent: 50, Variants: variants(1, 1)})
 	const days, users = 10, 240
 	first, given, came := map[int]int{}, map[int]string{}, map[[2]int]bool{}
 	for day := range days {
 		for n := range users {
 			if user := fmt.Sprint(n); random.IntN(3) == 0 {
-				d := Must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: user, Context: fmt.Sprintf(`{"new":%v}`, n%4 > 0)}))[0]
-				Check(cmp.Or(w.Activity.Track(ctx, bitstore.Event{User: user}), w.Properties.Set(ctx, activity.Profile{User: user, Values: map[string]string{"side": fmt.Sprint(n % 2)}})))
+				d := Must(w.Flags.Evaluate(ctx, rollout.Evaluation{User: user, Context: fmt.Sprintf(`{"new":%v}`, n%4 > 0)}))[0]
+				Check(cmp.Or(w.Activity.Track(ctx, activity.Event{User: user}), w.Properties.Set(ctx, activity.Profile{User: user, Values: map[string]string{"side": fmt.Sprint(n % 2)}})))
 				if came[[2]int{n, day}] = true; given[n] == "" && n%4 > 0 {
 					first[n], given[n] = day, d.Variant
 				}
@@ -180,7 +183,7 @@ func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 		}
 		return g
 	}
-	got := Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: bitstore.ImpactQuery{Flag: "f", Rule: 1}, By: "side"}))
+	got := Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: rollout.ImpactQuery{Flag: "f", Rule: 1}, By: "side"}))
 	Same(t, "arms, groups and a mismatch", fmt.Sprint(len(got.Arms), len(got.Groups), got.Mismatch), "3 2 false")
 	for _, g := range append(got.Groups, rollout.ArmsOfValue{Arms: got.Arms}) {
 		for _, a := range redistest.Some(t, g.Arms) {
@@ -193,13 +196,13 @@ func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 	Same(t, "restored", Must(Restored(t, redistest.Options(), w.Backup()).Audiences.Count(ctx, got.Arms[1].Rule)), got.Arms[1].Users)
 	Check(w.Users.Erase(ctx, w.Members(got.Arms[1].Rule)[0]))
 	Same(t, "erased", w.Count(got.Arms[1].Rule), got.Arms[1].Users-1)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 func TestAnAppThatLosesOneGroupIsAMismatch(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 50})
 	for n := range 600 {
 		if user := fmt.Sprint(n); !explain(w, user, "f", "").On || n%2 == 0 {
 			w.Decide(user)
@@ -207,7 +210,7 @@ func TestAnAppThatLosesOneGroupIsAMismatch(t *testing.T) {
 	}
 	Check(w.Flags.Flush(ctx))
 	w.Clock.Advance(48 * time.Hour)
-	q := bitstore.ImpactQuery{Flag: "f"}
+	q := rollout.ImpactQuery{Flag: "f"}
 	Same(t, "warnings", []bool{Must(w.Flags.Impact(ctx, q)).Mismatch, Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: q})).Mismatch}, []bool{true, true})
 }
 
@@ -215,11 +218,11 @@ func TestStaleFlagsAndTheForecast(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	for key, percent := range map[string]float64{"all": 100, "unused": 5, "used": 5} {
-		w.SaveFlag(key, bitstore.FlagSettings{Enabled: true, Percent: percent})
+		w.SaveFlag(key, rollout.FlagSettings{Enabled: true, Percent: percent})
 	}
 	w.Clock.Set("2026-01-30T09:00:00Z")
 	explain(w, "ada", "unused", "")
-	Must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: "ada", Flag: "used"}))
+	Must(w.Flags.Evaluate(ctx, rollout.Evaluation{User: "ada", Flag: "used"}))
 	Check(w.Flags.Flush(ctx))
 	Same(t, "after 29 days", Must(w.Flags.Stale(ctx)), []rollout.Staleness{})
 	w.NextDay()

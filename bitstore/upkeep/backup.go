@@ -9,7 +9,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -34,13 +33,13 @@ func (m *Maintenance) Backup(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	w, err := archive.NewWriter(out, m.catalog.Identity.Format)
+	w, err := keyspace.NewBackupWriter(out, m.catalog.Identity.Format)
 	if err != nil {
 		return err
 	}
 	id := m.catalog.Identity
 	id.Upgrade = ""
-	if err := m.write(w, catalog.IdentityKey.In(m.space.Meta), archive.Piece{Bytes: []byte(codec.Encode(id))}); err != nil {
+	if err := m.write(w, catalog.IdentityKey.In(m.space.Meta), keyspace.Piece{Bytes: []byte(codec.Encode(id))}); err != nil {
 		return err
 	}
 	for _, sh := range m.space.Shards {
@@ -85,7 +84,7 @@ func (m *Maintenance) keysByShard(ctx context.Context) (map[*keyspace.Shard][]ke
 
 func isCopied(k *keyspace.Kind) bool { return k.Backup == keyspace.Copied }
 
-func (m *Maintenance) copyShard(ctx context.Context, sh *keyspace.Shard, found []keyspace.Key, w *archive.Writer) error {
+func (m *Maintenance) copyShard(ctx context.Context, sh *keyspace.Shard, found []keyspace.Key, w *keyspace.BackupWriter) error {
 	values, err := m.snapshot(ctx, sh, found)
 	if err != nil {
 		return err
@@ -94,7 +93,7 @@ func (m *Maintenance) copyShard(ctx context.Context, sh *keyspace.Shard, found [
 }
 
 // copyMeta reads the logs in pieces, as they can be long and need not be of the same moment as the rest.
-func (m *Maintenance) copyMeta(ctx context.Context, found []keyspace.Key, w *archive.Writer) error {
+func (m *Maintenance) copyMeta(ctx context.Context, found []keyspace.Key, w *keyspace.BackupWriter) error {
 	keys := keySet{}
 	keys.add(found...)
 	if _, err := m.addListed(ctx, m.space.Meta, keys); err != nil {
@@ -120,7 +119,7 @@ func (m *Maintenance) copyMeta(ctx context.Context, found []keyspace.Key, w *arc
 	return nil
 }
 
-func (m *Maintenance) writeValues(w *archive.Writer, values []value) error {
+func (m *Maintenance) writeValues(w *keyspace.BackupWriter, values []value) error {
 	for _, v := range values {
 		for _, piece := range v.pieces() {
 			if err := m.write(w, v.key.Name, piece); err != nil {
@@ -131,7 +130,7 @@ func (m *Maintenance) writeValues(w *archive.Writer, values []value) error {
 	return nil
 }
 
-func (m *Maintenance) write(w *archive.Writer, key string, piece archive.Piece) error {
+func (m *Maintenance) write(w *keyspace.BackupWriter, key string, piece keyspace.Piece) error {
 	piece.Key = strings.TrimPrefix(key, m.space.Prefix)
 	return w.Write(piece)
 }

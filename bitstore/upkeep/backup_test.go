@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -26,9 +29,9 @@ func TestABackupNeverHasHalfOfASnapshot(t *testing.T) {
 	w.CheckIn("ada")
 	backUp := func() error { return proxied.Maintenance.Backup(ctx, io.Discard) }
 	err := proxy.HoldNext("{meta}:audit").During(backUp, func() {
-		Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "late", Users: []string{"ada"}}))
+		Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "late", Users: []string{"ada"}}))
 	})
-	Refused(t, err, bitstore.Conflict, "run it again")
+	Refused(t, err, fault.Conflict, "run it again")
 	Check(backUp())
 }
 
@@ -43,7 +46,7 @@ func TestABackupOfFormat1StillRestores(t *testing.T) {
 func TestABackupOfANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	file := bytes.Replace(Furnished(t).Backup(), []byte("backup 2"), []byte("backup 3"), 1)
-	Refused(t, Restore(redistest.Options(), file), bitstore.Invalid, "it has format 3")
+	Refused(t, Restore(redistest.Options(), file), fault.Invalid, "it has format 3")
 }
 
 func TestABackupMovesToAClusterAndBack(t *testing.T) {
@@ -61,12 +64,12 @@ func TestRestoreRefusesBeforeItWrites(t *testing.T) {
 	for _, at := range []int{3, 25, len(file) / 2, len(file) - 1} {
 		damaged := slices.Clone(file)
 		damaged[at] ^= 1
-		Refused(t, Restore(empty, damaged), bitstore.Invalid, "damaged")
-		Refused(t, Restore(empty, file[:at]), bitstore.Invalid, "damaged")
+		Refused(t, Restore(empty, damaged), fault.Invalid, "damaged")
+		Refused(t, Restore(empty, file[:at]), fault.Invalid, "damaged")
 	}
-	Refused(t, Restore(w.Options, file), bitstore.Conflict, "not empty")
+	Refused(t, Restore(w.Options, file), fault.Conflict, "not empty")
 	empty.TimeZone = "UTC"
-	Refused(t, Restore(empty, file), bitstore.Conflict, "Asia/Shanghai")
+	Refused(t, Restore(empty, file), fault.Conflict, "Asia/Shanghai")
 	Same(t, "keys written", redistest.Keys(t, empty), nil)
 	HoldsTheFurniture(w)
 }
@@ -77,7 +80,7 @@ func TestARunningServerWaitsForALostStoreToBeRestored(t *testing.T) {
 	proxy, file := redistest.NewProxy(t, server.Addr), Furnished(t).Backup()
 	w := Restored(t, bitstore.Options{URL: server.URL()}, file)
 	waits := func(when string) {
-		Same(t, when, fmt.Sprint(bitstore.CodeOf(w.Ping(ctx)), " ", bitstore.CodeOf(ErrOf(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "new"})))), "unavailable unavailable")
+		Same(t, when, fmt.Sprint(fault.CodeOf(w.Ping(ctx)), " ", fault.CodeOf(ErrOf(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "new"})))), "unavailable unavailable")
 	}
 	Check(redistest.Client(t, server.URL()).FlushAll(ctx).Err())
 	waits("while it is gone")
@@ -85,7 +88,7 @@ func TestARunningServerWaitsForALostStoreToBeRestored(t *testing.T) {
 	proxy.LoseNextReplyTo(":names")
 	Same(t, "the restore is cut short", Restore(bitstore.Options{URL: proxy.URL() + "?max_retries=-1"}, file) != nil, true)
 	waits("while it is half restored")
-	Refused(t, ErrOf(bitstore.Open(ctx, w.Options)), bitstore.Conflict, "has not finished")
+	Refused(t, ErrOf(bitstore.Open(ctx, w.Options)), fault.Conflict, "has not finished")
 
 	Check(Restore(w.Options, file))
 	HoldsTheFurniture(w)

@@ -9,13 +9,13 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -92,7 +92,7 @@ func (m *Maintenance) check(ctx context.Context, mode checkMode) (found Findings
 		if err := m.checkListed(ctx, sh, listed[sh.Number], c); err != nil || mode == settling {
 			return err
 		}
-		return books.CheckStatements(ctx, m.view(sh, m.catalog.Last()), c)
+		return ledger.CheckStatements(ctx, m.view(sh, m.catalog.Last()), c)
 	})
 	return found, err
 }
@@ -142,7 +142,7 @@ func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored
 		}
 	}
 	if err == nil {
-		err = cmp.Or(m.dependent.Check(ctx, sh, c), books.Check(ctx, sh, m.catalog.Clock.Today(), c))
+		err = cmp.Or(m.dependent.Check(ctx, sh, c), ledger.CheckTotals(ctx, sh, m.catalog.Clock.Today(), c))
 	}
 	return err
 }
@@ -159,7 +159,7 @@ func (m *Maintenance) checkOwned(ctx context.Context, sh *keyspace.Shard, stored
 		if _, isOwned := slices.BinarySearch(owned, string(name)); isEvent || isOwned {
 			continue
 		}
-		left, err := name.Days(ctx, sh, calendar.AllDays) // it may have been deleted since it was found
+		left, err := name.Days(ctx, sh, civil.AllDays) // it may have been deleted since it was found
 		if err == nil && len(left) > 0 {
 			if c.Note("%q is left of a deleted flag", name); c.Repair {
 				err = name.Drop(ctx, sh)
@@ -185,7 +185,7 @@ func (m *Maintenance) checkSeries(ctx context.Context, sh *keyspace.Shard, name 
 	if !isEvent || events.Section.Has(cfg, event) {
 		return name.CheckDays(ctx, sh, events.Floor(cfg, event, m.catalog.Clock.Today()), c)
 	}
-	if left, err := name.Days(ctx, sh, calendar.AllDays); err != nil || len(left) == 0 {
+	if left, err := name.Days(ctx, sh, civil.AllDays); err != nil || len(left) == 0 {
 		return nil, err // it was deleted after its keys were found
 	}
 	if c.Note("the deleted event %q still has data", event); c.Repair {

@@ -11,7 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -131,7 +131,7 @@ func (im *Import) Summary() ImportSummary {
 		floors[e] = events.Floor(im.m.catalog.Last(), event, im.m.catalog.Clock.Today())
 	}
 	for _, event := range summary.Events {
-		if key, isProgram := programs.KeyOf(im.m.catalog.Last(), event); !isProgram && key != event {
+		if key, isProgram := member.ProgramOf(im.m.catalog.Last(), event); !isProgram && key != event {
 			summary.NoProgram = append(summary.NoProgram, event)
 		}
 	}

@@ -10,8 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // allocate returns the offset of each of a shard's users, by position. It first drops what the import has of a user from
@@ -84,8 +83,8 @@ var earliestZone = time.FixedZone("UTC+14", 14*60*60)
 // lastDayAt returns the latest date that an instant can have had for a user. Their own zone was erased with them.
 func (im *Import) lastDayAt(event string, at time.Time) civil.Day {
 	c := im.m.catalog.Last()
-	key, isProgram := programs.KeyOf(c, event)
-	if p, _ := programs.Section.Get(c, key); isProgram && p.UserZones && len(zones.Section.In(c)) > 0 {
+	key, isProgram := member.ProgramOf(c, event)
+	if p, _ := member.ProgramSection.Get(c, key); isProgram && p.UserZones && len(member.ZoneSection.In(c)) > 0 {
 		return civil.DayOf(at.In(earliestZone))
 	}
 	return civil.DayOf(at.In(im.m.catalog.Clock.Zone))

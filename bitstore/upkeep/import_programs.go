@@ -9,14 +9,13 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 // SetZone gives a user a time zone, such as America/New_York. Call it before adding their days. It is stored only if the user is added.
 func (im *Import) SetZone(user, zone string) error {
-	if _, err := zones.Load(zone); err != nil || valid.User(user) != nil {
+	if _, err := member.LoadZone(zone); err != nil || valid.User(user) != nil {
 		return cmp.Or(err, valid.User(user))
 	}
 	part := &im.shards[im.m.space.ShardOf(user).Number]
@@ -34,14 +33,14 @@ func (im *Import) SetZone(user, zone string) error {
 // It knows the zones that [Import.SetZone] was given, and those that [Import.ReadZones] has found.
 func (im *Import) DaysOf(user, event string) (zone *time.Location, startsAt int) {
 	c, zone := im.m.catalog.Last(), im.m.catalog.Clock.Zone
-	key, isProgram := programs.KeyOf(c, event)
+	key, isProgram := member.ProgramOf(c, event)
 	if !isProgram {
 		return zone, 0
 	}
-	p, _ := programs.Section.Get(c, key)
+	p, _ := member.ProgramSection.Get(c, key)
 	part := &im.shards[im.m.space.ShardOf(user).Number]
 	if own := part.zones[user]; own != "" && p.UserZones {
-		zone, _ = zones.Load(own) // SetZone has checked it
+		zone, _ = member.LoadZone(own) // SetZone has checked it
 	} else if p.UserZones {
 		zone = cmp.Or(part.storedZones[user], zone)
 	}
@@ -52,30 +51,30 @@ func (im *Import) DaysOf(user, event string) (zone *time.Location, startsAt int)
 func (im *Import) mayBeToday(user, event string, day civil.Day) bool {
 	c := im.m.catalog.Last()
 	zone, _ := im.DaysOf(user, event)
-	_, isProgram := programs.KeyOf(c, event)
-	return day > 0 && day <= civil.DayOf(im.m.catalog.Clock.Now().In(zone)) || isProgram && day == im.today+1 && len(zones.Section.In(c)) > 0
+	_, isProgram := member.ProgramOf(c, event)
+	return day > 0 && day <= civil.DayOf(im.m.catalog.Clock.Now().In(zone)) || isProgram && day == im.today+1 && len(member.ZoneSection.In(c)) > 0
 }
 
 // ReadZones reads the zones that users have in the store, if an event's days depend on them.
 // It reports whether any user's days of that event may be other than the next user's.
 func (im *Import) ReadZones(ctx context.Context, event string) (matter bool, err error) {
 	c := im.m.catalog.Last()
-	key, isProgram := programs.KeyOf(c, event)
-	if p, _ := programs.Section.Get(c, key); !isProgram || !p.UserZones || len(zones.Section.In(c)) == 0 {
+	key, isProgram := member.ProgramOf(c, event)
+	if p, _ := member.ProgramSection.Get(c, key); !isProgram || !p.UserZones || len(member.ZoneSection.In(c)) == 0 {
 		return false, nil
 	}
 	if im.shards[0].storedZones != nil {
 		return true, nil
 	}
-	byCode := zones.ByCode(c)
+	byCode := member.ZonesByCode(c)
 	return true, im.m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		codes, err := zones.CodesIn(ctx, sh)
+		codes, err := member.ZoneCodesIn(ctx, sh)
 		if err != nil {
 			return err
 		}
 		var offsets []int
 		for offset := range codes.Len() {
-			if zones.At(byCode, codes.At(offset)) != nil {
+			if member.ZoneAt(byCode, codes.At(offset)) != nil {
 				offsets = append(offsets, offset)
 			}
 		}
@@ -86,13 +85,13 @@ func (im *Import) ReadZones(ctx context.Context, event string) (matter bool, err
 }
 
 func (im *Import) checkProgramDates(event string, day civil.Day) error {
-	if event == programs.Default { // it has no dates, and most rows are its
+	if event == member.DefaultProgram { // it has no dates, and most rows are its
 		return nil
 	}
 	c := im.m.catalog.Last()
-	if key, isProgram := programs.KeyOf(c, event); isProgram {
-		if p, _ := programs.Section.Get(c, key); !p.Holds(day) {
-			return programs.ClosedOn(p.Program, day)
+	if key, isProgram := member.ProgramOf(c, event); isProgram {
+		if p, _ := member.ProgramSection.Get(c, key); !p.Holds(day) {
+			return member.ClosedOn(p.Program, day)
 		}
 	}
 	return nil

@@ -11,46 +11,46 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
 // importedProperty has codes of the import's own, which are translated on commit.
 type importedProperty struct {
 	keepsFirst bool
-	stored     map[string]props.Code // the values that the store has
-	room       int                   // for others
+	stored     map[string]events.ValueCode // the values that the store has
+	room       int                         // for others
 	texts      []string
-	codes      map[string]props.Code
+	codes      map[string]events.ValueCode
 	byShard    [][]datedCode // by position
 
 	// These are set on commit.
-	declared props.Stored
-	values   *props.Values
+	declared events.StoredProperty
+	values   *events.Values
 }
 
 type datedCode struct {
 	day  uint16
-	code props.Code
+	code events.ValueCode
 }
 
 // AddProperty lets [Import.SetProperty] use a property, which is declared on commit if it is new.
 func (im *Import) AddProperty(ctx context.Context, name string) error {
 	c, err := im.m.catalog.Fresh(ctx)
-	if err = cmp.Or(err, props.Property{Name: name, Keep: props.KeepLatest}.Check()); err != nil {
+	if err = cmp.Or(err, events.Property{Name: name, Keep: events.KeepLatest}.Check()); err != nil {
 		return err
 	}
-	values := &props.Values{}
-	declared, exists := props.Section.Get(c, name)
+	values := &events.Values{}
+	declared, exists := events.PropertySection.Get(c, name)
 	if exists {
 		if values, err = im.m.values.Read(ctx, c, declared); err != nil {
 			return err
 		}
 	}
 	im.properties[name] = &importedProperty{
-		keepsFirst: declared.Keep == props.KeepFirst, stored: values.Codes, room: props.MaxValues - len(values.Codes),
-		texts: []string{""}, codes: map[string]props.Code{}, byShard: make([][]datedCode, len(im.shards)),
+		keepsFirst: declared.Keep == events.KeepFirst, stored: values.Codes, room: events.MaxValues - len(values.Codes),
+		texts: []string{""}, codes: map[string]events.ValueCode{}, byShard: make([][]datedCode, len(im.shards)),
 	}
 	return nil
 }
@@ -60,13 +60,13 @@ func (im *Import) CheckProperty(name, value string) error {
 	p := im.properties[name]
 	switch {
 	case p == nil:
-		return props.Undeclared("properties", name)
+		return events.UndeclaredProperty("properties", name)
 	case value == "" || p.codes[value] != 0:
 		return nil
 	case p.stored[value] == 0 && p.room == 0:
-		return props.TooManyValues(name, value)
+		return events.TooManyValues(name, value)
 	}
-	return props.CheckValue(value)
+	return events.CheckValue(value)
 }
 
 // SetProperty notes the value that a user had on a day, which may be 0, and makes them known. The import keeps the value
@@ -80,7 +80,7 @@ func (im *Import) SetProperty(user, name, value string, day civil.Day) error {
 		if value = strings.Clone(value); p.stored[value] == 0 {
 			p.room--
 		}
-		p.codes[value], p.texts = props.Code(len(p.texts)), append(p.texts, value)
+		p.codes[value], p.texts = events.ValueCode(len(p.texts)), append(p.texts, value)
 	}
 	u, seen := im.users[user]
 	if !seen {
@@ -101,11 +101,11 @@ func (im *Import) declareProperties(ctx context.Context) error {
 	}
 	cat := im.m.catalog
 	err := cat.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
-		added := slices.DeleteFunc(slices.Sorted(maps.Keys(im.properties)), func(name string) bool { return props.Section.Has(c, name) })
+		added := slices.DeleteFunc(slices.Sorted(maps.Keys(im.properties)), func(name string) bool { return events.PropertySection.Has(c, name) })
 		for _, name := range added {
-			p := props.Property{Name: name, Keep: props.KeepLatest}
+			p := events.Property{Name: name, Keep: events.KeepLatest}
 			e.Audit(audit.Changed("property.save", name, nil, &p))
-			err = cmp.Or(err, props.Put(c, e, p, len(added)-1))
+			err = cmp.Or(err, events.PutProperty(c, e, p, len(added)-1))
 		}
 		return err
 	})
@@ -115,14 +115,14 @@ func (im *Import) declareProperties(ctx context.Context) error {
 	c, err := cat.Fresh(ctx)
 	for name, p := range im.properties {
 		if err == nil {
-			p.declared, err = props.Get(c, "properties", name)
+			p.declared, err = events.PropertyNamed(c, "properties", name)
 		}
 		if err == nil {
 			p.values, err = im.m.values.Add(ctx, c, p.declared, p.texts...)
 		}
 		for i := 1; i < len(p.texts) && err == nil; i++ {
 			if p.values.Codes[p.texts[i]] == 0 { // others have taken the room
-				err = props.TooManyValues(name, p.texts[i])
+				err = events.TooManyValues(name, p.texts[i])
 			}
 		}
 	}
@@ -131,10 +131,10 @@ func (im *Import) declareProperties(ctx context.Context) error {
 
 func (im *Import) writeProperties(ctx context.Context, sh *keyspace.Shard, offsets []int) error {
 	for _, p := range im.properties {
-		var assignments []props.Assignment
+		var assignments []events.Assignment
 		for position, found := range p.byShard[sh.Number] {
 			if found.code != 0 {
-				assignments = append(assignments, props.Assignment{Offset: offsets[position], Code: p.values.Codes[p.texts[found.code]]})
+				assignments = append(assignments, events.Assignment{Offset: offsets[position], Code: p.values.Codes[p.texts[found.code]]})
 			}
 		}
 		for _, call := range p.declared.Calls(sh, assignments) { // one at a time, so that check-ins get their turn

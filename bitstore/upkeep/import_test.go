@@ -8,8 +8,12 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -27,8 +31,8 @@ func TestMigration(t *testing.T) {
 		}
 	}
 	Check(client.HSet(ctx, "sign:9:202601", "a", "b").Err())
-	from := bitstore.Source{URL: "redis://reader:secret@" + source.Addr}
-	for m, want := range map[bitstore.Migration]string{
+	from := upkeep.Source{URL: "redis://reader:secret@" + source.Addr}
+	for m, want := range map[upkeep.Migration]string{
 		{Pattern: "sign:{user}:{yyyyMM}"}: `checkin: 7 2026-01-01, 7 2026-01-05, a:b 2026-02-02; bad: "sign:7:202604", offset 3: 2026-04-04 is in the future; ` +
 			`today is 2026-03-01 in the store's time zone "sign:{a:b}:202602", offset 30: 2026-02 has no day 31`,
 		{Pattern: "s:{user}:{yyyy}:{MM}", OffsetIsDay: true}: "checkin: 8 2026-01-01; bad: ",
@@ -39,7 +43,7 @@ func TestMigration(t *testing.T) {
 		im := w.NewImport()
 		report := Must(im.Migrate(ctx, from, m))
 		event, rows := strings.Join(Must(im.Commit(ctx, nil)).Events, "+"), []string{}
-		Check(Must(w.Activity.Export(ctx, bitstore.Export{Event: event}))(func(user string, d bitstore.Day) error {
+		Check(Must(w.Activity.Export(ctx, activity.Export{Event: event}))(func(user string, d civil.Day) error {
 			rows = append(rows, user+" "+d.String())
 			return nil
 		}))
@@ -49,9 +53,9 @@ func TestMigration(t *testing.T) {
 	}
 	w := NewWorld(t, "UTC", "2026-03-01T09:00:00Z")
 	Check(w.Marks.SetAll(ctx, Must(from.Users(ctx, "feature:new_homepage")), "homepage"))
-	Same(t, "marked", w.Members(bitstore.AllOf(bitstore.Rule{Op: "known"}, bitstore.Rule{Op: "mark", Name: "homepage"})), []string{"3", "900"})
-	Refused(t, ErrOf(w.NewImport().Migrate(ctx, from, bitstore.Migration{Pattern: "sign:{user}"})), bitstore.Invalid, "a month")
-	Refused(t, ErrOf(w.NewImport().Migrate(ctx, from, bitstore.Migration{Pattern: "sing:{yyyyMMdd}"})), bitstore.Invalid, "no bitmap matches")
+	Same(t, "marked", w.Members(rule.AllOf(rule.Rule{Op: "known"}, rule.Rule{Op: "mark", Name: "homepage"})), []string{"3", "900"})
+	Refused(t, ErrOf(w.NewImport().Migrate(ctx, from, upkeep.Migration{Pattern: "sign:{user}"})), fault.Invalid, "a month")
+	Refused(t, ErrOf(w.NewImport().Migrate(ctx, from, upkeep.Migration{Pattern: "sing:{yyyyMMdd}"})), fault.Invalid, "no bitmap matches")
 }
 
 func TestAnImportThatWasCutShortIsCompletedBesideLiveCheckins(t *testing.T) {
@@ -59,7 +63,7 @@ func TestAnImportThatWasCutShortIsCompletedBesideLiveCheckins(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-10T09:00:00Z")
 	im := w.NewImport()
 	for i := range 400 {
-		for d := Day("2026-01-01"); d <= Day("2026-01-09")+bitstore.Day(i%2); d++ {
+		for d := Day("2026-01-01"); d <= Day("2026-01-09")+civil.Day(i%2); d++ {
 			Check(im.Add(fmt.Sprint(i), "checkin", d))
 		}
 	}
@@ -78,5 +82,5 @@ func TestAnImportThatWasCutShortIsCompletedBesideLiveCheckins(t *testing.T) {
 			t.Fatalf("%+v", u)
 		}
 	}
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }

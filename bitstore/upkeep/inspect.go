@@ -7,8 +7,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -35,13 +34,13 @@ func (m *Maintenance) Inspect(ctx context.Context, user, event string, day civil
 	if offset == directory.NoOffset {
 		return Inspection{}, cmp.Or(err, directory.NeverSeen(user))
 	}
-	program, isOfProgram := programs.KeyOf(m.catalog.Last(), event)
+	program, isOfProgram := member.ProgramOf(m.catalog.Last(), event)
 	if !isOfProgram {
-		program = programs.Default
+		program = member.DefaultProgram
 	}
 	excerpt, err := series.Event(event).Inspect(ctx, sh, cmp.Or(day, m.catalog.Clock.Today()), offset)
 	return Inspection{
 		Shard: sh.Number, Offset: offset, Start: excerpt.Start, Bits: excerpt.Bits,
-		Keys: []string{directory.IDs(sh, user), directory.Names.In(sh), record.Key.In(sh, program), excerpt.Key},
+		Keys: []string{directory.IDs(sh, user), directory.Names.In(sh), member.Records.In(sh, program), excerpt.Key},
 	}, err
 }

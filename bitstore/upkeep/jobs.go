@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -19,7 +18,7 @@ import (
 // each job runs on one of them at a time, and another takes it over after a crash.
 func (m *Maintenance) RunJobs(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, job := range append([]lease.Job{m.expiryJob(), m.packingJob()}, m.work.Jobs...) {
+	for _, job := range append([]jobs.Job{m.expiryJob(), m.packingJob()}, m.work.Jobs...) {
 		running.Go(func() { m.leases.Repeat(ctx, job) })
 	}
 	running.Go(func() { m.watchZoneRules(ctx) })
@@ -30,8 +29,8 @@ func (m *Maintenance) RunJobs(ctx context.Context) {
 // ten minutes. If another process is at it, Expire waits for that one first.
 func (m *Maintenance) Expire(ctx context.Context) error { return m.leases.RunNow(ctx, m.expiryJob()) }
 
-func (m *Maintenance) expiryJob() lease.Job {
-	return lease.Job{Name: "expiry", Every: 10 * time.Minute, Run: m.expireAll}
+func (m *Maintenance) expiryJob() jobs.Job {
+	return jobs.Job{Name: "expiry", Every: 10 * time.Minute, Run: m.expireAll}
 }
 
 func (m *Maintenance) expireAll(ctx context.Context) error {
@@ -55,7 +54,7 @@ func (m *Maintenance) expireAll(ctx context.Context) error {
 const daysPerExpiry = 32
 
 func (m *Maintenance) expire(ctx context.Context, sh *keyspace.Shard, event string, floor civil.Day) error {
-	expired, err := series.Event(event).Days(ctx, sh, calendar.Span(1, floor-1))
+	expired, err := series.Event(event).Days(ctx, sh, civil.Span(1, floor-1))
 	if err != nil {
 		return err
 	}

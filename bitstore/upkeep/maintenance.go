@@ -9,18 +9,17 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 )
 
 // Maintenance looks after the store as a whole.
 type Maintenance struct {
 	space     *keyspace.Space
 	catalog   *catalog.Catalog
-	values    *props.Dictionary
+	values    *events.Dictionary
 	log       *audit.Log
-	leases    *lease.Runner
+	leases    *jobs.Runner
 	kinds     *keyspace.Kinds // behind pointers, so that a Maintenance can be compared
 	work      *Work
 	dependent *events.Dependent
@@ -28,14 +27,14 @@ type Maintenance struct {
 
 // Work is what the subjects need done from time to time.
 type Work struct {
-	Jobs []lease.Job
+	Jobs []jobs.Job
 	// Expirers each free what is past a limit of their own.
 	Expirers []func(context.Context) error
 }
 
 // New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, values *props.Dictionary, log *audit.Log, kinds keyspace.Kinds, work Work, dependent events.Dependent) (*Maintenance, *Eraser) {
-	m := &Maintenance{space, cat, values, log, &lease.Runner{Meta: space.Meta, Clock: cat.Clock, Term: lease.UsualTerm}, &kinds, &work, &dependent}
+func New(space *keyspace.Space, cat *catalog.Catalog, values *events.Dictionary, log *audit.Log, kinds keyspace.Kinds, work Work, dependent events.Dependent) (*Maintenance, *Eraser) {
+	m := &Maintenance{space, cat, values, log, &jobs.Runner{Meta: space.Meta, Clock: cat.Clock, Term: jobs.UsualTerm}, &kinds, &work, &dependent}
 	return m, &Eraser{m: m}
 }
 

@@ -13,7 +13,9 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -38,22 +40,22 @@ func TestCheckFindsAndRepairsDamage(t *testing.T) {
 		`first day of "e:checkin" is wrong`: func() error { return client.Del(ctx, shard+"firsts:e:checkin").Err() },
 		`first day of "e:active" is wrong`:  func() error { return client.Set(ctx, shard+"firsts:e:active", "\x00\x07", 0).Err() },
 	} {
-		Same(t, "board and points", fmt.Sprint(w.Top(bitstore.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
+		Same(t, "board and points", fmt.Sprint(w.Top(checkin.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
 		Check(damage())
-		for _, run := range []func(context.Context) (bitstore.Findings, error){w.Maintenance.Check, w.Maintenance.Repair} {
+		for _, run := range []func(context.Context) (upkeep.Findings, error){w.Maintenance.Check, w.Maintenance.Repair} {
 			if found := Must(run(ctx)); found.Count == 0 || !strings.Contains(found.First[0], mentions) {
 				t.Fatalf("found %+v, want %q", found, mentions)
 			}
 		}
-		Same(t, "after the repair", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+		Same(t, "after the repair", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	}
-	Same(t, "board and points", fmt.Sprint(w.Top(bitstore.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
+	Same(t, "board and points", fmt.Sprint(w.Top(checkin.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
 }
 
 func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
 	t.Parallel()
 	redistest.Slow(t)
-	for _, plan := range []bitstore.Plan{
+	for _, plan := range []upkeep.Plan{
 		{Users: 30_000, Events: 1, Days: 40, Shards: 8}, {Users: 15_000, Events: 3, Days: 90, IDBytes: 36, NoCheckins: true, Shards: 64},
 		{Users: 20_000, Events: 20, ReachPercent: 1, Days: 200, NoCheckins: true, Shards: 2},
 	} {
@@ -78,7 +80,7 @@ func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
 			id := fmt.Sprintf("%0*d", max(plan.IDBytes, 10), i)
 			for event, gap := range every {
 				for d := i % gap; d < plan.Days; d += gap {
-					Check(im.Add(id, event, store.Today()-bitstore.Day(d)))
+					Check(im.Add(id, event, store.Today()-civil.Day(d)))
 				}
 			}
 		}
@@ -113,7 +115,7 @@ func TestTheInspectorNamesTheRecordsOfTheProgram(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	Must(w.Programs.Update(ctx, "study", func(*checkin.Program, bool) error { return nil }))
-	Must(w.Checkins.In("study").CheckIn(ctx, bitstore.Checkin{User: "ada"}))
+	Must(w.Checkins.In("study").CheckIn(ctx, checkin.Checkin{User: "ada"}))
 	records := Must(w.Maintenance.Inspect(ctx, "ada", "checkin:study", 0)).Keys[2]
 	Same(t, records+" exists", Must(redistest.Client(t, w.Options.URL).Exists(ctx, records).Result()), 1)
 	Same(t, records+" is the program's", strings.HasSuffix(records, ":study"), true)

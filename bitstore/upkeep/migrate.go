@@ -16,7 +16,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keypattern"
 )
 
 // Source is another Redis that holds hand-made bitmaps. It is only ever read.
@@ -91,7 +90,7 @@ func lacksCommand(err error) bool {
 
 // Migrate adds the history in a source's bitmaps to the import.
 func (im *Import) Migrate(ctx context.Context, source Source, m Migration) (MigrationReport, error) {
-	pattern, err := keypattern.Parse(m.Pattern)
+	pattern, err := parseKeyPattern(m.Pattern)
 	if err != nil {
 		return MigrationReport{}, fault.Input("pattern", "pattern_unusable", "the pattern %q cannot be used: %v", m.Pattern, err)
 	}
@@ -108,7 +107,7 @@ func (im *Import) Migrate(ctx context.Context, source Source, m Migration) (Migr
 type migration struct {
 	Migration
 	im         *Import
-	pattern    *keypattern.Pattern
+	pattern    *keyPattern
 	report     MigrationReport
 	todayInUTC civil.Day
 }
@@ -153,7 +152,7 @@ func (m *migration) read(ctx context.Context, db *conn.Client, names []string) e
 	return err
 }
 
-func (m *migration) add(name string, key keypattern.Key, offset int) {
+func (m *migration) add(name string, key matchedKey, offset int) {
 	event := events.Checkin
 	switch {
 	case !m.pattern.Monthly:

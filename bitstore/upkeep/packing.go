@@ -10,10 +10,10 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -27,8 +27,8 @@ var upgradedKey = Kinds.Add(keyspace.Kind{
 // If another process is at it, Pack waits for that one first.
 func (m *Maintenance) Pack(ctx context.Context) error { return m.leases.RunNow(ctx, m.packingJob()) }
 
-func (m *Maintenance) packingJob() lease.Job {
-	return lease.Job{Name: "packing", Every: 10 * time.Minute, Run: m.packAll}
+func (m *Maintenance) packingJob() jobs.Job {
+	return jobs.Job{Name: "packing", Every: 10 * time.Minute, Run: m.packAll}
 }
 
 // packAll takes one shard at a time, so that it leaves Redis to the requests.
@@ -65,7 +65,7 @@ func (m *Maintenance) packShard(ctx context.Context, sh *keyspace.Shard, upgradi
 		err = series.Pack(ctx, v)
 	}
 	if err == nil {
-		err = cmp.Or(m.dependent.Pack(ctx, sh), books.Pack(ctx, sh, m.catalog.Clock.Today()))
+		err = cmp.Or(m.dependent.Pack(ctx, sh), ledger.PackTotals(ctx, sh, m.catalog.Clock.Today()))
 	}
 	if err != nil || !upgrading {
 		return err

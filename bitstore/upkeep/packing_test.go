@@ -13,7 +13,16 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -22,12 +31,12 @@ const commitOfBuys = ":retired\r\n$19\r\npc:{0}:firsts:e:buy"
 
 func buy(w *World, date string, users ...string) {
 	for _, user := range users {
-		Check(w.Activity.Track(ctx, bitstore.Event{User: user, Name: "buy", Time: Day(date).Time()}))
+		Check(w.Activity.Track(ctx, activity.Event{User: user, Name: "buy", Time: Day(date).Time()}))
 	}
 }
 
 func buyers(w *World, date string) []string {
-	return w.Members(bitstore.Did("buy", Day(date), Day(date)))
+	return w.Members(activity.Did("buy", Day(date), Day(date)))
 }
 
 // beside returns the options of an empty store in a world's Redis.
@@ -65,13 +74,13 @@ func TestARevocationDuringPackingIsKept(t *testing.T) {
 	w.CheckIn("bob")
 	w.Clock.Advance(72 * time.Hour)
 	Check(proxy.HoldNext(":retired\r\n$23\r\npc:{0}:firsts:e:checkin").During(func() error { return packer.Maintenance.Pack(ctx) }, func() {
-		w.Correct("ada", bitstore.Revoked, "2026-01-05")
+		w.Correct("ada", checkin.Revoked, "2026-01-05")
 		w.MakeUp("cy", "2026-01-05") // so that the day has as many users as before
 	}))
 	day := Day("2026-01-05")
-	Same(t, "the day", w.Members(bitstore.Did("checkin", day, day)), []string{"bob", "cy"})
-	Same(t, "its newcomers", w.Members(bitstore.Rule{Op: bitstore.OpFirst, Name: "checkin", From: day, To: day}), []string{"bob", "cy"})
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "the day", w.Members(activity.Did("checkin", day, day)), []string{"bob", "cy"})
+	Same(t, "its newcomers", w.Members(rule.Rule{Op: activity.OpFirst, Name: "checkin", From: day, To: day}), []string{"bob", "cy"})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 func TestPackingDuringARevocationDoesNotUndoIt(t *testing.T) {
@@ -79,18 +88,18 @@ func TestPackingDuringARevocationDoesNotUndoIt(t *testing.T) {
 	w, staff, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
 	w.Clock.Advance(72 * time.Hour)
-	Check(proxy.HoldNext("\r\nclear\r\n").During(func() error { staff.Correct("ada", bitstore.Revoked, "2026-01-05"); return nil }, func() { Check(w.Maintenance.Pack(ctx)) }))
+	Check(proxy.HoldNext("\r\nclear\r\n").During(func() error { staff.Correct("ada", checkin.Revoked, "2026-01-05"); return nil }, func() { Check(w.Maintenance.Pack(ctx)) }))
 	Same(t, "user-days", Must(w.Activity.Summary(ctx, "checkin")).UserDays, 0)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 func TestAReadDuringPackingMissesNobody(t *testing.T) {
 	t.Parallel()
 	for name, read := range map[string]func(*World) int{
-		"a rule":   func(w *World) int { return w.Count(bitstore.Did("checkin", w.Today()-9, w.Today())) },
+		"a rule":   func(w *World) int { return w.Count(activity.Did("checkin", w.Today()-9, w.Today())) },
 		"a count":  func(w *World) int { return Must(w.Activity.Summary(ctx, "checkin")).UserDays },
 		"a user":   func(w *World) int { return len(Must(w.Users.History(ctx, "ada")).Runs) },
-		"a cohort": func(w *World) int { return w.Count(bitstore.Rule{Op: bitstore.OpFirst, Name: "checkin", Last: 9}) },
+		"a cohort": func(w *World) int { return w.Count(rule.Rule{Op: activity.OpFirst, Name: "checkin", Last: 9}) },
 		"a backup": func(w *World) int { return Restored(t, beside(w), w.Backup()).User("ada").TotalDays },
 	} {
 		w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
@@ -106,12 +115,12 @@ func TestPackingThatIsCutShortLosesNothing(t *testing.T) {
 	buy(w, "2025-01-05", "ada", "bob")
 	buy(w, "2026-01-05", "bob")
 	crashing.Options.URL += "?max_retries=-1"
-	Check(w.Activity.Track(ctx, bitstore.Event{User: "ada", Name: "aaa", Time: w.Now().AddDate(0, 0, -9)})) // its commit comes first, and loads the script
+	Check(w.Activity.Track(ctx, activity.Event{User: "ada", Name: "aaa", Time: w.Now().AddDate(0, 0, -9)})) // its commit comes first, and loads the script
 	proxy.LoseNextReplyTo(commitOfBuys)
-	Same(t, "the failure", bitstore.CodeOf(crashing.SecondServer().Maintenance.Pack(ctx)), bitstore.Unavailable)
+	Same(t, "the failure", fault.CodeOf(crashing.SecondServer().Maintenance.Pack(ctx)), fault.Unavailable)
 	for range 2 {
 		Same(t, "buyers", [][]string{buyers(w, "2025-01-05"), buyers(w, "2026-01-05")}, [][]string{{"ada", "bob"}, {"bob"}})
-		Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+		Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 		w.Clock.Advance(time.Minute) // past the lease
 		Check(w.Maintenance.Pack(ctx))
 	}
@@ -121,13 +130,13 @@ func TestPackingThatIsCutShortLosesNothing(t *testing.T) {
 type largeShard struct {
 	*World
 	random *rand.Rand
-	bought map[bitstore.Day]map[string]bool
+	bought map[civil.Day]map[string]bool
 	erased map[string]bool
 }
 
 const largeShardUsers = 13_000
 
-func (s *largeShard) some(day bitstore.Day, record func(user string)) {
+func (s *largeShard) some(day civil.Day, record func(user string)) {
 	// The share differs between the first offsets and the rest, as it does when old users leave.
 	shares, edge := []float64{0, 0.0005, 0.004, 0.05, 0.3}, s.random.IntN(largeShardUsers)
 	share := [2]float64{shares[s.random.IntN(5)], shares[s.random.IntN(4)]}
@@ -147,15 +156,15 @@ func (s *largeShard) some(day bitstore.Day, record func(user string)) {
 }
 
 func (s *largeShard) step() {
-	day := s.Today() - bitstore.Day(s.random.IntN(8)*9)
+	day := s.Today() - civil.Day(s.random.IntN(8)*9)
 	switch s.random.IntN(5) {
 	case 0:
 		im := s.NewImport()
 		s.some(day, func(user string) { Check(errors.Join(im.Add(user, "buy", day), im.Add(user, "checkin", day))) })
 		Must(im.Commit(ctx, nil))
 	case 1, 2:
-		var events []bitstore.Event
-		s.some(day, func(user string) { events = append(events, bitstore.Event{User: user, Name: "buy", Time: day.Time()}) })
+		var events []activity.Event
+		s.some(day, func(user string) { events = append(events, activity.Event{User: user, Name: "buy", Time: day.Time()}) })
 		Check(s.Activity.Track(ctx, events...))
 	case 3:
 		Check(s.Maintenance.Pack(ctx))
@@ -173,8 +182,8 @@ func (s *largeShard) step() {
 
 func (s *largeShard) compare() {
 	seen, from := map[string]bool{}, s.Today()-70
-	lifecycle := Must(s.Reports.Lifecycle(ctx, bitstore.Query{Event: "buy", From: from, To: s.Today()})).Points
-	active := Must(s.Reports.Active(ctx, bitstore.Query{Event: "buy", From: from, To: s.Today()})).Points
+	lifecycle := Must(s.Reports.Lifecycle(ctx, report.Query{Event: "buy", From: from, To: s.Today()})).Points
+	active := Must(s.Reports.Active(ctx, report.Query{Event: "buy", From: from, To: s.Today()})).Points
 	for _, day := range slices.Sorted(maps.Keys(s.bought)) {
 		before := len(seen)
 		maps.Copy(seen, s.bought[day])
@@ -188,12 +197,12 @@ func TestEveryFormOfADayAgreesWithAMap(t *testing.T) {
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	w, _, _ := WithProxy(t, "2026-01-15T09:00:00Z")
-	s, im := &largeShard{w, rand.New(rand.NewPCG(5, 6)), map[bitstore.Day]map[string]bool{}, map[string]bool{}}, w.NewImport()
+	s, im := &largeShard{w, rand.New(rand.NewPCG(5, 6)), map[civil.Day]map[string]bool{}, map[string]bool{}}, w.NewImport()
 	for n := range largeShardUsers {
 		Check(im.Add(fmt.Sprint(n), "joined", w.Today()-100))
 	}
 	Must(im.Commit(ctx, nil))
-	Check(w.Activity.Track(ctx, bitstore.Event{User: "0", Name: "buy"}))
+	Check(w.Activity.Track(ctx, activity.Event{User: "0", Name: "buy"}))
 	s.bought[w.Today()] = map[string]bool{"0": true}
 	for range 20 {
 		s.step()
@@ -203,7 +212,7 @@ func TestEveryFormOfADayAgreesWithAMap(t *testing.T) {
 	}
 	// The imports have read each user's days back, to work out their totals.
 	checkins := 0
-	for _, user := range Must(w.Users.GetAll(ctx, w.Members(bitstore.Rule{Op: bitstore.OpKnown}))) {
+	for _, user := range Must(w.Users.GetAll(ctx, w.Members(rule.Rule{Op: activity.OpKnown}))) {
 		checkins += user.TotalDays
 	}
 	inKeys := 0
@@ -217,7 +226,7 @@ func TestEveryFormOfADayAgreesWithAMap(t *testing.T) {
 	s.World = Restored(t, beside(w), w.Backup())
 	s.Clock.Advance(w.Now().Sub(s.Now()))
 	s.compare()
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 func TestOneUsersCalendarReadsLittleOfALargeShard(t *testing.T) {
@@ -227,7 +236,7 @@ func TestOneUsersCalendarReadsLittleOfALargeShard(t *testing.T) {
 	im := w.NewImport()
 	for n := range 80_000 {
 		for day := n % 10; day < 31; day += 10 {
-			Check(im.Add(fmt.Sprint(n), "active", w.Today()-bitstore.Day(day)))
+			Check(im.Add(fmt.Sprint(n), "active", w.Today()-civil.Day(day)))
 		}
 	}
 	Must(im.Commit(ctx, nil))
@@ -248,8 +257,8 @@ func TestSetsOfFewUsersAreSmallInALargeShard(t *testing.T) {
 	}
 	Check(w.Marks.SetAll(ctx, everyone, "joined"))
 	before, few := w.Dump(), everyone[len(everyone)-5:]
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 50})
-	list := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "few", Users: few}))
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 50})
+	list := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "few", Users: few}))
 	for _, user := range few {
 		Must(w.Marks.Set(ctx, user, "gift"))
 		w.Decide(user)
@@ -263,13 +272,13 @@ func TestSetsOfFewUsersAreSmallInALargeShard(t *testing.T) {
 			}
 		}
 	}
-	gift := bitstore.Rule{Op: bitstore.OpMark, Name: "gift"}
-	Same(t, "members", w.Members(bitstore.AllOf(list.Users(), gift)), few)
+	gift := rule.Rule{Op: activity.OpMark, Name: "gift"}
+	Same(t, "members", w.Members(rule.AllOf(list.Users(), gift)), few)
 
 	for _, user := range everyone[:400] { // so that the list becomes a bitmap
 		Same(t, "first and second", []bool{Must(w.Marks.Set(ctx, user, "gift")), Must(w.Marks.Set(ctx, few[0], "gift"))}, []bool{true, false})
 	}
-	Same(t, "marks", Must(w.Marks.List(ctx))[0], bitstore.Mark{Name: "gift", Users: 405})
+	Same(t, "marks", Must(w.Marks.List(ctx))[0], activity.Mark{Name: "gift", Users: 405})
 	Same(t, "the list is left", w.Dump()["{0}:mark-list:gift"], "")
 }
 
@@ -282,7 +291,7 @@ func TestImportingAnExpiredDayLeavesItForExpiry(t *testing.T) {
 	Check(w.Maintenance.Expire(ctx))
 	w.Load("checkin", "ada 2026-03-01")
 	Same(t, "ada's streaks", w.Streaks("ada"), [2]int{60, 60})
-	Same(t, "bob's first day", w.Members(bitstore.Rule{Op: bitstore.OpFirst, Name: "checkin", From: Day("2026-01-02"), To: Day("2026-01-02")}), []string{"bob"})
+	Same(t, "bob's first day", w.Members(rule.Rule{Op: activity.OpFirst, Name: "checkin", From: Day("2026-01-02"), To: Day("2026-01-02")}), []string{"bob"})
 }
 
 func TestErasingFindsFirstDaysWithoutAnIndex(t *testing.T) {
@@ -298,13 +307,13 @@ func TestErasingFindsFirstDaysWithoutAnIndex(t *testing.T) {
 func TestPackingDuringAnErasureLeavesNoNote(t *testing.T) {
 	t.Parallel()
 	w, eraser, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
-	Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "gone", Note: "a secret"}))
+	Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "gone", Note: "a secret"}))
 	w.Clock.Advance(72 * time.Hour)
 	w.CheckIn("loads the scripts")
 	Check(w.Users.Erase(ctx, "loads the scripts"))
 	proxy.LoseNextReplyTo(":erasing")
 	eraser.Options.URL += "?max_retries=-1"
-	Same(t, "the first try", bitstore.CodeOf(eraser.SecondServer().Users.Erase(ctx, "gone")), bitstore.Unavailable)
+	Same(t, "the first try", fault.CodeOf(eraser.SecondServer().Users.Erase(ctx, "gone")), fault.Unavailable)
 	Check(errors.Join(w.Maintenance.Pack(ctx), w.Users.Erase(ctx, "gone")))
 	Same(t, "keys with the note", w.KeysWith("a secret"), nil)
 }
@@ -313,7 +322,7 @@ func TestAnErasureThatTheFirstReleaseBeganLeavesTheBoards(t *testing.T) {
 	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("gone")
-	w.Top(bitstore.CurrentStreak)
+	w.Top(checkin.CurrentStreak)
 	client := redistest.Client(t, w.Options.URL)
 	Check(errors.Join(client.Del(ctx, Must(w.Maintenance.Inspect(ctx, "gone", "", 0)).Keys[0], "pc:{0}:records").Err(), client.LSet(ctx, "pc:{0}:names", 0, "").Err(),
 		client.HSet(ctx, "pc:{0}:erasing", fmt.Sprintf("%x", sha256.Sum256([]byte("gone"))), " 0").Err()))

@@ -8,8 +8,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
@@ -82,7 +82,7 @@ func (p Plan) Estimate() (Estimate, error) {
 	bytes, largest := buckets*(keyBytes+12)+users*idEntry*1.1+names+day+common, names
 	bytes += float64(p.Events) * series.PlannedBytes(users, cmp.Or(p.ReachPercent/100, 1), float64(p.Days), keyBytes)
 	if !p.NoCheckins {
-		bytes, largest = bytes+common+directory.Allocation(users*record.Size)+ranking.PlannedBytes(users, id, shards), max(largest, users*record.Size)
+		bytes, largest = bytes+common+directory.Allocation(users*member.RecordSize)+ranking.PlannedBytes(users, id, shards), max(largest, users*member.RecordSize)
 	}
 	if p.Participants > 0 {
 		bytes += float64(p.Participants)/float64(shards)*participantBytes + directory.Allocation(users) // a byte for each user's zone

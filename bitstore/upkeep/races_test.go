@@ -7,8 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -28,7 +31,7 @@ func TestErasingBesideAWriteByOffsetLeavesNothing(t *testing.T) {
 	t.Parallel()
 	both := []string{"stays", "leaves"}
 	saving := func(w *World) func() error {
-		return func() error { return ErrOf(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "both", Users: both})) }
+		return func() error { return ErrOf(w.Audiences.Save(ctx, audience.NewAudience{Name: "both", Users: both})) }
 	}
 	for name, c := range map[string]struct {
 		heldAt string
@@ -37,7 +40,7 @@ func TestErasingBesideAWriteByOffsetLeavesNothing(t *testing.T) {
 		"an import, before it reads its days": {":firsts:e:checkin", func(w *World) func() error { return importing(w, "checkin") }},
 		"an import, before it commits them":   {":retired\r\n$23\r\npc:{0}:firsts:e:checkin", func(w *World) func() error { return importing(w, "checkin") }},
 		"packing, before it commits": {":retired\r\n$19\r\npc:{0}:firsts:e:buy", func(w *World) func() error {
-			Check(w.Activity.Track(ctx, bitstore.Event{User: "leaves", Name: "buy", Time: w.Now().AddDate(0, 0, -9)}))
+			Check(w.Activity.Track(ctx, activity.Event{User: "leaves", Name: "buy", Time: w.Now().AddDate(0, 0, -9)}))
 			return func() error { return w.Maintenance.Pack(ctx) }
 		}},
 		"an import, before its users are known": {":scratch", func(w *World) func() error { return importing(w, "checkin") }},
@@ -58,14 +61,14 @@ func TestErasingBesideAWriteByOffsetLeavesNothing(t *testing.T) {
 			Check(proxy.HoldNext(c.heldAt).During(write, func() { Check(w.Users.Erase(ctx, "leaves")) }))
 			Same(t, "leftovers", w.Leftovers(), nil)
 			Same(t, "known users", Must(w.Users.Count(ctx)), 1)
-			Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+			Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 		})
 	}
 }
 
 func TestDeletingANameBesideItsWriterLeavesNothing(t *testing.T) {
 	t.Parallel()
-	track := func(w *World) error { return w.Activity.Track(ctx, bitstore.Event{User: "late", Name: "buy"}) }
+	track := func(w *World) error { return w.Activity.Track(ctx, activity.Event{User: "late", Name: "buy"}) }
 	mark := func(w *World) error { return ErrOf(w.Marks.Set(ctx, "late", "gift")) }
 	deleteEvent := func(w *World) error { return w.Activity.Delete(ctx, "buy") }
 	deleteMark := func(w *World) error { return w.Marks.Delete(ctx, "gift") }
@@ -96,7 +99,7 @@ func TestDeletingANameBesideItsWriterLeavesNothing(t *testing.T) {
 				left = append(left, fmt.Sprint("gift ", m.Users))
 			}
 			Same(t, "what is left", strings.Join(left, ", "), c.want)
-			Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+			Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 		})
 	}
 }
@@ -106,10 +109,10 @@ func TestAnImportIsWholeIfItsEventIsDeletedAndUsedAgainMeanwhile(t *testing.T) {
 	w, other, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Check(proxy.HoldNext(":firsts:e:active").During(importing(other, "buy"), func() {
 		Check(w.Activity.Delete(ctx, "buy"))
-		Check(w.Activity.Track(ctx, bitstore.Event{User: "late", Name: "buy"}))
+		Check(w.Activity.Track(ctx, activity.Event{User: "late", Name: "buy"}))
 	}))
 	Same(t, "user-days", Must(w.Activity.Summary(ctx, "buy")).UserDays, 6)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 func TestCheckTakesNoDeletionBesideItForAFault(t *testing.T) {
@@ -117,11 +120,11 @@ func TestCheckTakesNoDeletionBesideItForAFault(t *testing.T) {
 	w, other, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.Load("buy", "early 2025-12-01")
 	Must(w.Marks.Set(ctx, "early", "gift"))
-	var found bitstore.Findings
+	var found upkeep.Findings
 	Check(proxy.HoldNext(":erasing").During(func() (err error) { found, err = other.Maintenance.Check(ctx); return }, func() {
 		Check(errors.Join(w.Activity.Delete(ctx, "buy"), w.Marks.Delete(ctx, "gift")))
 	}))
-	Same(t, "check", found, bitstore.Findings{})
+	Same(t, "check", found, upkeep.Findings{})
 }
 
 func TestCheckFindsAndRepairsLeftovers(t *testing.T) {
@@ -134,7 +137,7 @@ func TestCheckFindsAndRepairsLeftovers(t *testing.T) {
 	Check(client.HDel(ctx, "pc:{meta}:config", "event:buy").Err())
 	Check(client.HSet(ctx, "pc:{meta}:config", "version", "by hand").Err())
 	Check(client.SetBit(ctx, "pc:{0}:mark:gift", 1, 1).Err())
-	want := bitstore.Findings{Count: 3, First: []string{
+	want := upkeep.Findings{Count: 3, First: []string{
 		`shard 0: the deleted event "buy" still has data`, "shard 0: the erased user at offset 0 is still counted",
 		`shard 0: the key "pc:{0}:mark:gift" is left of something that was deleted`,
 	}}
@@ -150,7 +153,7 @@ func TestABackupFailsOnAKeyThatItDoesNotKnow(t *testing.T) {
 	for _, name := range []string{"{0}:wallet", "{meta}:ramps:f", "{meta}:known", "{99}:known", "{0}:known:2"} {
 		key := w.Options.Prefix + ":" + name
 		Check(client.Set(ctx, key, "x", 0).Err())
-		Refused(t, w.Maintenance.Backup(ctx, io.Discard), bitstore.Conflict, key)
+		Refused(t, w.Maintenance.Backup(ctx, io.Discard), fault.Conflict, key)
 		Check(client.Del(ctx, key).Err())
 	}
 	Check(w.Maintenance.Backup(ctx, io.Discard))
@@ -161,7 +164,7 @@ func TestAPanicInAShardsWorkerFailsOnlyThatCall(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	im := w.NewImport()
 	Check(im.Add("ada", "checkin", w.Today()))
-	Refused(t, ErrOf(im.Commit(ctx, func(int, int) { panic("a bug") })), bitstore.Internal, "panic: a bug")
+	Refused(t, ErrOf(im.Commit(ctx, func(int, int) { panic("a bug") })), fault.Internal, "panic: a bug")
 	Must(im.Commit(ctx, nil))
 	Same(t, "days", w.User("ada").TotalDays, 1)
 }

@@ -11,27 +11,25 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 )
 
 //go:embed lua
 var luaFiles embed.FS
 
 var (
-	scripts          = lua.NewFolder(luaFiles)
+	scripts          = conn.LoadScripts(luaFiles)
 	appendScript     = scripts.Script("append")
 	addEntriesScript = scripts.Script("add_entries")
 )
 
 // Restore is for package bitstore. It checks a backup, and fills the store that open returns for its identity.
 func Restore(ctx context.Context, backup io.ReaderAt, size int64, open func(catalog.Identity) (*Maintenance, error)) error {
-	next, err := archive.Open(backup, size, catalog.Format)
+	next, err := keyspace.OpenBackup(backup, size, catalog.Format)
 	if err != nil {
 		return fault.Input("file", "backup_unusable", "the backup cannot be restored: %v", err)
 	}
@@ -130,8 +128,8 @@ func (m *Maintenance) straysOfAnEmptyStore(ctx context.Context, hasIdentity bool
 }
 
 // restorePieces writes many small pieces in one round trip, as most keys of a store are small.
-func (m *Maintenance) restorePieces(ctx context.Context, next func() (archive.Piece, error)) error {
-	var batch []archive.Piece
+func (m *Maintenance) restorePieces(ctx context.Context, next func() (keyspace.Piece, error)) error {
+	var batch []keyspace.Piece
 	for size := 0; ; {
 		piece, err := next()
 		if errors.Is(err, io.EOF) {
@@ -150,7 +148,7 @@ func (m *Maintenance) restorePieces(ctx context.Context, next func() (archive.Pi
 	}
 }
 
-func (m *Maintenance) restoreBatch(ctx context.Context, pieces []archive.Piece) error {
+func (m *Maintenance) restoreBatch(ctx context.Context, pieces []keyspace.Piece) error {
 	keys := make([]keyspace.Key, len(pieces))
 	for i, piece := range pieces {
 		if keys[i] = m.space.Parse(*m.kinds, m.space.Prefix+piece.Key); keys[i].Kind == nil {
@@ -167,7 +165,7 @@ func (m *Maintenance) restoreBatch(ctx context.Context, pieces []archive.Piece) 
 }
 
 // queuePiece queues writes that can be resent.
-func queuePiece(ctx context.Context, p redis.Pipeliner, key string, piece archive.Piece) {
+func queuePiece(ctx context.Context, p redis.Pipeliner, key string, piece keyspace.Piece) {
 	switch {
 	case len(piece.Bytes) > 0:
 		p.SetRange(ctx, key, int64(piece.At), string(piece.Bytes))

@@ -10,9 +10,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 )
 
 // keySet has keys by name.
@@ -55,17 +55,17 @@ func (m *Maintenance) snapshot(ctx context.Context, sh *keyspace.Shard, found []
 	}
 	now := m.catalog.Clock.Now()
 	for {
-		ledger, err := books.CopyLedger(ctx, sh)
+		entries, err := ledger.StartCopy(ctx, sh)
 		if err != nil {
 			return nil, err
 		}
 		rest := slices.DeleteFunc(keys.sorted(), func(key keyspace.Key) bool {
-			return ahead.has(key) || isCopiedAfter(key, now) || key.Kind == books.Ledger
+			return ahead.has(key) || isCopiedAfter(key, now) || key.Kind == ledger.EntriesKey
 		})
 		var values []value
 		err = sh.DB.AtOneMoment(ctx, func(p redis.Pipeliner) {
 			values = queueReads(ctx, p, rest)
-			ledger.CatchUp(ctx, p)
+			entries.CatchUp(ctx, p)
 		})
 		if err != nil {
 			return nil, err
@@ -75,8 +75,8 @@ func (m *Maintenance) snapshot(ctx context.Context, sh *keyspace.Shard, found []
 		if err != nil {
 			return nil, err
 		}
-		if isWhole && !hasGrown && ledger.HasCaughtUp() {
-			values = append(values, unscored(ctx, keys[books.Ledger.In(sh)], ledger.Members()))
+		if isWhole && !hasGrown && entries.HasCaughtUp() {
+			values = append(values, unscored(ctx, keys[ledger.EntriesKey.In(sh)], entries.Members()))
 			later, err := readAfter(ctx, sh, keys, now, offsetsIn(values))
 			return slices.Concat(values, unchanged, later), err
 		}

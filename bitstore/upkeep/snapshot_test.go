@@ -14,6 +14,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -21,12 +23,12 @@ import (
 // life is what each user does, in order, and lifeStates is how they stand after each number of those steps.
 func life(w *World, user string) []func() error {
 	return []func() error{
-		func() error { return ErrOf(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: user})) },
-		func() error { return ErrOf(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: user})) },
+		func() error { return ErrOf(w.Checkins.CheckIn(ctx, checkin.Checkin{User: user})) },
+		func() error { return ErrOf(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: user})) },
 		func() error {
 			return ErrOf(w.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "order", Points: -15}))
 		},
-		func() error { return ErrOf(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, Date: w.Today() - 3})) }, // into a packed day
+		func() error { return ErrOf(w.Checkins.CheckIn(ctx, checkin.Checkin{User: user, Date: w.Today() - 3})) }, // into a packed day
 	}
 }
 
@@ -43,7 +45,7 @@ func lifeState(w *World, user string, rewards int) string {
 		u, _ := w.Users.In(program).Get(ctx, user) // one who is not known has none
 		return u.TotalDays
 	}
-	statement := Must(w.Points.Statement(ctx, user, bitstore.Page{}))
+	statement := Must(w.Points.Statement(ctx, user, paging.Page{}))
 	state := fmt.Sprintf("days %d %d, points %d in %d entries, %d rewards waiting", days(""), days("p"), statement.Balance, statement.Total, rewards)
 	again, err := w.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "order", Points: -15})
 	return fmt.Sprint(state, ", order sent ", err == nil && !again.First)
@@ -81,7 +83,7 @@ func TestABackupUnderLoadHasEachUserAsOfOneMoment(t *testing.T) {
 	writers.Wait()
 
 	r := Restored(t, redistest.Options(), file)
-	Same(t, "check", Must(r.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(r.Maintenance.Check(ctx)), upkeep.Findings{})
 	rewards, byState := waitingRewards(r), map[string]int{}
 	for n := range begun.Load() {
 		user := fmt.Sprint(n + 1)
@@ -99,7 +101,7 @@ func waitingRewards(w *World) map[string]int {
 	var mu sync.Mutex
 	byUser := map[string]int{}
 	for more := 1; more > 0; {
-		more = Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ bitstore.Webhook, g bitstore.Grant) error {
+		more = Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ wallet.Webhook, g wallet.Grant) error {
 			mu.Lock()
 			defer mu.Unlock()
 			byUser[g.User]++
@@ -139,7 +141,7 @@ func TestABackupHasALongLedgerAsOfItsMoment(t *testing.T) {
 		Check(proxy.HoldNext(lastRead).During(func() error { return reader.Maintenance.Backup(ctx, &file) }, meanwhile))
 		r, want := Restored(t, AnyShards(), file.Bytes()), w.Dump()["{0}:ledger"]
 		Same(t, name, r.Dump()["{0}:ledger"] == want && want != "", true)
-		Same(t, "check", Must(r.Maintenance.Check(ctx)), bitstore.Findings{})
+		Same(t, "check", Must(r.Maintenance.Check(ctx)), upkeep.Findings{})
 	}
 }
 
@@ -148,7 +150,7 @@ func TestABackupHasOldNotesOnlyOfItsOwnUsers(t *testing.T) {
 	w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
 	checkIn := func(user string) {
-		Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: user, Date: Day("2026-01-05"), Note: "a secret of " + user}))
+		Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: user, Date: Day("2026-01-05"), Note: "a secret of " + user}))
 	}
 	checkIn("ada")
 	w.Clock.Advance(3 * 24 * time.Hour)
@@ -163,13 +165,13 @@ func TestAFullRedisCanBeBackedUpAndChecked(t *testing.T) {
 	server, clock := redistest.Start(t), redistest.NewClock("2026-01-05T09:00:00Z")
 	o := bitstore.Options{URL: server.URL(), Shards: 2, Now: clock.Now}
 	w := &World{T: t, Clock: clock, Options: o, Store: redistest.Open(t, o)}
-	Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada", Note: "old"}))
+	Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "ada", Note: "old"}))
 	Must(w.Points.Transfer(ctx, wallet.Transfer{User: "ada", ID: "order", Points: -3}))
 	clock.Advance(10 * 24 * time.Hour)
 	server.Await(t, "OK", "config", "set", "maxmemory", 1)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	r := Restored(t, AnyShards(), w.Backup())
-	Same(t, "the statement", Must(r.Points.Statement(ctx, "ada", bitstore.Page{})).Total, 2)
+	Same(t, "the statement", Must(r.Points.Statement(ctx, "ada", paging.Page{})).Total, 2)
 	Same(t, "the note", Must(r.Checkins.Calendar(ctx, "ada", 0)).Cells[4].Note, "old")
 }
 
@@ -179,9 +181,9 @@ func TestABackupHasWhatChangedAfterThePacksWereRead(t *testing.T) {
 	w.Load("checkin", "ada 2026-01-01..2026-01-04")
 	var file bytes.Buffer
 	Check(proxy.HoldNext(lastRead).During(func() error { return reader.Maintenance.Backup(ctx, &file) }, func() {
-		w.Correct("ada", bitstore.Revoked, "2026-01-02")
+		w.Correct("ada", checkin.Revoked, "2026-01-02")
 		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("new"))))
-		Must(w.Checkins.In("new").CheckIn(ctx, bitstore.Checkin{User: "ada", Note: "first"}))
+		Must(w.Checkins.In("new").CheckIn(ctx, checkin.Checkin{User: "ada", Note: "first"}))
 	}))
 	r := Restored(t, AnyShards(), file.Bytes())
 	Same(t, "the days and points", []int{r.User("ada").TotalDays, r.User("ada").Points}, []int{3, 10})
@@ -204,7 +206,7 @@ func TestCheckFindsABalanceThatItsStatementDoesNotExplain(t *testing.T) {
 	Same(t, fmt.Sprint(found), found.Count == 1 && strings.Contains(found.First[0], "from their statement by -15 points"), true)
 
 	Must(w.Maintenance.Repair(ctx))
-	statement := Must(w.Points.Statement(ctx, "ada", bitstore.Page{}))
+	statement := Must(w.Points.Statement(ctx, "ada", paging.Page{}))
 	last := statement.Entries[len(statement.Entries)-1]
 	Same(t, "after a repair", fmt.Sprint(statement.Balance, " ", statement.Total, " ", last.Kind, " ", last.Points), "15 3 correction -15")
 	Check(w.Programs.Delete(ctx, "p"))

@@ -5,8 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
@@ -30,13 +31,13 @@ func TestNothingFromBeforeAnErasureBringsTheUserBack(t *testing.T) {
 	}
 	summary := Must(im.Commit(ctx, nil))
 	Same(t, "days, new days and erased users", []int{summary.UserDays, summary.New, summary.Erased}, []int{1, 1, 1})
-	Check(w.Activity.Track(ctx, bitstore.Event{User: gone, Name: "buy", Time: before}))
-	Check(w.Activity.Replay(ctx, []bitstore.Event{{User: gone, Time: before}}, w.Now()))
-	Check(w.Checkins.Replay(ctx, bitstore.Checkin{User: gone}, before))
+	Check(w.Activity.Track(ctx, activity.Event{User: gone, Name: "buy", Time: before}))
+	Check(w.Activity.Replay(ctx, []activity.Event{{User: gone, Time: before}}, w.Now()))
+	Check(w.Checkins.Replay(ctx, checkin.Checkin{User: gone}, before))
 	Check(w.Properties.Collect(ctx, []activity.Profile{{User: gone, Values: map[string]string{"city": "Oslo"}, Time: before}}, time.Time{}))
 	Must(w.Points.Import(ctx, map[string]int{gone: 50}))
 	Check(w.Marks.SetAll(ctx, []string{gone}, "vip"))
-	Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "old list", Users: []string{gone, "ada"}}))
+	Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "old list", Users: []string{gone, "ada"}}))
 	Same(t, "keys with the ID", w.KeysWith(gone), nil)
 	drops := Must(w.Drops.Recent(ctx))
 	Same(t, "drops", fmt.Sprint(len(drops), " ", drops[0].Cause, " ", drops[0].Count), "1 erased_user 4")
@@ -51,7 +52,7 @@ func TestAnOldCheckinInAZoneAheadDoesNotBringTheUserBack(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T20:00:00Z")
 	const gone = "gone@example.com"
-	Same(t, "their date", Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: gone, TimeZone: "Asia/Tokyo"})).Date, Day("2026-01-06"))
+	Same(t, "their date", Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: gone, TimeZone: "Asia/Tokyo"})).Date, Day("2026-01-06"))
 	Check(w.Users.Erase(ctx, gone))
 	w.NextDay()
 	w.Load("checkin", gone+" 2026-01-06")
@@ -65,8 +66,8 @@ func TestAnErasureFindsTheIDInConditions(t *testing.T) {
 		{Attribute: "targetingKey", Op: "in", Values: []string{"bob", "GONE@example.com"}, IgnoreCase: true},
 		{Attribute: "targetingKey", Op: "in", Values: []string{"gone@example.com", "Gone@example.com"}},
 	}
-	w.SaveFlag("f", bitstore.FlagSettings{Rules: []rollout.Targeting{{Percent: 100, Conditions: conditions}}})
-	w.SaveFlag("f", bitstore.FlagSettings{Rules: []rollout.Targeting{{Percent: 50, Conditions: conditions[:1]}, {Percent: 10, Conditions: conditions[1:]}}})
+	w.SaveFlag("f", rollout.FlagSettings{Rules: []rollout.Targeting{{Percent: 100, Conditions: conditions}}})
+	w.SaveFlag("f", rollout.FlagSettings{Rules: []rollout.Targeting{{Percent: 50, Conditions: conditions[:1]}, {Percent: 10, Conditions: conditions[1:]}}})
 	Check(w.Users.Erase(ctx, "gone@example.com"))
 	Same(t, "keys with the ID", append(w.KeysWith("GONE@"), w.KeysWith("gone@")...), nil)
 	Same(t, "keys with another user's", len(w.KeysWith("Gone@")), 3) // the config, the flag's history and the audit log

@@ -11,7 +11,11 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -21,7 +25,7 @@ func TestRestoreClearsWhatAServerWroteJustAfterAFlush(t *testing.T) {
 	proxy, o := redistest.NewProxy(t, server.Addr), bitstore.Options{URL: server.URL()}
 	Check(Restore(o, file))
 	running := redistest.Open(t, bitstore.Options{URL: proxy.URL(), Timeout: time.Minute})
-	Check(proxy.HoldNext(":records").During(func() error { return ErrOf(running.Checkins.CheckIn(ctx, bitstore.Checkin{User: "stray"})) }, func() {
+	Check(proxy.HoldNext(":records").During(func() error { return ErrOf(running.Checkins.CheckIn(ctx, checkin.Checkin{User: "stray"})) }, func() {
 		Check(redistest.Client(t, server.URL()).FlushAll(ctx).Err())
 	}))
 	w := Restored(t, o, file)
@@ -43,7 +47,7 @@ func TestOneNodeOfAClusterIsRefusedWithTheURLToUse(t *testing.T) {
 	t.Parallel()
 	redistest.Slow(t)
 	for _, node := range redistest.StartCluster(t).Nodes {
-		Refused(t, ErrOf(bitstore.Open(ctx, bitstore.Options{URL: node.URL()})), bitstore.Invalid, "redis+cluster://"+node.Addr)
+		Refused(t, ErrOf(bitstore.Open(ctx, bitstore.Options{URL: node.URL()})), fault.Invalid, "redis+cluster://"+node.Addr)
 	}
 }
 
@@ -52,8 +56,8 @@ func TestAFullRedisIsCalledFull(t *testing.T) {
 	server := redistest.Start(t)
 	store := redistest.Open(t, bitstore.Options{URL: server.URL()})
 	Check(redistest.Client(t, server.URL()).ConfigSet(ctx, "maxmemory", "1").Err())
-	err := ErrOf(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: "a"}))
-	Same(t, "the error", fmt.Sprint(bitstore.CodeOf(err), " ", bitstore.Explain(err).ID), "unavailable redis_full")
+	err := ErrOf(store.Checkins.CheckIn(ctx, checkin.Checkin{User: "a"}))
+	Same(t, "the error", fmt.Sprint(fault.CodeOf(err), " ", fault.Explain(err).ID), "unavailable redis_full")
 }
 
 func TestZonesThatDifferBetweenMachines(t *testing.T) {
@@ -61,7 +65,7 @@ func TestZonesThatDifferBetweenMachines(t *testing.T) {
 	for _, name := range []string{"localtime", "posixrules", "./UTC", "right/UTC"} {
 		o := redistest.Options()
 		o.TimeZone = name
-		Refused(t, ErrOf(bitstore.Open(ctx, o)), bitstore.Invalid, name)
+		Refused(t, ErrOf(bitstore.Open(ctx, o)), fault.Invalid, name)
 	}
 	redistest.NeedReal(t)
 	w := NewWorld(t, "America/Santiago", "2026-01-05T09:00:00Z")
@@ -86,7 +90,7 @@ func TestMigratingUTCDaysFromBitmapistServerToTheWest(t *testing.T) {
 	Check(redistest.Client(t, source.URL()).SetBit(ctx, "trackist_buy_2026-1-6", 700, 1).Err())
 	w := NewWorld(t, "America/Los_Angeles", "2026-01-06T02:00:00Z")
 	im := w.NewImport()
-	Same(t, "report", Must(im.Migrate(ctx, bitstore.Source{URL: source.URL()}, bitstore.Migration{Pattern: "trackist_{event}_{yyyy-M-d}"})), bitstore.MigrationReport{Keys: 1, Bits: 1})
+	Same(t, "report", Must(im.Migrate(ctx, upkeep.Source{URL: source.URL()}, upkeep.Migration{Pattern: "trackist_{event}_{yyyy-M-d}"})), upkeep.MigrationReport{Keys: 1, Bits: 1})
 	Must(im.Commit(ctx, nil))
-	Same(t, "buyers", w.Members(bitstore.Did("buy", Day("2026-01-05"), Day("2026-01-05"))), []string{"700"})
+	Same(t, "buyers", w.Members(activity.Did("buy", Day("2026-01-05"), Day("2026-01-05"))), []string{"700"})
 }

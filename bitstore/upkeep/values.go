@@ -6,7 +6,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -54,7 +53,7 @@ func unscored(ctx context.Context, key keyspace.Key, members []string) value {
 func (v value) fields() map[string]string { return v.reply.(*redis.MapStringStringCmd).Val() }
 
 // pieces cuts the value, so that a restore sends no long command.
-func (v value) pieces() (pieces []archive.Piece) {
+func (v value) pieces() (pieces []keyspace.Piece) {
 	switch reply := v.reply.(type) {
 	case *redis.MapStringStringCmd:
 		for pairs := range slices.Chunk(v.copiedPairs(), 2*conn.ItemsPerRead) {
@@ -62,7 +61,7 @@ func (v value) pieces() (pieces []archive.Piece) {
 		}
 	case *redis.StringSliceCmd:
 		for items := range slices.Chunk(reply.Val(), conn.ItemsPerRead) {
-			pieces = append(pieces, archive.Piece{At: len(pieces) * conn.ItemsPerRead, Items: items})
+			pieces = append(pieces, keyspace.Piece{At: len(pieces) * conn.ItemsPerRead, Items: items})
 		}
 	case *redis.ZSliceCmd:
 		for members := range slices.Chunk(reply.Val(), conn.ItemsPerRead) {
@@ -73,7 +72,7 @@ func (v value) pieces() (pieces []archive.Piece) {
 			pieces = append(pieces, streamPiece(messages))
 		}
 	case *redis.StringCmd: // it stays whole, as Redis would double a string that grows
-		pieces = append(pieces, archive.Piece{Bytes: conn.Bytes(reply)})
+		pieces = append(pieces, keyspace.Piece{Bytes: conn.Bytes(reply)})
 	}
 	return pieces
 }
@@ -88,9 +87,9 @@ func (v value) copiedPairs() (pairs []string) {
 	return pairs
 }
 
-func hashPiece(pairs []string, isBinary bool) (piece archive.Piece) {
+func hashPiece(pairs []string, isBinary bool) (piece keyspace.Piece) {
 	if !isBinary {
-		return archive.Piece{Fields: pairs}
+		return keyspace.Piece{Fields: pairs}
 	}
 	for _, text := range pairs {
 		piece.Binary = append(piece.Binary, []byte(text))
@@ -98,16 +97,16 @@ func hashPiece(pairs []string, isBinary bool) (piece archive.Piece) {
 	return piece
 }
 
-func scoredPiece(members []redis.Z) (piece archive.Piece) {
+func scoredPiece(members []redis.Z) (piece keyspace.Piece) {
 	for _, z := range members {
-		piece.Scored = append(piece.Scored, archive.Scored{Score: z.Score, Member: z.Member.(string)})
+		piece.Scored = append(piece.Scored, keyspace.Scored{Score: z.Score, Member: z.Member.(string)})
 	}
 	return piece
 }
 
-func streamPiece(messages []redis.XMessage) (piece archive.Piece) {
+func streamPiece(messages []redis.XMessage) (piece keyspace.Piece) {
 	for _, message := range messages {
-		entry := archive.Entry{ID: message.ID}
+		entry := keyspace.StreamEntry{ID: message.ID}
 		for field, value := range message.Values {
 			entry.Fields = append(entry.Fields, field, value.(string))
 		}

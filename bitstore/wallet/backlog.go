@@ -11,7 +11,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 )
 
 // Backlog describes the grants and milestones that have not been delivered.
@@ -53,7 +53,7 @@ func (w *Webhooks) backlog(ctx context.Context, l *lane) (Backlog, error) {
 			}
 		}
 	}
-	if p := pauseOf(Webhook(outbox.WebhookOf(w.catalog.Last()))); p != nil && backlog.Waiting > 0 {
+	if p := pauseOf(Webhook(ledger.WebhookOf(w.catalog.Last()))); p != nil && backlog.Waiting > 0 {
 		backlog.LastFailure = p.Cause
 	}
 	return backlog, nil

@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 )
 
@@ -21,12 +20,12 @@ var kinds keyspace.Kinds
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = lua.NewFolder(luaFiles, directory.Lua, books.Lua)
+var scripts = conn.LoadScripts(luaFiles, directory.Lua, ledger.Lua)
 
 // Declarations is for package bitstore.
 func Declarations() subject.Declarations {
 	return subject.Declarations{
-		Kinds: slices.Concat(books.Kinds, outbox.Kinds, kinds), Sections: []config.AnySection{outbox.Section, outbox.SubscriptionSection},
+		Kinds: slices.Concat(ledger.Kinds, kinds), Sections: []config.AnySection{ledger.WebhookSection, ledger.SubscriptionSection},
 	}
 }
 

@@ -17,22 +17,22 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 )
 
 // A lane is a queue with its own senders, so that neither waits for the other.
 type lane struct {
-	*outbox.Queue
+	*ledger.Queue
 	pause, failure *keyspace.Kind // the latter has the cause of the latest failed delivery
 	senders        int
 }
 
 var (
-	rewards   = newLane("webhook", outbox.Rewards, 16)
-	reminders = newLane("reminders", outbox.Reminders, 32)
+	rewards   = newLane("webhook", ledger.Rewards, 16)
+	reminders = newLane("reminders", ledger.Reminders, 32)
 )
 
-func newLane(name string, queue *outbox.Queue, senders int) *lane {
+func newLane(name string, queue *ledger.Queue, senders int) *lane {
 	key := func(suffix string) *keyspace.Kind {
 		return kinds.Add(keyspace.Kind{
 			Name: name + suffix, Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
 func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
@@ -19,9 +20,9 @@ func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
 	w.CheckIn("a")
 	began, outcome := w.Now(), errors.New("refused")
 	var tries []time.Duration
-	var grants []bitstore.Grant
+	var grants []wallet.Grant
 	deliver := func() int {
-		return Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ bitstore.Webhook, g bitstore.Grant) error {
+		return Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ wallet.Webhook, g wallet.Grant) error {
 			tries, grants = append(tries, w.Now().Sub(began)/time.Second), append(grants, g)
 			return outcome
 		}))
@@ -32,7 +33,7 @@ func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
 		}
 		w.Clock.Advance(time.Second)
 	}
-	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), bitstore.Backlog{Waiting: 1, Oldest: began, LastFailure: "refused"})
+	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), wallet.Backlog{Waiting: 1, Oldest: began, LastFailure: "refused"})
 	outcome = nil
 	Same(t, "delivered", deliver(), 1)
 	for i, longest := range []time.Duration{5, 10, 20} {
@@ -40,8 +41,8 @@ func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
 			t.Errorf("the tries were at the seconds %d", tries)
 		}
 	}
-	Same(t, "grant", grants[4], bitstore.Grant{ID: grants[0].ID, User: "a", Date: Day("2026-01-05"), At: began, Points: 15, Bonus: 5, Streak: 1})
-	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), bitstore.Backlog{})
+	Same(t, "grant", grants[4], wallet.Grant{ID: grants[0].ID, User: "a", Date: Day("2026-01-05"), At: began, Points: 15, Bonus: 5, Streak: 1})
+	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), wallet.Backlog{})
 
 	w.MakeUp("a", "2026-01-04")
 	Same(t, "a make-up's grant", []int{deliver(), grants[5].Points, grants[5].Streak}, []int{1, 10, 2})
@@ -54,12 +55,12 @@ func TestGrantsThatFailTogetherComeBackApart(t *testing.T) {
 		w.CheckIn(fmt.Sprint(n))
 	}
 	for range 4 { // one call takes only some of a shard's grants
-		Must(w.Webhooks.Deliver(ctx, func(context.Context, bitstore.Webhook, bitstore.Grant) error { return errors.New("refused") }))
+		Must(w.Webhooks.Deliver(ctx, func(context.Context, wallet.Webhook, wallet.Grant) error { return errors.New("refused") }))
 	}
 	w.Clock.Advance(3750 * time.Millisecond)
 	early := 0
 	for range 4 {
-		early += Must(w.Webhooks.Deliver(ctx, func(context.Context, bitstore.Webhook, bitstore.Grant) error { return nil }))
+		early += Must(w.Webhooks.Deliver(ctx, func(context.Context, wallet.Webhook, wallet.Grant) error { return nil }))
 	}
 	if early == 0 || early == 30 {
 		t.Errorf("%d of 30 were due half way through their range of waits", early)

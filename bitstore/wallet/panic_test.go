@@ -4,8 +4,8 @@ import (
 	"context"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
 func TestASenderThatPanicsFailsOnlyThatTry(t *testing.T) {
@@ -13,7 +13,7 @@ func TestASenderThatPanicsFailsOnlyThatTry(t *testing.T) {
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1/hook"))
 	w.CheckIn("good")
 	w.CheckIn("bad")
-	Same(t, "delivered", Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ bitstore.Webhook, g bitstore.Grant) error {
+	Same(t, "delivered", Must(w.Webhooks.Deliver(ctx, func(_ context.Context, _ wallet.Webhook, g wallet.Grant) error {
 		if g.User == "bad" {
 			panic("a bug")
 		}

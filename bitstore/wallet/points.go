@@ -8,11 +8,11 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -79,7 +79,7 @@ func (p *Points) Transfer(ctx context.Context, t Transfer) (Transferred, error) 
 	case otherAmount:
 		return Transferred{}, fault.New(fault.Conflict, "id_reused", "the ID %q has moved %d points of this user, so it cannot move %d", t.ID, r.points, t.Points)
 	case tooFew:
-		return Transferred{}, books.TooFew(-t.Points, r.points)
+		return Transferred{}, ledger.TooFew(-t.Points, r.points)
 	case noSuchSpend:
 		return Transferred{}, fault.Input("refunds", "spend_not_found", "this user has no spend with the ID %q", t.Refunds)
 	case refundTooLarge:
@@ -105,7 +105,7 @@ var transferScript = scripts.Script("transfer")
 
 // book adds an entry for each of some users of a shard.
 func (p *Points) book(ctx context.Context, sh *keyspace.Shard, users []string, entryOf func(user string) Entry) (results []result, err error) {
-	keys, _ := directory.WithUsers(sh, append(books.Keys(sh), directory.Names.In(sh), directory.Known.In(sh)), users)
+	keys, _ := directory.WithUsers(sh, append(ledger.BookKeys(sh), directory.Names.In(sh), directory.Known.In(sh)), users)
 	args := []any{codec.NewToken()}
 	for _, user := range users {
 		e := entryOf(user)
@@ -115,7 +115,7 @@ func (p *Points) book(ctx context.Context, sh *keyspace.Shard, users []string, e
 	for err == nil && results == nil {
 		var reply []int64
 		if reply, err = sh.DB.RunShared(ctx, transferScript, keys, args...).Int64Slice(); err == nil && len(reply) == 0 {
-			err = books.Open(ctx, sh)
+			err = ledger.OpenBooks(ctx, sh)
 		}
 		for pair := range slices.Chunk(reply, 2) {
 			results = append(results, result{int(pair[0]), int(pair[1])})

@@ -9,8 +9,12 @@ import (
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -23,7 +27,7 @@ func move(w *World, id string, points int) (wallet.Transferred, error) {
 func statement(w *World, user string) (lines []string) {
 	sum, s := 0, wallet.Statement{Total: 1}
 	for offset := 0; offset < s.Total; offset += 2 {
-		s = Must(w.Points.Statement(ctx, user, bitstore.Page{Offset: offset, Limit: 2}))
+		s = Must(w.Points.Statement(ctx, user, paging.Page{Offset: offset, Limit: 2}))
 		for _, e := range s.Entries {
 			sum, lines = sum+e.Points, append(lines, fmt.Sprint(e.Kind, " ", e.Points))
 		}
@@ -34,14 +38,14 @@ func statement(w *World, user string) (lines []string) {
 
 func TestAnIDMovesPointsOnce(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	Refused(t, ErrOf(move(w, "mug", -30)), bitstore.Invalid, "this costs 30 points, and the user has 0")
+	Refused(t, ErrOf(move(w, "mug", -30)), fault.Invalid, "this costs 30 points, and the user has 0")
 	Same(t, "users after a refusal", Must(w.Users.Count(ctx)), 0)
 	Same(t, "a gift", Must(move(w, "welcome", 100)), wallet.Transferred{First: true, Balance: 100})
 	Same(t, "the ID that was refused", Must(move(w, "mug", -30)), wallet.Transferred{First: true, Balance: 70})
 	w.Clock.Set("2027-06-01T09:00:00Z")
 	Check(w.Maintenance.Pack(ctx))
 	Same(t, "again, much later", Must(move(w, "mug", -30)), wallet.Transferred{Balance: 70})
-	Refused(t, ErrOf(move(w, "mug", -31)), bitstore.Conflict, "has moved -30 points")
+	Refused(t, ErrOf(move(w, "mug", -31)), fault.Conflict, "has moved -30 points")
 	Same(t, "an ID that begins like it", Must(move(w, "mu", -70)), wallet.Transferred{First: true})
 	Same(t, "the same ID for another user", Must(w.Points.Transfer(ctx, wallet.Transfer{User: "bob", ID: "mug", Points: 1})).First, true)
 	Same(t, "the statement", statement(w, "ada"), []string{"spend -70", "spend -30", "gift 100"})
@@ -84,9 +88,9 @@ func TestRefundsStopAtTheirSpend(t *testing.T) {
 	Check(refund("r1", "mug", 9))
 	Check(refund("r1", "mug", 9))
 	Check(refund("r2", "mug", 11))
-	Refused(t, refund("r3", "mug", 11), bitstore.Invalid, "only 10 points")
-	Refused(t, refund("r3", "welcome", 1), bitstore.Invalid, "no spend")
-	Refused(t, refund("r3", "mug", -1), bitstore.Invalid, "no minus")
+	Refused(t, refund("r3", "mug", 11), fault.Invalid, "only 10 points")
+	Refused(t, refund("r3", "welcome", 1), fault.Invalid, "no spend")
+	Refused(t, refund("r3", "mug", -1), fault.Invalid, "no minus")
 	Same(t, "the books", Must(w.Points.Report(ctx, 0, 0)).Flow, wallet.Flow{Issued: 100, Spent: 10})
 }
 
@@ -95,9 +99,9 @@ func TestBalancesAreImportedOnce(t *testing.T) {
 	w.CheckIn("ada")
 	Same(t, "the first run", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 7, "none": 0})), wallet.ImportedBalances{Users: 2, Points: 12})
 	Same(t, "the second", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 8, "cy": 1})), wallet.ImportedBalances{Users: 1, Points: 1, Repeated: 1, Changed: []string{"bob"}})
-	Refused(t, ErrOf(w.Points.Import(ctx, map[string]int{"dan": 1, "eve": -1})), bitstore.Invalid, "the points")
+	Refused(t, ErrOf(w.Points.Import(ctx, map[string]int{"dan": 1, "eve": -1})), fault.Invalid, "the points")
 	Same(t, "statements", [][]string{statement(w, "ada"), statement(w, "bob"), statement(w, "dan")}, [][]string{{"earned 10", "import 5"}, {"import 7"}, nil})
-	Same(t, "active users", w.Count(bitstore.Did(bitstore.ActiveEvent, w.Today(), w.Today())), 1)
+	Same(t, "active users", w.Count(activity.Did(activity.ActiveEvent, w.Today(), w.Today())), 1)
 }
 
 func TestPointsFromBeforeTheBooksAreAnOpeningEntry(t *testing.T) {
@@ -143,7 +147,7 @@ func TestCheckTellsEarningsWithoutRecordsFromASurplus(t *testing.T) {
 		w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
 		for _, user := range []string{"ada", "bob"} {
-			Must(w.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: user}))
+			Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: user}))
 		}
 		if leaving == "a user" {
 			Check(w.Users.Erase(ctx, "ada"))
@@ -161,10 +165,10 @@ func TestCheckTellsEarningsWithoutRecordsFromASurplus(t *testing.T) {
 // books is a plain model: what the receipts said, added up.
 type books struct {
 	balances map[string]int
-	days     map[bitstore.Day]wallet.Flow
+	days     map[civil.Day]wallet.Flow
 }
 
-func (b books) note(day bitstore.Day, user string, f wallet.Flow) {
+func (b books) note(day civil.Day, user string, f wallet.Flow) {
 	sum := b.days[day]
 	b.days[day] = wallet.Flow{Issued: sum.Issued + f.Issued, Spent: sum.Spent + f.Spent, Removed: sum.Removed + f.Removed}
 	b.balances[user] += f.Issued - f.Spent - f.Removed
@@ -174,7 +178,7 @@ func (b books) step(w *World, random *rand.Rand, user, id string) {
 	in, points := w.Checkins.In([]string{"checkin", "p"}[random.IntN(2)]), 1+random.IntN(25)
 	switch action := random.IntN(16); {
 	case action < 7:
-		if r, err := in.CheckIn(ctx, bitstore.Checkin{User: user, Date: w.Today() - bitstore.Day(action/5)}); err == nil {
+		if r, err := in.CheckIn(ctx, checkin.Checkin{User: user, Date: w.Today() - civil.Day(action/5)}); err == nil {
 			b.note(w.Today(), user, wallet.Flow{Issued: r.Points, Spent: r.Cost})
 		}
 	case action < 9:
@@ -190,7 +194,7 @@ func (b books) step(w *World, random *rand.Rand, user, id string) {
 		Must(w.Points.Transfer(ctx, wallet.Transfer{User: user, ID: id, Points: points}))
 		b.note(w.Today(), user, wallet.Flow{Issued: points})
 	case action < 15:
-		if points -= 12; ErrOf(in.Correct(ctx, bitstore.Correction{User: user, Kind: bitstore.Adjusted, Points: points, Reason: "test"})) == nil {
+		if points -= 12; ErrOf(in.Correct(ctx, checkin.Correction{User: user, Kind: checkin.Adjusted, Points: points, Reason: "test"})) == nil {
 			b.note(w.Today(), user, wallet.Flow{Issued: max(points, 0), Removed: max(-points, 0)})
 		}
 	case points < 10 && w.Users.Erase(ctx, user) == nil:
@@ -198,11 +202,11 @@ func (b books) step(w *World, random *rand.Rand, user, id string) {
 	}
 }
 
-func (b books) compare(w *World, from bitstore.Day) {
+func (b books) compare(w *World, from civil.Day) {
 	outstanding := 0
 	for user, balance := range b.balances {
 		statement(w, user)
-		Same(w.T, "the balance of "+user, Must(w.Points.Statement(ctx, user, bitstore.Page{})).Balance, balance)
+		Same(w.T, "the balance of "+user, Must(w.Points.Statement(ctx, user, paging.Page{})).Balance, balance)
 		outstanding += balance
 	}
 	r := Must(w.Points.Report(ctx, from, 0))
@@ -219,7 +223,7 @@ func TestTheBooksAgainstAModel(t *testing.T) {
 	p.Cycle, p.MakeupCost, p.MaxFreezes, p.FreezeCost = []int{3, 9}, 4, 2, 6
 	_, _, err := w.Programs.Save(ctx, p)
 	Check(err)
-	b, from := books{map[string]int{}, map[bitstore.Day]wallet.Flow{}}, w.Today()
+	b, from := books{map[string]int{}, map[civil.Day]wallet.Flow{}}, w.Today()
 	for n := range 400 {
 		if b.step(w, random, fmt.Sprint("user ", random.IntN(5)), fmt.Sprint(n)); n%15 == 0 {
 			w.NextDay()

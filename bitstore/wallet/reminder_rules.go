@@ -5,17 +5,15 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // watch decides, at one instant, which streaks of one program get a message.
 type watch struct {
 	Subscription
-	program                programs.Stored
+	program                member.StoredProgram
 	now                    time.Time // in the store's zone
 	lostSince              time.Time
 	wantsAtRisk, wantsLost bool
@@ -24,8 +22,8 @@ type watch struct {
 // lostFor is how long after its deadline a lost streak is still news.
 const lostFor = 20 * time.Hour
 
-func newWatch(cfg *config.Config, program programs.Stored, now, lostSince time.Time) watch {
-	return watch{outbox.SubscriptionOf(cfg), program, now, lostSince, outbox.Wants(cfg, StreakAtRisk), outbox.Wants(cfg, StreakLost)}
+func newWatch(cfg *config.Config, program member.StoredProgram, now, lostSince time.Time) watch {
+	return watch{ledger.SubscriptionOf(cfg), program, now, lostSince, ledger.Wants(cfg, StreakAtRisk), ledger.Wants(cfg, StreakLost)}
 }
 
 func (w watch) isQuiet(t time.Time) bool { return (t.Hour()-w.QuietFrom+24)%24 < w.quietHours() }
@@ -44,7 +42,7 @@ func (w watch) isTimeToRemind(deadline time.Time) bool {
 	}
 	t := now.Add(time.Hour)
 	for t.Before(deadline) && w.isQuiet(t) {
-		t = t.Add(calendar.Quarter)
+		t = t.Add(civil.Quarter)
 	}
 	return !t.Before(deadline)
 }
@@ -54,7 +52,7 @@ func (w watch) isJustLost(deadline time.Time) bool {
 }
 
 // mayConcern needs only a streak's deadline. The user's zone is known only for the usual one, which is midnight in the store's.
-func (w watch) mayConcern(s record.Standing) bool {
+func (w watch) mayConcern(s member.Standing) bool {
 	deadline := s.DeadlineIn(w.now.Location())
 	if w.wantsLost && w.isJustLost(deadline) {
 		return true
@@ -72,9 +70,9 @@ type notice struct {
 }
 
 // noticeFor takes the user's own zone, or nil.
-func (w watch) noticeFor(r record.Record, zone *time.Location) (n notice, isDue bool) {
+func (w watch) noticeFor(r member.Record, zone *time.Location) (n notice, isDue bool) {
 	zone = cmp.Or(zone, w.now.Location())
-	days, deadline := calendar.Days{Zone: w.now.Location(), StartsAt: w.program.DayStartsAt}, r.DeadlineIn(w.now.Location())
+	days, deadline := civil.Days{Zone: w.now.Location(), StartsAt: w.program.DayStartsAt}, r.DeadlineIn(w.now.Location())
 	if w.program.UserZones {
 		days.Zone = zone
 	}

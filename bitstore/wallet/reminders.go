@@ -10,15 +10,12 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lease"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
-	"github.com/punchcard-app/punchcard/bitstore/internal/zones"
 )
 
 var (
@@ -36,15 +33,15 @@ var (
 const remindedFor = 3 * 24 * time.Hour
 
 // Job is for package bitstore: it calls [Webhooks.QueueReminders].
-func Job(w *Webhooks) lease.Job {
-	return lease.Job{Name: "reminders", Every: 30 * time.Second, Run: w.QueueReminders}
+func Job(w *Webhooks) jobs.Job {
+	return jobs.Job{Name: "reminders", Every: 30 * time.Second, Run: w.QueueReminders}
 }
 
 // QueueReminders finds the streaks that are at risk or have just been lost, once in each quarter of an hour, as deadlines
 // fall on those. The store's jobs call it. It is safe to repeat, and to call from several processes.
 func (w *Webhooks) QueueReminders(ctx context.Context) error {
 	cfg, err := w.catalog.Fresh(ctx)
-	if err != nil || !outbox.Wants(cfg, StreakAtRisk) && !outbox.Wants(cfg, StreakLost) {
+	if err != nil || !ledger.Wants(cfg, StreakAtRisk) && !ledger.Wants(cfg, StreakLost) {
 		return err
 	}
 	var watched *redis.StringCmd
@@ -55,21 +52,21 @@ func (w *Webhooks) QueueReminders(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p := pauseOf(Webhook(outbox.WebhookOf(cfg))); p != nil && p.Until.IsZero() { // the queue would only grow
+	if p := pauseOf(Webhook(ledger.WebhookOf(cfg))); p != nil && p.Until.IsZero() { // the queue would only grow
 		return nil
 	}
 	now := w.clock.Now()
-	since := now.Add(-calendar.Quarter)
+	since := now.Add(-civil.Quarter)
 	if seconds, missing := watched.Int64(); missing == nil {
 		since = time.Unix(max(seconds, now.Add(-lostFor).Unix()), 0)
 	}
-	if calendar.QuarterOf(since) == calendar.QuarterOf(now) {
+	if civil.QuarterOf(since) == civil.QuarterOf(now) {
 		return nil
 	}
 	// A user gets one reminder a day, so the default program comes first.
-	others := slices.DeleteFunc(programs.Section.Names(cfg), func(key string) bool { return key == programs.Default })
-	for _, key := range append([]string{programs.Default}, others...) {
-		if program, _ := programs.Get(cfg, key); !program.HasEnded(civil.DayOf(now)) {
+	others := slices.DeleteFunc(member.ProgramSection.Names(cfg), func(key string) bool { return key == member.DefaultProgram })
+	for _, key := range append([]string{member.DefaultProgram}, others...) {
+		if program, _ := member.GetProgram(cfg, key); !program.HasEnded(civil.DayOf(now)) {
 			if err := w.queueFor(ctx, newWatch(cfg, program, now, since)); err != nil {
 				return err
 			}
@@ -81,9 +78,9 @@ func (w *Webhooks) QueueReminders(ctx context.Context) error {
 // queueFor reads records only if the boards have a streak that may be concerned. It takes one shard at a time,
 // so that it leaves Redis to the requests.
 func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
-	answers := map[record.Standing]bool{} // few deadlines are shared by all
-	mayConcern := func(s record.Standing) bool {
-		s = record.Standing{Last: s.Last, Deadline: s.Deadline}
+	answers := map[member.Standing]bool{} // few deadlines are shared by all
+	mayConcern := func(s member.Standing) bool {
+		s = member.Standing{Last: s.Last, Deadline: s.Deadline}
 		if _, isKnown := answers[s]; !isKnown {
 			answers[s] = watch.mayConcern(s)
 		}
@@ -94,7 +91,7 @@ func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
 		return err
 	}
 	for _, sh := range w.space.Shards {
-		records, err := record.Where(ctx, sh, watch.program.Key, func(s record.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) })
+		records, err := member.RecordsWhere(ctx, sh, watch.program.Key, func(s member.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) })
 		if err == nil && len(records) > 0 {
 			err = w.queueInShard(ctx, sh, watch, records)
 		}
@@ -105,11 +102,11 @@ func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
 	return nil
 }
 
-func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch watch, records map[int]record.Record) error {
-	codes, err := zones.CodesIn(ctx, sh)
-	due, byCode := map[notice]*bitset.Set{}, zones.ByCode(w.catalog.Last())
+func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch watch, records map[int]member.Record) error {
+	codes, err := member.ZoneCodesIn(ctx, sh)
+	due, byCode := map[notice]*bitset.Set{}, member.ZonesByCode(w.catalog.Last())
 	for offset, r := range records {
-		if n, isDue := watch.noticeFor(r, zones.At(byCode, codes.At(offset))); isDue {
+		if n, isDue := watch.noticeFor(r, member.ZoneAt(byCode, codes.At(offset))); isDue {
 			due[n] = cmp.Or(due[n], new(bitset.Set))
 			due[n].Add(offset)
 		}
@@ -149,17 +146,17 @@ func (w *Webhooks) DeliverReminders(ctx context.Context, post Poster) (int, erro
 
 func (w *Webhooks) reminderMessage(ctx context.Context, sh *keyspace.Shard, f fields) (m Message, isWanted bool, err error) {
 	cfg, now, offset := w.catalog.Last(), w.clock.Now(), f.number("offset")
-	var read func() record.Record
-	var code func() zones.Code
+	var read func() member.Record
+	var code func() member.ZoneCode
 	err = sh.DB.Share(ctx, func(p redis.Pipeliner) {
-		read = record.Queue(ctx, p, sh, f["program"], offset)
-		code = zones.QueueCode(ctx, p, sh, offset)
+		read = member.QueueRecord(ctx, p, sh, f["program"], offset)
+		code = member.QueueZoneCode(ctx, p, sh, offset)
 	})
-	program, deleted := programs.Get(cfg, f["program"])
+	program, deleted := member.GetProgram(cfg, f["program"])
 	if err != nil || deleted != nil {
 		return m, false, err
 	}
-	r, zone := read(), cmp.Or(zones.At(zones.ByCode(cfg), code()), w.clock.Zone)
+	r, zone := read(), cmp.Or(member.ZoneAt(member.ZonesByCode(cfg), code()), w.clock.Zone)
 	n, isDue := newWatch(cfg, program, now, now.Add(-lostFor)).noticeFor(r, zone)
 	id := messageID("streak", f["once"], " ", f["user"])
 	data := Reminder{id, f["user"], program.Key, r.Run, r.DeadlineIn(w.clock.Zone).In(zone), zone.String()}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
@@ -30,7 +31,7 @@ func newReceiver(t *testing.T, types ...string) *receiver {
 	return r
 }
 
-func (r *receiver) post(_ context.Context, _ bitstore.Webhook, m wallet.Message) error {
+func (r *receiver) post(_ context.Context, _ wallet.Webhook, m wallet.Message) error {
 	var data wallet.Reminder
 	Check(json.Unmarshal(m.Data, &data))
 	r.mu.Lock()
@@ -56,8 +57,8 @@ func (r *receiver) wait(hours int) (got []string) {
 // twoDays checks users in yesterday and today.
 func (r *receiver) twoDays(program, zone string, users ...string) {
 	for _, user := range users {
-		today := Must(r.Checkins.In(program).CheckIn(ctx, bitstore.Checkin{User: user, TimeZone: zone})).Date
-		Must(r.Checkins.In(program).CheckIn(ctx, bitstore.Checkin{User: user, Date: today - 1}))
+		today := Must(r.Checkins.In(program).CheckIn(ctx, checkin.Checkin{User: user, TimeZone: zone})).Date
+		Must(r.Checkins.In(program).CheckIn(ctx, checkin.Checkin{User: user, Date: today - 1}))
 	}
 }
 
@@ -114,7 +115,7 @@ func TestAReceiverGetsOnlyItsTypes(t *testing.T) {
 	r.Rewards(bitstore.Milestone{Days: 2, Points: 5})
 	typesOf := func(user string) (types []string) {
 		r.twoDays("", "", user)
-		Must(r.Webhooks.DeliverRewards(ctx, func(_ context.Context, _ bitstore.Webhook, m wallet.Message) error {
+		Must(r.Webhooks.DeliverRewards(ctx, func(_ context.Context, _ wallet.Webhook, m wallet.Message) error {
 			types = append(types, m.Type) // one shard has one sender
 			return nil
 		}))
@@ -123,14 +124,14 @@ func TestAReceiverGetsOnlyItsTypes(t *testing.T) {
 	Same(t, "by default", append(typesOf("ada"), r.wait(40)...), []string{"reward.granted", "reward.granted"})
 	Must(r.Webhooks.Subscribe(ctx, func(s *wallet.Subscription) { s.Types = []string{wallet.MilestoneReached} }))
 	Same(t, "by choice", typesOf("bob"), []string{"milestone.reached"})
-	Refused(t, ErrOf(r.Webhooks.Subscribe(ctx, func(s *wallet.Subscription) { s.Types = []string{"all"} })), bitstore.Invalid, "streak.lost")
+	Refused(t, ErrOf(r.Webhooks.Subscribe(ctx, func(s *wallet.Subscription) { s.Types = []string{"all"} })), fault.Invalid, "streak.lost")
 }
 
 func TestFailuresAreListedAndRetriedOnRequest(t *testing.T) {
 	const user = "erased-user" // a short name such as ada can be part of a random hexadecimal ID
 	r := newReceiver(t)
 	r.CheckIn(user)
-	refuse := func(context.Context, bitstore.Webhook, wallet.Message) error { return errors.New("refused") }
+	refuse := func(context.Context, wallet.Webhook, wallet.Message) error { return errors.New("refused") }
 	Must(r.Webhooks.DeliverRewards(ctx, refuse))
 	Same(t, "a test", Must(r.Webhooks.SendTest(ctx, refuse)).Failure, "refused")
 	Same(t, "before it is due", Must(r.Webhooks.DeliverRewards(ctx, r.post)), 0)

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -59,8 +59,8 @@ type PointsLine struct {
 
 // The kinds that only a report has.
 const (
-	Erased     = books.Erased     // the balance of a user who was erased
-	Correction = books.Correction // what a repair found missing in the totals
+	Erased     = ledger.Erased     // the balance of a user who was erased
+	Correction = ledger.Correction // what a repair found missing in the totals
 )
 
 // Report takes the last 30 days by default.
@@ -72,9 +72,9 @@ func (p *Points) Report(ctx context.Context, from, to civil.Day) (PointsReport, 
 		return PointsReport{}, err
 	}
 	var mu sync.Mutex
-	r, sums := PointsReport{From: from, To: to, Days: make([]PointsOfDay, to-from+1), Lines: []PointsLine{}}, books.Sums{}
+	r, sums := PointsReport{From: from, To: to, Days: make([]PointsOfDay, to-from+1), Lines: []PointsLine{}}, ledger.Sums{}
 	err := p.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		ofShard, err := books.Read(ctx, sh)
+		ofShard, err := ledger.ReadTotals(ctx, sh)
 		mu.Lock()
 		defer mu.Unlock()
 		for line, points := range ofShard {

@@ -5,32 +5,31 @@ import (
 	"context"
 	"math"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/books"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 // Entry is a line of a user's statement.
-type Entry = books.StatementEntry
+type Entry = ledger.StatementEntry
 
 // Kind says why points moved.
-type Kind = books.Kind
+type Kind = ledger.Kind
 
 // The kinds of entry.
 const (
-	Opening    = books.OpeningBalance // what the user held before the store had statements
-	Earned     = books.Earned         // all that one program has paid
-	Gift       = books.Gift
-	Imported   = books.Imported   // a balance from another system
-	Adjustment = books.Adjustment // staff added points
-	Deduction  = books.Deduction  // staff took points away
-	Spend      = books.Spend
-	Refund     = books.Refund
-	Makeup     = books.Makeup // the cost of one
-	Freeze     = books.Freeze // the cost of one
+	Opening    = ledger.OpeningBalance // what the user held before the store had statements
+	Earned     = ledger.Earned         // all that one program has paid
+	Gift       = ledger.Gift
+	Imported   = ledger.Imported   // a balance from another system
+	Adjustment = ledger.Adjustment // staff added points
+	Deduction  = ledger.Deduction  // staff took points away
+	Spend      = ledger.Spend
+	Refund     = ledger.Refund
+	Makeup     = ledger.Makeup // the cost of one
+	Freeze     = ledger.Freeze // the cost of one
 )
 
 // Statement is a page of the entries that add up to a user's balance.
@@ -44,7 +43,7 @@ var statementScript = scripts.Script("statement")
 
 // Statement returns a page of a user's statement. One who has never been seen has an empty one.
 func (p *Points) Statement(ctx context.Context, user string, page paging.Page) (Statement, error) {
-	page, err := paging.Checked(page)
+	page, err := valid.Page(page)
 	if err = cmp.Or(valid.User(user), err); err != nil {
 		return Statement{}, err
 	}
@@ -52,10 +51,10 @@ func (p *Points) Statement(ctx context.Context, user string, page paging.Page) (
 	if err != nil {
 		return Statement{}, err
 	}
-	sh, programKeys := p.space.ShardOf(user), programs.Section.Names(cfg)
-	keys := append(books.Keys(sh), books.Opening.In(sh), directory.IDs(sh, user))
+	sh, programKeys := p.space.ShardOf(user), member.ProgramSection.Names(cfg)
+	keys := append(ledger.BookKeys(sh), ledger.Opening.In(sh), directory.IDs(sh, user))
 	for _, key := range programKeys {
-		keys = append(keys, record.Key.In(sh, key))
+		keys = append(keys, member.Records.In(sh, key))
 	}
 	reply, err := sh.DB.Run(ctx, statementScript, keys, user).Int64Slice()
 	if err != nil || len(reply) == 0 {
@@ -72,7 +71,7 @@ func (p *Points) Statement(ctx context.Context, user string, page paging.Page) (
 	from, to := within(0, len(first))
 	s := Statement{Balance: balance, Total: len(first) + count + len(last), Entries: append([]Entry{}, first[from:to]...)}
 	from, to = within(len(first), count)
-	ledger, err := books.Entries(ctx, sh, offset, count+1-to, count+1-from)
+	ledger, err := ledger.Entries(ctx, sh, offset, count+1-to, count+1-from)
 	from, to = within(len(first)+count, len(last))
 	s.Entries = append(append(s.Entries, ledger...), last[from:to]...)
 	return s, err

@@ -5,13 +5,13 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/outbox"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -19,7 +19,7 @@ import (
 type Webhooks struct {
 	space   *keyspace.Space
 	catalog *catalog.Catalog
-	clock   *calendar.Clock
+	clock   *civil.Clock
 	log     *audit.Log
 }
 
@@ -35,7 +35,7 @@ func (w *Webhooks) Get(ctx context.Context) (Webhook, error) {
 	if err != nil {
 		return Webhook{}, err
 	}
-	return Webhook(outbox.WebhookOf(c)), nil
+	return Webhook(ledger.WebhookOf(c)), nil
 }
 
 // Set changes the webhook's URL, or with "" removes it. The secret is made when a URL is first set,
@@ -48,7 +48,7 @@ func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err e
 		return hook, err
 	}
 	err = w.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		if hook = Webhook(outbox.WebhookOf(c)); hook.URL == address {
+		if hook = Webhook(ledger.WebhookOf(c)); hook.URL == address {
 			return nil
 		}
 		if hook.URL = address; address == "" {
@@ -56,8 +56,8 @@ func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err e
 		} else if hook.Secret == "" {
 			hook.Secret = codec.NewSigningSecret()
 		}
-		outbox.Section.Put(e, "", outbox.Webhook(hook))
-		e.Audit(audit.Entry{Action: "webhook.change", Before: hostOf(outbox.WebhookOf(c).URL), After: hostOf(address)})
+		ledger.WebhookSection.Put(e, "", ledger.Webhook(hook))
+		e.Audit(audit.Entry{Action: "webhook.change", Before: hostOf(ledger.WebhookOf(c).URL), After: hostOf(address)})
 		return nil
 	})
 	if err == nil {
@@ -76,20 +76,20 @@ func hostOf(address string) []audit.Fact {
 }
 
 // Subscription says which messages the webhook gets, and when users are reminded.
-type Subscription = outbox.Subscription
+type Subscription = ledger.Subscription
 
 // The types of message.
 const (
-	RewardGranted    = outbox.RewardGranted    // its data is a [Grant]
-	MilestoneReached = outbox.MilestoneReached // a [Milestone]
-	StreakAtRisk     = outbox.StreakAtRisk     // a [Reminder]
-	StreakLost       = outbox.StreakLost       // a [Reminder]
+	RewardGranted    = ledger.RewardGranted    // its data is a [Grant]
+	MilestoneReached = ledger.MilestoneReached // a [Milestone]
+	StreakAtRisk     = ledger.StreakAtRisk     // a [Reminder]
+	StreakLost       = ledger.StreakLost       // a [Reminder]
 	// Test is sent only when it is asked for.
 	Test = "test"
 )
 
 // Types lists those that a receiver can choose.
-func Types() []string { return outbox.Types() }
+func Types() []string { return ledger.MessageTypes() }
 
 // Subscription returns the present one. By default the webhook gets only rewards.
 func (w *Webhooks) Subscription(ctx context.Context) (Subscription, error) {
@@ -97,14 +97,14 @@ func (w *Webhooks) Subscription(ctx context.Context) (Subscription, error) {
 	if err != nil {
 		return Subscription{}, err
 	}
-	return outbox.SubscriptionOf(c), nil
+	return ledger.SubscriptionOf(c), nil
 }
 
 // Subscribe lets change edit the subscription, and saves it. It calls change again if someone else saves first.
 func (w *Webhooks) Subscribe(ctx context.Context, change func(*Subscription)) (next Subscription, err error) {
 	err = w.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		old := outbox.SubscriptionOf(c)
-		next = outbox.SubscriptionOf(c)
+		old := ledger.SubscriptionOf(c)
+		next = ledger.SubscriptionOf(c)
 		change(&next)
 		if err := next.Check(); err != nil {
 			return err
@@ -112,7 +112,7 @@ func (w *Webhooks) Subscribe(ctx context.Context, change func(*Subscription)) (n
 		chosen := next.Types
 		next.Types = slices.DeleteFunc(Types(), func(name string) bool { return !slices.Contains(chosen, name) })
 		if codec.Encode(next) != codec.Encode(old) {
-			outbox.SubscriptionSection.Put(e, "", next)
+			ledger.SubscriptionSection.Put(e, "", next)
 			e.Audit(audit.Changed("webhook.subscribe", "", &old, &next))
 		}
 		return nil

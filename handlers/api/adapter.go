@@ -7,14 +7,14 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/bodies"
 )
 
 // echoAdapter serves Huma's operations from Echo. Huma's own adapter would link Echo v5 into the binary too.
 type echoAdapter struct {
 	*echo.Echo
-	require func(bitstore.Scope) echo.MiddlewareFunc
+	require func(access.Scope) echo.MiddlewareFunc
 	// withoutBody has, by operation, what answers a request that has no body, on a path so hot that Huma's share counts.
 	withoutBody map[string]echo.HandlerFunc
 }
@@ -23,7 +23,7 @@ var echoPath = strings.NewReplacer("{", ":", "}", "")
 
 func (a echoAdapter) Handle(op *huma.Operation, handle func(huma.Context)) {
 	direct := a.withoutBody[op.OperationID]
-	authorized := a.require(bitstore.Scope(op.Security[0]["key"][0]))
+	authorized := a.require(access.Scope(op.Security[0]["key"][0]))
 	var serve echo.HandlerFunc = func(c echo.Context) error {
 		for _, name := range c.ParamNames() {
 			c.Request().SetPathValue(name, c.Param(name))

@@ -16,6 +16,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/internal/browsers"
 	"github.com/punchcard-app/punchcard/internal/httperr"
@@ -67,7 +68,7 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 	s.mountWebhook()
 	s.listRuleOps()
 	s.describeCode()
-	handle(s, "GET /openapi.json", bitstore.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
+	handle(s, "GET /openapi.json", access.ScopeRead, "Get this document", func(context.Context, *none) (*reply[json.RawMessage], error) {
 		// No answer has null for a list. Requests may still have it, so the schemas that check them are left as they are.
 		document, err := s.huma.OpenAPI().MarshalJSON()
 		return ok[json.RawMessage](bytes.ReplaceAll(document, []byte(`"type":["array","null"]`), []byte(`"type":"array"`)), err)
@@ -112,7 +113,7 @@ func unlessQueued(status int, queued bool) int {
 
 // handle adds a route, written as "METHOD /path", for keys that hold scope. A reply may have any of
 // statuses, if given.
-func handle[I, O any](s *server, route string, scope bitstore.Scope, summary string, run func(context.Context, *I) (*O, error), statuses ...int) {
+func handle[I, O any](s *server, route string, scope access.Scope, summary string, run func(context.Context, *I) (*O, error), statuses ...int) {
 	method, path, _ := strings.Cut(route, " ")
 	op := huma.Operation{
 		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")), Summary: summary,
@@ -157,7 +158,7 @@ func describeNumbers(op *huma.Operation) {
 
 // handleCSV adds a route that answers with a table.
 func handleCSV[I any](s *server, route, summary string, run func(context.Context, *I) (tables.Table, error)) {
-	handle(s, route, bitstore.ScopeRead, summary+" as CSV", func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
+	handle(s, route, access.ScopeRead, summary+" as CSV", func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
 		table, err := run(ctx, in)
 		return &huma.StreamResponse{Body: func(c huma.Context) {
 			c.SetHeader("Content-Type", tables.ContentType)

@@ -4,27 +4,30 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 )
 
 func (s *server) mountAudiences() {
-	handle(s, "POST /members", bitstore.ScopeRead, "List the users of a rule", s.members)
+	handle(s, "POST /members", access.ScopeRead, "List the users of a rule", s.members)
 	handleCSV(s, "POST /members.csv", "List the users of a rule", s.membersCSV)
-	handle(s, "GET /audiences", bitstore.ScopeRead, "List audiences", s.audiences)
-	handle(s, "POST /audiences", bitstore.ScopeAudiences, "Save an audience", s.saveAudience, http.StatusCreated)
-	handle(s, "GET /audiences/{id}", bitstore.ScopeRead, "Get an audience", s.audience)
-	handle(s, "DELETE /audiences/{id}", bitstore.ScopeAudiences, "Delete an audience", s.deleteAudience)
+	handle(s, "GET /audiences", access.ScopeRead, "List audiences", s.audiences)
+	handle(s, "POST /audiences", access.ScopeAudiences, "Save an audience", s.saveAudience, http.StatusCreated)
+	handle(s, "GET /audiences/{id}", access.ScopeRead, "Get an audience", s.audience)
+	handle(s, "DELETE /audiences/{id}", access.ScopeAudiences, "Delete an audience", s.deleteAudience)
 }
 
 type ruleRequest struct {
-	Rule bitstore.Rule `json:"rule"`
+	Rule rule.Rule `json:"rule"`
 }
 
 type memberPage struct {
-	Size  int             `json:"size" doc:"All the users whom the rule selects."`
-	Users []bitstore.User `json:"users"`
+	Size  int            `json:"size" doc:"All the users whom the rule selects."`
+	Users []checkin.User `json:"users"`
 }
 
 func (s *server) members(ctx context.Context, in *struct {
@@ -35,7 +38,7 @@ func (s *server) members(ctx context.Context, in *struct {
 	return s.memberPage(ctx, in.Body.Rule, in.Paging)
 }
 
-func (s *server) memberPage(ctx context.Context, rule bitstore.Rule, paging params.Paging) (*reply[memberPage], error) {
+func (s *server) memberPage(ctx context.Context, rule rule.Rule, paging params.Paging) (*reply[memberPage], error) {
 	selection, err := s.store.Audiences.Select(ctx, rule)
 	if err != nil {
 		return nil, err
@@ -57,7 +60,7 @@ func (s *server) membersCSV(ctx context.Context, in *struct {
 }
 
 type audienceList struct {
-	Audiences []bitstore.Audience `json:"audiences"`
+	Audiences []audience.Audience `json:"audiences"`
 }
 
 func (s *server) audiences(ctx context.Context, _ *none) (*reply[audienceList], error) {
@@ -66,18 +69,18 @@ func (s *server) audiences(ctx context.Context, _ *none) (*reply[audienceList], 
 }
 
 type audienceRequest struct {
-	Name     string         `json:"name"`
-	Rule     *bitstore.Rule `json:"rule,omitempty"`
-	Snapshot bool           `json:"snapshot,omitempty" doc:"Freeze the rule's users as they are now."`
-	Users    []userID       `json:"users,omitempty" doc:"Instead of a rule."`
+	Name     string     `json:"name"`
+	Rule     *rule.Rule `json:"rule,omitempty"`
+	Snapshot bool       `json:"snapshot,omitempty" doc:"Freeze the rule's users as they are now."`
+	Users    []userID   `json:"users,omitempty" doc:"Instead of a rule."`
 }
 
 type sizedAudience struct {
-	bitstore.Audience
+	audience.Audience
 	Size *int `json:"size,omitempty" doc:"Only for a key with the scope read."`
 }
 
-func (s *server) sized(ctx context.Context, audience bitstore.Audience, err error) (sizedAudience, error) {
+func (s *server) sized(ctx context.Context, audience audience.Audience, err error) (sizedAudience, error) {
 	if err != nil {
 		return sizedAudience{}, err
 	}
@@ -90,7 +93,7 @@ func (s *server) saveAudience(ctx context.Context, in *struct {
 	Body audienceRequest
 },
 ) (*created[sizedAudience], error) {
-	saved, err := s.store.Audiences.Save(ctx, bitstore.NewAudience{
+	saved, err := s.store.Audiences.Save(ctx, audience.NewAudience{
 		Name: in.Body.Name, Rule: in.Body.Rule, Snapshot: in.Body.Snapshot, Users: userIDs(in.Body.Users),
 	})
 	if !s.mayRead(in.Caller) { // the size of a rule can tell anything of a user

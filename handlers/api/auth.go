@@ -6,8 +6,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
@@ -23,9 +23,9 @@ func bearerIn(header string) string {
 }
 
 // require lets a request through if its key holds scope. It runs before the body is read.
-func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
+func (s *server) require(scope access.Scope) echo.MiddlewareFunc {
 	// What an app does for its users all day long is no change by staff, and would drown the audit log.
-	audited := scope != bitstore.ScopeCheckins && scope != bitstore.ScopeEvents
+	audited := scope != access.ScopeCheckins && scope != access.ScopeEvents
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			r := c.Request()
@@ -36,14 +36,14 @@ func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
 				return s.asUser(c, next)
 			}
 			name, err := s.store.APIKeys.Authorize(r.Context(), Bearer(r), scope)
-			if bitstore.CodeOf(err) == bitstore.Forbidden && r.Method == http.MethodGet && writersOf[c.Path()] != "" {
+			if fault.CodeOf(err) == fault.Forbidden && r.Method == http.MethodGet && writersOf[c.Path()] != "" {
 				name, err = s.authorizeWriter(c, err)
 			}
 			if err != nil {
 				return err
 			}
 			if audited {
-				c.SetRequest(r.WithContext(bitstore.WithActor(r.Context(), name)))
+				c.SetRequest(r.WithContext(access.WithActor(r.Context(), name)))
 			}
 			return next(c)
 		}
@@ -51,11 +51,11 @@ func (s *server) require(scope bitstore.Scope) echo.MiddlewareFunc {
 }
 
 // writersOf has the routes that a key without the scope read may get, because its own writes are answered with the same.
-var writersOf = map[string]bitstore.Scope{
+var writersOf = map[string]access.Scope{
 	basePath + "/flags/:key":      access.ScopeFlags,
 	basePath + "/flags/:key/ramp": access.ScopeFlags,
-	basePath + "/settings":        bitstore.ScopeAdmin,
-	basePath + "/views":           bitstore.ScopeAudiences,
+	basePath + "/settings":        access.ScopeAdmin,
+	basePath + "/views":           access.ScopeAudiences,
 }
 
 func (s *server) authorizeWriter(c echo.Context, refusal error) (name string, err error) {
@@ -68,5 +68,5 @@ func (s *server) authorizeWriter(c echo.Context, refusal error) (name string, er
 
 // mayRead reports whether the reply to a write may say more of users than that the write was done.
 func (s *server) mayRead(caller params.Caller) bool {
-	return s.store.APIKeys.Holds(bearerIn(caller.Authorization), bitstore.ScopeRead)
+	return s.store.APIKeys.Holds(bearerIn(caller.Authorization), access.ScopeRead)
 }

@@ -3,30 +3,32 @@ package api
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 )
 
 func (s *server) mountCorrections() {
-	handle(s, "POST /users/{id}/corrections", bitstore.ScopeRepairs, "Correct a user", inDefault(s.correct))
-	handle(s, "POST /users/{id}/programs/{key}/corrections", bitstore.ScopeRepairs, "Correct a user in a program", func(ctx context.Context, in *struct {
+	handle(s, "POST /users/{id}/corrections", access.ScopeRepairs, "Correct a user", inDefault(s.correct))
+	handle(s, "POST /users/{id}/programs/{key}/corrections", access.ScopeRepairs, "Correct a user in a program", func(ctx context.Context, in *struct {
 		params.Program
 		requests.Correction
 	},
 	) (*reply[correctionResult], error) {
 		return s.correct(ctx, in.Key, &in.Correction)
 	})
-	handle(s, "GET /repairs/{date}", bitstore.ScopeRead, "List the users whose streaks broke on a day", inDefault(s.previewRepair))
-	handle(s, "GET /programs/{key}/repairs/{date}", bitstore.ScopeRead, "List the users whose streaks broke on a day in a program", func(ctx context.Context, in *struct {
+	handle(s, "GET /repairs/{date}", access.ScopeRead, "List the users whose streaks broke on a day", inDefault(s.previewRepair))
+	handle(s, "GET /programs/{key}/repairs/{date}", access.ScopeRead, "List the users whose streaks broke on a day in a program", func(ctx context.Context, in *struct {
 		params.Program
 		requests.Broken
 	},
 	) (*reply[memberPage], error) {
 		return s.previewRepair(ctx, in.Key, &in.Broken)
 	})
-	handle(s, "POST /repairs/{date}", bitstore.ScopeRepairs, "Grant a day to all whose streaks broke on it", inDefault(s.repair))
-	handle(s, "POST /programs/{key}/repairs/{date}", bitstore.ScopeRepairs, "Grant a day to all whose streaks broke on it in a program", func(ctx context.Context, in *struct {
+	handle(s, "POST /repairs/{date}", access.ScopeRepairs, "Grant a day to all whose streaks broke on it", inDefault(s.repair))
+	handle(s, "POST /programs/{key}/repairs/{date}", access.ScopeRepairs, "Grant a day to all whose streaks broke on it in a program", func(ctx context.Context, in *struct {
 		params.Program
 		requests.Repair
 	},
@@ -36,12 +38,12 @@ func (s *server) mountCorrections() {
 }
 
 type correctionResult struct {
-	Changed bool           `json:"changed" doc:"False if the day already was as asked."`
-	User    *bitstore.User `json:"user,omitempty" doc:"Only for a key with the scope read."`
+	Changed bool          `json:"changed" doc:"False if the day already was as asked."`
+	User    *checkin.User `json:"user,omitempty" doc:"Only for a key with the scope read."`
 }
 
 func (s *server) correct(ctx context.Context, program string, in *requests.Correction) (*reply[correctionResult], error) {
-	changed, err := s.store.Checkins.In(program).Correct(ctx, bitstore.Correction{
+	changed, err := s.store.Checkins.In(program).Correct(ctx, checkin.Correction{
 		User: in.ID, Kind: in.Body.Kind, Date: in.Body.Date, Points: in.Body.Points, Reason: in.Body.Reason, Lock: in.Body.Lock, Freezes: in.Body.Freezes,
 		ID: in.Body.ID,
 	})
@@ -53,7 +55,7 @@ func (s *server) correct(ctx context.Context, program string, in *requests.Corre
 }
 
 func (s *server) previewRepair(ctx context.Context, program string, in *requests.Broken) (*reply[memberPage], error) {
-	day, err := bitstore.ParseDay(in.Date)
+	day, err := civil.ParseDay(in.Date)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +71,7 @@ type repairResult struct {
 }
 
 func (s *server) repair(ctx context.Context, program string, in *requests.Repair) (*reply[repairResult], error) {
-	day, err := bitstore.ParseDay(in.Date)
+	day, err := civil.ParseDay(in.Date)
 	if err != nil {
 		return nil, err
 	}

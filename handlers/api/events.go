@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -14,17 +14,17 @@ import (
 )
 
 func (s *server) mountEvents() {
-	handle(s, "POST /events", bitstore.ScopeEvents, "Track events", s.track, http.StatusOK, http.StatusAccepted)
-	handle(s, "GET /events", bitstore.ScopeRead, "List events", s.events)
+	handle(s, "POST /events", access.ScopeEvents, "Track events", s.track, http.StatusOK, http.StatusAccepted)
+	handle(s, "GET /events", access.ScopeRead, "List events", s.events)
 	handleCSV(s, "GET /events.csv", "List events", func(ctx context.Context, _ *none) (tables.Table, error) {
 		events, err := s.store.Activity.Summaries(ctx)
 		return tables.Events(events), err
 	})
 	handleCSV(s, "GET /events/{name}/export.csv", "Export an event", s.export)
-	handle(s, "GET /users/{id}/events", bitstore.ScopeRead, "List a user's events in a month", s.userEvents)
-	handle(s, "DELETE /events/{name}", bitstore.ScopeAdmin, "Delete an event", s.deleteEvent)
-	handle(s, "PATCH /events/{name}", bitstore.ScopeAdmin, "Make an event passive or not", s.changeEvent)
-	handle(s, "PUT /event-groups/{name}", bitstore.ScopeAdmin, "Save a group of events", s.saveGroup, http.StatusOK, http.StatusCreated)
+	handle(s, "GET /users/{id}/events", access.ScopeRead, "List a user's events in a month", s.userEvents)
+	handle(s, "DELETE /events/{name}", access.ScopeAdmin, "Delete an event", s.deleteEvent)
+	handle(s, "PATCH /events/{name}", access.ScopeAdmin, "Make an event passive or not", s.changeEvent)
+	handle(s, "PUT /event-groups/{name}", access.ScopeAdmin, "Save a group of events", s.saveGroup, http.StatusOK, http.StatusCreated)
 }
 
 type eventRequest struct {
@@ -35,7 +35,7 @@ func (s *server) changeEvent(ctx context.Context, in *struct {
 	Name string `path:"name"`
 	Body eventRequest
 },
-) (*reply[bitstore.EventSummary], error) {
+) (*reply[activity.EventSummary], error) {
 	if passive := in.Body.Passive; passive != nil {
 		if err := s.store.Activity.SetPassive(ctx, in.Name, *passive); err != nil {
 			return nil, err
@@ -68,9 +68,9 @@ type accepted struct {
 }
 
 func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*created[accepted], error) {
-	events := make([]bitstore.Event, len(in.Body.Events))
+	events := make([]activity.Event, len(in.Body.Events))
 	for i, e := range in.Body.Events {
-		events[i] = bitstore.Event{User: string(e.User), Name: e.Event}
+		events[i] = activity.Event{User: string(e.User), Name: e.Event}
 		if e.Time == nil {
 			continue
 		}
@@ -83,7 +83,7 @@ func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*cre
 }
 
 type eventList struct {
-	Events []bitstore.EventSummary `json:"events"`
+	Events []activity.EventSummary `json:"events"`
 	Groups []activity.EventGroup   `json:"groups,omitempty"`
 }
 

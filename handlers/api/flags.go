@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -16,16 +15,16 @@ import (
 )
 
 func (s *server) mountFlags() {
-	handle(s, "GET /flags", bitstore.ScopeRead, "List flags", s.flags)
-	handle(s, "GET /flags/{key}", bitstore.ScopeRead, "Get a flag", s.flag)
+	handle(s, "GET /flags", access.ScopeRead, "List flags", s.flags)
+	handle(s, "GET /flags/{key}", access.ScopeRead, "Get a flag", s.flag)
 	handle(s, "PUT /flags/{key}", access.ScopeFlags, "Create or replace a flag", s.saveFlag, http.StatusOK, http.StatusCreated)
 	handle(s, "PATCH /flags/{key}", access.ScopeFlags, "Change some settings of a flag", s.patchFlag)
-	handle(s, "DELETE /flags/{key}", bitstore.ScopeAdmin, "Delete an archived flag with its history and exposure", s.deleteFlag)
-	handle(s, "GET /users/{id}/flags", bitstore.ScopeRead, "Explain the flags of a user", s.explainFlags)
+	handle(s, "DELETE /flags/{key}", access.ScopeAdmin, "Delete an archived flag with its history and exposure", s.deleteFlag)
+	handle(s, "GET /users/{id}/flags", access.ScopeRead, "Explain the flags of a user", s.explainFlags)
 }
 
 type flagList struct {
-	Flags []bitstore.Flag `json:"flags"`
+	Flags []rollout.Flag `json:"flags"`
 }
 
 func (s *server) flags(ctx context.Context, _ *none) (*reply[flagList], error) {
@@ -40,10 +39,10 @@ type flagPath struct {
 type flagReply struct {
 	Status int
 	ETag   string `header:"ETag" doc:"The revision, for If-Match."`
-	Body   bitstore.Flag
+	Body   rollout.Flag
 }
 
-func replyWithFlag(flag bitstore.Flag, isNew bool, err error) (*flagReply, error) {
+func replyWithFlag(flag rollout.Flag, isNew bool, err error) (*flagReply, error) {
 	return &flagReply{statusFor(isNew), strconv.Quote(strconv.Itoa(flag.Revision)), flag}, err
 }
 
@@ -54,7 +53,7 @@ func (s *server) flag(ctx context.Context, in *flagPath) (*flagReply, error) {
 
 // flagRequest takes IDs as integers too, and ignores the rest of a flag that was read before.
 type flagRequest struct {
-	bitstore.FlagSettings
+	rollout.FlagSettings
 	Allow         []userID `json:"allow" required:"false"`
 	Deny          []userID `json:"deny" required:"false"`
 	StreakProgram *string  `json:"streak_program,omitempty" doc:"The key of the program whose streak counts. Without it, that stays as it is."`
@@ -70,13 +69,13 @@ type flagRequest struct {
 }
 
 // settingsIn keeps what a client of an earlier release cannot name.
-func (s *server) settingsIn(ctx context.Context, key string, r flagRequest) (bitstore.FlagSettings, error) {
+func (s *server) settingsIn(ctx context.Context, key string, r flagRequest) (rollout.FlagSettings, error) {
 	r.FlagSettings.Allow, r.FlagSettings.Deny = userIDs(r.Allow), userIDs(r.Deny)
 	if r.StreakProgram != nil {
 		r.FlagSettings.StreakProgram = *r.StreakProgram
 	} else if r.MinStreak > 0 {
 		saved, err := s.store.Flags.Get(ctx, key)
-		if r.FlagSettings.StreakProgram = saved.StreakProgram; bitstore.CodeOf(err) != bitstore.NotFound {
+		if r.FlagSettings.StreakProgram = saved.StreakProgram; fault.CodeOf(err) != fault.NotFound {
 			return r.FlagSettings, err
 		}
 	}
@@ -90,7 +89,7 @@ func (s *server) revisionIn(ctx context.Context, key, header string) (*int, erro
 		return nil, nil
 	case "*":
 		flag, err := s.store.Flags.Get(ctx, key)
-		if bitstore.CodeOf(err) == bitstore.NotFound {
+		if fault.CodeOf(err) == fault.NotFound {
 			err = nil
 		}
 		return new(max(flag.Revision, 1)), err
@@ -116,7 +115,7 @@ func (s *server) saveFlag(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return replyWithFlag(s.store.Flags.Save(ctx, bitstore.FlagChange{Key: in.Key, Settings: settings, IfRevision: revision}))
+	return replyWithFlag(s.store.Flags.Save(ctx, rollout.FlagChange{Key: in.Key, Settings: settings, IfRevision: revision}))
 }
 
 // flagPatch has only the fields to change.
@@ -136,7 +135,7 @@ type flagPatch struct {
 	Archived      *bool               `json:"archived,omitempty"`
 }
 
-func (p flagPatch) apply(s *bitstore.FlagSettings) {
+func (p flagPatch) apply(s *rollout.FlagSettings) {
 	s.Description, s.Enabled, s.Audience = *cmp.Or(p.Description, &s.Description), *cmp.Or(p.Enabled, &s.Enabled), *cmp.Or(p.Audience, &s.Audience)
 	s.MinStreak, s.StreakProgram = *cmp.Or(p.MinStreak, &s.MinStreak), *cmp.Or(p.StreakProgram, &s.StreakProgram)
 	s.Percent, s.Salt, s.Archived = *cmp.Or(p.Percent, &s.Percent), *cmp.Or(p.Salt, &s.Salt), *cmp.Or(p.Archived, &s.Archived)
@@ -168,7 +167,7 @@ func (s *server) deleteFlag(ctx context.Context, in *flagPath) (*none, error) {
 }
 
 type decisionList struct {
-	Flags []bitstore.Decision `json:"flags"`
+	Flags []rollout.Decision `json:"flags"`
 }
 
 func (s *server) explainFlags(ctx context.Context, in *struct {
@@ -176,6 +175,6 @@ func (s *server) explainFlags(ctx context.Context, in *struct {
 	Context string `query:"context" doc:"A JSON object of attributes, as an evaluation would send it."`
 },
 ) (*reply[decisionList], error) {
-	decisions, err := s.store.Flags.Explain(ctx, bitstore.Evaluation{User: in.ID, Context: in.Context})
+	decisions, err := s.store.Flags.Explain(ctx, rollout.Evaluation{User: in.ID, Context: in.Context})
 	return ok(decisionList{decisions}, err)
 }

@@ -3,7 +3,9 @@ package api
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
@@ -11,32 +13,32 @@ import (
 )
 
 func (s *server) mountLeaderboards() {
-	handle(s, "GET /leaderboards/{board}", bitstore.ScopeRead, "List a leaderboard", inDefault(s.leaderboard))
-	handle(s, "GET /programs/{key}/leaderboards/{board}", bitstore.ScopeRead, "List a leaderboard in a program", func(ctx context.Context, in *struct {
+	handle(s, "GET /leaderboards/{board}", access.ScopeRead, "List a leaderboard", inDefault(s.leaderboard))
+	handle(s, "GET /programs/{key}/leaderboards/{board}", access.ScopeRead, "List a leaderboard in a program", func(ctx context.Context, in *struct {
 		params.Program
 		requests.Board
 	},
 	) (*reply[leaderboard], error) {
 		return s.leaderboard(ctx, in.Key, &in.Board)
 	})
-	handle(s, "GET /leaderboards/{board}/users/{id}", bitstore.ScopeRead, "Get the rank of a user", inDefault(s.rank))
-	handle(s, "GET /programs/{key}/leaderboards/{board}/users/{id}", bitstore.ScopeRead, "Get the rank of a user in a program", func(ctx context.Context, in *struct {
+	handle(s, "GET /leaderboards/{board}/users/{id}", access.ScopeRead, "Get the rank of a user", inDefault(s.rank))
+	handle(s, "GET /programs/{key}/leaderboards/{board}/users/{id}", access.ScopeRead, "Get the rank of a user in a program", func(ctx context.Context, in *struct {
 		params.Program
 		requests.Rank
 	},
 	) (*reply[boardEntry], error) {
 		return s.rank(ctx, in.Key, &in.Rank)
 	})
-	handle(s, "POST /leaderboards/{board}/among", bitstore.ScopeRead, "Rank some users", func(ctx context.Context, in *struct {
-		Name bitstore.Board `path:"board" enum:"current,longest,month"`
+	handle(s, "POST /leaderboards/{board}/among", access.ScopeRead, "Rank some users", func(ctx context.Context, in *struct {
+		Name checkin.Board `path:"board" enum:"current,longest,month"`
 		Body amongRequest
 	},
 	) (*reply[leaderboard], error) {
 		return s.among(ctx, "", in.Name, in.Body)
 	})
-	handle(s, "POST /programs/{key}/leaderboards/{board}/among", bitstore.ScopeRead, "Rank some users in a program", func(ctx context.Context, in *struct {
+	handle(s, "POST /programs/{key}/leaderboards/{board}/among", access.ScopeRead, "Rank some users in a program", func(ctx context.Context, in *struct {
 		params.Program
-		Name bitstore.Board `path:"board" enum:"current,longest,month"`
+		Name checkin.Board `path:"board" enum:"current,longest,month"`
 		Body amongRequest
 	},
 	) (*reply[leaderboard], error) {
@@ -60,9 +62,9 @@ type boardEntry struct {
 	You    bool   `json:"you,omitempty" doc:"With a user token: this is its user. All other IDs are masked."`
 }
 
-func entryOn(ctx context.Context, board bitstore.Board, e bitstore.Entry) boardEntry {
+func entryOn(ctx context.Context, board checkin.Board, e checkin.Entry) boardEntry {
 	entry := boardEntry{Rank: e.Rank, User: e.User, Streak: &e.Days}
-	if board == bitstore.DaysThisMonth {
+	if board == checkin.DaysThisMonth {
 		entry.Streak, entry.Days = nil, &e.Days
 	}
 	if viewer := enduser.Of(ctx); viewer == e.User {
@@ -77,7 +79,7 @@ type leaderboard struct {
 	Entries []boardEntry `json:"entries"`
 }
 
-func boardOf(ctx context.Context, board bitstore.Board, top []bitstore.Entry) leaderboard {
+func boardOf(ctx context.Context, board checkin.Board, top []checkin.Entry) leaderboard {
 	entries := make([]boardEntry, len(top))
 	for i, e := range top {
 		entries[i] = entryOn(ctx, board, e)
@@ -97,7 +99,7 @@ type amongRequest struct {
 	Users []userID `json:"users" maxItems:"1000" doc:"Those who are not on the board come last, with rank 0."`
 }
 
-func (s *server) among(ctx context.Context, program string, board bitstore.Board, in amongRequest) (*reply[leaderboard], error) {
+func (s *server) among(ctx context.Context, program string, board checkin.Board, in amongRequest) (*reply[leaderboard], error) {
 	entries, err := s.store.Boards.In(program).Among(ctx, board, userIDs(in.Users))
 	return ok(boardOf(ctx, board, entries), err)
 }
@@ -108,6 +110,6 @@ func (s *server) rank(ctx context.Context, program string, in *requests.Rank) (*
 }
 
 func (s *server) leaderboardCSV(ctx context.Context, program string, in *requests.Top) (tables.Table, error) {
-	top, _, err := in.List(ctx, s.store.Boards.In(program), bitstore.Page{Limit: bitstore.BoardDepth})
+	top, _, err := in.List(ctx, s.store.Boards.In(program), paging.Page{Limit: checkin.BoardDepth})
 	return tables.Board(top), err
 }

@@ -4,17 +4,18 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
 func (s *server) mountMarks() {
-	handle(s, "PUT /users/{id}/marks/{name}", bitstore.ScopeEvents, "Set a mark", s.setMark, http.StatusOK, http.StatusCreated)
-	handle(s, "GET /users/{id}/marks/{name}", bitstore.ScopeRead, "Test a mark", s.testMark)
-	handle(s, "DELETE /users/{id}/marks/{name}", bitstore.ScopeEvents, "Clear a mark", s.clearMark)
-	handle(s, "GET /users/{id}/marks", bitstore.ScopeRead, "List the marks of a user", s.userMarks)
-	handle(s, "GET /marks", bitstore.ScopeRead, "Count marks", s.marks)
-	handle(s, "DELETE /marks/{name}", bitstore.ScopeAdmin, "Delete a mark", s.deleteMark)
+	handle(s, "PUT /users/{id}/marks/{name}", access.ScopeEvents, "Set a mark", s.setMark, http.StatusOK, http.StatusCreated)
+	handle(s, "GET /users/{id}/marks/{name}", access.ScopeRead, "Test a mark", s.testMark)
+	handle(s, "DELETE /users/{id}/marks/{name}", access.ScopeEvents, "Clear a mark", s.clearMark)
+	handle(s, "GET /users/{id}/marks", access.ScopeRead, "List the marks of a user", s.userMarks)
+	handle(s, "GET /marks", access.ScopeRead, "Count marks", s.marks)
+	handle(s, "DELETE /marks/{name}", access.ScopeAdmin, "Delete a mark", s.deleteMark)
 }
 
 type markPath struct {
@@ -55,7 +56,7 @@ func (s *server) userMarks(ctx context.Context, in *params.User) (*reply[markNam
 }
 
 type markList struct {
-	Marks []bitstore.Mark `json:"marks"`
+	Marks []activity.Mark `json:"marks"`
 }
 
 func (s *server) marks(ctx context.Context, _ *none) (*reply[markList], error) {

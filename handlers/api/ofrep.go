@@ -17,7 +17,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/bodies"
@@ -56,21 +55,21 @@ type evaluation struct {
 
 var keyMissing = evaluation{ErrorCode: "TARGETING_KEY_MISSING", ErrorDetails: "context.targetingKey must hold the user's ID"}
 
-func evaluationOf(d bitstore.Decision) evaluation {
+func evaluationOf(d rollout.Decision) evaluation {
 	result := evaluation{Key: d.Flag, Value: json.RawMessage(cmp.Or(d.Value, strconv.FormatBool(d.On))), Reason: "TARGETING_MATCH", Variant: cmp.Or(d.Variant, "off")}
 	if d.On {
 		result.Variant = cmp.Or(d.Variant, "on")
 	}
 	switch d.Reason {
-	case bitstore.ReasonUnavailable:
+	case rollout.ReasonUnavailable:
 		return evaluation{Key: d.Flag, ErrorCode: "GENERAL", ErrorDetails: "this flag needs Redis, which is unavailable"}
 	case rollout.ReasonNeedsUser:
 		return evaluation{Key: d.Flag, ErrorCode: keyMissing.ErrorCode, ErrorDetails: keyMissing.ErrorDetails}
 	case rollout.ReasonEveryone:
 		result.Reason = "STATIC"
-	case bitstore.ReasonDisabled:
+	case rollout.ReasonDisabled:
 		result.Reason = "DISABLED"
-	case bitstore.ReasonPercent:
+	case rollout.ReasonPercent:
 		result.Reason = "SPLIT"
 	}
 	if d.Rule > 0 {
@@ -80,7 +79,7 @@ func evaluationOf(d bitstore.Decision) evaluation {
 }
 
 // readContext reads the user, if there is one, and the attributes from the request, or says what is wrong with it.
-func readContext(c echo.Context) (e bitstore.Evaluation, failure *evaluation) {
+func readContext(c echo.Context) (e rollout.Evaluation, failure *evaluation) {
 	body, err := io.ReadAll(c.Request().Body)
 	if err != nil {
 		return e, &evaluation{ErrorCode: "PARSE_ERROR", ErrorDetails: "the body cannot be read"}
@@ -115,16 +114,16 @@ var (
 )
 
 // evaluate returns the decisions or, if there are none to give, answers with the failure and returns false.
-func (s *server) evaluate(c echo.Context, flag string) ([]bitstore.Decision, bool) {
+func (s *server) evaluate(c echo.Context, flag string) ([]rollout.Decision, bool) {
 	r := c.Request()
 	asked, malformed := readContext(c)
 	asked.Flag = flag
 	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), evaluationKey(r), asked)
 	switch {
 	case err != nil:
-	case len(decisions) > 0 && !slices.ContainsFunc(decisions, func(d bitstore.Decision) bool { return d.Reason != rollout.ReasonNeedsUser }):
+	case len(decisions) > 0 && !slices.ContainsFunc(decisions, func(d rollout.Decision) bool { return d.Reason != rollout.ReasonNeedsUser }):
 		malformed, err = &keyMissing, errNoUser
-	case r.Header.Get("If-None-Match") != "" && slices.ContainsFunc(decisions, func(d bitstore.Decision) bool { return d.Reason == bitstore.ReasonUnavailable }):
+	case r.Header.Get("If-None-Match") != "" && slices.ContainsFunc(decisions, func(d rollout.Decision) bool { return d.Reason == rollout.ReasonUnavailable }):
 		// A provider that holds values keeps them after a failure, but replaces them all with a 200's.
 		err = errKeepValues
 	default:
@@ -132,11 +131,11 @@ func (s *server) evaluate(c echo.Context, flag string) ([]bitstore.Decision, boo
 	}
 	problem := httperr.Describe(r.Context(), err)
 	failure := evaluation{ErrorCode: "GENERAL", ErrorDetails: problem.Detail}
-	switch bitstore.CodeOf(err) {
-	case bitstore.Invalid: // the key was good, and the user was not
+	switch fault.CodeOf(err) {
+	case fault.Invalid: // the key was good, and the user was not
 		problem.Status, failure.ErrorCode = http.StatusBadRequest, "INVALID_CONTEXT"
 		failure = *cmp.Or(malformed, &failure)
-	case bitstore.NotFound:
+	case fault.NotFound:
 		failure.ErrorCode = "FLAG_NOT_FOUND"
 	}
 	failure.Key = flag

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
@@ -14,8 +13,8 @@ import (
 
 func (s *server) mountPoints() {
 	handle(s, "POST /users/{id}/points", access.ScopePoints, "Move points", s.transfer, http.StatusOK, http.StatusCreated)
-	handle(s, "GET /users/{id}/points", bitstore.ScopeRead, "Get the statement of a user", s.statement)
-	handle(s, "GET /points", bitstore.ScopeRead, "Account for points", func(ctx context.Context, in *params.Days) (*reply[wallet.PointsReport], error) {
+	handle(s, "GET /users/{id}/points", access.ScopeRead, "Get the statement of a user", s.statement)
+	handle(s, "GET /points", access.ScopeRead, "Account for points", func(ctx context.Context, in *params.Days) (*reply[wallet.PointsReport], error) {
 		return ok(in.Points(ctx, s.store))
 	})
 	handleCSV(s, "GET /points.csv", "Account for points", func(ctx context.Context, in *struct {

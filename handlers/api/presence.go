@@ -3,21 +3,23 @@ package api
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 )
 
 func (s *server) mountPresence() {
 	presence := s.store.Presence
-	handle(s, "PUT /users/{id}/presence", bitstore.ScopeEvents, "Send a heartbeat", func(ctx context.Context, in *params.User) (*none, error) {
+	handle(s, "PUT /users/{id}/presence", access.ScopeEvents, "Send a heartbeat", func(ctx context.Context, in *params.User) (*none, error) {
 		return nil, presence.Heartbeat(ctx, in.ID)
 	})
-	handle(s, "DELETE /users/{id}/presence", bitstore.ScopeEvents, "Sign a user off", func(ctx context.Context, in *params.User) (*none, error) {
+	handle(s, "DELETE /users/{id}/presence", access.ScopeEvents, "Sign a user off", func(ctx context.Context, in *params.User) (*none, error) {
 		return nil, presence.SignOff(ctx, in.ID)
 	})
-	handle(s, "GET /users/{id}/presence", bitstore.ScopeRead, "Ask whether a user is online", s.userOnline)
-	handle(s, "GET /presence", bitstore.ScopeRead, "Count users online", s.online)
+	handle(s, "GET /users/{id}/presence", access.ScopeRead, "Ask whether a user is online", s.userOnline)
+	handle(s, "GET /presence", access.ScopeRead, "Count users online", s.online)
 	handleCSV(s, "GET /presence.csv", "Count users online", func(ctx context.Context, _ *none) (tables.Table, error) {
 		quarters, err := presence.LastDay(ctx)
 		return tables.Online(quarters), err
@@ -35,11 +37,11 @@ func (s *server) userOnline(ctx context.Context, in *params.User) (*reply[userPr
 
 type onlineUsers struct {
 	Online  int                `json:"online"`
-	LastDay []bitstore.Quarter `json:"last_day" doc:"The users seen in each quarter of an hour."`
+	LastDay []activity.Quarter `json:"last_day" doc:"The users seen in each quarter of an hour."`
 }
 
 func (s *server) online(ctx context.Context, _ *none) (*reply[onlineUsers], error) {
-	now, err := s.store.Audiences.Count(ctx, bitstore.Rule{Op: bitstore.OpOnline})
+	now, err := s.store.Audiences.Count(ctx, rule.Rule{Op: activity.OpOnline})
 	if err != nil {
 		return nil, err
 	}

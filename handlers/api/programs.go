@@ -5,35 +5,35 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
 func (s *server) mountPrograms() {
-	handle(s, "GET /programs", bitstore.ScopeRead, "List programs", func(ctx context.Context, _ *none) (*reply[programList], error) {
+	handle(s, "GET /programs", access.ScopeRead, "List programs", func(ctx context.Context, _ *none) (*reply[programList], error) {
 		all, err := s.store.Programs.List(ctx)
 		return ok(programList{all}, err)
 	})
-	handle(s, "GET /programs/{key}", bitstore.ScopeRead, "Get a program", func(ctx context.Context, in *params.Program) (*reply[checkin.Program], error) {
+	handle(s, "GET /programs/{key}", access.ScopeRead, "Get a program", func(ctx context.Context, in *params.Program) (*reply[checkin.Program], error) {
 		return ok(s.store.Programs.Get(ctx, in.Key))
 	})
-	handle(s, "PUT /programs/{key}", bitstore.ScopeAdmin, "Create or replace a program", s.saveProgram, http.StatusOK, http.StatusCreated)
-	handle(s, "DELETE /programs/{key}", bitstore.ScopeAdmin, "Delete a program with its data", func(ctx context.Context, in *params.Program) (*none, error) {
+	handle(s, "PUT /programs/{key}", access.ScopeAdmin, "Create or replace a program", s.saveProgram, http.StatusOK, http.StatusCreated)
+	handle(s, "DELETE /programs/{key}", access.ScopeAdmin, "Delete a program with its data", func(ctx context.Context, in *params.Program) (*none, error) {
 		return nil, s.store.Programs.Delete(ctx, in.Key)
 	})
-	handle(s, "POST /programs/{key}/estimate", bitstore.ScopeRead, "Work out what rules would have cost", s.estimate)
-	handle(s, "GET /programs/{key}/report", bitstore.ScopeRead, "Report on a program", func(ctx context.Context, in *params.Program) (*reply[checkin.Report], error) {
+	handle(s, "POST /programs/{key}/estimate", access.ScopeRead, "Work out what rules would have cost", s.estimate)
+	handle(s, "GET /programs/{key}/report", access.ScopeRead, "Report on a program", func(ctx context.Context, in *params.Program) (*reply[checkin.Report], error) {
 		return ok(s.store.Programs.Report(ctx, in.Key))
 	})
-	handle(s, "GET /users/{id}/programs/{key}", bitstore.ScopeRead, "Get the check-in screen of a user", func(ctx context.Context, in *struct {
+	handle(s, "GET /users/{id}/programs/{key}", access.ScopeRead, "Get the check-in screen of a user", func(ctx context.Context, in *struct {
 		params.Program
 		params.User
 	},
 	) (*reply[checkin.Status], error) {
 		return ok(s.store.Checkins.In(in.Key).Status(ctx, in.ID))
 	})
-	handle(s, "POST /users/{id}/programs/{key}/freezes", bitstore.ScopeCheckins, "Buy a freeze", s.buyFreeze, http.StatusOK, http.StatusCreated)
+	handle(s, "POST /users/{id}/programs/{key}/freezes", access.ScopeCheckins, "Buy a freeze", s.buyFreeze, http.StatusOK, http.StatusCreated)
 }
 
 type programList struct {

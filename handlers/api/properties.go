@@ -9,26 +9,26 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/tidwall/gjson"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 )
 
 func (s *server) mountProperties() {
 	properties := s.store.Properties
-	handle(s, "GET /properties", bitstore.ScopeRead, "List properties", func(ctx context.Context, _ *none) (*reply[propertyList], error) {
+	handle(s, "GET /properties", access.ScopeRead, "List properties", func(ctx context.Context, _ *none) (*reply[propertyList], error) {
 		all, err := properties.List(ctx)
 		return ok(propertyList{all}, err)
 	})
-	handle(s, "PUT /properties/{name}", bitstore.ScopeAdmin, "Declare a property", s.declareProperty, http.StatusOK, http.StatusCreated)
-	handle(s, "GET /properties/{name}", bitstore.ScopeRead, "Count the values of a property", func(ctx context.Context, in *namePath) (*reply[activity.Coverage], error) {
+	handle(s, "PUT /properties/{name}", access.ScopeAdmin, "Declare a property", s.declareProperty, http.StatusOK, http.StatusCreated)
+	handle(s, "GET /properties/{name}", access.ScopeRead, "Count the values of a property", func(ctx context.Context, in *namePath) (*reply[activity.Coverage], error) {
 		return ok(properties.Coverage(ctx, in.Name))
 	})
 	handleCSV(s, "GET /properties/{name}/values.csv", "Count the values of a property", func(ctx context.Context, in *namePath) (tables.Table, error) {
 		coverage, err := properties.Coverage(ctx, in.Name)
 		return tables.Values(coverage.Values), err
 	})
-	handle(s, "DELETE /properties/{name}", bitstore.ScopeAdmin, "Delete a property", func(ctx context.Context, in *namePath) (*none, error) {
+	handle(s, "DELETE /properties/{name}", access.ScopeAdmin, "Delete a property", func(ctx context.Context, in *namePath) (*none, error) {
 		return nil, properties.Delete(ctx, in.Name)
 	})
 }

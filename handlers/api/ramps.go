@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
@@ -31,7 +30,7 @@ type steerRequest struct {
 
 func (s *server) mountRamps() {
 	flags := s.store.Flags
-	handle(s, "GET /flags/{key}/ramp", bitstore.ScopeRead, "Get the ramp of a flag", func(ctx context.Context, in *flagPath) (*reply[rampState], error) {
+	handle(s, "GET /flags/{key}/ramp", access.ScopeRead, "Get the ramp of a flag", func(ctx context.Context, in *flagPath) (*reply[rampState], error) {
 		ramp, err := flags.Ramp(ctx, in.Key)
 		progress, unmeasured := flags.Progress(ctx, in.Key)
 		return ok(rampState{ramp, progress}, cmp.Or(err, unmeasured))

@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
@@ -11,11 +11,11 @@ import (
 
 func (s *server) mountReports() {
 	r := s.store.Reports
-	handle(s, "GET /reports/active", bitstore.ScopeRead, "Report active users", s.active)
-	handle(s, "GET /reports/trailing", bitstore.ScopeRead, "Report trailing windows", asJSON(r.Trailing))
-	handle(s, "GET /reports/lifecycle", bitstore.ScopeRead, "Report lifecycle", asJSON(r.Lifecycle))
-	handle(s, "GET /reports/stickiness", bitstore.ScopeRead, "Report stickiness", asJSON(r.Stickiness))
-	handle(s, "GET /reports/retention", bitstore.ScopeRead, "Report retention", s.retention)
+	handle(s, "GET /reports/active", access.ScopeRead, "Report active users", s.active)
+	handle(s, "GET /reports/trailing", access.ScopeRead, "Report trailing windows", asJSON(r.Trailing))
+	handle(s, "GET /reports/lifecycle", access.ScopeRead, "Report lifecycle", asJSON(r.Lifecycle))
+	handle(s, "GET /reports/stickiness", access.ScopeRead, "Report stickiness", asJSON(r.Stickiness))
+	handle(s, "GET /reports/retention", access.ScopeRead, "Report retention", s.retention)
 
 	handleCSV(s, "GET /reports/active.csv", "Report active users", asCSV(r.Active, tables.Active))
 	handleCSV(s, "GET /reports/trailing.csv", "Report trailing windows", asCSV(r.Trailing, tables.Trailing))
@@ -23,7 +23,7 @@ func (s *server) mountReports() {
 	handleCSV(s, "GET /reports/stickiness.csv", "Report stickiness", asCSV(r.Stickiness, tables.Stickiness))
 	handleCSV(s, "GET /reports/retention.csv", "Report retention", s.retentionCSV)
 
-	handle(s, "GET /reports/funnel", bitstore.ScopeRead, "Report a funnel", func(ctx context.Context, in *params.Funnel) (*reply[report.FunnelReport], error) {
+	handle(s, "GET /reports/funnel", access.ScopeRead, "Report a funnel", func(ctx context.Context, in *params.Funnel) (*reply[report.FunnelReport], error) {
 		return ok(in.Run(ctx, r))
 	})
 	handleCSV(s, "GET /reports/funnel.csv", "Report a funnel", func(ctx context.Context, in *struct {
@@ -34,14 +34,14 @@ func (s *server) mountReports() {
 		result, err := in.Run(ctx, r)
 		return tables.Funnel(result, in.Part), err
 	})
-	handle(s, "GET /reports/drivers", bitstore.ScopeRead, "Report drivers", func(ctx context.Context, in *params.Drivers) (*reply[report.DriversReport], error) {
+	handle(s, "GET /reports/drivers", access.ScopeRead, "Report drivers", func(ctx context.Context, in *params.Drivers) (*reply[report.DriversReport], error) {
 		return ok(in.Run(ctx, r))
 	})
 	handleCSV(s, "GET /reports/drivers.csv", "Report drivers", func(ctx context.Context, in *params.Drivers) (tables.Table, error) {
 		result, err := in.Run(ctx, r)
 		return tables.Drivers(result), err
 	})
-	handle(s, "GET /reports/change", bitstore.ScopeRead, "Report what changed", func(ctx context.Context, in *params.Change) (*reply[report.ChangeReport], error) {
+	handle(s, "GET /reports/change", access.ScopeRead, "Report what changed", func(ctx context.Context, in *params.Change) (*reply[report.ChangeReport], error) {
 		return ok(in.Run(ctx, r))
 	})
 	handleCSV(s, "GET /reports/change.csv", "Report what changed", func(ctx context.Context, in *params.Change) (tables.Table, error) {
@@ -50,7 +50,7 @@ func (s *server) mountReports() {
 	})
 }
 
-type reporter[R any] = func(context.Context, bitstore.Query) (R, error)
+type reporter[R any] = func(context.Context, report.Query) (R, error)
 
 func asJSON[R any](run reporter[R]) func(context.Context, *params.Report) (*reply[R], error) {
 	return func(ctx context.Context, in *params.Report) (*reply[R], error) { return ok(params.Run(ctx, *in, run)) }
@@ -64,8 +64,8 @@ func asCSV[R any](run reporter[R], table func(R) tables.Table) func(context.Cont
 }
 
 type activeUsers struct {
-	bitstore.ActiveReport
-	Previous []bitstore.Point `json:"previous,omitempty" doc:"With previous=true: as many periods, just before these."`
+	report.ActiveReport
+	Previous []report.Point `json:"previous,omitempty" doc:"With previous=true: as many periods, just before these."`
 }
 
 func (s *server) active(ctx context.Context, in *struct {
@@ -74,7 +74,7 @@ func (s *server) active(ctx context.Context, in *struct {
 },
 ) (*reply[activeUsers], error) {
 	current, err := params.Run(ctx, in.Report, s.store.Reports.Active)
-	var previous bitstore.ActiveReport
+	var previous report.ActiveReport
 	if err == nil && in.Previous {
 		q := current.Before()
 		q.By = ""
@@ -84,8 +84,8 @@ func (s *server) active(ctx context.Context, in *struct {
 }
 
 type retention struct {
-	bitstore.RetentionReport
-	Compared *bitstore.RetentionReport `json:"compared,omitempty" doc:"The same for the audience named by compare."`
+	report.RetentionReport
+	Compared *report.RetentionReport `json:"compared,omitempty" doc:"The same for the audience named by compare."`
 }
 
 func (s *server) retention(ctx context.Context, in *params.Retention) (*reply[retention], error) {

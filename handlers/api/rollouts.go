@@ -3,28 +3,27 @@ package api
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
 func (s *server) mountRollouts() {
-	handle(s, "POST /flags/{key}/preview", bitstore.ScopeRead, "Preview new settings of a flag", s.previewFlag)
-	handle(s, "GET /flags/{key}/history", bitstore.ScopeRead, "List the revisions of a flag", s.flagHistory)
+	handle(s, "POST /flags/{key}/preview", access.ScopeRead, "Preview new settings of a flag", s.previewFlag)
+	handle(s, "GET /flags/{key}/history", access.ScopeRead, "List the revisions of a flag", s.flagHistory)
 	handle(s, "POST /flags/{key}/rollback", access.ScopeFlags, "Roll a flag back", s.rollBack)
-	handle(s, "GET /flags/{key}/exposure", bitstore.ScopeRead, "Count what a flag served", s.exposure)
-	handle(s, "GET /flags/{key}/impact", bitstore.ScopeRead, "Measure the impact of a flag", s.impact)
-	handle(s, "GET /flags/{key}/variants", bitstore.ScopeRead, "Compare the variants of a flag", s.experiment)
-	handle(s, "GET /rollouts/forecast", bitstore.ScopeRead, "Say how long a rollout needs", s.forecast)
-	handle(s, "GET /rollouts/stale", bitstore.ScopeRead, "List stale flags", s.staleFlags)
+	handle(s, "GET /flags/{key}/exposure", access.ScopeRead, "Count what a flag served", s.exposure)
+	handle(s, "GET /flags/{key}/impact", access.ScopeRead, "Measure the impact of a flag", s.impact)
+	handle(s, "GET /flags/{key}/variants", access.ScopeRead, "Compare the variants of a flag", s.experiment)
+	handle(s, "GET /rollouts/forecast", access.ScopeRead, "Say how long a rollout needs", s.forecast)
+	handle(s, "GET /rollouts/stale", access.ScopeRead, "List stale flags", s.staleFlags)
 }
 
 func (s *server) previewFlag(ctx context.Context, in *struct {
 	Key  string `path:"key"`
 	Body flagRequest
 },
-) (*reply[bitstore.Preview], error) {
+) (*reply[rollout.Preview], error) {
 	settings, err := s.settingsIn(ctx, in.Key, in.Body)
 	if err != nil {
 		return nil, err
@@ -33,8 +32,8 @@ func (s *server) previewFlag(ctx context.Context, in *struct {
 }
 
 type revisionPage struct {
-	Total     int             `json:"total"`
-	Revisions []bitstore.Flag `json:"revisions" doc:"Newest first."`
+	Total     int            `json:"total"`
+	Revisions []rollout.Flag `json:"revisions" doc:"Newest first."`
 }
 
 func (s *server) flagHistory(ctx context.Context, in *struct {
@@ -68,7 +67,7 @@ func (s *server) rollBack(ctx context.Context, in *struct {
 }
 
 type servedDays struct {
-	Days []bitstore.Served `json:"days"`
+	Days []rollout.Served `json:"days"`
 }
 
 func (s *server) exposure(ctx context.Context, in *flagPath) (*reply[servedDays], error) {
@@ -84,11 +83,11 @@ type impactRequest struct {
 	By      string `query:"by" doc:"A property, for the variants."`
 }
 
-func (r impactRequest) query() bitstore.ImpactQuery {
-	return bitstore.ImpactQuery{Flag: r.Key, Event: r.Event, Stretch: r.Stretch, Rule: r.Rule}
+func (r impactRequest) query() rollout.ImpactQuery {
+	return rollout.ImpactQuery{Flag: r.Key, Event: r.Event, Stretch: r.Stretch, Rule: r.Rule}
 }
 
-func (s *server) impact(ctx context.Context, in *impactRequest) (*reply[bitstore.Impact], error) {
+func (s *server) impact(ctx context.Context, in *impactRequest) (*reply[rollout.Impact], error) {
 	return ok(s.store.Flags.Impact(ctx, in.query()))
 }
 

@@ -13,8 +13,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/bodies"
 )
 
@@ -75,7 +77,7 @@ func (s *server) segment(c echo.Context, call string) error {
 		request, malformed := parseSegment(body, call == "batch")
 		return s.takeSegment(c, call, request, malformed)
 	})
-	if wasRead || bitstore.CodeOf(err) == bitstore.RateLimited {
+	if wasRead || fault.CodeOf(err) == fault.RateLimited {
 		return err
 	}
 	if _, isTooLong := errors.AsType[*http.MaxBytesError](err); isTooLong {
@@ -101,14 +103,14 @@ func (s *server) takeSegment(c echo.Context, call string, request segmentRequest
 	r, isBatch := c.Request(), call == "batch"
 	basic, _, _ := r.BasicAuth()
 	secret := cmp.Or(basic, request.WriteKey, Bearer(r))
-	if _, err := s.store.APIKeys.Authorize(r.Context(), secret, bitstore.ScopeEvents); err != nil {
+	if _, err := s.store.APIKeys.Authorize(r.Context(), secret, access.ScopeEvents); err != nil {
 		return err
 	} else if malformed != nil {
-		s.store.Drops.Note(bitstore.DroppedSegmentMessage, 1, "")
+		s.store.Drops.Note(upkeep.DroppedSegmentMessage, 1, "")
 		return malformed
 	}
 	result := segmentResult{Success: true}
-	var events []bitstore.Event
+	var events []activity.Event
 	var profiles []activity.Profile
 	for i, raw := range request.Batch {
 		event, profile, err := s.readMessage(raw, call, request.SentAt)
@@ -137,33 +139,33 @@ func (s *server) takeSegment(c echo.Context, call string, request segmentRequest
 }
 
 // trackSegmentEvents keeps all that it can. An event whose name cannot be used still makes its user active.
-func (s *server) trackSegmentEvents(ctx context.Context, events []bitstore.Event, result *segmentResult) error {
+func (s *server) trackSegmentEvents(ctx context.Context, events []activity.Event, result *segmentResult) error {
 	result.Accepted = len(events)
-	var unnamed []bitstore.Event
+	var unnamed []activity.Event
 	var name string
-	err := s.trackWhatIsValid(ctx, events, func(e bitstore.Event, cause error) {
+	err := s.trackWhatIsValid(ctx, events, func(e activity.Event, cause error) {
 		result.Accepted--
 		result.Rejected = append(result.Rejected, fmt.Sprintf("%.60q of user %.60q: %s", e.Name, e.User, strings.TrimPrefix(cause.Error(), "event 1: ")))
-		if strings.HasSuffix(bitstore.Explain(cause).Field, "event") {
-			unnamed, name = append(unnamed, bitstore.Event{User: e.User, Time: e.Time}), e.Name
+		if strings.HasSuffix(fault.Explain(cause).Field, "event") {
+			unnamed, name = append(unnamed, activity.Event{User: e.User, Time: e.Time}), e.Name
 		}
 	})
 	active := len(unnamed)
 	if err == nil && active > 0 {
-		err = s.trackWhatIsValid(ctx, unnamed, func(bitstore.Event, error) { active-- })
+		err = s.trackWhatIsValid(ctx, unnamed, func(activity.Event, error) { active-- })
 	}
 	if err == nil { // after a failure the client sends it all again
-		s.store.Drops.Note(bitstore.DroppedEventName, active, name)
-		s.store.Drops.Note(bitstore.DroppedSegmentMessage, len(result.Rejected)-active, "")
+		s.store.Drops.Note(upkeep.DroppedEventName, active, name)
+		s.store.Drops.Note(upkeep.DroppedSegmentMessage, len(result.Rejected)-active, "")
 	}
 	return err
 }
 
 // trackWhatIsValid halves a batch that is refused until the bad events stand alone.
-func (s *server) trackWhatIsValid(ctx context.Context, events []bitstore.Event, refused func(bitstore.Event, error)) error {
+func (s *server) trackWhatIsValid(ctx context.Context, events []activity.Event, refused func(activity.Event, error)) error {
 	_, err := s.intake.Track(ctx, events)
 	switch {
-	case bitstore.CodeOf(err) != bitstore.Invalid:
+	case fault.CodeOf(err) != fault.Invalid:
 		return err
 	case len(events) == 1:
 		refused(events[0], err)

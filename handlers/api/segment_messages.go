@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 )
 
@@ -21,7 +20,7 @@ type segmentMessage struct {
 }
 
 // readMessage returns an event without a name for a message that says nothing about activity.
-func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Event, profile activity.Profile, err error) {
+func (s *server) readMessage(raw []byte, call, sentAt string) (event activity.Event, profile activity.Profile, err error) {
 	if len(raw) > maxSegmentMessage {
 		return event, profile, fmt.Errorf("it is over the limit of %d KB", maxSegmentMessage>>10)
 	}
@@ -42,12 +41,12 @@ func (s *server) readMessage(raw []byte, call, sentAt string) (event bitstore.Ev
 	return event, profile, err
 }
 
-func (s *server) segmentEvent(m segmentMessage, sentAt string) (event bitstore.Event, err error) {
+func (s *server) segmentEvent(m segmentMessage, sentAt string) (event activity.Event, err error) {
 	switch m.Type {
 	case "identify", "group", "alias":
 		return event, nil
 	case "page", "screen":
-		event.Name = bitstore.ActiveEvent
+		event.Name = activity.ActiveEvent
 	case "track":
 		event.Name = m.Event
 	default:

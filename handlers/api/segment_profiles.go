@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 // segmentProfile has the declared properties among a message's traits and context. A value that is no text is noted as a drop.
@@ -29,7 +29,7 @@ func (s *server) segmentProfile(raw []byte, user string, isIdentify bool) activi
 		}
 		values := []gjson.Result{traits[0][p.Name], traits[1][p.Name], inContext}
 		if at := slices.IndexFunc(values, func(v gjson.Result) bool { return strings.TrimSpace(v.String()) != "" }); at >= 0 && values[at].Type == gjson.JSON {
-			s.store.Drops.Note(bitstore.DroppedPropertyValue, 1, p.Name)
+			s.store.Drops.Note(upkeep.DroppedPropertyValue, 1, p.Name)
 		} else if at >= 0 {
 			profile.Values[p.Name] = values[at].String()
 		}

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
 func (s *server) mountSettings() {
-	handle(s, "GET /settings", bitstore.ScopeRead, "Get the settings", s.settings)
-	handle(s, "PATCH /settings", bitstore.ScopeAdmin, "Change settings", s.changeSettings)
-	handle(s, "GET /audit", bitstore.ScopeAdmin, "List the audit log", s.audit)
+	handle(s, "GET /settings", access.ScopeRead, "Get the settings", s.settings)
+	handle(s, "PATCH /settings", access.ScopeAdmin, "Change settings", s.changeSettings)
+	handle(s, "GET /audit", access.ScopeAdmin, "List the audit log", s.audit)
 }
 
 func (s *server) settings(ctx context.Context, _ *none) (*reply[bitstore.Settings], error) {
@@ -37,8 +38,8 @@ func (s *server) changeSettings(ctx context.Context, in *struct {
 }
 
 type auditPage struct {
-	Total   int                   `json:"total"`
-	Entries []bitstore.AuditEntry `json:"entries" doc:"Newest first."`
+	Total   int                 `json:"total"`
+	Entries []access.AuditEntry `json:"entries" doc:"Newest first."`
 }
 
 func (s *server) audit(ctx context.Context, in *params.Paging) (*reply[auditPage], error) {

@@ -3,23 +3,25 @@ package api
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 func (s *server) mountStorage() {
-	handle(s, "GET /storage", bitstore.ScopeAdmin, "Measure the memory in use", s.storage)
-	handle(s, "GET /drops", bitstore.ScopeRead, "List what was dropped", s.drops)
-	handle(s, "PUT /events/{name}/limit", bitstore.ScopeAdmin, "Limit the history of an event", s.limitHistory)
+	handle(s, "GET /storage", access.ScopeAdmin, "Measure the memory in use", s.storage)
+	handle(s, "GET /drops", access.ScopeRead, "List what was dropped", s.drops)
+	handle(s, "PUT /events/{name}/limit", access.ScopeAdmin, "Limit the history of an event", s.limitHistory)
 	flags, log := s.store.Flags, s.store.Audit
-	handle(s, "GET /exposure/limit", bitstore.ScopeAdmin, "Get how long flag exposure is kept", getLimit(flags.ExposureLimit))
-	handle(s, "PUT /exposure/limit", bitstore.ScopeAdmin, "Limit how long flag exposure is kept", setLimit(flags.PreviewExposureLimit, flags.SetExposureLimit))
-	handle(s, "GET /audit/limit", bitstore.ScopeAdmin, "Get how long the audit log is kept", getLimit(log.Limit))
-	handle(s, "PUT /audit/limit", bitstore.ScopeAdmin, "Limit how long the audit log is kept", setLimit(log.PreviewLimit, log.SetLimit))
+	handle(s, "GET /exposure/limit", access.ScopeAdmin, "Get how long flag exposure is kept", getLimit(flags.ExposureLimit))
+	handle(s, "PUT /exposure/limit", access.ScopeAdmin, "Limit how long flag exposure is kept", setLimit(flags.PreviewExposureLimit, flags.SetExposureLimit))
+	handle(s, "GET /audit/limit", access.ScopeAdmin, "Get how long the audit log is kept", getLimit(log.Limit))
+	handle(s, "PUT /audit/limit", access.ScopeAdmin, "Limit how long the audit log is kept", setLimit(log.PreviewLimit, log.SetLimit))
 }
 
 type storageState struct {
-	bitstore.Usage
-	Redis bitstore.Health `json:"redis"`
+	upkeep.Usage
+	Redis upkeep.Health `json:"redis"`
 }
 
 func (s *server) storage(ctx context.Context, _ *none) (*reply[storageState], error) {
@@ -32,7 +34,7 @@ func (s *server) storage(ctx context.Context, _ *none) (*reply[storageState], er
 }
 
 type dropList struct {
-	Drops []bitstore.Drop `json:"drops" doc:"By cause, over the last 7 days and all servers."`
+	Drops []upkeep.Drop `json:"drops" doc:"By cause, over the last 7 days and all servers."`
 }
 
 func (s *server) drops(ctx context.Context, _ *none) (*reply[dropList], error) {
@@ -49,7 +51,7 @@ func (s *server) limitHistory(ctx context.Context, in *struct {
 	Name string `path:"name"`
 	Body limitRequest
 },
-) (*reply[bitstore.Loss], error) {
+) (*reply[activity.Loss], error) {
 	loss, err := s.store.Activity.PreviewLimit(ctx, in.Name, in.Body.KeepDays)
 	if err == nil && !in.Body.DryRun {
 		err = s.store.Activity.SetLimit(ctx, in.Name, in.Body.KeepDays)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -37,7 +36,7 @@ type tokenRequest struct {
 }
 
 func (s *server) mountTokens() {
-	handle(s, "POST /users/{id}/tokens", bitstore.ScopeCheckins, "Make a user token", func(ctx context.Context, in *struct {
+	handle(s, "POST /users/{id}/tokens", access.ScopeCheckins, "Make a user token", func(ctx context.Context, in *struct {
 		params.User
 		params.Caller
 		Body *tokenRequest

@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
@@ -12,33 +12,33 @@ import (
 )
 
 func (s *server) mountUsers() {
-	handle(s, "GET /users/{id}", bitstore.ScopeRead, "Get a user", s.user)
-	handle(s, "PATCH /users/{id}", bitstore.ScopeEvents, "Change a user", s.changeUser)
+	handle(s, "GET /users/{id}", access.ScopeRead, "Get a user", s.user)
+	handle(s, "PATCH /users/{id}", access.ScopeEvents, "Change a user", s.changeUser)
 	s.huma.OpenAPI().Components.Schemas.Map()["ChangedUser"].Required = []string{"id"}
-	handle(s, "GET /users/{id}/calendar", bitstore.ScopeRead, "Get the calendar of a user", inDefault(s.calendar))
-	handle(s, "GET /users/{id}/programs/{key}/calendar", bitstore.ScopeRead, "Get the calendar of a user in a program", func(ctx context.Context, in *struct {
+	handle(s, "GET /users/{id}/calendar", access.ScopeRead, "Get the calendar of a user", inDefault(s.calendar))
+	handle(s, "GET /users/{id}/programs/{key}/calendar", access.ScopeRead, "Get the calendar of a user in a program", func(ctx context.Context, in *struct {
 		params.Program
 		requests.Calendar
 	},
-	) (*reply[bitstore.Calendar], error) {
+	) (*reply[checkin.Calendar], error) {
 		return s.calendar(ctx, in.Key, &in.Calendar)
 	})
-	handle(s, "GET /users/{id}/history", bitstore.ScopeRead, "Get the history of a user", inDefault(s.history))
-	handle(s, "GET /users/{id}/programs/{key}/history", bitstore.ScopeRead, "Get the history of a user in a program", func(ctx context.Context, in *struct {
+	handle(s, "GET /users/{id}/history", access.ScopeRead, "Get the history of a user", inDefault(s.history))
+	handle(s, "GET /users/{id}/programs/{key}/history", access.ScopeRead, "Get the history of a user in a program", func(ctx context.Context, in *struct {
 		params.Program
 		params.User
 	},
-	) (*reply[bitstore.History], error) {
+	) (*reply[checkin.History], error) {
 		return s.history(ctx, in.Key, &in.User)
 	})
-	handle(s, "DELETE /users/{id}", bitstore.ScopeAdmin, "Erase a user", func(ctx context.Context, in *params.User) (*none, error) {
+	handle(s, "DELETE /users/{id}", access.ScopeAdmin, "Erase a user", func(ctx context.Context, in *params.User) (*none, error) {
 		return nil, s.store.Users.Erase(ctx, in.ID)
 	})
-	handle(s, "POST /calendars", bitstore.ScopeRead, "Get a month of many users", s.calendars)
+	handle(s, "POST /calendars", access.ScopeRead, "Get a month of many users", s.calendars)
 }
 
 type userWithProperties struct {
-	bitstore.User
+	checkin.User
 	Properties map[string]string `json:"properties,omitempty" doc:"Not with a user token."`
 }
 
@@ -59,7 +59,7 @@ type userRequest struct {
 // changedUser has only the ID for a key without the scope read.
 type changedUser struct {
 	ID string `json:"id" doc:"The other fields need the scope read."`
-	*bitstore.User
+	*checkin.User
 	Properties map[string]string `json:"properties,omitempty"`
 }
 
@@ -89,7 +89,7 @@ func (s *server) changeUser(ctx context.Context, in *struct {
 	return ok(changedUser{ID: in.ID, User: &found.Body.User, Properties: found.Body.Properties}, err)
 }
 
-func (s *server) history(ctx context.Context, program string, in *params.User) (*reply[bitstore.History], error) {
+func (s *server) history(ctx context.Context, program string, in *params.User) (*reply[checkin.History], error) {
 	history, err := s.store.Users.In(program).History(ctx, in.ID)
 	for i := 0; i < len(history.Changes) && enduser.Of(ctx) != ""; i++ {
 		history.Changes[i].Actor, history.Changes[i].Reason = "", "" // staff wrote them for each other
@@ -97,7 +97,7 @@ func (s *server) history(ctx context.Context, program string, in *params.User) (
 	return ok(history, err)
 }
 
-func (s *server) calendar(ctx context.Context, program string, in *requests.Calendar) (*reply[bitstore.Calendar], error) {
+func (s *server) calendar(ctx context.Context, program string, in *requests.Calendar) (*reply[checkin.Calendar], error) {
 	month, err := params.Month(in.Month)
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ type monthsRequest struct {
 }
 
 type monthList struct {
-	Calendars []bitstore.Month `json:"calendars" doc:"In the order of the request."`
+	Calendars []checkin.Month `json:"calendars" doc:"In the order of the request."`
 }
 
 func (s *server) calendars(ctx context.Context, in *struct{ Body monthsRequest }) (*reply[monthList], error) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
@@ -22,22 +22,22 @@ type viewRequest struct {
 
 func (s *server) mountViews() {
 	reports := s.store.Reports
-	handle(s, "GET /views", bitstore.ScopeRead, "List saved views", func(ctx context.Context, _ *none) (*reply[viewList], error) {
+	handle(s, "GET /views", access.ScopeRead, "List saved views", func(ctx context.Context, _ *none) (*reply[viewList], error) {
 		all, err := reports.Views(ctx)
 		return ok(viewList{all}, err)
 	})
-	handle(s, "POST /views", bitstore.ScopeAudiences, "Save a view", func(ctx context.Context, in *struct{ Body report.View }) (*created[report.View], error) {
+	handle(s, "POST /views", access.ScopeAudiences, "Save a view", func(ctx context.Context, in *struct{ Body report.View }) (*created[report.View], error) {
 		saved, err := reports.SaveView(ctx, in.Body)
 		return &created[report.View]{http.StatusCreated, saved}, err
 	}, http.StatusCreated)
-	handle(s, "PATCH /views/{id}", bitstore.ScopeAudiences, "Pin a view or not", func(ctx context.Context, in *struct {
+	handle(s, "PATCH /views/{id}", access.ScopeAudiences, "Pin a view or not", func(ctx context.Context, in *struct {
 		ID   string `path:"id"`
 		Body viewRequest
 	},
 	) (*none, error) {
 		return nil, reports.PinView(ctx, in.ID, in.Body.Pinned)
 	})
-	handle(s, "DELETE /views/{id}", bitstore.ScopeAudiences, "Delete a view", func(ctx context.Context, in *idPath) (*none, error) {
+	handle(s, "DELETE /views/{id}", access.ScopeAudiences, "Delete a view", func(ctx context.Context, in *idPath) (*none, error) {
 		return nil, reports.DeleteView(ctx, in.ID)
 	})
 }

@@ -5,31 +5,31 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 )
 
 func (s *server) mountWebhook() {
 	hooks := s.store.Webhooks
-	handle(s, "GET /webhook", bitstore.ScopeAdmin, "Get the webhook and its backlog", s.webhook)
-	handle(s, "PUT /webhook", bitstore.ScopeAdmin, "Set the webhook", s.setWebhook)
-	handle(s, "PATCH /webhook/subscription", bitstore.ScopeAdmin, "Choose the messages of the webhook", s.subscribe)
-	handle(s, "GET /webhook/deliveries", bitstore.ScopeAdmin, "List recent deliveries", func(ctx context.Context, _ *none) (*reply[wallet.Deliveries], error) {
+	handle(s, "GET /webhook", access.ScopeAdmin, "Get the webhook and its backlog", s.webhook)
+	handle(s, "PUT /webhook", access.ScopeAdmin, "Set the webhook", s.setWebhook)
+	handle(s, "PATCH /webhook/subscription", access.ScopeAdmin, "Choose the messages of the webhook", s.subscribe)
+	handle(s, "GET /webhook/deliveries", access.ScopeAdmin, "List recent deliveries", func(ctx context.Context, _ *none) (*reply[wallet.Deliveries], error) {
 		return ok(hooks.Deliveries(ctx))
 	})
-	handle(s, "POST /webhook/test", bitstore.ScopeAdmin, "Send a test message", func(ctx context.Context, _ *none) (*reply[wallet.Delivery], error) {
+	handle(s, "POST /webhook/test", access.ScopeAdmin, "Send a test message", func(ctx context.Context, _ *none) (*reply[wallet.Delivery], error) {
 		return ok(hooks.SendTest(ctx, webhook.Post))
 	})
-	handle(s, "POST /webhook/retry", bitstore.ScopeAdmin, "Retry waiting messages now", func(ctx context.Context, _ *none) (*none, error) {
+	handle(s, "POST /webhook/retry", access.ScopeAdmin, "Retry waiting messages now", func(ctx context.Context, _ *none) (*none, error) {
 		return nil, hooks.RetryNow(ctx)
 	})
 }
 
 type webhookState struct {
-	bitstore.Webhook
-	Backlog      bitstore.Backlog    `json:"backlog" doc:"Of rewards and milestones."`
-	Reminders    bitstore.Backlog    `json:"reminder_backlog"`
+	wallet.Webhook
+	Backlog      wallet.Backlog      `json:"backlog" doc:"Of rewards and milestones."`
+	Reminders    wallet.Backlog      `json:"reminder_backlog"`
 	Subscription wallet.Subscription `json:"subscription"`
 }
 
@@ -47,7 +47,7 @@ type webhookRequest struct {
 	URL string `json:"url" doc:"Empty to remove the webhook."`
 }
 
-func (s *server) setWebhook(ctx context.Context, in *struct{ Body webhookRequest }) (*reply[bitstore.Webhook], error) {
+func (s *server) setWebhook(ctx context.Context, in *struct{ Body webhookRequest }) (*reply[wallet.Webhook], error) {
 	return ok(s.store.Webhooks.Set(ctx, in.Body.URL))
 }
 

@@ -12,7 +12,9 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 // funnelSteps are done by so many users of a thousand on a day.
@@ -40,8 +42,8 @@ func (l *lab) analytics(ctx context.Context) error {
 			func() error { return l.loadFunnel(ctx, store) },
 			func() error { return l.giveProperty(ctx, store, "channel", 10) },
 			func() error { return l.watchCommands(ctx) },
-			func() error { return l.breakdown(ctx, o, store, bitstore.FirstTime) },
-			func() error { return l.breakdown(ctx, o, store, bitstore.Recurring) },
+			func() error { return l.breakdown(ctx, o, store, rule.FirstTime) },
+			func() error { return l.breakdown(ctx, o, store, rule.Recurring) },
 			func() error { return l.drivers(ctx, store) },
 			func() error { _, err := l.ourFunnel(ctx, store); return err },
 			func() error { return l.slowest(ctx) },
@@ -76,8 +78,8 @@ func (l *lab) propertyMemory(ctx context.Context, store *bitstore.Store) error {
 	return err
 }
 
-func (l *lab) breakdown(ctx context.Context, o bitstore.Options, kept *bitstore.Store, kind bitstore.CohortKind) error {
-	plain := l.lastMonth(bitstore.ActiveEvent, kind)
+func (l *lab) breakdown(ctx context.Context, o bitstore.Options, kept *bitstore.Store, kind rule.CohortKind) error {
+	plain := l.lastMonth(activity.ActiveEvent, kind)
 	by := plain
 	by.By = "channel"
 	// As in a live store, some users have another value than when the days were cached.
@@ -93,7 +95,7 @@ func (l *lab) breakdown(ctx context.Context, o bitstore.Options, kept *bitstore.
 	}
 	var cells [4][][]int
 	var runs []func(int) error
-	for i, q := range []bitstore.RetentionQuery{by, plain} {
+	for i, q := range []report.RetentionQuery{by, plain} {
 		runs = append(runs, func(int) (err error) { cells[2*i], err = table(ctx, kept, q); return }, func(int) error {
 			return with(ctx, o, func(fresh *bitstore.Store) (err error) { cells[2*i+1], err = table(ctx, fresh, q); return })
 		})
@@ -116,7 +118,7 @@ func (l *lab) loadDrivers(ctx context.Context, store *bitstore.Store) error {
 		name, every := "event "+strconv.Itoa(event), int(33*math.Pow(300, float64(event)/(count-1)))
 		for daysAgo := tableDays - 10; daysAgo < tableDays; daysAgo++ {
 			for user := chance(event, daysAgo) % every; user < l.users && err == nil; user += every {
-				err = im.Add(userID(user), name, today-bitstore.Day(daysAgo))
+				err = im.Add(userID(user), name, today-civil.Day(daysAgo))
 			}
 		}
 	}
@@ -130,7 +132,7 @@ func (l *lab) drivers(ctx context.Context, store *bitstore.Store) error {
 	today := store.Today()
 	var found report.DriversReport
 	times, err := race(3, func(int) (err error) {
-		found, err = store.Reports.Drivers(ctx, report.DriversQuery{Query: bitstore.Query{From: today - tableDays + 1, To: today - tableDays + 4}, StayFrom: 14})
+		found, err = store.Reports.Drivers(ctx, report.DriversQuery{Query: report.Query{From: today - tableDays + 1, To: today - tableDays + 4}, StayFrom: 14})
 		return err
 	})
 	if err == nil {
@@ -157,7 +159,7 @@ func (l *lab) loadFunnel(ctx context.Context, store *bitstore.Store) error {
 }
 
 func (l *lab) ourFunnel(ctx context.Context, store *bitstore.Store) (users []int, err error) {
-	q := report.FunnelQuery{Query: bitstore.Query{From: store.Today() - tableDays - funnelWindow + 1, To: store.Today() - funnelWindow}}
+	q := report.FunnelQuery{Query: report.Query{From: store.Today() - tableDays - funnelWindow + 1, To: store.Today() - funnelWindow}}
 	for _, s := range funnelSteps {
 		q.Events = append(q.Events, s.event)
 	}

@@ -17,6 +17,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 )
 
@@ -51,8 +54,8 @@ func (l *lab) moveToTCP(ctx context.Context) error {
 }
 
 func checkIn(ctx context.Context, store *bitstore.Store, user, streak int) error {
-	receipt, err := store.Checkins.CheckIn(ctx, bitstore.Checkin{User: userID(user)})
-	return cmp.Or(err, agree("the receipt", receipt, bitstore.Receipt{Date: receipt.Date, First: true, Streak: streak, Points: 10}))
+	receipt, err := store.Checkins.CheckIn(ctx, checkin.Checkin{User: userID(user)})
+	return cmp.Or(err, agree("the receipt", receipt, checkin.Receipt{Date: receipt.Date, First: true, Streak: streak, Points: 10}))
 }
 
 func (l *lab) overTCP(ctx context.Context) error {
@@ -82,7 +85,7 @@ func (l *lab) overHTTP(ctx context.Context) (err error) {
 		return err
 	}
 	return with(ctx, l.options("speed"), func(store *bitstore.Store) error {
-		key, err := store.APIKeys.Create(ctx, bitstore.APIKey{Name: "app", Scopes: []bitstore.Scope{bitstore.ScopeCheckins}})
+		key, err := store.APIKeys.Create(ctx, access.APIKey{Name: "app", Scopes: []access.Scope{access.ScopeCheckins}})
 		if err != nil {
 			return err
 		}
@@ -121,7 +124,7 @@ func (l *lab) sixDays(ctx context.Context, store *bitstore.Store, users int) err
 	defer l.setDay(0)
 	err := load(ctx, store, users, func(_ int, did func(string, int)) {
 		for daysAgo := 1; daysAgo <= 5; daysAgo++ {
-			did(bitstore.CheckinEvent, daysAgo)
+			did(activity.CheckinEvent, daysAgo)
 		}
 	})
 	return cmp.Or(err, concurrently(0, users, func(n int) error {
@@ -138,7 +141,7 @@ func (l *lab) longStreaks(ctx context.Context) error {
 		lengths := []int{1000, 1}
 		err := load(ctx, store, 2*rounds*each, func(user int, did func(string, int)) {
 			for daysAgo := 1; daysAgo <= lengths[user%2]; daysAgo++ {
-				did(bitstore.CheckinEvent, daysAgo)
+				did(activity.CheckinEvent, daysAgo)
 			}
 		})
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
 
 func userID(n int) string { return strconv.Itoa(10_000_000 + n) }
@@ -25,7 +27,7 @@ func load(ctx context.Context, store *bitstore.Store, users int, add func(user i
 	for user := range users {
 		id := userID(user)
 		add(user, func(event string, daysAgo int) {
-			err = cmp.Or(err, history.Add(id, event, today-bitstore.Day(daysAgo)))
+			err = cmp.Or(err, history.Add(id, event, today-civil.Day(daysAgo)))
 		})
 	}
 	if err == nil {
@@ -35,7 +37,7 @@ func load(ctx context.Context, store *bitstore.Store, users int, add func(user i
 }
 
 // track sends events in batches of the largest size.
-func track(ctx context.Context, store *bitstore.Store, events []bitstore.Event) (err error) {
+func track(ctx context.Context, store *bitstore.Store, events []activity.Event) (err error) {
 	for batch := range slices.Chunk(events, 10_000) {
 		if err == nil {
 			err = store.Activity.Track(ctx, batch...)
@@ -47,7 +49,7 @@ func track(ctx context.Context, store *bitstore.Store, events []bitstore.Event) 
 const tableDays = 30
 
 // perMille is how many users of a thousand do each event on a day. The rare ones are among the active ones.
-var perMille = map[string]int{bitstore.ActiveEvent: 250, "rare": 30}
+var perMille = map[string]int{activity.ActiveEvent: 250, "rare": 30}
 
 // fill loads 30 days. One user in ten also checks in whenever they are active.
 func fill(ctx context.Context, o bitstore.Options, users int) error {
@@ -55,14 +57,14 @@ func fill(ctx context.Context, o bitstore.Options, users int) error {
 		return load(ctx, store, users, func(user int, did func(string, int)) {
 			for daysAgo := range tableDays {
 				c := chance(user, daysAgo)
-				if c >= perMille[bitstore.ActiveEvent] {
+				if c >= perMille[activity.ActiveEvent] {
 					continue
 				}
-				if did(bitstore.ActiveEvent, daysAgo); c < perMille["rare"] {
+				if did(activity.ActiveEvent, daysAgo); c < perMille["rare"] {
 					did("rare", daysAgo)
 				}
 				if user%10 == 0 {
-					did(bitstore.CheckinEvent, daysAgo)
+					did(activity.CheckinEvent, daysAgo)
 				}
 			}
 		})

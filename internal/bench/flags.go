@@ -13,11 +13,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
 func (l *lab) flags(ctx context.Context) error {
-	plain := bitstore.FlagSettings{Enabled: true, Percent: 30}
+	plain := rollout.FlagSettings{Enabled: true, Percent: 30}
 	return steps(func() error {
 		return l.oneFlag(ctx, "Flag evaluations over HTTP, exposure recorded", "≥ 0.7×", plain)
 	},
@@ -28,8 +30,8 @@ func (l *lab) flags(ctx context.Context) error {
 // attributes pass the first condition of every rule of [targetedFlag], and the second of only its last.
 const attributes = `"platform":"android","app_version":"2.3.1"`
 
-func targetedFlag() bitstore.FlagSettings {
-	s := bitstore.FlagSettings{Enabled: true}
+func targetedFlag() rollout.FlagSettings {
+	s := rollout.FlagSettings{Enabled: true}
 	for _, version := range []string{"6.0", "5.0", "4.0", "3.0", "2.3"} {
 		s.Rules = append(s.Rules, rollout.Targeting{Percent: 30, Conditions: []rollout.Condition{
 			{Attribute: "platform", Op: "in", Values: []string{"ios", "android"}}, {Attribute: "app_version", Op: "semver_gte", Values: []string{version}},
@@ -41,7 +43,7 @@ func targetedFlag() bitstore.FlagSettings {
 	return s
 }
 
-func (l *lab) oneFlag(ctx context.Context, name, target string, settings bitstore.FlagSettings) error {
+func (l *lab) oneFlag(ctx context.Context, name, target string, settings rollout.FlagSettings) error {
 	each := min(l.users/50, 20_000) // a round, each for users not evaluated before
 	return with(ctx, l.options(fmt.Sprint("flags", len(settings.Rules))), func(store *bitstore.Store) error {
 		key, err := l.prepareFlag(ctx, store, settings, rounds*each)
@@ -75,16 +77,16 @@ func (l *lab) oneFlag(ctx context.Context, name, target string, settings bitstor
 		}
 		l.row(name, perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), target)
 		return cmp.Or(agree("the users with the flag", on[0].Load(), on[1].Load()),
-			agree("the exposure", fmt.Sprint(served), fmt.Sprint([]bitstore.Served{{Date: store.Today(), On: int(on[1].Load()), Off: rounds*each - int(on[1].Load())}})))
+			agree("the exposure", fmt.Sprint(served), fmt.Sprint([]rollout.Served{{Date: store.Today(), On: int(on[1].Load()), Off: rounds*each - int(on[1].Load())}})))
 	})
 }
 
 // prepareFlag sets up a rollout, and the bitmap of the same users for the baseline. It returns an API key.
-func (l *lab) prepareFlag(ctx context.Context, store *bitstore.Store, settings bitstore.FlagSettings, users int) (string, error) {
-	_, _, err := store.Flags.Save(ctx, bitstore.FlagChange{Key: "f", Settings: settings})
-	err = cmp.Or(err, load(ctx, store, users, func(_ int, did func(string, int)) { did(bitstore.ActiveEvent, 0) }))
+func (l *lab) prepareFlag(ctx context.Context, store *bitstore.Store, settings rollout.FlagSettings, users int) (string, error) {
+	_, _, err := store.Flags.Save(ctx, rollout.FlagChange{Key: "f", Settings: settings})
+	err = cmp.Or(err, load(ctx, store, users, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 0) }))
 	err = cmp.Or(err, concurrently(0, users, func(n int) error {
-		decisions, err := store.Flags.Explain(ctx, bitstore.Evaluation{User: userID(n), Flag: "f", Context: "{" + attributes + "}"})
+		decisions, err := store.Flags.Explain(ctx, rollout.Evaluation{User: userID(n), Flag: "f", Context: "{" + attributes + "}"})
 		if offset, _ := strconv.ParseInt(userID(n), 10, 64); err == nil && decisions[0].On {
 			err = l.redis.SetBit(ctx, "feature:f", offset, 1).Err()
 		}
@@ -93,7 +95,7 @@ func (l *lab) prepareFlag(ctx context.Context, store *bitstore.Store, settings b
 	if err != nil {
 		return "", err
 	}
-	return store.APIKeys.Create(ctx, bitstore.APIKey{Name: "app", Scopes: []bitstore.Scope{bitstore.ScopeEvaluate}})
+	return store.APIKeys.Create(ctx, access.APIKey{Name: "app", Scopes: []access.Scope{access.ScopeEvaluate}})
 }
 
 func (l *lab) usualFlagServer() http.Handler {

@@ -11,14 +11,15 @@ import (
 	"strconv"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/importer"
 )
 
 // importing reads one CSV file both ways: a row for each of the lab's users, over a hundredth as many users.
 func (l *lab) importing(ctx context.Context) error {
-	file, today := bytes.NewBufferString("user,date\n"), bitstore.DayOf(l.now())
+	file, today := bytes.NewBufferString("user,date\n"), civil.DayOf(l.now())
 	for day := range 200 {
-		date := (today - bitstore.Day(199-day)).String()
+		date := (today - civil.Day(199-day)).String()
 		for user := range l.users / 100 {
 			if chance(user, day) < 500 {
 				fmt.Fprintf(file, "%d,%s\n", user, date)
@@ -43,7 +44,7 @@ func (l *lab) importing(ctx context.Context) error {
 			return l.usualImport(ctx, bytes.NewReader(file.Bytes()), fmt.Sprint("dau", round, ":"))
 		})
 	for day := range 200 {
-		theirs += int(l.redis.BitCount(ctx, "dau0:"+(today-bitstore.Day(day)).String(), nil).Val())
+		theirs += int(l.redis.BitCount(ctx, "dau0:"+(today-civil.Day(day)).String(), nil).Val())
 	}
 	if err = cmp.Or(err, agree("the number of bits", ours, theirs)); err == nil {
 		l.row(fmt.Sprintf("Importing %d rows", rows), perSecond(rows, times[0]), perSecond(rows, times[1]), over(times[1], times[0]), "≥ 1×")

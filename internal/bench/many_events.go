@@ -12,6 +12,8 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
 
 const (
@@ -24,18 +26,18 @@ const (
 type yearOfEvents map[string]*[365]roaring.Bitmap
 
 func inventYear(users int) yearOfEvents {
-	random, year := rand.New(rand.NewPCG(1, 2)), yearOfEvents{bitstore.ActiveEvent: {}}
+	random, year := rand.New(rand.NewPCG(1, 2)), yearOfEvents{activity.ActiveEvent: {}}
 	for daysAgo := range 365 {
 		for user := range users {
 			if random.Float64() < activeShare {
-				year[bitstore.ActiveEvent][daysAgo].AddInt(user)
+				year[activity.ActiveEvent][daysAgo].AddInt(user)
 			}
 		}
 	}
 	for n := range eventCount {
 		days, reach := new([365]roaring.Bitmap), widestReach*math.Pow(narrowestReach/widestReach, float64(n)/(eventCount-1))
 		for daysAgo := range days {
-			for user := range roaring.Values(&year[bitstore.ActiveEvent][daysAgo]) {
+			for user := range roaring.Values(&year[activity.ActiveEvent][daysAgo]) {
 				if random.Float64() < reach/activeShare {
 					days[daysAgo].Add(user)
 				}
@@ -51,7 +53,7 @@ func (year yearOfEvents) importInto(ctx context.Context, store *bitstore.Store) 
 	for event, days := range year {
 		for daysAgo := range days {
 			for user := range roaring.Values(&days[daysAgo]) {
-				err = cmp.Or(err, history.Add(userID(int(user)), event, today-bitstore.Day(daysAgo)))
+				err = cmp.Or(err, history.Add(userID(int(user)), event, today-civil.Day(daysAgo)))
 			}
 		}
 	}
@@ -66,10 +68,10 @@ func (year yearOfEvents) trackInto(ctx context.Context, l *lab, store *bitstore.
 	defer l.setDay(0)
 	for daysAgo := 364; daysAgo >= 0 && err == nil; daysAgo-- {
 		l.setDay(-daysAgo)
-		var events []bitstore.Event
+		var events []activity.Event
 		for event, days := range year {
 			for user := range roaring.Values(&days[daysAgo]) {
-				events = append(events, bitstore.Event{User: userID(int(user)), Name: event})
+				events = append(events, activity.Event{User: userID(int(user)), Name: event})
 			}
 		}
 		if err = track(ctx, store, events); err == nil && daysAgo%10 == 0 {

@@ -12,6 +12,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
 const flagCount = 500
@@ -54,12 +56,12 @@ func flagKey(n int) string { return fmt.Sprintf("flag-%03d", n) }
 // prepareFlags returns each user's value of each flag.
 func prepareFlags(ctx context.Context, store *bitstore.Store, known, users int, number func(int) int) (on [][flagCount]bool, err error) {
 	for n := 0; n < flagCount && err == nil; n++ {
-		_, _, err = store.Flags.Save(ctx, bitstore.FlagChange{Key: flagKey(n), Settings: bitstore.FlagSettings{Enabled: true, Percent: 30}})
+		_, _, err = store.Flags.Save(ctx, rollout.FlagChange{Key: flagKey(n), Settings: rollout.FlagSettings{Enabled: true, Percent: 30}})
 	}
 	on = make([][flagCount]bool, users)
-	return on, cmp.Or(err, load(ctx, store, known, func(_ int, did func(string, int)) { did(bitstore.ActiveEvent, 0) }),
+	return on, cmp.Or(err, load(ctx, store, known, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 0) }),
 		concurrently(0, users, func(user int) error {
-			decisions, err := store.Flags.Explain(ctx, bitstore.Evaluation{User: userID(number(user))})
+			decisions, err := store.Flags.Explain(ctx, rollout.Evaluation{User: userID(number(user))})
 			for n, decision := range decisions {
 				on[user][n] = decision.On
 			}

@@ -10,6 +10,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 )
 
 func (l *lab) memory(ctx context.Context) error {
@@ -37,7 +39,7 @@ func (l *lab) yearOfOneEvent(ctx context.Context) error {
 			func() error {
 				return load(ctx, store, users, func(user int, did func(string, int)) {
 					for daysAgo := range min(365, (users-user)*3650/users+1) {
-						if chance(user, daysAgo) < perMille[bitstore.ActiveEvent] {
+						if chance(user, daysAgo) < perMille[activity.ActiveEvent] {
 							did("event", daysAgo)
 						}
 					}
@@ -78,9 +80,9 @@ func (l *lab) wholeStore(ctx context.Context) error {
 // It reports the larger of the memory before and after packing.
 func (l *lab) scattered(ctx context.Context) error {
 	users, o := l.tenth("scattered")
-	events := make([]bitstore.Event, 10_000)
+	events := make([]activity.Event, 10_000)
 	for n := range events {
-		events[n] = bitstore.Event{User: userID(n * users / len(events)), Name: "scattered", Time: time.Date(1970, 1, 2+2*n, 12, 0, 0, 0, time.UTC)}
+		events[n] = activity.Event{User: userID(n * users / len(events)), Name: "scattered", Time: time.Date(1970, 1, 2+2*n, 12, 0, 0, 0, time.UTC)}
 	}
 	// It goes by what Redis says of each key, as connections' buffers vary by more than this batch takes.
 	const tableEntryBytes = 16
@@ -94,7 +96,7 @@ func (l *lab) scattered(ctx context.Context) error {
 		}
 		return steps(
 			func() error {
-				return load(ctx, store, users, func(_ int, did func(string, int)) { did(bitstore.ActiveEvent, 0) })
+				return load(ctx, store, users, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 0) })
 			},
 			measure, func() error { return store.Activity.Track(ctx, events...) },
 			measure, func() error { return store.Maintenance.Pack(ctx) },
@@ -119,14 +121,14 @@ func (l *lab) scattered(ctx context.Context) error {
 func yearOfCheckins(ctx context.Context, store *bitstore.Store, users int) error {
 	err := load(ctx, store, users, func(user int, did func(string, int)) {
 		for daysAgo := 1 + user%4; daysAgo < 365; daysAgo += 4 { // often enough for every day to be a bitmap
-			did(bitstore.CheckinEvent, daysAgo)
+			did(activity.CheckinEvent, daysAgo)
 		}
 	})
 	err = cmp.Or(err, concurrently(0, users, func(n int) error {
-		_, err := store.Checkins.CheckIn(ctx, bitstore.Checkin{User: userID(n)})
+		_, err := store.Checkins.CheckIn(ctx, checkin.Checkin{User: userID(n)})
 		return err
 	}))
-	for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak, bitstore.DaysThisMonth} {
+	for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak, checkin.DaysThisMonth} {
 		size, failed := store.Boards.Size(ctx, board)
 		err = cmp.Or(err, failed, agree("the size of a board", size, users))
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/web"
 )
@@ -37,7 +38,7 @@ func browse(ctx context.Context, o bitstore.Options, use func(open func(path str
 		defer server.Close()
 		jar, err := cookiejar.New(nil)
 		if err == nil {
-			_, err = store.Accounts.Create(ctx, bitstore.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: bitstore.Admin})
+			_, err = store.Accounts.Create(ctx, access.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: access.Admin})
 		}
 		open := func(path string) error {
 			page, err := fetch(ctx, &http.Client{Jar: jar}, http.MethodGet, server.URL+path, "", "")

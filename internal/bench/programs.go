@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 )
 
@@ -29,7 +30,7 @@ func (l *lab) raceZones(ctx context.Context, plain, zoned *bitstore.Store, progr
 	p := checkin.NewProgram(program)
 	p.MaxFreezes, p.Milestones = 2, []checkin.Milestone{{Days: 1, Freezes: 1}}
 	inProgram := func(user, streak int, zone string) error {
-		receipt, err := zoned.Checkins.In(p.Key).CheckIn(ctx, bitstore.Checkin{User: userID(user), TimeZone: zone})
+		receipt, err := zoned.Checkins.In(p.Key).CheckIn(ctx, checkin.Checkin{User: userID(user), TimeZone: zone})
 		return cmp.Or(err, agree("the streak", receipt.Streak, streak), agree("being first", receipt.First, true))
 	}
 	zoneOf := func(user int) string { return benchZones[user%len(benchZones)] }
@@ -62,13 +63,13 @@ func (l *lab) participants(ctx context.Context) error {
 		var without, used float64
 		err := steps(
 			func() error {
-				return load(ctx, store, users, func(_ int, did func(string, int)) { did(bitstore.ActiveEvent, 0) })
+				return load(ctx, store, users, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 0) })
 			},
 			func() (err error) { without, err = l.usedMemory(ctx); return },
 			func() (err error) { _, _, err = store.Programs.Save(ctx, checkin.NewProgram("p")); return },
 			func() error {
 				return concurrently(0, joined, func(n int) error {
-					_, err := store.Checkins.In("p").CheckIn(ctx, bitstore.Checkin{User: userID(n * 10)})
+					_, err := store.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: userID(n * 10)})
 					return err
 				})
 			},

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 )
@@ -31,7 +33,7 @@ func (l *lab) reminders(ctx context.Context) error {
 		}
 		err := steps(
 			func() error {
-				return load(ctx, store, atRisk, func(_ int, did func(string, int)) { did(bitstore.CheckinEvent, 1) })
+				return load(ctx, store, atRisk, func(_ int, did func(string, int)) { did(activity.CheckinEvent, 1) })
 			},
 			func() (err error) { _, err = store.Webhooks.Set(ctx, receiver.URL); return },
 			func() error {
@@ -90,7 +92,7 @@ func rewardsBeside(ctx context.Context, store *bitstore.Store, work func() error
 		mu.Lock()
 		began[user] = time.Now()
 		mu.Unlock()
-		_, err := store.Checkins.CheckIn(ctx, bitstore.Checkin{User: user})
+		_, err := store.Checkins.CheckIn(ctx, checkin.Checkin{User: user})
 		return err
 	})
 	done.Store(true)

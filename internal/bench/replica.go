@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 )
 
 // withAReplica compares check-ins that one replica confirms with those on a Redis that has none.
@@ -58,7 +59,7 @@ func (l *lab) raceConfirmed(ctx context.Context, confirmed, alone *bitstore.Stor
 	each := min(l.users/250, 4000)
 	var contenders []func(round int) error
 	for _, store := range []*bitstore.Store{confirmed, alone} {
-		err := load(ctx, store, rounds*each, func(_ int, did func(string, int)) { did(bitstore.CheckinEvent, 1) })
+		err := load(ctx, store, rounds*each, func(_ int, did func(string, int)) { did(activity.CheckinEvent, 1) })
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 func (l *lab) reports(ctx context.Context) error {
@@ -30,7 +31,7 @@ func (l *lab) history(ctx context.Context, o bitstore.Options) error {
 	measure := func(i int) (err error) {
 		times[i], err = race(2*rounds+1, func(int) error {
 			return with(ctx, o, func(store *bitstore.Store) (err error) {
-				cells[i], err = table(ctx, store, l.lastMonth("rare", bitstore.FirstTime))
+				cells[i], err = table(ctx, store, l.lastMonth("rare", rule.FirstTime))
 				return err
 			})
 		})

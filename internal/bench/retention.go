@@ -9,15 +9,19 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
-func (l *lab) lastMonth(event string, kind bitstore.CohortKind) bitstore.RetentionQuery {
-	today := bitstore.DayOf(l.now())
-	return bitstore.RetentionQuery{Query: bitstore.Query{Event: event, From: today - tableDays + 1, To: today}, Cohort: kind}
+func (l *lab) lastMonth(event string, kind rule.CohortKind) report.RetentionQuery {
+	today := civil.DayOf(l.now())
+	return report.RetentionQuery{Query: report.Query{Event: event, From: today - tableDays + 1, To: today}, Cohort: kind}
 }
 
 // table returns the cells of the cohorts that have users.
-func table(ctx context.Context, store *bitstore.Store, q bitstore.RetentionQuery) (cells [][]int, err error) {
+func table(ctx context.Context, store *bitstore.Store, q report.RetentionQuery) (cells [][]int, err error) {
 	report, err := store.Reports.Retention(ctx, q)
 	for _, cohort := range report.Cohorts {
 		if cohort.Size > 0 {
@@ -30,7 +34,7 @@ func table(ctx context.Context, store *bitstore.Store, q bitstore.RetentionQuery
 // retentionRace is one report, and its targets with a warm and a cold cache.
 type retentionRace struct {
 	work       string
-	query      bitstore.RetentionQuery
+	query      report.RetentionQuery
 	warm, cold string
 }
 
@@ -38,13 +42,13 @@ func (l *lab) smallRetention(ctx context.Context) error {
 	users, o := min(l.users, smallSize), l.options("smallest")
 	err := with(ctx, o, func(store *bitstore.Store) error {
 		const openDays = 2 // as in a live store, where they are read anew each time
-		var recent []bitstore.Event
+		var recent []activity.Event
 		err := load(ctx, store, users, func(user int, did func(string, int)) {
 			for daysAgo := range tableDays {
-				if active := chance(user, daysAgo) < perMille[bitstore.ActiveEvent]; active && daysAgo < openDays {
-					recent = append(recent, bitstore.Event{User: userID(user), Time: l.now().AddDate(0, 0, -daysAgo)})
+				if active := chance(user, daysAgo) < perMille[activity.ActiveEvent]; active && daysAgo < openDays {
+					recent = append(recent, activity.Event{User: userID(user), Time: l.now().AddDate(0, 0, -daysAgo)})
 				} else if active {
-					did(bitstore.ActiveEvent, daysAgo)
+					did(activity.ActiveEvent, daysAgo)
 				}
 			}
 		})
@@ -54,13 +58,13 @@ func (l *lab) smallRetention(ctx context.Context) error {
 		return err
 	}
 	work := fmt.Sprintf("30 × 30 retention of %d users", users)
-	return l.raceRetention(ctx, o, users, retentionRace{work, l.lastMonth(bitstore.ActiveEvent, bitstore.Recurring), "≥ 1× at 200000", ""})
+	return l.raceRetention(ctx, o, users, retentionRace{work, l.lastMonth(activity.ActiveEvent, rule.Recurring), "≥ 1× at 200000", ""})
 }
 
 func (l *lab) retention(ctx context.Context, o bitstore.Options) error {
 	for _, r := range []retentionRace{
-		{"30 × 30 retention, 25% active", l.lastMonth(bitstore.ActiveEvent, bitstore.Recurring), "≥ 10×", "≥ 2×"},
-		{"30 × 30 retention, 3% active", l.lastMonth("rare", bitstore.Recurring), "≥ 4×", ""},
+		{"30 × 30 retention, 25% active", l.lastMonth(activity.ActiveEvent, rule.Recurring), "≥ 10×", "≥ 2×"},
+		{"30 × 30 retention, 3% active", l.lastMonth("rare", rule.Recurring), "≥ 4×", ""},
 		{work: "The Retention page's default view"},
 	} {
 		if err := l.raceRetention(ctx, o, l.users, r); err != nil {
@@ -101,8 +105,8 @@ type usualCohort struct {
 func usualDay(daysAgo int) string { return fmt.Sprint("dau:", daysAgo) }
 
 // usualDays stores a key a day, and returns the cohorts that have users. First-time ones cost the baseline nothing.
-func (l *lab) usualDays(ctx context.Context, users int, q bitstore.RetentionQuery) (cohorts []usualCohort, err error) {
-	seen, reach := make([]byte, (users+7)/8), perMille[cmp.Or(q.Event, bitstore.ActiveEvent)]
+func (l *lab) usualDays(ctx context.Context, users int, q report.RetentionQuery) (cohorts []usualCohort, err error) {
+	seen, reach := make([]byte, (users+7)/8), perMille[cmp.Or(q.Event, activity.ActiveEvent)]
 	for daysAgo := tableDays - 1; daysAgo >= 0 && err == nil; daysAgo-- {
 		day, newcomers := make([]byte, len(seen)), make([]byte, len(seen))
 		for user := range users {
@@ -115,7 +119,7 @@ func (l *lab) usualDays(ctx context.Context, users int, q bitstore.RetentionQuer
 		}
 		cohort := usualCohort{fmt.Sprint("new:", daysAgo), daysAgo}
 		err = l.redis.MSet(ctx, usualDay(daysAgo), day, cohort.key, newcomers).Err()
-		if q.Cohort == bitstore.Recurring {
+		if q.Cohort == rule.Recurring {
 			cohorts = append(cohorts, usualCohort{usualDay(daysAgo), daysAgo})
 		} else if slices.Max(newcomers) > 0 {
 			cohorts = append(cohorts, cohort)

@@ -16,6 +16,11 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 )
 
@@ -25,7 +30,7 @@ func (l *lab) underLoad(ctx context.Context, o bitstore.Options) error {
 		var user atomic.Int64
 		p99 := func(beside func() error) (time.Duration, error) {
 			return p99Beside(beside, func() error {
-				_, err := store.Checkins.CheckIn(ctx, bitstore.Checkin{User: userID(int(user.Add(1)) % l.users)})
+				_, err := store.Checkins.CheckIn(ctx, checkin.Checkin{User: userID(int(user.Add(1)) % l.users)})
 				return err
 			})
 		}
@@ -44,23 +49,23 @@ func (l *lab) underLoad(ctx context.Context, o bitstore.Options) error {
 
 func (l *lab) heavyWork(ctx context.Context, o bitstore.Options) error {
 	return with(ctx, o, func(store *bitstore.Store) error {
-		streaks := bitstore.Query{Filter: &bitstore.Rule{Op: bitstore.OpStreak, Min: 2}}
+		streaks := report.Query{Filter: &rule.Rule{Op: checkin.OpStreak, Min: 2}}
 		return steps(
-			func() error { _, err := store.Reports.Retention(ctx, bitstore.RetentionQuery{}); return err },
-			func() error { _, err := store.Reports.Trailing(ctx, bitstore.Query{}); return err },
+			func() error { _, err := store.Reports.Retention(ctx, report.RetentionQuery{}); return err },
+			func() error { _, err := store.Reports.Trailing(ctx, report.Query{}); return err },
 			func() error { _, err := store.Reports.Lifecycle(ctx, streaks); return err },
-			func() error { _, err := store.Reports.Stickiness(ctx, bitstore.Query{}); return err },
+			func() error { _, err := store.Reports.Stickiness(ctx, report.Query{}); return err },
 			func() error {
-				rows, err := store.Activity.Export(ctx, bitstore.Export{Event: bitstore.ActiveEvent, From: store.Today()})
+				rows, err := store.Activity.Export(ctx, activity.Export{Event: activity.ActiveEvent, From: store.Today()})
 				if err != nil {
 					return err
 				}
-				return rows(func(string, bitstore.Day) error { return nil })
+				return rows(func(string, civil.Day) error { return nil })
 			},
 			func() error {
 				return load(ctx, store, l.users/100, func(_ int, did func(string, int)) {
 					for daysAgo := range 10 {
-						did(bitstore.CheckinEvent, daysAgo)
+						did(activity.CheckinEvent, daysAgo)
 					}
 				})
 			},

@@ -7,7 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
 
 // usualScript is the check-in that a careful engineer would write: one round trip, and atomic.
@@ -24,7 +24,7 @@ return streak`)
 func (l *lab) usualCheckIn(ctx context.Context, user string) (streak int, err error) {
 	now := l.now()
 	keys := []string{"sign:" + user + ":" + now.Format("200601"), "stats:" + user, "board"}
-	return usualScript.Run(ctx, l.redis, keys, now.Day()-1, int(bitstore.DayOf(now)), user).Int()
+	return usualScript.Run(ctx, l.redis, keys, now.Day()-1, int(civil.DayOf(now)), user).Int()
 }
 
 func (l *lab) usualCheckInServer() http.Handler {

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/webhook"
@@ -40,7 +39,7 @@ func Poster(publicURL string) alert.Poster {
 			alert.Notice
 			Text string `json:"text"`
 		}{n, message})
-		return cmp.Or(err, webhook.Post(ctx, bitstore.Webhook{URL: to.URL, Secret: to.Secret}, wallet.Message{Type: string(n.Type), At: n.At, Data: data, ID: n.ID}))
+		return cmp.Or(err, webhook.Post(ctx, wallet.Webhook{URL: to.URL, Secret: to.Secret}, wallet.Message{Type: string(n.Type), At: n.At, Data: data, ID: n.ID}))
 	}
 }
 

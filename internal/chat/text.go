@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -66,9 +66,9 @@ func digestLines(l *words.Language, n alert.Notice) []string {
 
 func subject(l *words.Language, f alert.Reading) string {
 	switch {
-	case f.Event == bitstore.ActiveEvent:
+	case f.Event == activity.ActiveEvent:
 		return l.Say("Active users")
-	case f.Event == bitstore.CheckinEvent:
+	case f.Event == activity.CheckinEvent:
 		return l.Say("Check-ins")
 	case f.Program != "":
 		return l.Say("Check-ins to “%s”", f.Program)

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/files"
 )
@@ -47,7 +48,7 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	}
 	defer file.Close()
 	err = c.connect(bitstore.Options{Timeout: patient}, func(o bitstore.Options) error {
-		return bitstore.Restore(bitstore.WithActor(ctx, commandLine), o, file, size)
+		return bitstore.Restore(access.WithActor(ctx, commandLine), o, file, size)
 	})
 	if err == nil {
 		fmt.Println("Restored", c.File)

@@ -14,7 +14,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -63,8 +64,8 @@ func TestServeKeepsDataInAPrivateRedis(t *testing.T) {
 	s.fails("Asia/Shanghai", "", "serve", "--timezone", "UTC")
 	second := s.start("serve")
 	contains(t, second.ok("POST /signin", "name=mei&password="+password[len(password)-1]), "Overview")
-	same(t, "points", get[bitstore.User](second, "users/live").Points, 10)
-	same(t, "the imported day", get[bitstore.User](second, "users/ada").LastDay.String(), "2026-01-06")
+	same(t, "points", get[checkin.User](second, "users/live").Points, 10)
+	same(t, "the imported day", get[checkin.User](second, "users/ada").LastDay.String(), "2026-01-06")
 }
 
 // onSharedRedis returns a shell whose commands use a new store.
@@ -109,7 +110,7 @@ func TestAServerDeliversRewards(t *testing.T) {
 	p.ok("PUT /api/v1/webhook", `{"url":"`+receiver.URL+`"}`)
 	p.ok("POST /api/v1/users/a/checkins", "")
 	p.ok("POST /api/v1/users/a/checkins", "")
-	eventually(t, "the delivery", func() bool { return get[struct{ Backlog bitstore.Backlog }](p, "webhook").Backlog.Waiting == 0 })
+	eventually(t, "the delivery", func() bool { return get[struct{ Backlog wallet.Backlog }](p, "webhook").Backlog.Waiting == 0 })
 	same(t, "deliveries", received.Load(), 1)
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -59,13 +58,13 @@ func TestCDNOW(t *testing.T) {
 	p.ok("POST "+p.prints(`/setup\?token=\w+`), "name=mei&password=correct+horse")
 	for range 2 {
 		const months = "?period=month&from=1997-01-01&to=1998-06-30"
-		same(t, "active", column(get[bitstore.ActiveReport](p, "reports/active?period=month").Points, func(p bitstore.Point) int { return p.Users }), active)
-		same(t, "cohorts", column(get[bitstore.RetentionReport](p, "reports/retention"+months).Cohorts, func(c bitstore.Cohort) int { return c.Size }), arrived)
-		stages := get[bitstore.LifecycleReport](p, "reports/lifecycle"+months).Points
-		same(t, "new", column(stages, func(p bitstore.LifecyclePoint) int { return p.New }), arrived)
-		same(t, "returning", column(stages, func(p bitstore.LifecyclePoint) int { return p.Returning }), returning)
-		same(t, "resurrected", column(stages, func(p bitstore.LifecyclePoint) int { return p.Resurrected }), resurrected)
-		same(t, "one day only", get[bitstore.StickinessReport](p, "reports/stickiness"+months).Buckets[0].Users, 12054)
+		same(t, "active", column(get[report.ActiveReport](p, "reports/active?period=month").Points, func(p report.Point) int { return p.Users }), active)
+		same(t, "cohorts", column(get[report.RetentionReport](p, "reports/retention"+months).Cohorts, func(c report.Cohort) int { return c.Size }), arrived)
+		stages := get[report.LifecycleReport](p, "reports/lifecycle"+months).Points
+		same(t, "new", column(stages, func(p report.LifecyclePoint) int { return p.New }), arrived)
+		same(t, "returning", column(stages, func(p report.LifecyclePoint) int { return p.Returning }), returning)
+		same(t, "resurrected", column(stages, func(p report.LifecyclePoint) int { return p.Resurrected }), resurrected)
+		same(t, "one day only", get[report.StickinessReport](p, "reports/stickiness"+months).Buckets[0].Users, 12054)
 		same(t, "longest", fmt.Sprint(get[board](p, "leaderboards/longest?limit=1").Entries), "[{19339 13}]")
 		same(t, "the page of active users", p.cells("/active?period=month", "details td"), active)
 		same(t, "the page of cohorts", p.cells("/retention?period=month", ".heat th+td"), "7846 8476 7248")
@@ -95,7 +94,7 @@ func TestCDNOWFunnelAndBreakdown(t *testing.T) {
 	steps := get[report.FunnelReport](p, "reports/funnel?steps=buy&steps=buy&steps=buy&from=1997-02-01&to=1997-06-30&window=30").Steps
 	same(t, "the funnel", column(steps, func(s report.Step) int { return s.Users }), "18276 4118 1232")
 	var groups []string
-	for _, g := range get[bitstore.ActiveReport](p, "reports/active?period=month&from=1998-03-01&to=1998-03-31&by=cds").Groups {
+	for _, g := range get[report.ActiveReport](p, "reports/active?period=month&from=1998-03-01&to=1998-03-31&by=cds").Groups {
 		groups = append(groups, fmt.Sprint(g.Value, ":", g.Points[0].Users))
 	}
 	same(t, "the groups", strings.Join(groups, " "), "1:774 2:545 3:316 4:178 5:85 6:45 7:35 8:22 9:21 10:8 (other):31")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 	"github.com/punchcard-app/punchcard/internal/sample"
@@ -65,9 +66,9 @@ func prepareDemo(ctx context.Context, store *bitstore.Store, options bitstore.Op
 	if err := sample.Load(ctx, options); err != nil {
 		return "", err
 	}
-	ctx = bitstore.WithActor(ctx, "sample data")
-	if _, err := store.Accounts.Create(ctx, bitstore.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: bitstore.Admin}); err != nil {
+	ctx = access.WithActor(ctx, "sample data")
+	if _, err := store.Accounts.Create(ctx, access.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: access.Admin}); err != nil {
 		return "", err
 	}
-	return store.APIKeys.Create(ctx, bitstore.APIKey{Name: "Demo", Scopes: bitstore.Scopes()})
+	return store.APIKeys.Create(ctx, access.APIKey{Name: "Demo", Scopes: access.Scopes()})
 }

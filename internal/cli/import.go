@@ -11,6 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/upkeepui"
@@ -64,7 +66,7 @@ func listBadRows(result *importer.Result) {
 const dryRunNotice = "This was a dry run, so nothing was imported."
 
 // commit describes an import and, unless this is a dry run, writes it.
-func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import, dryRun bool) error {
+func commit(ctx context.Context, store *bitstore.Store, history *upkeep.Import, dryRun bool) error {
 	s := history.Summary()
 	if s.UserDays == 0 {
 		fmt.Println("There is nothing to import.")
@@ -95,14 +97,14 @@ func commit(ctx context.Context, store *bitstore.Store, history *bitstore.Import
 	return nil
 }
 
-func printErased(s bitstore.ImportSummary) {
+func printErased(s upkeep.ImportSummary) {
 	if s.Erased > 0 {
 		fmt.Println(upkeepui.ErasedUsers(words.English, s))
 	}
 }
 
 func cutShort(err error) error {
-	if bitstore.CodeOf(err) == bitstore.Invalid {
+	if fault.CodeOf(err) == fault.Invalid {
 		return err
 	}
 	return fmt.Errorf("%w; part of the import may have been written: run the same command again to complete it, and nothing is counted twice", err)

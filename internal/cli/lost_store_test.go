@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -48,7 +48,7 @@ func TestAServerNeverReplacesALostStoreUnlessItIsTold(t *testing.T) {
 	s.fails("has lost the store", "user,date\neve,2026-01-05\n", "import", "-")
 	s.run("", "restore", "file")
 	p.awaitReplay()
-	same(t, "points", []int{get[bitstore.User](p, "users/ada").Points, get[bitstore.User](p, "users/bob").Points}, []int{10, 10})
+	same(t, "points", []int{get[checkin.User](p, "users/ada").Points, get[checkin.User](p, "users/bob").Points}, []int{10, 10})
 	p.stop()
 	contains(t, p.log.String(), "has lost the store")
 
@@ -63,7 +63,7 @@ func TestAServerNeverReplacesALostStoreUnlessItIsTold(t *testing.T) {
 	contains(t, p.prints("counts days in .*"), zone)
 	p.awaitReplay()
 	p.stop()
-	same(t, "the points in the new store", get[bitstore.User](s.start("serve"), "users/bob").Points, 10)
+	same(t, "the points in the new store", get[checkin.User](s.start("serve"), "users/bob").Points, 10)
 }
 
 func TestThePrivateRedisHasADailyBackupAndForgetsAnErasedID(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 type migrateCommand struct {
@@ -27,7 +30,7 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	source := bitstore.Source{URL: c.From, RootCAs: roots}
+	source := upkeep.Source{URL: c.From, RootCAs: roots}
 	return c.withStore(ctx, c.DryRun, func(ctx context.Context, store *bitstore.Store) error {
 		if c.Audience != "" || c.Mark != "" {
 			return c.oneBitmap(ctx, store, source)
@@ -36,7 +39,7 @@ func (c *migrateCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *migrateCommand) history(ctx context.Context, store *bitstore.Store, source bitstore.Source) error {
+func (c *migrateCommand) history(ctx context.Context, store *bitstore.Store, source upkeep.Source) error {
 	history := store.NewImport()
 	report, err := c.read(ctx, history, source)
 	if err != nil {
@@ -61,19 +64,19 @@ func (c *migrateCommand) history(ctx context.Context, store *bitstore.Store, sou
 const bitmapist = "bitmapist"
 
 // read takes the word bitmapist for the keys of both bitmapist and bitmapist4.
-func (c *migrateCommand) read(ctx context.Context, history *bitstore.Import, source bitstore.Source) (sum bitstore.MigrationReport, err error) {
+func (c *migrateCommand) read(ctx context.Context, history *upkeep.Import, source upkeep.Source) (sum upkeep.MigrationReport, err error) {
 	patterns := []string{c.Pattern}
 	if c.Pattern == bitmapist {
 		patterns = []string{"trackist_{event}_{yyyy-M-d}", "bitmapist_{event}_{yyyy-M-d}"}
 	}
 	var unmatched []error
 	for _, pattern := range patterns {
-		r, err := history.Migrate(ctx, source, bitstore.Migration{Pattern: pattern, Event: c.Event, OffsetIsDay: c.OffsetIsDay})
-		if err != nil && bitstore.Explain(err).ID != "pattern_matches_nothing" {
+		r, err := history.Migrate(ctx, source, upkeep.Migration{Pattern: pattern, Event: c.Event, OffsetIsDay: c.OffsetIsDay})
+		if err != nil && fault.Explain(err).ID != "pattern_matches_nothing" {
 			return sum, err
 		}
 		unmatched = append(unmatched, err)
-		sum = bitstore.MigrationReport{
+		sum = upkeep.MigrationReport{
 			Keys: sum.Keys + r.Keys, OtherKeys: sum.OtherKeys + r.OtherKeys, Bits: sum.Bits + r.Bits, BadBits: sum.BadBits + r.BadBits, Bad: append(sum.Bad, r.Bad...),
 		}
 	}
@@ -83,7 +86,7 @@ func (c *migrateCommand) read(ctx context.Context, history *bitstore.Import, sou
 	return sum, nil
 }
 
-func (c *migrateCommand) oneBitmap(ctx context.Context, store *bitstore.Store, source bitstore.Source) error {
+func (c *migrateCommand) oneBitmap(ctx context.Context, store *bitstore.Store, source upkeep.Source) error {
 	users, err := source.Users(ctx, c.Pattern)
 	if err != nil {
 		return err
@@ -96,6 +99,6 @@ func (c *migrateCommand) oneBitmap(ctx context.Context, store *bitstore.Store, s
 	case c.Mark != "":
 		return store.Marks.SetAll(ctx, users, c.Mark)
 	}
-	_, err = store.Audiences.Save(ctx, bitstore.NewAudience{Name: c.Audience, Users: users})
+	_, err = store.Audiences.Save(ctx, audience.NewAudience{Name: c.Audience, Users: users})
 	return err
 }

@@ -12,6 +12,10 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -81,7 +85,7 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 	s := newShell(t, "PUNCHCARD_REDIS="+proxy.URL())
 	l := &load{acked: map[string][]string{}, seen: map[int]int{}}
 	l.server.Store(s.start("serve"))
-	l.key = must(store.APIKeys.Create(t.Context(), bitstore.APIKey{Name: "app", Scopes: bitstore.Scopes()}))
+	l.key = must(store.APIKeys.Create(t.Context(), access.APIKey{Name: "app", Scopes: access.Scopes()}))
 	for route, body := range map[string]string{"programs/p": "{}", "programs/habit": `{"event":"lesson"}`, "properties/plan": "{}"} {
 		l.server.Load().ok("PUT /api/v1/"+route, body)
 	}
@@ -143,7 +147,7 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 		same(t, "the plan of "+user, must(store.Properties.Of(t.Context(), user))["plan"], "pro")
 	}
 	checkedIn := 0
-	check(must(store.Audiences.Select(t.Context(), bitstore.Rule{Op: bitstore.OpKnown})).EachUser(t.Context(), func(users []bitstore.User) error {
+	check(must(store.Audiences.Select(t.Context(), rule.Rule{Op: activity.OpKnown})).EachUser(t.Context(), func(users []checkin.User) error {
 		for _, u := range users {
 			days := u.TotalDays + must(store.Users.In("p").Get(t.Context(), u.ID)).TotalDays + must(store.Users.In("habit").Get(t.Context(), u.ID)).TotalDays
 			same(t, "points of "+u.ID, u.Points, 10*days)

@@ -12,6 +12,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 	"github.com/punchcard-app/punchcard/internal/spool"
 )
@@ -74,7 +75,7 @@ func (f storeFlags) withStore(ctx context.Context, readOnly bool, use func(conte
 			if err := store.Ping(ctx); err != nil && o.Remembered != nil {
 				return err
 			}
-			return use(bitstore.WithActor(ctx, commandLine), store)
+			return use(access.WithActor(ctx, commandLine), store)
 		})
 	})
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -30,16 +30,16 @@ type Problem struct {
 
 const statusClientLeft = 499
 
-var statuses = map[bitstore.Code]int{
-	bitstore.Invalid:      http.StatusUnprocessableEntity,
-	bitstore.NotFound:     http.StatusNotFound,
-	bitstore.Conflict:     http.StatusConflict,
-	bitstore.Stale:        http.StatusPreconditionFailed,
-	bitstore.Unauthorized: http.StatusUnauthorized,
-	bitstore.Forbidden:    http.StatusForbidden,
-	bitstore.RateLimited:  http.StatusTooManyRequests,
-	bitstore.Unavailable:  http.StatusServiceUnavailable,
-	bitstore.Internal:     http.StatusInternalServerError,
+var statuses = map[fault.Code]int{
+	fault.Invalid:      http.StatusUnprocessableEntity,
+	fault.NotFound:     http.StatusNotFound,
+	fault.Conflict:     http.StatusConflict,
+	fault.Stale:        http.StatusPreconditionFailed,
+	fault.Unauthorized: http.StatusUnauthorized,
+	fault.Forbidden:    http.StatusForbidden,
+	fault.RateLimited:  http.StatusTooManyRequests,
+	fault.Unavailable:  http.StatusServiceUnavailable,
+	fault.Internal:     http.StatusInternalServerError,
 }
 
 // sharedCodes has the errors that differ only in their words.
@@ -77,7 +77,7 @@ func classify(err error) (status int, cause error) {
 	if errors.Is(err, context.Canceled) {
 		return statusClientLeft, words.Errorf("the request was cancelled")
 	}
-	explained := bitstore.Explain(err)
+	explained := fault.Explain(err)
 	return statuses[explained.Code], explained
 }
 
@@ -85,7 +85,7 @@ func classify(err error) (status int, cause error) {
 func Describe(ctx context.Context, err error) Problem {
 	status, cause := classify(err)
 	p := Problem{Status: status, Detail: cause.Error(), Code: CodeOf(status)}
-	if refusal, isOurs := errors.AsType[*bitstore.Error](cause); isOurs {
+	if refusal, isOurs := errors.AsType[*fault.Error](cause); isOurs {
 		p.Code = cmp.Or(sharedCodes[refusal.ID], refusal.ID)
 	}
 	if p.Status == http.StatusServiceUnavailable {

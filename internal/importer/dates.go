@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
@@ -27,11 +27,11 @@ const (
 // dateReader turns the cells of one file into days.
 type dateReader struct {
 	days
-	today     bitstore.Day
+	today     civil.Day
 	order     order // 0 until it is settled
 	epoch1904 bool
-	seen      map[string]bitstore.Day // most files repeat a few hundred dates
-	seenBy    map[days]map[string]bitstore.Day
+	seen      map[string]civil.Day // most files repeat a few hundred dates
+	seenBy    map[days]map[string]civil.Day
 }
 
 // days says how times are turned into days.
@@ -45,7 +45,7 @@ func (d *dateReader) use(other days) {
 		return
 	}
 	if d.seenBy[d.days] = d.seen; d.seenBy[other] == nil {
-		d.seenBy[other] = map[string]bitstore.Day{}
+		d.seenBy[other] = map[string]civil.Day{}
 	}
 	d.days, d.seen = other, d.seenBy[other]
 }
@@ -88,7 +88,7 @@ var (
 	scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
 )
 
-func (d *dateReader) day(cell string) (bitstore.Day, error) {
+func (d *dateReader) day(cell string) (civil.Day, error) {
 	if day, ok := d.seen[cell]; ok {
 		return day, nil
 	}
@@ -96,7 +96,7 @@ func (d *dateReader) day(cell string) (bitstore.Day, error) {
 		return 0, words.Errorf(errNoDate.text, cell)
 	}
 	if t, err := time.Parse(time.RFC3339, cell); err == nil && t.Year() >= 1970 && t.Year() < 2100 {
-		return bitstore.DayOf(d.local(t)), nil
+		return civil.DayOf(d.local(t)), nil
 	}
 	t, err := d.parse(normalise(cell))
 	problem, isProblem := errors.AsType[dateProblem](err)
@@ -111,9 +111,9 @@ func (d *dateReader) day(cell string) (bitstore.Day, error) {
 		return 0, words.Errorf("%.60q is outside the years 1970 to 2099", cell)
 	}
 	if len(d.seen) < 50_000/(len(d.seenBy)+1) {
-		d.seen[strings.Clone(cell)] = bitstore.DayOf(t)
+		d.seen[strings.Clone(cell)] = civil.DayOf(t)
 	}
-	return bitstore.DayOf(t), nil
+	return civil.DayOf(t), nil
 }
 
 func normalise(cell string) string {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 )
@@ -137,7 +137,7 @@ func TestOurOwnExportsReadBackToTheSameUsers(t *testing.T) {
 	for _, user := range users {
 		must(0, w.Row(user))
 		var days strings.Builder
-		must(0, sheet.WriteDays(&days, func(visit func(string, bitstore.Day) error) error { return visit(user, store.Today()) }))
+		must(0, sheet.WriteDays(&days, func(visit func(string, civil.Day) error) error { return visit(user, store.Today()) }))
 		for _, o := range []options{{}, {ExactIDs: true}} {
 			if got := read(t, store, days.String(), o); got != user+" 2026-12-25" {
 				t.Errorf("%q came back as %s", user, got)

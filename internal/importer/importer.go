@@ -8,14 +8,17 @@ import (
 	"fmt"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
 // Result is a file that has been read, and not yet written.
 type Result struct {
-	*bitstore.Import
+	*upkeep.Import
 	Columns Columns // which were read
 	Rows    int     // the good ones
 	Sample  []Sample
@@ -32,7 +35,7 @@ type Sample struct {
 	Line        int
 	User, Event string
 	Written     string
-	Day         bitstore.Day
+	Day         civil.Day
 }
 
 // BadRow says why a line cannot be imported.
@@ -70,7 +73,7 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	}
 	r := &reading{Result: Result{Import: store.NewImport()}, file: file, options: o}
 	r.dates = &dateReader{
-		days: days{zone: store.Location()}, today: store.Today(), order: order, seen: map[string]bitstore.Day{}, seenBy: map[days]map[string]bitstore.Day{},
+		days: days{zone: store.Location()}, today: store.Today(), order: order, seen: map[string]civil.Day{}, seenBy: map[days]map[string]civil.Day{},
 	}
 	t, err := r.open(file)
 	if err != nil {
@@ -142,7 +145,7 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 		return fault.Input("event", "event_given_twice", "line %d names the event %.60q, and --event says %q; drop --event, or pass --event-column none", row.line, event, asked)
 	}
 	// An empty cell in an event column names no event, and must not pass for a check-in.
-	event = cmp.Or(event, r.options.Event, either(r.layout.event == noColumn, bitstore.CheckinEvent, ""))
+	event = cmp.Or(event, r.options.Event, either(r.layout.event == noColumn, activity.CheckinEvent, ""))
 	if bad == nil && event != r.lastEvent {
 		if r.zonesMatter, err = r.ReadZones(ctx, event); err != nil {
 			return err

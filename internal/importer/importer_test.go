@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/importer"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -47,7 +48,7 @@ func read(t *testing.T, store *bitstore.Store, content string, o options) string
 	file := importer.File{Content: strings.NewReader(content), Size: int64(len(content)), MaxUnpacked: 4 << 20}
 	result, err := importer.Read(t.Context(), store, file, importer.Options{Common: o.common(), Event: o.Event, TimeColumn: o.TimeColumn, EventColumn: o.EventColumn, DateOrder: o.DateOrder})
 	if err != nil {
-		if bitstore.CodeOf(err) != bitstore.Invalid {
+		if fault.CodeOf(err) != fault.Invalid {
 			t.Errorf("%v is not a refusal", err)
 		}
 		if result != nil {

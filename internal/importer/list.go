@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
@@ -43,8 +43,8 @@ func ReadUsers(file File) (users []string, err error) {
 				return fault.Input("file", "in_line", "line %d: %v", r.line, err)
 			case len(id) > maxListedBytes:
 				return fault.Input("file", "line_too_long_for_id", "line %d has a value of over %d bytes, which is too long for an ID", r.line, maxListedBytes)
-			case len(users) == bitstore.MaxListed:
-				return fault.Input("file", "too_many_listed", "the file lists more than the limit of %d users", bitstore.MaxListed)
+			case len(users) == audience.MaxListed:
+				return fault.Input("file", "too_many_listed", "the file lists more than the limit of %d users", audience.MaxListed)
 			}
 			users = append(users, strings.Clone(id)) // a clone does not keep the whole line alive
 		}

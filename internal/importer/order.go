@@ -5,7 +5,7 @@ import (
 	"context"
 	"math/bits"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
@@ -19,16 +19,16 @@ func parseOrder(name string) (order, error) {
 }
 
 // readings returns the day that a cell means in each order that fits it.
-func (d *dateReader) readings(cell string) map[order]bitstore.Day {
+func (d *dateReader) readings(cell string) map[order]civil.Day {
 	m := yearLast.FindStringSubmatch(normalise(cell))
 	if m == nil {
 		return nil
 	}
-	days := map[order]bitstore.Day{}
+	days := map[order]civil.Day{}
 	for _, o := range []order{mdy, dmy, ymd} {
 		// A year in front is rare enough to be ruled out by lying in the future.
-		if t, err := d.inOrder(m, o); err == nil && (o != ymd || bitstore.DayOf(t) <= d.today) {
-			days[o] = bitstore.DayOf(t)
+		if t, err := d.inOrder(m, o); err == nil && (o != ymd || civil.DayOf(t) <= d.today) {
+			days[o] = civil.DayOf(t)
 		}
 	}
 	return days
@@ -56,10 +56,10 @@ func (r *reading) settleOrder(ctx context.Context) (order, error) {
 			seen[cell] = true
 		}
 		var fits order
-		var meanings bitstore.Run
+		var meanings civil.Run
 		for o, day := range r.dates.readings(cell) {
 			fits |= o
-			meanings = bitstore.Run{Start: min(cmp.Or(meanings.Start, day), day), End: max(meanings.End, day)}
+			meanings = civil.Run{Start: min(cmp.Or(meanings.Start, day), day), End: max(meanings.End, day)}
 		}
 		here := new(words.NewPhrase("%q on line %d", cell, row.line))
 		switch {

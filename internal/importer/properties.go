@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 )
@@ -98,7 +98,7 @@ func (r *Result) checkProperties(row row) (err error) {
 	return err
 }
 
-func (r *Result) takeProperties(row row, user string, day bitstore.Day) (err error) {
+func (r *Result) takeProperties(row row, user string, day civil.Day) (err error) {
 	for _, p := range r.properties {
 		err = cmp.Or(err, r.SetProperty(user, p.name, valueIn(row, p.column), day))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/spool"
@@ -44,7 +45,7 @@ func newServer(t *testing.T, o bitstore.Options, dir string) *server {
 	o.Remember, o.Remembered = s.spool.Remember, must(s.spool.Remembered())
 	s.Store = redistest.Open(t, o)
 	s.echo = web.New(web.Config{Config: handlers.Config{Store: s.Store}, Spool: s.spool})
-	for s.Ping(ctx) != nil && bitstore.Explain(s.Ping(ctx)).ID == "store_upgrading" {
+	for s.Ping(ctx) != nil && fault.Explain(s.Ping(ctx)).ID == "store_upgrading" {
 		time.Sleep(50 * time.Millisecond)
 	}
 	return s

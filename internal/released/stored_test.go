@@ -117,27 +117,27 @@ func nowhere() bitstore.Options {
 	return bitstore.Options{URL: "redis://127.0.0.1:" + redistest.FreePort() + "?max_retries=-1"}
 }
 
-func (s *server) deliverRewards() []bitstore.Grant {
+func (s *server) deliverRewards() []wallet.Grant {
 	s.clock.Advance(time.Hour)
-	received := make(chan bitstore.Grant, 1000)
+	received := make(chan wallet.Grant, 1000)
 	for more := 1; more > 0; {
-		more = must(s.Webhooks.Deliver(ctx, func(_ context.Context, _ bitstore.Webhook, g bitstore.Grant) error {
+		more = must(s.Webhooks.Deliver(ctx, func(_ context.Context, _ wallet.Webhook, g wallet.Grant) error {
 			received <- g
 			return nil
 		}))
 	}
 	close(received)
-	var grants []bitstore.Grant
+	var grants []wallet.Grant
 	for g := range received {
 		grants = append(grants, g)
 	}
-	slices.SortFunc(grants, func(a, b bitstore.Grant) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(grants, func(a, b wallet.Grant) int { return strings.Compare(a.ID, b.ID) })
 	return grants
 }
 
 func TestReleasedRewardsAreDelivered(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fixture) {
-		if diff := cmp.Diff(readLines[bitstore.Grant](f, "rewards.jsonl"), f.open(t).deliverRewards()); diff != "" {
+		if diff := cmp.Diff(readLines[wallet.Grant](f, "rewards.jsonl"), f.open(t).deliverRewards()); diff != "" {
 			t.Error(diff)
 		}
 	})
@@ -200,7 +200,7 @@ func (s *server) deliverReminders() (messages []string) {
 	s.clock.Advance(time.Minute)
 	var mu sync.Mutex
 	for more := 1; more > 0; {
-		more = must(s.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ bitstore.Webhook, m wallet.Message) error {
+		more = must(s.Webhooks.DeliverReminders(ctx, func(_ context.Context, _ wallet.Webhook, m wallet.Message) error {
 			mu.Lock()
 			defer mu.Unlock()
 			messages = append(messages, m.Type+" "+string(m.Data))

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math/rand/v2"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
@@ -42,7 +42,7 @@ func (a *app) describePeople(ctx context.Context) error {
 	err = cmp.Or(err, failed, a.history.AddProperty(ctx, "platform"), a.history.AddProperty(ctx, "channel"), a.store.Activity.SetPassive(staff, "push sent", true))
 	for _, p := range a.people {
 		err = cmp.Or(err, a.history.SetProperty(p.id, "platform", p.platform, 0), a.history.SetProperty(p.id, "channel", p.channel, 0))
-		if day := a.today - days + bitstore.Day(p.joined+4); day <= a.today && p.channel != "organic" {
+		if day := a.today - days + civil.Day(p.joined+4); day <= a.today && p.channel != "organic" {
 			err = cmp.Or(err, a.history.Add(p.id, "push sent", day))
 		}
 	}

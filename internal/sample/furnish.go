@@ -7,6 +7,12 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 // furnish adds what is not history: rewards, flags, audiences, and some of today's live traffic.
@@ -19,15 +25,15 @@ func (a *app) furnish(ctx context.Context) error {
 	note(nil, store.UpdateSettings(staff, func(s *bitstore.Settings) {
 		s.Milestones = []bitstore.Milestone{{Days: 7, Points: 50, Repeat: true}, {Days: 30, Points: 300}}
 	}))
-	note(store.Audiences.Save(staff, bitstore.NewAudience{Name: "Recent buyers", Rule: &bitstore.Rule{Op: bitstore.OpDid, Name: "purchase", Last: 30}}))
-	note(store.Audiences.Save(staff, bitstore.NewAudience{Name: "Beta testers", Rule: &bitstore.Rule{Op: bitstore.OpStreak, Min: 7}, Snapshot: true}))
-	_, _, err := store.Flags.Save(staff, bitstore.FlagChange{
-		Key: "new-homepage", Settings: bitstore.FlagSettings{Description: "The redesigned home screen", Percent: 5, Allow: here[:2]},
+	note(store.Audiences.Save(staff, audience.NewAudience{Name: "Recent buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "purchase", Last: 30}}))
+	note(store.Audiences.Save(staff, audience.NewAudience{Name: "Beta testers", Rule: &rule.Rule{Op: checkin.OpStreak, Min: 7}, Snapshot: true}))
+	_, _, err := store.Flags.Save(staff, rollout.FlagChange{
+		Key: "new-homepage", Settings: rollout.FlagSettings{Description: "The redesigned home screen", Percent: 5, Allow: here[:2]},
 	})
 	note(nil, err)
 	clock.setBack(45 * 24 * time.Hour) // so that it is listed as stale
-	_, _, err = store.Flags.Save(staff, bitstore.FlagChange{
-		Key: "dark-mode", Settings: bitstore.FlagSettings{Description: "Everyone has it by now", Enabled: true, Percent: 100},
+	_, _, err = store.Flags.Save(staff, rollout.FlagChange{
+		Key: "dark-mode", Settings: rollout.FlagSettings{Description: "Everyone has it by now", Enabled: true, Percent: 100},
 	})
 	note(nil, err)
 	for quarter := 95; quarter > 0; quarter-- {
@@ -43,7 +49,7 @@ func (a *app) furnish(ctx context.Context) error {
 		if i < 12 {
 			note(nil, store.Presence.Heartbeat(ctx, user))
 		}
-		note(store.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, Date: store.Today() - bitstore.Day(i%3), Source: "app"}))
+		note(store.Checkins.CheckIn(ctx, checkin.Checkin{User: user, Date: store.Today() - civil.Day(i%3), Source: "app"}))
 	}
 	return errors.Join(errs...)
 }

@@ -7,7 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 // payPoints makes the recent check-ins, and pays the leaders for their imported days too.
@@ -19,8 +21,8 @@ func (a *app) payPoints(ctx context.Context) error {
 		return err
 	}
 	leaders := map[string]bool{}
-	for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak} {
-		top, err := a.store.Boards.Top(ctx, board, bitstore.Page{Limit: 50})
+	for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak} {
+		top, err := a.store.Boards.Top(ctx, board, paging.Page{Limit: 50})
 		if err != nil {
 			return err
 		}
@@ -42,7 +44,7 @@ func (a *app) payPoints(ctx context.Context) error {
 	return err
 }
 
-func (a *app) checkIn(ctx context.Context, day bitstore.Day) error {
+func (a *app) checkIn(ctx context.Context, day civil.Day) error {
 	a.goBack(int(a.today - day))
 	var calls errgroup.Group
 	calls.SetLimit(32)

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
@@ -50,7 +50,7 @@ func (a *app) campaignDay(ctx context.Context, here []string, ago int) error {
 	calls.SetLimit(32)
 	if slices.Contains([]int{8, 7, 5, 4, 2, 1}, ago) { // one missed day is frozen, and one is left to make up
 		calls.Go(func() error {
-			_, err := festival.CheckIn(ctx, bitstore.Checkin{User: Visitor})
+			_, err := festival.CheckIn(ctx, checkin.Checkin{User: Visitor})
 			return err
 		})
 	}
@@ -60,14 +60,14 @@ func (a *app) campaignDay(ctx context.Context, here []string, ago int) error {
 			continue
 		}
 		calls.Go(func() error {
-			receipt, err := festival.CheckIn(ctx, bitstore.Checkin{User: user, TimeZone: userZones[n/6%len(userZones)]})
+			receipt, err := festival.CheckIn(ctx, checkin.Checkin{User: user, TimeZone: userZones[n/6%len(userZones)]})
 			if err == nil && receipt.Streak == 1 && (n/6+ago)%4 == 0 {
-				_, err = festival.CheckIn(ctx, bitstore.Checkin{User: user, Date: receipt.Date - 1})
+				_, err = festival.CheckIn(ctx, checkin.Checkin{User: user, Date: receipt.Date - 1})
 			}
 			if err == nil && (n/6+ago)%3 == 0 {
 				_, err = a.store.Points.Transfer(ctx, wallet.Transfer{User: user, ID: strconv.Itoa(n*10 + ago), Points: -15, Reason: "Sticker pack"})
 			}
-			if bitstore.CodeOf(err) == bitstore.Invalid { // it had not begun in their zone, or they cannot pay
+			if fault.CodeOf(err) == fault.Invalid { // it had not begun in their zone, or they cannot pay
 				return nil
 			}
 			return err

@@ -5,7 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
@@ -21,26 +22,26 @@ const (
 func (a *app) release(ctx context.Context, ago int) (err error) {
 	a.goBack(ago)
 	ctx = asStaff(ctx)
-	save := func(key string, settings bitstore.FlagSettings) {
-		_, _, unsaved := a.store.Flags.Save(ctx, bitstore.FlagChange{Key: key, Settings: settings})
+	save := func(key string, settings rollout.FlagSettings) {
+		_, _, unsaved := a.store.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: settings})
 		err = cmp.Or(err, unsaved)
 	}
 	if percent, due := map[int]float64{rolloutBegan: 5, rolloutBegan - 3: 30}[ago]; due {
-		save(reminderFlag, bitstore.FlagSettings{Description: "An evening reminder to check in", Enabled: true, Percent: percent})
+		save(reminderFlag, rollout.FlagSettings{Description: "An evening reminder to check in", Enabled: true, Percent: percent})
 	}
 	switch ago {
 	case rolloutBegan - 6:
-		save("paywall", bitstore.FlagSettings{
+		save("paywall", rollout.FlagSettings{
 			Description: "Two offers, for apps that can show them", Enabled: true,
 			Rules:    []rollout.Targeting{{Percent: 60, Conditions: []rollout.Condition{{Attribute: "app_version", Op: "semver_gte", Values: []string{"2.3"}}}}},
 			Variants: []rollout.Variant{{Key: "monthly", Weight: 1, Value: []byte(`"monthly"`)}, {Key: "yearly", Weight: 1, Value: []byte(`"yearly"`)}},
 		})
 	case rampBegan:
-		save(playerFlag, bitstore.FlagSettings{Description: "A faster video player, which stalls", Enabled: true})
-		err = cmp.Or(err, a.store.Activity.Track(ctx, bitstore.Event{User: a.here[ago+1][0], Name: stalled}))
+		save(playerFlag, rollout.FlagSettings{Description: "A faster video player, which stalls", Enabled: true})
+		err = cmp.Or(err, a.store.Activity.Track(ctx, activity.Event{User: a.here[ago+1][0], Name: stalled}))
 		_, unplanned := a.store.Flags.PlanRamp(ctx, playerFlag, rollout.RampPlan{
 			Steps:      []rollout.RampStep{{Percent: 25, Hours: 24 * rampBegan, Users: 100}, {Percent: 50, Hours: 72, Users: 200}, {Percent: 100}},
-			Guardrails: []rollout.Guardrail{{Event: bitstore.ActiveEvent}, {Event: stalled, IsBad: true}}, ToZero: true,
+			Guardrails: []rollout.Guardrail{{Event: activity.ActiveEvent}, {Event: stalled, IsBad: true}}, ToZero: true,
 		})
 		err = cmp.Or(err, unplanned)
 	}
@@ -48,9 +49,9 @@ func (a *app) release(ctx context.Context, ago int) (err error) {
 }
 
 // serveFlags gives the nth person their flags, and lets those act.
-func (a *app) serveFlags(ctx context.Context, n int, day bitstore.Day) error {
+func (a *app) serveFlags(ctx context.Context, n int, day civil.Day) error {
 	p := &a.people[n]
-	decisions, err := a.store.Flags.Evaluate(ctx, bitstore.Evaluation{User: p.id, Context: fmt.Sprintf(`{"app_version":"2.%d.0"}`, 2+n%5)})
+	decisions, err := a.store.Flags.Evaluate(ctx, rollout.Evaluation{User: p.id, Context: fmt.Sprintf(`{"app_version":"2.%d.0"}`, 2+n%5)})
 	for _, d := range decisions {
 		if d.Flag == reminderFlag {
 			p.reminded = d.On

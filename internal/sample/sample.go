@@ -11,6 +11,11 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 const (
@@ -48,7 +53,7 @@ func invent(random *rand.Rand, n int) person {
 }
 
 // opens decides whether the person opens the app on a day, some days after joining.
-func (p person) opens(random *rand.Rand, day bitstore.Day, age int) bool {
+func (p person) opens(random *rand.Rand, day civil.Day, age int) bool {
 	chance := p.habit + (1-p.habit)*0.5*math.Exp(-float64(age)/4)
 	if weekday := day.Time().Weekday(); !p.devoted && (weekday == time.Saturday || weekday == time.Sunday) {
 		chance *= 0.72
@@ -75,16 +80,16 @@ func Load(ctx context.Context, o bitstore.Options) error {
 type app struct {
 	store   *bitstore.Store
 	clock   *clock
-	history *bitstore.Import
-	today   bitstore.Day
+	history *upkeep.Import
+	today   civil.Day
 	random  *rand.Rand
 	people  []person
 	here    [days][]string // who opened the app, by days ago
 	// recent has the check-ins of yesterday and today. They are made one by one, as an import pays no points.
-	recent []bitstore.Checkin
+	recent []checkin.Checkin
 }
 
-func asStaff(ctx context.Context) context.Context { return bitstore.WithActor(ctx, "sample data") }
+func asStaff(ctx context.Context) context.Context { return access.WithActor(ctx, "sample data") }
 
 func (a *app) live(ctx context.Context) error {
 	for n := range users {
@@ -116,7 +121,7 @@ func (a *app) importHistory(ctx context.Context) error {
 
 // liveDay returns who opened the app on a day.
 func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
-	day := a.today - bitstore.Day(ago)
+	day := a.today - civil.Day(ago)
 	for i := range a.people {
 		p := &a.people[i]
 		age := days - 1 - ago - p.joined
@@ -128,8 +133,8 @@ func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
 		}
 		here = append(here, p.id)
 		for _, event := range append(p.session(a.random, ago == 0), p.invites(a.random, age)...) {
-			if event == bitstore.CheckinEvent && ago <= 1 {
-				a.recent = append(a.recent, bitstore.Checkin{User: p.id, Date: day})
+			if event == activity.CheckinEvent && ago <= 1 {
+				a.recent = append(a.recent, checkin.Checkin{User: p.id, Date: day})
 			} else {
 				err = cmp.Or(err, a.history.Add(p.id, event, day))
 			}
@@ -143,9 +148,9 @@ func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
 
 // session returns what the person does in the app on one day.
 func (p person) session(random *rand.Rand, isToday bool) []string {
-	events := []string{bitstore.ActiveEvent}
+	events := []string{activity.ActiveEvent}
 	if (p.devoted || random.Float64() < 0.45+p.habit/2) && (!isToday || random.IntN(3) > 0) {
-		events = append(events, bitstore.CheckinEvent)
+		events = append(events, activity.CheckinEvent)
 	}
 	for i, event := range []string{"lesson finished", "shared", "purchase"} {
 		if random.Float64() < []float64{0.55, 0.09, 0.04}[i] {

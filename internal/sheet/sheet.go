@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
 
 // A spreadsheet would run the first kind of cell as a formula. The second looks like an ID that one has damaged.
@@ -89,14 +89,14 @@ func (w *Writer) Flush() error {
 }
 
 // WriteDays writes a table of user and date.
-func WriteDays(out io.Writer, rows func(visit func(user string, day bitstore.Day) error) error) error {
+func WriteDays(out io.Writer, rows func(visit func(user string, day civil.Day) error) error) error {
 	w := NewWriter(out)
 	if err := w.Row(userColumn, "date"); err != nil {
 		return err
 	}
-	var last bitstore.Day
+	var last civil.Day
 	var date string
-	err := rows(func(user string, day bitstore.Day) error {
+	err := rows(func(user string, day civil.Day) error {
 		if day != last {
 			last, date = day, day.String()
 		}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/files"
 )
 
@@ -29,7 +29,7 @@ func (in Intake) setFailedAside(text []byte, failure error) error {
 		return err
 	}
 	slog.Error("Redis failed to run a request in the spool; it was set aside, and will be tried again", "file", path, "error", failure)
-	in.Store.Drops.Note(bitstore.DroppedSpoolFailed, 1, filepath.Base(path))
+	in.Store.Drops.Note(upkeep.DroppedSpoolFailed, 1, filepath.Base(path))
 	return nil
 }
 

@@ -131,7 +131,7 @@ func TestAPropertyMayBeNamedLikeTheChecksum(t *testing.T) {
 func FuzzDamagedEntries(f *testing.F) {
 	f.Add(uint8(40), "x")
 	now := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
-	want := entry{Arrived: now, Checkin: &checkin{User: "ada", Program: "p", TimeZone: "Asia/Tokyo"}}
+	want := entry{Arrived: now, Checkin: &waitingCheckin{User: "ada", Program: "p", TimeZone: "Asia/Tokyo"}}
 	text, _ := json.Marshal(want)
 	f.Fuzz(func(t *testing.T, at uint8, damage string) {
 		stored := sealed(text)

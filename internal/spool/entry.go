@@ -13,10 +13,10 @@ import (
 
 // entry is one request. Its JSON is a stored format.
 type entry struct {
-	Arrived  time.Time `json:"arrived"`
-	Checkin  *checkin  `json:"checkin,omitempty"`
-	Events   []event   `json:"events,omitempty"`
-	Profiles []profile `json:"profiles,omitempty"`
+	Arrived  time.Time       `json:"arrived"`
+	Checkin  *waitingCheckin `json:"checkin,omitempty"`
+	Events   []event         `json:"events,omitempty"`
+	Profiles []profile       `json:"profiles,omitempty"`
 }
 
 type profile struct {
@@ -25,7 +25,7 @@ type profile struct {
 	Time   time.Time         `json:"time,omitzero"`
 }
 
-type checkin struct {
+type waitingCheckin struct {
 	User     string `json:"user"`
 	Source   string `json:"source,omitempty"`
 	Note     string `json:"note,omitempty"`

@@ -7,6 +7,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 )
 
 // Intake writes to the store, or to the spool when the store is unavailable. Without a spool it only writes.
@@ -17,7 +19,7 @@ type Intake struct {
 
 // The store checks its input before it touches Redis, so whatever comes back Unavailable is valid.
 func (in Intake) canQueue(err error) bool {
-	return in.Spool != nil && bitstore.CodeOf(err) == bitstore.Unavailable
+	return in.Spool != nil && fault.CodeOf(err) == fault.Unavailable
 }
 
 func (in Intake) queue(e entry) error {
@@ -29,7 +31,7 @@ func (in Intake) queue(e entry) error {
 }
 
 // CheckIn never queues a make-up, as whether it is allowed depends on what Redis holds.
-func (in Intake) CheckIn(ctx context.Context, program string, c bitstore.Checkin) (receipt bitstore.Receipt, queued bool, err error) {
+func (in Intake) CheckIn(ctx context.Context, program string, c checkin.Checkin) (receipt checkin.Receipt, queued bool, err error) {
 	arrived := in.Store.Now()
 	receipt, err = in.Store.Checkins.In(program).CheckIn(ctx, c)
 	if !in.canQueue(err) {
@@ -39,7 +41,7 @@ func (in Intake) CheckIn(ctx context.Context, program string, c bitstore.Checkin
 }
 
 // CheckInLater is for a user token that could not be checked. It always goes through the spool, whose replay does that.
-func (in Intake) CheckInLater(program string, c bitstore.Checkin, token *access.UncheckedError) (receipt bitstore.Receipt, queued bool, err error) {
+func (in Intake) CheckInLater(program string, c checkin.Checkin, token *access.UncheckedError) (receipt checkin.Receipt, queued bool, err error) {
 	if in.Spool == nil {
 		return receipt, false, token
 	}
@@ -48,11 +50,11 @@ func (in Intake) CheckInLater(program string, c bitstore.Checkin, token *access.
 	return in.queueCheckin(e, c, token)
 }
 
-func checkinOf(program string, c bitstore.Checkin) *checkin {
-	return &checkin{User: c.User, Source: c.Source, Note: c.Note, Program: program, TimeZone: c.TimeZone}
+func checkinOf(program string, c checkin.Checkin) *waitingCheckin {
+	return &waitingCheckin{User: c.User, Source: c.Source, Note: c.Note, Program: program, TimeZone: c.TimeZone}
 }
 
-func (in Intake) queueCheckin(e entry, c bitstore.Checkin, outage error) (receipt bitstore.Receipt, queued bool, err error) {
+func (in Intake) queueCheckin(e entry, c checkin.Checkin, outage error) (receipt checkin.Receipt, queued bool, err error) {
 	today, isSure, err := in.Store.Checkins.In(e.Checkin.Program).DayAt(c, e.Arrived)
 	if err != nil {
 		return receipt, false, err
@@ -63,11 +65,11 @@ func (in Intake) queueCheckin(e entry, c bitstore.Checkin, outage error) (receip
 	if err := in.queue(e); err != nil {
 		return receipt, false, err
 	}
-	return bitstore.Receipt{Date: today}, true, nil
+	return checkin.Receipt{Date: today}, true, nil
 }
 
 // Track records or queues events.
-func (in Intake) Track(ctx context.Context, events []bitstore.Event) (queued bool, err error) {
+func (in Intake) Track(ctx context.Context, events []activity.Event) (queued bool, err error) {
 	e := entry{Arrived: in.Store.Now()}
 	if err := in.Store.Activity.Track(ctx, events...); !in.canQueue(err) {
 		return false, err

@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 // Replay writes some of the oldest entries to the store, and returns how many. It also takes over the spools of
@@ -16,7 +18,7 @@ import (
 func (in Intake) Replay(ctx context.Context) (int, error) {
 	unadopted := in.Spool.adopt()
 	for _, path := range in.Spool.folder.setAside {
-		in.Store.Drops.Note(bitstore.DroppedSpoolFile, 1, filepath.Base(path))
+		in.Store.Drops.Note(upkeep.DroppedSpoolFile, 1, filepath.Base(path))
 	}
 	in.Spool.folder.setAside = nil
 	replayed, err := in.Spool.drain(func(text []byte) error { return in.replayOrSetAside(ctx, text) })
@@ -33,14 +35,14 @@ func (in Intake) replayOrSetAside(ctx context.Context, text []byte) error {
 	switch {
 	case err == nil || isOutage(ctx, err):
 		return err
-	case bitstore.CodeOf(err) == bitstore.Invalid: // it was valid when it was queued
+	case fault.CodeOf(err) == fault.Invalid: // it was valid when it was queued
 		return in.setDamagedAside(text, err)
 	}
 	return in.setFailedAside(text, err)
 }
 
 func isOutage(ctx context.Context, err error) bool {
-	return bitstore.CodeOf(err) == bitstore.Unavailable || ctx.Err() != nil
+	return fault.CodeOf(err) == fault.Unavailable || ctx.Err() != nil
 }
 
 func (in Intake) setDamagedAside(text []byte, damage error) error {
@@ -49,22 +51,22 @@ func (in Intake) setDamagedAside(text []byte, damage error) error {
 		return err
 	}
 	slog.Error("a damaged request in the spool was set aside for a day", "file", path, "error", damage)
-	in.Store.Drops.Note(bitstore.DroppedSpoolEntry, 1, filepath.Base(path))
+	in.Store.Drops.Note(upkeep.DroppedSpoolEntry, 1, filepath.Base(path))
 	return nil
 }
 
-func (in Intake) replayCheckin(ctx context.Context, c *checkin, arrived time.Time) error {
+func (in Intake) replayCheckin(ctx context.Context, c *waitingCheckin, arrived time.Time) error {
 	if !c.UnlessErasedSince.IsZero() {
 		erased, err := in.Store.Users.ErasedSince(ctx, c.UnlessErasedSince, c.User)
 		if err != nil {
 			return err
 		}
 		if len(erased) > 0 {
-			in.Store.Drops.Note(bitstore.DroppedErasedUser, 1, "")
+			in.Store.Drops.Note(upkeep.DroppedErasedUser, 1, "")
 			return nil
 		}
 	}
-	return in.Store.Checkins.In(c.Program).Replay(ctx, bitstore.Checkin{User: c.User, Source: c.Source, Note: c.Note, TimeZone: c.TimeZone}, arrived)
+	return in.Store.Checkins.In(c.Program).Replay(ctx, checkin.Checkin{User: c.User, Source: c.Source, Note: c.Note, TimeZone: c.TimeZone}, arrived)
 }
 
 func (in Intake) replay(ctx context.Context, e entry) error {
@@ -78,9 +80,9 @@ func (in Intake) replay(ctx context.Context, e entry) error {
 		}
 		return in.Store.Properties.Collect(ctx, profiles, e.Arrived)
 	}
-	events := make([]bitstore.Event, len(e.Events))
+	events := make([]activity.Event, len(e.Events))
 	for i, spooled := range e.Events {
-		events[i] = bitstore.Event(spooled)
+		events[i] = activity.Event(spooled)
 	}
 	return in.Store.Activity.Replay(ctx, events, e.Arrived)
 }

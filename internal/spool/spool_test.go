@@ -59,7 +59,7 @@ func TestTheFileStaysWithinItsLimit(t *testing.T) {
 
 func TestANoteTakesItsOwnSize(t *testing.T) {
 	note := strings.Repeat("<", 500)
-	if text := must(entry{Arrived: time.Now(), Checkin: &checkin{User: "ada", Note: note}}.encode()); !bytes.Contains(text, []byte(note)) {
+	if text := must(entry{Arrived: time.Now(), Checkin: &waitingCheckin{User: "ada", Note: note}}.encode()); !bytes.Contains(text, []byte(note)) {
 		t.Errorf("it is stored as %s", text)
 	}
 }

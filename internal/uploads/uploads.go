@@ -12,6 +12,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/importer"
 )
@@ -55,7 +56,7 @@ type Status struct {
 	Stage    Stage
 	Percent  int
 	Result   *importer.Result // nil if the file was refused as a whole
-	Summary  bitstore.ImportSummary
+	Summary  upkeep.ImportSummary
 	Balances wallet.ImportedBalances
 	Err      error
 }
@@ -148,7 +149,7 @@ func (u *Upload) Read(ctx context.Context, options Options) {
 		*s, u.read = Status{Preview: rand.Text(), Name: s.Name, Options: options}, 0
 		go func() {
 			var result *importer.Result
-			var summary bitstore.ImportSummary
+			var summary upkeep.ImportSummary
 			err := inBackground(func() (err error) {
 				file := importer.File{Content: u.file, Size: u.size, MaxUnpacked: maxUnpacked, Progress: u}
 				if result, err = options.read(context.WithoutCancel(ctx), u.store, file); result != nil {
@@ -170,7 +171,7 @@ func (u *Upload) Commit(ctx context.Context, preview string) {
 		s.Stage, s.Percent = Writing, 0
 		result := s.Result
 		go func() {
-			var summary bitstore.ImportSummary
+			var summary upkeep.ImportSummary
 			var balances wallet.ImportedBalances
 			err := inBackground(func() (err error) {
 				summary, err = result.Commit(context.WithoutCancel(ctx), func(done, total int) {
@@ -181,8 +182,8 @@ func (u *Upload) Commit(ctx context.Context, preview string) {
 				}
 				return err
 			})
-			if code := bitstore.CodeOf(err); err != nil && code != bitstore.Invalid {
-				err = fault.New(code, "import_stopped", "%v. Part of the file may have been imported. To complete it, preview and import it again; nothing is counted twice", bitstore.Explain(err))
+			if code := fault.CodeOf(err); err != nil && code != fault.Invalid {
+				err = fault.New(code, "import_stopped", "%v. Part of the file may have been imported. To complete it, preview and import it again; nothing is counted twice", fault.Explain(err))
 			}
 			u.update(func(s *Status) {
 				if s.Stage, s.Result, s.Summary, s.Balances, s.Err = Done, nil, summary, balances, err; err != nil {

@@ -15,7 +15,6 @@ import (
 
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
@@ -30,7 +29,7 @@ func transport() *http.Transport {
 }
 
 // Post makes one try at delivering a message. It is a [wallet.Poster].
-func Post(ctx context.Context, hook bitstore.Webhook, message wallet.Message) error {
+func Post(ctx context.Context, hook wallet.Webhook, message wallet.Message) error {
 	request, err := signedRequest(ctx, hook, message)
 	if err != nil {
 		return err
@@ -88,7 +87,7 @@ func (r refusal) RetryAfter() time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-func signedRequest(ctx context.Context, hook bitstore.Webhook, message wallet.Message) (*http.Request, error) {
+func signedRequest(ctx context.Context, hook wallet.Webhook, message wallet.Message) (*http.Request, error) {
 	body, err := json.Marshal(message)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 )
@@ -37,9 +36,9 @@ func TestPost(t *testing.T) {
 	receiver := httptest.NewServer(mux)
 	defer receiver.Close()
 	send := func(path string) error {
-		hook := bitstore.Webhook{URL: receiver.URL + path, Secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(key))}
+		hook := wallet.Webhook{URL: receiver.URL + path, Secret: "whsec_" + base64.StdEncoding.EncodeToString([]byte(key))}
 		at := time.Unix(0, 0).UTC()
-		data, _ := json.Marshal(bitstore.Grant{ID: "grant_1", User: "7", Date: 1, At: at, Points: 60, Bonus: 50, Streak: 7})
+		data, _ := json.Marshal(wallet.Grant{ID: "grant_1", User: "7", Date: 1, At: at, Points: 60, Bonus: 50, Streak: 7})
 		return webhook.Post(t.Context(), hook, wallet.Message{ID: "grant_1", Type: wallet.RewardGranted, At: at, Data: data})
 	}
 	if err := send("/hook"); err != nil {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -36,7 +36,7 @@ func actionName(ctx context.Context, action string) string {
 }
 
 func auditSubject(ctx context.Context, e access.AuditRecord) string {
-	day, err := bitstore.ParseDay(e.Data.Subject)
+	day, err := civil.ParseDay(e.Data.Subject)
 	switch kind, _, _ := strings.Cut(e.Action, "."); {
 	case err == nil && (kind == "user" || kind == "day"):
 		return ui.LongDate(ctx, day)

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/internal/chat"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -218,7 +218,7 @@ func Alerts(d AlertsData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if ui.May(ctx, bitstore.Admin) {
+			if ui.May(ctx, access.Admin) {
 				templ_7745c5c3_Err = channelsCard(d.Channels).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -5,31 +5,31 @@ import (
 	"context"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // streak is some runs, with the frozen and skipped days between and after them.
 type streak struct {
-	bitstore.Run
+	civil.Run
 	days    int
-	covered bitstore.Day // the last of the days after it that did not end it
+	covered civil.Day // the last of the days after it that did not end it
 }
 
 // gap is the days missed after a streak.
 type gap struct {
 	streak
-	missed bitstore.Run
+	missed civil.Run
 }
 
 const gapsShown = 5
 
-func isBridge(c bitstore.Change) bool { return c.Kind == checkin.Frozen || c.Kind == checkin.Skipped }
+func isBridge(c checkin.Change) bool { return c.Kind == checkin.Frozen || c.Kind == checkin.Skipped }
 
 func (d UserData) streaks() (streaks []streak) {
-	isBridged := map[bitstore.Day]bool{}
+	isBridged := map[civil.Day]bool{}
 	for _, c := range d.History.Changes {
 		isBridged[c.Date] = isBridge(c)
 	}
@@ -58,7 +58,7 @@ func (d UserData) gaps() (gaps []gap) {
 	}
 	for _, s := range slices.Backward(d.streaks()) {
 		if s.covered+1 < next && len(gaps) < gapsShown {
-			gaps = append(gaps, gap{s, bitstore.Run{Start: s.covered + 1, End: next - 1}})
+			gaps = append(gaps, gap{s, civil.Run{Start: s.covered + 1, End: next - 1}})
 		}
 		next = s.Start
 	}
@@ -66,11 +66,11 @@ func (d UserData) gaps() (gaps []gap) {
 }
 
 type storyLine struct {
-	day          bitstore.Day
+	day          civil.Day
 	text, detail string
 }
 
-var changeMeanings = map[bitstore.ChangeKind]words.Message{
+var changeMeanings = map[checkin.ChangeKind]words.Message{
 	checkin.Frozen:  "The day did not end the streak, and did not add to it.",
 	checkin.Skipped: "Their zone or the start of a day changed, and they checked in before their deadline.",
 	checkin.Moved:   "Days are counted in the new zone from then on. The deadline did not come earlier.",
@@ -80,7 +80,7 @@ var changeMeanings = map[bitstore.ChangeKind]words.Message{
 func (d UserData) streakStory(ctx context.Context) (lines []storyLine) {
 	for _, c := range slices.Backward(d.History.Changes) {
 		if meaning := changeMeanings[c.Kind]; meaning != "" && len(lines) < gapsShown {
-			lines = append(lines, storyLine{cmp.Or(c.Date, bitstore.DayOf(d.local(c.At))), changeText(ctx, c), ui.Say(ctx, meaning)})
+			lines = append(lines, storyLine{cmp.Or(c.Date, civil.DayOf(d.local(c.At))), changeText(ctx, c), ui.Say(ctx, meaning)})
 			if c.Kind == checkin.Moved {
 				lines[len(lines)-1].text = ui.Say(ctx, "%s: %s", d.moment(ctx, c.At), changeText(ctx, c))
 			}
@@ -95,7 +95,7 @@ func (d UserData) streakStory(ctx context.Context) (lines []storyLine) {
 }
 
 // revokedWithin returns the earliest revocation in a range that still holds.
-func (d UserData) revokedWithin(days bitstore.Run) (earliest bitstore.Change, found bool) {
+func (d UserData) revokedWithin(days civil.Run) (earliest checkin.Change, found bool) {
 	for _, change := range d.History.Changes {
 		if c, revoked := d.revocation(change.Date); revoked && days.Holds(c.Date) && (!found || c.Date < earliest.Date) {
 			earliest, found = c, true
@@ -104,7 +104,7 @@ func (d UserData) revokedWithin(days bitstore.Run) (earliest bitstore.Change, fo
 	return earliest, found
 }
 
-func revocationText(ctx context.Context, c bitstore.Change) string {
+func revocationText(ctx context.Context, c checkin.Change) string {
 	return ui.Say(ctx, "%s revoked %s (%s)", ui.ActorName(ctx, c.Actor), c.Date, c.Reason)
 }
 
@@ -128,7 +128,7 @@ func (d UserData) belowGaps(ctx context.Context) string {
 	for _, run := range d.History.Runs {
 		daysKnown += run.Days()
 	}
-	c, revoked := d.revokedWithin(bitstore.Run{Start: 1, End: d.Status.Today})
+	c, revoked := d.revokedWithin(civil.Run{Start: 1, End: d.Status.Today})
 	switch {
 	case daysKnown < d.TotalDays && shown < gapsShown:
 		return ui.Say(ctx, "A streak broke before %s, but those days have expired.", d.History.Runs[0].Start)

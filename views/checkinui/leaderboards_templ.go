@@ -12,7 +12,12 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -20,47 +25,47 @@ import (
 // BoardData is one page of a leaderboard.
 type BoardData struct {
 	ProgramChoice
-	Audiences []bitstore.Audience
-	Board     bitstore.Board
-	Page      bitstore.Page
-	Entries   []bitstore.Entry
+	Audiences []audience.Audience
+	Board     checkin.Board
+	Page      paging.Page
+	Entries   []checkin.Entry
 	Size      int
-	Found     []bitstore.Entry // the users who were looked up
+	Found     []checkin.Entry // the users who were looked up
 	Unseen    []string
-	LastDay   bitstore.Day // where a range opens: yesterday, or the end of older history
+	LastDay   civil.Day // where a range opens: yesterday, or the end of older history
 }
 
-var BoardTitles = map[bitstore.Board]words.Message{
-	bitstore.CurrentStreak: "Current streak", bitstore.LongestStreak: "Longest streak", bitstore.DaysThisMonth: "Days this month",
+var BoardTitles = map[checkin.Board]words.Message{
+	checkin.CurrentStreak: "Current streak", checkin.LongestStreak: "Longest streak", checkin.DaysThisMonth: "Days this month",
 }
 
-var boardDays = map[bitstore.Board]words.Message{
-	bitstore.CurrentStreak: "Days in a row", bitstore.LongestStreak: "Days in a row", bitstore.DaysThisMonth: "Days this month",
+var boardDays = map[checkin.Board]words.Message{
+	checkin.CurrentStreak: "Days in a row", checkin.LongestStreak: "Days in a row", checkin.DaysThisMonth: "Days this month",
 }
 
 type staffList struct {
 	name words.Message
 	hint string
-	rule bitstore.Rule
+	rule rule.Rule
 }
 
-func staffListsUpTo(ctx context.Context, c ProgramChoice, last bitstore.Day) []staffList {
-	checkedIn := func(last, ago int) bitstore.Rule {
-		return bitstore.Rule{Op: bitstore.OpDid, Name: c.Program.Days(), Last: last, Ago: ago}
+func staffListsUpTo(ctx context.Context, c ProgramChoice, last civil.Day) []staffList {
+	checkedIn := func(last, ago int) rule.Rule {
+		return rule.Rule{Op: activity.OpDid, Name: c.Program.Days(), Last: last, Ago: ago}
 	}
 	week, until := checkedIn(7, 0), ui.Say(ctx, "up to today")
 	if last < ui.Today(ctx)-1 {
-		week, until = bitstore.Did(c.Program.Days(), last-6, last), ui.Say(ctx, "up to %s", last)
+		week, until = activity.Did(c.Program.Days(), last-6, last), ui.Say(ctx, "up to %s", last)
 	}
 	inARow, mostDays := week, week
 	inARow.Every, mostDays.Min = true, 5
-	notToday := bitstore.Not(checkedIn(1, 0))
+	notToday := rule.Not(checkedIn(1, 0))
 	return []staffList{
 		{"7 days in a row", until, inARow},
 		{"At least 5 of 7 days", until, mostDays},
-		{"A current streak of 7 or more", ui.Say(ctx, "checked in today or not"), bitstore.Rule{Op: bitstore.OpStreak, Name: c.param(), Min: 7}},
-		{ui.Either[words.Message](c.Program.MaxFreezes == 0, "Streaks that end tonight", "Checked in yesterday, but not yet today"), "", bitstore.AllOf(checkedIn(1, 1), notToday)},
-		{"Active today, but not checked in", "", bitstore.AllOf(bitstore.Rule{Op: bitstore.OpDid, Name: bitstore.ActiveEvent, Last: 1}, notToday)},
+		{"A current streak of 7 or more", ui.Say(ctx, "checked in today or not"), rule.Rule{Op: checkin.OpStreak, Name: c.param(), Min: 7}},
+		{ui.Either[words.Message](c.Program.MaxFreezes == 0, "Streaks that end tonight", "Checked in yesterday, but not yet today"), "", rule.AllOf(checkedIn(1, 1), notToday)},
+		{"Active today, but not checked in", "", rule.AllOf(rule.Rule{Op: activity.OpDid, Name: activity.ActiveEvent, Last: 1}, notToday)},
 	}
 }
 
@@ -123,7 +128,7 @@ func Leaderboards(d BoardData) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Say(ctx, "Leaderboards")).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 64, Col: 60}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 69, Col: 60}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 			if templ_7745c5c3_Err != nil {
@@ -133,7 +138,7 @@ func Leaderboards(d BoardData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak, bitstore.DaysThisMonth} {
+			for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak, checkin.DaysThisMonth} {
 				templ_7745c5c3_Err = ui.Tab(BoardTitles[board], ui.Link("/leaderboards", "board", string(board), "program", d.param(), "audience", ui.Typed(ctx, "audience", "")), board == d.Board).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -164,9 +169,9 @@ func Leaderboards(d BoardData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var6 string
-				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(d.Size > bitstore.BoardDepth, ui.Say(ctx, "%d {user|users}, top %d listed", d.Size, bitstore.BoardDepth), ui.Say(ctx, "%d {user|users}", d.Size)))
+				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(d.Size > checkin.BoardDepth, ui.Say(ctx, "%d {user|users}, top %d listed", d.Size, checkin.BoardDepth), ui.Say(ctx, "%d {user|users}", d.Size)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 73, Col: 166}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 78, Col: 164}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -216,7 +221,7 @@ func Leaderboards(d BoardData) templ.Component {
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Show"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 81, Col: 35}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 86, Col: 35}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -241,7 +246,7 @@ func Leaderboards(d BoardData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Pager(d.Page, min(d.Size, bitstore.BoardDepth)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Pager(d.Page, min(d.Size, checkin.BoardDepth)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -302,7 +307,7 @@ func Leaderboards(d BoardData) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Look up"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 94, Col: 38}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 99, Col: 38}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {
@@ -367,7 +372,7 @@ func Leaderboards(d BoardData) templ.Component {
 	})
 }
 
-func staffLists(c ProgramChoice, last bitstore.Day) templ.Component {
+func staffLists(c ProgramChoice, last civil.Day) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -404,7 +409,7 @@ func staffLists(c ProgramChoice, last bitstore.Day) templ.Component {
 				var templ_7745c5c3_Var14 string
 				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Nobody has checked in since %s, so the first two lists end on that day.", last))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 115, Col: 114}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 120, Col: 114}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {
@@ -427,7 +432,7 @@ func staffLists(c ProgramChoice, last bitstore.Day) templ.Component {
 				var templ_7745c5c3_Var15 string
 				templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.MembersLink(l.rule)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 120, Col: 37}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 125, Col: 37}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 				if templ_7745c5c3_Err != nil {
@@ -440,7 +445,7 @@ func staffLists(c ProgramChoice, last bitstore.Day) templ.Component {
 				var templ_7745c5c3_Var16 string
 				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, l.name))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 120, Col: 61}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 125, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -453,7 +458,7 @@ func staffLists(c ProgramChoice, last bitstore.Day) templ.Component {
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(l.hint)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 121, Col: 20}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 126, Col: 20}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -503,7 +508,7 @@ func staffLists(c ProgramChoice, last bitstore.Day) templ.Component {
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "List"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 130, Col: 32}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 135, Col: 32}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -529,7 +534,7 @@ func staffLists(c ProgramChoice, last bitstore.Day) templ.Component {
 	})
 }
 
-func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) templ.Component {
+func BoardTable(board checkin.Board, entries []checkin.Entry, program string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -554,7 +559,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Nobody is on this leaderboard now."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 138, Col: 54}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 143, Col: 54}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 			if templ_7745c5c3_Err != nil {
@@ -564,7 +569,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if board != bitstore.LongestStreak {
+			if board != checkin.LongestStreak {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -572,7 +577,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 				var templ_7745c5c3_Var22 string
 				templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link("/leaderboards", "board", "longest", "program", program)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 140, Col: 78}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 145, Col: 78}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 				if templ_7745c5c3_Err != nil {
@@ -585,7 +590,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 				var templ_7745c5c3_Var23 string
 				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the longest streaks ever."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 140, Col: 127}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 145, Col: 127}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 				if templ_7745c5c3_Err != nil {
@@ -621,7 +626,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 					var templ_7745c5c3_Var25 string
 					templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(e.Rank))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 147, Col: 42}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 152, Col: 42}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 					if templ_7745c5c3_Err != nil {
@@ -634,7 +639,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 					var templ_7745c5c3_Var26 string
 					templ_7745c5c3_Var26, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.UserLink(e.User, "program", program)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 148, Col: 71}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 153, Col: 71}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var26)
 					if templ_7745c5c3_Err != nil {
@@ -647,7 +652,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 					var templ_7745c5c3_Var27 string
 					templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(e.User)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 148, Col: 82}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 153, Col: 82}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 					if templ_7745c5c3_Err != nil {
@@ -660,7 +665,7 @@ func BoardTable(board bitstore.Board, entries []bitstore.Entry, program string) 
 					var templ_7745c5c3_Var28 string
 					templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(e.Days))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 149, Col: 43}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 154, Col: 43}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 					if templ_7745c5c3_Err != nil {

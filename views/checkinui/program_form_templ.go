@@ -15,8 +15,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
@@ -578,9 +578,9 @@ func reviewCard(d ProgramForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var20 string
-			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "On the real history of “%s”, %s.", ui.EventLabel(ctx, e.Event), bitstore.Run{Start: e.From, End: e.To}))
+			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "On the real history of “%s”, %s.", ui.EventLabel(ctx, e.Event), civil.Run{Start: e.From, End: e.To}))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 137, Col: 126}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 137, Col: 123}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 			if templ_7745c5c3_Err != nil {

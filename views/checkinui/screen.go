@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -19,10 +20,10 @@ const ScreenPath = "/screen"
 type ScreenData struct {
 	checkin.Status
 	Leaders   []Leader
-	Selected  bitstore.Day // which the user wants to make up
+	Selected  civil.Day // which the user wants to make up
 	IsPreview bool
 	// What became of the button that was just pressed.
-	Receipt  bitstore.Receipt
+	Receipt  checkin.Receipt
 	IsQueued bool // in the spool
 	Bought   bool
 	Refusal  error
@@ -44,7 +45,7 @@ func (d ScreenData) board() []Leader {
 	return append(slices.Clone(d.Leaders), Leader{Rank: d.Rank, Days: d.Streak.Current, IsUser: true})
 }
 
-func (d ScreenData) month() bitstore.Day { return d.Calendar.Cells[0].Date }
+func (d ScreenData) month() civil.Day { return d.Calendar.Cells[0].Date }
 
 // query is what a button adds to the page's address. It stays in the same month.
 func (d ScreenData) query(pairs ...string) string {
@@ -60,12 +61,12 @@ func (d ScreenData) headline(ctx context.Context) string {
 	case d.Done:
 		return ui.Say(ctx, "Well done. See you tomorrow!")
 	case d.Streak.Current > 0:
-		return ui.Say(ctx, "Check in by %s to keep it.", ui.Language(ctx).DayOfMonth(bitstore.DayOf(d.Deadline.Add(-1)))+" "+d.Deadline.Add(-1).Format("15:04"))
+		return ui.Say(ctx, "Check in by %s to keep it.", ui.Language(ctx).DayOfMonth(civil.DayOf(d.Deadline.Add(-1)))+" "+d.Deadline.Add(-1).Format("15:04"))
 	}
 	return ui.Say(ctx, "Start a streak today.")
 }
 
-func (d ScreenData) dayName(ctx context.Context, day bitstore.Day) string {
+func (d ScreenData) dayName(ctx context.Context, day civil.Day) string {
 	return ui.Either(day == d.Today, ui.Say(ctx, "Today"), ui.Language(ctx).Weekday(day))
 }
 
@@ -80,8 +81,8 @@ func (d ScreenData) news(ctx context.Context) string {
 	r := d.Receipt
 	gift := ui.GiftText(ctx, r.Points, r.Prize, r.Freezes)
 	switch {
-	case d.Refusal != nil && screenRefusals[bitstore.Explain(d.Refusal).ID] != "":
-		return ui.Say(ctx, screenRefusals[bitstore.Explain(d.Refusal).ID])
+	case d.Refusal != nil && screenRefusals[fault.Explain(d.Refusal).ID] != "":
+		return ui.Say(ctx, screenRefusals[fault.Explain(d.Refusal).ID])
 	case d.Refusal != nil:
 		return ui.Say(ctx, "That is not possible now.")
 	case d.Bought:

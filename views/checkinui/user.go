@@ -8,9 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -18,21 +20,21 @@ import (
 
 // UserData is all that a user's page shows.
 type UserData struct {
-	bitstore.User
+	checkin.User
 	ProgramChoice
 	Status      checkin.Status
 	TakesPartIn []Participation
-	History     bitstore.History
+	History     checkin.History
 	Statement   wallet.Statement // its first entries
-	Calendar    bitstore.Calendar
+	Calendar    checkin.Calendar
 	Events      []activity.EventDays // in the calendar's month
-	Selected    bitstore.Day         // the day whose details are open, if any
-	Page        bitstore.Page        // of the changes
-	KeptFrom    bitstore.Day         // check-ins before this have expired
-	Ranks       map[bitstore.Board]int
+	Selected    civil.Day            // the day whose details are open, if any
+	Page        paging.Page          // of the changes
+	KeptFrom    civil.Day            // check-ins before this have expired
+	Ranks       map[checkin.Board]int
 	Marks       []string
 	Properties  map[string]string
-	Flags       []bitstore.Decision
+	Flags       []rollout.Decision
 	Online      bool
 }
 
@@ -40,10 +42,10 @@ func (d UserData) link(pairs ...string) string {
 	return ui.UserLink(d.ID, append(pairs, "program", d.param())...)
 }
 
-func (d UserData) month() bitstore.Day { return d.Calendar.Cells[0].Date }
+func (d UserData) month() civil.Day { return d.Calendar.Cells[0].Date }
 
 // dayLink returns "" for a day that has expired.
-func (d UserData) dayLink(day bitstore.Day) string {
+func (d UserData) dayLink(day civil.Day) string {
 	if day < d.KeptFrom {
 		return ""
 	}
@@ -56,14 +58,14 @@ func (d UserData) action(path string) string {
 }
 
 // pageOfChanges returns the newest first.
-func (d UserData) pageOfChanges() []bitstore.Change {
+func (d UserData) pageOfChanges() []checkin.Change {
 	changes := slices.Clone(d.History.Changes)
 	slices.Reverse(changes)
 	changes = changes[min(max(d.Page.Offset, 0), len(changes)):]
 	return changes[:min(d.Page.Limit, len(changes))]
 }
 
-func (d UserData) rank(ctx context.Context, board bitstore.Board) string {
+func (d UserData) rank(ctx context.Context, board checkin.Board) string {
 	return ui.Either(d.Ranks[board] == 0, ui.Say(ctx, "not ranked"), strings.ReplaceAll(ui.Say(ctx, "rank %d", d.Ranks[board]), " ", "\u00a0"))
 }
 
@@ -73,29 +75,29 @@ func (d UserData) yearLink(year int) string {
 	return ui.Either(d.KeptFrom != 0 && month < ui.MonthOf(d.KeptFrom), "", d.link("month", month))
 }
 
-func (d UserData) isDone(day bitstore.Day) bool {
-	return slices.ContainsFunc(d.History.Runs, func(r bitstore.Run) bool { return r.Holds(day) })
+func (d UserData) isDone(day civil.Day) bool {
+	return slices.ContainsFunc(d.History.Runs, func(r civil.Run) bool { return r.Holds(day) })
 }
 
 // revocation returns the change that took a day away, if the user does not have it back.
-func (d UserData) revocation(day bitstore.Day) (_ bitstore.Change, found bool) {
+func (d UserData) revocation(day civil.Day) (_ checkin.Change, found bool) {
 	for _, c := range slices.Backward(d.History.Changes) {
 		if c.Date == day && !isBridge(c) {
-			return c, c.Kind == bitstore.Revoked && !d.isDone(day)
+			return c, c.Kind == checkin.Revoked && !d.isDone(day)
 		}
 	}
-	return bitstore.Change{}, false
+	return checkin.Change{}, false
 }
 
-func changeText(ctx context.Context, c bitstore.Change) string {
+func changeText(ctx context.Context, c checkin.Change) string {
 	switch c.Kind {
-	case bitstore.MadeUp:
+	case checkin.MadeUp:
 		return ui.Say(ctx, "Made up %s, for %d {point|points}", c.Date, c.Points)
-	case bitstore.Late:
+	case checkin.Late:
 		return ui.Say(ctx, "The check-in of %s was stored late, for %d {point|points}", c.Date, c.Points)
-	case bitstore.Granted:
+	case checkin.Granted:
 		return ui.Say(ctx, "Granted %s", c.Date)
-	case bitstore.Revoked:
+	case checkin.Revoked:
 		return ui.Either(c.Locked, ui.Say(ctx, "Revoked and locked %s", c.Date), ui.Say(ctx, "Revoked %s", c.Date))
 	case checkin.Gifted:
 		return ui.Say(ctx, "Got %d {freeze|freezes} from staff", c.Freezes)
@@ -115,12 +117,12 @@ func changeText(ctx context.Context, c bitstore.Change) string {
 }
 
 // changeLine adds to a change what it cost and what it won.
-func changeLine(ctx context.Context, c bitstore.Change) string {
+func changeLine(ctx context.Context, c checkin.Change) string {
 	return ui.Language(ctx).List(changeText(ctx, c), ui.Either(c.Cost > 0, ui.Say(ctx, "at a cost of %d {point|points}", c.Cost), ""),
 		ui.Either(c.Prize != "", ui.Say(ctx, "won “%s”", c.Prize), ""))
 }
 
-func (d UserData) changeOrigin(ctx context.Context, c bitstore.Change) string {
+func (d UserData) changeOrigin(ctx context.Context, c checkin.Change) string {
 	switch at := d.moment(ctx, c.At); {
 	case c.Actor == "":
 		return at
@@ -143,44 +145,44 @@ func (d UserData) moment(ctx context.Context, t time.Time) string {
 	return ui.Language(ctx).Moment(d.local(t))
 }
 
-var stateLabels = map[bitstore.DayState]words.Message{
-	bitstore.DayDone: "done", bitstore.DayMadeUp: "made up", bitstore.DayGranted: "granted",
-	bitstore.DayMissed: "missed", bitstore.DayOpen: "make up", bitstore.DayToday: "today", bitstore.DayExpired: "expired",
+var stateLabels = map[checkin.DayState]words.Message{
+	checkin.DayDone: "done", checkin.DayMadeUp: "made up", checkin.DayGranted: "granted",
+	checkin.DayMissed: "missed", checkin.DayOpen: "make up", checkin.DayToday: "today", checkin.DayExpired: "expired",
 	checkin.DayFrozen: "frozen", checkin.DaySkipped: "skipped",
 }
 
-var stateSentences = map[bitstore.DayState]words.Message{
-	bitstore.DayDone: "Checked in.", bitstore.DayMadeUp: "Made up afterwards.", bitstore.DayGranted: "Granted by staff.",
-	bitstore.DayMissed: "No check-in.", bitstore.DayOpen: "No check-in, but the user can still make it up.",
-	bitstore.DayToday: "No check-in yet.", bitstore.DayFuture: "This day has not come yet.",
-	bitstore.DayExpired: "This day is older than the history limit, so it is no longer known.",
-	checkin.DayFrozen:   "No check-in. A freeze was used, so the day did not end the streak.",
-	checkin.DaySkipped:  "The user never had this day, because their zone or the start of a day changed. It did not end the streak.",
-	checkin.DayClosed:   "The program did not run on this day.",
+var stateSentences = map[checkin.DayState]words.Message{
+	checkin.DayDone: "Checked in.", checkin.DayMadeUp: "Made up afterwards.", checkin.DayGranted: "Granted by staff.",
+	checkin.DayMissed: "No check-in.", checkin.DayOpen: "No check-in, but the user can still make it up.",
+	checkin.DayToday: "No check-in yet.", checkin.DayFuture: "This day has not come yet.",
+	checkin.DayExpired: "This day is older than the history limit, so it is no longer known.",
+	checkin.DayFrozen:  "No check-in. A freeze was used, so the day did not end the streak.",
+	checkin.DaySkipped: "The user never had this day, because their zone or the start of a day changed. It did not end the streak.",
+	checkin.DayClosed:  "The program did not run on this day.",
 }
 
 // whyClosed says why the user cannot make a missed day up.
-func (d UserData) whyClosed(ctx context.Context, day bitstore.Day) string {
+func (d UserData) whyClosed(ctx context.Context, day civil.Day) string {
 	switch window := d.Program.MakeupDays; {
 	case !d.Status.Open:
 		return ui.Say(ctx, "The program is closed.")
 	case window == 0:
 		return ui.Say(ctx, "Make-ups are switched off.")
-	case day < d.Status.Today-bitstore.Day(window):
+	case day < d.Status.Today-civil.Day(window):
 		return ui.Say(ctx, "The make-up window of %d {day|days} has passed.", window)
 	}
 	return ui.Say(ctx, "This month's make-ups are used up.")
 }
 
-func isDone(state bitstore.DayState) bool {
-	return state == bitstore.DayDone || state == bitstore.DayMadeUp || state == bitstore.DayGranted
+func isDone(state checkin.DayState) bool {
+	return state == checkin.DayDone || state == checkin.DayMadeUp || state == checkin.DayGranted
 }
 
 // yearStates returns the class of each day in the heat map of the month's year.
-func (d UserData) yearStates() (year bitstore.Run, classes map[bitstore.Day]string) {
-	year.Start = bitstore.Monthly.Add(d.month(), 1-int(d.month().Time().Month()))
-	year.End = bitstore.Monthly.Add(year.Start, 12) - 1
-	classes = map[bitstore.Day]string{}
+func (d UserData) yearStates() (year civil.Run, classes map[civil.Day]string) {
+	year.Start = civil.Monthly.Add(d.month(), 1-int(d.month().Time().Month()))
+	year.End = civil.Monthly.Add(year.Start, 12) - 1
+	classes = map[civil.Day]string{}
 	for _, run := range d.History.Runs {
 		for day := max(run.Start, year.Start); day <= min(run.End, year.End); day++ {
 			classes[day] = "done"
@@ -188,7 +190,7 @@ func (d UserData) yearStates() (year bitstore.Run, classes map[bitstore.Day]stri
 	}
 	for _, c := range d.History.Changes {
 		if classes[c.Date] != "" {
-			classes[c.Date] = ui.Either(c.Kind == bitstore.MadeUp || c.Kind == bitstore.Granted, "made_up", "done")
+			classes[c.Date] = ui.Either(c.Kind == checkin.MadeUp || c.Kind == checkin.Granted, "made_up", "done")
 		}
 	}
 	return year, classes
@@ -203,7 +205,7 @@ func (d UserData) activeWithoutCheckin() int {
 	return days
 }
 
-func dayLabel(ctx context.Context, cell bitstore.Cell) string {
+func dayLabel(ctx context.Context, cell checkin.Cell) string {
 	if cell.Revoked {
 		return ui.Either(cell.Locked, ui.Say(ctx, "locked"), ui.Say(ctx, "revoked"))
 	}
@@ -211,20 +213,20 @@ func dayLabel(ctx context.Context, cell bitstore.Cell) string {
 }
 
 // dayText says what became of a day, and what the user can still do about it.
-func (d UserData) dayText(ctx context.Context, cell bitstore.Cell) string {
+func (d UserData) dayText(ctx context.Context, cell checkin.Cell) string {
 	state := ui.Say(ctx, stateSentences[cell.State])
 	switch {
 	case cell.Locked:
 		return ui.Say(ctx, "Staff revoked and locked this day, so only staff can give it back.")
-	case cell.Revoked && cell.State != bitstore.DayMissed && cell.Date == d.Status.Today:
+	case cell.Revoked && cell.State != checkin.DayMissed && cell.Date == d.Status.Today:
 		return ui.Say(ctx, "Staff revoked this day. It is not locked, so the user can still check in again.")
-	case cell.Revoked && cell.State != bitstore.DayMissed:
+	case cell.Revoked && cell.State != checkin.DayMissed:
 		return ui.Say(ctx, "Staff revoked this day. It is not locked, so the user can still make it up.")
 	case cell.Revoked:
 		return ui.Language(ctx).Sentences(ui.Say(ctx, "Staff revoked this day."), d.whyClosed(ctx, cell.Date))
-	case isDone(cell.State) || cell.State == bitstore.DayExpired || cell.State == bitstore.DayFuture || cell.State == checkin.DayClosed:
+	case isDone(cell.State) || cell.State == checkin.DayExpired || cell.State == checkin.DayFuture || cell.State == checkin.DayClosed:
 		return state
 	}
-	return ui.Language(ctx).Sentences(state, ui.Either(cell.State == bitstore.DayMissed, d.whyClosed(ctx, cell.Date), ""),
+	return ui.Language(ctx).Sentences(state, ui.Either(cell.State == checkin.DayMissed, d.whyClosed(ctx, cell.Date), ""),
 		ui.Either(cell.Active, ui.Say(ctx, "The user was active that day."), ui.Say(ctx, "The user was not active that day.")))
 }

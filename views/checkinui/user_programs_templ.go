@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -18,7 +18,7 @@ import (
 // Participation is a user's standing in one program.
 type Participation struct {
 	Program checkin.Program
-	User    bitstore.User
+	User    checkin.User
 }
 
 func programsCard(d UserData) templ.Component {
@@ -235,7 +235,7 @@ func zoneAndFreezesCard(d UserData) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if ui.May(ctx, bitstore.Operator) {
+		if ui.May(ctx, access.Operator) {
 			templ_7745c5c3_Var12 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

@@ -10,14 +10,14 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // SearchData is the users who match one text, or else those of several IDs.
 type SearchData struct {
-	bitstore.Matches
+	checkin.Matches
 	Query string // empty for several IDs
 }
 
@@ -232,7 +232,7 @@ func unseenCard(id string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if !ui.May(ctx, bitstore.Operator) {
+			if !ui.May(ctx, access.Operator) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -330,7 +330,7 @@ func UnseenUser(id string) templ.Component {
 }
 
 // Months shows a month's figures for a list of users.
-func Months(programs []checkin.Program, months []bitstore.Month, unseen []string) templ.Component {
+func Months(programs []checkin.Program, months []checkin.Month, unseen []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -10,8 +10,15 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/checkinui"
 	"github.com/punchcard-app/punchcard/views/reportui"
@@ -24,20 +31,20 @@ import (
 // OverviewData is the figures of the last day that has any.
 type OverviewData struct {
 	Known     int
-	Active    bitstore.TrailingReport
+	Active    report.TrailingReport
 	CheckedIn int
 	Streaks   int
-	Board     bitstore.Board
-	Top       []bitstore.Entry
-	Retention bitstore.RetentionReport
-	Silences  []bitstore.Run
-	Flags     []bitstore.Flag
-	Backlog   bitstore.Backlog
+	Board     checkin.Board
+	Top       []checkin.Entry
+	Retention report.RetentionReport
+	Silences  []civil.Run
+	Flags     []rollout.Flag
+	Backlog   wallet.Backlog
 	Views     []report.View
-	Drops     []bitstore.Drop
+	Drops     []upkeep.Drop
 	Checklist *Checklist // nil once it is of no more use
 
-	ActiveKeptFrom, CheckinsKeptFrom bitstore.Day
+	ActiveKeptFrom, CheckinsKeptFrom civil.Day
 	Happenings                       reportui.Happenings
 }
 
@@ -71,7 +78,7 @@ func Overview(d OverviewData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if d.Backlog.LastFailure != "" && ui.May(ctx, bitstore.Operator) {
+			if d.Backlog.LastFailure != "" && ui.May(ctx, access.Operator) {
 				templ_7745c5c3_Err = walletui.BacklogNotice("Waiting for the webhook: %d {reward|rewards}, the oldest from %s.", d.Backlog).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -127,7 +134,7 @@ func Overview(d OverviewData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if last.Date >= d.CheckinsKeptFrom {
-					templ_7745c5c3_Err = ui.Stat("Checked in", ui.Number(d.CheckedIn), when, ui.MembersLink(bitstore.Did(bitstore.CheckinEvent, last.Date, last.Date))).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Stat("Checked in", ui.Number(d.CheckedIn), when, ui.MembersLink(activity.Did(activity.CheckinEvent, last.Date, last.Date))).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -145,7 +152,7 @@ func Overview(d OverviewData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Known users", ui.Number(d.Known), ui.Say(ctx, "ever seen"), ui.MembersLink(bitstore.Rule{Op: bitstore.OpKnown})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Known users", ui.Number(d.Known), ui.Say(ctx, "ever seen"), ui.MembersLink(rule.Rule{Op: activity.OpKnown})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -188,7 +195,7 @@ func Overview(d OverviewData) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link("/leaderboards", "board", string(d.Board))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 71, Col: 65}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 78, Col: 65}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 					if templ_7745c5c3_Err != nil {
@@ -201,7 +208,7 @@ func Overview(d OverviewData) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "All leaderboards"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 71, Col: 101}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 78, Col: 101}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -275,7 +282,7 @@ func Overview(d OverviewData) templ.Component {
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/flags/" + f.Key).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 83, Col: 36}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 90, Col: 36}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 						if templ_7745c5c3_Err != nil {
@@ -288,7 +295,7 @@ func Overview(d OverviewData) templ.Component {
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(f.Key)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 83, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/homeui/overview.templ`, Line: 90, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {

@@ -13,8 +13,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -43,7 +44,7 @@ func chartByGroup[R any, G grouped[R]](ctx context.Context, by string, whole R, 
 // cell is a figure and its users.
 type cell struct {
 	text  string
-	users bitstore.Rule
+	users rule.Rule
 }
 
 type groupRow struct {
@@ -108,7 +109,7 @@ func groupsCard(title, by string, columns []string, rows []groupRow) templ.Compo
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(row.name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/breakdown.templ`, Line: 58, Col: 44}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/breakdown.templ`, Line: 59, Col: 44}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -127,7 +128,7 @@ func groupsCard(title, by string, columns []string, rows []groupRow) templ.Compo
 							var templ_7745c5c3_Var5 string
 							templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(c.text)
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/breakdown.templ`, Line: 61, Col: 34}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/breakdown.templ`, Line: 62, Col: 34}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 							if templ_7745c5c3_Err != nil {
@@ -165,7 +166,7 @@ func groupsCard(title, by string, columns []string, rows []groupRow) templ.Compo
 	})
 }
 
-func activeByGroup(r bitstore.ActiveReport) templ.Component {
+func activeByGroup(r report.ActiveReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -183,7 +184,7 @@ func activeByGroup(r bitstore.ActiveReport) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(r.Groups) > 0 {
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r bitstore.ActiveReport) charts.Chart { return ActiveChart(ctx, r, nil) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.ActiveReport) charts.Chart { return ActiveChart(ctx, r, nil) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -192,12 +193,12 @@ func activeByGroup(r bitstore.ActiveReport) templ.Component {
 	})
 }
 
-func trailingCells(r bitstore.TrailingReport) []cell {
+func trailingCells(r report.TrailingReport) []cell {
 	p := r.Points[len(r.Points)-1]
 	return []cell{{ui.Number(p.Users), r.Users(p.Date, 1)}, {ui.Number(p.Last7), r.Users(p.Date, 7)}, {ui.Number(p.Last30), r.Users(p.Date, 30)}, {text: ui.Percent(p.Ratio)}}
 }
 
-func trailingByGroup(r bitstore.TrailingReport) templ.Component {
+func trailingByGroup(r report.TrailingReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -215,7 +216,7 @@ func trailingByGroup(r bitstore.TrailingReport) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(r.Groups) > 0 {
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r bitstore.TrailingReport) charts.Chart { return DailyChart(ctx, r) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.TrailingReport) charts.Chart { return DailyChart(ctx, r) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -228,15 +229,15 @@ func trailingByGroup(r bitstore.TrailingReport) templ.Component {
 	})
 }
 
-func stageChart(ctx context.Context, stage int) func(bitstore.LifecycleReport) charts.Chart {
-	return func(r bitstore.LifecycleReport) charts.Chart {
+func stageChart(ctx context.Context, stage int) func(report.LifecycleReport) charts.Chart {
+	return func(r report.LifecycleReport) charts.Chart {
 		c := lifecycleChart(ctx, r)
 		c.Title, c.Series = c.Series[stage].Name, c.Series[stage:]
 		return c
 	}
 }
 
-func lifecycleByGroup(r bitstore.LifecycleReport) templ.Component {
+func lifecycleByGroup(r report.LifecycleReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -263,7 +264,7 @@ func lifecycleByGroup(r bitstore.LifecycleReport) templ.Component {
 	})
 }
 
-func stickinessByGroup(r bitstore.StickinessReport) templ.Component {
+func stickinessByGroup(r report.StickinessReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -281,7 +282,7 @@ func stickinessByGroup(r bitstore.StickinessReport) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(r.Groups) > 0 {
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r bitstore.StickinessReport) charts.Chart { return stickinessChart(ctx, r, nil) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.StickinessReport) charts.Chart { return stickinessChart(ctx, r, nil) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -290,7 +291,7 @@ func stickinessByGroup(r bitstore.StickinessReport) templ.Component {
 	})
 }
 
-func meanChart(ctx context.Context, r bitstore.RetentionReport) charts.Chart {
+func meanChart(ctx context.Context, r report.RetentionReport) charts.Chart {
 	c := ui.Plot(ui.Say(ctx, "Average retention"), ui.Say(ctx, "Period"), []string{""}, r.Mean[min(1, len(r.Mean)-1):], func(i int, mean *float64) (string, []charts.Point) {
 		n := i + min(1, len(r.Mean)-1)
 		return ui.AgeLabel(ctx, r.Period, n), []charts.Point{share(mean, ui.MembersLink(r.MeanUsers(n)))}
@@ -299,23 +300,23 @@ func meanChart(ctx context.Context, r bitstore.RetentionReport) charts.Chart {
 	return c
 }
 
-func headlinesWithin(r bitstore.RetentionReport) []int {
+func headlinesWithin(r report.RetentionReport) []int {
 	return slices.DeleteFunc(headlinePeriods(r.Period), func(n int) bool { return n >= len(r.Mean) })
 }
 
-func retentionRows(ctx context.Context, r bitstore.RetentionReport) (rows []groupRow) {
+func retentionRows(ctx context.Context, r report.RetentionReport) (rows []groupRow) {
 	for _, g := range r.Groups {
-		starters := bitstore.Rule{Op: ui.Either(g.Cohort == bitstore.Recurring, bitstore.OpDid, bitstore.OpFirst), Name: g.Event, From: g.From, To: g.To}
-		cells := []cell{{ui.Number(g.Size), bitstore.AllOf(starters, *g.Filter)}}
+		starters := rule.Rule{Op: ui.Either(g.Cohort == rule.Recurring, activity.OpDid, activity.OpFirst), Name: g.Event, From: g.From, To: g.To}
+		cells := []cell{{ui.Number(g.Size), rule.AllOf(starters, *g.Filter)}}
 		for _, n := range headlinesWithin(r) {
-			cells = append(cells, cell{ui.PercentOrDash(g.Mean[n]), ui.Either(g.Mean[n] == nil, bitstore.Rule{}, g.MeanUsers(n))})
+			cells = append(cells, cell{ui.PercentOrDash(g.Mean[n]), ui.Either(g.Mean[n] == nil, rule.Rule{}, g.MeanUsers(n))})
 		}
 		rows = append(rows, groupRow{ui.GroupName(ctx, g.Group), cells})
 	}
 	return rows
 }
 
-func retentionByGroup(r bitstore.RetentionReport) templ.Component {
+func retentionByGroup(r report.RetentionReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -338,7 +339,7 @@ func retentionByGroup(r bitstore.RetentionReport) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			large := slices.DeleteFunc(slices.Clone(r.Groups), func(g report.RetentionGroup) bool { return g.Size*100 < r.Groups[0].Size })
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, large, func(r bitstore.RetentionReport) charts.Chart { return meanChart(ctx, r) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, large, func(r report.RetentionReport) charts.Chart { return meanChart(ctx, r) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -6,13 +6,16 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // thisReport returns the retention page's query. A cohort, a part of one, and the audience saved from it carry it
 // as the parameter "report", so that they can lead back.
-func thisReport(ctx context.Context, q bitstore.Query) string {
+func thisReport(ctx context.Context, q report.Query) string {
 	query := ui.ShellOf(ctx).URL.Query()
 	query.Set("period", string(q.Period))
 	query.Set("from", q.From.String())
@@ -33,22 +36,22 @@ func ComparisonLink(ctx context.Context, c ui.Catalog, audience string) string {
 }
 
 // reportOf returns the query of a retention report whose cohorts hold a rule's users, as far as the rule tells.
-func reportOf(r bitstore.Rule) url.Values {
-	start, rest := r, []bitstore.Rule(nil)
-	if r.Op == bitstore.OpAnd && len(r.Of) > 0 {
+func reportOf(r rule.Rule) url.Values {
+	start, rest := r, []rule.Rule(nil)
+	if r.Op == rule.OpAnd && len(r.Of) > 0 {
 		start, rest = r.Of[0], r.Of[1:]
 	}
-	if !slices.Contains([]bitstore.Op{bitstore.OpFirst, bitstore.OpDid, bitstore.OpRetained}, start.Op) || start.From == 0 {
+	if !slices.Contains([]rule.Op{activity.OpFirst, activity.OpDid, report.OpRetained}, start.Op) || start.From == 0 {
 		return url.Values{}
 	}
-	period, cohort, returnEvent := periodOf(start), ui.Either(start.Op == bitstore.OpDid, bitstore.Recurring, bitstore.FirstTime), ""
+	period, cohort, returnEvent := periodOf(start), ui.Either(start.Op == activity.OpDid, rule.Recurring, rule.FirstTime), ""
 	if start.Return != nil {
 		period, cohort, returnEvent = start.Return.Period, cmp.Or(start.Return.Cohort, cohort), start.Return.Event
 	} else if len(rest) > 0 {
-		if rest[0].Op == bitstore.OpNot && len(rest[0].Of) > 0 {
+		if rest[0].Op == rule.OpNot && len(rest[0].Of) > 0 {
 			rest = rest[0].Of
 		}
-		returnEvent = ui.Either(rest[0].Op == bitstore.OpDid, rest[0].Name, "")
+		returnEvent = ui.Either(rest[0].Op == activity.OpDid, rest[0].Name, "")
 	}
 	return url.Values{
 		"event": {start.Name}, "return_event": {returnEvent}, "period": {string(period)}, "cohort": {string(cohort)},
@@ -57,17 +60,17 @@ func reportOf(r bitstore.Rule) url.Values {
 }
 
 // periodOf returns the longest period that a rule's range is made of.
-func periodOf(r bitstore.Rule) bitstore.Period {
-	for _, period := range []bitstore.Period{bitstore.Monthly, bitstore.Weekly} {
+func periodOf(r rule.Rule) civil.Period {
+	for _, period := range []civil.Period{civil.Monthly, civil.Weekly} {
 		if period.Start(r.From) == r.From && period.End(r.To) == r.To {
 			return period
 		}
 	}
-	return bitstore.Daily
+	return civil.Daily
 }
 
 // ownCohortsLink leads to a report in which an audience has cohorts, or is "" if its rule does not tell of one.
-func ownCohortsLink(c ui.Catalog, filter *bitstore.Rule) string {
+func ownCohortsLink(c ui.Catalog, filter *rule.Rule) string {
 	if filter == nil {
 		return ""
 	}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -14,15 +15,15 @@ import (
 
 // Happenings are the changes of flags and the campaigns, which activity charts mark.
 type Happenings struct {
-	Flags    []bitstore.Flag
+	Flags    []rollout.Flag
 	Programs []checkin.Program
-	Last     bitstore.Day // of the chart
+	Last     civil.Day // of the chart
 }
 
 // on marks a chart whose labels stand for periods that begin on starts.
-func (h Happenings) on(ctx context.Context, c charts.Chart, starts []bitstore.Day) charts.Chart {
+func (h Happenings) on(ctx context.Context, c charts.Chart, starts []civil.Day) charts.Chart {
 	texts := make([][]string, len(starts))
-	add := func(day bitstore.Day, text string) {
+	add := func(day civil.Day, text string) {
 		if at, _ := slices.BinarySearch(starts, day+1); at > 0 && day <= h.Last {
 			texts[at-1] = append(texts[at-1], text)
 		}
@@ -34,7 +35,7 @@ func (h Happenings) on(ctx context.Context, c charts.Chart, starts []bitstore.Da
 	for _, f := range slices.Backward(h.Flags) {
 		percents := ui.Mapped(f.Rules, func(r rollout.Targeting) string { return ui.Decimal(r.Percent) + "%" })
 		state := ui.Either(f.Enabled && !f.Archived, strings.Join(append(percents, ui.Decimal(f.Percent)+"%"), " / "), ui.OnOrOff(ctx, false))
-		add(bitstore.DayOf(f.ChangedAt), f.Key+" → "+state)
+		add(civil.DayOf(f.ChangedAt), f.Key+" → "+state)
 	}
 	for at, all := range texts {
 		if all != nil {
@@ -44,6 +45,6 @@ func (h Happenings) on(ctx context.Context, c charts.Chart, starts []bitstore.Da
 	return c
 }
 
-func (h Happenings) OnDays(ctx context.Context, c charts.Chart, r bitstore.TrailingReport) charts.Chart {
-	return h.on(ctx, c, ui.Mapped(r.Points, func(p bitstore.TrailingPoint) bitstore.Day { return p.Date }))
+func (h Happenings) OnDays(ctx context.Context, c charts.Chart, r report.TrailingReport) charts.Chart {
+	return h.on(ctx, c, ui.Mapped(r.Points, func(p report.TrailingPoint) civil.Day { return p.Date }))
 }

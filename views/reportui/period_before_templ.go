@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -49,7 +49,7 @@ func average(s charts.Series, n int) (sum float64) {
 
 // averages compares the series of two charts. It leaves out a period that has not ended, which would look too low,
 // and its match in the earlier chart, so that weeks compare the same weekdays.
-func averages(now, then charts.Chart, before bitstore.Query, isRunning bool) templ.Component {
+func averages(now, then charts.Chart, before report.Query, isRunning bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -5,30 +5,31 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func periodHeading(ctx context.Context, period bitstore.Period) string {
+func periodHeading(ctx context.Context, period civil.Period) string {
 	return ui.Say(ctx, ui.ByPeriod(period, "Day", "Week", "Month"))
 }
 
-func runningLabel(ctx context.Context, period bitstore.Period, start bitstore.Day, running bool) string {
+func runningLabel(ctx context.Context, period civil.Period, start civil.Day, running bool) string {
 	return ui.Either(running, ui.Say(ctx, "%s (so far)", ui.PeriodLabel(period, start)), ui.PeriodLabel(period, start))
 }
 
-func earlierName(ctx context.Context, period bitstore.Period, n int) string {
+func earlierName(ctx context.Context, period civil.Period, n int) string {
 	return ui.Say(ctx, ui.ByPeriod(period, "%d {day|days} earlier", "%d {week|weeks} earlier", "%d {month|months} earlier"), n)
 }
 
-func ActiveChart(ctx context.Context, r bitstore.ActiveReport, before *bitstore.ActiveReport) charts.Chart {
+func ActiveChart(ctx context.Context, r report.ActiveReport, before *report.ActiveReport) charts.Chart {
 	names := []string{ui.Say(ctx, "Users")}
 	if before != nil {
 		names = append(names, earlierName(ctx, r.Period, len(r.Points)))
 	}
 	title := ui.Say(ctx, ui.ByPeriod(r.Period, "Users by day", "Users by week", "Users by month"))
-	c := ui.Plot(title, periodHeading(ctx, r.Period), names, r.Points, func(i int, p bitstore.Point) (string, []charts.Point) {
+	c := ui.Plot(title, periodHeading(ctx, r.Period), names, r.Points, func(i int, p report.Point) (string, []charts.Point) {
 		points := []charts.Point{ui.UsersPoint(p.Users, r.Users(p.Start))}
 		if before != nil && p.Running {
 			points = append(points, charts.Point{Missing: true})
@@ -41,8 +42,8 @@ func ActiveChart(ctx context.Context, r bitstore.ActiveReport, before *bitstore.
 	return c
 }
 
-func trailingChart(ctx context.Context, r bitstore.TrailingReport, before *bitstore.TrailingReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "DAU, WAU and MAU"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "DAU"), ui.Say(ctx, "WAU"), ui.Say(ctx, "MAU")}, r.Points, func(_ int, p bitstore.TrailingPoint) (string, []charts.Point) {
+func trailingChart(ctx context.Context, r report.TrailingReport, before *report.TrailingReport) charts.Chart {
+	c := ui.Plot(ui.Say(ctx, "DAU, WAU and MAU"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "DAU"), ui.Say(ctx, "WAU"), ui.Say(ctx, "MAU")}, r.Points, func(_ int, p report.TrailingPoint) (string, []charts.Point) {
 		return p.Date.String(), []charts.Point{ui.UsersPoint(p.Users, r.Users(p.Date, 1)), ui.UsersPoint(p.Last7, r.Users(p.Date, 7)), ui.UsersPoint(p.Last30, r.Users(p.Date, 30))}
 	})
 	if before != nil {
@@ -56,15 +57,15 @@ func trailingChart(ctx context.Context, r bitstore.TrailingReport, before *bitst
 	return c
 }
 
-func DailyChart(ctx context.Context, r bitstore.TrailingReport) charts.Chart {
+func DailyChart(ctx context.Context, r report.TrailingReport) charts.Chart {
 	c := trailingChart(ctx, r, nil)
 	c.Title, c.Series = ui.Say(ctx, "Daily active users"), c.Series[:1]
 	c.Series[0].Name = ui.Say(ctx, "Users")
 	return c
 }
 
-func ratioChart(ctx context.Context, r bitstore.TrailingReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "DAU/MAU"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "DAU/MAU")}, r.Points, func(_ int, p bitstore.TrailingPoint) (string, []charts.Point) {
+func ratioChart(ctx context.Context, r report.TrailingReport) charts.Chart {
+	c := ui.Plot(ui.Say(ctx, "DAU/MAU"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "DAU/MAU")}, r.Points, func(_ int, p report.TrailingPoint) (string, []charts.Point) {
 		return p.Date.String(), []charts.Point{share(&p.Ratio, ui.MembersLink(r.Users(p.Date, 1)))}
 	})
 	c.Percent = true
@@ -80,8 +81,8 @@ func share(value *float64, link string) charts.Point {
 
 var stageNames = ui.Headings{"New", "Returning", "Resurrected", "Dormant"}
 
-func lifecycleChart(ctx context.Context, r bitstore.LifecycleReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "Users by stage"), periodHeading(ctx, r.Period), stageNames.In(ctx), r.Points, func(_ int, p bitstore.LifecyclePoint) (string, []charts.Point) {
+func lifecycleChart(ctx context.Context, r report.LifecycleReport) charts.Chart {
+	c := ui.Plot(ui.Say(ctx, "Users by stage"), periodHeading(ctx, r.Period), stageNames.In(ctx), r.Points, func(_ int, p report.LifecyclePoint) (string, []charts.Point) {
 		s := r.Stages(p.Start)
 		return runningLabel(ctx, r.Period, p.Start, p.Running), []charts.Point{
 			ui.UsersPoint(p.New, s.New), ui.UsersPoint(p.Returning, s.Returning), ui.UsersPoint(p.Resurrected, s.Resurrected), ui.UsersPoint(p.Dormant, s.Dormant),
@@ -91,13 +92,13 @@ func lifecycleChart(ctx context.Context, r bitstore.LifecycleReport) charts.Char
 	return c
 }
 
-func stickinessChart(ctx context.Context, r bitstore.StickinessReport, before *bitstore.StickinessReport) charts.Chart {
-	reports, names, rows := []bitstore.StickinessReport{r}, []string{ui.Say(ctx, "Users")}, r.Buckets
+func stickinessChart(ctx context.Context, r report.StickinessReport, before *report.StickinessReport) charts.Chart {
+	reports, names, rows := []report.StickinessReport{r}, []string{ui.Say(ctx, "Users")}, r.Buckets
 	if before != nil {
 		reports, names = append(reports, *before), append(names, ui.DateRange(ctx, before.From, before.To))
 		rows = ui.Either(len(before.Buckets) > len(rows), before.Buckets, rows)
 	}
-	c := ui.Plot(ui.Say(ctx, "Users by number of days"), ui.Say(ctx, "Days"), names, rows, func(i int, row bitstore.Bucket) (label string, points []charts.Point) {
+	c := ui.Plot(ui.Say(ctx, "Users by number of days"), ui.Say(ctx, "Days"), names, rows, func(i int, row report.Bucket) (label string, points []charts.Point) {
 		for _, r := range reports {
 			if points = append(points, ui.UsersPoint(0, r.Users(row.Days))); i < len(r.Buckets) {
 				points[len(points)-1].Value = float64(r.Buckets[i].Users)
@@ -132,8 +133,8 @@ func retentionChart(ctx context.Context, d RetentionData, names []string) charts
 }
 
 // flattened says that period 0 is 100% and all later ones so low that, beside it, their shape would not show.
-func flattened(reports []bitstore.RetentionReport) bool {
-	return !slices.ContainsFunc(reports, func(r bitstore.RetentionReport) bool {
+func flattened(reports []report.RetentionReport) bool {
+	return !slices.ContainsFunc(reports, func(r report.RetentionReport) bool {
 		return r.Mean[0] == nil || *r.Mean[0] < 1 || bestReturn(r) == 0 || bestReturn(r) > 0.2
 	})
 }

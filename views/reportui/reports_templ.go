@@ -12,20 +12,21 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // ActiveData is a range, and as many periods before it.
 type ActiveData struct {
-	Compared[bitstore.ActiveReport]
+	Compared[report.ActiveReport]
 	Total int
 	// The users of the ranges that [ActiveData.Ranges] returns.
 	Finished, FinishedBefore int
 }
 
 // Ranges returns the finished periods, as a running one would look too low, and as many earlier periods.
-func (d ActiveData) Ranges() (now, then bitstore.Query, found bool) {
+func (d ActiveData) Ranges() (now, then report.Query, found bool) {
 	if d.Before == nil {
 		return now, then, false
 	}
@@ -33,13 +34,13 @@ func (d ActiveData) Ranges() (now, then bitstore.Query, found bool) {
 	if last := d.Report.Points[len(d.Report.Points)-1]; last.Running {
 		now.To = last.Start - 1
 	}
-	if then = now.Before(); now.Period == bitstore.Daily { // the same weekdays, if the range is whole weeks
+	if then = now.Before(); now.Period == civil.Daily { // the same weekdays, if the range is whole weeks
 		then.From, then.To = d.Before.From, d.Before.From+now.To-now.From
 	}
 	return now, then, now.To >= now.From
 }
 
-func (d ActiveData) change(ctx context.Context, then bitstore.Query) string {
+func (d ActiveData) change(ctx context.Context, then report.Query) string {
 	return changeAgainst(ctx, float64(d.Finished), float64(d.FinishedBefore), ui.Number(d.FinishedBefore), ui.DateRange(ctx, then.From, then.To))
 }
 
@@ -108,7 +109,7 @@ func Active(c ui.Catalog, d ActiveData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				starts := ui.Mapped(r.Points, func(p bitstore.Point) bitstore.Day { return p.Start })
+				starts := ui.Mapped(r.Points, func(p report.Point) civil.Day { return p.Start })
 				templ_7745c5c3_Err = ui.ChartCard(d.Happenings.on(ctx, ActiveChart(ctx, r, ui.Either(d.FinishedBefore > 0, d.Before, nil)), starts), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -125,7 +126,7 @@ func Active(c ui.Catalog, d ActiveData) templ.Component {
 }
 
 // Trailing shows active users in trailing windows.
-func Trailing(c ui.Catalog, d Compared[bitstore.TrailingReport]) templ.Component {
+func Trailing(c ui.Catalog, d Compared[report.TrailingReport]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -224,7 +225,7 @@ func Trailing(c ui.Catalog, d Compared[bitstore.TrailingReport]) templ.Component
 }
 
 // Lifecycle shows users by stage.
-func Lifecycle(c ui.Catalog, d Compared[bitstore.LifecycleReport]) templ.Component {
+func Lifecycle(c ui.Catalog, d Compared[report.LifecycleReport]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -293,7 +294,7 @@ func Lifecycle(c ui.Catalog, d Compared[bitstore.LifecycleReport]) templ.Compone
 }
 
 // Stickiness shows users by their number of days.
-func Stickiness(c ui.Catalog, d Compared[bitstore.StickinessReport]) templ.Component {
+func Stickiness(c ui.Catalog, d Compared[report.StickinessReport]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

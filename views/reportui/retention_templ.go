@@ -12,28 +12,30 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // RetentionData is the reports to show: one, then that of an audience to compare with, and that of the period before.
 type RetentionData struct {
-	Reports []bitstore.RetentionReport
-	Before  *bitstore.RetentionReport
+	Reports []report.RetentionReport
+	Before  *report.RetentionReport
 }
 
-func retentionDefinition(ctx context.Context, r bitstore.RetentionReport) string {
+func retentionDefinition(ctx context.Context, r report.RetentionReport) string {
 	return ui.Language(ctx).Sentences(
-		ui.Either(r.Cohort == bitstore.Recurring,
+		ui.Either(r.Cohort == rule.Recurring,
 			ui.Say(ctx, "A cohort is everyone who did the event in a period."),
 			ui.Say(ctx, "A cohort is the users who did the event for the first time ever in a period.")),
-		ui.Either(r.Mode == bitstore.OnOrAfter,
+		ui.Either(r.Mode == rule.OnOrAfter,
 			ui.Say(ctx, "They are retained in period n if they did the return event in it or in any later one, up to today."),
 			ui.Say(ctx, "They are retained in period n if they did the return event in it.")))
 }
 
-func groupNames(ctx context.Context, c ui.Catalog, reports []bitstore.RetentionReport) (names []string) {
+func groupNames(ctx context.Context, c ui.Catalog, reports []report.RetentionReport) (names []string) {
 	for _, r := range reports {
 		if r.Filter == nil {
 			names = append(names, ui.Say(ctx, "Everyone"))
@@ -44,11 +46,11 @@ func groupNames(ctx context.Context, c ui.Catalog, reports []bitstore.RetentionR
 	return names
 }
 
-func headlinePeriods(period bitstore.Period) []int {
-	return map[bitstore.Period][]int{bitstore.Daily: {1, 7, 30}, bitstore.Weekly: {1, 4, 12}, bitstore.Monthly: {1, 3, 12}}[period]
+func headlinePeriods(period civil.Period) []int {
+	return map[civil.Period][]int{civil.Daily: {1, 7, 30}, civil.Weekly: {1, 4, 12}, civil.Monthly: {1, 3, 12}}[period]
 }
 
-func headlineHint(ctx context.Context, r bitstore.RetentionReport, before *bitstore.RetentionReport, n int) string {
+func headlineHint(ctx context.Context, r report.RetentionReport, before *report.RetentionReport, n int) string {
 	switch {
 	case r.Mean[n] == nil:
 		return ui.Say(ctx, "no cohort is that old")
@@ -60,7 +62,7 @@ func headlineHint(ctx context.Context, r bitstore.RetentionReport, before *bitst
 	return pointsAgainst(ctx, *r.Mean[n], *before.Mean[n], ui.DateRange(ctx, before.From, before.To))
 }
 
-func RetentionHeadlines(r bitstore.RetentionReport, before *bitstore.RetentionReport, href string) templ.Component {
+func RetentionHeadlines(r report.RetentionReport, before *report.RetentionReport, href string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -200,7 +202,7 @@ func Retention(c ui.Catalog, d RetentionData) templ.Component {
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(several, ui.Say(ctx, "Cohorts: %s", names[i]), ui.Say(ctx, "Cohorts")))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 84, Col: 92}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 86, Col: 92}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 						if templ_7745c5c3_Err != nil {
@@ -257,7 +259,7 @@ func Retention(c ui.Catalog, d RetentionData) templ.Component {
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(names[i])
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 98, Col: 19}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 100, Col: 19}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -310,7 +312,7 @@ func Retention(c ui.Catalog, d RetentionData) templ.Component {
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "The average for period n is all retained users divided by all users, in the cohorts whose period n has ended."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 108, Col: 136}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 110, Col: 136}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {
@@ -361,7 +363,7 @@ func noCohorts(ownCohorts string) templ.Component {
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "No cohort in this range has any users. Choose an earlier From date."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 118, Col: 87}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 120, Col: 87}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {

@@ -13,15 +13,16 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // EndOfEarlierData returns the last day with data before the silence that a range opens in or after, or 0.
 // It is also 0 if too little is kept by then: a report by month may need the whole month before.
-func EndOfEarlierData(silences []bitstore.Run, from, keptFrom bitstore.Day) bitstore.Day {
+func EndOfEarlierData(silences []civil.Run, from, keptFrom civil.Day) civil.Day {
 	for _, silence := range slices.Backward(silences) {
-		if silence.Start <= from && (keptFrom == 0 || silence.Start > bitstore.Monthly.Add(keptFrom-1, 2)) {
+		if silence.Start <= from && (keptFrom == 0 || silence.Start > civil.Monthly.Add(keptFrom-1, 2)) {
 			return silence.Start - 1
 		}
 	}
@@ -29,12 +30,12 @@ func EndOfEarlierData(silences []bitstore.Run, from, keptFrom bitstore.Day) bits
 }
 
 // runsInto says that period n of a cohort has not ended when a silence begins.
-func runsInto(silence bitstore.Run, period bitstore.Period, c bitstore.Cohort, n int) bool {
+func runsInto(silence civil.Run, period civil.Period, c report.Cohort, n int) bool {
 	return period.Add(c.Start, n+1) > silence.Start
 }
 
 // cutShort finds a silence that the youngest cohort runs into, and the last of its periods that ends before it.
-func cutShort(silences []bitstore.Run, r bitstore.RetentionReport) (silence bitstore.Run, lastWhole int, found bool) {
+func cutShort(silences []civil.Run, r report.RetentionReport) (silence civil.Run, lastWhole int, found bool) {
 	cohorts := occupied(r.Cohorts)
 	for _, silence := range silences {
 		for _, c := range slices.Backward(cohorts) {
@@ -49,10 +50,10 @@ func cutShort(silences []bitstore.Run, r bitstore.RetentionReport) (silence bits
 			break
 		}
 	}
-	return bitstore.Run{}, 0, false
+	return civil.Run{}, 0, false
 }
 
-func EarlierDataLink(last bitstore.Day, href string) templ.Component {
+func EarlierDataLink(last civil.Day, href string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -77,7 +78,7 @@ func EarlierDataLink(last bitstore.Day, href string) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(href).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 48, Col: 16}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 49, Col: 16}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 			if templ_7745c5c3_Err != nil {
@@ -90,7 +91,7 @@ func EarlierDataLink(last bitstore.Day, href string) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the earlier data, up to %s.", last))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 48, Col: 73}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 49, Col: 73}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -105,7 +106,7 @@ func EarlierDataLink(last bitstore.Day, href string) templ.Component {
 	})
 }
 
-func silenceNotice(silences []bitstore.Run, r bitstore.RetentionReport) templ.Component {
+func silenceNotice(silences []civil.Run, r report.RetentionReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -130,7 +131,7 @@ func silenceNotice(silences []bitstore.Run, r bitstore.RetentionReport) templ.Co
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "No user was active from %s to %s. Those days count as nobody coming back, which lowers the average from “%s” on.", silence.Start, silence.End, ui.AgeLabel(ctx, r.Period, max(lastWhole+1, 1))))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 55, Col: 213}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 56, Col: 213}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -148,7 +149,7 @@ func silenceNotice(silences []bitstore.Run, r bitstore.RetentionReport) templ.Co
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Here(ctx, "periods", strconv.Itoa(lastWhole))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 57, Col: 62}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 58, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 				if templ_7745c5c3_Err != nil {
@@ -161,7 +162,7 @@ func silenceNotice(silences []bitstore.Run, r bitstore.RetentionReport) templ.Co
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Stop at “%s”.", ui.AgeLabel(ctx, r.Period, lastWhole)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 57, Col: 138}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 58, Col: 138}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -175,7 +176,7 @@ func silenceNotice(silences []bitstore.Run, r bitstore.RetentionReport) templ.Co
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Choose a range that ends earlier."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 59, Col: 54}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/silences.templ`, Line: 60, Col: 54}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {

@@ -15,22 +15,23 @@ import (
 	"math"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 type ageTrend struct {
-	bitstore.Trend
+	report.Trend
 	n int
 }
 
 // headlineTrends leaves out the cohorts that run into a silence, as they would always look worse.
-func headlineTrends(r bitstore.RetentionReport, silences []bitstore.Run) (trends []ageTrend) {
+func headlineTrends(r report.RetentionReport, silences []civil.Run) (trends []ageTrend) {
 	silence, _, isCutShort := cutShort(silences, r)
 	for _, n := range headlinePeriods(r.Period) {
 		if isCutShort {
-			r.Cohorts = slices.DeleteFunc(slices.Clone(r.Cohorts), func(c bitstore.Cohort) bool { return runsInto(silence, r.Period, c, n) })
+			r.Cohorts = slices.DeleteFunc(slices.Clone(r.Cohorts), func(c report.Cohort) bool { return runsInto(silence, r.Period, c, n) })
 		}
 		if trend, found := r.Trend(n); found {
 			trends = append(trends, ageTrend{trend, n})
@@ -40,7 +41,7 @@ func headlineTrends(r bitstore.RetentionReport, silences []bitstore.Run) (trends
 }
 
 // trendAnswer takes the change between the figures as they are shown, so that it never contradicts them.
-func trendAnswer(ctx context.Context, period bitstore.Period, t ageTrend) string {
+func trendAnswer(ctx context.Context, period civil.Period, t ageTrend) string {
 	change := ui.Tenths(*t.Later.Mean[t.n]) - ui.Tenths(*t.Earlier.Mean[t.n])
 	age, points := ui.AgeLabel(ctx, period, t.n), fmt.Sprintf("%.1f", math.Abs(change))
 	switch {
@@ -56,7 +57,7 @@ func trendAnswer(ctx context.Context, period bitstore.Period, t ageTrend) string
 	return ui.Say(ctx, "%s: worse, by %s points.", age, points)
 }
 
-func trendCard(r bitstore.RetentionReport, silences []bitstore.Run) templ.Component {
+func trendCard(r report.RetentionReport, silences []civil.Run) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -94,7 +95,7 @@ func trendCard(r bitstore.RetentionReport, silences []bitstore.Run) templ.Compon
 					var templ_7745c5c3_Var3 string
 					templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(trendAnswer(ctx, r.Period, t))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/trend.templ`, Line: 55, Col: 44}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/trend.templ`, Line: 56, Col: 44}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 					if templ_7745c5c3_Err != nil {

@@ -13,7 +13,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -24,12 +24,12 @@ import (
 // ExperimentData is how each variant of a flag did.
 type ExperimentData struct {
 	rollout.Experiment
-	Flag    bitstore.Flag
+	Flag    rollout.Flag
 	Catalog ui.Catalog
 }
 
-var verdictNames = map[bitstore.Verdict]words.Message{
-	bitstore.TooEarly: "too early", bitstore.NoDifference: "no clear difference", bitstore.Higher: "higher", bitstore.Lower: "lower",
+var verdictNames = map[rollout.Verdict]words.Message{
+	rollout.TooEarly: "too early", rollout.NoDifference: "no clear difference", rollout.Higher: "higher", rollout.Lower: "lower",
 }
 
 var landmarkDays = []int{1, 7, 30}
@@ -38,18 +38,18 @@ func armName(ctx context.Context, a rollout.Arm) string {
 	return ui.Either(a.Variant == "on" || a.Variant == "off", ui.OnOrOff(ctx, a.Variant == "on"), a.Variant)
 }
 
-func comparisonOn(a rollout.Arm, day int) bitstore.Comparison {
-	return a.Days[slices.IndexFunc(a.Days, func(c bitstore.Comparison) bool { return c.Day == day })]
+func comparisonOn(a rollout.Arm, day int) rollout.Comparison {
+	return a.Days[slices.IndexFunc(a.Days, func(c rollout.Comparison) bool { return c.Day == day })]
 }
 
 func (d ExperimentData) curve(ctx context.Context, a rollout.Arm) charts.Chart {
 	title := ui.Say(ctx, "%s against %s, in percentage points", armName(ctx, a), armName(ctx, d.Arms[0]))
 	names := []string{ui.Say(ctx, "Difference"), ui.Say(ctx, "At least"), ui.Say(ctx, "At most")}
-	c := ui.Plot(title, ui.Say(ctx, "Day"), names, a.Days, func(_ int, c bitstore.Comparison) (string, []charts.Point) {
+	c := ui.Plot(title, ui.Say(ctx, "Day"), names, a.Days, func(_ int, c rollout.Comparison) (string, []charts.Point) {
 		point := func(share float64) charts.Point {
 			return charts.Point{Value: ui.Tenths(share), Missing: c.On.Users == 0 || c.Off.Users == 0, Link: ui.MembersLink(c.On.Rule)}
 		}
-		return ui.AgeLabel(ctx, bitstore.Daily, c.Day), []charts.Point{point(c.Difference), point(c.Low), point(c.High)}
+		return ui.AgeLabel(ctx, civil.Daily, c.Day), []charts.Point{point(c.Difference), point(c.Low), point(c.High)}
 	})
 	c.Band, c.Series[1].Dashed, c.Series[2].Dashed = true, true, true
 	return c
@@ -349,7 +349,7 @@ func armsCard(title string, arms []rollout.Arm) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.TableOf(title, []string{ui.Say(ctx, "Variant")}, append([]string{ui.Say(ctx, "Users")}, ui.Mapped(landmarkDays, func(day int) string { return ui.AgeLabel(ctx, bitstore.Daily, day) })...)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.TableOf(title, []string{ui.Say(ctx, "Variant")}, append([]string{ui.Say(ctx, "Users")}, ui.Mapped(landmarkDays, func(day int) string { return ui.AgeLabel(ctx, civil.Daily, day) })...)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -363,7 +363,7 @@ func armsCard(title string, arms []rollout.Arm) templ.Component {
 	})
 }
 
-func armCell(c bitstore.Comparison, isControl bool) templ.Component {
+func armCell(c rollout.Comparison, isControl bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -6,8 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -15,67 +18,67 @@ import (
 
 // FlagData is all that a flag's page shows.
 type FlagData struct {
-	bitstore.Flag
-	Draft         bitstore.Flag // what the form holds, and the revision that it starts from
+	rollout.Flag
+	Draft         rollout.Flag // what the form holds, and the revision that it starts from
 	UnseenListed  []string
 	Catalog       ui.Catalog
-	Preview       *bitstore.Preview
+	Preview       *rollout.Preview
 	Why           []Explanation
 	UnseenAsked   []string
-	Served        []bitstore.Served
-	Impact        bitstore.Impact
-	ImpactExpired *bitstore.Error      // why it cannot be measured
+	Served        []rollout.Served
+	Impact        rollout.Impact
+	ImpactExpired *fault.Error         // why it cannot be measured
 	Refreshed     map[string]time.Time // by audience
 	Ramp          *rollout.Ramp
 	Progress      rollout.Progress
-	Page          bitstore.Page
-	History       []bitstore.Flag
+	Page          paging.Page
+	History       []rollout.Flag
 }
 
 // Explanation is a flag's decision on a user who was asked about.
 type Explanation struct {
 	User string
-	bitstore.Decision
+	rollout.Decision
 }
 
 // RollbackData is what a rollback would do, as it is and if it also restored the switch.
 type RollbackData struct {
-	Current, Earlier    bitstore.Flag
+	Current, Earlier    rollout.Flag
 	Catalog             ui.Catalog
-	Preview, WithSwitch bitstore.Preview
+	Preview, WithSwitch rollout.Preview
 }
 
 func (d FlagData) path() string { return "/flags/" + d.Key }
 
 func snapshotOptions(c ui.Catalog) []ui.Option {
-	c.Audiences = slices.DeleteFunc(slices.Clone(c.Audiences), func(a bitstore.Audience) bool { return !a.Snapshot })
+	c.Audiences = slices.DeleteFunc(slices.Clone(c.Audiences), func(a audience.Audience) bool { return !a.Snapshot })
 	return c.AudienceOptions()
 }
 
-func flagSummary(ctx context.Context, c ui.Catalog, f bitstore.Flag) string {
+func flagSummary(ctx context.Context, c ui.Catalog, f rollout.Flag) string {
 	return ui.Language(ctx).List(ui.OnOrOff(ctx, f.Enabled), ui.Either(f.Archived, ui.Say(ctx, "archived"), ""), targetSummary(ctx, c, f))
 }
 
 // snapshotText names a flag's snapshot, also after it was deleted.
-func snapshotText(ctx context.Context, c ui.Catalog, f bitstore.Flag) string {
+func snapshotText(ctx context.Context, c ui.Catalog, f rollout.Flag) string {
 	if a, found := c.Audience(f.Audience); found {
 		return "“" + a.Name + "”"
 	}
 	return ui.Either(f.AudienceName == "", ui.Say(ctx, ui.DeletedAudience), ui.Say(ctx, "“%s” (deleted)", f.AudienceName))
 }
 
-func targetSummary(ctx context.Context, c ui.Catalog, f bitstore.Flag) string {
+func targetSummary(ctx context.Context, c ui.Catalog, f rollout.Flag) string {
 	return ui.Language(ctx).List(
 		ui.Language(ctx).List(ui.Mapped(f.Rules, func(r rollout.Targeting) string { return c.RuleText(ctx, r) })...),
 		ui.Either(len(f.Rules) == 0, ui.Decimal(f.Percent)+"%", ui.Say(ctx, "otherwise %s%%", ui.Decimal(f.Percent))),
 		ui.Either(len(f.Variants) > 0, ui.Say(ctx, "%s: %s", ui.Say(ctx, "Variants"), ui.Language(ctx).List(ui.Mapped(f.Variants, ui.VariantText)...)), ""),
 		ui.Either(f.Audience != "", ui.Say(ctx, "within %s", snapshotText(ctx, c, f)), ""),
-		ui.Either(f.MinStreak > 0, c.InProgram(ctx, bitstore.Rule{Name: f.StreakProgram}, ui.Say(ctx, "a streak of %d or more", f.MinStreak)), ""),
+		ui.Either(f.MinStreak > 0, c.InProgram(ctx, rule.Rule{Name: f.StreakProgram}, ui.Say(ctx, "a streak of %d or more", f.MinStreak)), ""),
 		ui.Either(len(f.Allow) > 0, ui.Say(ctx, "%d allowed", len(f.Allow)), ""),
 		ui.Either(len(f.Deny) > 0, ui.Say(ctx, "%d denied", len(f.Deny)), ""))
 }
 
-func reasonText(ctx context.Context, d bitstore.Decision) string {
+func reasonText(ctx context.Context, d rollout.Decision) string {
 	return ui.Language(ctx).Sentences(
 		ui.Either(d.Unmet != "", ui.Say(ctx, ui.Either[words.Message](d.Rule > 0, "Earlier rules fail on %s.", "No rule applies, because of %s."), d.Unmet), ""),
 		ui.Either(strings.Contains(d.Unmet, "=?"), ui.Say(ctx, "A question mark means missing or unreadable."), ""),
@@ -84,19 +87,19 @@ func reasonText(ctx context.Context, d bitstore.Decision) string {
 	)
 }
 
-func stepReason(ctx context.Context, d bitstore.Decision) string {
+func stepReason(ctx context.Context, d rollout.Decision) string {
 	switch d.Reason {
-	case bitstore.ReasonDisabled:
+	case rollout.ReasonDisabled:
 		return ui.Say(ctx, "The flag is switched off.")
-	case bitstore.ReasonDenied:
+	case rollout.ReasonDenied:
 		return ui.Say(ctx, "They are on the deny list.")
-	case bitstore.ReasonAllowed:
+	case rollout.ReasonAllowed:
 		return ui.Say(ctx, "They are on the allow list.")
-	case bitstore.ReasonAudience:
+	case rollout.ReasonAudience:
 		return ui.Say(ctx, "They are not in the flag's snapshot.")
-	case bitstore.ReasonStreak:
+	case rollout.ReasonStreak:
 		return ui.Say(ctx, "Their current streak is below the flag's minimum.")
-	case bitstore.ReasonUnavailable:
+	case rollout.ReasonUnavailable:
 		return ui.Say(ctx, "This cannot be known while Redis is unavailable.")
 	}
 	if d.On {
@@ -105,10 +108,10 @@ func stepReason(ctx context.Context, d bitstore.Decision) string {
 	return ui.Say(ctx, "Their place in the rollout is %s, which is not below the percentage.", ui.Decimal(d.Position))
 }
 
-func servedChart(ctx context.Context, key string, days []bitstore.Served) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "Users served each day"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "On"), ui.Say(ctx, "Off")}, days, func(_ int, s bitstore.Served) (string, []charts.Point) {
-		rule := func(on bool) bitstore.Rule {
-			return bitstore.Rule{Op: bitstore.OpExposed, Name: key, On: on, From: s.Date, To: s.Date}
+func servedChart(ctx context.Context, key string, days []rollout.Served) charts.Chart {
+	c := ui.Plot(ui.Say(ctx, "Users served each day"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "On"), ui.Say(ctx, "Off")}, days, func(_ int, s rollout.Served) (string, []charts.Point) {
+		rule := func(on bool) rule.Rule {
+			return rule.Rule{Op: rollout.OpExposed, Name: key, On: on, From: s.Date, To: s.Date}
 		}
 		return s.Date.String(), []charts.Point{ui.UsersPoint(s.On, rule(true)), ui.UsersPoint(s.Off, rule(false))}
 	})

@@ -16,13 +16,14 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func stretchName(ctx context.Context, s bitstore.Stretch) string {
-	name := ui.Say(ctx, "%s%%, %s (rev. %d)", ui.Decimal(s.Percent), ui.Language(ctx).DayOfMonth(bitstore.DayOf(s.Began)), s.Revision)
+func stretchName(ctx context.Context, s rollout.Stretch) string {
+	name := ui.Say(ctx, "%s%%, %s (rev. %d)", ui.Decimal(s.Percent), ui.Language(ctx).DayOfMonth(civil.DayOf(s.Began)), s.Revision)
 	return ui.Either(s.Rule == 0, name, ui.Say(ctx, "%s: %s", ui.Say(ctx, "Rule %d", s.Rule), name))
 }
 
@@ -30,7 +31,7 @@ func stretchParam(revision, rule int) string {
 	return strconv.Itoa(revision) + ui.Either(rule == 0, "", "."+strconv.Itoa(rule))
 }
 
-func stretchOptions(ctx context.Context, stretches []bitstore.Stretch) (options []ui.Option) {
+func stretchOptions(ctx context.Context, stretches []rollout.Stretch) (options []ui.Option) {
 	for _, s := range stretches {
 		options = append(options, ui.Option{Value: stretchParam(s.Revision, s.Rule), Label: stretchName(ctx, s)})
 	}
@@ -38,21 +39,21 @@ func stretchOptions(ctx context.Context, stretches []bitstore.Stretch) (options 
 }
 
 // firstResults returns the day on which a stretch first shows how users did n days after their exposure.
-func firstResults(s bitstore.Stretch, n int) bitstore.Day {
-	return bitstore.DayOf(s.Began) + bitstore.Day(n) + 1
+func firstResults(s rollout.Stretch, n int) civil.Day {
+	return civil.DayOf(s.Began) + civil.Day(n) + 1
 }
 
-func lasted(s bitstore.Stretch, n int) bool {
-	return s.Ended.IsZero() || bitstore.DayOf(s.Ended) >= firstResults(s, n)
+func lasted(s rollout.Stretch, n int) bool {
+	return s.Ended.IsZero() || civil.DayOf(s.Ended) >= firstResults(s, n)
 }
 
 // stretchesFrom returns the stretch that is compared, followed by the earlier ones.
-func stretchesFrom(impact bitstore.Impact) []bitstore.Stretch {
-	return impact.Stretches[slices.IndexFunc(impact.Stretches, func(s bitstore.Stretch) bool { return s.Revision == impact.Stretch && s.Rule == impact.Rule }):]
+func stretchesFrom(impact rollout.Impact) []rollout.Stretch {
+	return impact.Stretches[slices.IndexFunc(impact.Stretches, func(s rollout.Stretch) bool { return s.Revision == impact.Stretch && s.Rule == impact.Rule }):]
 }
 
 // whyNobody says why a comparison has no users.
-func whyNobody(ctx context.Context, s bitstore.Stretch, n int) string {
+func whyNobody(ctx context.Context, s rollout.Stretch, n int) string {
 	switch {
 	case !lasted(s, n):
 		return ui.Say(ctx, "The settings changed before that day could be measured.")
@@ -64,30 +65,30 @@ func whyNobody(ctx context.Context, s bitstore.Stretch, n int) string {
 
 func points(share float64) string { return fmt.Sprintf("%+.1f", share*100) }
 
-func shareOf(g bitstore.Group) float64 { return float64(g.Did) / float64(g.Users) }
+func shareOf(g rollout.Group) float64 { return float64(g.Did) / float64(g.Users) }
 
 // shownDifference is taken between the shares as they are shown, so that it never contradicts them.
-func shownDifference(c bitstore.Comparison) float64 {
+func shownDifference(c rollout.Comparison) float64 {
 	return ui.Tenths(shareOf(c.On)) - ui.Tenths(shareOf(c.Off))
 }
 
 // verdictText says in one plain sentence what a comparison shows.
-func verdictText(ctx context.Context, event string, c bitstore.Comparison) string {
+func verdictText(ctx context.Context, event string, c rollout.Comparison) string {
 	did := ui.DidPhrase(ctx, event)
 	gap := ui.Either(shownDifference(c) == 0, ui.Say(ctx, "under 0.1"), fmt.Sprintf("%.1f", math.Abs(shownDifference(c))))
 	switch c.Verdict {
-	case bitstore.Higher:
+	case rollout.Higher:
 		return ui.Say(ctx, "With the flag, more users %s on day %d: %s points higher.", did, c.Day, gap)
-	case bitstore.Lower:
+	case rollout.Lower:
 		return ui.Say(ctx, "With the flag, fewer users %s on day %d: %s points lower.", did, c.Day, gap)
-	case bitstore.NoDifference:
+	case rollout.NoDifference:
 		return ui.Say(ctx, "There is no clear difference in how many users %s on day %d.", did, c.Day)
 	default:
 		return ui.Say(ctx, "It is too early to tell whether more or fewer users %s on day %d.", did, c.Day)
 	}
 }
 
-func impactFields(c ui.Catalog, impact bitstore.Impact) templ.Component {
+func impactFields(c ui.Catalog, impact rollout.Impact) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -155,7 +156,7 @@ func impactCard(d FlagData) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "There is nothing to compare until the flag has been on at more than 0%% and less than 100%%."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 91, Col: 129}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 92, Col: 129}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -189,7 +190,7 @@ func impactCard(d FlagData) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Compare"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 95, Col: 36}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 96, Col: 36}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -213,7 +214,7 @@ func impactCard(d FlagData) templ.Component {
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "This phase can no longer be measured."))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 98, Col: 61}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 99, Col: 61}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -226,7 +227,7 @@ func impactCard(d FlagData) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Sentence(ctx, d.ImpactExpired))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 98, Col: 99}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 99, Col: 99}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -258,7 +259,7 @@ func impactCard(d FlagData) templ.Component {
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path()+"/impact", "event", d.Impact.Event, "stretch", stretchParam(d.Impact.Stretch, d.Impact.Rule))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 104, Col: 124}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 105, Col: 124}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 					if templ_7745c5c3_Err != nil {
@@ -271,7 +272,7 @@ func impactCard(d FlagData) templ.Component {
 					var templ_7745c5c3_Var10 string
 					templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "By variant, by property, and over 30 days"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 104, Col: 185}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 105, Col: 185}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 					if templ_7745c5c3_Err != nil {
@@ -289,7 +290,7 @@ func impactCard(d FlagData) templ.Component {
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "This counts only users whom the percentage assigned. Days are counted from their first exposure, and must have ended before the settings changed again."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 106, Col: 178}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 107, Col: 178}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
@@ -310,7 +311,7 @@ func impactCard(d FlagData) templ.Component {
 	})
 }
 
-func groupText(g bitstore.Group, empty, some words.Message) templ.Component {
+func groupText(g rollout.Group, empty, some words.Message) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -330,7 +331,7 @@ func groupText(g bitstore.Group, empty, some words.Message) templ.Component {
 		var templ_7745c5c3_Var13 string
 		templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 112, Col: 6}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 113, Col: 6}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 		if templ_7745c5c3_Err != nil {
@@ -344,7 +345,7 @@ func groupText(g bitstore.Group, empty, some words.Message) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, empty))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 114, Col: 22}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 115, Col: 22}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -367,7 +368,7 @@ func groupText(g bitstore.Group, empty, some words.Message) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 118, Col: 6}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 119, Col: 6}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 		if templ_7745c5c3_Err != nil {
@@ -377,7 +378,7 @@ func groupText(g bitstore.Group, empty, some words.Message) templ.Component {
 	})
 }
 
-func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
+func comparisons(d FlagData, stretches []rollout.Stretch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -402,7 +403,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(lasted(stretches[0], c.Day), verdictText(ctx, d.Impact.Event, c), ui.Say(ctx, "This phase has no figures for day %d.", c.Day)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 124, Col: 149}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 125, Col: 149}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -416,7 +417,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 				var templ_7745c5c3_Var18 string
 				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(whyNobody(ctx, stretches[0], c.Day))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 128, Col: 42}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 129, Col: 42}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -440,7 +441,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "The 95%% confidence interval is %s to %s points.", points(c.Low), points(c.High)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 134, Col: 101}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 135, Col: 101}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -452,7 +453,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if from := d.Impact.Comparisons[0].On.Rule.From; from > bitstore.DayOf(stretches[0].Began) {
+		if from := d.Impact.Comparisons[0].On.Rule.From; from > civil.DayOf(stretches[0].Began) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"muted\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -460,7 +461,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 			var templ_7745c5c3_Var20 string
 			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Exposure before %s has expired, so only users first exposed since then count.", from))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 140, Col: 119}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 141, Col: 119}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 			if templ_7745c5c3_Err != nil {
@@ -471,7 +472,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if at := slices.IndexFunc(stretches[1:], func(s bitstore.Stretch) bool { return s.Revision < stretches[0].Revision && lasted(s, 1) }); at >= 0 && d.Impact.Comparisons[0].Verdict == bitstore.TooEarly {
+		if at := slices.IndexFunc(stretches[1:], func(s rollout.Stretch) bool { return s.Revision < stretches[0].Revision && lasted(s, 1) }); at >= 0 && d.Impact.Comparisons[0].Verdict == rollout.TooEarly {
 			earlier := stretches[1+at]
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p><a href=\"")
 			if templ_7745c5c3_Err != nil {
@@ -480,7 +481,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path(), "event", d.Impact.Event, "stretch", stretchParam(earlier.Revision, earlier.Rule))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 144, Col: 114}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 145, Col: 114}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 			if templ_7745c5c3_Err != nil {
@@ -493,7 +494,7 @@ func comparisons(d FlagData, stretches []bitstore.Stretch) templ.Component {
 			var templ_7745c5c3_Var22 string
 			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the phase before: %s", stretchName(ctx, earlier)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 144, Col: 185}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 145, Col: 185}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 			if templ_7745c5c3_Err != nil {

@@ -4,14 +4,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 func TestTheImpactAgreesWithItsShares(t *testing.T) {
-	c := bitstore.Comparison{ // 10.04% is shown as 10.0%, and 5.06% as 5.1%
-		Day: 1, On: bitstore.Group{Users: 10_000, Did: 1004}, Off: bitstore.Group{Users: 10_000, Did: 506}, Difference: 0.0498, Verdict: bitstore.Higher,
+	c := rollout.Comparison{ // 10.04% is shown as 10.0%, and 5.06% as 5.1%
+		Day: 1, On: rollout.Group{Users: 10_000, Did: 1004}, Off: rollout.Group{Users: 10_000, Did: 506}, Difference: 0.0498, Verdict: rollout.Higher,
 	}
 	if got := verdictText(ui.WithShell(t.Context(), &ui.Shell{Language: words.English}), "active", c); !strings.Contains(got, " 4.9 points higher") {
 		t.Error(got)

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -18,10 +19,10 @@ type Catalog struct {
 	Marks      []string
 	Properties []activity.Property
 	Programs   []checkin.Program
-	Audiences  []bitstore.Audience
-	Empty      bool           // no user is known yet; for reports only
-	Silences   []bitstore.Run // for reports only
-	KeptFrom   bitstore.Day   // the first day that the report's events all have; for reports only
+	Audiences  []audience.Audience
+	Empty      bool        // no user is known yet; for reports only
+	Silences   []civil.Run // for reports only
+	KeptFrom   civil.Day   // the first day that the report's events all have; for reports only
 }
 
 var Everyone = []Choice{{"", "Everyone"}}
@@ -39,13 +40,13 @@ func (c Catalog) PropertyOptions() []Option {
 	return OptionsOf(Mapped(c.Properties, func(p activity.Property) string { return p.Name }))
 }
 
-func (c Catalog) Audience(id string) (_ bitstore.Audience, found bool) {
+func (c Catalog) Audience(id string) (_ audience.Audience, found bool) {
 	for _, a := range c.Audiences {
 		if a.ID == id {
 			return a, true
 		}
 	}
-	return bitstore.Audience{}, false
+	return audience.Audience{}, false
 }
 
 func (c Catalog) AudienceName(ctx context.Context, id string) string {
@@ -63,9 +64,9 @@ func (c Catalog) EventOptions(ctx context.Context) (options []Option) {
 // EventName translates the events that are built in.
 func EventName(l *words.Language, event string) string {
 	switch event {
-	case bitstore.ActiveEvent:
+	case activity.ActiveEvent:
 		return l.Say("active")
-	case bitstore.CheckinEvent:
+	case activity.CheckinEvent:
 		return l.Say("checkin")
 	}
 	if key, isProgram := programOfEvent(event); isProgram {
@@ -75,7 +76,7 @@ func EventName(l *words.Language, event string) string {
 }
 
 func programOfEvent(event string) (key string, found bool) {
-	return strings.CutPrefix(event, bitstore.CheckinEvent+":")
+	return strings.CutPrefix(event, activity.CheckinEvent+":")
 }
 
 func EventLabel(ctx context.Context, event string) string { return EventName(Language(ctx), event) }
@@ -86,7 +87,7 @@ func EventList(ctx context.Context, events []string) string {
 
 // OwnEvents are those that an app sends.
 func (c Catalog) OwnEvents() []string {
-	return slices.DeleteFunc(slices.Clone(c.Events), func(event string) bool { return event == bitstore.ActiveEvent || c.HoldsCheckins(event) })
+	return slices.DeleteFunc(slices.Clone(c.Events), func(event string) bool { return event == activity.ActiveEvent || c.HoldsCheckins(event) })
 }
 
 func (c Catalog) HoldsCheckins(event string) bool {

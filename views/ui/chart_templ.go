@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/static"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 )
@@ -306,7 +306,7 @@ func TableCard(title, csv string) templ.Component {
 }
 
 // FigureCell is a number in a table, which opens its users.
-func FigureCell(text string, users bitstore.Rule) templ.Component {
+func FigureCell(text string, users rule.Rule) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

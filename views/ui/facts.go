@@ -13,7 +13,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -68,7 +70,7 @@ func (c Catalog) factValue(ctx context.Context, f access.Fact) string {
 	value := gjson.ParseBytes(f.Value)
 	switch {
 	case f.Name == "rule":
-		var rule bitstore.Rule
+		var rule rule.Rule
 		if json.Unmarshal(f.Value, &rule) == nil {
 			return c.Describe(ctx, rule)
 		}
@@ -113,7 +115,7 @@ func (c Catalog) valueText(ctx context.Context, field, value string) string {
 	case "keep":
 		return LabelOf(ctx, KeepChoices, value)
 	case "role":
-		return Say(ctx, RoleName(bitstore.Role(value)))
+		return Say(ctx, RoleName(access.Role(value)))
 	case "enabled", "archived", "snapshot", "complete", "passwords_off", "ended", "user_zones", "passive", "pinned":
 		return Either(value == "true", Say(ctx, "Yes"), Say(ctx, "No"))
 	case "program", "streak_program":
@@ -129,7 +131,7 @@ func (c Catalog) valueText(ctx context.Context, field, value string) string {
 			return Moment(ctx, at)
 		}
 	case "From", "To", "from", "to", "KeptFrom":
-		if day, err := bitstore.ParseDay(value); err == nil {
+		if day, err := civil.ParseDay(value); err == nil {
 			return LongDate(ctx, day)
 		}
 	}

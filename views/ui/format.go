@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -29,16 +29,16 @@ func PercentOrDash(share *float64) string {
 
 func Decimal(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
 
-func LongDate(ctx context.Context, day bitstore.Day) string { return Language(ctx).Date(day) }
+func LongDate(ctx context.Context, day civil.Day) string { return Language(ctx).Date(day) }
 
-func DateRange(ctx context.Context, from, to bitstore.Day) string {
+func DateRange(ctx context.Context, from, to civil.Day) string {
 	return Language(ctx).Range(from, to)
 }
 
-func MonthOf(day bitstore.Day) string { return day.Time().Format("2006-01") }
+func MonthOf(day civil.Day) string { return day.Time().Format("2006-01") }
 
-func PeriodLabel(period bitstore.Period, start bitstore.Day) string {
-	if period == bitstore.Monthly {
+func PeriodLabel(period civil.Period, start civil.Day) string {
+	if period == civil.Monthly {
 		return MonthOf(start)
 	}
 	return start.String()

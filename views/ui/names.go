@@ -3,17 +3,18 @@ package ui
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
-var roleNames = map[bitstore.Role]words.Message{
-	bitstore.Viewer: "Viewer", bitstore.Operator: "Operator", bitstore.Admin: "Admin", "": "No access",
+var roleNames = map[access.Role]words.Message{
+	access.Viewer: "Viewer", access.Operator: "Operator", access.Admin: "Admin", "": "No access",
 }
 
 // RoleName returns what a role is called.
-func RoleName(role bitstore.Role) words.Message { return roleNames[role] }
+func RoleName(role access.Role) words.Message { return roleNames[role] }
 
 // The store records who acted in English, where that is no person.
 var builtInActors = []words.Message{
@@ -36,10 +37,10 @@ func GroupName(ctx context.Context, g report.Group) string {
 	return g.Value
 }
 
-func AgeLabel(ctx context.Context, period bitstore.Period, n int) string {
+func AgeLabel(ctx context.Context, period civil.Period, n int) string {
 	return Say(ctx, ByPeriod(period, "Day %d", "Week %d", "Month %d"), n)
 }
 
-func ByPeriod(period bitstore.Period, day, week, month words.Message) words.Message {
-	return map[bitstore.Period]words.Message{bitstore.Daily: day, bitstore.Weekly: week, bitstore.Monthly: month}[period]
+func ByPeriod(period civil.Period, day, week, month words.Message) words.Message {
+	return map[civil.Period]words.Message{civil.Daily: day, civil.Weekly: week, civil.Monthly: month}[period]
 }

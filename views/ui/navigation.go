@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -13,7 +13,7 @@ type section struct {
 	heading words.Message // of the group that it begins
 	label   words.Message
 	icon    string // an SVG path on 24 × 24
-	role    bitstore.Role
+	role    access.Role
 	pages   []navPage
 	keeps   []string // the parameters that go along from tab to tab
 }
@@ -32,7 +32,7 @@ var navigation = []section{
 	},
 	{label: "Leaderboards", icon: "M3 20v-8h6V5h6v10h6v5zM9 12v8M15 15v5", pages: []navPage{{path: "/leaderboards"}}},
 	{label: "Points", icon: "M12 4a8 8 0 100 16 8 8 0 000-16M12 8.500l3 3.500-3 3.500L9 12z", pages: []navPage{{path: "/points"}}},
-	{label: "Bulk repair", icon: "M4 6h16v14H4zM8 3v4M16 3v4M12 10v6M9 13h6", role: bitstore.Operator, pages: []navPage{{path: "/repair"}}},
+	{label: "Bulk repair", icon: "M4 6h16v14H4zM8 3v4M16 3v4M12 10v6M9 13h6", role: access.Operator, pages: []navPage{{path: "/repair"}}},
 	{
 		heading: "Analytics", label: "Reports", icon: "M4 4v16h16M8 15l4-5 3 3 5-7",
 		pages: []navPage{
@@ -48,11 +48,11 @@ var navigation = []section{
 	{label: "Alerts", icon: "M6 17V11a6 6 0 0112 0v6l2 1H4zM10 21h4", pages: []navPage{{path: "/alerts"}}},
 	{heading: "Gray releases", label: "Flags", icon: "M6 21V4h13l-3 4.500L19 13H6", pages: []navPage{{path: "/flags"}}},
 	{
-		heading: "Administration", label: "Data", icon: "M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0", role: bitstore.Admin,
+		heading: "Administration", label: "Data", icon: "M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0", role: access.Admin,
 		pages: []navPage{{"/import", "Import"}, {"/storage", "Storage"}, {"/storage/planner", "Planner"}, {"/storage/inspector", "Bit inspector"}},
 	},
 	{
-		label: "Settings", icon: "M4 7h16M4 17h16M9 4v6M15 14v6", role: bitstore.Admin,
+		label: "Settings", icon: "M4 7h16M4 17h16M9 4v6M15 14v6", role: access.Admin,
 		pages: []navPage{{"/settings", "General"}, {"/webhook", "Webhook"}, {"/accounts", "Accounts"}, {"/sign-on", "Single sign-on"}, {"/keys", "API keys"}, {"/audit", "Audit log"}},
 	},
 }

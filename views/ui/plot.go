@@ -1,12 +1,12 @@
 package ui
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 )
 
 // UsersPoint returns a number that links to the users of rule.
-func UsersPoint(n int, rule bitstore.Rule) charts.Point {
+func UsersPoint(n int, rule rule.Rule) charts.Point {
 	return charts.Point{Value: float64(n), Link: MembersLink(rule)}
 }
 

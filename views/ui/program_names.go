@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -41,9 +41,9 @@ func (c Catalog) ProgramName(ctx context.Context, key string) string {
 }
 
 // ProgramIn returns the first program other than the default one that a rule is about, or "".
-func (c Catalog) ProgramIn(r bitstore.Rule) string {
+func (c Catalog) ProgramIn(r rule.Rule) string {
 	for _, p := range c.Programs {
-		namesKey := r.Op == bitstore.OpStreak || r.Op == checkin.OpProgram || r.Op == checkin.OpRevoked
+		namesKey := r.Op == checkin.OpStreak || r.Op == checkin.OpProgram || r.Op == checkin.OpRevoked
 		if r.Name == Either(namesKey, p.Key, p.Days()) {
 			return ProgramParam(p.Key)
 		}

@@ -6,55 +6,56 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
 // MembersLink returns the address of the page that lists a rule's users, with any further parameters.
-func MembersLink(rule bitstore.Rule, pairs ...string) string {
+func MembersLink(rule rule.Rule, pairs ...string) string {
 	return Link("/members", append(pairs, "rule", JSONOf(rule))...)
 }
 
-func MembersCSV(rule bitstore.Rule) string { return MembersLink(rule, "format", "csv") }
+func MembersCSV(rule rule.Rule) string { return MembersLink(rule, "format", "csv") }
 
 // ListName names a download of a rule's users.
-func (c Catalog) ListName(ctx context.Context, r bitstore.Rule) string {
+func (c Catalog) ListName(ctx context.Context, r rule.Rule) string {
 	switch {
-	case r.Op == bitstore.OpAudience:
+	case r.Op == audience.OpAudience:
 		return c.AudienceName(ctx, r.Name)
-	case len(r.Of) > 1 && JSONOf(r) == JSONOf(bitstore.BrokeOn(r.Of[0].From+1)):
+	case len(r.Of) > 1 && JSONOf(r) == JSONOf(checkin.BrokeOn(r.Of[0].From+1)):
 		return Say(ctx, "streaks broken on %s", (r.Of[0].From + 1).String())
 	}
 	return Say(ctx, "users who %s", c.predicate(ctx, r))
 }
 
 // Describe says in words whom a rule selects.
-func (c Catalog) Describe(ctx context.Context, r bitstore.Rule) string {
+func (c Catalog) Describe(ctx context.Context, r rule.Rule) string {
 	return Say(ctx, "Users who %s.", c.predicate(ctx, r))
 }
 
 // predicate is one clause. Its message has a place for each of its parts, so a language can order them.
-func (c Catalog) predicate(ctx context.Context, r bitstore.Rule) string {
+func (c Catalog) predicate(ctx context.Context, r rule.Rule) string {
 	switch r.Op {
-	case bitstore.OpAnd:
+	case rule.OpAnd:
 		return c.joined(ctx, r.Of, "%s AND %s")
-	case bitstore.OpOr:
+	case rule.OpOr:
 		return c.joined(ctx, r.Of, "%s OR %s")
-	case bitstore.OpXor:
+	case rule.OpXor:
 		return c.joined(ctx, r.Of, "%s XOR %s")
-	case bitstore.OpNot:
+	case rule.OpNot:
 		return Say(ctx, "NOT (%s)", c.joined(ctx, r.Of, "%s OR %s"))
-	case bitstore.OpDid:
+	case activity.OpDid:
 		return didOnDays(ctx, r)
-	case bitstore.OpFirst:
+	case activity.OpFirst:
 		return Say(ctx, "%s for the first time %s", DidPhrase(ctx, r.Name), rangePhrase(ctx, r))
-	case bitstore.OpRetained:
+	case report.OpRetained:
 		return c.retained(ctx, r)
-	case bitstore.OpStreak:
+	case checkin.OpStreak:
 		return c.InProgram(ctx, r, Say(ctx, "have a streak of at least %d {day|days}", max(r.Min, 1)))
 	case checkin.OpRevoked:
 		return c.InProgram(ctx, r, Say(ctx, "had a day revoked %s", rangePhrase(ctx, r)))
@@ -68,25 +69,25 @@ func (c Catalog) predicate(ctx context.Context, r bitstore.Rule) string {
 	case report.OpAged:
 		ages := cmp.Or(r.Ages, &rule.Ages{})
 		return Say(ctx, "%s for the first time %s, and %s on at least %d of days %d to %d after that", DidPhrase(ctx, ages.Event), rangePhrase(ctx, r), DidPhrase(ctx, r.Name), max(r.Min, 1), ages.From, ages.To)
-	case bitstore.OpMark:
+	case activity.OpMark:
 		return Say(ctx, "have the mark “%s”", r.Name)
-	case bitstore.OpAudience:
+	case audience.OpAudience:
 		return Say(ctx, "are in “%s”", c.AudienceName(ctx, r.Name))
-	case bitstore.OpExposed:
+	case rollout.OpExposed:
 		return Say(ctx, exposedMessage(r), exposedName(ctx, r), rangePhrase(ctx, r))
-	case bitstore.OpOnline:
+	case activity.OpOnline:
 		return Either(r.At == 0, Say(ctx, "are online"), Say(ctx, "were seen in the 15 minutes from %s", Moment(ctx, time.Unix(r.At, 0))))
-	case bitstore.OpKnown:
+	case activity.OpKnown:
 		return Say(ctx, "have ever been seen")
 	}
 	return Say(ctx, "match %s", JSONOf(r))
 }
 
-func (c Catalog) InProgram(ctx context.Context, r bitstore.Rule, clause string) string {
+func (c Catalog) InProgram(ctx context.Context, r rule.Rule, clause string) string {
 	return Either(ProgramParam(r.Name) == "", clause, Say(ctx, "%s in “%s”", clause, c.ProgramName(ctx, r.Name)))
 }
 
-func factPhrase(ctx context.Context, r bitstore.Rule) string {
+func factPhrase(ctx context.Context, r rule.Rule) string {
 	switch r.Fact {
 	case checkin.FactReached:
 		return Say(ctx, "have reached a streak of %d {day|days}", max(r.Min, 1))
@@ -104,10 +105,10 @@ func factPhrase(ctx context.Context, r bitstore.Rule) string {
 	return Say(ctx, "have ever checked in")
 }
 
-func (c Catalog) joined(ctx context.Context, rules []bitstore.Rule, pair words.Message) (text string) {
+func (c Catalog) joined(ctx context.Context, rules []rule.Rule, pair words.Message) (text string) {
 	for i, r := range rules {
 		part := c.predicate(ctx, r)
-		if len(r.Of) > 1 && r.Op != bitstore.OpNot && len(rules) > 1 {
+		if len(r.Of) > 1 && r.Op != rule.OpNot && len(rules) > 1 {
 			part = Say(ctx, "(%s)", part)
 		}
 		text = Either(i == 0, part, Say(ctx, pair, text, part))
@@ -115,16 +116,16 @@ func (c Catalog) joined(ctx context.Context, rules []bitstore.Rule, pair words.M
 	return text
 }
 
-func (c Catalog) retained(ctx context.Context, r bitstore.Rule) string {
+func (c Catalog) retained(ctx context.Context, r rule.Rule) string {
 	start, later := r, ByPeriod(r.Return.Period, "%s, and %s %d {day|days} later", "%s, and %s %d {week|weeks} later", "%s, and %s %d {month|months} later")
-	if r.Return.Mode == bitstore.OnOrAfter {
+	if r.Return.Mode == rule.OnOrAfter {
 		later = ByPeriod(r.Return.Period, "%s, and %s %d {day|days} or more later", "%s, and %s %d {week|weeks} or more later", "%s, and %s %d {month|months} or more later")
 	}
-	start.Op = Either(r.Return.Cohort == bitstore.Recurring, bitstore.OpDid, bitstore.OpFirst)
+	start.Op = Either(r.Return.Cohort == rule.Recurring, activity.OpDid, activity.OpFirst)
 	return Say(ctx, later, c.predicate(ctx, start), DidPhrase(ctx, r.Return.Event), r.Return.After)
 }
 
-func funnelPhrase(ctx context.Context, r bitstore.Rule) string {
+func funnelPhrase(ctx context.Context, r rule.Rule) string {
 	steps := Mapped(r.Steps, func(event string) string { return DidPhrase(ctx, event) })
 	if len(steps) == 1 {
 		return Say(ctx, "%s %s", steps[0], rangePhrase(ctx, r))
@@ -132,12 +133,12 @@ func funnelPhrase(ctx context.Context, r bitstore.Rule) string {
 	return Say(ctx, "%s within %d {day|days}, beginning %s", strings.Join(steps, " → "), r.Window, rangePhrase(ctx, r))
 }
 
-func exposedName(ctx context.Context, r bitstore.Rule) string {
+func exposedName(ctx context.Context, r rule.Rule) string {
 	detail := Language(ctx).List(Either(r.Targeting > 0, Say(ctx, "Rule %d", r.Targeting), ""), r.Variant)
 	return r.Name + Either(detail == "", "", " ("+detail+")")
 }
 
-func exposedMessage(r bitstore.Rule) words.Message {
+func exposedMessage(r rule.Rule) words.Message {
 	if r.Stretch == 0 {
 		return Either[words.Message](r.On, "were served %s on %s", "were served %s off %s")
 	}
@@ -146,9 +147,9 @@ func exposedMessage(r bitstore.Rule) words.Message {
 
 func DidPhrase(ctx context.Context, event string) string {
 	switch event {
-	case bitstore.ActiveEvent:
+	case activity.ActiveEvent:
 		return Say(ctx, "were active")
-	case bitstore.CheckinEvent:
+	case activity.CheckinEvent:
 		return Say(ctx, "checked in")
 	}
 	if key, isProgram := programOfEvent(event); isProgram {
@@ -157,7 +158,7 @@ func DidPhrase(ctx context.Context, event string) string {
 	return Say(ctx, "did “%s”", event)
 }
 
-func didOnDays(ctx context.Context, r bitstore.Rule) string {
+func didOnDays(ctx context.Context, r rule.Rule) string {
 	did, when := DidPhrase(ctx, r.Name), rangePhrase(ctx, r)
 	switch {
 	case r.Every:
@@ -172,7 +173,7 @@ func didOnDays(ctx context.Context, r bitstore.Rule) string {
 	return Say(ctx, "%s %s", did, when)
 }
 
-func rangePhrase(ctx context.Context, r bitstore.Rule) string {
+func rangePhrase(ctx context.Context, r rule.Rule) string {
 	switch {
 	case r.Last == 0 && r.From == r.To:
 		return Say(ctx, "on %s", r.From)

@@ -6,14 +6,17 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
 func TestAPageCanDescribeEveryOperation(t *testing.T) {
-	described := map[string]bitstore.Op{}
+	described := map[string]rule.Op{}
 	for _, op := range append(bitstore.Ops(), "unheard-of") {
-		known := bitstore.Rule{Op: bitstore.OpKnown}
-		text := Catalog{}.Describe(WithShell(t.Context(), &Shell{Now: time.Now(), Language: words.English}), bitstore.Rule{Op: op, Name: "x", Last: 7, Of: []bitstore.Rule{known, known}, Return: &bitstore.Return{Period: bitstore.Daily}})
+		known := rule.Rule{Op: activity.OpKnown}
+		text := Catalog{}.Describe(WithShell(t.Context(), &Shell{Now: time.Now(), Language: words.English}), rule.Rule{Op: op, Name: "x", Last: 7, Of: []rule.Rule{known, known}, Return: &rule.Return{Period: civil.Daily}})
 		if inWords := !strings.Contains(text, `"op"`); inWords != (op != "unheard-of") {
 			t.Errorf("%s is described as: %s", op, text)
 		}

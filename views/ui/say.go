@@ -7,7 +7,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -52,5 +52,5 @@ func Rich(m words.Message, args ...any) templ.Component {
 
 // AdminLink is plain text for those who may not follow it.
 func AdminLink(ctx context.Context, path words.Href) words.Href {
-	return Either(May(ctx, bitstore.Admin), path, "")
+	return Either(May(ctx, access.Admin), path, "")
 }

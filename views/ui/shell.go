@@ -11,13 +11,15 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
 // Shell is what every page knows about its request.
 type Shell struct {
-	Account    bitstore.Account // zero before signing in
+	Account    access.Account // zero before signing in
 	Language   *words.Language
 	Demo       bool
 	DemoScreen string // the address of its check-in page
@@ -30,7 +32,7 @@ type Shell struct {
 	AnswersForm bool
 	// Form is what was typed, and Problem why it was refused.
 	Form    url.Values
-	Problem *bitstore.Error
+	Problem *fault.Error
 
 	problemShown bool
 }
@@ -53,11 +55,11 @@ func WithShell(ctx context.Context, shell *Shell) context.Context {
 
 func ShellOf(ctx context.Context) *Shell { return ctx.Value(shellKey{}).(*Shell) }
 
-func May(ctx context.Context, role bitstore.Role) bool {
+func May(ctx context.Context, role access.Role) bool {
 	return ShellOf(ctx).Account.Role.Includes(role)
 }
 
-func Today(ctx context.Context) bitstore.Day { return bitstore.DayOf(ShellOf(ctx).Now) }
+func Today(ctx context.Context) civil.Day { return civil.DayOf(ShellOf(ctx).Now) }
 
 func Zone(ctx context.Context) string { return ShellOf(ctx).Now.Location().String() }
 

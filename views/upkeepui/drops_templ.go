@@ -10,25 +10,25 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-var dropTexts = map[bitstore.DropCause]words.Message{
-	bitstore.DroppedEventName:        "Events that count only as “active”, because their name is over the limit of 200 names or cannot be used: **%d**.",
-	bitstore.DroppedSegmentMessage:   "Segment messages that could not be used: **%d**.",
-	bitstore.DroppedExposureNewUsers: "Flag exposures that were not recorded, because the daily limit of new users was reached: **%d**.",
-	bitstore.DroppedExposureBacklog:  "Flag exposures that were not recorded, because Redis did not take them in time: **%d**.",
-	bitstore.DroppedPropertyValue:    "Values of properties that were not stored, because they are over the limit of 1,000 values, or are no short text: **%d**.",
-	bitstore.DroppedSpoolEntry:       "Damaged requests in the spool, which were set aside: **%d**.",
-	bitstore.DroppedSpoolFile:        "Damaged spool files, which were set aside after their good requests were saved: **%d**.",
-	bitstore.DroppedSpoolFailed:      "Requests in the spool that Redis failed to run, which were set aside and are tried again: **%d**.",
-	bitstore.DroppedCheckinRefused:   "Check-ins that arrived in an outage, and that their program then refused: **%d**.",
-	bitstore.DroppedErasedUser:       "Check-ins, events and properties from before their user was erased: **%d**.",
+var dropTexts = map[upkeep.DropCause]words.Message{
+	upkeep.DroppedEventName:        "Events that count only as “active”, because their name is over the limit of 200 names or cannot be used: **%d**.",
+	upkeep.DroppedSegmentMessage:   "Segment messages that could not be used: **%d**.",
+	upkeep.DroppedExposureNewUsers: "Flag exposures that were not recorded, because the daily limit of new users was reached: **%d**.",
+	upkeep.DroppedExposureBacklog:  "Flag exposures that were not recorded, because Redis did not take them in time: **%d**.",
+	upkeep.DroppedPropertyValue:    "Values of properties that were not stored, because they are over the limit of 1,000 values, or are no short text: **%d**.",
+	upkeep.DroppedSpoolEntry:       "Damaged requests in the spool, which were set aside: **%d**.",
+	upkeep.DroppedSpoolFile:        "Damaged spool files, which were set aside after their good requests were saved: **%d**.",
+	upkeep.DroppedSpoolFailed:      "Requests in the spool that Redis failed to run, which were set aside and are tried again: **%d**.",
+	upkeep.DroppedCheckinRefused:   "Check-ins that arrived in an outage, and that their program then refused: **%d**.",
+	upkeep.DroppedErasedUser:       "Check-ins, events and properties from before their user was erased: **%d**.",
 }
 
-func DropsNotice(drops []bitstore.Drop) templ.Component {
+func DropsNotice(drops []upkeep.Drop) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -14,7 +14,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
@@ -455,7 +455,7 @@ func EntryList(c ui.Catalog, s wallet.Statement) templ.Component {
 }
 
 // Statement lists all that adds up to a user's balance.
-func Statement(c ui.Catalog, user string, s wallet.Statement, p bitstore.Page) templ.Component {
+func Statement(c ui.Catalog, user string, s wallet.Statement, p paging.Page) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -10,11 +10,10 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
-	"github.com/punchcard-app/punchcard/bitstore/internal/paging"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 // Kinds are the audit log's keys.
@@ -25,7 +24,7 @@ var (
 	LogKey = Kinds.Add(keyspace.Kind{
 		Name: "audit", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.Copied, Usage: keyspace.SettingsAndLogs,
 		Erase: keyspace.EraseByID(func(ctx context.Context, v keyspace.View, key keyspace.Key, user string) error {
-			return paging.Rewrite(ctx, v.DB, key.Name, func(s Stored) Stored { return s.without(user) })
+			return keyspace.RewriteLog(ctx, v.DB, key.Name, func(s Stored) Stored { return s.without(user) })
 		}),
 	})
 	// PendingKey has the entries that were committed in a shard with their change, until they are relayed to the log.
@@ -42,21 +41,21 @@ var (
 var luaFiles embed.FS
 
 // Lua has the library "audit".
-var Lua = lua.NewFolder(luaFiles)
+var Lua = conn.LoadScripts(luaFiles)
 
 // Log is a store's audit log. A change of the config does not use it: the catalog commits its entries.
 type Log struct {
 	space *keyspace.Space
-	clock *calendar.Clock
+	clock *civil.Clock
 }
 
 // NewLog returns the log of a store.
-func NewLog(space *keyspace.Space, clock *calendar.Clock) *Log { return &Log{space, clock} }
+func NewLog(space *keyspace.Space, clock *civil.Clock) *Log { return &Log{space, clock} }
 
 // Page returns entries, newest first, and how many there are in all.
 func (l *Log) Page(ctx context.Context, page paging.Page) ([]Stored, int, error) {
 	_ = l.RelayAll(ctx) // a Redis that is full can still show the rest
-	return paging.NewestFirst[Stored](ctx, l.space.DB, LogKey.In(l.space.Meta), page)
+	return keyspace.NewestFirst[Stored](ctx, l.space.DB, LogKey.In(l.space.Meta), page)
 }
 
 func before(t time.Time) string { return "(" + strconv.FormatInt(t.UnixMicro(), 10) }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -32,7 +32,7 @@ type Options struct {
 	Meta     *keyspace.Shard
 	Prefix   string
 	Identity Identity
-	Clock    *calendar.Clock
+	Clock    *civil.Clock
 	Sections []config.AnySection
 	// ReadOnly leaves a store of format 1 as it is.
 	ReadOnly bool

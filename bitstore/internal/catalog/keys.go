@@ -7,7 +7,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 )
 
 const versionField = "version"
@@ -51,4 +50,4 @@ func HasEntries(ctx context.Context, meta *keyspace.Shard) (bool, error) {
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = lua.NewFolder(luaFiles)
+var scripts = conn.LoadScripts(luaFiles)

@@ -10,9 +10,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/twmb/murmur3"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 )
 
 // Buckets splits a shard's ID map into hashes small enough for Redis to pack.
@@ -68,7 +67,7 @@ func IDs(sh *keyspace.Shard, user string) string {
 	return idsKey.Named(sh, strconv.Itoa(int(murmur3.SeedStringSum32(bucketSeed, user)%Buckets)))
 }
 
-func rebuildIDs(ctx context.Context, p redis.Pipeliner, key keyspace.Key, names archive.Piece) {
+func rebuildIDs(ctx context.Context, p redis.Pipeliner, key keyspace.Key, names keyspace.Piece) {
 	for i, user := range names.Items {
 		if user != "" {
 			p.HSet(ctx, IDs(key.Shard, user), user, names.At+i)
@@ -80,4 +79,4 @@ func rebuildIDs(ctx context.Context, p redis.Pipeliner, key keyspace.Key, names 
 var luaFiles embed.FS
 
 // Lua has the libraries "bitmaps", "lists", "sets", "bulk" and "erasures".
-var Lua = lua.NewFolder(luaFiles)
+var Lua = conn.LoadScripts(luaFiles)

@@ -1,4 +1,5 @@
-// Package events keeps the names of events and their history limits.
+// Package events keeps the names that writers make up, the history limits of events, and users' properties.
+// Each value of a property has a small code, and each user has one code of each property.
 package events
 
 import (
@@ -6,10 +7,8 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/names"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
@@ -97,7 +96,7 @@ func Floor(c *config.Config, event string, today civil.Day) civil.Day {
 
 // Kept returns the days of an event that have not expired.
 func Kept(c *config.Config, event string, today civil.Day) civil.Run {
-	return calendar.Span(max(1, Floor(c, event, today)), calendar.AllDays.End)
+	return civil.Span(max(1, Floor(c, event, today)), civil.AllDays.End)
 }
 
 // CheckKept refuses a range that starts before the floor.
@@ -109,7 +108,7 @@ func CheckKept(c *config.Config, field, event string, from, today civil.Day) err
 }
 
 // Names hands out the names of events.
-var Names = &names.Registry[Stored]{
+var Names = &Registry[Stored]{
 	Section: Section, Max: MaxNames, Uncounted: func(l *Stored) bool { return l.OfProgram },
 	TooMany: func(name string) error {
 		return fault.Input("event", "too_many_events", "event %q would pass the limit of %d event names; keep IDs out of names, or delete an event", name, MaxNames)

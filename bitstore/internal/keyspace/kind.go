@@ -7,7 +7,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 )
 
@@ -36,7 +35,7 @@ type Kind struct {
 	// Parts, when set, says that the kind is an index, and lists the keys that its fields name.
 	Parts func(index Key, fields map[string]string) []Part
 	// Rebuild queues, during a restore, the writes of keys that follow from a piece of this one.
-	Rebuild func(ctx context.Context, p redis.Pipeliner, key Key, piece archive.Piece)
+	Rebuild func(ctx context.Context, p redis.Pipeliner, key Key, piece Piece)
 	// InEmptyStore says that a store which has only such keys can be restored into.
 	InEmptyStore bool
 

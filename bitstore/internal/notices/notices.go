@@ -1,4 +1,5 @@
-// Package notices keeps what staff are told through the alert channels. Several subjects add to it.
+// Package notices keeps what staff are told through the alert channels, and counts what a store could not keep.
+// Several subjects add to both.
 package notices
 
 import (

@@ -8,10 +8,9 @@ import (
 	"embed"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
-	"github.com/punchcard-app/punchcard/bitstore/internal/programs"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // Kinds are the package's keys.
@@ -20,16 +19,16 @@ var Kinds keyspace.Kinds
 var (
 	usage = keyspace.CountedAs("Leaderboards")
 	// A version, and then the tables as they were before the log. An erasure leaves only a new version.
-	summaryKey = programs.AddKey(&Kinds, keyspace.Kind{
+	summaryKey = member.AddKind(&Kinds, keyspace.Kind{
 		Name: "ranks", Type: keyspace.String, Backup: keyspace.NotCopied, Usage: usage,
 		Erase: keyspace.Replace(func() []byte { return []byte(codec.NewToken()) }).AtOnce(),
 	}, nil)
 	// Log has the changes since the summary. Each is a record's standing before and after, its offset, a space and its ID.
-	Log = programs.AddKey(&Kinds, keyspace.Kind{
+	Log = member.AddKind(&Kinds, keyspace.Kind{
 		Name: "rank-log", Type: keyspace.List, Backup: keyspace.NotCopied, Erase: keyspace.Replace(nil).AtOnce(), Usage: usage,
 	}, nil)
 	// It exists for some seconds while a rebuild needs the log to stay as it is.
-	holdKey = programs.AddKey(&Kinds, keyspace.Kind{
+	holdKey = member.AddKind(&Kinds, keyspace.Kind{
 		Name: "rank-hold", Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	}, nil)
 	// Format 1 had everyone in three sorted sets.
@@ -40,7 +39,7 @@ var (
 )
 
 // Keys are those that each program has.
-var Keys = []programs.Key{summaryKey, Log, holdKey}
+var Keys = []member.ProgramKind{summaryKey, Log, holdKey}
 
 // LongLog is the length at which a log is due for [Ranks.Shorten].
 const LongLog = 512
@@ -49,10 +48,10 @@ const LongLog = 512
 var luaFiles embed.FS
 
 // Lua has the library "rank_log".
-var Lua = lua.NewFolder(luaFiles)
+var Lua = conn.LoadScripts(luaFiles)
 
 // PlannedBytes calculates the memory of a shard's boards, with a log that is half way to being long.
 func PlannedBytes(users, idBytes float64, shards int) float64 {
 	const tables, countBytes = 6, 1000
-	return tables*min(users, float64(usualLeaders(shards)))*(idBytes+5) + countBytes + min(users, LongLog/2)*(2*float64(record.StandingSize)+idBytes+8)
+	return tables*min(users, float64(usualLeaders(shards)))*(idBytes+5) + countBytes + min(users, LongLog/2)*(2*float64(member.StandingSize)+idBytes+8)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 var (
@@ -52,7 +52,7 @@ type update struct {
 var unread = &state{version: "?"}
 
 func (r *Ranks) readCall(sh *keyspace.Shard, known *state) conn.Call {
-	return conn.Call{Script: readScript, Keys: []string{summaryKey.In(sh, r.program), Log.In(sh, r.program), record.Key.In(sh, r.program)}, Args: []any{known.version, known.entries, known.last}}
+	return conn.Call{Script: readScript, Keys: []string{summaryKey.In(sh, r.program), Log.In(sh, r.program), member.Records.In(sh, r.program)}, Args: []any{known.version, known.entries, known.last}}
 }
 
 func parseUpdate(reply *redis.Cmd) (update, error) {

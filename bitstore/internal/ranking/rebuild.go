@@ -14,7 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 const holdTime = 10 * time.Second
@@ -32,11 +32,11 @@ func (r *Ranks) rebuild(ctx context.Context, sh *keyspace.Shard, today civil.Day
 // Records change while they are read, so those that the log has gained meanwhile are taken from the log.
 func (r *Ranks) fromRecords(ctx context.Context, sh *keyspace.Shard, from civil.Day, leaders int) (*state, update, error) {
 	for {
-		var standings []record.Standing
+		var standings []member.Standing
 		var later update
 		u, err := r.readUpdate(ctx, sh, unread)
 		if err == nil {
-			standings, err = record.Standings(ctx, sh, r.program)
+			standings, err = member.Standings(ctx, sh, r.program)
 		}
 		if known := (&state{version: u.version, entries: len(u.entries)}); err == nil {
 			if known.entries > 0 {
@@ -54,7 +54,7 @@ func (r *Ranks) fromRecords(ctx context.Context, sh *keyspace.Shard, from civil.
 		}
 		for _, entry := range later.entries {
 			if c, ok := parseChange(entry); ok {
-				standings = append(standings, make([]record.Standing, max(c.offset+1-len(standings), 0))...)
+				standings = append(standings, make([]member.Standing, max(c.offset+1-len(standings), 0))...)
 				standings[c.offset] = c.after
 			}
 		}
@@ -65,7 +65,7 @@ func (r *Ranks) fromRecords(ctx context.Context, sh *keyspace.Shard, from civil.
 }
 
 // fill reads the IDs of only those who can be leaders. Among ties those may be many.
-func (s *state) fill(ctx context.Context, sh *keyspace.Shard, standings []record.Standing, leaders int) error {
+func (s *state) fill(ctx context.Context, sh *keyspace.Shard, standings []member.Standing, leaders int) error {
 	for _, standing := range standings {
 		s.eachPlace(standing, func(p place) {
 			s.tables[p.Group] = cmp.Or(s.tables[p.Group], &table{})
@@ -93,7 +93,7 @@ func (s *state) fill(ctx context.Context, sh *keyspace.Shard, standings []record
 	})
 }
 
-func (s *state) eachPlace(standing record.Standing, visit func(place)) {
+func (s *state) eachPlace(standing member.Standing, visit func(place)) {
 	if standing.Last == 0 {
 		return
 	}

@@ -10,9 +10,8 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 // Group is the users of a board who leave it together. A board reads only the groups that are live, so a streak leaves
@@ -33,22 +32,22 @@ type Groups func(Group) bool
 func Longest(g Group) bool { return g.board == longest }
 
 // Current is the streaks whose deadline has not come.
-func Current(now record.Moment) Groups {
+func Current(now member.Moment) Groups {
 	return func(g Group) bool {
 		return g.board == current && g.number > int(now.Today) || g.board == timed && g.number > now.Quarter
 	}
 }
 
 // Ending is the streaks, current or just lost, whose deadline keep accepts. It is given a standing with only that.
-func Ending(keep func(record.Standing) bool) Groups {
+func Ending(keep func(member.Standing) bool) Groups {
 	return func(g Group) bool {
-		return g.board == current && keep(record.Standing{Last: civil.Day(g.number - 2)}) || g.board == timed && keep(record.Standing{Deadline: int32(g.number)})
+		return g.board == current && keep(member.Standing{Last: civil.Day(g.number - 2)}) || g.board == timed && keep(member.Standing{Deadline: int32(g.number)})
 	}
 }
 
 // MonthOf is those whose last check-in is in the month of day, by their days in it.
 func MonthOf(day civil.Day) Groups {
-	return func(g Group) bool { return g == Group{month, calendar.MonthNumber(day)} }
+	return func(g Group) bool { return g == Group{month, civil.MonthNumber(day)} }
 }
 
 type place struct {
@@ -56,12 +55,12 @@ type place struct {
 	value int
 }
 
-func placesOf(s record.Standing) [3]place {
+func placesOf(s member.Standing) [3]place {
 	streak := Group{current, int(s.Last + 2)}
 	if s.Deadline != 0 {
 		streak = Group{timed, int(s.Deadline)}
 	}
-	return [3]place{{streak, int(s.Run)}, {Group{longest, 0}, int(s.Longest)}, {Group{month, calendar.MonthNumber(s.Last)}, int(s.MonthDays)}}
+	return [3]place{{streak, int(s.Run)}, {Group{longest, 0}, int(s.Longest)}, {Group{month, civil.MonthNumber(s.Last)}, int(s.MonthDays)}}
 }
 
 // state is a shard's tables after some entries of its log. It is not modified once it is shared.
@@ -80,25 +79,25 @@ func (s *state) keeps(p place) bool {
 	case p.board == current:
 		return p.number > int(s.from)
 	case p.board == timed:
-		return p.number > calendar.QuarterOf(s.from.Time().Add(-14*time.Hour)) // no zone is further ahead
+		return p.number > civil.QuarterOf(s.from.Time().Add(-14*time.Hour)) // no zone is further ahead
 	}
-	return p.board == longest || p.number >= calendar.MonthNumber(s.from-1) // a program's day may start late
+	return p.board == longest || p.number >= civil.MonthNumber(s.from-1) // a program's day may start late
 }
 
 // change is an entry of the log.
 type change struct {
-	before, after record.Standing
+	before, after member.Standing
 	user          string
 	offset        int
 }
 
 func parseChange(entry string) (c change, ok bool) {
-	size := record.StandingSize
+	size := member.StandingSize
 	if len(entry) < 2*size {
 		return c, false
 	}
 	offset, user, _ := strings.Cut(entry[2*size:], " ")
-	c = change{before: record.ParseStanding([]byte(entry[:size])), after: record.ParseStanding([]byte(entry[size : 2*size])), user: user}
+	c = change{before: member.ParseStanding([]byte(entry[:size])), after: member.ParseStanding([]byte(entry[size : 2*size])), user: user}
 	n, err := strconv.ParseUint(offset, 10, 32)
 	c.offset = int(n)
 	return c, err == nil
@@ -194,12 +193,12 @@ func parseState(summary string) *state {
 	s := &state{version: summary[:at], tables: map[Group]*table{}}
 	for s.from = civil.Day(next(math.MaxUint16)); ok && at < len(b); {
 		g := Group{next(timed), next(math.MaxInt32)}
-		t := &table{make([]int32, next(record.MaxStreak+1)), make([]Leader, next(Depth))}
+		t := &table{make([]int32, next(member.MaxStreak+1)), make([]Leader, next(Depth))}
 		for i := range t.counts {
 			t.counts[i] = int32(next(math.MaxInt32))
 		}
 		for i := range t.leaders {
-			value := next(record.MaxStreak)
+			value := next(member.MaxStreak)
 			size := next(max(len(b)-at-1, 0))
 			t.leaders[i], at = Leader{User: summary[at:min(at+size, len(b))], Value: value}, min(at+size, len(b))
 		}

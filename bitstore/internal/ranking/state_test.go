@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/record"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
 func FuzzSummaries(f *testing.F) {
@@ -20,7 +20,7 @@ func FuzzSummaries(f *testing.F) {
 
 // firstDayOf is the log's entry for a user's first check-in, on day 20,000.
 func firstDayOf(user string) string {
-	before, after := make([]byte, record.StandingSize), make([]byte, record.StandingSize)
+	before, after := make([]byte, member.StandingSize), make([]byte, member.StandingSize)
 	copy(after, []byte{20_000 >> 8, 20_000 & 0xff, 0, 1, 0, 1}) // last, run, longest
 	return string(before) + string(after) + "0 " + user
 }

@@ -8,11 +8,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -24,7 +23,7 @@ type Compiler struct {
 	Now    time.Time
 	Today  civil.Day
 	Days   *series.Reader
-	Values *props.Dictionary
+	Values *events.Dictionary
 	// FunnelWork adds up what the rule's funnels cost, as one of them can cost more than all other conditions.
 	FunnelWork int
 
@@ -63,13 +62,13 @@ func (c *Compiler) Range(r rule.Rule) (civil.Run, error) {
 		if r.From == 0 || r.To == 0 {
 			return civil.Run{}, fault.Input("from", "range_missing", "the condition on %q needs from and to, or last", r.Name)
 		}
-		return calendar.Span(r.From, r.To), valid.Order(r.From, r.To)
+		return civil.Span(r.From, r.To), valid.Order(r.From, r.To)
 	}
 	if r.From != 0 || r.To != 0 {
 		return civil.Run{}, fault.Input("last", "range_given_twice", "give either from and to, or last, not both")
 	}
 	end := c.Today - civil.Day(r.Ago)
-	return calendar.Span(end-civil.Day(r.Last)+1, end), cmp.Or(
+	return civil.Span(end-civil.Day(r.Last)+1, end), cmp.Or(
 		valid.Range("last", "the number of days", r.Last, 1, valid.MaxRangeDays),
 		valid.Range("ago", "the number of days ago", r.Ago, 0, valid.MaxRangeDays))
 }

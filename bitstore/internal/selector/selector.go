@@ -9,8 +9,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/props"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
@@ -55,7 +55,7 @@ type Engine struct {
 	InUse   []InUse
 	Catalog *catalog.Catalog
 	Days    *series.Reader
-	Values  *props.Dictionary
+	Values  *events.Dictionary
 }
 
 func (e *Engine) op(name rule.Op) (Op, bool) {

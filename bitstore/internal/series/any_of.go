@@ -8,7 +8,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
@@ -65,7 +64,7 @@ func (r *Reader) beganAnyIn(ctx context.Context, sh *keyspace.Shard, parts []Nam
 
 // eachNewcomersOfAny takes the earliest of a user's first days.
 func (r *Reader) eachNewcomersOfAny(ctx context.Context, sh *keyspace.Shard, parts []Name, span civil.Run, visit func(civil.Day, bitset.Set)) error {
-	seen, err := r.beganAnyIn(ctx, sh, parts, calendar.Span(1, span.Start-1))
+	seen, err := r.beganAnyIn(ctx, sh, parts, civil.Span(1, span.Start-1))
 	if err != nil {
 		return err
 	}
@@ -76,7 +75,7 @@ func (r *Reader) eachNewcomersOfAny(ctx context.Context, sh *keyspace.Shard, par
 }
 
 func (r *Reader) firstBeganAnyIn(ctx context.Context, sh *keyspace.Shard, parts []Name, span civil.Run) (bitset.Set, error) {
-	before, err := r.beganAnyIn(ctx, sh, parts, calendar.Span(1, span.Start-1))
+	before, err := r.beganAnyIn(ctx, sh, parts, civil.Span(1, span.Start-1))
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +88,7 @@ func extentOfAny(parts []Name, extent func(Name) (civil.Run, error)) (all civil.
 	for i := 0; i < len(parts) && err == nil; i++ {
 		var found civil.Run
 		found, err = extent(parts[i])
-		all = calendar.Extend(calendar.Extend(all, found.Start), found.End)
+		all = civil.Extend(civil.Extend(all, found.Start), found.End)
 	}
 	return all, err
 }

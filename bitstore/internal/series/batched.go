@@ -8,7 +8,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -73,7 +72,7 @@ func (ix *index) queueSmallOpenDays(ctx context.Context, p redis.Pipeliner) func
 	if len(replies) == 0 {
 		return func() {}
 	}
-	confirm := ix.queueConfirmation(ctx, p, ix.openDays(calendar.AllDays))
+	confirm := ix.queueConfirmation(ctx, p, ix.openDays(civil.AllDays))
 	return func() {
 		ix.bitmaps = map[civil.Day][]byte{}
 		for day, reply := range replies {

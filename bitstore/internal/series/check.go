@@ -7,7 +7,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -112,7 +111,7 @@ func (ix *index) recount(ctx context.Context, floor civil.Day) (a recount, err e
 	h, packed, earliest := heads{}, packedParts{}, new(firstDays)
 	stored, err := ix.readFirsts(ctx)
 	if err == nil {
-		err = ix.readHeads(ctx, ix.packsIn(calendar.AllDays), h)
+		err = ix.readHeads(ctx, ix.packsIn(civil.AllDays), h)
 	}
 	if err != nil {
 		return a, err
@@ -120,7 +119,7 @@ func (ix *index) recount(ctx context.Context, floor civil.Day) (a recount, err e
 	_, isEvent := ix.name.Event()
 	a.firsts = map[int]civil.Day{}
 	var inPacks, confirmed bitset.Set // those who have a packed day so far, and those who have their stored first day
-	err = ix.eachDay(ctx, ix.days(calendar.AllDays, h), h, packed, func(day civil.Day, users bitset.Set) {
+	err = ix.eachDay(ctx, ix.days(civil.AllDays, h), h, packed, func(day civil.Day, users bitset.Set) {
 		if packed[day].Count() != h.day(day).users {
 			a.miscounted = append(a.miscounted, day)
 		}

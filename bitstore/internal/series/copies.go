@@ -5,7 +5,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/archive"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -52,16 +51,16 @@ func partsOf(key keyspace.Key, fields map[string]string) (parts []keyspace.Part)
 	return parts
 }
 
-func indexBitmap(ctx context.Context, p redis.Pipeliner, key keyspace.Key, _ archive.Piece) {
+func indexBitmap(ctx context.Context, p redis.Pipeliner, key keyspace.Key, _ keyspace.Piece) {
 	name, day := parseDaySuffix(key.Suffix)
 	p.HSet(ctx, name.index(key.Shard), openField(day), codec.NewToken())
 }
 
-func indexPack(ctx context.Context, p redis.Pipeliner, key keyspace.Key, _ archive.Piece) {
+func indexPack(ctx context.Context, p redis.Pipeliner, key keyspace.Key, _ keyspace.Piece) {
 	name, start := parseDaySuffix(key.Suffix)
 	p.HSet(ctx, name.index(key.Shard), packField(start), codec.NewToken())
 }
 
-func indexFirsts(ctx context.Context, p redis.Pipeliner, key keyspace.Key, _ archive.Piece) {
+func indexFirsts(ctx context.Context, p redis.Pipeliner, key keyspace.Key, _ keyspace.Piece) {
 	p.HSet(ctx, Name(key.Suffix).index(key.Shard), firstsField, codec.NewToken())
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -106,7 +105,7 @@ func (n Name) Extent(ctx context.Context, space *keyspace.Space, span civil.Run)
 	}
 	counts, err := n.Counts(ctx, space, span)
 	for day, users := range counts {
-		found, total = calendar.Extend(found, day), total+users
+		found, total = civil.Extend(found, day), total+users
 	}
 	return found, total, err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 )
 
 // firstDays holds each user's first day of an event, by offset. It outlives the days themselves.
@@ -89,7 +88,7 @@ func (f *firstDays) lower(day civil.Day, users bitset.Set) {
 
 func (f *firstDays) findExtent() (all civil.Run) {
 	for _, day := range f.days {
-		all = calendar.Extend(all, civil.Day(day))
+		all = civil.Extend(all, civil.Day(day))
 	}
 	return all
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/lua"
 )
 
 // Name names a series.
@@ -136,4 +136,4 @@ func (n Name) QuickKey(sh *keyspace.Shard, day civil.Day) string { return n.bits
 var luaFiles embed.FS
 
 // Lua has the libraries "day_keys", "days", "quick_days" and "rewrite_days", and those of the directory.
-var Lua = lua.NewFolder(luaFiles, directory.Lua)
+var Lua = conn.LoadScripts(luaFiles, directory.Lua)

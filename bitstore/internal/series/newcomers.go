@@ -10,7 +10,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -31,7 +30,7 @@ func (r *Reader) newcomers(ctx context.Context, sh *keyspace.Shard, name Name, u
 			return err
 		}
 		seen := n.firsts.everyone
-		return ix.eachDay(ctx, ix.openDays(calendar.Span(1, until)), nil, nil, func(day civil.Day, users bitset.Set) {
+		return ix.eachDay(ctx, ix.openDays(civil.Span(1, until)), nil, nil, func(day civil.Day, users bitset.Set) {
 			if day < n.extent.End {
 				n.moveEarlier(day, users)
 			}
@@ -153,14 +152,14 @@ func (r *Reader) NewcomerExtent(ctx context.Context, space *keyspace.Space, name
 	}
 	var mu sync.Mutex
 	err = space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		n, err := r.newcomers(ctx, sh, name, calendar.AllDays.End)
+		n, err := r.newcomers(ctx, sh, name, civil.AllDays.End)
 		if err != nil {
 			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
 		for _, day := range append(slices.Collect(maps.Keys(n.fresh)), n.extent.Start, n.extent.End) {
-			all = calendar.Extend(all, day)
+			all = civil.Extend(all, day)
 		}
 		return nil
 	})

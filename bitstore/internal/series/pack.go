@@ -8,7 +8,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 )
 
@@ -40,7 +39,7 @@ const (
 // packStart returns the first day of the pack that holds day.
 func packStart(day civil.Day) civil.Day { return day - (day-1)%daysPerPack }
 
-func packSpan(start civil.Day) civil.Run { return calendar.Span(start, start+daysPerPack-1) }
+func packSpan(start civil.Day) civil.Run { return civil.Span(start, start+daysPerPack-1) }
 
 var errDamaged = errors.New("its days do not match its head")
 

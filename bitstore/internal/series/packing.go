@@ -9,7 +9,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
@@ -30,7 +29,7 @@ func Pack(ctx context.Context, v keyspace.View) error {
 			leading = append(leading, name)
 		}
 	}
-	p := &packer{over: calendar.Span(1, civil.DayOf(v.Now)-openDays)}
+	p := &packer{over: civil.Span(1, civil.DayOf(v.Now)-openDays)}
 	err := eachIndex(ctx, v.Shard, leading, func(ix *index) error {
 		if len(ix.openDays(p.over)) == 0 {
 			return nil

@@ -6,7 +6,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
-	"github.com/punchcard-app/punchcard/bitstore/internal/calendar"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -69,7 +68,7 @@ func erase(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int) e
 		if _, isEvent := ix.name.Event(); !isEvent && len(ix.open)+len(ix.packs) == 0 { // an event may have first days without an index
 			return nil
 		}
-		for days := range slices.Chunk(ix.openDays(calendar.AllDays), keysPerRemoval/2) {
+		for days := range slices.Chunk(ix.openDays(civil.AllDays), keysPerRemoval/2) {
 			var keys []string
 			args := []any{offset, codec.NewToken()}
 			for _, day := range days {
@@ -86,7 +85,7 @@ func erase(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int) e
 func (n Name) erasePacked(ctx context.Context, sh *keyspace.Shard, offset int) error {
 	var r rewrite
 	err := n.withIndex(ctx, sh, func(ix *index) error {
-		days, err := ix.daysOf(ctx, calendar.AllDays, []int{offset})
+		days, err := ix.daysOf(ctx, civil.AllDays, []int{offset})
 		if err != nil {
 			return err
 		}

@@ -9,12 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 // Day reads a date.
-func Day(text string) bitstore.Day { return Must(bitstore.ParseDay(text)) }
+func Day(text string) civil.Day { return Must(civil.ParseDay(text)) }
 
 // Must returns value, or panics.
 func Must[T any](value T, err error) T {
@@ -41,10 +42,10 @@ func Same[T any](t redistest.T, what string, got, want T) {
 }
 
 // Refused ends the test unless err has a code, and its message has some text.
-func Refused(t redistest.T, err error, code bitstore.Code, mentions string) {
+func Refused(t redistest.T, err error, code fault.Code, mentions string) {
 	t.Helper()
-	if bitstore.CodeOf(err) != code || !strings.Contains(err.Error(), mentions) {
-		t.Fatal(fmt.Sprintf("got %v (%s), want %s mentioning %q", err, bitstore.CodeOf(err), code, mentions))
+	if fault.CodeOf(err) != code || !strings.Contains(err.Error(), mentions) {
+		t.Fatal(fmt.Sprintf("got %v (%s), want %s mentioning %q", err, fault.CodeOf(err), code, mentions))
 	}
 }
 

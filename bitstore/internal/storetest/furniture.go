@@ -7,6 +7,13 @@ import (
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
+	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -14,20 +21,20 @@ import (
 func Furnished(t *testing.T) *World {
 	w := NewWorld(t, "Asia/Shanghai", "2026-01-05T09:00:00Z")
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1:1/hook"))
-	Must(w.Accounts.Create(ctx, bitstore.NewAccount{Name: "mei", Password: "correct horse", Role: bitstore.Admin}))
-	Must(w.APIKeys.Create(ctx, bitstore.APIKey{Name: "app", Scopes: []bitstore.Scope{bitstore.ScopeRead}}))
+	Must(w.Accounts.Create(ctx, access.NewAccount{Name: "mei", Password: "correct horse", Role: access.Admin}))
+	Must(w.APIKeys.Create(ctx, access.APIKey{Name: "app", Scopes: []access.Scope{access.ScopeRead}}))
 	w.Rewards(bitstore.Milestone{Days: 7, Points: 50, Repeat: true})
 	w.Load("checkin", "ada 2025-10-01..2026-01-03", "张三 2026-01-02..2026-01-04", "gone 2025-10-01")
 	w.Load("buy", "ada 2026-01-02", "bob 2026-01-03")
 	Check(w.Activity.SetLimit(ctx, "checkin", 60))
 	Check(w.Maintenance.Expire(ctx))
-	Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: "ada", Note: "early"}))
+	Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "ada", Note: "early"}))
 	w.MakeUp("ada", "2026-01-04")
-	w.Correct("张三", bitstore.Revoked, "2026-01-03")
+	w.Correct("张三", checkin.Revoked, "2026-01-03")
 	Must(w.Marks.Set(ctx, "ada", "gift"))
-	beta := Must(w.Audiences.Save(ctx, bitstore.NewAudience{Name: "beta", Users: []string{"ada", "bob", "unseen"}}))
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 100, Allow: []string{"ada", "bob"}})
-	w.SaveFlag("f", bitstore.FlagSettings{Enabled: true, Percent: 99, Audience: beta.ID})
+	beta := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "beta", Users: []string{"ada", "bob", "unseen"}}))
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 100, Allow: []string{"ada", "bob"}})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 99, Audience: beta.ID})
 	w.Decide("ada")
 	Check(w.Flags.Flush(ctx))
 	Check(w.Users.Erase(ctx, "gone"))
@@ -38,25 +45,25 @@ func Furnished(t *testing.T) *World {
 func HoldsTheFurniture(w *World) {
 	t := w.T
 	Same(t, "zone", w.Location().String(), "Asia/Shanghai")
-	Must(w.Accounts.SignIn(ctx, bitstore.SignIn{Name: "mei", Password: "correct horse"}))
+	Must(w.Accounts.SignIn(ctx, access.SignIn{Name: "mei", Password: "correct horse"}))
 	Same(t, "keys, waiting rewards and users", []int{len(Must(w.APIKeys.List(ctx))), Must(w.Webhooks.Backlog(ctx)).Waiting, Must(w.Users.Count(ctx))}, []int{1, 2, 3})
-	Same(t, "board", w.Top(bitstore.CurrentStreak), []bitstore.Entry{{Rank: 1, User: "ada", Days: 97}, {Rank: 2, User: "张三", Days: 1}})
+	Same(t, "board", w.Top(checkin.CurrentStreak), []checkin.Entry{{Rank: 1, User: "ada", Days: 97}, {Rank: 2, User: "张三", Days: 1}})
 	Same(t, "points", w.User("ada").Points, 20)
-	Same(t, "years", Must(w.Users.History(ctx, "ada")).Years, []bitstore.YearTotal{{Year: 2025, Days: 92}, {Year: 2026, Days: 5}})
+	Same(t, "years", Must(w.Users.History(ctx, "ada")).Years, []checkin.YearTotal{{Year: 2025, Days: 92}, {Year: 2026, Days: 5}})
 	calendar := Must(w.Checkins.Calendar(ctx, "ada", 0))
 	Same(t, "make-up and note", fmt.Sprint(calendar.MadeUp, calendar.Cells[4].Note), "[2026-01-04]early")
 	Same(t, "revoked", Must(w.Checkins.Calendar(ctx, "张三", 0)).Cells[2].Revoked, true)
 	Same(t, "buyers", Must(w.Activity.Summary(ctx, "buy")).UserDays, 2)
-	Same(t, "first days", w.Members(bitstore.Rule{Op: "first", Name: "checkin", From: Day("2025-10-01"), To: Day("2025-10-01")}), []string{"ada"})
+	Same(t, "first days", w.Members(rule.Rule{Op: "first", Name: "checkin", From: Day("2025-10-01"), To: Day("2025-10-01")}), []string{"ada"})
 	Same(t, "marks", Must(w.Marks.Of(ctx, "ada")), []string{"gift"})
 	Same(t, "audience", w.Members(Must(w.Audiences.List(ctx))[0].Users()), []string{"ada", "bob", "unseen"})
-	Same(t, "exposure", Must(w.Flags.Exposure(ctx, "f")), []bitstore.Served{{Date: Day("2026-01-05"), On: 1}})
+	Same(t, "exposure", Must(w.Flags.Exposure(ctx, "f")), []rollout.Served{{Date: Day("2026-01-05"), On: 1}})
 	Same(t, "rollback", Must(w.Flags.Rollback(ctx, "f", 1, nil)).Allow, []string{"ada", "bob"})
-	Same(t, "delivered", Must(w.Webhooks.Deliver(ctx, func(context.Context, bitstore.Webhook, bitstore.Grant) error { return nil })), 2)
+	Same(t, "delivered", Must(w.Webhooks.Deliver(ctx, func(context.Context, wallet.Webhook, wallet.Grant) error { return nil })), 2)
 	Same(t, "a second check-in today", w.CheckIn("ada").Points, 0)
 	w.NextDay()
 	Same(t, "the 98th day", w.CheckIn("ada").Points, 60)
-	Same(t, "check", Must(w.Maintenance.Check(ctx)), bitstore.Findings{})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 // Backup returns the file of a backup.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -16,7 +16,7 @@ import (
 type RawDay struct {
 	Key     string // without the store's prefix
 	Series  string
-	Date    bitstore.Day
+	Date    civil.Day
 	Offsets []int
 	Indexed bool
 }
@@ -30,7 +30,7 @@ func (w *World) RawDays() (days []RawDay) {
 		case "tallies":
 			for field, value := range client.HGetAll(ctx, prefix+key).Val() {
 				if strings.HasPrefix(value, ",") {
-					days = append(days, RawDay{key, parts[2] + ":" + parts[3], bitstore.Day(Must(strconv.Atoi(field))), offsetsInList(value), true})
+					days = append(days, RawDay{key, parts[2] + ":" + parts[3], civil.Day(Must(strconv.Atoi(field))), offsetsInList(value), true})
 				}
 			}
 		case "bits", "pack":
@@ -41,7 +41,7 @@ func (w *World) RawDays() (days []RawDay) {
 			indexed := client.HExists(ctx, prefix+parts[0]+":tallies:"+parts[3], field+strconv.Itoa(int(date))).Val()
 			for i, offsets := range inKey([]byte(contents)) {
 				if len(offsets) > 0 {
-					days = append(days, RawDay{key, parts[3], date + bitstore.Day(i), offsets, indexed})
+					days = append(days, RawDay{key, parts[3], date + civil.Day(i), offsets, indexed})
 				}
 			}
 		}

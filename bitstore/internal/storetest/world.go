@@ -8,6 +8,10 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -37,18 +41,18 @@ func (w *World) SecondServer() *bitstore.Store { return redistest.Open(w.T, w.Op
 func (w *World) NextDay() { w.Clock.Advance(24 * time.Hour) }
 
 // CheckIn checks a user in today.
-func (w *World) CheckIn(user string) bitstore.Receipt {
-	return Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: user}))
+func (w *World) CheckIn(user string) checkin.Receipt {
+	return Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: user}))
 }
 
 // MakeUp checks a user in on a date.
-func (w *World) MakeUp(user, date string) bitstore.Receipt {
-	return Must(w.Checkins.CheckIn(ctx, bitstore.Checkin{User: user, Date: Day(date)}))
+func (w *World) MakeUp(user, date string) checkin.Receipt {
+	return Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: user, Date: Day(date)}))
 }
 
 // Correct grants or revokes a date.
-func (w *World) Correct(user string, kind bitstore.ChangeKind, date string) {
-	Must(w.Checkins.Correct(ctx, bitstore.Correction{User: user, Kind: kind, Date: Day(date), Reason: "test"}))
+func (w *World) Correct(user string, kind checkin.ChangeKind, date string) {
+	Must(w.Checkins.Correct(ctx, checkin.Correction{User: user, Kind: kind, Date: Day(date), Reason: "test"}))
 }
 
 // Load imports rows such as "ada 2026-01-05" or "ada 2026-01-05..2026-01-09".
@@ -68,7 +72,7 @@ func (w *World) Load(event string, rows ...string) {
 }
 
 // User returns a known user's standing.
-func (w *World) User(id string) bitstore.User { return Must(w.Users.Get(ctx, id)) }
+func (w *World) User(id string) checkin.User { return Must(w.Users.Get(ctx, id)) }
 
 // Streaks returns a user's current and longest streak.
 func (w *World) Streaks(id string) [2]int {
@@ -77,8 +81,8 @@ func (w *World) Streaks(id string) [2]int {
 }
 
 // Top returns a board's first page.
-func (w *World) Top(board bitstore.Board) []bitstore.Entry {
-	return Must(w.Boards.Top(ctx, board, bitstore.Page{}))
+func (w *World) Top(board checkin.Board) []checkin.Entry {
+	return Must(w.Boards.Top(ctx, board, paging.Page{}))
 }
 
 // Rewards replaces the milestones.
@@ -87,10 +91,10 @@ func (w *World) Rewards(milestones ...bitstore.Milestone) {
 }
 
 // Count returns how many users a rule selects.
-func (w *World) Count(rule bitstore.Rule) int { return Must(w.Audiences.Count(ctx, rule)) }
+func (w *World) Count(rule rule.Rule) int { return Must(w.Audiences.Count(ctx, rule)) }
 
 // Members returns the sorted IDs that a rule selects.
-func (w *World) Members(rule bitstore.Rule) (ids []string) {
+func (w *World) Members(rule rule.Rule) (ids []string) {
 	Check(Must(w.Audiences.Select(ctx, rule)).Each(ctx, func(some []string) error {
 		ids = append(ids, some...)
 		return nil
@@ -100,13 +104,13 @@ func (w *World) Members(rule bitstore.Rule) (ids []string) {
 }
 
 // SaveFlag creates or replaces a flag.
-func (w *World) SaveFlag(key string, settings bitstore.FlagSettings) bitstore.Flag {
-	saved, _, err := w.Flags.Save(ctx, bitstore.FlagChange{Key: key, Settings: settings})
+func (w *World) SaveFlag(key string, settings rollout.FlagSettings) rollout.Flag {
+	saved, _, err := w.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: settings})
 	Check(err)
 	return saved
 }
 
 // Decide evaluates the flag f.
-func (w *World) Decide(user string) bitstore.Decision {
-	return Must(w.Flags.Evaluate(ctx, bitstore.Evaluation{User: user, Flag: "f"}))[0]
+func (w *World) Decide(user string) rollout.Decision {
+	return Must(w.Flags.Evaluate(ctx, rollout.Evaluation{User: user, Flag: "f"}))[0]
 }

@@ -5,6 +5,7 @@
 package valid
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"unicode"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
 
 // The limits that several subjects share.
@@ -121,4 +123,13 @@ func Webhook(address string) (host string, err error) {
 		return "", fault.Input("url", "webhook_not_http", "the webhook must be an http:// or https:// URL")
 	}
 	return u.Host, nil
+}
+
+// Page accepts a page, and returns it with its default filled in.
+func Page(p paging.Page) (paging.Page, error) {
+	p.Limit = cmp.Or(p.Limit, 50)
+	if p.Offset < 0 {
+		return p, fault.Input("offset", "offset_negative", "the offset cannot be negative")
+	}
+	return p, Range("limit", "the limit", p.Limit, 1, paging.MaxLimit)
 }

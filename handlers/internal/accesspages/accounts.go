@@ -3,7 +3,7 @@ package accesspages
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/views/accessui"
@@ -16,8 +16,8 @@ func (p *pages) accounts(c echo.Context) error {
 }
 
 func (p *pages) addAccount(c echo.Context) error {
-	account, err := p.Store.Accounts.Create(site.Ctx(c), bitstore.NewAccount{
-		Name: c.FormValue("name"), Password: c.FormValue("password"), Role: bitstore.Role(c.FormValue("role")),
+	account, err := p.Store.Accounts.Create(site.Ctx(c), access.NewAccount{
+		Name: c.FormValue("name"), Password: c.FormValue("password"), Role: access.Role(c.FormValue("role")),
 	})
 	return p.Finish(c, err, p.accounts, "/accounts", site.Say(c, "Added %s. They can change the password by clicking their name.", account.Name))
 }
@@ -31,7 +31,7 @@ func afterChanging(c echo.Context, name string) string {
 }
 
 func (p *pages) setRole(c echo.Context) error {
-	name, role := c.FormValue("account"), bitstore.Role(c.FormValue("new_role"))
+	name, role := c.FormValue("account"), access.Role(c.FormValue("new_role"))
 	if own := site.AccountOf(c); name == own.Name && !role.Includes(own.Role) && site.MustAsk(c) {
 		effect := site.Say(c, "You will lose access to this page at once. Only another admin can give you the admin role again.")
 		return p.Show(c, ui.Confirm(site.Say(c, "Lower your own role to %s?", ui.RoleName(role)), effect, "Lower my role", "/accounts"), nil)

@@ -3,7 +3,7 @@ package accesspages
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/views/accessui"
@@ -19,9 +19,9 @@ func (p *pages) keysWith(c echo.Context, secret string) error {
 
 // createKey answers with the page itself, as a message in the session would store the secret unencrypted.
 func (p *pages) createKey(c echo.Context) (err error) {
-	key, secret := bitstore.APIKey{Name: c.FormValue("name")}, ""
+	key, secret := access.APIKey{Name: c.FormValue("name")}, ""
 	for _, scope := range c.Request().Form["scopes"] {
-		key.Scopes = append(key.Scopes, bitstore.Scope(scope))
+		key.Scopes = append(key.Scopes, access.Scope(scope))
 	}
 	if key.Rate, err = params.Int("rate", c.FormValue("rate")); err == nil {
 		secret, err = p.Store.APIKeys.Create(site.Ctx(c), key)

@@ -2,7 +2,7 @@
 package accesspages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 )
 
@@ -18,19 +18,19 @@ func Routes(shared *site.Pages) []site.Route {
 		site.Get(callbackPath, site.Anyone, p.finishSignOn),
 		site.Get("/setup", site.Anyone, p.setupPage),
 		site.Post("/setup", site.Anyone, p.setUp),
-		site.Post(site.SignOutPath, bitstore.Viewer, p.signOut),
-		site.Get("/password", bitstore.Viewer, p.passwordPage),
-		site.Post("/password", bitstore.Viewer, p.changePassword),
-		site.Post(site.LanguagePath, bitstore.Viewer, p.setLanguage),
-		site.Get("/accounts", bitstore.Admin, p.accounts),
-		site.Post("/accounts", bitstore.Admin, p.addAccount),
-		site.Post("/accounts/role", bitstore.Admin, p.setRole),
-		site.Post("/accounts/remove", bitstore.Admin, p.removeAccount),
-		site.Get("/sign-on", bitstore.Admin, p.signOnPage),
-		site.Post("/sign-on", bitstore.Admin, p.saveSignOn),
-		site.Get("/keys", bitstore.Admin, p.keys),
-		site.Post("/keys", bitstore.Admin, p.createKey),
-		site.Post("/keys/revoke", bitstore.Admin, p.revokeKey),
-		site.Get("/audit", bitstore.Admin, p.audit),
+		site.Post(site.SignOutPath, access.Viewer, p.signOut),
+		site.Get("/password", access.Viewer, p.passwordPage),
+		site.Post("/password", access.Viewer, p.changePassword),
+		site.Post(site.LanguagePath, access.Viewer, p.setLanguage),
+		site.Get("/accounts", access.Admin, p.accounts),
+		site.Post("/accounts", access.Admin, p.addAccount),
+		site.Post("/accounts/role", access.Admin, p.setRole),
+		site.Post("/accounts/remove", access.Admin, p.removeAccount),
+		site.Get("/sign-on", access.Admin, p.signOnPage),
+		site.Post("/sign-on", access.Admin, p.saveSignOn),
+		site.Get("/keys", access.Admin, p.keys),
+		site.Post("/keys", access.Admin, p.createKey),
+		site.Post("/keys/revoke", access.Admin, p.revokeKey),
+		site.Get("/audit", access.Admin, p.audit),
 	}
 }

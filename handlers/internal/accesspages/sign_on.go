@@ -7,7 +7,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -76,7 +75,7 @@ func (p *pages) finishSignOn(c echo.Context) error {
 	}
 	var rules access.SignOnRules
 	var identity access.Identity
-	var account bitstore.Account
+	var account access.Account
 	err := site.Gather(
 		func() (err error) { rules, err = p.Store.Accounts.SignOnRules(site.Ctx(c)); return },
 		func() (err error) {

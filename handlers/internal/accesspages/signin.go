@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -34,7 +34,7 @@ func (p *pages) signInForm(c echo.Context) error {
 }
 
 // enter ends a form that, unless err refused it, has proved who someone is.
-func (p *pages) enter(c echo.Context, account bitstore.Account, err error, page echo.HandlerFunc, message string) error {
+func (p *pages) enter(c echo.Context, account access.Account, err error, page echo.HandlerFunc, message string) error {
 	if err == nil {
 		err = p.Begin(c, account)
 	}
@@ -42,7 +42,7 @@ func (p *pages) enter(c echo.Context, account bitstore.Account, err error, page 
 }
 
 func (p *pages) signIn(c echo.Context) error {
-	account, err := p.Store.Accounts.SignIn(site.Ctx(c), bitstore.SignIn{Name: c.FormValue("name"), Password: c.FormValue("password"), Address: c.RealIP()})
+	account, err := p.Store.Accounts.SignIn(site.Ctx(c), access.SignIn{Name: c.FormValue("name"), Password: c.FormValue("password"), Address: c.RealIP()})
 	return p.enter(c, account, err, p.signInForm, "")
 }
 
@@ -66,8 +66,8 @@ func (p *pages) setUp(c echo.Context) error {
 	if err := p.checkSetupLink(c); err != nil {
 		return err
 	}
-	account, err := p.Store.Accounts.Create(bitstore.WithActor(site.Ctx(c), "set-up link"), bitstore.NewAccount{
-		Name: c.FormValue("name"), Password: c.FormValue("password"), Role: bitstore.Admin, OnlyIfFirst: true,
+	account, err := p.Store.Accounts.Create(access.WithActor(site.Ctx(c), "set-up link"), access.NewAccount{
+		Name: c.FormValue("name"), Password: c.FormValue("password"), Role: access.Admin, OnlyIfFirst: true,
 	})
 	return p.enter(c, account, err, p.setupPage, "")
 }
@@ -76,8 +76,8 @@ func (p *pages) passwordPage(c echo.Context) error { return p.Show(c, accessui.O
 
 func (p *pages) changePassword(c echo.Context) error {
 	accounts, name := p.Store.Accounts, site.AccountOf(c).Name
-	account, err := accounts.SignIn(site.Ctx(c), bitstore.SignIn{Name: name, Password: c.FormValue("current"), Address: c.RealIP()})
-	if bitstore.CodeOf(err) == bitstore.Unauthorized {
+	account, err := accounts.SignIn(site.Ctx(c), access.SignIn{Name: name, Password: c.FormValue("current"), Address: c.RealIP()})
+	if fault.CodeOf(err) == fault.Unauthorized {
 		err = fault.Input("current", "current_password_wrong", "this is not your current password")
 	}
 	if err == nil {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views/activityui"
@@ -58,7 +58,7 @@ func (p *pages) deleteEvent(c echo.Context) error {
 func (p *pages) deleteMark(c echo.Context) error {
 	name := c.FormValue("mark")
 	if !site.Confirmed(c) {
-		n, err := p.Store.Audiences.Count(site.Ctx(c), bitstore.Rule{Op: bitstore.OpMark, Name: name})
+		n, err := p.Store.Audiences.Count(site.Ctx(c), rule.Rule{Op: activity.OpMark, Name: name})
 		effect := site.Say(c, "This takes it from %d {user|users}. Setting it again will count as their first time.", n)
 		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", name), effect, "Delete the mark", "/events"), err)
 	}

@@ -3,7 +3,8 @@ package activitypages
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views/activityui"
@@ -21,6 +22,6 @@ func (p *pages) online(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	now, err := p.Store.Audiences.Count(site.Ctx(c), bitstore.Rule{Op: bitstore.OpOnline})
+	now, err := p.Store.Audiences.Count(site.Ctx(c), rule.Rule{Op: activity.OpOnline})
 	return p.Show(c, activityui.Online(now, settings.PresenceWindow, quarters), err)
 }

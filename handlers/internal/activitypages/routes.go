@@ -2,7 +2,7 @@
 package activitypages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 )
 
@@ -12,16 +12,16 @@ type pages struct{ *site.Pages }
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/properties", bitstore.Viewer, p.properties),
-		site.Get("/properties/values", bitstore.Viewer, p.propertyValues),
-		site.Post("/properties", bitstore.Admin, p.declareProperty),
-		site.Post("/properties/delete", bitstore.Admin, p.deleteProperty),
-		site.Post("/events/passive", bitstore.Admin, p.setPassive),
-		site.Post("/events/group", bitstore.Admin, p.saveEventGroup),
-		site.Get("/events", bitstore.Viewer, p.events),
-		site.Get("/events/export", bitstore.Viewer, p.export),
-		site.Post("/events/delete", bitstore.Admin, p.deleteEvent),
-		site.Post("/marks/delete", bitstore.Admin, p.deleteMark),
-		site.Get("/online", bitstore.Viewer, p.online),
+		site.Get("/properties", access.Viewer, p.properties),
+		site.Get("/properties/values", access.Viewer, p.propertyValues),
+		site.Post("/properties", access.Admin, p.declareProperty),
+		site.Post("/properties/delete", access.Admin, p.deleteProperty),
+		site.Post("/events/passive", access.Admin, p.setPassive),
+		site.Post("/events/group", access.Admin, p.saveEventGroup),
+		site.Get("/events", access.Viewer, p.events),
+		site.Get("/events/export", access.Viewer, p.export),
+		site.Post("/events/delete", access.Admin, p.deleteEvent),
+		site.Post("/marks/delete", access.Admin, p.deleteMark),
+		site.Get("/online", access.Viewer, p.online),
 	}
 }

@@ -2,7 +2,7 @@
 package alertpages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 )
 
@@ -12,10 +12,10 @@ type pages struct{ *site.Pages }
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/alerts", bitstore.Viewer, p.alerts),
-		site.Post("/alerts/settings", bitstore.Admin, p.saveAlertSettings),
-		site.Post("/alerts/channels", bitstore.Admin, p.addChannel),
-		site.Post("/alerts/channels/test", bitstore.Admin, p.testChannel),
-		site.Post("/alerts/channels/remove", bitstore.Admin, p.removeChannel),
+		site.Get("/alerts", access.Viewer, p.alerts),
+		site.Post("/alerts/settings", access.Admin, p.saveAlertSettings),
+		site.Post("/alerts/channels", access.Admin, p.addChannel),
+		site.Post("/alerts/channels/test", access.Admin, p.testChannel),
+		site.Post("/alerts/channels/remove", access.Admin, p.removeChannel),
 	}
 }

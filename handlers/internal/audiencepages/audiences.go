@@ -5,7 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/importer"
@@ -20,7 +21,7 @@ func (p *pages) audiences(c echo.Context) error {
 }
 
 func (p *pages) uploadAudience(c echo.Context) error {
-	users, err := p.PastedUsers(c, "users", bitstore.MaxListed)
+	users, err := p.PastedUsers(c, "users", audience.MaxListed)
 	if err != nil {
 		return p.Finish(c, err, p.audiences, "", "")
 	}
@@ -32,7 +33,7 @@ func (p *pages) uploadAudience(c echo.Context) error {
 		}
 		users = append(users, listed...)
 	}
-	saved, err := p.Store.Audiences.Save(site.Ctx(c), bitstore.NewAudience{Name: c.FormValue("name"), Users: users})
+	saved, err := p.Store.Audiences.Save(site.Ctx(c), audience.NewAudience{Name: c.FormValue("name"), Users: users})
 	if err == nil {
 		unseen, _ := p.Unseen(c, users) // the list marks them too
 		p.Warn(c, ui.NeverSeen(p.PageContext(c), unseen))
@@ -42,7 +43,7 @@ func (p *pages) uploadAudience(c echo.Context) error {
 
 func (p *pages) deleteAudience(c echo.Context) error {
 	audience, err := p.Store.Audiences.Get(site.Ctx(c), c.FormValue("id"))
-	if account := site.AccountOf(c); err == nil && audience.CreatedBy != account.Name && !account.Role.Includes(bitstore.Operator) {
+	if account := site.AccountOf(c); err == nil && audience.CreatedBy != account.Name && !account.Role.Includes(access.Operator) {
 		return p.Finish(c, fault.Input("", "audience_of_another", "only %s, who saved it, or an operator can delete this audience", audience.CreatedBy), p.audiences, "", "")
 	}
 	if err != nil || !site.Confirmed(c) {

@@ -7,9 +7,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -65,8 +66,8 @@ func (p *pages) builder(c echo.Context) error {
 	return p.Show(c, audienceui.Builder(catalog, rows, result), err)
 }
 
-func builtRule(c echo.Context, rows int) (bitstore.Rule, error) {
-	rule := bitstore.Rule{Op: cmp.Or(bitstore.Op(c.FormValue("op")), bitstore.OpAnd)}
+func builtRule(c echo.Context, rows int) (rule.Rule, error) {
+	built := rule.Rule{Op: cmp.Or(rule.Op(c.FormValue("op")), rule.OpAnd)}
 	for row := range rows {
 		value := func(name string) string { return c.FormValue(fmt.Sprint(name, row)) }
 		if value("kind") == "none" {
@@ -74,50 +75,50 @@ func builtRule(c echo.Context, rows int) (bitstore.Rule, error) {
 		}
 		condition, err := builtCondition(value)
 		if err != nil {
-			return rule, fault.Input("", "in_condition", "in condition %d, %v", row+1, err)
+			return built, fault.Input("", "in_condition", "in condition %d, %v", row+1, err)
 		}
 		if value("not") != "" {
-			condition = bitstore.Not(condition)
+			condition = rule.Not(condition)
 		}
-		rule.Of = append(rule.Of, condition)
+		built.Of = append(built.Of, condition)
 	}
-	if len(rule.Of) == 1 {
-		return rule.Of[0], nil
+	if len(built.Of) == 1 {
+		return built.Of[0], nil
 	}
-	return rule, nil
+	return built, nil
 }
 
-func builtCondition(value func(name string) string) (bitstore.Rule, error) {
+func builtCondition(value func(name string) string) (rule.Rule, error) {
 	n, nErr := params.Int("n", value("n"))
 	kind := value("kind")
 	switch kind {
 	case "streak":
-		return bitstore.Rule{Op: bitstore.OpStreak, Name: value("program"), Min: n}, nErr
+		return rule.Rule{Op: checkin.OpStreak, Name: value("program"), Min: n}, nErr
 	case "property":
 		if value(kind) == "" {
-			return bitstore.Rule{}, words.Errorf("choose the property")
+			return rule.Rule{}, words.Errorf("choose the property")
 		}
 		return activity.Has(value(kind), site.Lines(value("values"))...), nil
 	case "mark", "audience":
 		if value(kind) == "" {
-			return bitstore.Rule{}, words.Errorf(map[string]words.Message{"mark": "choose the mark", "audience": "choose the audience"}[kind])
+			return rule.Rule{}, words.Errorf(map[string]words.Message{"mark": "choose the mark", "audience": "choose the audience"}[kind])
 		}
-		return bitstore.Rule{Op: bitstore.Op(kind), Name: value(kind)}, nil
+		return rule.Rule{Op: rule.Op(kind), Name: value(kind)}, nil
 	}
 	from, fromErr := params.Day("from", value("from"))
 	to, toErr := params.Day("to", value("to"))
-	rule := bitstore.Did(cmp.Or(value("event"), bitstore.ActiveEvent), from, to)
+	built := activity.Did(cmp.Or(value("event"), activity.ActiveEvent), from, to)
 	err := cmp.Or(fromErr, toErr)
 	if err == nil && from == 0 && to == 0 {
-		rule.Last, err = params.Int("last", cmp.Or(value("last"), "7"))
+		built.Last, err = params.Int("last", cmp.Or(value("last"), "7"))
 	}
 	switch kind {
 	case "every":
-		rule.Every = true
+		built.Every = true
 	case "least":
-		rule.Min, err = n, cmp.Or(err, nErr)
+		built.Min, err = n, cmp.Or(err, nErr)
 	case "first":
-		rule.Op = bitstore.OpFirst
+		built.Op = activity.OpFirst
 	}
-	return rule, err
+	return built, err
 }

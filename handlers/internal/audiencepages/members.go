@@ -3,7 +3,8 @@ package audiencepages
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
@@ -39,8 +40,8 @@ func (p *pages) saveAudience(c echo.Context) error {
 	return p.saveRule(c, rule, p.members)
 }
 
-func (p *pages) saveRule(c echo.Context, rule bitstore.Rule, page echo.HandlerFunc) error {
-	saved, err := p.Store.Audiences.Save(site.Ctx(c), bitstore.NewAudience{Name: c.FormValue("name"), Rule: &rule, Snapshot: c.FormValue("keep") == "snapshot"})
+func (p *pages) saveRule(c echo.Context, rule rule.Rule, page echo.HandlerFunc) error {
+	saved, err := p.Store.Audiences.Save(site.Ctx(c), audience.NewAudience{Name: c.FormValue("name"), Rule: &rule, Snapshot: c.FormValue("keep") == "snapshot"})
 	next := ui.MembersLink(saved.Users(), "report", c.QueryParam("report"))
 	return p.Finish(c, err, page, next, site.Say(c, "Saved the audience “%s”.", saved.Name))
 }

@@ -2,7 +2,7 @@
 package audiencepages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 )
 
@@ -12,12 +12,12 @@ type pages struct{ *site.Pages }
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/members", bitstore.Viewer, p.members),
-		site.Post("/members", bitstore.Viewer, p.saveAudience),
-		site.Get("/audiences", bitstore.Viewer, p.audiences),
-		site.Get("/audiences/new", bitstore.Viewer, p.builder),
-		site.Post("/audiences/new", bitstore.Viewer, p.sendBuilder),
-		site.Post("/audiences/upload", bitstore.Viewer, p.uploadAudience),
-		site.Post("/audiences/delete", bitstore.Viewer, p.deleteAudience),
+		site.Get("/members", access.Viewer, p.members),
+		site.Post("/members", access.Viewer, p.saveAudience),
+		site.Get("/audiences", access.Viewer, p.audiences),
+		site.Get("/audiences/new", access.Viewer, p.builder),
+		site.Post("/audiences/new", access.Viewer, p.sendBuilder),
+		site.Post("/audiences/upload", access.Viewer, p.uploadAudience),
+		site.Post("/audiences/delete", access.Viewer, p.deleteAudience),
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -23,7 +22,7 @@ func (p *pages) checkIn(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := p.Store.Checkins.In(programOf(c)).CheckIn(site.Ctx(c), bitstore.Checkin{User: c.QueryParam("id"), Date: date, Source: "dashboard"})
+	receipt, err := p.Store.Checkins.In(programOf(c)).CheckIn(site.Ctx(c), checkin.Checkin{User: c.QueryParam("id"), Date: date, Source: "dashboard"})
 	message := site.Say(c, "Checked in for %s, for %d {point|points}. The streak is %d.", receipt.Date, receipt.Points, receipt.Streak)
 	if !receipt.First {
 		message = site.Say(c, "The user had already checked in for %s.", receipt.Date)
@@ -36,9 +35,9 @@ func (p *pages) correctDay(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	fix := bitstore.Correction{User: c.QueryParam("id"), Kind: bitstore.ChangeKind(c.FormValue("kind")), Date: date, Reason: c.FormValue("reason")}
-	fix.Lock = fix.Kind == bitstore.Revoked && c.FormValue("lock") == "true"
-	if fix.Kind == bitstore.Revoked && !site.Confirmed(c) {
+	fix := checkin.Correction{User: c.QueryParam("id"), Kind: checkin.ChangeKind(c.FormValue("kind")), Date: date, Reason: c.FormValue("reason")}
+	fix.Lock = fix.Kind == checkin.Revoked && c.FormValue("lock") == "true"
+	if fix.Kind == checkin.Revoked && !site.Confirmed(c) {
 		effect := site.Say(c, "This removes %s from the calendar of %s, and breaks any streak that includes it. They keep their points.", date, fix.User)
 		lock := site.Say(c, "The day is not locked: they can check in again, or make it up.")
 		if fix.Lock {
@@ -53,7 +52,7 @@ func (p *pages) correctDay(c echo.Context) error {
 		message = site.Say(c, "Nothing changed, because %s was already like that.", date)
 	case fix.Lock:
 		message = site.Say(c, "Revoked and locked %s.", date)
-	case fix.Kind == bitstore.Revoked:
+	case fix.Kind == checkin.Revoked:
 		message = site.Say(c, "Revoked %s.", date)
 	}
 	return p.backToUser(c, err, message)
@@ -62,7 +61,7 @@ func (p *pages) correctDay(c echo.Context) error {
 func (p *pages) adjustPoints(c echo.Context) error {
 	points, err := params.Int("points", c.FormValue("points"))
 	if err == nil {
-		err = p.correctFor(c, "points_reason", bitstore.Correction{Kind: bitstore.Adjusted, Points: points})
+		err = p.correctFor(c, "points_reason", checkin.Correction{Kind: checkin.Adjusted, Points: points})
 	}
 	return p.backToUser(c, err, site.Say(c, "Adjusted the points by %+d.", points))
 }
@@ -70,16 +69,16 @@ func (p *pages) adjustPoints(c echo.Context) error {
 func (p *pages) giveFreezes(c echo.Context) error {
 	freezes, err := params.Int("freezes", c.FormValue("freezes"))
 	if err == nil {
-		err = p.correctFor(c, "freezes_reason", bitstore.Correction{Kind: checkin.Gifted, Freezes: freezes})
+		err = p.correctFor(c, "freezes_reason", checkin.Correction{Kind: checkin.Gifted, Freezes: freezes})
 	}
 	return p.backToUser(c, err, site.Say(c, "Gave %d {freeze|freezes}.", freezes))
 }
 
 // correctFor takes the reason from a field, as a page has several.
-func (p *pages) correctFor(c echo.Context, reasonField string, fix bitstore.Correction) error {
+func (p *pages) correctFor(c echo.Context, reasonField string, fix checkin.Correction) error {
 	fix.User, fix.Reason = c.QueryParam("id"), c.FormValue(reasonField)
 	_, err := p.Store.Checkins.In(programOf(c)).Correct(site.Ctx(c), fix)
-	if err != nil && bitstore.Explain(err).Field == "reason" {
+	if err != nil && fault.Explain(err).Field == "reason" {
 		return fault.OnField(reasonField, err)
 	}
 	return err

@@ -6,7 +6,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -24,7 +26,7 @@ func (p *pages) users(c echo.Context) error {
 	case len(ids) == 1:
 		d.Query = ids[0]
 		d.Matches, err = p.Store.Users.Search(site.Ctx(c), d.Query)
-	case err == nil || bitstore.Explain(err).ID == "in_pasted": // what cannot be an ID, such as "nan", can be part of one
+	case err == nil || fault.Explain(err).ID == "in_pasted": // what cannot be an ID, such as "nan", can be part of one
 		d.Query = strings.TrimSpace(c.QueryParam("q"))
 		d.Matches, err = p.Store.Users.Search(site.Ctx(c), d.Query)
 	}
@@ -37,9 +39,9 @@ func (p *pages) users(c echo.Context) error {
 // months takes a form by POST, as a thousand IDs do not fit an address.
 func (p *pages) months(c echo.Context) error {
 	var (
-		month         bitstore.Day
+		month         civil.Day
 		users, unseen []string
-		months        []bitstore.Month
+		months        []checkin.Month
 	)
 	programs, err := p.Store.Programs.List(site.Ctx(c))
 	if err != nil {
@@ -47,7 +49,7 @@ func (p *pages) months(c echo.Context) error {
 	}
 	err = site.Gather(
 		func() (err error) { month, err = params.Month(c.FormValue("month")); return },
-		func() (err error) { users, err = p.PastedUsers(c, "users", bitstore.MaxListed); return },
+		func() (err error) { users, err = p.PastedUsers(c, "users", audience.MaxListed); return },
 		func() (err error) {
 			months, err = p.Store.Checkins.In(c.FormValue("program")).Months(site.Ctx(c), users, month)
 			return

@@ -11,8 +11,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -22,7 +23,7 @@ import (
 )
 
 // programTemplate returns the rules that a new program begins with.
-func programTemplate(name string, today bitstore.Day) checkin.Program {
+func programTemplate(name string, today civil.Day) checkin.Program {
 	p := checkin.NewProgram("")
 	switch name {
 	case "cycle":
@@ -170,7 +171,7 @@ func keyInUse(key string) error {
 }
 
 func (p *pages) reviewProgram(c echo.Context, d *checkinui.ProgramForm) error {
-	own := bitstore.CheckinEvent
+	own := activity.CheckinEvent
 	if d.Saved.Key != "" {
 		own = d.Saved.Days()
 	}
@@ -179,7 +180,7 @@ func (p *pages) reviewProgram(c echo.Context, d *checkinui.ProgramForm) error {
 	}
 	estimate, err := p.Store.Programs.Estimate(site.Ctx(c), d.Draft, cmp.Or(d.History, own))
 	if err == nil && d.Saved.Key != "" {
-		d.Streaks, err = p.Store.Boards.In(d.Saved.Key).Size(site.Ctx(c), bitstore.CurrentStreak)
+		d.Streaks, err = p.Store.Boards.In(d.Saved.Key).Size(site.Ctx(c), checkin.CurrentStreak)
 	}
 	if err == nil {
 		d.Estimate = &estimate

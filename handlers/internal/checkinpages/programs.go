@@ -5,8 +5,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views/checkinui"
@@ -32,8 +34,8 @@ func (p *pages) programs(c echo.Context) error {
 		if row.Program = all[i]; row.HasEnded(today) {
 			continue
 		}
-		if row.Today, err = p.Store.Audiences.Count(site.Ctx(c), bitstore.Did(row.Days(), today, today)); err == nil {
-			row.Streaks, err = p.Store.Boards.In(row.Key).Size(site.Ctx(c), bitstore.CurrentStreak)
+		if row.Today, err = p.Store.Audiences.Count(site.Ctx(c), activity.Did(row.Days(), today, today)); err == nil {
+			row.Streaks, err = p.Store.Boards.In(row.Key).Size(site.Ctx(c), checkin.CurrentStreak)
 		}
 	}
 	return p.Show(c, checkinui.Programs(rows), err)
@@ -54,19 +56,19 @@ func (p *pages) programReport(c echo.Context) error {
 }
 
 // participantsByDay covers the program's latest 60 days.
-func (p *pages) participantsByDay(c echo.Context, program checkin.Program) (bitstore.ActiveReport, error) {
+func (p *pages) participantsByDay(c echo.Context, program checkin.Program) (report.ActiveReport, error) {
 	keptFrom, err := p.Store.Activity.KeptFrom(site.Ctx(c), program.Days())
 	to := max(min(cmp.Or(program.To, p.Store.Today()), p.Store.Today()), keptFrom)
 	if err != nil {
-		return bitstore.ActiveReport{}, err
+		return report.ActiveReport{}, err
 	}
-	return p.Store.Reports.Active(site.Ctx(c), bitstore.Query{Event: program.Days(), Period: bitstore.Daily, From: min(max(to-59, program.From, keptFrom), to), To: to})
+	return p.Store.Reports.Active(site.Ctx(c), report.Query{Event: program.Days(), Period: civil.Daily, From: min(max(to-59, program.From, keptFrom), to), To: to})
 }
 
 func (p *pages) endProgram(c echo.Context) error {
 	program, err := p.Store.Programs.Get(site.Ctx(c), programOf(c))
 	if err == nil && !site.Confirmed(c) {
-		live, err := p.Store.Boards.In(program.Key).Size(site.Ctx(c), bitstore.CurrentStreak)
+		live, err := p.Store.Boards.In(program.Key).Size(site.Ctx(c), checkin.CurrentStreak)
 		effect := site.Say(c, "It takes no more check-ins from now on, so %d running {streak|streaks} will end. Its report and its leaderboards stay, and users keep their points.", live)
 		return p.Show(c, ui.Confirm(site.Say(c, "End “%s”?", ui.ProgramName(site.Language(c), program)), effect, "End the program", ui.ProgramLink(program.Key)), err)
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -13,7 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func (p *pages) repairDay(c echo.Context) (bitstore.Day, error) {
+func (p *pages) repairDay(c echo.Context) (civil.Day, error) {
 	yesterday := p.Store.Today() - 1
 	day, err := params.Day("date", c.QueryParam("date"))
 	if day > yesterday {

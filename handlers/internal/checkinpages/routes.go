@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/spool"
 	"github.com/punchcard-app/punchcard/views/checkinui"
@@ -21,28 +21,28 @@ type pages struct {
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/users", bitstore.Viewer, p.users),
-		site.Get("/users/months", bitstore.Viewer, p.months),
-		site.Post("/users/months", bitstore.Viewer, p.months),
-		site.Get("/user", bitstore.Viewer, p.user),
-		site.Post("/user/checkin", bitstore.Operator, p.checkIn),
-		site.Post("/user/correct", bitstore.Operator, p.correctDay),
-		site.Post("/user/points", bitstore.Operator, p.adjustPoints),
-		site.Post("/user/mark", bitstore.Operator, p.changeMark),
-		site.Post("/user/erase", bitstore.Admin, p.eraseUser),
-		site.Post("/user/zone", bitstore.Operator, p.setZone),
-		site.Post("/user/freezes", bitstore.Operator, p.giveFreezes),
-		site.Get("/programs/preview", bitstore.Viewer, p.previewScreen),
-		site.Get("/programs", bitstore.Viewer, p.programs),
-		site.Get("/programs/report", bitstore.Viewer, p.programReport),
-		site.Get("/programs/edit", bitstore.Operator, p.programForm),
-		site.Post("/programs/edit", bitstore.Operator, p.sendProgramForm),
-		site.Post("/programs/end", bitstore.Operator, p.endProgram),
-		site.Post("/programs/delete", bitstore.Operator, p.deleteProgram),
-		site.Get("/leaderboards", bitstore.Viewer, p.leaderboards),
-		site.Get("/leaderboards/list", bitstore.Viewer, p.checkinList),
-		site.Get("/repair", bitstore.Operator, p.repairPage),
-		site.Post("/repair", bitstore.Operator, p.repair),
+		site.Get("/users", access.Viewer, p.users),
+		site.Get("/users/months", access.Viewer, p.months),
+		site.Post("/users/months", access.Viewer, p.months),
+		site.Get("/user", access.Viewer, p.user),
+		site.Post("/user/checkin", access.Operator, p.checkIn),
+		site.Post("/user/correct", access.Operator, p.correctDay),
+		site.Post("/user/points", access.Operator, p.adjustPoints),
+		site.Post("/user/mark", access.Operator, p.changeMark),
+		site.Post("/user/erase", access.Admin, p.eraseUser),
+		site.Post("/user/zone", access.Operator, p.setZone),
+		site.Post("/user/freezes", access.Operator, p.giveFreezes),
+		site.Get("/programs/preview", access.Viewer, p.previewScreen),
+		site.Get("/programs", access.Viewer, p.programs),
+		site.Get("/programs/report", access.Viewer, p.programReport),
+		site.Get("/programs/edit", access.Operator, p.programForm),
+		site.Post("/programs/edit", access.Operator, p.sendProgramForm),
+		site.Post("/programs/end", access.Operator, p.endProgram),
+		site.Post("/programs/delete", access.Operator, p.deleteProgram),
+		site.Get("/leaderboards", access.Viewer, p.leaderboards),
+		site.Get("/leaderboards/list", access.Viewer, p.checkinList),
+		site.Get("/repair", access.Operator, p.repairPage),
+		site.Post("/repair", access.Operator, p.repair),
 	}
 }
 

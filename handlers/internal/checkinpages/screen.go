@@ -8,7 +8,10 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/handlers/api"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -49,7 +52,7 @@ func (p *pages) screenContent(c echo.Context) error {
 	if c.Request().Method == http.MethodPost {
 		d.Refusal = p.actOnScreen(c, user, &d, err)
 	}
-	if d.Refusal != nil && !slices.Contains([]bitstore.Code{bitstore.Invalid, bitstore.Forbidden}, bitstore.CodeOf(d.Refusal)) {
+	if d.Refusal != nil && !slices.Contains([]fault.Code{fault.Invalid, fault.Forbidden}, fault.CodeOf(d.Refusal)) {
 		return p.screenFailure(c, d.Refusal)
 	}
 	if d.IsQueued {
@@ -58,7 +61,7 @@ func (p *pages) screenContent(c echo.Context) error {
 	if err == nil {
 		err = p.readScreen(c, user, &d)
 	}
-	if bitstore.CodeOf(err) == bitstore.Unavailable {
+	if fault.CodeOf(err) == fault.Unavailable {
 		return p.screenInOutage(c, user, d, err)
 	}
 	return p.showScreen(c, d, err)
@@ -78,7 +81,7 @@ func (p *pages) actOnScreen(c echo.Context, user string, d *checkinui.ScreenData
 	if err != nil {
 		return err
 	}
-	in := bitstore.Checkin{User: user, Date: date, Source: "check-in page"}
+	in := checkin.Checkin{User: user, Date: date, Source: "check-in page"}
 	d.Receipt, d.IsQueued, err = enduser.CheckIn(site.Ctx(c), p.intake, programOf(c), in)
 	return err
 }
@@ -92,7 +95,7 @@ func (p *pages) screenInOutage(c echo.Context, user string, d checkinui.ScreenDa
 	if err != nil {
 		return p.screenFailure(c, err)
 	}
-	_, _, refusal := p.Store.Checkins.In(programOf(c)).DayAt(bitstore.Checkin{User: user}, p.Store.Now())
+	_, _, refusal := p.Store.Checkins.In(programOf(c)).DayAt(checkin.Checkin{User: user}, p.Store.Now())
 	if refusal != nil || program.Event != "" || p.intake.Spool == nil {
 		return p.screenFailure(c, outage)
 	}
@@ -106,7 +109,7 @@ func (p *pages) screenFailure(c echo.Context, err error) error {
 
 // previewScreen shows staff the content without its buttons, as a user sees it who is high on the board.
 func (p *pages) previewScreen(c echo.Context) error {
-	top, err := p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), bitstore.CurrentStreak, bitstore.Page{Limit: 3})
+	top, err := p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), checkin.CurrentStreak, paging.Page{Limit: 3})
 	user := "new user"
 	if len(top) > 0 {
 		user = top[len(top)-1].User
@@ -130,20 +133,20 @@ func (p *pages) showScreen(c echo.Context, d checkinui.ScreenData, err error) er
 
 func (p *pages) readScreen(c echo.Context, user string, d *checkinui.ScreenData) error {
 	checkins := p.Store.Checkins.In(programOf(c))
-	var month bitstore.Day
-	var top []bitstore.Entry
+	var month civil.Day
+	var top []checkin.Entry
 	err := site.Gather(
 		func() (err error) { month, err = params.Month(c.QueryParam("month")); return },
 		func() (err error) { d.Selected, err = params.Day("day", c.QueryParam("day")); return },
 		func() (err error) { d.Status, err = checkins.Status(site.Ctx(c), user); return },
 		func() (err error) {
-			if month != 0 && month < bitstore.Monthly.Start(d.Today) && d.TotalDays > 0 {
+			if month != 0 && month < civil.Monthly.Start(d.Today) && d.TotalDays > 0 {
 				d.Calendar, err = checkins.Calendar(site.Ctx(c), user, month)
 			}
 			return
 		},
 		func() (err error) {
-			top, err = p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), bitstore.CurrentStreak, bitstore.Page{Limit: 10})
+			top, err = p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), checkin.CurrentStreak, paging.Page{Limit: 10})
 			return
 		},
 	)

@@ -6,9 +6,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/importer"
@@ -18,8 +20,8 @@ import (
 
 func (p *pages) user(c echo.Context) error {
 	s, id, key := p.Store, c.QueryParam("id"), programOf(c)
-	d := checkinui.UserData{Ranks: map[bitstore.Board]int{}}
-	var month bitstore.Day
+	d := checkinui.UserData{Ranks: map[checkin.Board]int{}}
+	var month civil.Day
 	var err error
 	if d.ProgramChoice, err = p.programChoice(c); err != nil {
 		return err
@@ -45,21 +47,21 @@ func (p *pages) user(c echo.Context) error {
 		func() (err error) { d.History, err = s.Users.In(key).History(site.Ctx(c), id); return },
 		func() (err error) { d.Page, err = site.PageOf(c); d.Page.Limit = 20; return },
 		func() (err error) {
-			d.Statement, err = s.Points.Statement(site.Ctx(c), id, bitstore.Page{Limit: 8})
+			d.Statement, err = s.Points.Statement(site.Ctx(c), id, paging.Page{Limit: 8})
 			return
 		},
 		func() (err error) { d.Properties, err = s.Properties.Of(site.Ctx(c), id); return },
 		func() (err error) { d.Marks, err = s.Marks.Of(site.Ctx(c), id); return },
 		func() (err error) { d.Online, err = s.Presence.Online(site.Ctx(c), id); return },
-		func() (err error) { d.Flags, err = s.Flags.Explain(site.Ctx(c), bitstore.Evaluation{User: id}); return },
+		func() (err error) { d.Flags, err = s.Flags.Explain(site.Ctx(c), rollout.Evaluation{User: id}); return },
 	)
-	if bitstore.CodeOf(err) == bitstore.NotFound && len(importer.Doubtful(id)) > 0 { // such as a known ID with a stray space
+	if fault.CodeOf(err) == fault.NotFound && len(importer.Doubtful(id)) > 0 { // such as a known ID with a stray space
 		return c.Redirect(http.StatusSeeOther, ui.Link("/users", "q", id))
-	} else if bitstore.CodeOf(err) == bitstore.NotFound {
+	} else if fault.CodeOf(err) == fault.NotFound {
 		return p.Show(c, checkinui.UnseenUser(id), site.NoteIfFixable(c, fault.OnField("id", err)))
 	}
-	for _, board := range []bitstore.Board{bitstore.CurrentStreak, bitstore.LongestStreak, bitstore.DaysThisMonth} {
-		var entry bitstore.Entry
+	for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak, checkin.DaysThisMonth} {
+		var entry checkin.Entry
 		if err == nil {
 			entry, err = s.Boards.In(key).Rank(site.Ctx(c), board, id)
 		}
@@ -81,7 +83,7 @@ func (p *pages) participations(c echo.Context, id string, programs []checkin.Pro
 func (p *pages) eraseUser(c echo.Context) error {
 	id := c.FormValue("id")
 	if !site.Confirmed(c) {
-		var user bitstore.User
+		var user checkin.User
 		var programs []checkin.Program
 		var takesPartIn []checkinui.Participation
 		err := site.Gather(

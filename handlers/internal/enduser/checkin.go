@@ -6,6 +6,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/spool"
 )
@@ -23,7 +24,7 @@ func Verify(ctx context.Context, store *bitstore.Store, token string) (context.C
 }
 
 // CheckIn is [spool.Intake.CheckIn] with the limits of a user token, if the request has one.
-func CheckIn(ctx context.Context, intake spool.Intake, program string, in bitstore.Checkin) (receipt bitstore.Receipt, queued bool, err error) {
+func CheckIn(ctx context.Context, intake spool.Intake, program string, in checkin.Checkin) (receipt checkin.Receipt, queued bool, err error) {
 	if Of(ctx) == "" {
 		return intake.CheckIn(ctx, program, in)
 	}
@@ -38,7 +39,7 @@ func CheckIn(ctx context.Context, intake spool.Intake, program string, in bitsto
 
 // mayCheckIn lets a user only make days up in a program on an event, as only the app knows that they did it.
 // They cannot name a zone there, which could turn yesterday into today.
-func mayCheckIn(ctx context.Context, store *bitstore.Store, program string, in bitstore.Checkin) error {
+func mayCheckIn(ctx context.Context, store *bitstore.Store, program string, in checkin.Checkin) error {
 	p, err := store.Programs.LastKnown(program) // checking the token has just read the programs, if it could
 	if err != nil || p.Event == "" {
 		return err

@@ -2,7 +2,7 @@
 package homepages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 )
 
@@ -12,7 +12,7 @@ type pages struct{ *site.Pages }
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/", bitstore.Viewer, p.overview),
-		site.Get("/search", bitstore.Viewer, p.search),
+		site.Get("/", access.Viewer, p.overview),
+		site.Get("/search", access.Viewer, p.search),
 	}
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/text/width"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/views/homeui"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -47,9 +48,9 @@ func (p *pages) findNames(c echo.Context, found *homeui.Found) error {
 	}
 	catalog, err := p.Catalog(c)
 	flags, failed := p.Store.Flags.List(site.Ctx(c))
-	found.Flags = slices.DeleteFunc(flags, func(f bitstore.Flag) bool { return lacks(f.Key, f.Description) })
+	found.Flags = slices.DeleteFunc(flags, func(f rollout.Flag) bool { return lacks(f.Key, f.Description) })
 	found.Events = slices.DeleteFunc(catalog.Events, func(event string) bool { return lacks(event, ui.EventName(site.Language(c), event)) })
-	found.Audiences = slices.DeleteFunc(catalog.Audiences, func(a bitstore.Audience) bool { return lacks(a.Name) })
+	found.Audiences = slices.DeleteFunc(catalog.Audiences, func(a audience.Audience) bool { return lacks(a.Name) })
 	found.Programs = slices.DeleteFunc(catalog.Programs, func(p checkin.Program) bool { return p.Key == checkin.DefaultProgram || lacks(p.Key, p.Name) })
 	return cmp.Or(err, failed)
 }

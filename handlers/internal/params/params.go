@@ -11,12 +11,16 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
 // Day reads an optional date.
-func Day(field, text string) (day bitstore.Day, err error) {
+func Day(field, text string) (day civil.Day, err error) {
 	if err := day.UnmarshalText([]byte(strings.TrimSpace(text))); err != nil {
 		return 0, fault.Input(field, "in_field", "%s: %v", field, err)
 	}
@@ -24,11 +28,11 @@ func Day(field, text string) (day bitstore.Day, err error) {
 }
 
 // Month reads an optional month, as its first day.
-func Month(text string) (bitstore.Day, error) {
+func Month(text string) (civil.Day, error) {
 	if text == "" {
 		return 0, nil
 	}
-	return bitstore.ParseMonth(text)
+	return civil.ParseMonth(text)
 }
 
 var inThousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}([, _\x{a0}\x{202f}]\d{3})+$`)
@@ -47,7 +51,7 @@ func Int(field, text string) (int, error) {
 }
 
 // Rule reads a rule written as JSON.
-func Rule(field, text string) (rule bitstore.Rule, err error) {
+func Rule(field, text string) (rule rule.Rule, err error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&rule); err != nil {
@@ -67,12 +71,12 @@ type Report struct {
 }
 
 // Query returns the store's query.
-func (r Report) Query() (bitstore.Query, error) {
+func (r Report) Query() (report.Query, error) {
 	from, fromErr := Day("from", r.From)
 	to, toErr := Day("to", r.To)
-	q := bitstore.Query{Event: r.Event, Period: bitstore.Period(r.Period), From: from, To: to, By: r.By}
+	q := report.Query{Event: r.Event, Period: civil.Period(r.Period), From: from, To: to, By: r.By}
 	if r.Audience != "" {
-		q.Filter = new(bitstore.Audience{ID: r.Audience}.Users())
+		q.Filter = new(audience.Audience{ID: r.Audience}.Users())
 	}
 	return q, cmp.Or(fromErr, toErr)
 }
@@ -88,9 +92,9 @@ type Retention struct {
 }
 
 // Query returns the store's query.
-func (r Retention) Query() (bitstore.RetentionQuery, error) {
+func (r Retention) Query() (report.RetentionQuery, error) {
 	base, err := r.Report.Query()
-	q := bitstore.RetentionQuery{Query: base, ReturnEvent: r.ReturnEvent, Cohort: bitstore.CohortKind(r.Cohort), Mode: bitstore.ReturnMode(r.Mode)}
+	q := report.RetentionQuery{Query: base, ReturnEvent: r.ReturnEvent, Cohort: rule.CohortKind(r.Cohort), Mode: rule.ReturnMode(r.Mode)}
 	if err == nil && r.Periods != "" {
 		q.Periods = new(int)
 		*q.Periods, err = Int("periods", r.Periods)
@@ -115,7 +119,7 @@ type Paging struct {
 }
 
 // Page returns the store's page.
-func (p Paging) Page() bitstore.Page { return bitstore.Page(p) }
+func (p Paging) Page() paging.Page { return paging.Page(p) }
 
 // Columns asks the API for more than the columns that a CSV has had from the start.
 type Columns struct {

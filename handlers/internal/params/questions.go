@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
@@ -16,7 +15,7 @@ type Funnel struct {
 }
 
 // Run returns the report.
-func (f Funnel) Run(ctx context.Context, reports *bitstore.Reports) (report.FunnelReport, error) {
+func (f Funnel) Run(ctx context.Context, reports *report.Reports) (report.FunnelReport, error) {
 	base, err := f.Query()
 	window, unreadable := Int("window", cmp.Or(f.Window, "7"))
 	if err = cmp.Or(err, unreadable); err != nil {
@@ -34,7 +33,7 @@ type Drivers struct {
 }
 
 // Run returns the report.
-func (d Drivers) Run(ctx context.Context, reports *bitstore.Reports) (report.DriversReport, error) {
+func (d Drivers) Run(ctx context.Context, reports *report.Reports) (report.DriversReport, error) {
 	var q report.DriversQuery
 	var errs [4]error
 	q.Query, errs[0] = d.Query()
@@ -56,7 +55,7 @@ type Change struct {
 }
 
 // Run returns the report.
-func (c Change) Run(ctx context.Context, reports *bitstore.Reports) (report.ChangeReport, error) {
+func (c Change) Run(ctx context.Context, reports *report.Reports) (report.ChangeReport, error) {
 	q := report.ChangeQuery{Measure: report.Measure(c.Measure)}
 	var errs [3]error
 	q.Query, errs[0] = c.Query()

@@ -6,7 +6,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -32,16 +33,16 @@ func (p *pages) applyPreset(c echo.Context, in *params.Report, kind reportKind) 
 	if preset == "" || in.From+in.To != "" {
 		return nil
 	}
-	event := cmp.Or(in.Event, bitstore.ActiveEvent)
-	days, err := p.presetDays(site.Ctx(c), preset, event, bitstore.Day(kind.lag))
+	event := cmp.Or(in.Event, activity.ActiveEvent)
+	days, err := p.presetDays(site.Ctx(c), preset, event, civil.Day(kind.lag))
 	if err != nil {
 		return err
 	}
-	period := cmp.Or(bitstore.Period(in.Period), bitstore.Daily)
+	period := cmp.Or(civil.Period(in.Period), civil.Daily)
 	if kind.onlyByDay {
-		period, days.Start = bitstore.Daily, max(days.Start, days.End-longestOfDays+1)
+		period, days.Start = civil.Daily, max(days.Start, days.End-longestOfDays+1)
 	} else if in.Period == "" && days.Days() > longestByDay {
-		period = bitstore.Weekly
+		period = civil.Weekly
 	}
 	for _, name := range []string{event, c.QueryParam("return_event")} {
 		keptFrom, failed := p.Store.Activity.KeptFrom(site.Ctx(c), name)
@@ -53,20 +54,20 @@ func (p *pages) applyPreset(c echo.Context, in *params.Report, kind reportKind) 
 	return err
 }
 
-func (p *pages) presetDays(ctx context.Context, preset, event string, lag bitstore.Day) (bitstore.Run, error) {
+func (p *pages) presetDays(ctx context.Context, preset, event string, lag civil.Day) (civil.Run, error) {
 	today := p.Store.Today()
-	thisMonth := bitstore.Monthly.Start(today)
-	if days, found := map[string]bitstore.Day{"7": 7, "30": 30, "90": 90}[preset]; found {
-		return bitstore.Run{Start: today - lag - days + 1, End: today - lag}, nil
+	thisMonth := civil.Monthly.Start(today)
+	if days, found := map[string]civil.Day{"7": 7, "30": 30, "90": 90}[preset]; found {
+		return civil.Run{Start: today - lag - days + 1, End: today - lag}, nil
 	}
 	switch preset {
 	case "this-month":
-		return bitstore.Run{Start: thisMonth, End: today}, nil
+		return civil.Run{Start: thisMonth, End: today}, nil
 	case "last-month":
-		return bitstore.Run{Start: bitstore.Monthly.Start(thisMonth - 1), End: thisMonth - 1}, nil
+		return civil.Run{Start: civil.Monthly.Start(thisMonth - 1), End: thisMonth - 1}, nil
 	case "all":
 		all, err := p.Store.Activity.Summary(ctx, event)
-		return bitstore.Run{Start: cmp.Or(all.FirstDay, today), End: cmp.Or(all.LastDay, today)}, err
+		return civil.Run{Start: cmp.Or(all.FirstDay, today), End: cmp.Or(all.LastDay, today)}, err
 	}
-	return bitstore.Run{}, fault.Input("", "preset_unknown", "the range is 7, 30, 90, this-month, last-month or all, not %.40q", preset)
+	return civil.Run{}, fault.Input("", "preset_unknown", "the range is 7, 30, 90, this-month, last-month or all, not %.40q", preset)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -35,10 +35,10 @@ func (p *pages) funnelSteps(c echo.Context) ([]string, error) {
 		return steps, nil
 	}
 	names, err := p.Store.Activity.Names(site.Ctx(c))
-	if event := c.QueryParam("event"); event != bitstore.ActiveEvent && slices.Contains(names, event) {
-		return []string{bitstore.ActiveEvent, event}, err
+	if event := c.QueryParam("event"); event != activity.ActiveEvent && slices.Contains(names, event) {
+		return []string{activity.ActiveEvent, event}, err
 	}
-	return []string{bitstore.ActiveEvent, bitstore.CheckinEvent}, err
+	return []string{activity.ActiveEvent, activity.CheckinEvent}, err
 }
 
 func (p *pages) drivers(c echo.Context) error {

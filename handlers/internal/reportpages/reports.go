@@ -6,7 +6,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
@@ -73,7 +73,7 @@ func (p *pages) retention(c echo.Context) error {
 		d.Before, err = earlier(site.Ctx(c), p.Store.Reports.Retention, q)
 	}
 	if err != nil {
-		d.Reports = make([]bitstore.RetentionReport, 1)
+		d.Reports = make([]report.RetentionReport, 1)
 	}
 	return p.showReport(c, "retention", err,
 		func(catalog ui.Catalog) tables.Table { return tables.RetentionInFull(d.Reports, catalog.Audiences) },

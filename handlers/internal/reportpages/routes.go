@@ -2,7 +2,7 @@
 package reportpages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 )
 
@@ -12,17 +12,17 @@ type pages struct{ *site.Pages }
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/funnel", bitstore.Viewer, p.funnel),
-		site.Get("/drivers", bitstore.Viewer, p.drivers),
-		site.Get("/change", bitstore.Viewer, p.change),
-		site.Get("/views", bitstore.Viewer, p.savedViews),
-		site.Post("/views", bitstore.Viewer, p.saveView),
-		site.Post("/views/pin", bitstore.Viewer, p.pinView),
-		site.Post("/views/delete", bitstore.Viewer, p.deleteView),
-		site.Get("/active", bitstore.Viewer, p.active),
-		site.Get("/trailing", bitstore.Viewer, p.trailing),
-		site.Get("/retention", bitstore.Viewer, p.retention),
-		site.Get("/lifecycle", bitstore.Viewer, p.lifecycle),
-		site.Get("/stickiness", bitstore.Viewer, p.stickiness),
+		site.Get("/funnel", access.Viewer, p.funnel),
+		site.Get("/drivers", access.Viewer, p.drivers),
+		site.Get("/change", access.Viewer, p.change),
+		site.Get("/views", access.Viewer, p.savedViews),
+		site.Post("/views", access.Viewer, p.saveView),
+		site.Post("/views/pin", access.Viewer, p.pinView),
+		site.Post("/views/delete", access.Viewer, p.deleteView),
+		site.Get("/active", access.Viewer, p.active),
+		site.Get("/trailing", access.Viewer, p.trailing),
+		site.Get("/retention", access.Viewer, p.retention),
+		site.Get("/lifecycle", access.Viewer, p.lifecycle),
+		site.Get("/stickiness", access.Viewer, p.stickiness),
 	}
 }

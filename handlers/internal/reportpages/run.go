@@ -7,7 +7,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
@@ -20,15 +22,15 @@ func wantsBefore(c echo.Context) bool { return c.QueryParam("before") == "true" 
 // earlier runs a report on the period before another. It returns nil if that lies before what can be reported on.
 func earlier[Q, R any](ctx context.Context, run func(context.Context, Q) (R, error), q Q) (*R, error) {
 	before, err := run(ctx, q)
-	if bitstore.CodeOf(err) == bitstore.Invalid {
+	if fault.CodeOf(err) == fault.Invalid {
 		return nil, nil
 	}
 	return &before, err
 }
 
 // runReport runs a report on the request's parameters and, if it compares, on the period before.
-func runReport[R interface{ Before() bitstore.Query }](p *pages, c echo.Context, kind reportKind, compares bool,
-	run func(context.Context, bitstore.Query) (R, error),
+func runReport[R interface{ Before() report.Query }](p *pages, c echo.Context, kind reportKind, compares bool,
+	run func(context.Context, report.Query) (R, error),
 ) (d reportui.Compared[R], err error) {
 	var in params.Report
 	err = site.Gather(
@@ -62,7 +64,7 @@ func (p *pages) showReport(c echo.Context, name string, err error, table func(ui
 		func() (err error) { catalog.Silences, err = p.Store.Activity.Silences(site.Ctx(c)); return },
 		func() (err error) { known, err = p.Store.Users.Count(site.Ctx(c)); return },
 	)
-	for _, event := range []string{cmp.Or(c.QueryParam("event"), bitstore.ActiveEvent), c.QueryParam("return_event")} {
+	for _, event := range []string{cmp.Or(c.QueryParam("event"), activity.ActiveEvent), c.QueryParam("return_event")} {
 		keptFrom, failed := p.Store.Activity.KeptFrom(site.Ctx(c), event)
 		catalog.KeptFrom, err = max(catalog.KeptFrom, keptFrom), cmp.Or(err, failed)
 	}
@@ -70,7 +72,7 @@ func (p *pages) showReport(c echo.Context, name string, err error, table func(ui
 	return p.Show(c, page(catalog), err)
 }
 
-func simpleReport[R interface{ Before() bitstore.Query }](p *pages, c echo.Context, kind reportKind, run func(context.Context, bitstore.Query) (R, error),
+func simpleReport[R interface{ Before() report.Query }](p *pages, c echo.Context, kind reportKind, run func(context.Context, report.Query) (R, error),
 	table func(R) tables.Table, page func(ui.Catalog, reportui.Compared[R]) templ.Component,
 ) error {
 	d, err := runReport(p, c, kind, wantsBefore(c), run)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -28,7 +28,7 @@ func (p *pages) ownView(c echo.Context) (view report.View, err error) {
 	all, err := p.Store.Reports.Views(site.Ctx(c))
 	if at := slices.IndexFunc(all, func(v report.View) bool { return v.ID == c.FormValue("id") }); at >= 0 {
 		view = all[at]
-		if account := site.AccountOf(c); view.CreatedBy != account.Name && !account.Role.Includes(bitstore.Operator) {
+		if account := site.AccountOf(c); view.CreatedBy != account.Name && !account.Role.Includes(access.Operator) {
 			err = fault.Input("", "view_of_another", "only %s, who saved it, or an operator can change this view", view.CreatedBy)
 		}
 	}

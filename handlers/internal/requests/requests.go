@@ -5,16 +5,19 @@ package requests
 import (
 	"context"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
 // CheckinRequest is the body of a [Checkin].
 type CheckinRequest struct {
-	Date     bitstore.Day `json:"date,omitempty" doc:"An earlier day, to make it up."`
-	Source   string       `json:"source,omitempty"`
-	Note     string       `json:"note,omitempty"`
-	TimeZone string       `json:"timezone,omitempty" example:"America/New_York" doc:"It becomes the user's zone."`
+	Date     civil.Day `json:"date,omitempty" doc:"An earlier day, to make it up."`
+	Source   string    `json:"source,omitempty"`
+	Note     string    `json:"note,omitempty"`
+	TimeZone string    `json:"timezone,omitempty" example:"America/New_York" doc:"It becomes the user's zone."`
 }
 
 // Checkin checks a user in.
@@ -25,13 +28,13 @@ type Checkin struct {
 
 // CorrectionRequest is the body of a [Correction].
 type CorrectionRequest struct {
-	Kind    bitstore.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
-	Date    bitstore.Day        `json:"date,omitempty" doc:"The day to grant or revoke."`
-	Points  int                 `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
-	Reason  string              `json:"reason"`
-	Lock    bool                `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
-	Freezes int                 `json:"freezes,omitempty" doc:"With freezes: how many to give."`
-	ID      string              `json:"id,omitempty" doc:"Your own ID. With it, points and freezes are given once, however often the call is repeated."`
+	Kind    checkin.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
+	Date    civil.Day          `json:"date,omitempty" doc:"The day to grant or revoke."`
+	Points  int                `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
+	Reason  string             `json:"reason"`
+	Lock    bool               `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
+	Freezes int                `json:"freezes,omitempty" doc:"With freezes: how many to give."`
+	ID      string             `json:"id,omitempty" doc:"Your own ID. With it, points and freezes are given once, however often the call is repeated."`
 }
 
 // Correction corrects a user.
@@ -66,20 +69,20 @@ type Board struct {
 
 // Rank asks for a user's place on one.
 type Rank struct {
-	Name bitstore.Board `path:"board" enum:"current,longest,month"`
+	Name checkin.Board `path:"board" enum:"current,longest,month"`
 	params.User
 }
 
 // Top asks for all that a leaderboard lists.
 type Top struct {
-	Name     bitstore.Board `path:"board" enum:"current,longest,month"`
-	Audience string         `query:"audience" doc:"The ID of a saved audience: rank only its members."`
+	Name     checkin.Board `path:"board" enum:"current,longest,month"`
+	Audience string        `query:"audience" doc:"The ID of a saved audience: rank only its members."`
 }
 
 // List returns a page of the board, and how many are on it if it is within an audience.
-func (t Top) List(ctx context.Context, boards *bitstore.Boards, page bitstore.Page) (entries []bitstore.Entry, size int, err error) {
+func (t Top) List(ctx context.Context, boards *checkin.Boards, page paging.Page) (entries []checkin.Entry, size int, err error) {
 	if t.Audience != "" {
-		return boards.Within(ctx, t.Name, bitstore.Audience{ID: t.Audience}.Users(), page)
+		return boards.Within(ctx, t.Name, audience.Audience{ID: t.Audience}.Users(), page)
 	}
 	entries, err = boards.Top(ctx, t.Name, page)
 	return entries, 0, err

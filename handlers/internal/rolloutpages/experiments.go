@@ -6,7 +6,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -16,11 +15,11 @@ import (
 )
 
 // impactQuery reads a phase, which is a revision and perhaps a rule: "7" or "7.2".
-func impactQuery(c echo.Context) (bitstore.ImpactQuery, error) {
+func impactQuery(c echo.Context) (rollout.ImpactQuery, error) {
 	revisionText, ruleText, _ := strings.Cut(c.QueryParam("stretch"), ".")
 	revision, revisionErr := params.Int("stretch", revisionText)
 	rule, err := params.Int("stretch", ruleText)
-	return bitstore.ImpactQuery{Flag: c.Param("key"), Event: c.QueryParam("event"), Stretch: revision, Rule: rule}, cmp.Or(revisionErr, err)
+	return rollout.ImpactQuery{Flag: c.Param("key"), Event: c.QueryParam("event"), Stretch: revision, Rule: rule}, cmp.Or(revisionErr, err)
 }
 
 func (p *pages) experiment(c echo.Context) error {

@@ -7,8 +7,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
@@ -19,7 +20,7 @@ import (
 func (p *pages) flag(c echo.Context) error { return p.flagWith(c, nil, nil) }
 
 // flagWith shows a draft in place of the saved settings and of what was typed, if there is one.
-func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *bitstore.Preview) error {
+func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *rollout.Preview) error {
 	flags, key, d := p.Store.Flags, c.Param("key"), rolloutui.FlagData{Preview: preview}
 	err := site.Gather(
 		func() (err error) { d.Flag, err = flags.Get(site.Ctx(c), key); return },
@@ -49,8 +50,8 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *bitstore.Pre
 			if err == nil {
 				d.Impact, err = flags.Impact(site.Ctx(c), q)
 			}
-			if err != nil && slices.Contains([]string{"history_expired", "exposure_expired"}, bitstore.Explain(err).ID) {
-				d.ImpactExpired = bitstore.Explain(err) // nothing that was asked for is wrong
+			if err != nil && slices.Contains([]string{"history_expired", "exposure_expired"}, fault.Explain(err).ID) {
+				d.ImpactExpired = fault.Explain(err) // nothing that was asked for is wrong
 				return nil
 			}
 			return site.NoteIfFixable(c, err)
@@ -66,8 +67,8 @@ func (p *pages) explain(c echo.Context, d *rolloutui.FlagData) error {
 	users, err := p.PastedUsers(c, "user", site.MostAtOnce, slices.Concat(d.Allow, d.Deny)...)
 	err = fault.OnField("user", err)
 	for i := 0; i < len(users) && err == nil; i++ {
-		var decisions []bitstore.Decision
-		if decisions, err = p.Store.Flags.Explain(site.Ctx(c), bitstore.Evaluation{User: users[i], Flag: d.Key, Context: strings.TrimSpace(c.FormValue("context"))}); err == nil {
+		var decisions []rollout.Decision
+		if decisions, err = p.Store.Flags.Explain(site.Ctx(c), rollout.Evaluation{User: users[i], Flag: d.Key, Context: strings.TrimSpace(c.FormValue("context"))}); err == nil {
 			d.Why = append(d.Why, rolloutui.Explanation{User: users[i], Decision: decisions[0]})
 		}
 	}
@@ -77,11 +78,11 @@ func (p *pages) explain(c echo.Context, d *rolloutui.FlagData) error {
 	return err
 }
 
-func (p *pages) readFlagForm(c echo.Context, s *bitstore.FlagSettings) error {
+func (p *pages) readFlagForm(c echo.Context, s *rollout.FlagSettings) error {
 	var percentErr, streakErr, allowErr, denyErr error
 	s.Description, s.Audience = c.FormValue("description"), c.FormValue("audience")
-	s.Allow, allowErr = p.PastedUsers(c, "allow", bitstore.MaxListed, s.Allow...)
-	s.Deny, denyErr = p.PastedUsers(c, "deny", bitstore.MaxListed, s.Deny...)
+	s.Allow, allowErr = p.PastedUsers(c, "allow", audience.MaxListed, s.Allow...)
+	s.Deny, denyErr = p.PastedUsers(c, "deny", audience.MaxListed, s.Deny...)
 	s.Percent, percentErr = readPercent(cmp.Or(c.FormValue("preset"), c.FormValue("percent")))
 	if c.Request().Form.Has("streak_program") {
 		s.StreakProgram = c.FormValue("streak_program")
@@ -91,7 +92,7 @@ func (p *pages) readFlagForm(c echo.Context, s *bitstore.FlagSettings) error {
 }
 
 func (p *pages) saveFlag(c echo.Context) error {
-	edit := func(s *bitstore.FlagSettings) error { return p.readFlagForm(c, s) }
+	edit := func(s *rollout.FlagSettings) error { return p.readFlagForm(c, s) }
 	if c.FormValue("preset") != "" || c.FormValue("save") == "" {
 		return p.previewFlag(c, edit)
 	}
@@ -106,11 +107,11 @@ func (p *pages) saveFlag(c echo.Context) error {
 	return p.Finish(c, err, page, "/flags/"+d.saved.Key, andIfOff(c, site.Say(c, "Saved as revision %d.", d.saved.Revision), d.saved))
 }
 
-func (p *pages) previewFlag(c echo.Context, edit func(*bitstore.FlagSettings) error) error {
+func (p *pages) previewFlag(c echo.Context, edit func(*rollout.FlagSettings) error) error {
 	d, err := p.draftFlag(c, edit)
-	var preview *bitstore.Preview
+	var preview *rollout.Preview
 	if err == nil && c.FormValue("rows") == "" { // a row that was just added is still empty
-		preview = &bitstore.Preview{}
+		preview = &rollout.Preview{}
 		*preview, err = p.Store.Flags.Preview(site.Ctx(c), d.saved.Key, d.settings)
 	}
 	if err != nil {
@@ -127,7 +128,7 @@ func (p *pages) archiveFlag(c echo.Context) error {
 		effect := site.Say(c, "Apps will be told that it does not exist, and use their own default. Its history and exposure stay, and it can be restored.")
 		return p.Show(c, ui.Confirm(site.Say(c, "Archive %s?", key), effect, "Archive the flag", "/flags/"+key), nil)
 	}
-	_, err := p.editFlag(c, func(s *bitstore.FlagSettings) error {
+	_, err := p.editFlag(c, func(s *rollout.FlagSettings) error {
 		s.Archived = archive
 		return nil
 	})

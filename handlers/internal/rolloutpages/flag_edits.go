@@ -3,8 +3,8 @@ package rolloutpages
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/merge"
@@ -13,13 +13,13 @@ import (
 
 // flagDraft is a flag as it is saved now, and the settings that a form would give it.
 type flagDraft struct {
-	saved    bitstore.Flag
-	settings bitstore.FlagSettings
+	saved    rollout.Flag
+	settings rollout.FlagSettings
 	changes  merge.Changes // a colleague's, which settings has too
 }
 
 // draftFlag applies edit to the revision that the form was made from, and adds what has been saved since.
-func (p *pages) draftFlag(c echo.Context, edit func(*bitstore.FlagSettings) error) (d flagDraft, err error) {
+func (p *pages) draftFlag(c echo.Context, edit func(*rollout.FlagSettings) error) (d flagDraft, err error) {
 	revision, err := params.Int("revision", c.FormValue("revision"))
 	if err == nil {
 		d.saved, err = p.Store.Flags.Get(site.Ctx(c), c.Param("key"))
@@ -35,7 +35,7 @@ func (p *pages) draftFlag(c echo.Context, edit func(*bitstore.FlagSettings) erro
 	if err := edit(&mine); err != nil {
 		return d, err
 	}
-	d.settings = bitstore.FlagSettings{
+	d.settings = rollout.FlagSettings{
 		Enabled:       merge.Value(&d.changes, "enabled", seen.Enabled, mine.Enabled, theirs.Enabled),
 		Archived:      merge.Value(&d.changes, "archived", seen.Archived, mine.Archived, theirs.Archived),
 		Percent:       merge.Value(&d.changes, "percent", seen.Percent, mine.Percent, theirs.Percent),
@@ -67,7 +67,7 @@ func (p *pages) tellOf(c echo.Context, d flagDraft) {
 }
 
 // editFlag saves a draft of the route's flag, unless it clashes with a change that the sender has not seen.
-func (p *pages) editFlag(c echo.Context, edit func(*bitstore.FlagSettings) error) (flagDraft, error) {
+func (p *pages) editFlag(c echo.Context, edit func(*rollout.FlagSettings) error) (flagDraft, error) {
 	for {
 		d, err := p.draftFlag(c, edit)
 		if err != nil {
@@ -77,12 +77,12 @@ func (p *pages) editFlag(c echo.Context, edit func(*bitstore.FlagSettings) error
 			p.tellOf(c, d)
 			return d, fault.New(fault.Stale, "flag_clash", "nothing was saved, because %s changed flag %s while you were editing it", d.saved.ChangedBy, d.saved.Key)
 		}
-		flag, _, err := p.Store.Flags.Save(site.Ctx(c), bitstore.FlagChange{Key: d.saved.Key, Settings: d.settings, IfRevision: &d.saved.Revision})
+		flag, _, err := p.Store.Flags.Save(site.Ctx(c), rollout.FlagChange{Key: d.saved.Key, Settings: d.settings, IfRevision: &d.saved.Revision})
 		if err == nil {
 			p.tellOf(c, d)
 			d.saved = flag
 		}
-		if bitstore.CodeOf(err) != bitstore.Stale {
+		if fault.CodeOf(err) != fault.Stale {
 			return d, err
 		}
 	}

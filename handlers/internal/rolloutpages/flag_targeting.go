@@ -9,7 +9,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -64,7 +63,7 @@ func readValue(text string) json.RawMessage {
 // hasTargeting is false for a script of the first release, whose post must leave rules and variants alone.
 func hasTargeting(c echo.Context) bool { return c.FormValue("targeting") != "" }
 
-func readTargeting(c echo.Context, s *bitstore.FlagSettings) error {
+func readTargeting(c echo.Context, s *rollout.FlagSettings) error {
 	if !hasTargeting(c) {
 		return nil
 	}
@@ -89,7 +88,7 @@ func readTargeting(c echo.Context, s *bitstore.FlagSettings) error {
 }
 
 // rearrange carries out a button that adds, moves or removes a row.
-func rearrange(s *bitstore.FlagSettings, button string) {
+func rearrange(s *rollout.FlagSettings, button string) {
 	var action string
 	var i, n uint
 	_, _ = fmt.Sscan(button, &action, &i, &n) // most buttons have fewer numbers

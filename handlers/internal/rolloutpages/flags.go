@@ -8,8 +8,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/views/rolloutui"
 )
@@ -27,16 +27,16 @@ func (p *pages) flags(c echo.Context) error {
 }
 
 func (p *pages) createFlag(c echo.Context) error {
-	flag, _, err := p.Store.Flags.Save(site.Ctx(c), bitstore.FlagChange{
+	flag, _, err := p.Store.Flags.Save(site.Ctx(c), rollout.FlagChange{
 		Key: strings.TrimSpace(c.FormValue("key")), IfRevision: new(0),
-		Settings: bitstore.FlagSettings{Enabled: true, Description: c.FormValue("description")},
+		Settings: rollout.FlagSettings{Enabled: true, Description: c.FormValue("description")},
 	})
 	return p.Finish(c, err, p.flags, "/flags/"+flag.Key, site.Say(c, "Created %s. Nobody gets it yet.", flag.Key))
 }
 
 // switchFlag carries no revision: a kill switch has to work whatever else has changed.
 func (p *pages) switchFlag(c echo.Context) error {
-	d, err := p.editFlag(c, func(s *bitstore.FlagSettings) error {
+	d, err := p.editFlag(c, func(s *rollout.FlagSettings) error {
 		s.Enabled = c.FormValue("enabled") == "true"
 		return nil
 	})
@@ -59,7 +59,7 @@ func readPercent(text string) (float64, error) {
 }
 
 func (p *pages) setPercent(c echo.Context) error {
-	d, err := p.editFlag(c, func(s *bitstore.FlagSettings) (err error) {
+	d, err := p.editFlag(c, func(s *rollout.FlagSettings) (err error) {
 		s.Percent, err = readPercent(c.FormValue("percent"))
 		return err
 	})
@@ -67,7 +67,7 @@ func (p *pages) setPercent(c echo.Context) error {
 }
 
 // andIfOff keeps a saved percentage from being taken for a rollout.
-func andIfOff(c echo.Context, message string, flag bitstore.Flag) string {
+func andIfOff(c echo.Context, message string, flag rollout.Flag) string {
 	if flag.Enabled {
 		return message
 	}

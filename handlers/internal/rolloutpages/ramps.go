@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -21,7 +21,7 @@ import (
 // rampOf returns nil for a flag without a ramp.
 func (p *pages) rampOf(c echo.Context, key string) (*rollout.Ramp, error) {
 	ramp, err := p.Store.Flags.Ramp(site.Ctx(c), key)
-	if bitstore.CodeOf(err) == bitstore.NotFound {
+	if fault.CodeOf(err) == fault.NotFound {
 		return nil, nil
 	}
 	return &ramp, err
@@ -87,7 +87,7 @@ func (p *pages) readRampPlan(c echo.Context) (plan rollout.RampPlan, err error) 
 	for n := range rolloutui.GuardrailRows {
 		if event := c.FormValue(fmt.Sprint("guard", n)); event != "" {
 			field := fmt.Sprint("is_bad", n)
-			if c.FormValue(field) == "" && event != bitstore.ActiveEvent {
+			if c.FormValue(field) == "" && event != activity.ActiveEvent {
 				err = cmp.Or(err, fault.Input(field, "direction_missing", "choose what is worse for %q: a purchase falls, and a crash rises", event))
 			}
 			plan.Guardrails = append(plan.Guardrails, rollout.Guardrail{Event: event, IsBad: c.FormValue(field) == "true"})

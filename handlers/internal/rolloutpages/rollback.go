@@ -6,7 +6,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -49,7 +48,7 @@ func (p *pages) previewRollback(c echo.Context, r rollout.Reversion) error {
 			return
 		},
 	)
-	if err != nil && bitstore.Explain(err).ID == "flag_audience_not_found" {
+	if err != nil && fault.Explain(err).ID == "flag_audience_not_found" {
 		err = fault.Input("", "rollback_snapshot_deleted", "this revision is limited to a snapshot that has been deleted, so the flag cannot go back to it")
 	}
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/internal/merge"
@@ -19,8 +18,8 @@ const ProblemKey = "problem"
 
 // NoteIfFixable keeps err for the page to show, if the person can fix its cause. It returns any other error.
 func NoteIfFixable(c echo.Context, err error) error {
-	switch bitstore.CodeOf(err) {
-	case "", bitstore.Internal, bitstore.Unavailable:
+	switch fault.CodeOf(err) {
+	case "", fault.Internal, fault.Unavailable:
 		return err
 	default:
 		if c.Get(ProblemKey) == nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/bodies"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -28,13 +28,13 @@ func sameOrigin(next echo.HandlerFunc) echo.HandlerFunc {
 
 const accountKey = "account"
 
-func AccountOf(c echo.Context) bitstore.Account {
-	account, _ := c.Get(accountKey).(bitstore.Account)
+func AccountOf(c echo.Context) access.Account {
+	account, _ := c.Get(accountKey).(access.Account)
 	return account
 }
 
 // require reads the account afresh for every request, so a removal or a lower role applies at once.
-func (p *Pages) require(role bitstore.Role) echo.MiddlewareFunc {
+func (p *Pages) require(role access.Role) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if err := p.loadSession(c); err != nil {
@@ -53,7 +53,7 @@ func (p *Pages) require(role bitstore.Role) echo.MiddlewareFunc {
 				return echo.NewHTTPError(http.StatusForbidden,
 					words.Errorf("this needs the %s role, and yours is %s", ui.RoleName(role), ui.RoleName(account.Role)))
 			}
-			c.SetRequest(c.Request().WithContext(bitstore.WithActor(Ctx(c), account.Name)))
+			c.SetRequest(c.Request().WithContext(access.WithActor(Ctx(c), account.Name)))
 			return next(c)
 		}
 	}

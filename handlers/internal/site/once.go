@@ -13,7 +13,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
@@ -96,7 +96,7 @@ func (p *Pages) once(next echo.HandlerFunc) echo.HandlerFunc {
 			if earlier != nil {
 				return p.replay(c, s, *earlier)
 			}
-			if err != nil && bitstore.Explain(err).ID != "redis_full" { // the forms that free memory have to work
+			if err != nil && fault.Explain(err).ID != "redis_full" { // the forms that free memory have to work
 				return err
 			}
 			s.claimed = err == nil

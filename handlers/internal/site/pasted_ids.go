@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/internal/importer"
 )
@@ -16,7 +16,7 @@ func (p *Pages) PastedUsers(c echo.Context, field string, most int, listed ...st
 	for _, id := range listed {
 		exact[id] = true
 	}
-	err := p.eachUser(c, importer.Doubtful(text), func(u bitstore.User) { exact[u.ID] = exact[u.ID] || !u.Unseen })
+	err := p.eachUser(c, importer.Doubtful(text), func(u checkin.User) { exact[u.ID] = exact[u.ID] || !u.Unseen })
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ const MostAtOnce = 50
 
 // Unseen returns those of users who are not known.
 func (p *Pages) Unseen(c echo.Context, users []string) (unseen []string, err error) {
-	err = p.eachUser(c, slices.Compact(slices.Sorted(slices.Values(users))), func(u bitstore.User) {
+	err = p.eachUser(c, slices.Compact(slices.Sorted(slices.Values(users))), func(u checkin.User) {
 		if u.Unseen {
 			unseen = append(unseen, u.ID)
 		}
@@ -40,7 +40,7 @@ func (p *Pages) Unseen(c echo.Context, users []string) (unseen []string, err err
 	return unseen, err
 }
 
-func (p *Pages) eachUser(c echo.Context, ids []string, visit func(bitstore.User)) error {
+func (p *Pages) eachUser(c echo.Context, ids []string, visit func(checkin.User)) error {
 	for chunk := range slices.Chunk(ids, 10_000) {
 		users, err := p.Store.Users.GetAll(Ctx(c), chunk)
 		if err != nil {

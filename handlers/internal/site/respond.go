@@ -12,7 +12,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/internal/httperr"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -28,7 +29,7 @@ func (p *Pages) Show(c echo.Context, page templ.Component, err error) error {
 	}
 	shell, status := p.shell(c), http.StatusOK
 	if problem, refused := c.Get(ProblemKey).(error); refused {
-		shell.Problem, status = bitstore.Explain(problem), httperr.Describe(Ctx(c), problem).Status
+		shell.Problem, status = fault.Explain(problem), httperr.Describe(Ctx(c), problem).Status
 	}
 	shell.Notices = p.notices(c)
 	if c.Response().Header().Get("Refresh") == "" { // a page that reloads itself is gone before it is read
@@ -82,9 +83,9 @@ func (p *Pages) Failure(err error, c echo.Context) {
 
 const pageSize = 50
 
-func PageOf(c echo.Context) (bitstore.Page, error) {
+func PageOf(c echo.Context) (paging.Page, error) {
 	offset, err := params.Int("offset", c.QueryParam("offset"))
-	return bitstore.Page{Offset: offset, Limit: pageSize}, err
+	return paging.Page{Offset: offset, Limit: pageSize}, err
 }
 
 // Gather runs the steps that fetch a page's data, until one fails.

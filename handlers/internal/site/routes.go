@@ -5,18 +5,18 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 )
 
 // Route is a page or a form of the dashboard.
 type Route struct {
 	method, path string
-	role         bitstore.Role // the least that may use it
+	role         access.Role // the least that may use it
 	handle       echo.HandlerFunc
 }
 
 // Anyone is the role of a route that needs no account.
-const Anyone bitstore.Role = ""
+const Anyone access.Role = ""
 
 // The routes that the code for all forms treats apart.
 const (
@@ -26,12 +26,12 @@ const (
 )
 
 // Get is the route of a page.
-func Get(path string, role bitstore.Role, handle echo.HandlerFunc) Route {
+func Get(path string, role access.Role, handle echo.HandlerFunc) Route {
 	return Route{http.MethodGet, path, role, handle}
 }
 
 // Post is the route of a form.
-func Post(path string, role bitstore.Role, handle echo.HandlerFunc) Route {
+func Post(path string, role access.Role, handle echo.HandlerFunc) Route {
 	return Route{http.MethodPost, path, role, handle}
 }
 

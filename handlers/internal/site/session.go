@@ -10,6 +10,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
@@ -30,7 +32,7 @@ func newSessions(store *bitstore.Store) *scs.SessionManager {
 // sessionStore adapts bitstore to scs, which never calls the embedded methods when it has the Ctx ones.
 type sessionStore struct {
 	scs.Store
-	sessions *bitstore.Sessions
+	sessions *access.Sessions
 }
 
 func (s sessionStore) FindCtx(ctx context.Context, token string) ([]byte, bool, error) {
@@ -88,7 +90,7 @@ func (p *Pages) NewCookie(c echo.Context, name, path string) *http.Cookie {
 }
 
 // Begin signs an account in under a new token.
-func (p *Pages) Begin(c echo.Context, account bitstore.Account) error {
+func (p *Pages) Begin(c echo.Context, account access.Account) error {
 	if err := p.Sessions.RenewToken(Ctx(c)); err != nil {
 		return err
 	}
@@ -101,7 +103,7 @@ func (p *Pages) Begin(c echo.Context, account bitstore.Account) error {
 // Identify finds whose session the request has.
 func (p *Pages) Identify(c echo.Context) (signedIn bool, err error) {
 	account, err := p.Store.Accounts.Get(Ctx(c), p.Sessions.GetString(Ctx(c), nameKey))
-	if bitstore.CodeOf(err) == bitstore.NotFound {
+	if fault.CodeOf(err) == fault.NotFound {
 		return false, nil
 	} else if err != nil {
 		return false, err

@@ -3,12 +3,13 @@ package site
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/views/reportui"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func (p *Pages) MemberPage(c echo.Context, rule bitstore.Rule, program string) (m ui.MemberPage, err error) {
+func (p *Pages) MemberPage(c echo.Context, rule rule.Rule, program string) (m ui.MemberPage, err error) {
 	if m.Page, err = PageOf(c); err != nil {
 		return m, err
 	}
@@ -33,10 +34,10 @@ func (p *Pages) Catalog(c echo.Context) (catalog ui.Catalog, err error) {
 }
 
 // Happenings returns what may explain a bend in a chart of some days.
-func (p *Pages) Happenings(c echo.Context, from, to bitstore.Day) (h reportui.Happenings, err error) {
+func (p *Pages) Happenings(c echo.Context, from, to civil.Day) (h reportui.Happenings, err error) {
 	h.Last = to
 	if h.Programs, err = p.Store.Programs.List(Ctx(c)); err == nil {
-		h.Flags, err = p.Store.Flags.ChangesIn(Ctx(c), bitstore.Run{Start: from, End: to})
+		h.Flags, err = p.Store.Flags.ChangesIn(Ctx(c), civil.Run{Start: from, End: to})
 	}
 	return h, err
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
@@ -31,36 +30,36 @@ func each[T any](items []T, row func(T) []string) (rows [][]string) {
 }
 
 // Active is the active users of each period.
-func Active(r bitstore.ActiveReport) Table {
-	return ofReport([]string{"start", "users"}, r, r.By, r.Groups, report.ActiveGroup.Parts, func(r bitstore.ActiveReport) [][]string {
-		return each(r.Points, func(p bitstore.Point) []string { return row(p.Start.String(), p.Users) })
+func Active(r report.ActiveReport) Table {
+	return ofReport([]string{"start", "users"}, r, r.By, r.Groups, report.ActiveGroup.Parts, func(r report.ActiveReport) [][]string {
+		return each(r.Points, func(p report.Point) []string { return row(p.Start.String(), p.Users) })
 	})
 }
 
 // Trailing is each day's users beside those of the last 7 and 30 days.
-func Trailing(r bitstore.TrailingReport) Table {
+func Trailing(r report.TrailingReport) Table {
 	head := []string{"date", "users", "last_7_days", "last_30_days", "dau_mau"}
-	return ofReport(head, r, r.By, r.Groups, report.TrailingGroup.Parts, func(r bitstore.TrailingReport) [][]string {
-		return each(r.Points, func(p bitstore.TrailingPoint) []string {
+	return ofReport(head, r, r.By, r.Groups, report.TrailingGroup.Parts, func(r report.TrailingReport) [][]string {
+		return each(r.Points, func(p report.TrailingPoint) []string {
 			return append(row(p.Date.String(), p.Users, p.Last7, p.Last30), decimal(p.Ratio))
 		})
 	})
 }
 
 // Lifecycle is each period's stages.
-func Lifecycle(r bitstore.LifecycleReport) Table {
+func Lifecycle(r report.LifecycleReport) Table {
 	head := []string{"start", "new", "returning", "resurrected", "dormant"}
-	return ofReport(head, r, r.By, r.Groups, report.LifecycleGroup.Parts, func(r bitstore.LifecycleReport) [][]string {
-		return each(r.Points, func(p bitstore.LifecyclePoint) []string {
+	return ofReport(head, r, r.By, r.Groups, report.LifecycleGroup.Parts, func(r report.LifecycleReport) [][]string {
+		return each(r.Points, func(p report.LifecyclePoint) []string {
 			return row(p.Start.String(), p.New, p.Returning, p.Resurrected, p.Dormant)
 		})
 	})
 }
 
 // Stickiness is the users by their number of days.
-func Stickiness(r bitstore.StickinessReport) Table {
-	return ofReport([]string{"days", "users"}, r, r.By, r.Groups, report.StickinessGroup.Parts, func(r bitstore.StickinessReport) [][]string {
-		return each(r.Buckets, func(b bitstore.Bucket) []string { return row(strconv.Itoa(b.Days), b.Users) })
+func Stickiness(r report.StickinessReport) Table {
+	return ofReport([]string{"days", "users"}, r, r.By, r.Groups, report.StickinessGroup.Parts, func(r report.StickinessReport) [][]string {
+		return each(r.Buckets, func(b report.Bucket) []string { return row(strconv.Itoa(b.Days), b.Users) })
 	})
 }
 

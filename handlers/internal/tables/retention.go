@@ -4,25 +4,25 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
 // Retention is a row for each cohort of each report.
-func Retention(reports []bitstore.RetentionReport) Table {
+func Retention(reports []report.RetentionReport) Table {
 	return retention(reports, nil, cohortRows)
 }
 
 // RetentionInFull adds a row of means to each report, and columns that say what it is about.
-func RetentionInFull(reports []bitstore.RetentionReport, audiences []bitstore.Audience) Table {
-	return retention(reports, []string{"audience_name", "event", "return_event", "cohort", "mode"}, func(r bitstore.RetentionReport) (rows [][]string) {
+func RetentionInFull(reports []report.RetentionReport, audiences []audience.Audience) Table {
+	return retention(reports, []string{"audience_name", "event", "return_event", "cohort", "mode"}, func(r report.RetentionReport) (rows [][]string) {
 		means, name := []string{"mean", "", ""}, ""
 		for _, mean := range r.Mean {
 			if means = append(means, ""); mean != nil {
 				means[len(means)-1] = decimal(*mean)
 			}
 		}
-		if at := slices.IndexFunc(audiences, func(a bitstore.Audience) bool { return a.ID == audienceOf(r) }); at >= 0 {
+		if at := slices.IndexFunc(audiences, func(a audience.Audience) bool { return a.ID == audienceOf(r) }); at >= 0 {
 			name = audiences[at].Name
 		}
 		for _, cells := range append(cohortRows(r), append(means, audienceOf(r))) {
@@ -33,13 +33,13 @@ func RetentionInFull(reports []bitstore.RetentionReport, audiences []bitstore.Au
 }
 
 // retention leaves out the audience to compare with if the first report is broken down.
-func retention(reports []bitstore.RetentionReport, moreColumns []string, rowsOf func(bitstore.RetentionReport) [][]string) Table {
+func retention(reports []report.RetentionReport, moreColumns []string, rowsOf func(report.RetentionReport) [][]string) Table {
 	first := reports[0]
-	open := func(g report.RetentionGroup) (report.Group, []bitstore.RetentionReport) {
+	open := func(g report.RetentionGroup) (report.Group, []report.RetentionReport) {
 		g.Filter = first.Filter // which names the audience
-		return g.Group, []bitstore.RetentionReport{g.RetentionReport}
+		return g.Group, []report.RetentionReport{g.RetentionReport}
 	}
-	return ofReport(append(retentionHead(first), moreColumns...), reports, first.By, first.Groups, open, func(reports []bitstore.RetentionReport) (rows [][]string) {
+	return ofReport(append(retentionHead(first), moreColumns...), reports, first.By, first.Groups, open, func(reports []report.RetentionReport) (rows [][]string) {
 		for _, r := range reports {
 			rows = append(rows, rowsOf(r)...)
 		}
@@ -47,7 +47,7 @@ func retention(reports []bitstore.RetentionReport, moreColumns []string, rowsOf 
 	})
 }
 
-func retentionHead(r bitstore.RetentionReport) []string {
+func retentionHead(r report.RetentionReport) []string {
 	head := []string{"start", "size", "complete"}
 	for n := range r.Mean {
 		head = append(head, string(r.Period)+"_"+strconv.Itoa(n))
@@ -55,7 +55,7 @@ func retentionHead(r bitstore.RetentionReport) []string {
 	return append(head, "audience")
 }
 
-func cohortRows(r bitstore.RetentionReport) (rows [][]string) {
+func cohortRows(r report.RetentionReport) (rows [][]string) {
 	for _, c := range r.Cohorts {
 		notYet := make([]string, len(r.Mean)-len(c.Retained))
 		rows = append(rows, slices.Concat(row(c.Start.String(), append([]int{c.Size, c.Complete}, c.Retained...)...), notYet, []string{audienceOf(r)}))
@@ -63,7 +63,7 @@ func cohortRows(r bitstore.RetentionReport) (rows [][]string) {
 	return rows
 }
 
-func audienceOf(r bitstore.RetentionReport) string {
+func audienceOf(r report.RetentionReport) string {
 	if r.Filter == nil {
 		return ""
 	}

@@ -13,7 +13,9 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/internal/sheet"
 )
@@ -56,8 +58,8 @@ func row(label string, numbers ...int) []string {
 func decimal(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
 
 // Board is the entries of a leaderboard.
-func Board(entries []bitstore.Entry) Table {
-	return of([]string{"rank", "user", "days"}, entries, func(e bitstore.Entry) []string {
+func Board(entries []checkin.Entry) Table {
+	return of([]string{"rank", "user", "days"}, entries, func(e checkin.Entry) []string {
 		return []string{strconv.Itoa(e.Rank), e.User, strconv.Itoa(e.Days)}
 	})
 }
@@ -68,18 +70,18 @@ func StreakLengths(lengths []checkin.Length) Table {
 }
 
 // Online is the users of each quarter of an hour.
-func Online(quarters []bitstore.Quarter) Table {
-	return of([]string{"start", "users"}, quarters, func(q bitstore.Quarter) []string { return row(q.Start.Format(time.RFC3339), q.Users) })
+func Online(quarters []activity.Quarter) Table {
+	return of([]string{"start", "users"}, quarters, func(q activity.Quarter) []string { return row(q.Start.Format(time.RFC3339), q.Users) })
 }
 
 // Served is what a flag served each day.
-func Served(days []bitstore.Served) Table {
-	return of([]string{"date", "on", "off"}, days, func(s bitstore.Served) []string { return row(s.Date.String(), s.On, s.Off) })
+func Served(days []rollout.Served) Table {
+	return of([]string{"date", "on", "off"}, days, func(s rollout.Served) []string { return row(s.Date.String(), s.On, s.Off) })
 }
 
 // Events is what is stored of each event.
-func Events(events []bitstore.EventSummary) Table {
-	return of([]string{"event", "first_day", "last_day", "user_days"}, events, func(e bitstore.EventSummary) []string {
+func Events(events []activity.EventSummary) Table {
+	return of([]string{"event", "first_day", "last_day", "user_days"}, events, func(e activity.EventSummary) []string {
 		return []string{e.Name, e.FirstDay.String(), e.LastDay.String(), strconv.Itoa(e.UserDays)}
 	})
 }
@@ -96,12 +98,12 @@ func Export(ctx context.Context, store *bitstore.Store, event, from, to string) 
 	if err := cmp.Or(fromErr, toErr); err != nil {
 		return nil, err
 	}
-	rows, err := store.Activity.Export(ctx, bitstore.Export{Event: event, From: first, To: last})
+	rows, err := store.Activity.Export(ctx, activity.Export{Event: event, From: first, To: last})
 	return func(out io.Writer) error { return sheet.WriteDays(out, rows) }, err
 }
 
 // Members streams the IDs of a selection.
-func Members(ctx context.Context, selection *bitstore.Selection) Table {
+func Members(ctx context.Context, selection *audience.Selection) Table {
 	return func(out io.Writer) error {
 		w := sheet.NewWriter(out)
 		if err := w.Row("user"); err != nil {
@@ -118,13 +120,13 @@ func Members(ctx context.Context, selection *bitstore.Selection) Table {
 }
 
 // Standings streams the users of a selection with the columns of the page that lists them.
-func Standings(ctx context.Context, selection *bitstore.Selection) Table {
+func Standings(ctx context.Context, selection *audience.Selection) Table {
 	return func(out io.Writer) error {
 		w := sheet.NewWriter(out)
 		if err := w.Row("user", "current_streak", "longest_streak", "total_days", "points", "last_day"); err != nil {
 			return err
 		}
-		err := selection.EachUser(ctx, func(users []bitstore.User) (err error) {
+		err := selection.EachUser(ctx, func(users []checkin.User) (err error) {
 			for i := 0; i < len(users) && err == nil; i++ {
 				u := users[i]
 				err = w.Row(append(row(u.ID, u.Streak.Current, u.Streak.Longest, u.TotalDays, u.Points), u.LastDay.String())...)

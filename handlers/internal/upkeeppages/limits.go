@@ -8,7 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -20,7 +20,7 @@ func (p *pages) limitHistory(c echo.Context) error {
 	event := c.FormValue("event")
 	days, err := params.Int("keep_days", c.FormValue("keep_days"))
 	if err == nil && days != 0 && !site.Confirmed(c) {
-		var loss bitstore.Loss
+		var loss activity.Loss
 		if loss, err = p.Store.Activity.PreviewLimit(site.Ctx(c), event, days); err == nil {
 			return p.Show(c, upkeepui.ConfirmLimit(event, days, loss), nil)
 		}

@@ -2,7 +2,7 @@
 package upkeeppages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/uploads"
 )
@@ -16,18 +16,18 @@ type pages struct {
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/import", bitstore.Admin, p.importPage),
-		site.Post("/import", bitstore.Admin, p.upload),
-		site.Post("/import/read", bitstore.Admin, p.readUpload),
-		site.Post("/import/commit", bitstore.Admin, p.commitUpload),
-		site.Post("/import/discard", bitstore.Admin, p.discardUpload),
-		site.Get("/settings", bitstore.Admin, p.settings),
-		site.Post("/settings", bitstore.Admin, p.saveSettings),
-		site.Get("/storage", bitstore.Admin, p.storage),
-		site.Post("/storage/limit", bitstore.Admin, p.limitHistory),
-		site.Post("/storage/limit/exposure", bitstore.Admin, p.limitExposure),
-		site.Post("/storage/limit/audit", bitstore.Admin, p.limitAudit),
-		site.Get("/storage/planner", bitstore.Admin, p.planner),
-		site.Get("/storage/inspector", bitstore.Admin, p.inspector),
+		site.Get("/import", access.Admin, p.importPage),
+		site.Post("/import", access.Admin, p.upload),
+		site.Post("/import/read", access.Admin, p.readUpload),
+		site.Post("/import/commit", access.Admin, p.commitUpload),
+		site.Post("/import/discard", access.Admin, p.discardUpload),
+		site.Get("/settings", access.Admin, p.settings),
+		site.Post("/settings", access.Admin, p.saveSettings),
+		site.Get("/storage", access.Admin, p.storage),
+		site.Post("/storage/limit", access.Admin, p.limitHistory),
+		site.Post("/storage/limit/exposure", access.Admin, p.limitExposure),
+		site.Post("/storage/limit/audit", access.Admin, p.limitAudit),
+		site.Get("/storage/planner", access.Admin, p.planner),
+		site.Get("/storage/inspector", access.Admin, p.inspector),
 	}
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/views/upkeepui"
@@ -36,7 +36,7 @@ func (p *pages) planner(c echo.Context) error {
 		err = cmp.Or(err, bad)
 		return n
 	}
-	plan := bitstore.Plan{
+	plan := upkeep.Plan{
 		Users: number("users", 1_000_000), Events: number("events", 3), Days: number("days", 365),
 		Participants: number("participants", 0), IDBytes: number("id_bytes", 10), NoCheckins: c.QueryParam("checkins") == "no", Compact: c.QueryParam("server") == "compact",
 	}
@@ -49,7 +49,7 @@ func (p *pages) planner(c echo.Context) error {
 }
 
 func (p *pages) inspector(c echo.Context) error {
-	var found bitstore.Inspection
+	var found upkeep.Inspection
 	day, err := params.Day("day", c.QueryParam("day"))
 	users, bad := p.PastedUsers(c, "user", 1)
 	if err = cmp.Or(err, bad); err == nil && len(users) == 1 {

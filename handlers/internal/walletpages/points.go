@@ -3,7 +3,7 @@ package walletpages
 import (
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -27,7 +27,7 @@ func (p *pages) points(c echo.Context) error {
 func (p *pages) statement(c echo.Context) error {
 	var (
 		catalog   ui.Catalog
-		page      bitstore.Page
+		page      paging.Page
 		statement wallet.Statement
 	)
 	err := site.Gather(

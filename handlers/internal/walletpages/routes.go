@@ -2,7 +2,7 @@
 package walletpages
 
 import (
-	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 )
 
@@ -12,12 +12,12 @@ type pages struct{ *site.Pages }
 func Routes(shared *site.Pages) []site.Route {
 	p := &pages{Pages: shared}
 	return []site.Route{
-		site.Get("/user/statement", bitstore.Viewer, p.statement),
-		site.Get("/points", bitstore.Viewer, p.points),
-		site.Post("/settings/webhook", bitstore.Admin, p.saveWebhook),
-		site.Get("/webhook", bitstore.Admin, p.webhook),
-		site.Post("/webhook/subscription", bitstore.Admin, p.subscribe),
-		site.Post("/webhook/test", bitstore.Admin, p.testWebhook),
-		site.Post("/webhook/retry", bitstore.Admin, p.retryWebhook),
+		site.Get("/user/statement", access.Viewer, p.statement),
+		site.Get("/points", access.Viewer, p.points),
+		site.Post("/settings/webhook", access.Admin, p.saveWebhook),
+		site.Get("/webhook", access.Admin, p.webhook),
+		site.Post("/webhook/subscription", access.Admin, p.subscribe),
+		site.Post("/webhook/test", access.Admin, p.testWebhook),
+		site.Post("/webhook/retry", access.Admin, p.retryWebhook),
 	}
 }

@@ -1,0 +1,105 @@
+// Package ledger has the queue of messages for the webhook, and keeps users' points: their balances, a ledger of all but their earnings, and each day's totals.
+// The script that moves points also books them, so the totals of a shard always add up to its balances.
+package ledger
+
+import (
+	"context"
+	"embed"
+	"slices"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+)
+
+// Kinds are the package's keys.
+var Kinds keyspace.Kinds
+
+var (
+	usage = keyspace.CountedAs("Points")
+
+	// Balances has the points of each user that are not in their record of the default program, by offset.
+	Balances = Kinds.Add(keyspace.Kind{
+		Name: "balances", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	// EntriesKey has each user's entries and the IDs that they were sent with: see lua/lib/books.lua.
+	EntriesKey = Kinds.Add(keyspace.Kind{
+		Name: "ledger", Type: keyspace.SortedSet, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	// Opening has, by offset, the points that the default program's records had when the books were opened.
+	Opening = Kinds.Add(keyspace.Kind{
+		Name: "opening", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
+	})
+	// How many users were erased from the books, and their earnings in programs other than the default one.
+	writeOffsKey = Kinds.Add(keyspace.Kind{
+		Name: "write-offs", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: usage,
+	})
+	// TotalsKey has the sums of a shard: see totals.go. The books are open if it exists.
+	TotalsKey *keyspace.Kind
+)
+
+func init() { // erasing names the key
+	TotalsKey = Kinds.Add(keyspace.Kind{
+		Name: "books", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.EraseByOffset(writeOff), Usage: usage,
+	})
+}
+
+//go:embed lua
+var luaFiles embed.FS
+
+// Lua has the libraries "balance" and "books", and those of the records.
+var Lua = conn.LoadScripts(luaFiles, member.Lua)
+
+var (
+	openScript     = Lua.Script("open")
+	writeOffScript = Lua.Script("write_off")
+)
+
+// BookKeys returns what the library "books" needs in KEYS, in its order.
+func BookKeys(sh *keyspace.Shard) []string {
+	return []string{member.Records.In(sh, member.DefaultProgram), Balances.In(sh), TotalsKey.In(sh), EntriesKey.In(sh)}
+}
+
+// OpenBooks starts a shard's totals from the balances that it has, unless that has been done. Until then no script moves
+// points, so the balances can be read at leisure. That covers a new shard, an upgrade and an old backup alike.
+func OpenBooks(ctx context.Context, sh *keyspace.Shard) error {
+	var exists *redis.IntCmd
+	if err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { exists = p.Exists(ctx, TotalsKey.In(sh)) }); err != nil || exists.Val() == 1 {
+		return err
+	}
+	sum, inRecords, err := sumBalances(ctx, sh)
+	if err != nil {
+		return err
+	}
+	return sh.DB.Run(ctx, openScript, []string{TotalsKey.In(sh), Opening.In(sh)}, Line{Kind: OpeningBalance}.field(), sum, inRecords).Err()
+}
+
+// sumBalances also returns the value for the key [Opening].
+func sumBalances(ctx context.Context, sh *keyspace.Shard) (sum int, inRecords []byte, err error) {
+	if sum, inRecords, err = member.SumPoints(ctx, sh); err != nil {
+		return 0, nil, err
+	}
+	rest := map[string]int{} // a field may come twice
+	err = sh.DB.EachField(ctx, Balances.In(sh), func(pairs []string) error {
+		for pair := range slices.Chunk(pairs, 2) {
+			rest[pair[0]], _ = strconv.Atoi(pair[1]) // HINCRBY wrote it
+		}
+		return nil
+	})
+	for _, points := range rest {
+		sum += points
+	}
+	return sum, inRecords, err
+}
+
+func writeOff(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int) error {
+	if err := OpenBooks(ctx, v.Shard); err != nil {
+		return err
+	}
+	keys := append(BookKeys(v.Shard), Opening.In(v.Shard), writeOffsKey.In(v.Shard))
+	return v.DB.Run(ctx, writeOffScript, keys, offset, Line{Day: civil.DayOf(v.Now), Kind: Erased}.field()).Err()
+}

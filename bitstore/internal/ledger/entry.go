@@ -1,0 +1,74 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+)
+
+// Kind says why points moved.
+type Kind string
+
+// The kinds. They are stored.
+const (
+	OpeningBalance Kind = "opening"
+	Earned         Kind = "earned"
+	Gift           Kind = "gift"
+	Imported       Kind = "import"
+	Adjustment     Kind = "adjustment"
+	Deduction      Kind = "deduction"
+	Spend          Kind = "spend"
+	Refund         Kind = "refund"
+	Makeup         Kind = "makeup"
+	Freeze         Kind = "freeze"
+	Correction     Kind = "correction" // by a repair
+	Erased         Kind = "erased"     // only in the totals
+)
+
+// StatementEntry is a line of a user's statement. Its JSON is a stored format.
+type StatementEntry struct {
+	Kind    Kind      `json:"kind" enum:"opening,earned,gift,import,adjustment,deduction,spend,refund,makeup,freeze,correction" doc:"earned is the running sum of a program; staff make an adjustment or a deduction, and check --repair a correction."`
+	Points  int       `json:"points"`
+	At      time.Time `json:"at,omitzero" required:"false" doc:"Missing for opening and earned."`
+	ID      string    `json:"id,omitempty" doc:"The caller's own."`
+	Refunds string    `json:"refunds,omitempty" doc:"With refund: the ID of the spend."`
+	Reason  string    `json:"reason,omitempty"`
+	Actor   string    `json:"actor,omitempty"`
+	Program string    `json:"program,omitempty" doc:"With earned, it is missing for programs that have been deleted."`
+	Date    civil.Day `json:"date,omitempty" doc:"With makeup: the day that was made up."`
+}
+
+// Arguments returns what the Lua function book takes after the offset.
+func (e StatementEntry) Arguments() []any {
+	return []any{Line{Day: civil.DayOf(e.At), Kind: e.Kind, Program: e.Program}.field(), e.Points, codec.Encode(e)}
+}
+
+func entryPrefix(offset, number int) string { return fmt.Sprintf("%010d:%010d", offset, number) }
+
+// Entries returns a user's ledger entries from one number up to another, newest first. The first has the number 1.
+func Entries(ctx context.Context, sh *keyspace.Shard, offset, from, to int) (entries []StatementEntry, err error) {
+	var members *redis.StringSliceCmd
+	err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		members = p.ZRevRangeByLex(ctx, EntriesKey.In(sh), &redis.ZRangeBy{Min: "[" + entryPrefix(offset, from), Max: "(" + entryPrefix(offset, to)})
+	})
+	for i := 0; err == nil && i < len(members.Val()); i++ {
+		var entry StatementEntry
+		_, text, _ := strings.Cut(members.Val()[i], "\t")
+		entry, err = codec.Decode[StatementEntry](text)
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+// TooFew refuses a cost.
+func TooFew(cost, balance int) error {
+	return fault.Input("points", "insufficient_points", "this costs %d points, and the user has %d", cost, balance)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -97,7 +98,7 @@ func TestARepeatThatFindsItsWorkDoneIsConfirmedToo(t *testing.T) {
 			return ErrOf(s.Points.Transfer(ctx, wallet.Transfer{User: "ada", ID: "order", Points: -3}))
 		},
 		"a correction": func(s *bitstore.Store) error {
-			return ErrOf(s.Checkins.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Adjusted, Points: 100, Reason: "goodwill", ID: "case 7"}))
+			return ErrOf(s.Checkins.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Adjusted, Points: 100, Reason: "goodwill", ID: "case 7"}))
 		},
 		"a setting": func(s *bitstore.Store) error {
 			return s.UpdateSettings(ctx, func(s *bitstore.Settings) { s.MakeupDays = 5 })

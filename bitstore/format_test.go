@@ -24,13 +24,13 @@ func TestARunningServerStopsWritingToANewerFormat(t *testing.T) {
 			Must(w.Marks.Set(ctx, "ada", "gift"))
 			client, meta := redistest.Client(t, w.Options.URL), w.Options.Prefix+":{meta}:"
 			identity := Must(client.Get(ctx, meta+"store").Result())
-			Check(client.Set(ctx, meta+"store", strings.Replace(identity, `"format":2`, `"format":3`, 1), 0).Err())
+			Check(client.Set(ctx, meta+"store", strings.Replace(identity, `"format":3`, `"format":4`, 1), 0).Err())
 			if newVersion {
 				Check(client.HSet(ctx, meta+"config", "version", "upgraded").Err())
 			} else {
 				time.Sleep(time.Second) // the longest that a process may go on
 			}
-			Refused(t, w.Ping(ctx), fault.Unavailable, "format 3")
+			Refused(t, w.Ping(ctx), fault.Unavailable, "format 4")
 
 			before, im := w.Dump(), w.NewImport()
 			Check(im.Add("bob", "buy", w.Today()))
@@ -47,7 +47,7 @@ func TestARunningServerStopsWritingToANewerFormat(t *testing.T) {
 			} {
 				Same(t, what, fault.CodeOf(err), fault.Unavailable)
 			}
-			Same(t, "an import fails, naming the format", strings.Contains(fmt.Sprint(ErrOf(im.Commit(ctx, nil))), "format 3"), true)
+			Same(t, "an import fails, naming the format", strings.Contains(fmt.Sprint(ErrOf(im.Commit(ctx, nil))), "format 4"), true)
 			Same(t, "a flag, from memory", w.Decide("bob").On, true)
 			Check(w.Flags.Flush(ctx))
 			Same(t, "the keys", w.Dump(), before)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 )
 
@@ -133,11 +133,11 @@ func (m *model) addCheckin(u *modelUser, d dayNumber) (worth int) {
 	return worth
 }
 
-func (m *model) board(value func(daySet) int) []checkin.Entry {
-	var entries []checkin.Entry
+func (m *model) board(value func(daySet) int) []board.Entry {
+	var entries []board.Entry
 	for id, u := range m.users {
 		if days := value(u.checkins()); days > 0 {
-			entries = append(entries, checkin.Entry{User: id, Days: days, Rank: 1})
+			entries = append(entries, board.Entry{User: id, Days: days, Rank: 1})
 		}
 	}
 	for i := range entries {
@@ -147,7 +147,7 @@ func (m *model) board(value func(daySet) int) []checkin.Entry {
 			}
 		}
 	}
-	slices.SortFunc(entries, func(a, b checkin.Entry) int { return cmp.Or(a.Rank-b.Rank, cmp.Compare(a.User, b.User)) })
+	slices.SortFunc(entries, func(a, b board.Entry) int { return cmp.Or(a.Rank-b.Rank, cmp.Compare(a.User, b.User)) })
 	return entries
 }
 

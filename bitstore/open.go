@@ -12,7 +12,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 // Open connects to a store, and creates it if it does not exist. It upgrades a store of an earlier format, which stops
@@ -45,18 +44,29 @@ func Restore(ctx context.Context, o Options, backup io.ReaderAt, size int64) err
 	if err := meta.DB.CheckTopology(ctx); err != nil {
 		return err
 	}
+	next, err := keyspace.OpenBackup(backup, size, catalog.Format)
+	if err != nil {
+		return fault.Input("file", "backup_unusable", "the backup cannot be restored: %v", err)
+	}
+	first, err := next()
+	if err != nil {
+		return err
+	}
+	id, err := codec.Decode[catalog.Identity](string(first.Bytes))
+	if err != nil {
+		return err
+	}
+	if err := id.Allows(o.wanted()); err != nil {
+		return err
+	}
+	id.Birth = ""
+	id.Restoring = true
 	o.Remember = nil
-	return upkeep.Restore(ctx, backup, size, func(id catalog.Identity) (*upkeep.Maintenance, error) {
-		if err := id.Allows(o.wanted()); err != nil {
-			return nil, err
-		}
-		id.Restoring = true
-		s, err := wire(meta, id, o)
-		if err != nil {
-			return nil, err
-		}
-		return s.Maintenance, nil
-	})
+	env, err := newEnv(meta, id, o)
+	if err != nil {
+		return err
+	}
+	return env.Restore(ctx, id.Format, next)
 }
 
 var prefixPattern = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,32}$`)

@@ -24,7 +24,7 @@ func (m *machine) compareFlag(t *rapid.T) {
 	s := rollout.FlagSettings{
 		Enabled: true, Percent: all(t), MinStreak: rapid.IntRange(0, 1).Draw(t, "streak"),
 		Variants: []rollout.Variant{{Key: "never", Value: []byte("1")}, {Key: "always", Weight: 1, Value: []byte("2")}},
-		Rules: rapid.SliceOfN(rapid.Custom(func(t *rapid.T) rollout.Targeting {
+		Targeting: rapid.SliceOfN(rapid.Custom(func(t *rapid.T) rollout.Targeting {
 			return rollout.Targeting{Percent: all(t), Conditions: rapid.SliceOfN(condition, 1, 2).Draw(t, "conditions")}
 		}), 1, 3).Draw(t, "rules"),
 	}
@@ -37,8 +37,8 @@ func (m *machine) compareFlag(t *rapid.T) {
 		}
 		fails := func(c rollout.Condition) bool { return slices.Contains(c.Values, values[c.Attribute]) == c.Negate }
 		rule, percent, want := 0, s.Percent, "0"
-		if at := slices.IndexFunc(s.Rules, func(r rollout.Targeting) bool { return !slices.ContainsFunc(r.Conditions, fails) }); at >= 0 {
-			rule, percent = at+1, s.Rules[at].Percent
+		if at := slices.IndexFunc(s.Targeting, func(r rollout.Targeting) bool { return !slices.ContainsFunc(r.Conditions, fails) }); at >= 0 {
+			rule, percent = at+1, s.Targeting[at].Percent
 		}
 		if u.checkins().current(m.today()) < s.MinStreak {
 			rule = 0

@@ -11,9 +11,11 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // checkProperty runs a property from a fixed seed, unless -rapid.seed or -rapid.checks say otherwise.
@@ -80,7 +82,7 @@ func (m *machine) checkInOn(t *rapid.T, id string, d dayNumber) {
 		Refused(t, err, fault.Invalid, "window")
 		return
 	}
-	u, want := m.user(id), checkin.Receipt{Date: d}
+	u, want := m.user(id), streak.Receipt{Date: d}
 	if u.locked[d] {
 		Refused(t, err, fault.Invalid, "locked")
 		return
@@ -113,17 +115,17 @@ func (m *machine) useMakeup(u *modelUser, d dayNumber) bool {
 	return true
 }
 
-func (m *machine) correctDay(t *rapid.T, kind checkin.ChangeKind, d dayNumber) {
+func (m *machine) correctDay(t *rapid.T, kind streak.ChangeKind, d dayNumber) {
 	id := m.someone(t)
-	lock := kind == checkin.Revoked && rapid.Bool().Draw(t, "lock")
-	changed, err := m.Checkins.Correct(ctx, checkin.Correction{User: id, Kind: kind, Date: d, Reason: "test", Lock: lock})
+	lock := kind == streak.Revoked && rapid.Bool().Draw(t, "lock")
+	changed, err := m.Checkins.Correct(ctx, streak.Correction{User: id, Kind: kind, Date: d, Reason: "test", Lock: lock})
 	u := m.users[id]
 	if u == nil {
 		Refused(t, err, fault.NotFound, "never")
 		return
 	}
-	Same(t, "changed", Must(changed, err), u.checkins()[d] == (kind == checkin.Revoked) || (lock && u.revoked[d] && !u.locked[d]))
-	if kind == checkin.Revoked {
+	Same(t, "changed", Must(changed, err), u.checkins()[d] == (kind == streak.Revoked) || (lock && u.revoked[d] && !u.locked[d]))
+	if kind == streak.Revoked {
 		delete(u.checkins(), d)
 		delete(u.madeUp, d)
 		delete(u.unpaid, d)
@@ -173,8 +175,8 @@ func (m *machine) writes() map[string]func(*rapid.T) {
 			m.checkInOn(t, m.ids[0], m.today())
 		},
 		"make up":  func(t *rapid.T) { m.checkInOn(t, m.someone(t), m.daysAgo(t, 1, 7)) },
-		"grant":    func(t *rapid.T) { m.correctDay(t, checkin.Granted, m.daysAgo(t, 1, 9)) },
-		"revoke":   func(t *rapid.T) { m.correctDay(t, checkin.Revoked, m.daysAgo(t, 0, 6)) },
+		"grant":    func(t *rapid.T) { m.correctDay(t, streak.Granted, m.daysAgo(t, 1, 9)) },
+		"revoke":   func(t *rapid.T) { m.correctDay(t, streak.Revoked, m.daysAgo(t, 0, 6)) },
 		"import":   func(t *rapid.T) { m.importRows(t, 12) },
 		"track":    m.track,
 		"spool":    m.spool,
@@ -188,10 +190,10 @@ func (m *machine) writes() map[string]func(*rapid.T) {
 
 func (m *machine) compareCheckins(t *rapid.T) {
 	today := m.today()
-	for board, value := range map[checkin.Board]func(daySet) int{
-		checkin.CurrentStreak: func(s daySet) int { return s.current(today) },
-		checkin.LongestStreak: daySet.longest,
-		checkin.DaysThisMonth: func(s daySet) int { return len(s.inMonthOf(today)) },
+	for board, value := range map[board.Name]func(daySet) int{
+		board.CurrentStreak: func(s daySet) int { return s.current(today) },
+		board.LongestStreak: daySet.longest,
+		board.DaysThisMonth: func(s daySet) int { return len(s.inMonthOf(today)) },
 	} {
 		want := m.board(value)
 		Same(t, fmt.Sprint("board ", board), m.Top(board), want)

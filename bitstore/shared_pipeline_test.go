@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/twmb/murmur3"
@@ -16,6 +17,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -41,9 +43,9 @@ func TestAPanicInASharedPipelineFailsOnlyItsCaller(t *testing.T) {
 }
 
 // It answers each call with 100 times its argument, plus the number of calls in the run.
-var hundredfold = conn.NewScript(`local results = {}
-for i = 1, tonumber(ARGV[1]) do results[i] = ARGV[i + 1] * 100 + ARGV[1] end
-return results`)
+var hundredfold = conn.LoadScripts(fstest.MapFS{"lua/hundredfold.lua": {Data: []byte(`
+--#include calls
+return each_call(function() return next_arg() * 100 + #KEYS end)`)}}, conn.Lua).Script("hundredfold")
 
 // atOnce makes calls from a goroutine each.
 func atOnce(n int, call func(i int)) {
@@ -59,7 +61,8 @@ func largestRun(t *testing.T, db *conn.Client) (largest int) {
 	for range 20 {
 		results := make([]int, 200)
 		atOnce(len(results), func(i int) {
-			results[i] = Must(db.RunMerged(t.Context(), conn.Call{Script: hundredfold, Keys: []string{fmt.Sprint("key", i)}, Args: []any{i}}))
+			call := conn.Call{Keys: []string{fmt.Sprint("key", i)}, Args: []any{i}}
+			results[i] = int(Must(db.RunEach(t.Context(), hundredfold, call))[0].(int64))
 		})
 		for i, result := range results {
 			Same(t, "the caller's own result", result/100, i)
@@ -98,11 +101,11 @@ func TestAFailingCheckinFailsAlone(t *testing.T) {
 	atOnce(users, func(n int) { w.CheckIn(fmt.Sprint("u", n)) })
 	w.NextDay()
 	for _, key := range redistest.Keys(t, w.Options) {
-		if strings.HasSuffix(key, "{0}:rank-log") { // which a check-in writes after the user's record
+		if strings.HasSuffix(key, "{0}:board-log") { // which a check-in writes after the user's record
 			Check(redistest.Client(t, w.Options.URL).Set(t.Context(), key, "no list", 0).Err())
 		}
 	}
-	receipts, failures := make([]checkin.Receipt, users), make([]error, users)
+	receipts, failures := make([]streak.Receipt, users), make([]error, users)
 	atOnce(users, func(n int) {
 		receipts[n], failures[n] = w.Checkins.CheckIn(t.Context(), checkin.Checkin{User: fmt.Sprint("u", n)})
 	})
@@ -110,7 +113,7 @@ func TestAFailingCheckinFailsAlone(t *testing.T) {
 		if shardOf(n) == 0 {
 			Same(t, fmt.Sprint(failures[n], " names the cause"), strings.Contains(fmt.Sprint(failures[n]), "WRONGTYPE"), true)
 		} else {
-			Same(t, fmt.Sprint("the receipt of u", n, "; ", failures[n]), receipts[n], checkin.Receipt{Date: Day("2026-01-21"), First: true, Streak: 2, Points: 10})
+			Same(t, fmt.Sprint("the receipt of u", n, "; ", failures[n]), receipts[n], streak.Receipt{Date: Day("2026-01-21"), First: true, Streak: 2, Points: 10})
 		}
 	}
 }
@@ -128,12 +131,12 @@ func TestCheckinsAtOneMomentKeepTheirOwnDetails(t *testing.T) {
 		}
 	}
 	w.Load(activity.CheckinEvent, histories...)
-	receipts := make([]checkin.Receipt, users)
+	receipts := make([]streak.Receipt, users)
 	atOnce(users, func(n int) {
 		receipts[n] = Must(w.Checkins.CheckIn(t.Context(), checkin.Checkin{User: fmt.Sprint("u", n), Note: noteOf(n), TimeZone: zoneOf(n)}))
 	})
 	for n, receipt := range receipts {
-		Same(t, fmt.Sprint("the receipt of u", n), receipt, checkin.Receipt{Date: Day("2026-01-20"), First: true, Streak: n%7 + 1, Points: 10})
+		Same(t, fmt.Sprint("the receipt of u", n), receipt, streak.Receipt{Date: Day("2026-01-20"), First: true, Streak: n%7 + 1, Points: 10})
 		Same(t, fmt.Sprint("the note of u", n), Must(w.Checkins.Calendar(t.Context(), fmt.Sprint("u", n), receipt.Date)).Cells[19].Note, noteOf(n))
 	}
 	Same(t, "what check finds", Must(w.Maintenance.Check(t.Context())).First, nil)

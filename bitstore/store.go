@@ -10,10 +10,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/alert"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
-	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -60,18 +60,12 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Settings are those of the whole store.
-type (
-	Settings  = catalog.Settings
-	Milestone = catalog.Milestone
-)
-
 // Store is an open store.
 type Store struct {
 	Programs    *checkin.Programs
 	Checkins    *checkin.Checkins
 	Users       *Users
-	Boards      *checkin.Boards
+	Boards      *board.Boards
 	Activity    *activity.Activity
 	Reports     *report.Reports
 	Alerts      *alert.Alerts
@@ -125,19 +119,5 @@ func (s *Store) Today() civil.Day { return s.catalog.Clock.Today() }
 // Location returns the store's time zone.
 func (s *Store) Location() *time.Location { return s.catalog.Clock.Zone }
 
-// Settings returns the current settings.
-func (s *Store) Settings(ctx context.Context) (Settings, error) {
-	return catalog.GetSettings(ctx, s.catalog)
-}
-
-// Origins returns those in the settings. While Redis is down, they are the ones that were last known.
-func (s *Store) Origins(ctx context.Context) []string { return catalog.Origins(ctx, s.catalog) }
-
-// UpdateSettings lets change edit the current settings, and saves them. It calls change again if someone
-// else saves first. Other processes that use this package directly follow within a second.
-func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
-	return catalog.UpdateSettings(ctx, s.catalog, member.MilestonesOutsideSettings, change)
-}
-
 // NewImport starts an import. Nothing is written before its Commit.
-func (s *Store) NewImport() *upkeep.Import { return upkeep.NewImport(s.Maintenance) }
+func (s *Store) NewImport() *upkeep.Import { return s.Maintenance.NewImport() }

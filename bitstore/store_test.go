@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
@@ -27,8 +28,8 @@ func TestAStoreKeepsItsIdentity(t *testing.T) {
 	w.Options.TimeZone, w.Options.Shards = "", 0
 	Same(t, "zone", w.SecondServer().Location().String(), "Asia/Shanghai")
 
-	Check(redistest.Client(t, w.Options.URL).Set(ctx, w.Options.Prefix+":{meta}:store", `{"format":3}`, 0).Err())
-	Refused(t, reopen(func(*bitstore.Options) {}), fault.Conflict, "format 3")
+	Check(redistest.Client(t, w.Options.URL).Set(ctx, w.Options.Prefix+":{meta}:store", `{"format":4}`, 0).Err())
+	Refused(t, reopen(func(*bitstore.Options) {}), fault.Conflict, "format 4")
 }
 
 func TestAStoreOpenedForReadingRefusesWrites(t *testing.T) {
@@ -39,7 +40,7 @@ func TestAStoreOpenedForReadingRefusesWrites(t *testing.T) {
 	w.Store = w.SecondServer()
 	Refused(t, ErrOf(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "new"})), fault.Forbidden, "reading only")
 	Refused(t, w.UpdateSettings(ctx, func(s *bitstore.Settings) { s.DailyPoints++ }), fault.Forbidden, "reading only")
-	Same(t, "the board", w.Top(checkin.CurrentStreak)[0], checkin.Entry{Rank: 1, User: "ada", Days: 97})
+	Same(t, "the board", w.Top(board.CurrentStreak)[0], board.Entry{Rank: 1, User: "ada", Days: 97})
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	Same(t, "drops", len(Must(w.Drops.Recent(ctx))), 0)
 	Same(t, "the keys", w.Dump(), before)

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -28,10 +28,14 @@ func TestKeysGrowAndAreRewrittenInAMovingSlot(t *testing.T) {
 	for i := range 200 {
 		w.Load("checkin", fmt.Sprint(i, " 2026-01-04"))
 	}
+	Check(w.Users.SetZone(ctx, "0", "UTC"))
+	w.MakeUp("0", "2026-01-03")
 	Must(w.Marks.Set(ctx, "gone", "gift"))
 	Check(errors.Join(w.Users.Erase(ctx, "gone"), w.Maintenance.Pack(ctx)))
-	w.CheckIn("first")
-	w.Top(checkin.CurrentStreak)
+	for i := range 40 { // enough for the days to be bitmaps
+		w.CheckIn(fmt.Sprint(i))
+	}
+	w.Top(board.CurrentStreak)
 	// The slot of the tag {0} is with the third node. All its keys stay there, so that node goes on serving them.
 	source, target := redistest.Client(t, cluster.Nodes[2].URL()), redistest.Client(t, cluster.Nodes[0].URL())
 	slot, targetID := Must(source.ClusterKeySlot(ctx, "0").Result()), Must(target.Do(ctx, "cluster", "myid").Text())

@@ -14,6 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -63,7 +64,7 @@ func writeWithin(t *testing.T, url string, timeout time.Duration, disturb func(*
 }
 
 func (l *traffic) prepare() {
-	late, frozen := checkin.NewProgram("late"), checkin.NewProgram("frozen")
+	late, frozen := streak.NewProgram("late"), streak.NewProgram("frozen")
 	late.MakeupCost, frozen.MaxFreezes, frozen.FreezeCost = 20, 2, 5
 	Check(ErrOf2(l.Programs.Save(ctx, late)))
 	Check(ErrOf2(l.Programs.Save(ctx, frozen)))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
@@ -28,7 +29,7 @@ func everyPage(s *site) []dashboardPage {
 	check(s.Maintenance.NoteBackup(ctx, s.Now().Add(-5*time.Hour)))
 	s.call("POST webhook/test", "")
 	s.call("POST alerts/channels", `{"name":"test","service":"dingtalk","url":"http://127.0.0.1:1/hook"}`)
-	top := must(s.Boards.Top(ctx, checkin.DaysThisMonth, paging.Page{Offset: 150, Limit: 1}))[0].User
+	top := must(s.Boards.Top(ctx, board.DaysThisMonth, paging.Page{Offset: 150, Limit: 1}))[0].User
 	player := must(must(s.Audiences.Select(ctx, rule.Rule{Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen})).Page(ctx, paging.Page{}))[0].ID
 	pages := []dashboardPage{
 		{"overview", "/", 2}, {"users", "/users?q=e", 0}, {"user", ui.UserLink(top, "day", "2026-01-13"), 0},

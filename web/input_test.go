@@ -46,12 +46,9 @@ func TestNumbersAsPeopleTypeThem(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(access.Admin)
-	for _, field := range []string{"daily_points", "makeup_days", "makeup_quota", "presence_window"} {
-		refused := admin.open("/settings").press("Save settings", field, " ").shows("This is empty")
-		same(t, "the field with the focus", refused.Find("[autofocus]").AttrOr("name", ""), field)
-	}
-	admin.open("/settings").press("Save settings", "days0", "7").shows("This is empty")
-	s.expect("GET settings", "", 200, `{"daily_points":10,"makeup_days":3,"milestones":[]}`)
+	refused := admin.open("/settings").press("Save settings", "presence_window", " ").shows("This is empty")
+	same(t, "the field with the focus", refused.Find("[autofocus]").AttrOr("name", ""), "presence_window")
+	s.expect("GET settings", "", 200, `{"presence_window":150}`)
 	planner := admin.open("/storage/planner")
 	for _, typed := range []string{"2,000,000", "2 000 000", "２，０００，０００"} {
 		same(t, typed, planner.press("Calculate", "users", typed).texts(".stat"), planner.press("Calculate", "users", "2000000").texts(".stat"))

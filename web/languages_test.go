@@ -107,7 +107,7 @@ func namesIn(s *site) (names []string) {
 	for _, flag := range must(s.Flags.List(ctx)) {
 		names = append(names, flag.Key, flag.Description)
 		for _, v := range flag.Variants {
-			names = append(names, v.Key, flag.Rules[0].Conditions[0].Attribute)
+			names = append(names, v.Key, flag.Targeting[0].Conditions[0].Attribute)
 		}
 	}
 	for _, program := range must(s.Programs.List(ctx))[1:] {

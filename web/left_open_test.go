@@ -15,15 +15,25 @@ func TestTwoAdminsEditTheSettings(t *testing.T) {
 	s := newSite(t)
 	admin := s.staff(access.Admin)
 	first, second, third := admin.open("/settings"), admin.open("/settings"), admin.open("/settings")
-	first.press("Save settings", "daily_points", "20", "days0", "7", "points0", "50")
-	second.press("Save settings", "makeup_days", "5", "days0", "30", "points0", "300").
-		shows("Saved the settings", "Points for a check-in: from 10 to 20. This is kept", "added “50 points at 7 days”")
-	s.expect("GET settings", "", 200, `{"daily_points":20,"makeup_days":5,"milestones":[{"days":7},{"days":30}]}`)
+	s.expect("PATCH settings", `{"daily_points":20}`, 200, "")
+	first.press("Save settings", "presence_window", "60", "cors_origins", "https://a.example")
+	second.press("Save settings", "cors_origins", "https://b.example").
+		shows("Saved the settings", "from 150 to 60. This is kept", "added “https://a.example”")
+	const both = `"cors_origins":["https://b.example","https://a.example"]`
+	s.expect("GET settings", "", 200, `{"daily_points":20,"presence_window":60,`+both+`}`)
 
-	clash := third.press("Save settings", "daily_points", "30", "makeup_quota", "2").shows("Nothing was saved", "from 10 to 20. You changed this too")
-	s.expect("GET settings", "", 200, `{"daily_points":20,"makeup_quota":0}`)
+	clash := third.press("Save settings", "presence_window", "90").shows("Nothing was saved", "from 150 to 60. You changed this too")
+	s.expect("GET settings", "", 200, `{"presence_window":60}`)
 	clash.press("Save settings").shows("Saved the settings").lacks("while this page was open")
-	s.expect("GET settings", "", 200, `{"daily_points":30,"makeup_days":5,"makeup_quota":2,"milestones":[{"days":7},{"days":30}]}`)
+	s.expect("GET settings", "", 200, `{"daily_points":20,"presence_window":90,`+both+`}`)
+
+	first, second, third = admin.open("/alerts"), admin.open("/alerts"), admin.open("/alerts")
+	first.press("Save settings", "digest_hour", "7")
+	second.press("Save settings", "muted", "checkin").shows("Saved the settings", "This is kept")
+	clash = third.press("Save settings", "digest_hour", "11").shows("Nothing was saved", "You changed this too")
+	s.expect("GET alerts/settings", "", 200, `{"digest_hour":7,"muted":["checkin"]}`)
+	clash.press("Save settings").shows("Saved the settings")
+	s.expect("GET alerts/settings", "", 200, `{"digest_hour":11,"muted":["checkin"]}`)
 
 	first, second, third = admin.open("/webhook"), admin.open("/webhook"), admin.open("/webhook")
 	first.press("Save webhook", "url", "http://127.0.0.1:1/first")
@@ -33,8 +43,10 @@ func TestTwoAdminsEditTheSettings(t *testing.T) {
 
 	first.press("Save the messages", "types", "streak.lost", "min_streak", "9")
 	second.press("Save the messages", "hours_before", "2").shows("Saved the messages", "This is kept")
-	third.press("Save the messages", "hours_before", "5").shows("Nothing was saved")
+	clash = third.press("Save the messages", "hours_before", "5").shows("Nothing was saved")
 	s.expect("GET webhook", "", 200, `{"subscription":{"types":["streak.lost"],"min_streak":9,"hours_before":2}}`)
+	clash.press("Save the messages")
+	s.expect("GET webhook", "", 200, `{"subscription":{"types":["streak.lost"],"min_streak":9,"hours_before":5}}`)
 }
 
 func TestTwoAdminsEditAFlag(t *testing.T) {

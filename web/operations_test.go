@@ -13,8 +13,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/webhook"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -75,7 +75,7 @@ func TestAUsersWholeHistoryIsInReach(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12")
 	for i := range 25 {
-		must(s.Checkins.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Adjusted, Points: 1, Reason: fmt.Sprint("number ", i+1, ".")}))
+		must(s.Checkins.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Adjusted, Points: 1, Reason: fmt.Sprint("number ", i+1, ".")}))
 	}
 	s.staff(access.Viewer).open("/user?id=ada").shows("number 25.", "number 6.", "1–20 of 25").lacks("number 5.").follow("Next").shows("number 5.", "number 1.")
 }

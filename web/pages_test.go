@@ -180,10 +180,10 @@ func TestSettingsForm(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	admin := s.staff(access.Admin)
-	admin.open("/settings").press("Save settings", "days0", "7", "points0", "50", "repeat0", "true", "makeup_days", "999").shows("from 0 to 366").
-		press("Save settings", "makeup_days", "5").shows("Saved the settings")
+	admin.open("/settings").press("Save settings", "cors_origins", "https://a.example", "presence_window", "999").shows("from 30 to 900").
+		press("Save settings", "presence_window", "60").shows("Saved the settings")
 	admin.open("/webhook").press("Save webhook", "url", "ftp://127.0.0.1").shows("http://").press("Save webhook", "url", "http://127.0.0.1:1/hook").shows("No rewards are waiting")
-	s.expect("GET settings", "", 200, `{"makeup_days":5,"milestones":[{"days":7,"points":50,"repeat":true}]}`)
+	s.expect("GET settings", "", 200, `{"presence_window":60,"cors_origins":["https://a.example"]}`)
 	s.expect("POST users/a/checkins", "", 201, "")
 	admin.open("/webhook").shows("Waiting for the webhook: 1 reward")
 	same(t, "an oversized form", admin.send(http.MethodPost, "/settings", strings.Repeat("x", 1<<20+1)).shows("over the limit").status, 413)

@@ -2,7 +2,6 @@ package web_test
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -27,11 +26,10 @@ func TestRulesAndVariantsOverHTTP(t *testing.T) {
 	evaluates("2.4-beta", `{"value":"blue"}`)
 	evaluates("2.3-beta", `{"value":"grey"}`)
 	evaluates("2.2", `{"value":"grey","variant":"off"}`)
-	s.expect("PUT flags/colour", `{"enabled":true,"percent":0,"description":"by a client of the first release"}`, 200, `{"revision":2}`)
+	s.expect("PUT flags/colour", `{"enabled":true,"percent":0,"description":"leaves the rules out"}`, 200, `{"revision":2}`)
 	s.expect("PUT flags/colour", s.call("GET flags/colour", "").body, 200, `{"revision":2,"off_value":"grey","rules":[{"percent":100}]}`)
-	s.staff(access.Admin).send(http.MethodPost, "/flags/colour", "save=yes&percent=0&description=by+a+script")
 	evaluates("2.10", `{"value":"blue"}`)
-	s.expect("PATCH flags/colour", `{"variants":[{"key":"n","weight":1,"value":1.5}]}`, 200, `{"description":"by a script"}`, pipeline...)
+	s.expect("PATCH flags/colour", `{"variants":[{"key":"n","weight":1,"value":1.5}]}`, 200, `{"description":"leaves the rules out"}`, pipeline...)
 	evaluates("2.10", `{"value":1.5,"variant":"n"}`)
 	s.expect("PATCH flags/colour", `{"rules":[],"percent":100,"variants":[{"key":"o","weight":1,"value":{"a":[1]}}]}`, 200, "")
 	evaluates("1.0", `{"value":{"a":[1]},"reason":"SPLIT"}`)
@@ -98,7 +96,7 @@ func TestTargetingAndARampInTheDashboard(t *testing.T) {
 	admin.open("/active").shows("Flag changes and campaigns (1)", "f → 5% / 0%")
 	admin.open("/flags").shows("after 1 rule").press("Calculate").shows("The last 60 days had fewer")
 	admin.open(flag.path).press("Remove").press("Remove").press("Remove").press("Save")
-	same(t, "what is left", fmt.Sprint(must(s.Flags.Get(ctx, "f")).Rules, must(s.Flags.Get(ctx, "f")).Variants), "[] []")
+	same(t, "what is left", fmt.Sprint(must(s.Flags.Get(ctx, "f")).Targeting, must(s.Flags.Get(ctx, "f")).Variants), "[] []")
 }
 
 func TestAValueInOtherLettersIsPointedOut(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -112,7 +113,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	roles := []string{"role viewer", "role operator", "role admin"}
 	callers := map[string][]string{"anyone": nil, "a wrong key": {"Authorization", "Bearer wrong"}}
 	for _, role := range roles {
-		v := s.staff(routeAccess.Role(strings.TrimPrefix(role, "role ")))
+		v := s.staff(access.Role(strings.TrimPrefix(role, "role ")))
 		callers[role] = []string{"Cookie", v.client.Jar.Cookies(must(url.Parse(s.url)))[0].String()}
 	}
 	for _, scope := range access.Scopes() {

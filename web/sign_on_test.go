@@ -131,7 +131,7 @@ func TestSingleSignOnRefusals(t *testing.T) {
 func TestPasswordsOffAndAProviderThatIsDown(t *testing.T) {
 	t.Parallel()
 	s := newSignOnSite(t)
-	s.admin.send(http.MethodPost, "/sign-on", "admins=it&passwords_off=true").shows("with single sign-on before you switch passwords off")
+	s.admin.open("/sign-on").press("Save", "passwords_off", "true").shows("with single sign-on before you switch passwords off")
 	s.signOn("/sign-on", person("1", "mei", `"it"`), http.StatusOK)
 	s.do(chromedp.Click(chromedp.CSS("[name=passwords_off]")))
 	s.click("Save")

@@ -60,7 +60,7 @@ type APIKey struct {
 const maxAPIKeys = 1000
 
 // The keys, by the digests of their secrets.
-var apiKeySection = &config.Section[APIKey]{Name: "key", Leased: true, Remembered: true}
+var apiKeySection = &config.Section[APIKey]{Name: "key", Cached: true, Remembered: true}
 
 // Create adds a key with the name, scopes and rate of key, and returns its secret, which cannot be read again.
 func (k *APIKeys) Create(ctx context.Context, key APIKey) (secret string, err error) {
@@ -122,7 +122,7 @@ func (k *APIKeys) Revoke(ctx context.Context, id string) error {
 func (k *APIKeys) Authorize(ctx context.Context, secret string, scope Scope) (name string, err error) {
 	read := k.catalog.Fresh
 	if scope == ScopeCheckins {
-		read = k.catalog.Leased
+		read = k.catalog.Cached
 	}
 	c, outage := read(ctx)
 	if fault.CodeOf(outage) == fault.Unavailable {
@@ -141,14 +141,6 @@ func (k *APIKeys) Authorize(ctx context.Context, secret string, scope Scope) (na
 func (k *APIKeys) Holds(secret string, scope Scope) bool {
 	_, err := k.holder(k.catalog.Last(), secret, scope)
 	return err == nil
-}
-
-// KeyCheck is for package bitstore. It returns a function that checks a key against a config that was read already.
-func KeyCheck(k *APIKeys, scope Scope) func(c *config.Config, secret string) error {
-	return func(c *config.Config, secret string) error {
-		_, err := k.authorize(c, secret, scope)
-		return err
-	}
 }
 
 func (k *APIKeys) authorize(c *config.Config, secret string, scope Scope) (name string, err error) {

@@ -52,13 +52,11 @@ func (a *Audit) keptSince(keepDays int) time.Time {
 	return (a.catalog.Clock.Today() - civil.Day(keepDays) + 1).Begins(a.catalog.Clock.Zone)
 }
 
-// Expirer is for package bitstore. It returns what removes the entries that are past the log's limit.
-func Expirer(a *Audit) func(context.Context) error {
-	return func(ctx context.Context) error {
-		keepDays, err := a.Limit(ctx)
-		if err != nil || keepDays == 0 {
-			return err
-		}
-		return a.log.RemoveBefore(ctx, a.keptSince(keepDays))
+// expire removes the entries that are past the log's limit.
+func (a *Audit) expire(ctx context.Context) error {
+	keepDays, err := a.Limit(ctx)
+	if err != nil || keepDays == 0 {
+		return err
 	}
+	return a.log.RemoveBefore(ctx, a.keptSince(keepDays))
 }

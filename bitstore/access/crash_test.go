@@ -10,6 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -25,7 +26,7 @@ func auditLog(w *bitstore.Store) (lines []string) {
 // A server stops just before it writes to the log, as it would in a crash. Another has to find the entry.
 func TestAnAuditEntryOutlivesItsServer(t *testing.T) {
 	staff := access.WithActor(ctx, "mei")
-	correct := func(fix checkin.Correction) func(*World) error {
+	correct := func(fix streak.Correction) func(*World) error {
 		fix.User, fix.Reason = "ada", "test"
 		return func(w *World) error { return ErrOf(w.Checkins.Correct(staff, fix)) }
 	}
@@ -35,9 +36,9 @@ func TestAnAuditEntryOutlivesItsServer(t *testing.T) {
 		}
 	}
 	for want, change := range map[string]func(*World) error{
-		"mei user.points ada points: 5":                              correct(checkin.Correction{Kind: "points", Points: 5}),
-		"mei user.grant ada 2026-01-01 days: 2":                      correct(checkin.Correction{Kind: "grant", Date: Day("2026-01-01")}),
-		"mei user.revoke ada 2026-01-03 days: 0 longest: 0":          correct(checkin.Correction{Kind: "revoke", Date: Day("2026-01-03")}),
+		"mei user.points ada points: 5":                              correct(streak.Correction{Kind: "points", Points: 5}),
+		"mei user.grant ada 2026-01-01 days: 2":                      correct(streak.Correction{Kind: "grant", Date: Day("2026-01-01")}),
+		"mei user.revoke ada 2026-01-03 days: 0 longest: 0":          correct(streak.Correction{Kind: "revoke", Date: Day("2026-01-03")}),
 		"mei user.checkin ada 2026-01-05 done streak: 1 points: +10": checkIn("2026-01-05"),
 		"mei user.checkin ada 2026-01-04 done streak: 2 points: +10": checkIn("2026-01-04"),
 		"mei user.mark ada vip set":                                  func(w *World) error { return ErrOf(w.Marks.Set(staff, "ada", "vip")) },
@@ -78,7 +79,7 @@ func TestALateAuditEntryDoesNotBringAnErasedIDBack(t *testing.T) {
 	w, slow, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("erased-user")
 	Check(proxy.HoldNext("{meta}:audit\r\n").During(func() error {
-		return ErrOf(slow.Checkins.Correct(ctx, checkin.Correction{User: "erased-user", Kind: "points", Points: 5, Reason: "test"}))
+		return ErrOf(slow.Checkins.Correct(ctx, streak.Correction{User: "erased-user", Kind: "points", Points: 5, Reason: "test"}))
 	}, func() { Check(w.Users.Erase(ctx, "erased-user")) }))
 	Same(t, "keys with the ID", w.KeysWith("erased-user"), nil)
 	Same(t, "the log", auditLog(w.Store)[1:], []string{"library user.points (an erased user) points: 15"})

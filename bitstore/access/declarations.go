@@ -4,26 +4,37 @@ package access
 import (
 	"slices"
 
+	"golang.org/x/time/rate"
+
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/lru"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 )
 
 var kinds keyspace.Kinds
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{Kinds: slices.Concat(kinds, audit.Kinds), Sections: []config.AnySection{accountSection, signOnSection, apiKeySection, auditLimitSection, tokenSecretSection}}
+func init() {
+	subject.Register(subject.Declarations{
+		Kinds:    slices.Concat(kinds, audit.Kinds),
+		Sections: []config.AnySection{accountSection, signOnSection, apiKeySection, auditLimitSection, tokenSecretSection},
+	}, open)
 }
 
-// New is for package bitstore.
-func New(meta *keyspace.Shard, cat *catalog.Catalog, log *audit.Log, adminToken string, passwordCost int) (*Accounts, *Sessions, *Forms, *APIKeys, *Audit) {
-	keys := &APIKeys{catalog: cat}
-	if adminToken != "" {
-		keys.adminDigest = codec.Digest(adminToken)
+func open(env *subject.Env) {
+	meta := env.Space.Meta
+	keys := &APIKeys{catalog: env.Catalog}
+	if env.AdminToken != "" {
+		keys.adminDigest = codec.Digest(env.AdminToken)
 	}
-	return newAccounts(meta, cat, passwordCost), &Sessions{meta}, &Forms{meta: meta}, keys, &Audit{log, cat}
+	tokens := &Tokens{space: env.Space, keys: keys, limiters: lru.New[*rate.Limiter](16 << 20)}
+	log := &Audit{log: env.Log, catalog: env.Catalog}
+	env.Add(newAccounts(meta, env.Catalog, env.PasswordCost), &Sessions{meta: meta}, &Forms{meta: meta}, keys, tokens, log)
+	env.Expirers = append(env.Expirers, log.expire)
+	env.MayEvaluate = func(c *config.Config, secret string) error {
+		_, err := keys.authorize(c, secret, ScopeEvaluate)
+		return err
+	}
 }

@@ -31,11 +31,6 @@ type Tokens struct {
 	limiters *lru.Cache[*rate.Limiter] // by user
 }
 
-// NewTokens is for package bitstore.
-func NewTokens(space *keyspace.Space, keys *APIKeys) *Tokens {
-	return &Tokens{space, keys, lru.New[*rate.Limiter](16 << 20)}
-}
-
 // Token is a bearer token for one user.
 type Token struct {
 	Token     string    `json:"token"`

@@ -6,12 +6,10 @@ import (
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -27,19 +25,20 @@ var luaFiles embed.FS
 
 var scripts = conn.LoadScripts(luaFiles, series.Lua, audit.Lua)
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{
-		Kinds: slices.Concat(kinds, events.PropertyKinds), Sections: []config.AnySection{events.Section, markSection, events.PropertySection}, Ops: ops, InUse: []selector.InUse{usedByAGroup},
-	}
+func init() {
+	subject.Register(subject.Declarations{
+		Kinds:    slices.Concat(kinds, events.PropertyKinds),
+		Sections: []config.AnySection{events.Section, markSection, events.PropertySection},
+		Ops:      ops,
+		InUse:    []selector.InUse{usedByAGroup},
+	}, open)
 }
 
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, dropped *notices.Drops, listener Listener) (*Activity, *Marks, *Presence) {
-	return &Activity{space, cat, cat.Clock, rules, dropped, &listener}, &Marks{space, cat, rules, log}, &Presence{space, cat, cat.Clock}
-}
-
-// NewProperties is for package bitstore.
-func NewProperties(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *notices.Drops) *Properties {
-	return &Properties{space, cat, rules, dropped}
+func open(env *subject.Env) {
+	env.Add(
+		&Activity{env: env, space: env.Space, catalog: env.Catalog, clock: env.Clock, selector: env.Selector, dropped: env.Drops},
+		&Marks{space: env.Space, catalog: env.Catalog, selector: env.Selector, log: env.Log},
+		&Presence{space: env.Space, catalog: env.Catalog, clock: env.Clock},
+		&Properties{space: env.Space, catalog: env.Catalog, selector: env.Selector, dropped: env.Drops},
+	)
 }

@@ -72,7 +72,7 @@ func (a *Activity) Delete(ctx context.Context, name string) error {
 		if key, isProgram := member.ProgramOf(c, name); isProgram {
 			return fault.Input("event", "event_of_program", "%q holds the days of the program %q; delete that program instead", name, key)
 		}
-		return cmp.Or(events.CheckExists(c, "event", name), a.rules.CheckUnused(c, selector.Ref{Section: events.Section.Name, Name: name}))
+		return cmp.Or(events.CheckExists(c, "event", name), a.selector.CheckUnused(c, selector.Ref{Section: events.Section.Name, Name: name}))
 	})
 }
 

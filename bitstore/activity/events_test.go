@@ -14,6 +14,7 @@ import (
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -91,7 +92,7 @@ func TestExpiredDaysAreSaidToBeSo(t *testing.T) {
 	q.From++
 	Refused(t, ErrOf(w.Reports.Lifecycle(ctx, q)), fault.Invalid, "expired")
 	Refused(t, ErrOf(w.Audiences.Count(ctx, rule.Rule{Op: "did", Name: "checkin", Last: 41})), fault.Invalid, "expired")
-	Refused(t, ErrOf(w.Checkins.Correct(ctx, checkin.Correction{User: "old", Kind: "grant", Date: Day("2025-12-21"), Reason: "x"})), fault.Invalid, "expired")
+	Refused(t, ErrOf(w.Checkins.Correct(ctx, streak.Correction{User: "old", Kind: "grant", Date: Day("2025-12-21"), Reason: "x"})), fault.Invalid, "expired")
 	Same(t, "calendar", Must(w.Checkins.Calendar(ctx, "old", Day("2025-12-01"))).Cells[0].State, checkin.DayExpired)
 	Same(t, "first-time cohort", Must(w.Reports.Retention(ctx, report.RetentionQuery{Query: q})).Cohorts[20].Size, 1)
 	Same(t, "a default range", Must(w.Reports.Active(ctx, report.Query{Event: "checkin", Period: civil.Monthly})).From, Day("2026-02-01"))

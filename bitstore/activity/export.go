@@ -41,7 +41,7 @@ func (a *Activity) Export(ctx context.Context, e Export) (rows func(visit func(u
 }
 
 func (a *Activity) exportShard(ctx context.Context, sh *keyspace.Shard, s series.Name, span civil.Run, visit func(string, civil.Day) error) error {
-	everyone, err := a.rules.Days.Union(ctx, sh, s, span)
+	everyone, err := a.selector.Days.Union(ctx, sh, s, span)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (a *Activity) exportShard(ctx context.Context, sh *keyspace.Shard, s series
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err = a.rules.Days.EachDay(ctx, sh, s, span, func(day civil.Day, users bitset.Set) {
+	err = a.selector.Days.EachDay(ctx, sh, s, span, func(day civil.Day, users bitset.Set) {
 		for offset := range bitset.And(users, everyone).All() {
 			if names[offset] == "" {
 				continue

@@ -38,7 +38,7 @@ func (a *Activity) PreviewLimit(ctx context.Context, event string, keepDays int)
 // Streaks, totals, yearly sums and first days outlive the bits. So days that have expired cannot be imported
 // again, as they would count twice. If none has, a longer limit takes older days again.
 func (a *Activity) SetLimit(ctx context.Context, event string, keepDays int) error {
-	began, err := a.rules.Days.NewcomerExtent(ctx, a.space, series.Event(event))
+	began, err := a.selector.Days.NewcomerExtent(ctx, a.space, series.Event(event))
 	if err != nil {
 		return err
 	}

@@ -50,10 +50,10 @@ var _ = ops.Add(selector.Op{
 
 // Marks records things that happen to a user once, such as claiming a welcome gift.
 type Marks struct {
-	space   *keyspace.Space
-	catalog *catalog.Catalog
-	rules   *selector.Engine
-	log     *audit.Log
+	space    *keyspace.Space
+	catalog  *catalog.Catalog
+	selector *selector.Engine
+	log      *audit.Log
 }
 
 // MaxMarkNames is the most distinct marks that a store holds. Each costs up to a bit a user.
@@ -194,6 +194,6 @@ func (m *Marks) List(ctx context.Context) ([]Mark, error) {
 // Delete takes a mark from everyone, and frees its name.
 func (m *Marks) Delete(ctx context.Context, mark string) error {
 	return markNames.Delete(ctx, m.catalog, m.space, mark, func(c *config.Config) error {
-		return cmp.Or(checkMarkExists(c, "mark", mark), m.rules.CheckUnused(c, selector.Ref{Section: markSection.Name, Name: mark}))
+		return cmp.Or(checkMarkExists(c, "mark", mark), m.selector.CheckUnused(c, selector.Ref{Section: markSection.Name, Name: mark}))
 	})
 }

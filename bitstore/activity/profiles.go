@@ -126,7 +126,7 @@ func (ps *Properties) encode(ctx context.Context, c *config.Config, p events.Sto
 	values, byUser := &events.Values{}, map[string]events.ValueCode{}
 	var err error
 	if texts != nil {
-		values, err = ps.rules.Values.Add(ctx, c, p, texts...)
+		values, err = ps.selector.Values.Add(ctx, c, p, texts...)
 	}
 	for i := 0; i < len(batch) && err == nil; i++ {
 		text, isGiven := batch[i].value(p.Name)
@@ -158,7 +158,7 @@ func (ps *Properties) Of(ctx context.Context, user string) (map[string]string, e
 	})
 	for p, code := range codes {
 		if err == nil && code() != 0 {
-			found[p.Name], err = ps.rules.Values.Text(ctx, c, *p, code())
+			found[p.Name], err = ps.selector.Values.Text(ctx, c, *p, code())
 		}
 	}
 	return found, err

@@ -20,10 +20,10 @@ import (
 
 // Properties keeps what is known of users, such as their country. A user has one value of each, for all their history.
 type Properties struct {
-	space   *keyspace.Space
-	catalog *catalog.Catalog
-	rules   *selector.Engine
-	dropped *notices.Drops
+	space    *keyspace.Space
+	catalog  *catalog.Catalog
+	selector *selector.Engine
+	dropped  *notices.Drops
 }
 
 // Property declares something that is known of users. Only declared properties are stored.
@@ -109,7 +109,7 @@ func (ps *Properties) Delete(ctx context.Context, name string) error {
 		}
 		events.PropertySection.Remove(e, name)
 		e.Audit(audit.Changed("property.delete", name, &p.Property, nil))
-		return ps.rules.CheckUnused(c, selector.Ref{Section: events.PropertySection.Name, Name: name})
+		return ps.selector.CheckUnused(c, selector.Ref{Section: events.PropertySection.Name, Name: name})
 	})
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (ps *Properties) Coverage(ctx context.Context, name string) (Coverage, erro
 		}
 		return err
 	})
-	values, unread := ps.rules.Values.Read(ctx, c, p)
+	values, unread := ps.selector.Values.Read(ctx, c, p)
 	if err = cmp.Or(err, unread); err != nil {
 		return Coverage{}, err
 	}

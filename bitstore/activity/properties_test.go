@@ -8,10 +8,10 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -55,7 +55,7 @@ func TestAGroupIsUsedLikeAnEvent(t *testing.T) {
 	w.Load("read", "ada 2026-01-03")
 	w.Load("listen", "ada 2026-01-03..2026-01-04")
 	Check(ErrOf2(w.Activity.SaveGroup(ctx, activity.EventGroup{Name: "study", AnyOf: []string{"read", "listen"}})))
-	p := checkin.NewProgram("p")
+	p := streak.NewProgram("p")
 	p.Event = "study"
 	Check(ErrOf2(w.Programs.Save(ctx, p)))
 	Check(w.Activity.Track(ctx, activity.Event{User: "ada", Name: "read"}))

@@ -20,6 +20,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -35,13 +36,10 @@ type Activity struct {
 	space    *keyspace.Space
 	catalog  *catalog.Catalog
 	clock    *civil.Clock
-	rules    *selector.Engine
+	selector *selector.Engine
 	dropped  *notices.Drops
-	listener *Listener // behind a pointer, so that an Activity can be compared
+	env      *subject.Env
 }
-
-// Listener is told of events after they are stored, with the time at which they arrived. It may be told again.
-type Listener func(ctx context.Context, batch []Event, arrived time.Time) error
 
 // Event says that a user did something. Only its day is kept.
 type Event struct {
@@ -148,7 +146,11 @@ func (a *Activity) write(ctx context.Context, batch []Event, arrived time.Time) 
 	if err = cmp.Or(err, unconfirmed); err != nil {
 		return err
 	}
-	return (*a.listener)(ctx, batch, arrived)
+	stored := make([]subject.Event, len(batch))
+	for i, e := range batch {
+		stored[i] = subject.Event(e)
+	}
+	return a.env.AfterEvents(ctx, stored, arrived)
 }
 
 // Replay is [Activity.Track] for events that arrived while the store was unavailable. It does not bring back

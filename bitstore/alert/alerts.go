@@ -24,7 +24,7 @@ type Alerts struct {
 	space   *keyspace.Space
 	catalog *catalog.Catalog
 	reports *report.Reports
-	leases  *jobs.Runner
+	runner  *jobs.Runner
 }
 
 // Notice is one thing that staff are told.
@@ -43,21 +43,28 @@ const (
 
 var kinds keyspace.Kinds
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{Kinds: slices.Concat(notices.Kinds, kinds), Sections: []config.AnySection{channelSection, settingsSection}}
+func init() {
+	subject.Register(subject.Declarations{
+		Kinds:    slices.Concat(notices.Kinds, kinds),
+		Sections: []config.AnySection{channelSection, settingsSection},
+	}, open)
 }
 
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, reports *report.Reports) *Alerts {
-	return &Alerts{space, cat, reports, &jobs.Runner{Meta: space.Meta, Clock: cat.Clock, Term: jobs.UsualTerm}}
+func open(env *subject.Env) {
+	a := &Alerts{
+		space:   env.Space,
+		catalog: env.Catalog,
+		reports: subject.Part[report.Reports](env),
+		runner:  &jobs.Runner{Meta: env.Space.Meta, Clock: env.Clock, Term: jobs.UsualTerm},
+	}
+	env.Add(a)
+	env.Jobs = append(env.Jobs, a.job())
 }
 
-// Job is for package bitstore: it calls [Alerts.Watch].
-func Job(a *Alerts) jobs.Job { return jobs.Job{Name: "alerts", Every: time.Minute, Run: a.watch} }
+func (a *Alerts) job() jobs.Job { return jobs.Job{Name: "alerts", Every: time.Minute, Run: a.watch} }
 
 // Watch looks at the figures now, unless that has been done in this hour. The store's jobs do so too.
-func (a *Alerts) Watch(ctx context.Context) error { return a.leases.RunNow(ctx, Job(a)) }
+func (a *Alerts) Watch(ctx context.Context) error { return a.runner.RunNow(ctx, a.job()) }
 
 // Recent returns the notices of the last 90 days, newest first.
 func (a *Alerts) Recent(ctx context.Context) ([]Notice, error) {

@@ -63,7 +63,7 @@ func (a *Alerts) Deliver(ctx context.Context, post Poster) (int, error) {
 		return 0, err
 	}
 	var delivered atomic.Int64
-	err = a.leases.RunIfFree(ctx, deliveries(func(ctx context.Context) error {
+	err = a.runner.RunIfFree(ctx, deliveries(func(ctx context.Context) error {
 		news, err := notices.Since(ctx, a.space.Meta, a.catalog.Clock.Now().Add(-newsFor))
 		byID, unread := a.readProgress(ctx)
 		if err = cmp.Or(err, unread); err != nil {
@@ -129,7 +129,7 @@ func (a *Alerts) SendTest(ctx context.Context, id string, post Poster) (state Ch
 	if err != nil {
 		return state, err
 	}
-	err = a.leases.RunNow(ctx, deliveries(func(ctx context.Context) error {
+	err = a.runner.RunNow(ctx, deliveries(func(ctx context.Context) error {
 		byID, err := a.readProgress(ctx)
 		now := a.catalog.Clock.Now()
 		if err == nil && now.Sub(byID[id].Tried).Abs() < pace {

@@ -78,7 +78,7 @@ func centreAndSpread(values []float64) (centre, spread float64) {
 	return centre, math.Sqrt(spread / float64(len(values)-1))
 }
 
-// hasStopped takes how many users came in one stretch of time on some days. It needs three days before the last.
+// hasStopped takes how many users came in one phase of time on some days. It needs three days before the last.
 func hasStopped(days []int) bool {
 	earlier := slices.DeleteFunc(slices.Clone(days[max(len(days)-8, 0):len(days)-1]), func(users int) bool { return users == unknown })
 	return days[len(days)-1] == 0 && len(earlier) >= 3 && slices.Min(earlier) >= 10

@@ -19,6 +19,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // What was seen on a day: for each hour, the users so far of each event. A bit has no time, so this is the only way to know
@@ -116,7 +117,7 @@ func (r *round) programOf(event string) (member.StoredProgram, bool) {
 
 func (r *round) figure(event string, users, usual int) Reading {
 	f := Reading{Event: event, Users: users, Usual: usual}
-	if p, isProgram := r.programOf(event); isProgram && p.Key != member.DefaultProgram {
+	if p, isProgram := r.programOf(event); isProgram && p.Key != streak.DefaultProgram {
 		f.Program = p.Name
 	}
 	return f

@@ -6,9 +6,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
-	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -46,14 +44,15 @@ func usedByAnAudience(rules *selector.Engine, c *config.Config, ref selector.Ref
 	return nil
 }
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{
-		Kinds: selector.AudienceKinds, Sections: []config.AnySection{selector.AudienceSection}, Ops: ops, InUse: []selector.InUse{usedByAnAudience},
-	}
+func init() {
+	subject.Register(subject.Declarations{
+		Kinds:    selector.AudienceKinds,
+		Sections: []config.AnySection{selector.AudienceSection},
+		Ops:      ops,
+		InUse:    []selector.InUse{usedByAnAudience},
+	}, open)
 }
 
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, users *checkin.Users) *Audiences {
-	return &Audiences{space, cat, rules, users}
+func open(env *subject.Env) {
+	env.Add(&Audiences{space: env.Space, catalog: env.Catalog, selector: env.Selector, users: subject.Part[checkin.Users](env)})
 }

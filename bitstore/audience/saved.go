@@ -23,10 +23,10 @@ import (
 
 // Audiences counts and lists the users whom a rule selects, and saves sets of users under a name.
 type Audiences struct {
-	space   *keyspace.Space
-	catalog *catalog.Catalog
-	rules   *selector.Engine
-	users   *checkin.Users
+	space    *keyspace.Space
+	catalog  *catalog.Catalog
+	selector *selector.Engine
+	users    *checkin.Users
 }
 
 // Audience is a saved set of users.
@@ -119,7 +119,7 @@ func (a *Audiences) admit(c *config.Config, made Audience) error {
 	if made.Snapshot {
 		limits = selector.QueryLimits
 	}
-	_, err := a.rules.CompileIn(c, *made.Rule, limits)
+	_, err := a.selector.CompileIn(c, *made.Rule, limits)
 	return err
 }
 
@@ -129,7 +129,7 @@ func (a *Audiences) freeze(ctx context.Context, id string, n NewAudience) (err e
 		return directory.AllocateSet(ctx, sh, listed[sh.Number])
 	}
 	if n.Rule != nil {
-		if members, err = a.rules.Compile(ctx, *n.Rule); err != nil {
+		if members, err = a.selector.Compile(ctx, *n.Rule); err != nil {
 			return err
 		}
 	}
@@ -183,7 +183,7 @@ func (a *Audiences) Delete(ctx context.Context, id string) error {
 		found, err := find(c, id)
 		selector.AudienceSection.Remove(e, id)
 		e.Audit(audit.Changed("audience.delete", found.Name, &found, nil))
-		return cmp.Or(err, a.rules.CheckUnused(c, selector.AudienceRef(id)))
+		return cmp.Or(err, a.selector.CheckUnused(c, selector.AudienceRef(id)))
 	})
 	if err != nil {
 		return err
@@ -199,7 +199,7 @@ func (a *Audiences) Unusable(ctx context.Context) (map[string]*fault.Error, erro
 	}
 	problems := map[string]*fault.Error{}
 	for _, entry := range selector.AudienceSection.In(c) {
-		if _, err := a.rules.CompileIn(c, entry.Value.Users(), selector.QueryLimits); err != nil {
+		if _, err := a.selector.CompileIn(c, entry.Value.Users(), selector.QueryLimits); err != nil {
 			problems[entry.Name] = fault.Explain(err)
 		}
 	}

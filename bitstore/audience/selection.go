@@ -22,7 +22,7 @@ type Selection struct {
 
 // Select applies a rule.
 func (a *Audiences) Select(ctx context.Context, r rule.Rule) (*Selection, error) {
-	selects, err := a.rules.Compile(ctx, r)
+	selects, err := a.selector.Compile(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *Selection) Page(ctx context.Context, page paging.Page) ([]checkin.User,
 		if err != nil {
 			return nil, err
 		}
-		members, err := checkin.Standings(s.from.users.In(s.program))(ctx, s.from.space.Shards[n], ids)
+		members, err := s.from.users.In(s.program).GetAll(ctx, ids)
 		if err != nil {
 			return nil, err
 		}

@@ -9,9 +9,24 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
+
+// Month is a user's figures for one month.
+type Month struct {
+	User    string      `json:"user"`
+	Days    []civil.Day `json:"days" doc:"The days done, made-up and granted ones included."`
+	Count   int         `json:"count"`
+	Longest int         `json:"longest" doc:"The longest run within the month."`
+	Rate    float64     `json:"rate" doc:"The days done over the days of the month so far."`
+	MadeUp  []civil.Day `json:"made_up" doc:"Those of the days that were made up or granted."`
+	Streak  int         `json:"streak" doc:"The user's current streak, whatever the month."`
+	Expired bool        `json:"expired,omitempty" doc:"Some or all of the month is past the history limit, and is not counted."`
+}
 
 // Calendar is a user's month, day by day.
 type Calendar struct {
@@ -51,94 +66,144 @@ type Cell struct {
 }
 
 // Calendar returns a known user's month that holds day, or this month if day is 0.
-func (c *Checkins) Calendar(ctx context.Context, user string, day civil.Day) (Calendar, error) {
-	if err := valid.User(user); err != nil {
+func (c *Checkins) Calendar(ctx context.Context, id string, day civil.Day) (Calendar, error) {
+	p, err := c.e.programFor(ctx, c.key, id)
+	if err != nil {
 		return Calendar{}, err
+	}
+	m, err := p.readMonth(ctx, id, day, p.clock.Now())
+	if err != nil {
+		return Calendar{}, err
+	}
+	if !m.isKnown {
+		return Calendar{}, directory.NeverSeen(id)
+	}
+	return m.calendar(), nil
+}
+
+const maxMonths = 1000
+
+// Months returns the figures of up to 1,000 users, in their order, for the month that holds day, or for this
+// month if day is 0. Users who were never seen have no days.
+func (c *Checkins) Months(ctx context.Context, ids []string, day civil.Day) ([]Month, error) {
+	if err := valid.All(valid.Range("users", "the number of users", len(ids), 0, maxMonths), valid.Users(ids)); err != nil {
+		return nil, err
 	}
 	p, err := c.e.program(ctx, c.key)
 	if err != nil {
-		return Calendar{}, err
+		return nil, err
 	}
 	now := p.clock.Now()
-	m, read, err := p.readMonth(ctx, user, day, now)
-	if err == nil && !m.known {
-		err = directory.NeverSeen(user)
-	}
-	if err != nil {
-		return Calendar{}, err
-	}
-	return p.calendar(m, read, now), nil
+	span, firstKept := monthAround(cmp.Or(day, p.today())), p.firstKept(now)
+	return keyspace.ForUsers(ctx, p.space, ids, func(ctx context.Context, sh *keyspace.Shard, ids []string) ([]Month, error) {
+		users, err := p.read(ctx, sh, member.Briefly, ids...)
+		if err != nil {
+			return nil, err
+		}
+		days, err := p.daysOf(ctx, sh, civil.Span(max(span.Start, firstKept), span.End), users)
+		if err != nil {
+			return nil, err
+		}
+		months := make([]Month, len(users))
+		for i, u := range users {
+			months[i] = userMonth{user: u, now: now, span: span, firstKept: firstKept, done: days[u.offset]}.figures()
+		}
+		return months, nil
+	})
 }
 
-// storedMonth is what a calendar is made of.
-type storedMonth struct {
+func monthAround(day civil.Day) civil.Run {
+	return civil.Span(civil.Monthly.Start(day), civil.Monthly.End(day))
+}
+
+// userMonth is what a calendar is made of.
+type userMonth struct {
+	user
+	now          time.Time
 	span         civil.Run
+	firstKept    civil.Day
 	done, active []civil.Day
 	notes        map[civil.Day]note
 }
 
+// reading is one of the reads that share a round trip.
+type reading = func(context.Context) error
+
 // readMonth reads a user and their month in two round trips. The first one also takes other reads along.
-func (p *program) readMonth(ctx context.Context, user string, day civil.Day, now time.Time, others ...func(context.Context) error) (m mbr, read storedMonth, err error) {
-	sh, today := p.space.ShardOf(user), civil.DayOf(now)
+func (p *program) readMonth(ctx context.Context, id string, day civil.Day, now time.Time, others ...reading) (userMonth, error) {
+	sh, today := p.space.ShardOf(id), civil.DayOf(now)
+	m := userMonth{now: now, firstKept: p.firstKept(now)}
 	// The user's date is not known yet, and may be in another month than the store's.
 	months := civil.Span(civil.Monthly.Start(cmp.Or(day, today-2)), civil.Monthly.End(cmp.Or(day, today+2)))
 	var done, active series.Prepared
-	err = sh.DB.Together(ctx, append(others,
-		func(ctx context.Context) (err error) { m, err = p.member(ctx, user); return },
-		func(ctx context.Context) (err error) { done, err = p.series.Prepare(ctx, sh, months); return },
+	err := sh.DB.Together(ctx, append(others,
+		func(ctx context.Context) (err error) {
+			m.user, err = p.readOne(ctx, id)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			done, err = p.series.Prepare(ctx, sh, months)
+			return err
+		},
 		func(ctx context.Context) (err error) {
 			active, err = events.ActiveSeries.Prepare(ctx, sh, months)
-			return
+			return err
 		},
 	)...)
 	if err != nil {
-		return m, read, err
+		return userMonth{}, err
 	}
-	if read.span = m.monthAround(day, now); m.offset == directory.NoOffset {
-		return m, read, nil
+	m.span = monthAround(cmp.Or(day, m.Days().At(now)))
+	if !m.hasOffset() {
+		return m, nil
 	}
-	kept := civil.Span(max(read.span.Start, p.floor(now)), read.span.End)
+	kept := civil.Span(max(m.span.Start, m.firstKept), m.span.End)
 	err = sh.DB.Together(ctx,
-		func(ctx context.Context) (err error) { read.done, err = done.DaysOf(ctx, kept, m.offset); return },
 		func(ctx context.Context) (err error) {
-			read.active, err = active.DaysOf(ctx, read.span, m.offset)
-			return
+			m.done, err = done.DaysOf(ctx, kept, m.offset)
+			return err
 		},
 		func(ctx context.Context) (err error) {
-			read.notes, err = p.readNotes(ctx, sh, m, civil.Span(kept.Start, min(kept.End, m.record.Last)))
-			return
+			m.active, err = active.DaysOf(ctx, m.span, m.offset)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			m.notes, err = p.readNotes(ctx, sh, m.offset, civil.Span(kept.Start, min(kept.End, m.Record.Last)))
+			return err
 		},
 	)
-	return m, read, err
+	return m, err
 }
 
-func (p *program) calendar(m mbr, read storedMonth, now time.Time) Calendar {
-	m = m.at(now)
-	span, notes, today, floor := read.span, read.notes, m.clock.At(now), p.floor(now)
-	cal := Calendar{Month: p.month(m, span, read.done, now), MakeupsLeft: m.makeupsLeft(p.MakeupQuota, now)}
-	firstOpen := today
-	if cal.MakeupsLeft != 0 && p.checkOpen(today, now) == nil {
-		firstOpen -= civil.Day(p.MakeupDays)
+func (m userMonth) figures() Month {
+	month := Month{
+		User:    m.ID,
+		Days:    append([]civil.Day{}, m.done...),
+		Count:   len(m.done),
+		Longest: civil.Longest(civil.RunsOf(m.done)),
+		MadeUp:  []civil.Day{},
+		Streak:  m.Streak(m.now),
+		Expired: m.span.Start < m.firstKept,
 	}
-	for day := span.Start; day <= span.End; day++ {
-		isDone, change := slices.Contains(cal.Days, day), m.lastChange(day)
-		cell := Cell{
-			Date: day, State: stateOf(day, today, firstOpen, isDone, change), Active: slices.Contains(read.active, day),
-			Revoked: !isDone && change == Revoked, Source: notes[day].Source, Note: notes[day].Note,
+	today := m.Days().At(m.now)
+	elapsed := min(today, m.span.End, cmp.Or(m.Terms.To, today)) - max(m.span.Start, m.firstKept, m.Terms.From) + 1
+	if elapsed > 0 {
+		month.Rate = min(1, float64(len(m.done))/float64(elapsed))
+	}
+	for _, day := range m.done {
+		if kind := m.Changes.To(day).Kind; kind == streak.MadeUp || kind == streak.Granted {
+			month.MadeUp = append(month.MadeUp, day)
 		}
-		if cell.Locked = m.changeOf(day).Locked; cell.Locked {
-			cell.State = DayMissed
-		}
-		switch bridge := m.bridgeOn(day); {
-		case day < floor:
-			cell = Cell{Date: day, State: DayExpired}
-		case isDone:
-		case bridge != "":
-			cell.State = DayState(bridge)
-		case p.checkOpen(day, m.clock.Begins(day)) != nil:
-			cell.State = DayClosed
-		}
-		if cell.Active && !isDone && cell.State != DayClosed {
+	}
+	return month
+}
+
+func (m userMonth) calendar() Calendar {
+	m.User = m.At(m.now)
+	cal := Calendar{Month: m.figures(), MakeupsLeft: m.MakeupsLeft(m.now)}
+	for day := m.span.Start; day <= m.span.End; day++ {
+		cell := m.cell(day, cal.MakeupsLeft != 0)
+		if cell.Active && !slices.Contains(m.done, day) && cell.State != DayClosed {
 			cal.ActiveOnly++
 		}
 		cal.Cells = append(cal.Cells, cell)
@@ -146,19 +211,46 @@ func (p *program) calendar(m mbr, read storedMonth, now time.Time) Calendar {
 	return cal
 }
 
-func stateOf(day, today, firstOpen civil.Day, done bool, change ChangeKind) DayState {
+func (m userMonth) cell(day civil.Day, hasMakeups bool) Cell {
+	if day < m.firstKept {
+		return Cell{Date: day, State: DayExpired}
+	}
+	change, isDone := m.Changes.To(day), slices.Contains(m.done, day)
+	cell := Cell{
+		Date:    day,
+		Active:  slices.Contains(m.active, day),
+		Revoked: !isDone && change.Kind == streak.Revoked,
+		Locked:  change.Locked,
+		Source:  m.notes[day].Source,
+		Note:    m.notes[day].Note,
+	}
 	switch {
-	case done && change == MadeUp:
-		return DayMadeUp
-	case done && change == Granted:
-		return DayGranted
-	case done:
-		return DayDone
+	case !isDone:
+		cell.State = m.stateOfUndone(day, hasMakeups)
+	case change.Kind == streak.MadeUp:
+		cell.State = DayMadeUp
+	case change.Kind == streak.Granted:
+		cell.State = DayGranted
+	default:
+		cell.State = DayDone
+	}
+	return cell
+}
+
+func (m userMonth) stateOfUndone(day civil.Day, hasMakeups bool) DayState {
+	today := m.Days().At(m.now)
+	switch bridge := m.Changes.BridgeOn(day); {
+	case bridge != "":
+		return DayState(bridge)
+	case !m.Terms.IsOpen(day, m.Days().Begins(day)):
+		return DayClosed
+	case m.Changes.To(day).Locked:
+		return DayMissed
 	case day > today:
 		return DayFuture
 	case day == today:
 		return DayToday
-	case day >= firstOpen:
+	case hasMakeups && m.Terms.IsOpen(today, m.now) && day >= today-civil.Day(m.Terms.MakeupDays):
 		return DayOpen
 	}
 	return DayMissed

@@ -7,67 +7,88 @@ import (
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
-// check compares records with the days, and boards with the records.
-func (p *program) check(ctx context.Context, sh *keyspace.Shard, found keyspace.Checker) error {
-	if note := found.Note; !p.isDefault() {
-		found.Note = func(format string, args ...any) { note("program %q: %s", p.Key, fmt.Sprintf(format, args...)) }
-	}
-	err := p.eachParticipant(ctx, sh, func(users []string) error {
-		// A check-in between two reads looks like a fault, so suspects are read once more.
-		suspects, err := p.faults(ctx, sh, users)
-		if err == nil && len(suspects) > 0 {
-			suspects, err = p.faults(ctx, sh, slices.Collect(maps.Keys(suspects)))
+// check compares each program's records with its days, and its boards with the records.
+func (e *engine) check(ctx context.Context, sh *keyspace.Shard, found keyspace.Checker) error {
+	return e.eachProgram(ctx, func(p *program) error {
+		if p.CopyThrough != 0 {
+			return nil
 		}
-		for id, problem := range suspects {
+		inProgram := found
+		if key := p.keyUnlessDefault(); key != "" {
+			inProgram.Note = func(format string, args ...any) { found.Note("program %q: %s", key, fmt.Sprintf(format, args...)) }
+		}
+		if err := p.checkRecords(ctx, sh, inProgram); err != nil {
+			return err
+		}
+		return e.ranks.Of(p.Key).Check(ctx, sh, inProgram)
+	})
+}
+
+func (p *program) checkRecords(ctx context.Context, sh *keyspace.Shard, found keyspace.Checker) error {
+	participants, err := p.participants(ctx, sh)
+	if err != nil {
+		return err
+	}
+	return directory.EachBatch(ctx, sh, participants, func(ids []string) error {
+		suspects, err := p.faults(ctx, sh, ids)
+		if err != nil || len(suspects) == 0 {
+			return err
+		}
+		// A check-in between two reads looks like a fault, so suspects are read once more.
+		faults, err := p.faults(ctx, sh, slices.Collect(maps.Keys(suspects)))
+		if err != nil {
+			return err
+		}
+		for id, problem := range faults {
 			found.Note("user %q: %s", id, problem)
 		}
-		if err == nil && found.Repair {
-			err = p.rebuild(ctx, sh, slices.Collect(maps.Keys(suspects)))
+		if !found.Repair {
+			return nil
 		}
-		return err
+		return p.rebuild(ctx, sh, slices.Collect(maps.Keys(faults)))
 	})
-	if err != nil {
-		return err
-	}
-	return p.ranks.Check(ctx, sh, p.clock.Today(), found)
 }
 
-// eachParticipant visits, some at a time, everyone who may have a day or a record.
-func (p *program) eachParticipant(ctx context.Context, sh *keyspace.Shard, visit func([]string) error) error {
-	users, err := p.rules.Days.Union(ctx, sh, p.series, civil.AllDays)
-	if err != nil {
-		return err
-	}
-	standings, err := member.Standings(ctx, sh, p.Key)
-	if err != nil {
-		return err
-	}
-	for offset := range standings {
-		if p.isDefault() || standings[offset] != (member.Standing{}) {
-			users.Add(offset)
-		}
-	}
-	return directory.EachBatch(ctx, sh, users, visit)
-}
-
-// faults says what is wrong with each of users whose record does not follow from their bits.
-func (p *program) faults(ctx context.Context, sh *keyspace.Shard, users []string) (map[string]string, error) {
-	members, err := p.lookup(ctx, sh, users)
+// participants returns everyone who has a day or a record.
+func (p *program) participants(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
+	users, err := p.selector.Days.Union(ctx, sh, p.series, civil.AllDays)
 	if err != nil {
 		return nil, err
 	}
-	histories, err := p.readHistories(ctx, sh, members)
-	faults := map[string]string{}
-	for _, h := range histories {
-		if want := h.summary(); want != h.record {
-			faults[h.id] = fmt.Sprintf("run, longest and total are %d, %d and %d, and the bits give %d, %d and %d",
-				h.record.Run, h.record.Longest, h.record.Total, want.Run, want.Longest, want.Total)
+	standings, err := member.Standings(ctx, sh, p.Key)
+	if err != nil {
+		return nil, err
+	}
+	for offset, standing := range standings {
+		if !member.IsInHash(p.Key) || standing != (streak.Standing{}) {
+			users.Add(offset)
 		}
 	}
-	return faults, err
+	return users, nil
+}
+
+// faults says what is wrong with each user whose record does not follow from their days.
+func (p *program) faults(ctx context.Context, sh *keyspace.Shard, ids []string) (map[string]string, error) {
+	users, err := p.read(ctx, sh, member.Briefly, ids...)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.addHistories(ctx, sh, users); err != nil {
+		return nil, err
+	}
+	faults := map[string]string{}
+	for _, u := range users {
+		if want, agrees := u.CheckRecord(); !agrees {
+			faults[u.ID] = fmt.Sprintf("run, longest and total are %d, %d and %d, and the bits give %d, %d and %d",
+				u.Record.Run, u.Record.Longest, u.Record.Total, want.Run, want.Longest, want.Total)
+		}
+	}
+	return faults, nil
 }

@@ -1,13 +1,15 @@
 package checkin
 
 import (
-	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Checkins records check-ins, make-ups and corrections, and reads calendars. It acts on the default program.
@@ -17,7 +19,7 @@ type Checkins struct {
 }
 
 // In returns the same calls for another program.
-func (c *Checkins) In(program string) *Checkins { return &Checkins{c.e, program} }
+func (c *Checkins) In(program string) *Checkins { return &Checkins{e: c.e, key: program} }
 
 // Checkin asks to check a user in.
 type Checkin struct {
@@ -31,71 +33,126 @@ type Checkin struct {
 	TimeZone string
 }
 
-// Receipt is the result of a check-in.
-type Receipt struct {
-	Date    civil.Day `json:"date"`
-	First   bool      `json:"first" doc:"False if the day was already done."`
-	Streak  int       `json:"streak" doc:"The current streak."`
-	Points  int       `json:"points" doc:"The points that this call granted."`
-	Prize   string    `json:"prize,omitempty" doc:"The prize that it won; several are separated by commas."`
-	Freezes int       `json:"freezes,omitempty" doc:"The freezes that it earned."`
-	Cost    int       `json:"cost,omitempty" doc:"The points that a make-up cost."`
-}
-
-func (c Checkin) check() (err error) {
-	if c.TimeZone != "" {
-		_, err = member.LoadZone(c.TimeZone)
-	}
-	return cmp.Or(valid.User(c.User), err,
+func (c Checkin) check() error {
+	return valid.All(
+		valid.User(c.User),
+		CheckZone(c.TimeZone),
 		valid.Text("source", "the source", c.Source, valid.MaxNameBytes),
-		valid.Text("note", "the note", c.Note, valid.MaxNoteBytes))
+		valid.Text("note", "the note", c.Note, valid.MaxNoteBytes),
+	)
 }
 
 // CheckIn records a check-in or a make-up, with its cost and its rewards, all in one atomic step.
 // However often and from however many processes it is called, a day is first, and pays, once.
-func (c *Checkins) CheckIn(ctx context.Context, in Checkin) (Receipt, error) {
-	now := c.e.clock.Now()
-	err := in.check()
-	if in.Date < 0 || in.Date > civil.DayOf(now)+2 { // in every zone, so Redis need not be asked
-		err = cmp.Or(err, valid.Happened("date", in.Date, civil.DayOf(now)))
+func (c *Checkins) CheckIn(ctx context.Context, in Checkin) (streak.Receipt, error) {
+	if err := in.check(); err != nil {
+		return streak.Receipt{}, err
 	}
-	if err != nil {
-		return Receipt{}, err
+	if in.Date != 0 {
+		today := c.e.clock.Today()
+		if in.Date < 0 || in.Date > today+2 { // in every zone, so Redis need not be asked
+			return streak.Receipt{}, valid.Happened("date", in.Date, today)
+		}
 	}
 	p, err := c.e.program(ctx, c.key)
 	if err != nil {
-		return Receipt{}, err
+		return streak.Receipt{}, err
 	}
-	if audit.Actor(ctx) != "" {
+	w := p.newCheckin(ctx, in, func(u streak.User, w streak.Write, today civil.Day) (streak.Decision, error) {
+		if in.Date == 0 || in.Date == today {
+			return u.CheckIn(w, today)
+		}
+		return u.MakeUp(w, in.Date, p.firstKept(w.At))
+	})
+	if w.Actor != "" {
+		w.auditEntry = checkinEntry
 		defer p.log.Relay(ctx, p.space.ShardOf(in.User))
 	}
-	if in.Date == 0 {
-		return p.onTheDay(ctx, attempt{Checkin: in, at: now})
+	decision, err := p.writeOne(ctx, w, in.User)
+	return decision.Receipt(), err
+}
+
+// dayDecider decides on a check-in, given the date that its user had when it was made.
+type dayDecider func(u streak.User, w streak.Write, today civil.Day) (streak.Decision, error)
+
+// newCheckin returns the write of a check-in. A zone that comes with it is stored first, unless the check-in is going to be refused.
+func (p *program) newCheckin(ctx context.Context, in Checkin, decide dayDecider) *write {
+	isZoneStored := in.TimeZone == ""
+	w := p.newWrite(ctx, func(u user, w streak.Write) (streak.Decision, error) {
+		var err error
+		u.IsBarred, err = p.isBarred(ctx, u)
+		if err != nil {
+			return streak.Decision{}, err
+		}
+		zone, hasMovedSince := zoneAt(u, w)
+		if in.TimeZone != "" {
+			zone, _ = member.LoadZone(in.TimeZone) // it has been checked
+		}
+		today := p.terms.DaysIn(zone).At(w.At)
+		if isZoneStored || hasMovedSince || streak.ZoneName(u.Zone) == in.TimeZone {
+			return decide(u.User, w, today)
+		}
+
+		u.Zone = zone
+		if _, err := decide(u.User, w, today); err != nil {
+			return streak.Decision{}, err
+		}
+		if err := p.setZone(ctx, in.User, in.TimeZone); err != nil {
+			return streak.Decision{}, err
+		}
+		isZoneStored = true
+		return streak.Decision{}, errReadAgain
+	})
+	w.addsUsers = true
+	w.note = in.storedNote()
+	if in.Date == 0 { // only a make-up can cost points
+		w.depth = member.Briefly
 	}
-	a, err := p.attemptAt(ctx, in, now)
+	return w
+}
+
+// zoneAt returns the zone that a user had when a write was made, as far as their changes tell, and whether it has changed since.
+func zoneAt(u user, w streak.Write) (zone *time.Location, hasMovedSince bool) {
+	name, hasMoved := u.ZoneBefore(w.At)
+	if !hasMoved || !w.At.Before(w.Now) {
+		return u.Zone, false
+	}
+	zone, _ = member.LoadZone(name) // nil for none
+	return zone, true
+}
+
+func checkinEntry(d streak.Decision) audit.Entry {
+	after := slices.Concat(audit.State("done"), audit.Value("streak", d.Streak), audit.Value("points_paid", d.Reward.Points))
+	if d.Spent > 0 {
+		after = append(after, audit.Value("makeup_cost", d.Spent)...)
+	}
+	return audit.Entry{Action: "user.checkin", User: d.After.ID, Subject: d.Day.String(), Before: audit.State("not_done"), After: after}
+}
+
+// Purchase is the result of buying a freeze.
+type Purchase struct {
+	First   bool `json:"first" doc:"False if the ID had bought one before."`
+	Freezes int  `json:"freezes" doc:"How many the user holds now."`
+	Balance int  `json:"balance"`
+}
+
+// BuyFreeze exchanges a user's points for one freeze, in one atomic step. An order buys once for a user in a program.
+func (c *Checkins) BuyFreeze(ctx context.Context, id, order string) (Purchase, error) {
+	if err := valid.All(valid.User(id), valid.Required("id.order", "the ID of the order", order, valid.MaxNameBytes)); err != nil {
+		return Purchase{}, err
+	}
+	p, err := c.e.program(ctx, c.key)
 	if err != nil {
-		return Receipt{}, err
+		return Purchase{}, err
 	}
-	if today := p.daysIn(a.zone).At(now); in.Date != today {
-		return p.makeUp(ctx, a, today)
-	}
-	return p.onTheDay(ctx, a)
-}
-
-// auditEntry returns the entry for a check-in by staff, or "".
-func (p *program) auditEntry(ctx context.Context, in Checkin, outcome ...audit.Fact) string {
-	if audit.Actor(ctx) == "" {
-		return ""
-	}
-	return p.log.Pending(ctx, p.inProgram(audit.Entry{
-		Action: "user.checkin", User: in.User, Subject: in.Date.String(), Before: audit.State("not_done"), After: append(audit.State("done"), outcome...),
-	}))
-}
-
-// inProgram adds the program to an entry, unless it is the default one.
-func (p *program) inProgram(entry audit.Entry) audit.Entry {
-	if !p.isDefault() {
-		entry.After = append(audit.Value("program", p.Key), entry.After...)
-	}
-	return entry
+	w := p.newWrite(ctx, func(u user, w streak.Write) (streak.Decision, error) {
+		isBarred, err := p.isBarred(ctx, u)
+		if err != nil {
+			return streak.Decision{}, err
+		}
+		u.IsBarred = isBarred
+		return u.BuyFreeze(w, order)
+	})
+	d, err := p.writeOne(ctx, w, id)
+	return Purchase{First: d.Applies, Freezes: d.After.Record.Freezes, Balance: d.After.Balance}, err
 }

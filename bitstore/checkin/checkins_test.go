@@ -4,16 +4,20 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
 func TestAShortDayKeepsTheStreak(t *testing.T) {
@@ -27,9 +31,9 @@ func TestAShortDayKeepsTheStreak(t *testing.T) {
 func TestDaysFollowTheStoresZone(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "Asia/Shanghai", "2026-01-05T15:59:00Z")
-	Same(t, "before midnight", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
+	Same(t, "before midnight", w.CheckIn("a"), streak.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
 	w.Clock.Set("2026-01-05T16:01:00Z")
-	Same(t, "after midnight", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-06"), First: true, Streak: 2, Points: 10})
+	Same(t, "after midnight", w.CheckIn("a"), streak.Receipt{Date: Day("2026-01-06"), First: true, Streak: 2, Points: 10})
 	Same(t, "lapses", w.User("a").Streak.LapsesAt.Format(time.RFC3339), "2026-01-08T00:00:00+08:00")
 }
 
@@ -48,10 +52,10 @@ func TestAStreakLivesThroughTheNextDay(t *testing.T) {
 	w.CheckIn("a")
 	w.Clock.Set("2026-01-07T23:59:59Z")
 	Same(t, "Wednesday", w.Streaks("a"), [2]int{2, 2})
-	Same(t, "Wednesday's board", len(w.Top(checkin.CurrentStreak)), 1)
+	Same(t, "Wednesday's board", len(w.Top(board.CurrentStreak)), 1)
 	w.Clock.Advance(time.Second)
 	Same(t, "Thursday", w.Streaks("a"), [2]int{0, 2})
-	Same(t, "Thursday's board", w.Top(checkin.CurrentStreak), nil)
+	Same(t, "Thursday's board", w.Top(board.CurrentStreak), nil)
 }
 
 func TestAStreakHasNoCap(t *testing.T) {
@@ -61,7 +65,7 @@ func TestAStreakHasNoCap(t *testing.T) {
 		w.CheckIn("a")
 		w.NextDay()
 	}
-	Same(t, "the 800th day", w.CheckIn("a"), checkin.Receipt{Date: Day("2025-02-07"), First: true, Streak: 800, Points: 10})
+	Same(t, "the 800th day", w.CheckIn("a"), streak.Receipt{Date: Day("2025-02-07"), First: true, Streak: 800, Points: 10})
 	Same(t, "points", w.User("a").Points, 8000)
 	Same(t, "years", Must(w.Users.History(ctx, "a")).Years,
 		[]checkin.YearTotal{{Year: 2022, Days: 31}, {Year: 2023, Days: 365}, {Year: 2024, Days: 366}, {Year: 2025, Days: 38}})
@@ -73,7 +77,7 @@ func TestSimultaneousCallsPayOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 			servers := []*bitstore.Store{w.Store, w.SecondServer()}
-			receipts := make([]checkin.Receipt, 20)
+			receipts := make([]streak.Receipt, 20)
 			var wg sync.WaitGroup
 			for i := range receipts {
 				wg.Go(func() {
@@ -92,12 +96,35 @@ func TestSimultaneousCallsPayOnce(t *testing.T) {
 	}
 }
 
+func TestOneHotUserIsPaidOnceAndNobodyStarves(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	servers := []*bitstore.Store{w.Store, w.SecondServer()}
+	w.CheckIn("hot")
+	w.NextDay()
+	var firsts atomic.Int32
+	var callers sync.WaitGroup
+	for i := range 64 {
+		callers.Go(func() {
+			s := servers[i%2]
+			// Each correction changes the record, so it makes all the others begin again.
+			Must(s.Checkins.Correct(ctx, streak.Correction{User: "hot", Kind: streak.Adjusted, Points: 1000, Reason: "test"}))
+			if Must(s.Checkins.CheckIn(ctx, checkin.Checkin{User: "hot"})).First {
+				firsts.Add(1)
+			}
+		})
+	}
+	callers.Wait()
+	Same(t, "firsts and points", []int{int(firsts.Load()), w.User("hot").Points}, []int{1, 64*1000 + 20})
+	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
+}
+
 func TestACheckinFromAClockThatIsBehindStillCounts(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-06T00:00:01Z")
 	w.CheckIn("a")
 	w.Clock.Set("2026-01-05T23:59:59Z")
-	Same(t, "receipt", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-05"), First: true, Streak: 2, Points: 10})
+	Same(t, "receipt", w.CheckIn("a"), streak.Receipt{Date: Day("2026-01-05"), First: true, Streak: 2, Points: 10})
 	Same(t, "active", Must(w.Reports.Active(ctx, report.Query{From: Day("2026-01-05"), To: Day("2026-01-05")})).Points[0].Users, 1)
 }
 
@@ -106,8 +133,8 @@ func TestTheCurrentBoardForgetsABrokenStreak(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-06-14T09:00:00Z")
 	w.Load("checkin", "A 2026-01-01..2026-06-07", "B 2026-06-05..2026-06-14")
 	w.CheckIn("A")
-	Same(t, "current", w.Top(checkin.CurrentStreak), []checkin.Entry{{Rank: 1, User: "B", Days: 10}, {Rank: 2, User: "A", Days: 1}})
-	Same(t, "longest", w.Top(checkin.LongestStreak)[0], checkin.Entry{Rank: 1, User: "A", Days: 158})
+	Same(t, "current", w.Top(board.CurrentStreak), []board.Entry{{Rank: 1, User: "B", Days: 10}, {Rank: 2, User: "A", Days: 1}})
+	Same(t, "longest", w.Top(board.LongestStreak)[0], board.Entry{Rank: 1, User: "A", Days: 158})
 }
 
 func TestBoardsPageThroughTheTopThousandAndRankBeyond(t *testing.T) {
@@ -118,10 +145,10 @@ func TestBoardsPageThroughTheTopThousandAndRankBeyond(t *testing.T) {
 		rows = append(rows, fmt.Sprintf("u%04d 2026-01-04..2026-01-05", i))
 	}
 	w.Load("checkin", rows...)
-	Same(t, "the last page", Must(w.Boards.Top(ctx, checkin.CurrentStreak, paging.Page{Offset: 998})),
-		[]checkin.Entry{{Rank: 2, User: "u0997", Days: 2}, {Rank: 2, User: "u0998", Days: 2}})
-	Same(t, "rank", Must(w.Boards.Rank(ctx, checkin.CurrentStreak, "last")).Rank, 1102)
-	Refused(t, ErrOf(w.Boards.Top(ctx, checkin.CurrentStreak, paging.Page{Offset: 1000})), fault.Invalid, "top 1000")
+	Same(t, "the last page", Must(w.Boards.Top(ctx, board.CurrentStreak, paging.Page{Offset: 998})),
+		[]board.Entry{{Rank: 2, User: "u0997", Days: 2}, {Rank: 2, User: "u0998", Days: 2}})
+	Same(t, "rank", Must(w.Boards.Rank(ctx, board.CurrentStreak, "last")).Rank, 1102)
+	Refused(t, ErrOf(w.Boards.Top(ctx, board.CurrentStreak, paging.Page{Offset: 1000})), fault.Invalid, "top 1000")
 }
 
 func TestCalendarStates(t *testing.T) {
@@ -131,8 +158,8 @@ func TestCalendarStates(t *testing.T) {
 	w.NextDay()
 	w.CheckIn("a")
 	w.Clock.Set("2026-02-08T09:00:00Z")
-	w.Correct("a", checkin.Revoked, "2026-02-02")
-	w.Correct("a", checkin.Granted, "2026-02-03")
+	w.Correct("a", streak.Revoked, "2026-02-02")
+	w.Correct("a", streak.Granted, "2026-02-03")
 	w.MakeUp("a", "2026-02-06")
 	w.Load("buy", "a 2026-02-04")
 	cal := Must(w.Checkins.Calendar(ctx, "a", 0))

@@ -1,93 +1,62 @@
 package checkin
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
-// Correction is a change that staff make to a user. It pays no reward and takes none back.
-type Correction struct {
-	User   string
-	Kind   ChangeKind // Granted, Revoked, Adjusted or Gifted
-	Date   civil.Day  // the day to grant or revoke
-	Points int        // the points to add, or with a minus to take away
-	Reason string
-	// Lock, with Revoked, keeps the user from checking in on the day again or making it up. A grant ends that.
-	Lock bool
-	// Freezes, with Gifted, is how many to give.
-	Freezes int
-	// ID is optional, and the caller's own. A correction with the same kind and ID is made once for a user in a program.
-	ID string
-}
-
-func (c Correction) check() error {
-	if err := valid.Required("reason", "the reason", strings.TrimSpace(c.Reason), valid.MaxNoteBytes); err != nil {
-		return err
-	}
-	if err := valid.Text("id.order", "the ID of the order", c.ID, valid.MaxNameBytes); err != nil {
-		return err
-	}
-	switch {
-	case c.Lock && c.Kind != Revoked:
-		return fault.Input("lock", "lock_without_revoke", "only a day that is revoked can be locked")
-	case c.Kind == Adjusted && (c.Points == 0 || c.Points > member.MaxPoints || c.Points < -member.MaxPoints):
-		return fault.Input("points", "points_missing", "give the points to add, or with a minus to take away")
-	case c.Kind == Adjusted:
-		return nil
-	case c.Kind == Gifted:
-		return valid.Range("freezes", "the number of freezes", c.Freezes, 1, member.MaxFreezes)
-	case c.Kind != Granted && c.Kind != Revoked:
-		return fault.Input("kind", "correction_unknown", "a correction is grant, revoke, points or freezes, not %.40q", c.Kind)
-	case c.Date == 0:
-		return fault.Input("date", "correction_date_missing", "give the day to %s", c.Kind)
-	}
-	return nil
-}
-
-// checkDay accepts a day that the program has, or has had, for a user whose latest date is today.
-func (p *program) checkDay(fix Correction, today civil.Day) error {
-	if fix.Kind != Granted && fix.Kind != Revoked {
-		return nil
-	}
-	err := cmp.Or(valid.Happened("date", fix.Date, today), events.CheckKept(p.cfg, "date", p.Days(), fix.Date, p.clock.Today()))
-	if fix.Kind == Granted {
-		err = cmp.Or(err, p.checkOpen(fix.Date, time.Unix(0, 0)))
-	}
-	return err
-}
-
-func checkPast(day, today civil.Day) error {
-	if day == today {
-		return fault.Input("date", "grant_today", "%s is today, which the user can still check in on; only past days can be granted", today)
-	}
-	return nil
-}
-
 // Correct applies and audits a correction. It reports false if the day already was as asked.
-func (c *Checkins) Correct(ctx context.Context, fix Correction) (bool, error) {
-	if err := fix.check(); err != nil {
+func (c *Checkins) Correct(ctx context.Context, fix streak.Correction) (bool, error) {
+	if err := fix.Check(); err != nil {
 		return false, err
 	}
 	if _, err := c.e.catalog.Fresh(ctx); err != nil {
 		return false, err
 	}
-	p, m, err := c.e.knownMember(ctx, c.key, fix.User)
-	if err == nil {
-		err = p.checkDay(fix, max(m.clock.At(p.clock.Now()), m.record.Settled))
-	}
+	p, u, err := c.e.readKnown(ctx, c.key, fix.User)
 	if err != nil {
 		return false, err
 	}
+	if err := p.checkDay(fix, max(u.Days().At(p.clock.Now()), u.Record.LastEver)); err != nil {
+		return false, err
+	}
+	w := p.newWrite(ctx, func(u user, w streak.Write) (streak.Decision, error) { return u.Correct(w, fix) })
+	w.Actor = audit.ActorOrDefault(ctx)
+	w.auditEntry = func(d streak.Decision) audit.Entry { return correctionEntry(fix, d, w.Now) }
+	defer p.log.Relay(ctx, p.space.ShardOf(fix.User))
+	decision, err := p.writeOne(ctx, w, fix.User)
+	return decision.Applies, err
+}
+
+// checkDay accepts a day that the program has, or has had, for a user whose latest date is today.
+func (p *program) checkDay(fix streak.Correction, today civil.Day) error {
+	if fix.Kind != streak.Granted && fix.Kind != streak.Revoked {
+		return nil
+	}
+	if err := valid.Happened("date", fix.Date, today); err != nil {
+		return err
+	}
+	if err := events.CheckKept(p.cfg, "date", p.Days(), fix.Date, p.clock.Today()); err != nil {
+		return err
+	}
+	if fix.Kind == streak.Granted {
+		return p.CheckHolds(fix.Date)
+	}
+	return nil
+}
+
+func correctionEntry(fix streak.Correction, d streak.Decision, now time.Time) audit.Entry {
 	type figures struct {
 		Streak  int `json:"streak"`
 		Longest int `json:"longest"`
@@ -95,64 +64,68 @@ func (c *Checkins) Correct(ctx context.Context, fix Correction) (bool, error) {
 		Points  int `json:"points"`
 		Freezes int `json:"freezes"`
 	}
-	of := func(r member.Record, points int) *figures {
-		return &figures{r.Streak(p.moment()), r.Longest, r.Total, points, r.Freezes}
+	of := func(u streak.User) *figures {
+		r := u.Record
+		return &figures{Streak: u.Streak(now), Longest: r.Longest, Days: r.Total, Points: u.Balance, Freezes: r.Freezes}
 	}
-	a := p.amendmentFor(ctx, fix)
-	a.auditEntry = func(o outcome) string {
-		entry := audit.Changed("user."+string(fix.Kind), a.day.String(), of(o.before, o.balance), of(o.after, o.balance-o.spent))
-		entry.User, entry.Reason = fix.User, fix.Reason
-		if fix.Lock {
-			entry.After = append(entry.After, audit.State("locked")...)
-		}
-		return p.log.Pending(ctx, p.inProgram(entry))
+	entry := audit.Changed("user."+string(fix.Kind), d.Day.String(), of(d.Before), of(d.After))
+	entry.User = fix.User
+	entry.Reason = fix.Reason
+	if fix.Lock {
+		entry.After = append(entry.After, audit.State("locked")...)
 	}
-	defer p.log.Relay(ctx, p.space.ShardOf(fix.User))
-	o, err := p.amendOne(ctx, a, fix.User)
-	return err == nil && o.applied, err
+	return entry
 }
 
-func (p *program) amendmentFor(ctx context.Context, fix Correction) amendment {
-	a := amendment{day: fix.Date, at: p.clock.Now()}
-	switch fix.Kind {
-	case Granted:
-		a.action = setDay
-	case Revoked:
-		a.action = clearDay
-	default:
-		a.action, a.day = keepDay, 0
+// OpRevoked selects those from whom staff took a day of the range in the program Name, and who do not have it back.
+const OpRevoked rule.Op = "revoked"
+
+var _ = ops.Add(selector.Op{Name: OpRevoked, Refs: refToProgram, Compile: compileRevoked})
+
+func compileRevoked(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+	s, err := setupFor(c, r)
+	if err != nil {
+		return nil, err
 	}
-	a.decide = func(h *history) (*verdict, error) {
-		change := &storedChange{Change: Change{Kind: fix.Kind, Actor: audit.ActorOrDefault(ctx), Reason: fix.Reason, Locked: fix.Lock}, Order: fix.ID}
-		if fix.ID != "" && h.hasOrder(fix.Kind, fix.ID) {
-			return nil, nil
-		}
-		last := h.changeOf(fix.Date)
-		if err := checkPast(fix.Date, h.clock.At(a.at)); err != nil && fix.Kind == Granted && !last.Locked {
+	span, err := c.Range(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := events.CheckKept(c.Config, "from", s.Days(), span.Start, c.Today); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
+		revoked, err := s.revokedWithin(ctx, sh, span)
+		if err != nil || len(revoked) == 0 {
 			return nil, err
 		}
-		locksOnly := fix.Lock && last.Kind == Revoked && !last.Locked
-		switch {
-		case fix.Kind == Adjusted:
-			if points := h.balance + fix.Points; points < 0 || points > member.MaxPoints {
-				// The caller's key may not read the balance.
-				return nil, fault.Input("points", "points_impossible", "a balance has to stay between 0 and %d points", member.MaxPoints)
-			}
-			change.Points, change.InBalance = fix.Points, true
-			return &verdict{change: change, spent: -fix.Points}, nil
-		case fix.Kind == Gifted:
-			change.Freezes = fix.Freezes
-			return &verdict{change: change}, h.takeFreezes(fix.Freezes, p.MaxFreezes)
-		case h.has(fix.Date) == (fix.Kind == Granted) && !locksOnly:
-			return nil, nil
-		case fix.Kind == Granted:
-			h.unbridge(fix.Date, p.MaxFreezes)
-			change.forgo(h.addAndPrice(fix.Date, p.Program, false))
-		default:
-			change.Paid = slices.Max(append(h.paidAround(fix.Date), 0))
-			h.remove(fix.Date)
+		// Checking in again on the day itself leaves no change.
+		err = c.Days.EachDay(ctx, sh, s.series, span, func(day civil.Day, done bitset.Set) {
+			revoked[day] = bitset.AndNot(revoked[day], done)
+		})
+		var users bitset.Set
+		for _, set := range revoked {
+			users.Merge(set)
 		}
-		return &verdict{change: change}, nil
+		return users, err
+	}, nil
+}
+
+// revokedWithin returns, by day, the users whose last change to that day was a revocation.
+func (s *setup) revokedWithin(ctx context.Context, sh *keyspace.Shard, span civil.Run) (map[civil.Day]bitset.Set, error) {
+	all, err := member.ChangesWith(ctx, sh, s.Key, streak.Revoked)
+	if err != nil {
+		return nil, err
 	}
-	return a
+	revoked := map[civil.Day]bitset.Set{}
+	for offset, changes := range all {
+		for _, c := range changes {
+			if span.Holds(c.Date) && changes.To(c.Date).Kind == streak.Revoked {
+				users := revoked[c.Date]
+				users.Add(offset)
+				revoked[c.Date] = users
+			}
+		}
+	}
+	return revoked, nil
 }

@@ -1,20 +1,19 @@
-// Package checkin has check-in programs: streaks, freezes, make-ups, corrections, calendars and leaderboards.
+// Package checkin runs check-in programs: it reads users, lets package streak decide, and stores the result.
 package checkin
 
 import (
 	"embed"
 	"slices"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
-	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
-	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -28,18 +27,37 @@ var (
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = conn.LoadScripts(luaFiles, series.Lua, ledger.Lua, ranking.Lua, audit.Lua, member.ZoneLua)
+var scripts = conn.LoadScripts(luaFiles, series.Lua, ledger.Lua)
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{
-		Kinds: slices.Concat(member.Kinds, ranking.Kinds, member.ZoneKinds, kinds), Ops: ops, InUse: []selector.InUse{usedByAProgram},
-		Sections: []config.AnySection{catalog.SettingsSection, member.ProgramSection, member.ZoneSection},
-	}
+func init() {
+	subject.Register(subject.Declarations{
+		Kinds:    slices.Concat(member.Kinds, kinds),
+		Sections: []config.AnySection{member.ProgramSection, member.ZoneSection},
+		Ops:      ops,
+		InUse:    []selector.InUse{usedByAProgram},
+	}, open)
 }
 
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, log *audit.Log, active *activity.Activity, dropped *notices.Drops) (*Programs, *Checkins, *Boards, *Users) {
-	e := &engine{space: space, catalog: cat, clock: cat.Clock, rules: rules, log: log, activity: active, dropped: dropped}
-	return &Programs{e}, &Checkins{e: e}, &Boards{e: e}, &Users{e: e}
+func open(env *subject.Env) {
+	e := &engine{
+		space:    env.Space,
+		catalog:  env.Catalog,
+		clock:    env.Clock,
+		selector: env.Selector,
+		log:      env.Log,
+		dropped:  env.Drops,
+		ranks:    env.Ranks,
+		activity: subject.Part[activity.Activity](env),
+	}
+	env.Add(&Programs{e: e}, &Checkins{e: e}, &Users{e: e})
+	env.Jobs = append(env.Jobs, jobs.Job{Name: "programs", Every: 10 * time.Minute, Run: e.finishProgramWork})
+	env.AfterEvents = e.countEvents
+	env.Dependent = events.Dependent{
+		SetZones:     e.setZones,
+		BeforeImport: e.beforeImport,
+		AfterImport:  e.afterImport,
+		BeforeExpiry: e.beforeExpiry,
+		Pack:         e.trimBoards,
+		Check:        e.check,
+	}
 }

@@ -1,7 +1,6 @@
 package checkin
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -12,131 +11,117 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Estimate is what some rules would have given over some days of real history. It is exact for that history.
 // It counts freezes that are earned, and no make-ups or purchases.
 type Estimate struct {
-	Event   string    `json:"event" doc:"Whose history it is."`
-	From    civil.Day `json:"from,omitempty"`
-	To      civil.Day `json:"to,omitempty"`
-	Carried bool      `json:"carried" doc:"Streaks and totals from before these days count, as the history is the program's own."`
-	New     Cost      `json:"new"`
-	Present *Cost     `json:"present,omitempty" doc:"Under the program's saved rules, or else those of the program whose history it is."`
-}
-
-// Cost is what one set of rules gives.
-type Cost struct {
-	Users    int            `json:"users"`
-	Checkins int            `json:"checkins"`
-	Points   int            `json:"points"`
-	Freezes  int            `json:"freezes"`
-	Prizes   map[string]int `json:"prizes"`
-}
-
-func (c *Cost) add(other Cost) {
-	c.Users, c.Checkins, c.Points, c.Freezes = c.Users+other.Users, c.Checkins+other.Checkins, c.Points+other.Points, c.Freezes+other.Freezes
-	for prize, n := range other.Prizes {
-		c.Prizes[prize] += n
-	}
+	Event   string       `json:"event" doc:"Whose history it is."`
+	From    civil.Day    `json:"from,omitempty"`
+	To      civil.Day    `json:"to,omitempty"`
+	Carried bool         `json:"carried" doc:"Streaks and totals from before these days count, as the history is the program's own."`
+	New     streak.Cost  `json:"new"`
+	Present *streak.Cost `json:"present,omitempty" doc:"Under the program's saved rules, or else those of the program whose history it is."`
 }
 
 const estimatedDays = 30
 
 // Estimate applies a program's rules to the last 30 days that have data of an event, such as checkin or checkin:KEY.
 // A shorter campaign gets as many whole days as it lasts, unless the history is its own. The program need not be saved.
-func (ps *Programs) Estimate(ctx context.Context, rules Program, event string) (Estimate, error) {
-	e, rules := ps.e, rules.Normalised()
-	cfg, err := e.catalog.Fresh(ctx)
-	if err == nil {
-		err = cmp.Or(rules.Check(), events.CheckExists(cfg, "history", event))
-	}
+func (ps *Programs) Estimate(ctx context.Context, p streak.Program, event string) (Estimate, error) {
+	p = p.Normalised()
+	cfg, err := ps.e.catalog.Fresh(ctx)
 	if err != nil {
 		return Estimate{}, err
 	}
-	result := Estimate{Event: event, Carried: event == rules.Days() || event == rules.Event}
-	candidates := []Program{rules}
-	owner, isProgram := member.ProgramOf(cfg, event)
-	if member.ProgramSection.Has(cfg, rules.Key) {
-		owner, isProgram = rules.Key, true
+	if err := valid.All(p.Check(), events.CheckExists(cfg, "history", event)); err != nil {
+		return Estimate{}, err
 	}
-	if present, _ := member.GetProgram(cfg, owner); isProgram {
-		candidates = append(candidates, present.Program)
+	s, err := ps.e.sampleFor(ctx, cfg, p, event)
+	if err != nil {
+		return Estimate{}, err
 	}
-	history, _, err := events.SeriesOf(cfg, event).Extent(ctx, e.space, events.Kept(cfg, event, e.clock.Today()))
-	days := civil.Day(estimatedDays)
-	if length := rules.To - rules.From + 1; rules.From != 0 && rules.To != 0 && length < days && event != rules.Days() {
-		days, history.End = length, max(min(history.End, e.clock.Today()-1), history.Start)
+	result := Estimate{Event: event, From: s.from, To: s.history.End, Carried: s.isCarried}
+	result.New, err = s.costOf(ctx, p)
+	if err != nil {
+		return Estimate{}, err
 	}
-	result.From, result.To = max(history.Start, history.End-days+1), history.End
-	if !result.Carried {
-		history.Start = result.From
+	present, exists := presentRules(cfg, p.Key, event)
+	if !exists {
+		return result, nil
 	}
-	costs := make([]Cost, len(candidates))
-	for i := 0; i < len(costs) && err == nil; i++ {
-		costs[i], err = e.cost(ctx, cfg, candidates[i], events.SeriesOf(cfg, event), history, result.From)
-	}
-	if result.New = costs[0]; len(costs) > 1 {
-		result.Present = &costs[1]
-	}
+	cost, err := s.costOf(ctx, present)
+	result.Present = &cost
 	return result, err
 }
 
-// cost walks through the days of history, and adds up what those from a day on give.
-func (e *engine) cost(ctx context.Context, cfg *config.Config, rules Program, name series.Name, history civil.Run, from civil.Day) (Cost, error) {
+// presentRules returns the saved rules of a program or, if it is new, those of the program whose days an event holds.
+func presentRules(cfg *config.Config, key, event string) (streak.Program, bool) {
+	if owner, isProgram := member.ProgramOf(cfg, event); isProgram && !member.ProgramSection.Has(cfg, key) {
+		key = owner
+	}
+	stored, err := member.GetProgram(cfg, key)
+	return stored.Program, err == nil
+}
+
+// sample is the history that an estimate plays.
+type sample struct {
+	*engine
+	cfg       *config.Config
+	series    series.Name
+	history   civil.Run
+	from      civil.Day // earlier days only build streaks
+	isCarried bool
+}
+
+func (e *engine) sampleFor(ctx context.Context, cfg *config.Config, p streak.Program, event string) (sample, error) {
+	s := sample{engine: e, cfg: cfg, series: events.SeriesOf(cfg, event), isCarried: event == p.Days() || event == p.Event}
+	today := e.clock.Today()
+	history, _, err := s.series.Extent(ctx, e.space, events.Kept(cfg, event, today))
+	if err != nil {
+		return sample{}, err
+	}
+	days := civil.Day(estimatedDays)
+	if length := p.To - p.From + 1; p.From != 0 && p.To != 0 && length < days && event != p.Days() {
+		days = length
+		history.End = max(min(history.End, today-1), history.Start)
+	}
+	s.from = max(history.Start, history.End-days+1)
+	if !s.isCarried {
+		history.Start = s.from
+	}
+	s.history = history
+	return s, nil
+}
+
+func (s sample) costOf(ctx context.Context, p streak.Program) (streak.Cost, error) {
 	var mu sync.Mutex
-	sum := Cost{Prizes: map[string]int{}}
-	p := &program{engine: e, setup: setup{StoredProgram: member.StoredProgram{Program: rules}, cfg: cfg}}
-	err := e.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) (err error) {
-		var eligible bitset.Set
-		if rules.Audience != "" {
-			if eligible, err = p.eligible(ctx, sh); err != nil {
-				return err
-			}
+	sum := streak.Cost{Prizes: map[string]int{}}
+	err := s.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		cost, err := s.costInShard(ctx, sh, p)
+		if err != nil {
+			return err
 		}
-		cost, walkers := Cost{Prizes: map[string]int{}}, []walker{}
-		err = e.rules.Days.EachDay(ctx, sh, name, history, func(day civil.Day, users bitset.Set) {
-			if rules.Audience != "" {
-				users = bitset.And(users, eligible)
-			}
-			for offset := range users.All() {
-				walkers = append(walkers, make([]walker, max(offset+1-len(walkers), 0))...)
-				isFirst := walkers[offset].last < from
-				if r := walkers[offset].checkIn(day, &rules); day >= from {
-					cost.count(r, isFirst)
-				}
-			}
-		})
 		mu.Lock()
 		defer mu.Unlock()
-		sum.add(cost)
-		return err
+		sum.Add(cost)
+		return nil
 	})
 	return sum, err
 }
 
-func (c *Cost) count(r reward, isNewUser bool) {
-	if c.Checkins, c.Points, c.Freezes = c.Checkins+1, c.Points+r.Points, c.Freezes+r.Freezes; isNewUser {
-		c.Users++
+func (s sample) costInShard(ctx context.Context, sh *keyspace.Shard, p streak.Program) (streak.Cost, error) {
+	ofAudience, err := s.audienceFilter(ctx, sh, s.cfg, p.Audience)
+	if err != nil {
+		return streak.Cost{}, err
 	}
-	for _, prize := range r.Prizes {
-		c.Prizes[prize]++
-	}
-}
-
-// walker is one user on the way through their history.
-type walker struct {
-	last                civil.Day
-	run, total, freezes int
-}
-
-func (w *walker) checkIn(day civil.Day, rules *Program) reward {
-	if w.freezes -= int(day - w.last - 1); w.freezes < 0 {
-		w.run, w.freezes = 0, 0
-	}
-	w.last, w.run, w.total = day, w.run+1, w.total+1
-	r := step{true, w.run, w.run, []int{w.run - 1}, w.total}.reward(*rules)
-	r.Freezes = min(r.Freezes, rules.MaxFreezes-w.freezes)
-	w.freezes += r.Freezes
-	return r
+	trial := streak.NewTrial(p, s.from)
+	err = s.selector.Days.EachDay(ctx, sh, s.series, s.history, func(day civil.Day, users bitset.Set) {
+		for offset := range ofAudience(users).All() {
+			trial.CheckIn(offset, day)
+		}
+	})
+	return trial.Cost, err
 }

@@ -40,7 +40,6 @@ func TestAUserInEveryZone(t *testing.T) {
 	}
 	Must(im.Commit(ctx, nil))
 	checkInAll(w.Store, true, 1)
-	Same(t, "the second key is in use", w.Dump()["{0}:wide-zones"] != "", true)
 	for n, step := range []struct {
 		store     *bitstore.Store
 		sendsZone bool

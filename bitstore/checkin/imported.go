@@ -1,7 +1,6 @@
 package checkin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,114 +15,117 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
-// Dependent is for package bitstore: it keeps records and boards in step with imported and expired days.
-func Dependent(c *Checkins) events.Dependent {
-	e := c.e
-	return events.Dependent{
-		SetZones: e.setZones,
-		BeforeImport: func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) error {
-			return e.eachProgram(ctx, holding(event), func(p *program) error {
-				// If the books were opened later, the shard's first check-in would have to read every imported record.
-				return cmp.Or(p.openBooks(ctx, sh), p.leaveOutRevoked(ctx, sh, days))
-			})
-		},
-		AfterImport: func(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set, users func() []string) error {
-			return errors.Join(
-				e.eachProgram(ctx, holding(event), func(p *program) error { return p.rebuild(ctx, sh, users()) }),
-				e.eachProgram(ctx, func(p *member.StoredProgram) bool {
-					return slices.Contains(events.Members(e.catalog.Last(), p.Event), event) && !p.Ended
-				}, func(p *program) error { return p.takeHistory(ctx, sh, days) }))
-		},
-		BeforeExpiry: func(ctx context.Context, sh *keyspace.Shard, event string, days []civil.Day) error {
-			return e.eachProgram(ctx, holding(event), func(p *program) error { return p.beforeExpiry(ctx, sh, days) })
-		},
-		Pack: func(ctx context.Context, sh *keyspace.Shard) error {
-			return e.eachProgram(ctx, func(*member.StoredProgram) bool { return true }, func(p *program) error { return p.shortenRankLog(ctx, sh) })
-		},
-		Check: func(ctx context.Context, sh *keyspace.Shard, found keyspace.Checker) error {
-			return e.eachProgram(ctx, func(p *member.StoredProgram) bool { return p.CopyThrough == 0 }, func(p *program) error { return p.check(ctx, sh, found) })
-		},
-	}
-}
+// usersByDay is days of a series in one shard.
+type usersByDay = map[civil.Day]bitset.Set
 
-func holding(event string) func(*member.StoredProgram) bool {
-	return func(p *member.StoredProgram) bool { return p.Days() == event }
-}
-
-func (e *engine) eachProgram(ctx context.Context, keep func(*member.StoredProgram) bool, visit func(*program) error) error {
-	cfg, err := e.catalog.Recent(ctx)
-	if err != nil {
-		return err
-	}
-	for _, p := range e.programsWhere(cfg, keep) {
-		if err := visit(p); err != nil {
+func (e *engine) beforeImport(ctx context.Context, sh *keyspace.Shard, event string, days usersByDay) error {
+	return e.eachProgram(ctx, func(p *program) error {
+		if p.Days() != event {
+			return nil
+		}
+		// If the books were opened later, the shard's first check-in would have to read every imported record.
+		if err := p.openBooks(ctx, sh); err != nil {
 			return err
 		}
-	}
-	return nil
+		return p.leaveOutRevoked(ctx, sh, days)
+	})
+}
+
+// afterImport keeps records and boards in step with imported days. One program that fails does not stop the others.
+func (e *engine) afterImport(ctx context.Context, sh *keyspace.Shard, event string, days usersByDay, ids func() []string) error {
+	var failures []error
+	err := e.eachProgram(ctx, func(p *program) error {
+		switch {
+		case p.Days() == event:
+			failures = append(failures, p.rebuild(ctx, sh, ids()))
+		case !p.Ended && slices.Contains(events.Members(p.cfg, p.Event), event):
+			failures = append(failures, p.takeHistory(ctx, sh, days))
+		}
+		return nil
+	})
+	return errors.Join(append(failures, err)...)
 }
 
 // leaveOutRevoked keeps an import from undoing what staff decided, as importing a file twice otherwise would.
-func (p *program) leaveOutRevoked(ctx context.Context, sh *keyspace.Shard, days map[civil.Day]bitset.Set) error {
+func (p *program) leaveOutRevoked(ctx context.Context, sh *keyspace.Shard, days usersByDay) error {
 	revoked, err := p.revokedWithin(ctx, sh, civil.AllDays)
+	if err != nil {
+		return err
+	}
 	for day, users := range revoked {
 		for offset := range users.All() {
 			days[day].Remove(offset)
 		}
 	}
-	return err
+	return nil
 }
 
 // takeHistory gives a program those days of its event that lie within its dates and its audience. It pays nothing.
-func (p *program) takeHistory(ctx context.Context, sh *keyspace.Shard, history map[civil.Day]bitset.Set) (err error) {
-	var eligible, everyone bitset.Set
-	if p.Audience != "" {
-		if eligible, err = p.eligible(ctx, sh); err != nil {
-			return err
-		}
+func (p *program) takeHistory(ctx context.Context, sh *keyspace.Shard, history usersByDay) error {
+	ofAudience, err := p.audienceFilter(ctx, sh, p.cfg, p.Audience)
+	if err != nil {
+		return err
 	}
-	days := map[civil.Day]bitset.Set{}
+	days := usersByDay{}
+	var everyone bitset.Set
 	for day, users := range history {
-		if p.Audience == "" {
-			users = slices.Clone(users)
-		} else {
-			users = bitset.And(users, eligible)
-		}
+		users = slices.Clone(ofAudience(users))
 		if p.Holds(day) && users.Count() > 0 {
 			days[day] = users
 			everyone.Merge(users)
 		}
 	}
-	if err := cmp.Or(p.leaveOutRevoked(ctx, sh, days), p.leaveOutShifted(ctx, sh, days, everyone)); err != nil || len(days) == 0 {
+	if len(days) == 0 {
+		return nil
+	}
+	if err := p.leaveOutRevoked(ctx, sh, days); err != nil {
 		return err
 	}
-	if _, err := p.series.Merge(ctx, sh, days, p.floor(p.clock.Now())); err != nil {
+	if err := p.leaveOutShifted(ctx, sh, days, everyone); err != nil {
 		return err
 	}
-	return directory.EachBatch(ctx, sh, everyone, func(users []string) error { return p.rebuild(ctx, sh, users) })
+	if _, err := p.series.Merge(ctx, sh, days, p.firstKept(p.clock.Now())); err != nil {
+		return err
+	}
+	return directory.EachBatch(ctx, sh, everyone, func(ids []string) error { return p.rebuild(ctx, sh, ids) })
+}
+
+// audienceFilter returns what keeps only those users who are in an audience, or all of them for no audience.
+func (e *engine) audienceFilter(
+	ctx context.Context, sh *keyspace.Shard, cfg *config.Config, audience string,
+) (func(bitset.Set) bitset.Set, error) {
+	if audience == "" {
+		return func(users bitset.Set) bitset.Set { return users }, nil
+	}
+	members, err := e.audienceIn(ctx, sh, cfg, audience)
+	return func(users bitset.Set) bitset.Set { return bitset.And(users, members) }, err
 }
 
 // leaveOutShifted is for users whose days are not the store's, which an event's history has. Their event may be under
 // the date next to their own, so a day could count twice once the program has seen their events, or lie in their future.
-func (p *program) leaveOutShifted(ctx context.Context, sh *keyspace.Shard, days map[civil.Day]bitset.Set, everyone bitset.Set) error {
-	if p.DayStartsAt == 0 && (!p.UserZones || len(p.zones) == 1) {
+func (p *program) leaveOutShifted(ctx context.Context, sh *keyspace.Shard, days usersByDay, everyone bitset.Set) error {
+	if p.DayStartsAt == 0 && !p.hasUserZones() {
 		return nil
 	}
-	return directory.EachBatch(ctx, sh, everyone, func(users []string) error {
-		members, err := p.lookup(ctx, sh, users)
-		for _, m := range members {
-			if m.offset == directory.NoOffset || p.DayStartsAt == 0 && m.clock.Zone.String() == p.storeZone.String() {
+	return directory.EachBatch(ctx, sh, everyone, func(ids []string) error {
+		users, err := p.read(ctx, sh, member.Briefly, ids...)
+		if err != nil {
+			return err
+		}
+		for _, u := range users {
+			hasStoreDays := p.DayStartsAt == 0 && u.Days().Zone.String() == p.clock.Zone.String()
+			if !u.hasOffset() || hasStoreDays {
 				continue
 			}
-			first := m.clock.At(p.clock.Now()) + 1
-			if m.record.At != 0 {
+			first := u.Days().At(p.clock.Now()) + 1
+			if u.Record.At != 0 {
 				first = min(first, p.CountsSince)
 			}
 			for day := first; day <= p.clock.Today(); day++ {
-				days[day].Remove(m.offset)
+				days[day].Remove(u.offset)
 			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -135,8 +137,9 @@ func (e *engine) copyHistory(ctx context.Context, key string) error {
 	}
 	span := civil.Span(events.Kept(p.cfg, p.Event, e.clock.Today()).Start, p.CopyThrough)
 	err = e.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		days := map[civil.Day]bitset.Set{}
-		if err := e.rules.Days.EachDay(ctx, sh, events.SeriesOf(p.cfg, p.Event), span, func(day civil.Day, users bitset.Set) { days[day] = users }); err != nil {
+		days := usersByDay{}
+		keep := func(day civil.Day, users bitset.Set) { days[day] = users }
+		if err := e.selector.Days.EachDay(ctx, sh, events.SeriesOf(p.cfg, p.Event), span, keep); err != nil {
 			return err
 		}
 		return p.takeHistory(ctx, sh, days)

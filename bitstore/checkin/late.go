@@ -3,6 +3,7 @@ package checkin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -16,7 +17,35 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
+
+// DayAt returns the date of a check-in at an instant, in the zone that is given or else in the store's. It works while Redis is down.
+// It is not sure if the user may have a zone of their own. It fails if the check-in would certainly be refused.
+func (c *Checkins) DayAt(in Checkin, at time.Time) (day civil.Day, isSure bool, err error) {
+	if err := in.check(); err != nil {
+		return 0, false, err
+	}
+	p, err := c.e.programIn(c.e.catalog.Last(), c.key)
+	if err != nil {
+		return 0, false, err
+	}
+	zone, _ := member.LoadZone(in.TimeZone) // it has been checked
+	day = p.terms.DaysIn(zone).At(at)
+	refusal := p.terms.CheckOpen(day, at)
+	if zone != nil || !p.hasUserZones() {
+		return day, true, refusal
+	}
+	isOpenIn := func(zone *time.Location) bool { return p.terms.IsOpen(p.terms.DaysIn(zone).At(at), at) }
+	if slices.ContainsFunc(p.zones, isOpenIn) {
+		return day, false, nil
+	}
+	return day, false, refusal
+}
+
+// hasUserZones says that the program uses them, and that some user has one.
+func (s *setup) hasUserZones() bool { return s.UserZones && len(s.zones) > 1 }
 
 // Replay records a check-in that arrived while the store was unavailable, on the day that the user had when it arrived.
 // The user ends with the same days as if it had been on time. It can be repeated, and it does not bring back someone
@@ -36,11 +65,17 @@ func (c *Checkins) Replay(ctx context.Context, in Checkin, arrived time.Time) er
 		return nil
 	}
 	err = c.replay(ctx, in, arrived)
-	if err != nil && unlessRefused(err) == nil {
-		c.e.dropped.Note(notices.DroppedCheckinRefused, 1, cmp.Or(c.key, DefaultProgram)+": "+fault.Explain(err).ID)
+	if isRefusal(err) {
+		c.e.dropped.Note(notices.DroppedCheckinRefused, 1, cmp.Or(c.key, streak.DefaultProgram)+": "+fault.Explain(err).ID)
 		return nil
 	}
 	return err
+}
+
+// isRefusal picks the errors that nobody is waiting to hear: of an event, or of a check-in that waited in an outage.
+func isRefusal(err error) bool {
+	ids := []string{streak.ClosedID, streak.NotEligibleID, streak.DayLockedID, "program_not_found", "history_expired"}
+	return err != nil && slices.Contains(ids, fault.Explain(err).ID)
 }
 
 func (c *Checkins) replay(ctx context.Context, in Checkin, arrived time.Time) error {
@@ -48,22 +83,18 @@ func (c *Checkins) replay(ctx context.Context, in Checkin, arrived time.Time) er
 	if err != nil {
 		return err
 	}
-	a, err := p.attemptAt(ctx, in, arrived)
-	if err != nil {
-		return err
-	}
-	a.Date = p.daysIn(a.zone).At(arrived)
-	if err := events.CheckKept(p.cfg, "date", p.Days(), a.Date, p.clock.Today()); err != nil {
-		return err
-	}
-	receipt, refusal := p.onTheDay(ctx, a)
-	if receipt.First || (refusal != nil && fault.Explain(refusal).ID != dayLockedID) {
+	w := p.newCheckin(ctx, in, func(u streak.User, w streak.Write, day civil.Day) (streak.Decision, error) {
+		if err := events.CheckKept(p.cfg, "date", p.Days(), day, p.clock.Today()); err != nil {
+			return streak.Decision{}, err
+		}
+		return u.Replay(w, day)
+	})
+	w.At = arrived
+	decision, refusal := p.writeOne(ctx, w, in.User)
+	if decision.Applies || refusal != nil && fault.Explain(refusal).ID != streak.DayLockedID {
 		return refusal
 	}
-	// The day was there. If staff granted it meanwhile it has not paid yet, and if it was made up it is not active yet.
-	if _, err := p.fillIn(ctx, a, Late); err != nil {
-		return err
-	}
+	// The user was there all the same, which a made-up or locked day does not show.
 	if err := p.activity.Replay(ctx, []activity.Event{{User: in.User}}, arrived); err != nil {
 		return err
 	}
@@ -73,52 +104,65 @@ func (c *Checkins) replay(ctx context.Context, in Checkin, arrived time.Time) er
 // usersAtOnce is how many of a batch's users check in at the same time, so that they share round trips.
 const usersAtOnce = 64
 
-// Listener is for package bitstore: it checks users in to the programs that count their events.
-func Listener(c *Checkins) activity.Listener {
-	return func(ctx context.Context, batch []activity.Event, arrived time.Time) error {
-		cfg, err := c.e.catalog.Recent(ctx)
-		if err != nil {
-			return err
-		}
-		group, ctx := errgroup.WithContext(audit.WithActor(ctx, ""))
-		group.SetLimit(usersAtOnce)
-		for _, p := range c.e.programsWhere(cfg, func(p *member.StoredProgram) bool { return p.Event != "" }) {
-			times := map[string][]time.Time{}
-			for _, e := range batch {
-				if slices.Contains(events.Members(cfg, p.Event), e.Name) {
-					times[e.User] = append(times[e.User], e.Time)
-				}
-			}
-			for user, times := range times {
-				group.Go(func() error { return fault.Catch(func() error { return p.countEvents(ctx, user, times, arrived) }) })
-			}
-		}
-		return group.Wait()
+// countEvents checks users in to the programs that count their events.
+func (e *engine) countEvents(ctx context.Context, batch []subject.Event, arrived time.Time) error {
+	cfg, err := e.catalog.Recent(ctx)
+	if err != nil {
+		return err
 	}
+	group, ctx := errgroup.WithContext(audit.WithActor(ctx, ""))
+	group.SetLimit(usersAtOnce)
+	for _, p := range e.programsIn(cfg) {
+		for id, times := range p.timesByUser(batch) {
+			group.Go(func() error {
+				return fault.Catch(func() error { return p.countEventsOf(ctx, id, times, arrived) })
+			})
+		}
+	}
+	return group.Wait()
 }
 
-// countEvents checks a user in on the day of each of their events that is within the make-up window.
-func (p *program) countEvents(ctx context.Context, user string, times []time.Time, arrived time.Time) error {
+func (p *program) timesByUser(batch []subject.Event) map[string][]time.Time {
+	if p.Event == "" {
+		return nil
+	}
+	counted := events.Members(p.cfg, p.Event)
+	times := map[string][]time.Time{}
+	for _, e := range batch {
+		if slices.Contains(counted, e.Name) {
+			times[e.User] = append(times[e.User], e.Time)
+		}
+	}
+	return times
+}
+
+// errNotCounted ends the check-in of an event that is too old, or whose day has just been counted.
+var errNotCounted = errors.New("the event does not count")
+
+// countEventsOf checks a user in on the day of each of their events that is within the make-up window.
+func (p *program) countEventsOf(ctx context.Context, id string, times []time.Time, arrived time.Time) error {
 	slices.SortFunc(times, time.Time.Compare)
 	var counted civil.Day
 	for _, at := range slices.CompactFunc(times, time.Time.Equal) {
-		a := attempt{Checkin: Checkin{User: user}, at: at}
 		if at.After(arrived) { // later in the store's day, which may be the user's tomorrow
-			a.at = arrived
-		} else if at.Before(arrived) {
-			var err error
-			if a, err = p.attemptAt(ctx, a.Checkin, at); err != nil {
-				return err
-			}
-			days := p.daysIn(a.zone)
-			if day := days.At(at); day == counted || day < max(days.At(arrived)-civil.Day(p.MakeupDays), p.floor(arrived)) {
-				continue
-			}
+			at = arrived
 		}
-		receipt, err := p.onTheDay(ctx, a)
-		if counted = receipt.Date; unlessRefused(err) != nil {
+		w := p.newCheckin(ctx, Checkin{User: id}, func(u streak.User, w streak.Write, day civil.Day) (streak.Decision, error) {
+			earliest := max(u.Days().At(arrived)-civil.Day(p.MakeupDays), p.firstKept(arrived))
+			if day == counted || at.Before(arrived) && day < earliest {
+				return streak.Decision{}, errNotCounted
+			}
+			return u.CheckIn(w, day)
+		})
+		w.At = at
+		decision, err := p.writeOne(ctx, w, id)
+		if errors.Is(err, errNotCounted) || isRefusal(err) {
+			continue
+		}
+		if err != nil {
 			return err
 		}
+		counted = decision.Day
 	}
 	return nil
 }

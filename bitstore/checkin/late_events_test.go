@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 func newHabit(t *testing.T) campaign {
-	return newCampaign(t, func(p *checkin.Program) { p.Event, p.MakeupDays, p.MaxFreezes, p.FreezeCost = "lesson", 7, 3, 5 })
+	return newCampaign(t, func(p *streak.Program) { p.Event, p.MakeupDays, p.MaxFreezes, p.FreezeCost = "lesson", 7, 3, 5 })
 }
 
 func (c campaign) lesson(at time.Time) {

@@ -1,9 +1,7 @@
 package checkin
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
@@ -12,6 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // The operations on a program, which Name gives; the default one if it is empty.
@@ -44,77 +43,95 @@ func setupFor(c *selector.Compiler, r rule.Rule) (setup, error) {
 	return s, nil
 }
 
-var _ = ops.Add(selector.Op{Name: OpStreak, Refs: refToProgram, Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+var (
+	_ = ops.Add(selector.Op{Name: OpStreak, Refs: refToProgram, Compile: compileStreak})
+	_ = ops.Add(selector.Op{Name: OpProgram, Refs: refToProgram, Compile: compileFact})
+)
+
+func compileStreak(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	s, err := setupFor(c, r)
-	now := member.MomentOf(c.Now)
-	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
+	if err != nil {
+		return nil, err
+	}
+	if err := valid.Range("min", "the streak", r.Min, 0, streak.MaxDays); err != nil {
+		return nil, err
+	}
+	now := streak.MomentOf(c.Now)
+	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
 		standings, err := member.Standings(ctx, sh, s.Key)
+		if err != nil {
+			return nil, err
+		}
+		var selected bitset.Set
 		for offset, standing := range standings {
 			if standing.Streak(now) >= max(r.Min, 1) {
-				users.Add(offset)
+				selected.Add(offset)
 			}
 		}
-		return users, err
-	}, cmp.Or(err, valid.Range("min", "the streak", r.Min, 0, member.MaxStreak))
-}})
+		return selected, nil
+	}, nil
+}
 
-var _ = ops.Add(selector.Op{Name: OpProgram, Refs: refToProgram, Compile: func(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
-	s, err := setupFor(c, r)
+func compileFact(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	count, exists := facts[r.Fact]
 	if !exists {
 		return nil, fault.Input("fact", "fact_unknown", "%.40q is not a fact about a program", r.Fact)
 	}
-	now := member.MomentOf(c.Now)
-	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
-		members, err := s.allMembers(ctx, sh, c.Now)
-		for i := range members {
-			if count(&members[i], &r, now) > 0 {
-				users.Add(members[i].offset)
+	s, err := setupFor(c, r)
+	if err != nil {
+		return nil, err
+	}
+	now := streak.MomentOf(c.Now)
+	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
+		users, err := s.readAll(ctx, sh, c.Now)
+		if err != nil {
+			return nil, err
+		}
+		var selected bitset.Set
+		for i := range users {
+			if count(&users[i], &r, now) > 0 {
+				selected.Add(users[i].offset)
 			}
 		}
-		return users, err
-	}, err
-}})
+		return selected, nil
+	}, nil
+}
 
-// facts says how often each fact is true of a member.
-var facts = map[string]func(m *mbr, r *rule.Rule, now member.Moment) int{
-	FactJoined:  func(m *mbr, _ *rule.Rule, _ member.Moment) int { return m.record.Total },
-	FactReached: func(m *mbr, r *rule.Rule, _ member.Moment) int { return oneIf(m.record.Longest >= max(r.Min, 1)) },
-	FactStopped: func(m *mbr, r *rule.Rule, now member.Moment) int {
-		return oneIf(m.record.Run == max(r.Min, 1) && m.record.Streak(now) == 0)
+// facts says how often each fact is true of a user.
+var facts = map[string]func(u *user, r *rule.Rule, now streak.Moment) int{
+	FactJoined: func(u *user, _ *rule.Rule, _ streak.Moment) int { return u.Record.Total },
+	FactReached: func(u *user, r *rule.Rule, _ streak.Moment) int {
+		return oneIf(u.Record.Longest >= max(r.Min, 1))
 	},
-	FactEarned: func(m *mbr, _ *rule.Rule, _ member.Moment) int {
-		// Format 1 kept staff's adjustments in the record.
-		return m.record.Points - m.sum(func(c *storedChange) int { return c.Points * oneIf(c.Kind == Adjusted && !c.InBalance) })
+	FactStopped: func(u *user, r *rule.Rule, now streak.Moment) int {
+		return oneIf(u.Record.Run == max(r.Min, 1) && u.Record.Streak(now) == 0)
 	},
-	FactMadeUp: func(m *mbr, _ *rule.Rule, _ member.Moment) int {
-		return m.sum(func(c *storedChange) int { return oneIf(c.Kind == MadeUp) })
-	},
-	FactFrozen: func(m *mbr, r *rule.Rule, _ member.Moment) int {
-		return m.sum(func(c *storedChange) int { return oneIf(c.Kind == Frozen && (r.From == 0 || c.Date == r.From)) })
-	},
-	FactWon: func(m *mbr, r *rule.Rule, _ member.Moment) (n int) {
-		for _, prize := range m.prizes() {
-			n += oneIf(prize == r.Prize)
+	FactEarned: func(u *user, _ *rule.Rule, _ streak.Moment) int {
+		earned := u.Record.Points
+		for _, c := range u.Changes {
+			if c.Kind == streak.Adjusted && !c.InBalance { // format 1 kept staff's adjustments in the record
+				earned -= c.Points
+			}
 		}
-		return n
+		return earned
+	},
+	FactMadeUp: func(u *user, _ *rule.Rule, _ streak.Moment) int {
+		return countOf(u.Changes, func(c streak.StoredChange) bool { return c.Kind == streak.MadeUp })
+	},
+	FactFrozen: func(u *user, r *rule.Rule, _ streak.Moment) int {
+		return countOf(u.Changes, func(c streak.StoredChange) bool { return c.Kind == streak.Frozen && (r.From == 0 || c.Date == r.From) })
+	},
+	FactWon: func(u *user, r *rule.Rule, _ streak.Moment) int {
+		return countOf(u.Changes.Prizes(), func(prize string) bool { return prize == r.Prize })
 	},
 }
 
-func (m *mbr) sum(of func(*storedChange) int) (n int) {
-	for i := range m.changes {
-		n += of(&m.changes[i])
+func countOf[T any](items []T, counts func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		n += oneIf(counts(item))
 	}
 	return n
-}
-
-func (m *mbr) prizes() (names []string) {
-	for _, c := range m.changes {
-		if c.Prize != "" {
-			names = append(names, strings.Split(c.Prize, prizeSeparator)...)
-		}
-	}
-	return names
 }
 
 func oneIf(condition bool) int {

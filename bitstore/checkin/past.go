@@ -3,44 +3,43 @@ package checkin
 import (
 	"context"
 	"encoding/binary"
-	"slices"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
-// past sums up a user's expired check-ins, so that a rebuild from the bits that remain is still exact.
-// It is packed by offset as four big-endian pairs of bytes, and each year's sum as one more pair.
-type past struct {
-	last                civil.Day
-	run, longest, total int
-}
-
+// A [streak.Past] is stored as four big-endian pairs of bytes, and each year's sum as one more pair.
 const pastSize, yearSumSize = 8, 2
 
 var (
 	// Each user's past, by offset.
 	pastKey = member.AddKind(&kinds, keyspace.Kind{
-		Name: "past", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(pastSize), Usage: keyspace.CountedAs(member.UsageRow),
+		Name: "past", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(pastSize), Usage: member.RecordsUsage,
 	}, nil)
+
 	// Each user's expired days of one year, by offset.
 	pastYearKey = member.AddKind(&kinds, keyspace.Kind{
-		Name: "past-year", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(yearSumSize), Usage: keyspace.CountedAs(member.UsageRow),
-	}, func(_ context.Context, v keyspace.View, program string) (years []string, _ error) {
-		floor := events.Floor(v.Config, member.EventOf(program), civil.DayOf(v.Now))
-		for year := civil.FirstYear; year <= floor.Time().Year(); year++ {
-			years = append(years, strconv.Itoa(year))
-		}
-		return years, nil
-	})
+		Name: "past-year", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(yearSumSize), Usage: member.RecordsUsage,
+	}, listExpiredYears)
 )
+
+func listExpiredYears(_ context.Context, v keyspace.View, program string) ([]string, error) {
+	var years []string
+	floor := events.Floor(v.Config, streak.EventOf(program), civil.DayOf(v.Now))
+	for year := civil.FirstYear; year <= floor.Time().Year(); year++ {
+		years = append(years, strconv.Itoa(year))
+	}
+	return years, nil
+}
 
 // pair reads the nth pair of bytes, which is 0 past the end.
 func pair(b []byte, n int) int {
@@ -50,78 +49,169 @@ func pair(b []byte, n int) int {
 	return int(binary.BigEndian.Uint16(b[n*2:]))
 }
 
-func pastAt(b []byte, n int) past {
-	return past{civil.Day(pair(b, n*4)), pair(b, n*4+1), pair(b, n*4+2), pair(b, n*4+3)}
+func pastAt(b []byte, n int) streak.Past {
+	return streak.Past{Last: civil.Day(pair(b, n*4)), Run: pair(b, n*4+1), Longest: pair(b, n*4+2), Total: pair(b, n*4+3)}
 }
 
-func (p past) putAt(b []byte, n int) {
-	for i, value := range []int{int(p.last), p.run, p.longest, p.total} {
+func putPast(b []byte, n int, p streak.Past) {
+	for i, value := range []int{int(p.Last), p.Run, p.Longest, p.Total} {
 		binary.BigEndian.PutUint16(b[n*pastSize+i*2:], uint16(value))
 	}
 }
 
-func (p past) plus(day civil.Day, m mbr) past {
-	if day > m.coveredAfter(p.last)+1 {
-		p.run = 0
-	}
-	return past{day, p.run + 1, max(p.longest, p.run+1), p.total + 1}
-}
-
-// addPasts completes histories with their pasts. Those are read after the bits, so a day that expires in
-// between is in both, and never in neither.
-func (s *setup) addPasts(ctx context.Context, sh *keyspace.Shard, histories []*history) error {
+// readPasts returns those of users, by offset.
+func (s *setup) readPasts(ctx context.Context, sh *keyspace.Shard, users []user) (map[int]streak.Past, error) {
+	key := pastKey.In(sh, s.Key)
 	var exists *redis.IntCmd
-	if err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { exists = p.Exists(ctx, pastKey.In(sh, s.Key)) }); err != nil || exists.Val() == 0 {
-		return err
+	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { exists = p.Exists(ctx, key) })
+	if err != nil || exists.Val() == 0 {
+		return nil, err
 	}
-	replies := make([]*redis.StringCmd, len(histories))
-	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		for i, h := range histories {
-			at := int64(max(h.offset, 0) * pastSize)
-			replies[i] = p.GetRange(ctx, pastKey.In(sh, s.Key), at, at+pastSize-1)
+	replies := map[int]*redis.StringCmd{}
+	err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		for _, u := range users {
+			if u.hasOffset() {
+				start := int64(u.offset * pastSize)
+				replies[u.offset] = p.GetRange(ctx, key, start, start+pastSize-1)
+			}
 		}
 	})
-	for i := 0; i < len(histories) && err == nil; i++ {
-		if h := histories[i]; h.offset != directory.NoOffset {
-			h.setPast(pastAt(conn.Bytes(replies[i]), 0))
-		}
+	if err != nil {
+		return nil, err
 	}
-	return err
+	pasts := map[int]streak.Past{}
+	for offset, reply := range replies {
+		pasts[offset] = pastAt(conn.Bytes(reply), 0)
+	}
+	return pasts, nil
 }
 
-// setPast puts the last expired run back among the days, as a kept day may continue it.
-func (h *history) setPast(p past) {
-	kept, _ := slices.BinarySearch(h.days, p.last+1)
-	days := make([]civil.Day, 0, p.run+len(h.days))
-	for day := h.startOf(p.last, p.run); day <= p.last; day++ {
-		if h.bridgeOn(day) == "" {
-			days = append(days, day)
-		}
-	}
-	h.past, h.days = p, append(days, h.days[kept:]...)
-}
-
-// readYears returns a user's days in each year that has any, the expired ones included.
-func (s *setup) readYears(ctx context.Context, sh *keyspace.Shard, h *history) ([]YearTotal, error) {
-	totals := make([]int, civil.LastYear-civil.FirstYear+1)
+// readYears returns the days of a user with a history in each year that has any, the expired ones included.
+func (s *setup) readYears(ctx context.Context, sh *keyspace.Shard, u user) ([]YearTotal, error) {
+	past := u.History.Past
 	var sums []*redis.StringCmd
 	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		for year := civil.FirstYear; h.past.last > 0 && year <= h.past.last.Time().Year(); year++ {
-			at := int64(h.offset * yearSumSize)
-			sums = append(sums, p.GetRange(ctx, pastYearKey.Named(sh, s.Key, strconv.Itoa(year)), at, at+yearSumSize-1))
+		start := int64(u.offset * yearSumSize)
+		for year := civil.FirstYear; past.Last > 0 && year <= past.Last.Time().Year(); year++ {
+			sums = append(sums, p.GetRange(ctx, pastYearKey.Named(sh, s.Key, strconv.Itoa(year)), start, start+yearSumSize-1))
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	totals := make([]int, civil.LastYear-civil.FirstYear+1)
 	for i, sum := range sums {
 		totals[i] = pair(conn.Bytes(sum), 0)
 	}
-	for _, day := range h.days[h.past.run:] {
+	for _, day := range u.History.Days[past.Run:] {
 		totals[day.Time().Year()-civil.FirstYear]++
 	}
 	years := []YearTotal{}
 	for i, days := range totals {
 		if days > 0 {
-			years = append(years, YearTotal{civil.FirstYear + i, days})
+			years = append(years, YearTotal{Year: civil.FirstYear + i, Days: days})
 		}
 	}
+	return years, nil
+}
+
+var addToPastScript = scripts.Script("add_to_past")
+
+const offsetsPerScript = 8192
+
+// beforeExpiry adds days to their users' pasts, and deletes their notes. It skips days that were added before,
+// so it can be cut short and repeated.
+func (e *engine) beforeExpiry(ctx context.Context, sh *keyspace.Shard, event string, days []civil.Day) error {
+	return e.eachProgram(ctx, func(p *program) error {
+		if p.Days() != event {
+			return nil
+		}
+		years, err := p.readExpiring(ctx, sh, civil.Span(days[0], days[len(days)-1]))
+		if err != nil {
+			return err
+		}
+		for _, y := range years {
+			if err := y.addToPasts(ctx, sh); err != nil {
+				return err
+			}
+		}
+		return sh.DB.Pipe(ctx, func(pipe redis.Pipeliner) {
+			for _, day := range days {
+				pipe.Unlink(ctx, p.notesOn(sh, day))
+			}
+		})
+	})
+}
+
+// expiringYear is some days of one year, with their users.
+type expiringYear struct {
+	program string
+	changes map[int]streak.Changes // of those who have a bridge
+	year    int
+	days    []civil.Day
+	users   []bitset.Set
+	offsets int
+}
+
+func (p *program) readExpiring(ctx context.Context, sh *keyspace.Shard, span civil.Run) ([]*expiringYear, error) {
+	bridged, err := member.ChangesWith(ctx, sh, p.Key, streak.Frozen, streak.Skipped)
+	if err != nil {
+		return nil, err
+	}
+	var years []*expiringYear
+	err = p.selector.Days.EachDay(ctx, sh, p.series, span, func(day civil.Day, users bitset.Set) {
+		if year := day.Time().Year(); len(years) == 0 || years[len(years)-1].year != year {
+			years = append(years, &expiringYear{program: p.Key, year: year, changes: bridged})
+		}
+		y := years[len(years)-1]
+		y.days = append(y.days, day)
+		y.users = append(y.users, users)
+		y.offsets = max(y.offsets, len(users)*64)
+	})
 	return years, err
+}
+
+func (y *expiringYear) addToPasts(ctx context.Context, sh *keyspace.Shard) error {
+	for start := 0; start < y.offsets; {
+		isWritten, err := y.tryToAdd(ctx, sh, start, min(offsetsPerScript, y.offsets-start))
+		if err != nil {
+			return err
+		}
+		if isWritten {
+			start += offsetsPerScript
+		}
+	}
+	return nil
+}
+
+// tryToAdd makes one attempt for n offsets from start. It writes nothing if they have changed meanwhile.
+func (y *expiringYear) tryToAdd(ctx context.Context, sh *keyspace.Shard, start, n int) (bool, error) {
+	keys := []string{pastKey.In(sh, y.program), pastYearKey.Named(sh, y.program, strconv.Itoa(y.year)), directory.Retired.In(sh)}
+	var oldPasts, oldSums, retired *redis.StringCmd
+	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		oldPasts = p.GetRange(ctx, keys[0], int64(start*pastSize), int64((start+n)*pastSize-1))
+		oldSums = p.GetRange(ctx, keys[1], int64(start*yearSumSize), int64((start+n)*yearSumSize-1))
+		retired = p.GetRange(ctx, keys[2], int64(start/8), int64((start+n)/8-1))
+	})
+	if err != nil {
+		return false, err
+	}
+	pasts := make([]byte, n*pastSize)
+	sums := make([]byte, n*yearSumSize)
+	erased := bitset.FromBytes(conn.Bytes(retired))
+	for i := range n {
+		if erased.Has(i) {
+			continue
+		}
+		past, sum := pastAt(conn.Bytes(oldPasts), i), pair(conn.Bytes(oldSums), i)
+		for d, day := range y.days {
+			if day > past.Last && y.users[d].Has(start+i) {
+				past = past.Plus(day, y.changes[start+i])
+				sum++
+			}
+		}
+		putPast(pasts, i, past)
+		binary.BigEndian.PutUint16(sums[i*yearSumSize:], uint16(sum))
+	}
+	return sh.DB.Run(ctx, addToPastScript, keys, start, n, oldPasts.Val(), oldSums.Val(), retired.Val(), pasts, sums).Bool()
 }

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // person is one user of a program, simulated day by day. It shares no code with the store.
 type person struct {
-	rules     *checkin.Program
+	rules     *streak.Program
 	zone      *time.Location
 	days      map[civil.Day]string // done, frozen or skipped
 	makeups   []time.Time
@@ -128,7 +128,7 @@ func (p *person) longestAndTotal() (longest, total int) {
 	return longest, total
 }
 
-func (p *person) do(day civil.Day, isMakeup bool) checkin.Receipt {
+func (p *person) do(day civil.Day, isMakeup bool) streak.Receipt {
 	before, after := p.count(day-1, -1), p.count(day+1, 1)
 	parts := []int{before, after}
 	if p.days[day] != "" {
@@ -136,7 +136,7 @@ func (p *person) do(day civil.Day, isMakeup bool) checkin.Receipt {
 	}
 	p.days[day], p.last = "done", max(p.last, day)
 	_, total := p.longestAndTotal()
-	r, prizes := checkin.Receipt{Date: day, First: true, Points: p.rules.DailyPoints}, []string{}
+	r, prizes := streak.Receipt{Date: day, First: true, Points: p.rules.DailyPoints}, []string{}
 	if cycle := p.rules.Cycle; len(cycle) > 0 && isMakeup {
 		r.Points = cycle[0]
 	} else if len(cycle) > 0 {
@@ -167,8 +167,8 @@ func (p *person) do(day civil.Day, isMakeup bool) checkin.Receipt {
 	return r
 }
 
-func (p *person) checkIn(now time.Time) checkin.Receipt {
-	r := checkin.Receipt{Date: p.dayAt(now)}
+func (p *person) checkIn(now time.Time) streak.Receipt {
+	r := streak.Receipt{Date: p.dayAt(now)}
 	if r.Date > p.last {
 		p.change(now, func() {
 			for now.Before(p.deadline) && p.firstGap() < r.Date {
@@ -182,7 +182,7 @@ func (p *person) checkIn(now time.Time) checkin.Receipt {
 }
 
 // makeUp returns the ID of the error, if there is one.
-func (p *person) makeUp(now time.Time, day civil.Day) (r checkin.Receipt, refusal string) {
+func (p *person) makeUp(now time.Time, day civil.Day) (r streak.Receipt, refusal string) {
 	used := 0
 	for _, at := range p.makeups {
 		if p.dayAt(at).Time().Month() == p.dayAt(now).Time().Month() {
@@ -193,7 +193,7 @@ func (p *person) makeUp(now time.Time, day civil.Day) (r checkin.Receipt, refusa
 	case int(p.dayAt(now)-day) > p.rules.MakeupDays:
 		return r, "makeup_window"
 	case p.days[day] == "done":
-		return checkin.Receipt{Date: day, Streak: p.streak(now)}, ""
+		return streak.Receipt{Date: day, Streak: p.streak(now)}, ""
 	case p.rules.MakeupQuota > 0 && used >= p.rules.MakeupQuota:
 		return r, "makeup_quota"
 	case p.balance < p.rules.MakeupCost:
@@ -219,11 +219,11 @@ func (p *person) buyFreeze(now time.Time) (refusal string) {
 }
 
 // nextWeek has a copy of the person check in seven times, each as early as they can.
-func (p person) nextWeek(now time.Time) (paid []checkin.Upcoming) {
+func (p person) nextWeek(now time.Time) (paid []streak.Upcoming) {
 	for p.days = maps.Clone(p.days); len(paid) < 7; now = p.closeOf(p.dayAt(now)) {
 		p.walk(now)
 		if r := p.checkIn(now); r.First {
-			paid = append(paid, checkin.Upcoming{Date: r.Date, Points: r.Points, Prize: r.Prize, Freezes: r.Freezes})
+			paid = append(paid, streak.Upcoming{Date: r.Date, Points: r.Points, Prize: r.Prize, Freezes: r.Freezes})
 		}
 	}
 	return paid

@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -26,7 +28,7 @@ var travelZones = []string{
 type trial struct {
 	*World
 	random *rand.Rand
-	rules  checkin.Program
+	rules  streak.Program
 	people map[string]*person
 	log    []string
 }
@@ -42,7 +44,7 @@ func (t *trial) changeRules() {
 	} else { // with freezes, a running streak may have used one for a day that the change makes longer
 		p.DayStartsAt = pick(r, 0, 2, 4)
 	}
-	p.Milestones = []checkin.Milestone{
+	p.Milestones = []streak.Milestone{
 		{Days: pick(r, 2, 3), Points: 7, Freezes: min(p.MaxFreezes, pick(r, 0, 1)), Repeat: true}, {Days: 5, Prize: "cup"}, {Days: pick(r, 6, 9), Points: 100, Total: true, Repeat: true},
 	}
 	_, _, err := t.Programs.Save(ctx, *p)
@@ -94,7 +96,7 @@ func (t *trial) step(id string, p *person, now time.Time) {
 }
 
 func (t *trial) compare(s *bitstore.Store, now time.Time) {
-	var board []checkin.Entry
+	var want []board.Entry
 	for _, id := range []string{"ada", "bob", "stays"} {
 		p, got := t.people[id], Must(s.Checkins.In(t.rules.Key).Status(ctx, id))
 		longest, total := p.longestAndTotal()
@@ -108,11 +110,11 @@ func (t *trial) compare(s *bitstore.Store, now time.Time) {
 		}
 		if p.streak(now) > 0 {
 			t.same(id+": the deadline", got.Deadline.UTC(), p.deadline.UTC())
-			board = append(board, checkin.Entry{Rank: got.Rank, User: id, Days: p.streak(now)})
+			want = append(want, board.Entry{Rank: got.Rank, User: id, Days: p.streak(now)})
 		}
 	}
-	slices.SortStableFunc(board, func(a, b checkin.Entry) int { return b.Days - a.Days })
-	t.same("the board", Must(s.Boards.In(t.rules.Key).Top(ctx, checkin.CurrentStreak, paging.Page{})), board)
+	slices.SortStableFunc(want, func(a, b board.Entry) int { return b.Days - a.Days })
+	t.same("the board", Must(s.Boards.In(t.rules.Key).Top(ctx, board.CurrentStreak, paging.Page{})), want)
 }
 
 func TestProgramsAgainstAModel(t *testing.T) {
@@ -129,7 +131,7 @@ func TestProgramsAgainstAModel(t *testing.T) {
 func runTrial(t *testing.T, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 17))
 	w := NewWorld(t, "Asia/Shanghai", pick(random, "2026-08-27T00:00:00Z", "2026-09-25T00:00:00Z", "2026-10-18T00:00:00Z"))
-	tr := &trial{World: w, random: random, rules: checkin.NewProgram([]string{"spring", "checkin"}[seed%2]), people: map[string]*person{}}
+	tr := &trial{World: w, random: random, rules: streak.NewProgram([]string{"spring", "checkin"}[seed%2]), people: map[string]*person{}}
 	tr.rules.MaxFreezes, tr.rules.DayStartsAt = pick(random, 0, 2, 2, 2), pick(random, 0, 2, 4)
 	for _, id := range []string{"ada", "bob", "stays"} {
 		tr.people[id] = &person{rules: &tr.rules, zone: w.Location(), days: map[civil.Day]string{}}

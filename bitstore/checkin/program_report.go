@@ -11,9 +11,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Report says how a program has gone, over its whole life.
@@ -63,51 +63,65 @@ func (ps *Programs) Report(ctx context.Context, key string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	about := func(fact string, days int) Figure {
-		return Figure{Rule: rule.Rule{Op: OpProgram, Name: p.Key, Fact: fact, Min: days}}
+	r := Report{
+		Checkins: p.figure(FactJoined, 0),
+		Points:   p.figure(FactEarned, 0),
+		Makeups:  p.figure(FactMadeUp, 0),
+		Freezes:  p.figure(FactFrozen, 0),
+		Prizes:   []Figure{},
 	}
-	r := Report{Checkins: about(FactJoined, 0), Points: about(FactEarned, 0), Makeups: about(FactMadeUp, 0), Freezes: about(FactFrozen, 0), Prizes: []Figure{}}
 	for days := 1; days <= longestReported; days++ {
-		r.Lengths = append(r.Lengths, Length{days, about(FactReached, days), about(FactStopped, days)})
+		r.Lengths = append(r.Lengths, Length{Days: days, Reached: p.figure(FactReached, days), Stopped: p.figure(FactStopped, days)})
 	}
 	var mu sync.Mutex
 	now := p.clock.Now()
+	moment := streak.MomentOf(now)
 	err = p.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		members, err := p.allMembers(ctx, sh, now)
+		users, err := p.readAll(ctx, sh, now)
+		if err != nil {
+			return err
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		r.count(members, member.MomentOf(now), about(FactWon, 0))
-		return err
+		for i := range users {
+			p.count(&r, &users[i], moment)
+		}
+		return nil
 	})
+	if err != nil {
+		return Report{}, err
+	}
 	r.Lengths = slices.DeleteFunc(r.Lengths, func(l Length) bool { return l.Reached.Users == 0 })
 	slices.SortFunc(r.Prizes, func(a, b Figure) int { return strings.Compare(a.Rule.Prize, b.Rule.Prize) })
-	if err == nil {
-		r.Retention, err = p.returns(ctx)
-	}
+	r.Retention, err = p.returns(ctx)
 	return r, err
 }
 
-func (r *Report) count(members []mbr, now member.Moment, won Figure) {
-	for i := range members {
-		m := &members[i]
-		count := func(figures ...*Figure) {
-			for _, f := range figures {
-				if n := facts[f.Rule.Fact](m, &f.Rule, now); n > 0 {
-					f.Count, f.Users = f.Count+n, f.Users+1
-				}
+func (p *program) figure(fact string, days int) Figure {
+	return Figure{Rule: rule.Rule{Op: OpProgram, Name: p.Key, Fact: fact, Min: days}}
+}
+
+func (p *program) count(r *Report, u *user, now streak.Moment) {
+	count := func(figures ...*Figure) {
+		for _, f := range figures {
+			if n := facts[f.Rule.Fact](u, &f.Rule, now); n > 0 {
+				f.Count += n
+				f.Users++
 			}
 		}
-		count(&r.Checkins, &r.Points, &r.Makeups, &r.Freezes)
-		for n := range min(m.record.Longest, len(r.Lengths)) {
-			count(&r.Lengths[n].Reached, &r.Lengths[n].Stopped)
+	}
+	count(&r.Checkins, &r.Points, &r.Makeups, &r.Freezes)
+	for n := range min(u.Record.Longest, len(r.Lengths)) {
+		count(&r.Lengths[n].Reached, &r.Lengths[n].Stopped)
+	}
+	for _, prize := range slices.Compact(slices.Sorted(slices.Values(u.Changes.Prizes()))) {
+		at := slices.IndexFunc(r.Prizes, func(f Figure) bool { return f.Rule.Prize == prize })
+		if at < 0 {
+			at = len(r.Prizes)
+			r.Prizes = append(r.Prizes, p.figure(FactWon, 0))
+			r.Prizes[at].Rule.Prize = prize
 		}
-		for _, prize := range slices.Compact(slices.Sorted(slices.Values(m.prizes()))) {
-			at := slices.IndexFunc(r.Prizes, func(f Figure) bool { return f.Rule.Prize == prize })
-			if won.Rule.Prize = prize; at < 0 {
-				at, r.Prizes = len(r.Prizes), append(r.Prizes, won)
-			}
-			count(&r.Prizes[at])
-		}
+		count(&r.Prizes[at])
 	}
 }
 
@@ -119,22 +133,27 @@ func (p *program) returns(ctx context.Context) (ReturnsByWeek, error) {
 		last = min(last, p.To)
 	}
 	r := ReturnsByWeek{From: last - week + 1}
-	active, tookPart := activity.Did(events.Active, r.From, last), activity.Did(p.Days(), r.From, last)
-	for group, rules := range map[*Returned][]rule.Rule{&r.Participants: {active, tookPart}, &r.Others: {active, rule.Not(tookPart)}} {
-		group.Group.Rule, group.Returned.Rule = rule.AllOf(rules...), rule.AllOf(append(rules, activity.Did(events.Active, last+1, last+week))...)
-		for _, f := range []*Figure{&group.Group, &group.Returned} {
-			if err := p.countUsers(ctx, f); fault.CodeOf(err) == fault.Invalid { // those days have expired
-				return r, nil
-			} else if err != nil {
-				return r, err
-			}
+	active := activity.Did(events.Active, r.From, last)
+	tookPart := activity.Did(p.Days(), r.From, last)
+	cameBack := activity.Did(events.Active, last+1, last+week)
+	r.Participants.Group.Rule = rule.AllOf(active, tookPart)
+	r.Participants.Returned.Rule = rule.AllOf(active, tookPart, cameBack)
+	r.Others.Group.Rule = rule.AllOf(active, rule.Not(tookPart))
+	r.Others.Returned.Rule = rule.AllOf(active, rule.Not(tookPart), cameBack)
+	for _, f := range []*Figure{&r.Participants.Group, &r.Participants.Returned, &r.Others.Group, &r.Others.Returned} {
+		err := p.countUsers(ctx, f)
+		if fault.CodeOf(err) == fault.Invalid { // those days have expired
+			return r, nil
+		}
+		if err != nil {
+			return r, err
 		}
 	}
 	return r, nil
 }
 
 func (p *program) countUsers(ctx context.Context, f *Figure) error {
-	selects, err := p.rules.CompileIn(p.cfg, f.Rule, selector.QueryLimits)
+	selects, err := p.selector.CompileIn(p.cfg, f.Rule, selector.QueryLimits)
 	if err != nil {
 		return err
 	}
@@ -143,6 +162,7 @@ func (p *program) countUsers(ctx context.Context, f *Figure) error {
 		n[0] = users.Count()
 		return err
 	})
-	f.Count, f.Users = sum[0], sum[0]
+	f.Count = sum[0]
+	f.Users = sum[0]
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -19,6 +20,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -29,7 +31,7 @@ type campaign struct {
 	in *checkin.Checkins
 }
 
-func newCampaign(t *testing.T, edit func(*checkin.Program)) campaign {
+func newCampaign(t *testing.T, edit func(*streak.Program)) campaign {
 	w := NewWorld(t, "Asia/Shanghai", "2026-01-05T04:00:00Z")
 	c := campaign{w, w.Checkins.In("p")}
 	c.edit(edit)
@@ -37,8 +39,8 @@ func newCampaign(t *testing.T, edit func(*checkin.Program)) campaign {
 	return c
 }
 
-func (c campaign) edit(edit func(*checkin.Program)) {
-	Must(c.Programs.Update(ctx, "p", func(p *checkin.Program, _ bool) error { edit(p); return nil }))
+func (c campaign) edit(edit func(*streak.Program)) {
+	Must(c.Programs.Update(ctx, "p", func(p *streak.Program, _ bool) error { edit(p); return nil }))
 }
 
 // at sets the clock to a time such as "01-10 20:00 America/Los_Angeles" in 2026, and returns the zone.
@@ -48,7 +50,7 @@ func (c campaign) at(moment string) (zone string) {
 	return zone
 }
 
-func (c campaign) checkIn() checkin.Receipt {
+func (c campaign) checkIn() streak.Receipt {
 	return Must(c.in.CheckIn(ctx, checkin.Checkin{User: "ada"}))
 }
 func (c campaign) status() checkin.Status { return Must(c.in.Status(ctx, "ada")) }
@@ -78,7 +80,7 @@ func TestDaysInTheUsersZone(t *testing.T) {
 		"a day of 23.5 hours":    {0, []string{"10-03 00:00 Australia/Lord_Howe"}, "03", "2026-10-05T00:00:00+11:00"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newCampaign(t, func(p *checkin.Program) { p.DayStartsAt = c.startsAt })
+			w := newCampaign(t, func(p *streak.Program) { p.DayStartsAt = c.startsAt })
 			var days []string
 			for _, moment := range c.moments {
 				if r := Must(w.in.CheckIn(ctx, checkin.Checkin{User: "ada", TimeZone: w.at(moment)})); r.First {
@@ -90,7 +92,7 @@ func TestDaysInTheUsersZone(t *testing.T) {
 			Same(t, "streak and points", []int{s.Streak.Current, s.Points}, []int{len(days), 10 * len(days)})
 			for _, onBoard := range []int{1, 0} {
 				w.Clock.Set(s.Deadline.Add(-time.Duration(onBoard) * time.Second).Format(time.RFC3339))
-				Same(t, "on the board", Must(w.Boards.In("p").Size(ctx, checkin.CurrentStreak)), onBoard)
+				Same(t, "on the board", Must(w.Boards.In("p").Size(ctx, board.CurrentStreak)), onBoard)
 			}
 		})
 	}
@@ -103,7 +105,7 @@ func TestFreezes(t *testing.T) {
 		boughtLate           bool
 	}{"one day missed": {1, 6, 0, false}, "two days missed": {2, 1, 0, false}, "bought too late": {1, 1, 1, true}} {
 		t.Run(name, func(t *testing.T) {
-			w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes, p.FreezeCost = 2, 30 })
+			w := newCampaign(t, func(p *streak.Program) { p.MaxFreezes, p.FreezeCost = 2, 30 })
 			w.streakOf(5)
 			if !c.boughtLate {
 				Must(w.in.BuyFreeze(ctx, "ada", "order"))
@@ -117,7 +119,7 @@ func TestFreezes(t *testing.T) {
 
 func TestPointsAreSpentOnceAcrossProgramsAndServers(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes, p.FreezeCost, p.MakeupCost, p.DailyPoints = 9, 6, 6, 0 })
+	w := newCampaign(t, func(p *streak.Program) { p.MaxFreezes, p.FreezeCost, p.MakeupCost, p.DailyPoints = 9, 6, 6, 0 })
 	w.CheckIn("ada") // 10 points, in the default program
 	var racing sync.WaitGroup
 	for n, s := range []*bitstore.Store{w.Store, w.SecondServer(), w.SecondServer()} {
@@ -126,7 +128,7 @@ func TestPointsAreSpentOnceAcrossProgramsAndServers(t *testing.T) {
 			_, _ = s.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: "ada", Date: w.Today() - civil.Day(n+1)})
 		})
 		racing.Go(func() {
-			_, _ = s.Checkins.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Adjusted, Points: -6, Reason: "a mug"})
+			_, _ = s.Checkins.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Adjusted, Points: -6, Reason: "a mug"})
 		})
 	}
 	racing.Wait()
@@ -136,10 +138,10 @@ func TestPointsAreSpentOnceAcrossProgramsAndServers(t *testing.T) {
 
 func TestDatesAndAudience(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) { p.From, p.To = Day("2026-01-06"), Day("2026-01-08") })
+	w := newCampaign(t, func(p *streak.Program) { p.From, p.To = Day("2026-01-06"), Day("2026-01-08") })
 	w.Load("open", "ada 2025-11-01", "bob 2026-01-04")
 	away := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "away", Rule: new(rule.Not(rule.Rule{Op: activity.OpDid, Name: "active", Last: 30}))}))
-	w.edit(func(p *checkin.Program) { p.Audience = away.ID })
+	w.edit(func(p *streak.Program) { p.Audience = away.ID })
 	try := func(in checkin.Checkin) string { _, err := w.in.CheckIn(ctx, in); return refusalOf(err) }
 	Check(w.Users.SetZone(ctx, "ada", "Pacific/Auckland"))
 	Same(t, "before it opens", try(checkin.Checkin{User: "ada"}), "program_closed")
@@ -158,9 +160,9 @@ func TestDatesAndAudience(t *testing.T) {
 
 func TestAnEventIsTheCheckin(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(*checkin.Program) {})
+	w := newCampaign(t, func(*streak.Program) {})
 	w.Load("lesson", "ada 2026-01-01..2026-01-03")
-	w.edit(func(p *checkin.Program) { p.Event, p.MakeupDays, p.MakeupCost = "lesson", 2, 500 })
+	w.edit(func(p *streak.Program) { p.Event, p.MakeupDays, p.MakeupCost = "lesson", 2, 500 })
 	figures := func() []int { s := w.status(); return []int{s.Streak.Current, s.TotalDays, s.Points} }
 	Same(t, "from earlier history", figures(), []int{0, 3, 0})
 	lesson := func(daysAgo int) activity.Event {
@@ -184,9 +186,9 @@ func TestAnEventIsTheCheckin(t *testing.T) {
 
 func TestAReplayHasTheDayThatItHadInTheUsersZone(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes = 1 })
+	w := newCampaign(t, func(p *streak.Program) { p.MaxFreezes = 1 })
 	Must(w.in.CheckIn(ctx, checkin.Checkin{User: "ada", TimeZone: w.at("01-09 20:00 America/Los_Angeles")}))
-	Must(w.in.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Gifted, Freezes: 1, Reason: "a gift"}))
+	Must(w.in.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Gifted, Freezes: 1, Reason: "a gift"}))
 	w.NextDay()
 	arrived := w.Now()
 	w.Clock.Advance(12 * time.Hour)
@@ -201,8 +203,8 @@ func TestAReplayHasTheDayThatItHadInTheUsersZone(t *testing.T) {
 
 func TestAFrozenStreakOutlivesItsDaysAndIsRepaired(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) {
-		p.MaxFreezes, p.Milestones = 1, []checkin.Milestone{{Days: 2, Freezes: 1, Repeat: true}}
+	w := newCampaign(t, func(p *streak.Program) {
+		p.MaxFreezes, p.Milestones = 1, []streak.Milestone{{Days: 2, Freezes: 1, Repeat: true}}
 	})
 	Check(w.Activity.SetLimit(ctx, "checkin:p", 35))
 	for range 16 {
@@ -217,18 +219,18 @@ func TestAFrozenStreakOutlivesItsDaysAndIsRepaired(t *testing.T) {
 
 func TestRevokingAndDoingAgainWinsNothing(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) {
-		p.Milestones = []checkin.Milestone{{Days: 2, Prize: "cup"}, {Days: 2, Points: 50, Total: true}}
+	w := newCampaign(t, func(p *streak.Program) {
+		p.Milestones = []streak.Milestone{{Days: 2, Prize: "cup"}, {Days: 2, Points: 50, Total: true}}
 	})
 	w.streakOf(1)
-	Same(t, "the second day", w.checkIn(), checkin.Receipt{Date: w.Today(), First: true, Streak: 2, Points: 60, Prize: "cup"})
-	Must(w.in.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Revoked, Date: w.Today(), Reason: "a test"}))
-	Same(t, "again", w.checkIn(), checkin.Receipt{Date: w.Today(), First: true, Streak: 2})
+	Same(t, "the second day", w.checkIn(), streak.Receipt{Date: w.Today(), First: true, Streak: 2, Points: 60, Prize: "cup"})
+	Must(w.in.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Revoked, Date: w.Today(), Reason: "a test"}))
+	Same(t, "again", w.checkIn(), streak.Receipt{Date: w.Today(), First: true, Streak: 2})
 }
 
 func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) { p.MaxFreezes, p.FreezeCost = 1, 5 })
+	w := newCampaign(t, func(p *streak.Program) { p.MaxFreezes, p.FreezeCost = 1, 5 })
 	for _, id := range []string{"ada", "bob"} {
 		Must(w.in.CheckIn(ctx, checkin.Checkin{User: id, Note: "note of " + id, TimeZone: "Asia/Tokyo"}))
 		Must(w.in.BuyFreeze(ctx, id, "order of "+id))
@@ -239,7 +241,7 @@ func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 	Same(t, "a rule", w.Members(rule.Rule{Op: checkin.OpStreak, Name: "p"}), []string{"ada", "bob"})
 
 	Check(w.Users.Erase(ctx, "ada"))
-	Same(t, "the board", Must(w.Boards.In("p").Top(ctx, checkin.LongestStreak, paging.Page{})), []checkin.Entry{{Rank: 1, User: "bob", Days: 1}})
+	Same(t, "the board", Must(w.Boards.In("p").Top(ctx, board.LongestStreak, paging.Page{})), []board.Entry{{Rank: 1, User: "bob", Days: 1}})
 	Same(t, "who is left in the report", Must(w.Programs.Report(ctx, "p")).Checkins.Users, 1)
 	Same(t, "keys with her texts", w.KeysWith("of ada"), nil)
 
@@ -247,7 +249,7 @@ func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 	w.SaveFlag("f", rollout.FlagSettings{})
 	Check(w.Programs.Delete(ctx, "p"))
 	Same(t, "keys with his note", w.KeysWith("note of bob"), nil) // his order stays in his statement
-	w.edit(func(*checkin.Program) {})
+	w.edit(func(*streak.Program) {})
 	bob := Must(w.in.Status(ctx, "bob"))
 	Same(t, "days, freezes and points in a new one", []int{bob.TotalDays, bob.Freezes, bob.Points}, []int{0, 0, 5})
 }
@@ -259,7 +261,7 @@ func TestEndedProgramsAndTheirEventsDoNotCount(t *testing.T) {
 	for n := range 198 {
 		names = append(names, activity.Event{User: "ada", Name: fmt.Sprint(n)})
 	}
-	save := func(key string) error { _, _, err := w.Programs.Save(ctx, checkin.NewProgram(key)); return err }
+	save := func(key string) error { _, _, err := w.Programs.Save(ctx, streak.NewProgram(key)); return err }
 	for n := range 99 {
 		Check(save(fmt.Sprint(n)))
 	}
@@ -272,13 +274,13 @@ func TestEndedProgramsAndTheirEventsDoNotCount(t *testing.T) {
 func TestTheSettingsAreTheDefaultProgramsRules(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T04:00:00Z")
-	Must(w.Programs.Update(ctx, "checkin", func(p *checkin.Program, _ bool) error {
-		p.DailyPoints, p.Milestones = 3, []checkin.Milestone{{Days: 1, Prize: "cup"}, {Days: 7, Points: 50}}
+	Must(w.Programs.Update(ctx, "checkin", func(p *streak.Program, _ bool) error {
+		p.DailyPoints, p.Milestones = 3, []streak.Milestone{{Days: 1, Prize: "cup"}, {Days: 7, Points: 50}}
 		return nil
 	}))
 	Same(t, "the settings", Must(w.Settings(ctx)).Milestones, []bitstore.Milestone{{Days: 7, Points: 50}})
 	w.Rewards(bitstore.Milestone{Days: 1, Points: 4})
-	Same(t, "both apply", w.CheckIn("ada"), checkin.Receipt{Date: w.Today(), First: true, Streak: 1, Points: 7, Prize: "cup"})
+	Same(t, "both apply", w.CheckIn("ada"), streak.Receipt{Date: w.Today(), First: true, Streak: 1, Points: 7, Prize: "cup"})
 	twentyBesideTheCup := func(s *bitstore.Settings) {
 		s.Milestones = slices.Repeat([]bitstore.Milestone{{Days: 2, Points: 1}}, 20)
 	}
@@ -288,11 +290,11 @@ func TestTheSettingsAreTheDefaultProgramsRules(t *testing.T) {
 // The estimate walks through history, and the other program pays as the days come.
 func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) {
+	w := newCampaign(t, func(p *streak.Program) {
 		p.Cycle, p.MaxFreezes = []int{1, 2, 9}, 1
-		p.Milestones = []checkin.Milestone{{Days: 4, Freezes: 1, Repeat: true}, {Days: 6, Prize: "cup"}, {Days: 20, Points: 100, Total: true}}
+		p.Milestones = []streak.Milestone{{Days: 4, Freezes: 1, Repeat: true}, {Days: 6, Prize: "cup"}, {Days: 20, Points: 100, Total: true}}
 	})
-	paid := checkin.Cost{Users: 4, Prizes: map[string]int{}}
+	paid := streak.Cost{Users: 4, Prizes: map[string]int{}}
 	for day := range 45 {
 		for user := range 4 {
 			if day%(user+3) == 1 || day%17 == 0 {
@@ -306,7 +308,7 @@ func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
 		}
 		w.NextDay()
 	}
-	flat := checkin.NewProgram("p")
+	flat := streak.NewProgram("p")
 	estimate := Must(w.Programs.Estimate(ctx, flat, "checkin:p"))
 	Same(t, "under the present rules", *estimate.Present, paid)
 	Same(t, "under new ones", estimate.New.Points, paid.Checkins*10)
@@ -325,8 +327,8 @@ func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
 
 func TestAGrantNamesItsProgramAndPrize(t *testing.T) {
 	t.Parallel()
-	w := newCampaign(t, func(p *checkin.Program) {
-		p.MaxFreezes, p.Milestones = 1, []checkin.Milestone{{Days: 1, Freezes: 1}, {Days: 2, Prize: "cup"}}
+	w := newCampaign(t, func(p *streak.Program) {
+		p.MaxFreezes, p.Milestones = 1, []streak.Milestone{{Days: 1, Freezes: 1}, {Days: 2, Prize: "cup"}}
 	})
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1:1"))
 	w.streakOf(2)
@@ -342,18 +344,18 @@ func TestAShortCampaignIsCostedOverItsOwnLength(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
 	w.Load("checkin", "ada 2026-01-01..2026-01-19", "bob 2026-01-01..2026-01-14", "bob 2026-01-20")
-	p := checkin.NewProgram("week")
-	p.From, p.To, p.Milestones = Day("2026-02-06"), Day("2026-02-12"), []checkin.Milestone{{Days: 7, Total: true, Prize: "mug"}}
+	p := streak.NewProgram("week")
+	p.From, p.To, p.Milestones = Day("2026-02-06"), Day("2026-02-12"), []streak.Milestone{{Days: 7, Total: true, Prize: "mug"}}
 	got := Must(w.Programs.Estimate(ctx, p, "checkin"))
 	Same(t, "the days", []civil.Day{got.From, got.To}, []civil.Day{Day("2026-01-13"), Day("2026-01-19")})
-	Same(t, "the cost", got.New, checkin.Cost{Users: 2, Checkins: 9, Points: 90, Prizes: map[string]int{"mug": 1}})
+	Same(t, "the cost", got.New, streak.Cost{Users: 2, Checkins: 9, Points: 90, Prizes: map[string]int{"mug": 1}})
 }
 
 func TestARecordOfTheWrongLengthCanBeRepaired(t *testing.T) {
 	t.Parallel()
 	for length, faults := range map[int]bool{3: true, 41: false} {
 		w := NewWorld(t, "UTC", "2026-01-20T09:00:00Z")
-		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+		Check(ErrOf2(w.Programs.Save(ctx, streak.NewProgram("p"))))
 		Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: "ada"}))
 		client := redistest.Client(t, w.Options.URL)
 		for _, key := range redistest.Keys(t, w.Options) {

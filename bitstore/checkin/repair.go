@@ -1,7 +1,6 @@
 package checkin
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -11,50 +10,55 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
-// BrokeOn selects the users whose streaks in the default program broke on exactly day: they have the day before, and not
-// that one. It leaves out those from whom staff revoked it. [Checkins.BrokeOn] also knows of freezes.
-func BrokeOn(day civil.Day) rule.Rule { return brokeOn(NewProgram(DefaultProgram), day) }
+// BrokeOn is [Checkins.BrokeOn] for the default program, if it has no freezes.
+func BrokeOn(day civil.Day) rule.Rule {
+	s := setup{StoredProgram: member.StoredProgram{Program: streak.NewProgram(streak.DefaultProgram)}}
+	return s.brokeOn(day)
+}
 
-// BrokeOn is the function [BrokeOn] for any program. It includes those who used a freeze for day, or for the day before.
+// BrokeOn selects the users whose streaks broke on exactly day: they have the day before, and not that one.
+// It includes those who used a freeze for either day, and leaves out those from whom staff revoked day.
 func (c *Checkins) BrokeOn(ctx context.Context, day civil.Day) (rule.Rule, error) {
 	p, err := c.e.program(ctx, c.key)
 	if err != nil {
 		return rule.Rule{}, err
 	}
-	return brokeOn(p.Program, day), nil
+	return p.brokeOn(day), nil
 }
 
-func brokeOn(p Program, day civil.Day) rule.Rule {
-	wasLive, revoked := activity.Did(p.Days(), day-1, day-1), rule.Rule{Op: OpRevoked, From: day, To: day}
-	if p.Key != DefaultProgram {
-		revoked.Name = p.Key
+func (s *setup) brokeOn(day civil.Day) rule.Rule {
+	wasLive := activity.Did(s.Days(), day-1, day-1)
+	if s.MaxFreezes > 0 {
+		wasFrozen := rule.Rule{Op: OpProgram, Name: s.Key, Fact: FactFrozen, From: day - 1}
+		wasLive = rule.Rule{Op: rule.OpOr, Of: []rule.Rule{wasLive, wasFrozen}}
 	}
-	if p.MaxFreezes > 0 {
-		wasLive = rule.Rule{Op: rule.OpOr, Of: []rule.Rule{wasLive, {Op: OpProgram, Name: p.Key, Fact: FactFrozen, From: day - 1}}}
-	}
-	return rule.AllOf(wasLive, rule.Not(activity.Did(p.Days(), day, day)), rule.Not(revoked))
+	revoked := rule.Rule{Op: OpRevoked, Name: s.keyUnlessDefault(), From: day, To: day}
+	return rule.AllOf(wasLive, rule.Not(activity.Did(s.Days(), day, day)), rule.Not(revoked))
 }
 
 // Repair grants day to everyone in [Checkins.BrokeOn] it, and returns how many they were. A freeze that the day used is given back.
 // It leaves out users for whom the day has not ended. It goes on if ctx is cancelled. If it fails part of the way,
 // calling it again does the rest.
 func (c *Checkins) Repair(ctx context.Context, day civil.Day, reason string) (int, error) {
-	fix := Correction{Kind: Granted, Date: day, Reason: reason}
-	if err := fix.check(); err != nil {
+	fix := streak.Correction{Kind: streak.Granted, Date: day, Reason: reason}
+	if err := fix.Check(); err != nil {
 		return 0, err
 	}
 	p, err := c.e.program(ctx, c.key)
-	if err == nil {
-		err = cmp.Or(p.checkDay(fix, p.today()), checkPast(day, p.today()))
-	}
 	if err != nil {
 		return 0, err
 	}
-	broken, err := p.rules.Compile(ctx, brokeOn(p.Program, day))
+	if err := valid.All(p.checkDay(fix, p.today()), streak.CheckPast(day, p.today())); err != nil {
+		return 0, err
+	}
+	broken, err := p.selector.Compile(ctx, p.brokeOn(day))
 	if err != nil {
 		return 0, err
 	}
@@ -65,26 +69,27 @@ func (c *Checkins) Repair(ctx context.Context, day civil.Day, reason string) (in
 	}
 	granted, err := p.grantAll(context.WithoutCancel(ctx), fix, broken)
 	entry.After = slices.Concat(audit.Value("granted_to", granted), audit.Value("complete", err == nil))
-	if entry = p.inProgram(entry); granted > 0 {
-		draft.Finish(ctx, &entry)
-	} else if err == nil {
+	switch {
+	case granted > 0:
+		draft.Finish(ctx, new(p.inProgram(entry)))
+	case err == nil:
 		draft.Finish(ctx, nil)
 	}
 	return granted, err
 }
 
-func (p *program) grantAll(ctx context.Context, fix Correction, users selector.Func) (int, error) {
-	a := p.amendmentFor(ctx, fix)
-	grant := a.decide
-	a.decide = func(h *history) (*verdict, error) {
-		if h.lastChange(fix.Date) == Revoked || fix.Date >= h.clock.At(a.at) { // the first, since the users were selected
-			return nil, nil
+func (p *program) grantAll(ctx context.Context, fix streak.Correction, selects selector.Func) (int, error) {
+	w := p.newWrite(ctx, func(u user, w streak.Write) (streak.Decision, error) {
+		isRevoked := u.Changes.To(fix.Date).Kind == streak.Revoked // since the users were selected
+		if isRevoked || fix.Date >= u.Days().At(w.At) {
+			return streak.Decision{}, nil
 		}
-		return grant(h)
-	}
+		return u.Correct(w, fix)
+	})
+	w.Actor = audit.ActorOrDefault(ctx)
 	var granted atomic.Int64
 	err := p.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		set, err := users(ctx, sh)
+		users, err := selects(ctx, sh)
 		if err != nil {
 			return err
 		}
@@ -92,13 +97,9 @@ func (p *program) grantAll(ctx context.Context, fix Correction, users selector.F
 		if err := sh.Confirm(ctx); err != nil {
 			return err
 		}
-		return directory.EachBatch(ctx, sh, set, func(ids []string) error {
-			outcomes, err := p.amend(ctx, sh, a, ids)
-			for _, o := range outcomes {
-				if o.applied {
-					granted.Add(1)
-				}
-			}
+		return directory.EachBatch(ctx, sh, users, func(ids []string) error {
+			changed, err := p.writeAll(ctx, sh, w, ids)
+			granted.Add(int64(changed))
 			return err
 		})
 	})

@@ -7,12 +7,14 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 func TestAMakeupJoinsTwoRuns(t *testing.T) {
@@ -21,9 +23,9 @@ func TestAMakeupJoinsTwoRuns(t *testing.T) {
 	w.Load("checkin", "a 2025-11-01..2025-11-30")
 	w.CheckIn("a")
 	Same(t, "before", w.Streaks("a"), [2]int{1, 30})
-	Same(t, "receipt", w.MakeUp("a", "2025-12-01"), checkin.Receipt{Date: Day("2025-12-01"), First: true, Streak: 32, Points: 10})
+	Same(t, "receipt", w.MakeUp("a", "2025-12-01"), streak.Receipt{Date: Day("2025-12-01"), First: true, Streak: 32, Points: 10})
 	Same(t, "after", w.Streaks("a"), [2]int{32, 32})
-	Same(t, "board", w.Top(checkin.CurrentStreak)[0].Days, 32)
+	Same(t, "board", w.Top(board.CurrentStreak)[0].Days, 32)
 	Same(t, "DAU", Must(w.Reports.Active(ctx, report.Query{From: Day("2025-12-01"), To: Day("2025-12-01")})).Points[0].Users, 0)
 }
 
@@ -41,7 +43,7 @@ func TestMilestonesPayOnceARun(t *testing.T) {
 	Same(t, "check-ins", paid, []int{10, 110, 1010, 10, 110})
 	Same(t, "joining 3 and 2 days pays for 6 alone", w.MakeUp("a", "2026-01-04").Points, 1010)
 	for _, date := range []string{"2026-01-04", "2026-01-05", "2026-01-06"} {
-		w.Correct("a", checkin.Revoked, date)
+		w.Correct("a", streak.Revoked, date)
 	}
 	for _, date := range []string{"2026-01-06", "2026-01-05", "2026-01-04"} {
 		Same(t, "doing a revoked day again", w.MakeUp("a", date).Points, 0)
@@ -54,7 +56,7 @@ func TestCorrectionsAreAudited(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.CheckIn("a")
 	staff := access.WithActor(ctx, "mei")
-	fix := checkin.Correction{User: "a", Kind: checkin.Adjusted, Points: -11, Reason: "abuse"}
+	fix := streak.Correction{User: "a", Kind: streak.Adjusted, Points: -11, Reason: "abuse"}
 	Refused(t, ErrOf(w.Checkins.Correct(staff, fix)), fault.Invalid, "between 0 and")
 	fix.Points = -4
 	Must(w.Checkins.Correct(staff, fix))
@@ -100,7 +102,7 @@ func TestARevocationOutlastsImportsAndRepairs(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-10T09:00:00Z")
 	w.Load("checkin", "a 2026-01-05..2026-01-09")
-	w.Correct("a", checkin.Revoked, "2026-01-07")
+	w.Correct("a", streak.Revoked, "2026-01-07")
 	w.Load("checkin", "a 2026-01-05..2026-01-09")
 	Same(t, "repaired", Must(w.Checkins.Repair(ctx, Day("2026-01-07"), "outage")), 0)
 	Same(t, "streaks", w.Streaks("a"), [2]int{2, 2})
@@ -114,12 +116,12 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 	w.CheckIn("loads the scripts")
 	w.MakeUp("loads the scripts", "2026-01-04")
 
-	proxy.LoseNextReplyTo(":rank-log")
-	Same(t, "check-in", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
-	proxy.LoseNextReplyTo(":rank-log")
-	Same(t, "make-up", w.MakeUp("a", "2026-01-04"), checkin.Receipt{Date: Day("2026-01-04"), First: true, Streak: 2, Points: 10})
-	proxy.LoseNextReplyTo(":rank-log")
-	Must(w.Checkins.Correct(ctx, checkin.Correction{User: "a", Kind: checkin.Adjusted, Points: 5, Reason: "goodwill"}))
+	proxy.LoseNextReplyTo("set_record")
+	Same(t, "check-in", w.CheckIn("a"), streak.Receipt{Date: Day("2026-01-05"), First: true, Streak: 1, Points: 10})
+	proxy.LoseNextReplyTo("set_record")
+	Same(t, "make-up", w.MakeUp("a", "2026-01-04"), streak.Receipt{Date: Day("2026-01-04"), First: true, Streak: 2, Points: 10})
+	proxy.LoseNextReplyTo("set_record")
+	Must(w.Checkins.Correct(ctx, streak.Correction{User: "a", Kind: streak.Adjusted, Points: 5, Reason: "goodwill"}))
 
 	Same(t, "replies lost, points and grants", []int{proxy.Lost(), w.User("a").Points, Must(w.Webhooks.Backlog(ctx)).Waiting}, []int{3, 25, 4})
 }
@@ -127,16 +129,15 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
 	t.Parallel()
 	_, w, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
-	Must(w.Programs.Update(ctx, "checkin", func(p *checkin.Program, _ bool) error {
-		p.MaxFreezes, p.Milestones = 3, []checkin.Milestone{{Days: 2, Freezes: 2, Repeat: true}}
+	Must(w.Programs.Update(ctx, "checkin", func(p *streak.Program, _ bool) error {
+		p.MaxFreezes, p.Milestones = 3, []streak.Milestone{{Days: 2, Freezes: 2, Repeat: true}}
 		return nil
 	}))
 	w.CheckIn("a")
 	for i, freezes := range []int{2, 0, 1, 0, 0} { // there is room for three
 		w.NextDay()
-		w.CheckIn("b") // opens the day in the only shard, so that the reply which is lost is that of the write
-		proxy.LoseNextReplyTo(":rank-log")
-		Same(t, "the receipt", w.CheckIn("a"), checkin.Receipt{Date: Day("2026-01-06") + civil.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
+		proxy.LoseNextReplyTo("set_record")
+		Same(t, "the receipt", w.CheckIn("a"), streak.Receipt{Date: Day("2026-01-06") + civil.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
 	}
 	Same(t, "replies lost, and points", []int{proxy.Lost(), w.User("a").Points}, []int{5, 60})
 }
@@ -153,7 +154,7 @@ func TestAReplayEndsAsIfThereHadBeenNoOutage(t *testing.T) {
 	w.CheckIn("on time")
 	arrived := w.Now()
 	w.NextDay()
-	w.Correct("repaired", checkin.Granted, "2026-01-02")
+	w.Correct("repaired", streak.Granted, "2026-01-02")
 	w.MakeUp("made up", "2026-01-02")
 	Check(w.Users.Erase(ctx, "erased"))
 	for _, user := range users[:4] {

@@ -21,37 +21,47 @@ type Matches struct {
 }
 
 // Search finds up to 50 known users whose ID contains text, in any letter case. An exact ID is always found.
-func (u *Users) Search(ctx context.Context, text string) (Matches, error) {
+func (us *Users) Search(ctx context.Context, text string) (Matches, error) {
 	if err := valid.Text("user.search", "the search", text, valid.MaxUserBytes); err != nil {
 		return Matches{}, err
 	}
+	ids, isPartial, err := us.e.idsContaining(ctx, text)
+	if err != nil {
+		return Matches{}, err
+	}
+	matches := Matches{Total: len(ids), Partial: isPartial}
+	ids = ids[:min(len(ids), 50)]
+	if text != "" {
+		ids = slices.Insert(ids, 0, text)
+	}
+	users, err := us.GetAll(ctx, ids)
+	if err != nil {
+		return Matches{}, err
+	}
+	matches.Users = slices.DeleteFunc(users, func(u User) bool { return u.Unseen })
+	if len(matches.Users) > 0 && matches.Users[0].ID == text {
+		matches.Total++
+	}
+	return matches, nil
+}
+
+// idsContaining returns the sorted IDs that contain text, apart from text itself.
+func (e *engine) idsContaining(ctx context.Context, text string) (ids []string, isPartial bool, err error) {
 	lower := strings.ToLower(text)
-	found, partial := make([][]string, len(u.e.space.Shards)), make([]bool, len(u.e.space.Shards))
-	err := u.e.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+	isLeftOut := func(id string) bool { return id == text || !strings.Contains(strings.ToLower(id), lower) }
+	found := make([][]string, len(e.space.Shards))
+	partial := make([]bool, len(e.space.Shards))
+	err = e.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 		known, err := directory.KnownUsers(ctx, sh)
 		if err != nil {
 			return err
 		}
 		offsets := slices.Collect(known.All())
-		skipped := max(0, len(offsets)-searchDepth/len(u.e.space.Shards))
-		ids, err := directory.NamesAt(ctx, sh, offsets[skipped:])
-		found[sh.Number] = slices.DeleteFunc(ids, func(id string) bool { return id == text || !strings.Contains(strings.ToLower(id), lower) })
+		skipped := max(0, len(offsets)-searchDepth/len(e.space.Shards))
+		names, err := directory.NamesAt(ctx, sh, offsets[skipped:])
+		found[sh.Number] = slices.DeleteFunc(names, isLeftOut)
 		partial[sh.Number] = skipped > 0
 		return err
 	})
-	if err != nil {
-		return Matches{}, err
-	}
-	ids := slices.Sorted(slices.Values(slices.Concat(found...)))
-	matches := Matches{Total: len(ids), Partial: slices.Contains(partial, true)}
-	ids = ids[:min(len(ids), 50)]
-	if text != "" {
-		ids = slices.Insert(ids, 0, text)
-	}
-	users, err := keyspace.ForUsers(ctx, u.e.space, ids, u.standings)
-	matches.Users = slices.DeleteFunc(users, func(user User) bool { return user.Unseen })
-	if len(matches.Users) > 0 && matches.Users[0].ID == text {
-		matches.Total++
-	}
-	return matches, err
+	return slices.Sorted(slices.Values(slices.Concat(found...))), slices.Contains(partial, true), err
 }

@@ -1,7 +1,9 @@
 package checkin_test
 
 import (
+	"context"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
@@ -22,16 +25,24 @@ func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
 		if proxy.HoldNext(marker).During(func() error { return work(server.Programs) }, func() { Check(server.Close()) }) == nil {
 			t.Fatal("the work was not cut short")
 		}
-		Check(checkin.Job(w.Programs).Run(ctx))
+	}
+	runJobsUntil := func(what string, isDone func() bool) {
+		w.Clock.Advance(time.Hour) // so that they are due
+		running, stop := context.WithCancel(ctx)
+		var jobs sync.WaitGroup
+		jobs.Go(func() { w.Maintenance.RunJobs(running) })
+		Eventually(t, what, isDone)
+		stop()
+		jobs.Wait()
 	}
 
 	crashAt("tallies:e:lesson", func(programs *checkin.Programs) error {
-		return ErrOf(programs.Update(ctx, "study", func(p *checkin.Program, _ bool) error { p.Event = "lesson"; return nil }))
+		return ErrOf(programs.Update(ctx, "study", func(p *streak.Program, _ bool) error { p.Event = "lesson"; return nil }))
 	})
-	Same(t, "the streak", Must(w.Users.In("study").Get(ctx, "ada")).Streak.Current, 3)
+	runJobsUntil("a streak of 3", func() bool { return Must(w.Users.In("study").Get(ctx, "ada")).Streak.Current == 3 })
 
 	crashAt("tallies:e:checkin:study", func(programs *checkin.Programs) error { return programs.Delete(ctx, "study") })
-	Refused(t, ErrOf(w.Programs.Get(ctx, "study")), fault.NotFound, "study")
+	runJobsUntil("the deletion", func() bool { return fault.CodeOf(ErrOf(w.Programs.Get(ctx, "study"))) == fault.NotFound })
 	for key := range w.Dump() {
 		Same(t, key+" is left", strings.Contains(key, "study"), false)
 	}
@@ -39,7 +50,7 @@ func TestAJobFinishesWhatACrashCutShort(t *testing.T) {
 
 func TestARefusedMakeupLeavesTheZone(t *testing.T) {
 	t.Parallel()
-	c := newCampaign(t, func(p *checkin.Program) { p.MakeupQuota = 1 })
+	c := newCampaign(t, func(p *streak.Program) { p.MakeupQuota = 1 })
 	Must(c.in.CheckIn(ctx, checkin.Checkin{User: "ada", Date: Day("2026-01-04"), TimeZone: "Asia/Tokyo"}))
 	Refused(t, ErrOf(c.in.CheckIn(ctx, checkin.Checkin{User: "ada", Date: Day("2026-01-03"), TimeZone: "Europe/Berlin"})), fault.Invalid, "used all")
 	Same(t, "the zone", c.status().TimeZone, "Asia/Tokyo")

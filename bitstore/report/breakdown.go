@@ -132,7 +132,7 @@ func (p *plan) part(named []string, g, size int, sums []int) part {
 
 // largestValues returns the values that get a group of their own, and the group of each code. It reads users only if it has to choose.
 func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor) (named []string, groupOf *[events.MaxValues + 1]uint8, err error) {
-	values, err := r.rules.Values.Read(ctx, p.config, p.by)
+	values, err := r.selector.Values.Read(ctx, p.config, p.by)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -104,7 +104,7 @@ func (c Cause) Among(users rule.Rule) rule.Rule {
 	return rule.AllOf(users, activity.Has(c.Property, c.Value))
 }
 
-const mostCauses = 10
+const maxCauses = 10
 
 // Change explains the difference in active users or retention between two ranges.
 func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, error) {
@@ -130,7 +130,7 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 		}
 	}
 	for i, property := range properties {
-		values, err := r.rules.Values.Read(ctx, p.config, *property.Value)
+		values, err := r.selector.Values.Read(ctx, p.config, *property.Value)
 		if err != nil {
 			return ChangeReport{}, err
 		}
@@ -142,7 +142,7 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 	}
 	if q.By == "" { // a value that fell while the whole rose stands out too
 		slices.SortStableFunc(report.Causes, func(a, b Cause) int { return cmp.Compare(math.Abs(b.Excess), math.Abs(a.Excess)) })
-		report.Causes = slices.DeleteFunc(report.Causes[:min(len(report.Causes), mostCauses)], func(c Cause) bool { return math.Abs(c.Excess) < 1e-9 })
+		report.Causes = slices.DeleteFunc(report.Causes[:min(len(report.Causes), maxCauses)], func(c Cause) bool { return math.Abs(c.Excess) < 1e-9 })
 	}
 	toward := math.Copysign(1, report.Change)
 	slices.SortStableFunc(report.Causes, func(a, b Cause) int { return cmp.Compare(b.Excess*toward, a.Excess*toward) })

@@ -28,7 +28,7 @@ func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuer
 	earlier, later := q.Sides()
 	var selects [sideSets]selector.Func
 	for i, users := range []rule.Rule{earlier.Base, earlier.Users, later.Base, later.Users} {
-		if selects[i], err = r.rules.CompileIn(c, users, selector.QueryLimits); err != nil {
+		if selects[i], err = r.selector.CompileIn(c, users, selector.QueryLimits); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +86,7 @@ func (r *Reports) daysDone(ctx context.Context, c *config.Config, q ChangeQuery,
 	done = daysDone{}
 	for set, from := range map[int]civil.Day{1: q.Against, 3: q.From} {
 		days := make([]int32, len(memberships))
-		err = cmp.Or(err, r.rules.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), civil.Span(from, from+q.To-q.From), func(_ civil.Day, users bitset.Set) {
+		err = cmp.Or(err, r.selector.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), civil.Span(from, from+q.To-q.From), func(_ civil.Day, users bitset.Set) {
 			for offset := range users.All() {
 				if offset < len(days) {
 					days[offset] += int32(memberships[offset] >> set & 1)

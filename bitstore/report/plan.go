@@ -63,7 +63,7 @@ func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, e
 		}
 	}
 	if q.Filter != nil {
-		if p.filter, err = r.rules.CompileIn(c, *q.Filter, selector.QueryLimits); err != nil {
+		if p.filter, err = r.selector.CompileIn(c, *q.Filter, selector.QueryLimits); err != nil {
 			return nil, err
 		}
 	}

@@ -12,20 +12,16 @@ import (
 
 // Reports counts users. Every figure is exact, and a report stops when its context is cancelled.
 type Reports struct {
-	space   *keyspace.Space
-	catalog *catalog.Catalog
-	rules   *selector.Engine
-	days    *series.Reader
+	space    *keyspace.Space
+	catalog  *catalog.Catalog
+	selector *selector.Engine
+	days     *series.Reader
 }
 
 var ops selector.Ops
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{Sections: []config.AnySection{viewSection}, Ops: ops}
-}
-
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine) *Reports {
-	return &Reports{space, cat, rules, rules.Days}
+func init() {
+	subject.Register(subject.Declarations{Sections: []config.AnySection{viewSection}, Ops: ops}, func(env *subject.Env) {
+		env.Add(&Reports{space: env.Space, catalog: env.Catalog, selector: env.Selector, days: env.Selector.Days})
+	})
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
-// An arm is the users whom one percentage of one stretch has given one value.
+// An arm is the users whom one percentage of one phase has given one value.
 type arm struct {
-	stretch, rule int
-	on            bool
-	variant       string // only if on
+	phase, rule int
+	on          bool
+	variant     string // only if on
 }
 
 func (a arm) name() string {
@@ -27,27 +27,27 @@ func (a arm) name() string {
 
 func (a arm) series(flag string) series.Name {
 	if a.rule == 0 && a.variant == "" {
-		return series.Exposure(flag, a.stretch, a.on)
+		return series.Exposure(flag, a.phase, a.on)
 	}
-	return series.Arm(flag, a.stretch, a.rule, a.variant, a.on)
+	return series.Arm(flag, a.phase, a.rule, a.variant, a.on)
 }
 
 func (a arm) users(flag string, span civil.Run) rule.Rule {
-	return rule.Rule{Op: OpExposed, Name: flag, Stretch: a.stretch, Targeting: a.rule, Variant: a.variant, On: a.on, From: span.Start, To: span.End}
+	return rule.Rule{Op: OpExposed, Name: flag, Phase: a.phase, Targeting: a.rule, Variant: a.variant, On: a.on, From: span.Start, To: span.End}
 }
 
-// arms returns those of a rule's percentage in the flag's stretch. The first is the control.
+// arms returns those of a rule's percentage in the flag's phase. The first is the control.
 func (f Flag) arms(rule int) (all []arm) {
 	if f.percentOf(rule) < 100 {
-		all = append(all, arm{f.Stretch, rule, false, ""})
+		all = append(all, arm{f.Phase, rule, false, ""})
 	}
 	for _, v := range f.Variants {
 		if v.Weight > 0 {
-			all = append(all, arm{f.Stretch, rule, true, v.Key})
+			all = append(all, arm{f.Phase, rule, true, v.Key})
 		}
 	}
 	if len(f.Variants) == 0 {
-		all = append(all, arm{f.Stretch, rule, true, ""})
+		all = append(all, arm{f.Phase, rule, true, ""})
 	}
 	return all
 }
@@ -58,7 +58,7 @@ var armSection = &config.Section[[]string]{Name: "flag-arms", Series: func(_ str
 func declareArms(c *config.Config, e *catalog.Edit, f Flag) {
 	names, _ := armSection.Get(c, f.Key)
 	all := slices.Clone(names)
-	for rule := range len(f.Rules) + 1 {
+	for rule := range len(f.Targeting) + 1 {
 		for _, a := range f.arms(rule) {
 			if f.splits(rule) && (a.rule > 0 || a.variant != "") {
 				all = append(all, string(a.series(f.Key)))
@@ -81,7 +81,7 @@ func (a arm) read(c *config.Config, flag string) series.Name {
 	parts := []series.Name{a.series(flag)}
 	names, _ := armSection.Get(c, flag)
 	for _, name := range names {
-		if a.on && a.variant == "" && series.Name(name).IsVariantOf(a.stretch, a.rule) {
+		if a.on && a.variant == "" && series.Name(name).IsVariantOf(a.phase, a.rule) {
 			parts = append(parts, series.Name(name))
 		}
 	}

@@ -72,7 +72,7 @@ func (f *Flags) refresh(ctx context.Context, c *config.Config, ids []string) (fa
 			continue
 		}
 		began := f.clock.Now().Unix()
-		members, err := f.rules.CompileIn(c, a.Users(), selector.QueryLimits)
+		members, err := f.selector.CompileIn(c, a.Users(), selector.QueryLimits)
 		if err == nil {
 			err = f.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 				users, err := members(ctx, sh)

@@ -146,7 +146,7 @@ func normalisedRules(rules []Targeting) (all []Targeting, err error) {
 
 // conditions yields those of all rules.
 func (f FlagSettings) conditions(yield func(Condition) bool) {
-	for _, r := range f.Rules {
+	for _, r := range f.Targeting {
 		for _, c := range r.Conditions {
 			if !yield(c) {
 				return

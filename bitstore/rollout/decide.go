@@ -94,7 +94,7 @@ func (f FlagSettings) withValue(d Decision, user string) Decision {
 // ruleFor returns the first rule whose conditions all hold, counted from 1, or 0.
 func (f FlagSettings) ruleFor(s *userState) (rule int, isKnown bool) {
 rules:
-	for i, r := range f.Rules {
+	for i, r := range f.Targeting {
 		isKnown = true
 		for _, c := range r.Conditions {
 			holds, isConditionKnown := s.meets(c)
@@ -111,7 +111,7 @@ rules:
 // unmet names what failed first in each rule before the one that decided.
 func (f FlagSettings) unmet(s *userState, decided int) string {
 	var causes []string
-	for _, r := range f.Rules[:cmp.Or(decided, len(f.Rules)+1)-1] {
+	for _, r := range f.Targeting[:cmp.Or(decided, len(f.Targeting)+1)-1] {
 		at := slices.IndexFunc(r.Conditions, func(c Condition) bool { holds, isKnown := s.meets(c); return isKnown && !holds })
 		c := r.Conditions[at]
 		switch text, found := s.attribute(c.Attribute); {

@@ -12,7 +12,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
-	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -28,11 +27,13 @@ var luaFiles embed.FS
 
 var scripts = conn.LoadScripts(luaFiles, series.Lua, member.Lua)
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{
-		Kinds: kinds, Sections: []config.AnySection{flagSection, armSection, rampSection, limitSection}, Ops: ops, InUse: []selector.InUse{usedByAFlag, usedByARamp},
-	}
+func init() {
+	subject.Register(subject.Declarations{
+		Kinds:    kinds,
+		Sections: []config.AnySection{flagSection, armSection, rampSection, limitSection},
+		Ops:      ops,
+		InUse:    []selector.InUse{usedByAFlag, usedByARamp},
+	}, open)
 }
 
 // Flags defines and evaluates feature flags.
@@ -41,18 +42,26 @@ type Flags struct {
 	catalog   *catalog.Catalog
 	clock     *civil.Clock
 	days      *series.Reader
-	rules     *selector.Engine
+	selector  *selector.Engine
 	checkKey  func(c *config.Config, secret string) error
 	exposures exposures
 	watchers  watchers
 }
 
-// New is for package bitstore. Its checkKey says whether an API key may evaluate flags.
-func New(space *keyspace.Space, cat *catalog.Catalog, rules *selector.Engine, dropped *notices.Drops, checkKey func(c *config.Config, secret string) error) *Flags {
-	return &Flags{space: space, catalog: cat, clock: cat.Clock, days: rules.Days, rules: rules, checkKey: checkKey, exposures: exposures{space: space, dropped: dropped}}
-}
-
-// Jobs is for package bitstore.
-func Jobs(f *Flags) []jobs.Job {
-	return []jobs.Job{{Name: "flag-audiences", Every: 5 * time.Minute, Run: f.RefreshAudiences}, {Name: "ramps", Every: time.Minute, Run: f.AdvanceRamps}}
+func open(env *subject.Env) {
+	f := &Flags{
+		space:     env.Space,
+		catalog:   env.Catalog,
+		clock:     env.Clock,
+		days:      env.Selector.Days,
+		selector:  env.Selector,
+		checkKey:  func(c *config.Config, secret string) error { return env.MayEvaluate(c, secret) },
+		exposures: exposures{space: env.Space, dropped: env.Drops},
+	}
+	env.Add(f)
+	env.Expirers = append(env.Expirers, f.expire)
+	env.Jobs = append(env.Jobs,
+		jobs.Job{Name: "flag-audiences", Every: 5 * time.Minute, Run: f.RefreshAudiences},
+		jobs.Job{Name: "ramps", Every: time.Minute, Run: f.AdvanceRamps},
+	)
 }

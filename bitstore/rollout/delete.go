@@ -44,7 +44,7 @@ func (f *Flags) deletable(c *config.Config, key string) (Flag, error) {
 	if err == nil && !flag.Archived {
 		err = fault.New(fault.Conflict, "flag_not_archived", "flag %s is in use; archive it before you delete it", key)
 	}
-	return flag, cmp.Or(err, f.rules.CheckUnused(c, selector.Ref{Section: flagSection.Name, Name: key}))
+	return flag, cmp.Or(err, f.selector.CheckUnused(c, selector.Ref{Section: flagSection.Name, Name: key}))
 }
 
 func (f *Flags) dropData(ctx context.Context, flag Flag) error {
@@ -55,7 +55,7 @@ func (f *Flags) dropData(ctx context.Context, flag Flag) error {
 			err = f.space.EachShard(ctx, series.Name(name).Drop)
 		}
 	}
-	if err = cmp.Or(err, f.dropAssigned(ctx, flag.Key, flag.Stretch)); err != nil {
+	if err = cmp.Or(err, f.dropAssigned(ctx, flag.Key, flag.Phase)); err != nil {
 		return err
 	}
 	return f.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Unlink(ctx, historyKey.Named(f.space.Meta, flag.Key)) })

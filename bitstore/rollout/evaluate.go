@@ -119,7 +119,7 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*userState, error) {
 		case e.Flag == "": // a client that asks for all may have just been told of a change, by another server
 			fresh, err = f.catalog.Fresh(ctx)
 		default:
-			fresh, err = f.catalog.Leased(ctx)
+			fresh, err = f.catalog.Cached(ctx)
 		}
 		if err == nil && fresh != s.config {
 			s.config = fresh

@@ -54,39 +54,75 @@ type outcomes [followedDays + 1]struct{ users, did int }
 
 // Experiment measures each variant of a flag.
 func (f *Flags) Experiment(ctx context.Context, q ExperimentQuery) (Experiment, error) {
-	impact, err := f.Impact(ctx, q.ImpactQuery)
-	if err != nil || impact.Stretch == 0 {
-		return Experiment{Arms: []Arm{}, Impact: impact}, err
+	impact, s, err := f.whatToCompare(ctx, q.ImpactQuery)
+	found := Experiment{Arms: []Arm{}, Impact: impact}
+	if err != nil || impact.Phase == 0 {
+		return found, err
 	}
-	flag, err := f.Revision(ctx, q.Flag, impact.Stretch)
-	c, stretch := f.catalog.Last(), impact.Stretches[slices.IndexFunc(impact.Stretches, func(s Stretch) bool { return s.Revision == impact.Stretch })]
-	t := trial{flag: flag, arms: flag.arms(impact.Rule), span: civil.Span(max(civil.DayOf(stretch.Began), limitIn(c).Floor), civil.DayOf(cmp.Or(stretch.Ended, f.clock.Now())))}
-	var by *events.StoredProperty
-	values := &events.Values{}
-	if q.By != "" && err == nil {
-		var p events.StoredProperty
-		if p, err = events.PropertyNamed(c, "by", q.By); err == nil {
-			by = &p
-			values, err = f.rules.Values.Read(ctx, c, p)
-		}
-	}
+	flag, err := f.Revision(ctx, q.Flag, impact.Phase)
 	if err != nil {
-		return Experiment{Impact: impact}, err
+		return found, err
 	}
-	byCode, err := f.followArms(ctx, t, events.SeriesOf(c, impact.Event), by)
-	found := Experiment{Arms: t.compare(slices.Collect(maps.Values(byCode)), nil), Impact: impact}
-	var sizes []int
-	var shares []float64
-	for _, a := range found.Arms {
-		sizes, shares = append(sizes, a.Users), append(shares, a.Share)
+	by, values, err := f.propertyNamed(ctx, q.By)
+	if err != nil {
+		return found, err
 	}
-	if found.Mismatch = isMismatch(sizes, shares); by != nil {
+	t := trial{flag: flag, arms: flag.arms(impact.Rule), span: s.span}
+	byCode, err := f.followArms(ctx, t, s.event, by)
+	if err != nil {
+		return found, err
+	}
+	everyone := slices.Collect(maps.Values(byCode))
+	found.Arms = t.compare(everyone, nil)
+	found.Mismatch = armsMismatch(found.Arms)
+	found.Impact.Comparisons = t.together(s.comparisons(), t.sum(everyone))
+	found.Impact.judge(s.phase)
+	if by != nil {
 		found.Groups = t.byValue(q.By, values, byCode)
 	}
-	return found, err
+	return found, nil
 }
 
-// trial is one percentage of one stretch. The last day of its span is not over, or is the one on which it ended.
+// propertyNamed returns nil for no name.
+func (f *Flags) propertyNamed(ctx context.Context, name string) (*events.StoredProperty, *events.Values, error) {
+	if name == "" {
+		return nil, nil, nil
+	}
+	c := f.catalog.Last()
+	property, err := events.PropertyNamed(c, "by", name)
+	if err != nil {
+		return nil, nil, err
+	}
+	values, err := f.selector.Values.Read(ctx, c, property)
+	return &property, values, err
+}
+
+func armsMismatch(arms []Arm) bool {
+	var sizes []int
+	var shares []float64
+	for _, a := range arms {
+		sizes = append(sizes, a.Users)
+		shares = append(shares, a.Share)
+	}
+	return isMismatch(sizes, shares)
+}
+
+// together fills in the figures of all variants against the control.
+func (t trial) together(comparisons []Comparison, byArm []outcomes) []Comparison {
+	for n, c := range comparisons {
+		for i, a := range t.arms {
+			group := &comparisons[n].Off
+			if a.on {
+				group = &comparisons[n].On
+			}
+			group.Users += byArm[i][c.Day].users
+			group.Did += byArm[i][c.Day].did
+		}
+	}
+	return comparisons
+}
+
+// trial is one percentage of one phase. The last day of its span is not over, or is the one on which it ended.
 type trial struct {
 	flag Flag
 	arms []arm

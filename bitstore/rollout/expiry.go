@@ -84,9 +84,6 @@ func (f *Flags) SetExposureLimit(ctx context.Context, keepDays int) error {
 	})
 }
 
-// Expirer is for package bitstore. It returns what frees the exposure that is past its limit.
-func Expirer(f *Flags) func(context.Context) error { return f.expire }
-
 var errLimitChanged = errors.New("the limit has changed")
 
 func (f *Flags) expire(ctx context.Context) error {
@@ -153,13 +150,13 @@ func (f *Flags) expireFlag(ctx context.Context, flag *Flag, first civil.Day, ann
 			return err
 		}
 	}
-	return f.dropAssigned(ctx, flag.Key, flag.Stretch-1) // only the present stretch assigns anyone
+	return f.dropAssigned(ctx, flag.Key, flag.Phase-1) // only the present phase assigns anyone
 }
 
-// dropAssigned forgets who was assigned in the stretches up to last.
+// dropAssigned forgets who was assigned in the phases up to last.
 func (f *Flags) dropAssigned(ctx context.Context, key string, last int) (err error) {
-	for stretch := 1; stretch <= last && err == nil; stretch++ {
-		err = assignedSets.Drop(ctx, f.space, assignedSuffix(key, stretch))
+	for phase := 1; phase <= last && err == nil; phase++ {
+		err = assignedSets.Drop(ctx, f.space, assignedSuffix(key, phase))
 	}
 	return err
 }

@@ -86,7 +86,7 @@ func TestChangingTheLimitOfExposure(t *testing.T) {
 	restored.Clock.Advance(w.Now().Sub(restored.Now()))
 	for _, w := range []*World{w, restored} {
 		Same(t, "days", storedDays(w), []string{"2026-03-02", "2026-03-12", "2026-03-22", "2026-04-01"})
-		Refused(t, ErrOf(w.Flags.Impact(ctx, rollout.ImpactQuery{Flag: "f", Stretch: 1})), fault.Invalid, "before 2026-03-02 has expired")
+		Refused(t, ErrOf(w.Flags.Impact(ctx, rollout.ImpactQuery{Flag: "f", Phase: 1})), fault.Invalid, "before 2026-03-02 has expired")
 	}
 }
 

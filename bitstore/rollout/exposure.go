@@ -15,13 +15,13 @@ import (
 )
 
 var (
-	// Those whom the hash has assigned in a stretch. The suffix is STRETCH:FLAG.
+	// Those whom the hash has assigned in a phase. The suffix is STRETCH:FLAG.
 	assignedSets = directory.AddSets(&kinds, keyspace.Kind{
 		Name: "assigned", Usage: keyspace.CountedAs(series.ExposureUsage),
 		ListedFirst: true, List: keyspace.Known(func(v keyspace.View) (suffixes []string) {
 			for _, flag := range flagSection.In(v.Config) {
-				for stretch := 1; stretch <= flag.Value.Stretch; stretch++ {
-					suffixes = append(suffixes, assignedSuffix(flag.Name, stretch))
+				for phase := 1; phase <= flag.Value.Phase; phase++ {
+					suffixes = append(suffixes, assignedSuffix(flag.Name, phase))
 				}
 			}
 			return suffixes
@@ -33,11 +33,11 @@ var (
 	})
 )
 
-func assignedSuffix(flag string, stretch int) string { return strconv.Itoa(stretch) + ":" + flag }
+func assignedSuffix(flag string, phase int) string { return strconv.Itoa(phase) + ":" + flag }
 
 func exposureSeries(key string, flag *Flag) (names []string) {
-	for stretch := range flag.Stretch + 1 {
-		names = append(names, string(series.Exposure(key, stretch, true)), string(series.Exposure(key, stretch, false)))
+	for phase := range flag.Phase + 1 {
+		names = append(names, string(series.Exposure(key, phase, true)), string(series.Exposure(key, phase, false)))
 	}
 	return names
 }
@@ -69,7 +69,7 @@ func (f *Flags) Exposure(ctx context.Context, key string) ([]Served, error) {
 	return days, err
 }
 
-// OpExposed selects those who were served On by the flag Name in the range or, with Stretch, were first assigned it by the hash.
+// OpExposed selects those who were served On by the flag Name in the range or, with Phase, were first assigned it by the hash.
 const OpExposed rule.Op = "exposed"
 
 var _ = ops.Add(selector.Op{
@@ -79,6 +79,6 @@ var _ = ops.Add(selector.Op{
 			return nil, fault.Input("name", "flag_not_found", "no flag has the key %.140q", r.Name)
 		}
 		span, err := c.Range(r)
-		return c.OnAnyDay(arm{r.Stretch, r.Targeting, r.On, r.Variant}.read(c.Config, r.Name), span), cmp.Or(err, checkExposureKept(c.Config, "from", span.Start))
+		return c.OnAnyDay(arm{r.Phase, r.Targeting, r.On, r.Variant}.read(c.Config, r.Name), span), cmp.Or(err, checkExposureKept(c.Config, "from", span.Start))
 	},
 })

@@ -19,10 +19,10 @@ import (
 const (
 	// A write costs about the same for one user as for many, and that for each flag and shard. So exposure waits a second
 	// for every groupsPerSecond groups, within these bounds.
-	leastDelay, mostDelay = time.Second, 10 * time.Second
-	groupsPerSecond       = 100
-	// mostPending users bound memory when Redis cannot keep up. What is dropped does not depend on the value served.
-	mostPending = 250_000
+	leastDelay, maxDelay = time.Second, 10 * time.Second
+	groupsPerSecond      = 100
+	// maxPending users bound memory when Redis cannot keep up. What is dropped does not depend on the value served.
+	maxPending = 250_000
 )
 
 // exposureGroup is what the users of one write have in common.
@@ -74,7 +74,7 @@ func (x *exposures) add(flags []*Flag, decisions []Decision, user string, now ti
 	}
 	d := x.pending[day]
 	position, seen := d.positions[user]
-	if !seen && x.users >= mostPending {
+	if !seen && x.users >= maxPending {
 		x.dropped.Note(notices.DroppedExposureBacklog, len(flags), flags[0].Key)
 		return
 	} else if !seen {
@@ -83,7 +83,7 @@ func (x *exposures) add(flags []*Flag, decisions []Decision, user string, now ti
 	}
 	for i, flag := range flags {
 		decided := decisions[i]
-		g := exposureGroup{flag.Key, arm{flag.Stretch, decided.Rule, decided.On, ""}, decided.Reason == ReasonPercent && flag.splits(decided.Rule)}
+		g := exposureGroup{flag.Key, arm{flag.Phase, decided.Rule, decided.On, ""}, decided.Reason == ReasonPercent && flag.splits(decided.Rule)}
 		if !g.assigned {
 			g.rule = 0
 		} else if g.on {
@@ -104,8 +104,8 @@ func (x *exposures) flushWhenDue(waited time.Duration) {
 	for _, d := range x.pending {
 		groups += len(d.groups)
 	}
-	due := min(time.Duration(groups/groupsPerSecond)*time.Second, mostDelay)
-	mayWait := waited < due && x.users < mostPending/4
+	due := min(time.Duration(groups/groupsPerSecond)*time.Second, maxDelay)
+	mayWait := waited < due && x.users < maxPending/4
 	if mayWait {
 		x.timer.Stop() // this may be the timer of what has been written since
 		x.timer = time.AfterFunc(leastDelay, func() { x.flushWhenDue(waited + leastDelay) })

@@ -73,7 +73,7 @@ func (g exposureGroup) keys(sh *keyspace.Shard, day civil.Day) []string {
 	if !g.assigned {
 		return served
 	}
-	return slices.Concat(served, g.series(g.flag).DayKeys(sh, day), assignedSets.Keys(sh, assignedSuffix(g.flag, g.stretch)))
+	return slices.Concat(served, g.series(g.flag).DayKeys(sh, day), assignedSets.Keys(sh, assignedSuffix(g.flag, g.phase)))
 }
 
 // placed is a user's position among a day's, and their offset.

@@ -14,6 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // userState is all that is known of a user in one evaluation.
@@ -102,7 +103,7 @@ func (l factList) isEmpty() bool { return len(l.programs)+len(l.audiences)+len(l
 func (l factList) queue(ctx context.Context, p redis.Pipeliner, c *config.Config, sh *keyspace.Shard, user string) *redis.Cmd {
 	keys, args := []string{directory.IDs(sh, user)}, []any{user, len(l.properties)}
 	for _, program := range l.programs {
-		keys, args = append(keys, member.Records.In(sh, cmp.Or(program, member.DefaultProgram))), append(args, program)
+		keys, args = append(keys, member.Records.In(sh, cmp.Or(program, streak.DefaultProgram))), append(args, program)
 	}
 	for _, property := range l.properties {
 		keys = append(keys, property.Keys(sh)...)
@@ -124,11 +125,11 @@ func (f *Flags) parseFacts(ctx context.Context, l factList, reply *redis.Cmd, s 
 	}
 	facts.streaks, facts.properties = make(map[string]int, len(l.programs)), make(map[string]string, len(l.properties))
 	for _, program := range l.programs {
-		facts.streaks[program], texts = member.ParseRecord(texts[0]).Streak(member.MomentOf(s.now)), texts[1:]
+		facts.streaks[program], texts = member.ParseRecord(texts[0]).Streak(streak.MomentOf(s.now)), texts[1:]
 	}
 	for _, p := range l.properties {
 		if code := events.CodeOf(texts[0], texts[1]); code != 0 {
-			if facts.properties[p.Name], err = f.rules.Values.Text(ctx, s.config, p, code); err != nil {
+			if facts.properties[p.Name], err = f.selector.Values.Text(ctx, s.config, p, code); err != nil {
 				return nil, err
 			}
 		}

@@ -20,7 +20,7 @@ type Flag struct {
 	Key string `json:"key"`
 	FlagSettings
 	Revision     int       `json:"revision" doc:"Rises by one with each change."`
-	Stretch      int       `json:"stretch" doc:"The revision that last changed who gets the flag."`
+	Phase        int       `json:"stretch" doc:"The revision that last changed who gets the flag."`
 	ChangedAt    time.Time `json:"changed_at"`
 	ChangedBy    string    `json:"changed_by"`
 	RolledBackTo int       `json:"rolled_back_to,omitempty" doc:"The earlier revision whose settings this one took, if it was a rollback."`
@@ -29,7 +29,7 @@ type Flag struct {
 
 const maxFlags = 500
 
-var flagSection = &config.Section[Flag]{Name: "flag", Leased: true, Remembered: true, Series: exposureSeries, Forget: Flag.without}
+var flagSection = &config.Section[Flag]{Name: "flag", Cached: true, Remembered: true, Series: exposureSeries, Forget: Flag.without}
 
 // liveFlags yields the flags that are not archived, by key. They are shared: do not modify them.
 func liveFlags(c *config.Config) iter.Seq[*Flag] {
@@ -57,7 +57,7 @@ func usedByAFlag(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
 
 func (f Flag) clone() Flag {
 	f.Allow, f.Deny = slices.Clone(f.Allow), slices.Clone(f.Deny)
-	if f.Rules != nil || f.Variants != nil {
+	if f.Targeting != nil || f.Variants != nil {
 		f.FlagSettings, _ = codec.Decode[FlagSettings](codec.Encode(f.FlagSettings)) // it has been decoded before
 	}
 	return f

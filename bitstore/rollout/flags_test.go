@@ -113,7 +113,7 @@ func TestAFlagsStepsApplyInOrder(t *testing.T) {
 	settings.Enabled = false
 	w.SaveFlag("f", settings)
 	Same(t, "killed", w.Decide("friend").Reason, rollout.ReasonDisabled)
-	Same(t, "rolled back", Must(w.Flags.Rollback(ctx, "f", 1, nil)).Revision, 3)
+	Same(t, "rolled back", Must(w.Flags.Revert(ctx, rollout.Reversion{Key: "f", To: 1, WithSwitch: true, WithArchived: true})).Revision, 3)
 	Same(t, "on again", w.Decide("friend").On, true)
 	settings.Archived = true
 	w.SaveFlag("f", settings)

@@ -44,7 +44,7 @@ func (f *Flags) measure(ctx context.Context, c *config.Config, flag Flag, r Ramp
 	p.Until, p.Readings = r.Since.Add(time.Duration(r.Steps[r.Step-1].Hours)*time.Hour), []Breach{}
 	today, began := f.clock.Today(), civil.DayOf(r.Since.In(f.clock.Zone))
 	side := func(on bool, last civil.Day, event string) (g Group) {
-		g.Rule = arm{flag.Stretch, r.Rule, on, ""}.users(flag.Key, civil.Span(began, last))
+		g.Rule = arm{flag.Phase, r.Rule, on, ""}.users(flag.Key, civil.Span(began, last))
 		err = cmp.Or(err, f.follow(ctx, &g, events.SeriesOf(c, event), 1))
 		return g
 	}

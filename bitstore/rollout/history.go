@@ -66,7 +66,7 @@ func (r Reversion) Settings(current, earlier Flag) FlagSettings {
 	if !r.WithArchived {
 		earlier.Archived = current.Archived
 	}
-	earlier.Rules, earlier.Variants = append([]Targeting{}, earlier.Rules...), append([]Variant{}, earlier.Variants...) // nil would keep the current ones
+	earlier.Targeting, earlier.Variants = append([]Targeting{}, earlier.Targeting...), append([]Variant{}, earlier.Variants...) // nil would keep the current ones
 	return earlier.FlagSettings
 }
 
@@ -82,11 +82,6 @@ func (f *Flags) Revert(ctx context.Context, r Reversion) (Flag, error) {
 	return flag, err
 }
 
-// Rollback is [Flags.Revert] with all the settings, so it may switch the flag on or archive it.
-func (f *Flags) Rollback(ctx context.Context, key string, to int, ifRevision *int) (Flag, error) {
-	return f.Revert(ctx, Reversion{Key: key, To: to, IfRevision: ifRevision, WithSwitch: true, WithArchived: true})
-}
-
 // ChangesIn returns the revisions of all flags that changed who gets them within some days. It looks at the latest 100 of each.
 func (f *Flags) ChangesIn(ctx context.Context, days civil.Run) (changes []Flag, err error) {
 	c, err := f.catalog.Fresh(ctx)
@@ -98,7 +93,7 @@ func (f *Flags) ChangesIn(ctx context.Context, days civil.Run) (changes []Flag, 
 		if civil.DayOf(entry.Value.ChangedAt) >= days.Start && err == nil {
 			history, _, err = keyspace.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, entry.Name), paging.Page{Limit: 100})
 		}
-		changes = append(changes, slices.DeleteFunc(history, func(f Flag) bool { return f.Revision != f.Stretch || !days.Holds(civil.DayOf(f.ChangedAt)) })...)
+		changes = append(changes, slices.DeleteFunc(history, func(f Flag) bool { return f.Revision != f.Phase || !days.Holds(civil.DayOf(f.ChangedAt)) })...)
 	}
 	return changes, err
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/rule"
 )
 
-// Stretch is a time in which nothing changed about who gets a flag.
-type Stretch struct {
+// Phase is a time in which nothing changed about who gets a flag.
+type Phase struct {
 	Revision int       `json:"revision" doc:"The revision that began it."`
 	Rule     int       `json:"rule,omitempty" doc:"The rule whose percentage it is, counted from 1. Without it, that is the flag's own."`
 	Percent  float64   `json:"percent"`
@@ -28,21 +28,21 @@ type Stretch struct {
 
 // ImpactQuery says what to compare a flag's groups on.
 type ImpactQuery struct {
-	Flag    string
-	Event   string // "active" by default, which makes it retention
-	Stretch int    // its revision; by default the latest in which the hash split users
-	// Rule picks one of the stretch's percentages, counted from 1. By default it is the flag's own, or else the first that split users.
+	Flag  string
+	Event string // "active" by default, which makes it retention
+	Phase int    // its revision; by default the latest in which the hash split users
+	// Rule picks one of the phase's percentages, counted from 1. By default it is the flag's own, or else the first that split users.
 	Rule int
 }
 
 // Impact compares those whom the hash gave a flag with those whom it did not.
 //
-// It counts only the users whom the hash assigned, from their first exposure in one stretch, and only days
-// that ended within that stretch. Allow lists and ramp-ups would bias it otherwise.
+// It counts only the users whom the hash assigned, from their first exposure in one phase, and only days
+// that ended within that phase. Allow lists and ramp-ups would bias it otherwise.
 type Impact struct {
 	Event       string       `json:"event"`
-	Stretches   []Stretch    `json:"stretches" doc:"Those in which the hash split users, newest first."`
-	Stretch     int          `json:"stretch" doc:"The revision of the one compared; 0 if there is none."`
+	Phases      []Phase      `json:"stretches" doc:"Those in which the hash split users, newest first."`
+	Phase       int          `json:"stretch" doc:"The revision of the one compared; 0 if there is none."`
 	Rule        int          `json:"rule,omitempty"`
 	Mismatch    bool         `json:"mismatch,omitempty" doc:"The groups' sizes do not fit the percentage, so the results may be biased."`
 	Comparisons []Comparison `json:"comparisons" doc:"With the flag against without it. There are none at 100%."`
@@ -85,68 +85,123 @@ const (
 
 // Impact measures what a flag did.
 func (f *Flags) Impact(ctx context.Context, q ImpactQuery) (Impact, error) {
-	impact := Impact{Event: cmp.Or(q.Event, events.Active), Comparisons: []Comparison{}}
-	c, err := f.catalog.Fresh(ctx)
-	if err == nil {
-		err = events.CheckExists(c, "event", impact.Event)
-	}
-	if err == nil {
-		impact.Stretches, err = f.stretches(ctx, q.Flag)
-	}
-	if err != nil || (len(impact.Stretches) == 0 && q.Stretch == 0) {
+	impact, s, err := f.whatToCompare(ctx, q)
+	if err != nil || impact.Phase == 0 {
 		return impact, err
 	}
-	at := slices.IndexFunc(impact.Stretches, func(s Stretch) bool {
-		return (q.Stretch == 0 || s.Revision == q.Stretch) && (q.Rule == 0 || s.Rule == q.Rule)
-	})
-	if at < 0 {
-		return impact, fault.Input("stretch", "stretch_not_found", "revision %d of flag %s did not begin a stretch that split users", q.Stretch, q.Flag)
-	}
-	stretch := impact.Stretches[at]
-	impact.Stretch, impact.Rule = stretch.Revision, stretch.Rule
-	first, lastWhole := max(civil.DayOf(stretch.Began), limitIn(c).Floor), civil.DayOf(cmp.Or(stretch.Ended, f.clock.Now()))-1
-	if err := cmp.Or(checkExposureKept(c, "stretch", max(civil.DayOf(stretch.Began), lastWhole-7)),
-		events.CheckKept(c, "event", impact.Event, first+1, f.clock.Today())); err != nil {
-		return impact, err
-	}
-	for _, day := range []int{1, 7} {
-		if stretch.Percent == 100 {
-			break
-		}
-		comparison := Comparison{Day: day}
-		for on, group := range map[bool]*Group{true: &comparison.On, false: &comparison.Off} {
-			group.Rule = arm{stretch.Revision, stretch.Rule, on, ""}.users(q.Flag, civil.Span(first, lastWhole-civil.Day(day)))
-			if err := f.follow(ctx, group, events.SeriesOf(c, impact.Event), civil.Day(day)); err != nil {
+	impact.Comparisons = s.comparisons()
+	for i := range impact.Comparisons {
+		c := &impact.Comparisons[i]
+		for _, group := range []*Group{&c.On, &c.Off} {
+			if err := f.follow(ctx, group, s.event, civil.Day(c.Day)); err != nil {
 				return impact, err
 			}
 		}
-		impact.Comparisons = append(impact.Comparisons, comparison.judged(1))
-		impact.Mismatch = impact.Mismatch || day == 1 && isMismatch([]int{comparison.On.Users, comparison.Off.Users}, []float64{stretch.Percent / 100, 1 - stretch.Percent/100})
 	}
+	impact.judge(s.phase)
 	return impact, nil
+}
+
+// compared is what a query compares.
+type compared struct {
+	flag  string
+	phase Phase
+	event series.Name
+	// The last day of span is not over, or is the one on which the phase ended.
+	span civil.Run
+}
+
+// whatToCompare finds what a query is about, and reads no figures.
+func (f *Flags) whatToCompare(ctx context.Context, q ImpactQuery) (Impact, compared, error) {
+	impact := Impact{Event: cmp.Or(q.Event, events.Active), Comparisons: []Comparison{}}
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
+		return impact, compared{}, err
+	}
+	if err := events.CheckExists(c, "event", impact.Event); err != nil {
+		return impact, compared{}, err
+	}
+	impact.Phases, err = f.phases(ctx, q.Flag)
+	if err != nil || len(impact.Phases) == 0 && q.Phase == 0 {
+		return impact, compared{}, err
+	}
+	at := slices.IndexFunc(impact.Phases, func(s Phase) bool {
+		return (q.Phase == 0 || s.Revision == q.Phase) && (q.Rule == 0 || s.Rule == q.Rule)
+	})
+	if at < 0 {
+		return impact, compared{}, fault.Input("stretch", "stretch_not_found",
+			"revision %d of flag %s did not begin a phase that split users", q.Phase, q.Flag)
+	}
+	phase := impact.Phases[at]
+	impact.Phase = phase.Revision
+	impact.Rule = phase.Rule
+	began := civil.DayOf(phase.Began)
+	span := civil.Span(max(began, limitIn(c).Floor), civil.DayOf(cmp.Or(phase.Ended, f.clock.Now())))
+	if err := checkExposureKept(c, "stretch", max(began, span.End-8)); err != nil {
+		return impact, compared{}, err
+	}
+	err = events.CheckKept(c, "event", impact.Event, span.Start+1, f.clock.Today())
+	return impact, compared{flag: q.Flag, phase: phase, event: events.SeriesOf(c, impact.Event), span: span}, err
+}
+
+// comparisons returns those of an [Impact], with their rules and no figures yet.
+func (s compared) comparisons() []Comparison {
+	all := []Comparison{}
+	if s.phase.Percent == 100 {
+		return all
+	}
+	for _, day := range []int{1, 7} {
+		last := s.span.End - 1 - civil.Day(day)
+		exposed := civil.Span(min(s.span.Start, last), last) // if that is before the phase, the rule is valid and selects nobody
+		all = append(all, Comparison{
+			Day: day,
+			On:  Group{Rule: s.side(true).users(s.flag, exposed)},
+			Off: Group{Rule: s.side(false).users(s.flag, exposed)},
+		})
+	}
+	return all
+}
+
+func (s compared) side(on bool) arm {
+	return arm{phase: s.phase.Revision, rule: s.phase.Rule, on: on}
+}
+
+// judge completes comparisons that have their figures.
+func (impact *Impact) judge(phase Phase) {
+	for i, c := range impact.Comparisons {
+		impact.Comparisons[i] = c.judged(1)
+		if c.Day == 1 {
+			share := phase.Percent / 100
+			impact.Mismatch = isMismatch([]int{c.On.Users, c.Off.Users}, []float64{share, 1 - share})
+		}
+	}
 }
 
 // isMismatch reports a sample ratio mismatch: such sizes would come by chance less than once in 1,000 times.
 func isMismatch(sizes []int, shares []float64) bool { return stats.Misfit(sizes, shares) < 0.001 }
 
-// follow counts a group, and those of it who did a series some days after their first exposure.
-func (f *Flags) follow(ctx context.Context, g *Group, outcome series.Name, after civil.Day) error {
-	span := civil.Span(g.Rule.From, g.Rule.To)
-	if span.Start > span.End {
-		g.Rule.From = g.Rule.To // a day before the stretch, so that the rule is valid and selects nobody
+// follow counts a group, and those of it who did an event some days after their first exposure.
+func (f *Flags) follow(ctx context.Context, g *Group, event series.Name, after civil.Day) error {
+	exposed := civil.Span(g.Rule.From, g.Rule.To)
+	if exposed.Start > exposed.End {
 		return nil
 	}
+	name := arm{phase: g.Rule.Phase, rule: g.Rule.Targeting, on: g.Rule.On}.read(f.catalog.Last(), g.Rule.Name)
 	sums, err := f.space.Sum(ctx, 2, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
 		cohorts := map[civil.Day]bitset.Set{}
-		err := f.days.EachDay(ctx, sh, arm{g.Rule.Stretch, g.Rule.Targeting, g.Rule.On, ""}.read(f.catalog.Last(), g.Rule.Name), span, func(day civil.Day, users bitset.Set) {
+		err := f.days.EachDay(ctx, sh, name, exposed, func(day civil.Day, users bitset.Set) {
 			cohorts[day] = users
 			counts[0] += users.Count()
 		})
-		return cmp.Or(err, f.days.EachDay(ctx, sh, outcome, civil.Span(span.Start+after, span.End+after), func(day civil.Day, users bitset.Set) {
+		if err != nil {
+			return err
+		}
+		return f.days.EachDay(ctx, sh, event, civil.Span(exposed.Start+after, exposed.End+after), func(day civil.Day, users bitset.Set) {
 			counts[1] += bitset.AndCount(cohorts[day-after], users)
-		}))
+		})
 	})
-	g.Users, g.Did = sums[0], sums[1]
+	g.Users = sums[0]
+	g.Did = sums[1]
 	return err
 }
 
@@ -168,20 +223,20 @@ func (c Comparison) judged(among int) Comparison {
 	return c
 }
 
-func (f *Flags) stretches(ctx context.Context, key string) ([]Stretch, error) {
+func (f *Flags) phases(ctx context.Context, key string) ([]Phase, error) {
 	history, _, err := f.History(ctx, key, paging.Page{Limit: paging.MaxLimit})
-	stretches := []Stretch{}
+	phases := []Phase{}
 	var ended time.Time
 	for _, flag := range history {
-		if flag.Revision != flag.Stretch {
+		if flag.Revision != flag.Phase {
 			continue
 		}
-		for rule := range len(flag.Rules) + 1 {
+		for rule := range len(flag.Targeting) + 1 {
 			if flag.splits(rule) {
-				stretches = append(stretches, Stretch{flag.Revision, rule, flag.percentOf(rule), flag.ChangedAt, ended})
+				phases = append(phases, Phase{flag.Revision, rule, flag.percentOf(rule), flag.ChangedAt, ended})
 			}
 		}
 		ended = flag.ChangedAt
 	}
-	return stretches, err
+	return phases, err
 }

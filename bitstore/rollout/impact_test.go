@@ -85,7 +85,7 @@ func TestAPlantedEffectIsFound(t *testing.T) {
 	}
 }
 
-func TestImpactStaysWithinOneStretch(t *testing.T) {
+func TestImpactStaysWithinOnePhase(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	settings := rollout.FlagSettings{Enabled: true, Percent: 25, Salt: "groupX", Allow: []string{"friend"}}
@@ -104,7 +104,7 @@ func TestImpactStaysWithinOneStretch(t *testing.T) {
 	w.Clock.Set("2026-02-01T09:00:00Z")
 	impact := Must(w.Flags.Impact(ctx, rollout.ImpactQuery{Flag: "f"}))
 	day1, day7 := impact.Comparisons[0], impact.Comparisons[1]
-	Same(t, "stretches, then users and returns on day 1, and users on day 7",
-		[]int{len(impact.Stretches), day1.On.Users, day1.On.Did, day7.On.Users, w.Count(day7.On.Rule)}, []int{1, 1, 1, 0, 0})
+	Same(t, "phases, then users and returns on day 1, and users on day 7",
+		[]int{len(impact.Phases), day1.On.Users, day1.On.Did, day7.On.Users, w.Count(day7.On.Rule)}, []int{1, 1, 1, 0, 0})
 	Same(t, "verdict", day1.Verdict, rollout.TooEarly)
 }

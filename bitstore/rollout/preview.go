@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Preview says exactly what saving new settings would do to the known users.
@@ -92,8 +93,8 @@ func (f *Flags) holders(ctx context.Context, c *config.Config, sh *keyspace.Shar
 
 // surelyGives tries each percentage that the user could get, whatever a request adds to what the store knows of them.
 func (f FlagSettings) surelyGives(s *userState) (on, isSure bool) {
-	rules, outcomes := f.Rules, [2]bool{}
-	f.Rules = nil
+	rules, outcomes := f.Targeting, [2]bool{}
+	f.Targeting = nil
 	try := func(percent float64) {
 		f := f
 		if f.Percent = percent; f.decide(s).On {
@@ -125,8 +126,8 @@ func (f FlagSettings) surelyGives(s *userState) (on, isSure bool) {
 func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList, s *userState) (fill func(offset int), err error) {
 	var fills []func(offset int)
 	for _, program := range l.programs {
-		all, unread := member.Standings(ctx, sh, cmp.Or(program, member.DefaultProgram))
-		now := member.MomentOf(s.now)
+		all, unread := member.Standings(ctx, sh, cmp.Or(program, streak.DefaultProgram))
+		now := streak.MomentOf(s.now)
 		err, fills = cmp.Or(err, unread), append(fills, func(offset int) {
 			if s.facts.streaks[program] = 0; offset < len(all) {
 				s.facts.streaks[program] = all[offset].Streak(now)
@@ -135,11 +136,11 @@ func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList
 	}
 	for _, p := range l.properties {
 		codes, unread := p.CodesIn(ctx, sh)
-		values, unnamed := f.rules.Values.Read(ctx, s.config, p)
+		values, unnamed := f.selector.Values.Read(ctx, s.config, p)
 		err, fills = cmp.Or(err, unread, unnamed), append(fills, func(offset int) { s.facts.properties[p.Name] = values.Text(codes.At(offset)) })
 	}
 	for _, id := range l.audiences {
-		selects, unusable := f.rules.CompileIn(s.config, selector.Audience{ID: id}.Users(), selector.QueryLimits)
+		selects, unusable := f.selector.CompileIn(s.config, selector.Audience{ID: id}.Users(), selector.QueryLimits)
 		if unusable != nil { // the flag as it is saved may name one that has been deleted
 			continue
 		}

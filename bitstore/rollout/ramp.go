@@ -67,7 +67,7 @@ var rampSection = &config.Section[Ramp]{Name: "ramp"}
 
 func (p RampPlan) check(c *config.Config, flag Flag) error {
 	err := cmp.Or(valid.Range("steps", "the number of steps", len(p.Steps), 1, 10), valid.Range("guardrails", "the number of guardrails", len(p.Guardrails), 0, 3),
-		valid.Range("rule", "the rule", p.Rule, 0, len(flag.Rules)))
+		valid.Range("rule", "the rule", p.Rule, 0, len(flag.Targeting)))
 	before := 0.0
 	for _, step := range p.Steps {
 		_, unusable := normalisedPercent(step.Percent)
@@ -135,10 +135,10 @@ func (f FlagSettings) placeOf(old FlagSettings, rule int) (_ int, isKept bool) {
 		return 0, true
 	}
 	isAlike := func(a, b Targeting) bool { return codec.Encode(a.Conditions) == codec.Encode(b.Conditions) }
-	if at := slices.IndexFunc(f.Rules, func(r Targeting) bool { return isAlike(r, old.Rules[rule-1]) }); at >= 0 {
+	if at := slices.IndexFunc(f.Targeting, func(r Targeting) bool { return isAlike(r, old.Targeting[rule-1]) }); at >= 0 {
 		return at + 1, true
 	}
-	return rule, len(f.Rules) == len(old.Rules) && slices.EqualFunc(f.Rules[:rule-1], old.Rules[:rule-1], isAlike) && slices.EqualFunc(f.Rules[rule:], old.Rules[rule:], isAlike)
+	return rule, len(f.Targeting) == len(old.Targeting) && slices.EqualFunc(f.Targeting[:rule-1], old.Targeting[:rule-1], isAlike) && slices.EqualFunc(f.Targeting[rule:], old.Targeting[rule:], isAlike)
 }
 
 // Ramp returns a flag's ramp.

@@ -19,13 +19,13 @@ func (f *Flags) takeStep(ctx context.Context, c *config.Config, e *catalog.Edit,
 	return f.setPercent(ctx, c, e, flag, r.Rule, r.Steps[step-1].Percent)
 }
 
-// setPercent begins a new stretch even at the same percentage, so that a step is judged by its own users.
+// setPercent begins a new phase even at the same percentage, so that a step is judged by its own users.
 func (f *Flags) setPercent(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, rule int, percent float64) error {
 	next := Flag{Key: flag.Key, FlagSettings: flag.clone().FlagSettings}
 	if percent, _ = normalisedPercent(percent); rule == 0 {
 		next.Percent = percent
 	} else {
-		next.Rules[rule-1].Percent = percent
+		next.Targeting[rule-1].Percent = percent
 	}
 	_, err := f.put(ctx, c, e, flag, next, true)
 	return err

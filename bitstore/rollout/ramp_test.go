@@ -215,7 +215,7 @@ func TestARampStaysWithItsRule(t *testing.T) {
 	ruleAfter := func(platforms ...string) int {
 		settings := rollout.FlagSettings{Enabled: true}
 		for _, platform := range platforms {
-			settings.Rules = append(settings.Rules, when(0, is("platform", "in", platform)))
+			settings.Targeting = append(settings.Targeting, when(0, is("platform", "in", platform)))
 		}
 		w.SaveFlag("f", settings)
 		r, _ := w.Flags.Steer(ctx, "f", rollout.Resume, nil) // without a ramp, the rule is 0

@@ -65,7 +65,7 @@ func (f *Flags) save(ctx context.Context, change FlagChange, draft func(old Flag
 			return err
 		}
 		next.Key = change.Key
-		if next, err = f.put(ctx, c, e, old, next, false); err == nil && next.Stretch != old.Stretch {
+		if next, err = f.put(ctx, c, e, old, next, false); err == nil && next.Phase != old.Phase {
 			pauseRamp(c, e, old, next)
 		}
 		return err
@@ -74,7 +74,7 @@ func (f *Flags) save(ctx context.Context, change FlagChange, draft func(old Flag
 }
 
 // put adds a revision to an edit.
-func (f *Flags) put(ctx context.Context, c *config.Config, e *catalog.Edit, old, next Flag, beginsStretch bool) (Flag, error) {
+func (f *Flags) put(ctx context.Context, c *config.Config, e *catalog.Edit, old, next Flag, beginsPhase bool) (Flag, error) {
 	exists := old.Revision > 0
 	if next.Audience == old.Audience {
 		next.AudienceName = cmp.Or(next.AudienceName, old.AudienceName)
@@ -86,10 +86,10 @@ func (f *Flags) put(ctx context.Context, c *config.Config, e *catalog.Edit, old,
 	if (!exists || old.Archived) && !next.Archived && len(slices.Collect(liveFlags(c))) >= maxFlags {
 		return next, fault.Input("key", "too_many_flags", "a store holds at most %d flags that are not archived", maxFlags)
 	}
-	next.Revision, next.Stretch = old.Revision+1, old.Revision+1
+	next.Revision, next.Phase = old.Revision+1, old.Revision+1
 	next.ChangedAt, next.ChangedBy = f.clock.Now().Truncate(time.Second), audit.ActorOrDefault(ctx)
-	if exists && !beginsStretch && next.picksAlike(old.FlagSettings) {
-		next.Stretch = old.Stretch
+	if exists && !beginsPhase && next.picksAlike(old.FlagSettings) {
+		next.Phase = old.Phase
 	} else {
 		declareArms(c, e, next)
 	}

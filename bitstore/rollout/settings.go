@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // FlagSettings decide who gets a flag. They apply in the order of the fields.
@@ -26,12 +27,12 @@ type FlagSettings struct {
 	// StreakProgram is empty for the default program.
 	StreakProgram string `json:"streak_program,omitempty" doc:"The key of the program whose streak counts; the default program if empty."`
 	// When a flag is saved, Rules, Variants and OffValue stay as they are if they are nil. An empty list removes them.
-	Rules    []Targeting     `json:"rules,omitempty" doc:"The first whose conditions all hold gives the percentage."`
-	Variants []Variant       `json:"variants,omitempty"`
-	OffValue json.RawMessage `json:"off_value,omitempty" doc:"With variants: the value for users who do not get the flag. By default it is the empty one of their type."`
-	Percent  float64         `json:"percent" doc:"The share of the remaining users who get it, in steps of 0.01."`
-	Salt     string          `json:"salt" required:"false" doc:"Flags with one salt pick the same users. The default is the key."`
-	Archived bool            `json:"archived" required:"false" doc:"Evaluations treat the flag as absent."`
+	Targeting []Targeting     `json:"rules,omitempty" doc:"The first whose conditions all hold gives the percentage."`
+	Variants  []Variant       `json:"variants,omitempty"`
+	OffValue  json.RawMessage `json:"off_value,omitempty" doc:"With variants: the value for users who do not get the flag. By default it is the empty one of their type."`
+	Percent   float64         `json:"percent" doc:"The share of the remaining users who get it, in steps of 0.01."`
+	Salt      string          `json:"salt" required:"false" doc:"Flags with one salt pick the same users. The default is the key."`
+	Archived  bool            `json:"archived" required:"false" doc:"Evaluations treat the flag as absent."`
 }
 
 const maxListedUsers = 1000
@@ -49,18 +50,18 @@ func checkFlagKey(key string) error {
 // normalised checks the settings and returns them in the form in which they are stored.
 func (f FlagSettings) normalised(key string) (FlagSettings, error) {
 	f.Salt = cmp.Or(f.Salt, key)
-	if f.MinStreak == 0 || f.StreakProgram == member.DefaultProgram {
+	if f.MinStreak == 0 || f.StreakProgram == streak.DefaultProgram {
 		f.StreakProgram = ""
 	}
 	var percentErr, rulesErr, variantsErr error
 	f.Percent, percentErr = normalisedPercent(f.Percent)
-	f.Rules, rulesErr = normalisedRules(f.Rules)
+	f.Targeting, rulesErr = normalisedRules(f.Targeting)
 	f.Variants, f.OffValue, variantsErr = normalisedVariants(f.Variants, f.OffValue)
 	var denyErr, allowErr error
 	f.Deny, denyErr = normalisedList("deny", f.Deny)
 	f.Allow, allowErr = normalisedList("allow", f.Allow)
 	return f, cmp.Or(percentErr, checkFlagKey(key), rulesErr, variantsErr, denyErr, allowErr,
-		valid.Range("min_streak", "the least streak", f.MinStreak, 0, member.MaxStreak),
+		valid.Range("min_streak", "the least streak", f.MinStreak, 0, streak.MaxDays),
 		valid.Text("description", "the description", f.Description, valid.MaxNoteBytes),
 		valid.Text("salt", "the salt", f.Salt, valid.MaxNameBytes))
 }
@@ -75,8 +76,8 @@ func normalisedPercent(percent float64) (float64, error) {
 
 // over keeps what a caller of an earlier release cannot name.
 func (f FlagSettings) over(old FlagSettings) FlagSettings {
-	if f.Rules == nil {
-		f.Rules = old.Rules
+	if f.Targeting == nil {
+		f.Targeting = old.Targeting
 	}
 	if f.Variants == nil {
 		f.Variants = old.Variants
@@ -89,10 +90,10 @@ func (f FlagSettings) over(old FlagSettings) FlagSettings {
 
 // percentOf returns the percentage of a rule, counted from 1, or with 0 the flag's own.
 func (f FlagSettings) percentOf(rule int) float64 {
-	if rule < 1 || rule > len(f.Rules) {
+	if rule < 1 || rule > len(f.Targeting) {
 		return f.Percent
 	}
-	return f.Rules[rule-1].Percent
+	return f.Targeting[rule-1].Percent
 }
 
 func normalisedList(field string, users []string) ([]string, error) {

@@ -40,7 +40,7 @@ func (f *Flags) whyStale(ctx context.Context, flag *Flag) (why string, err error
 		}
 		return err == nil && civil.DayOf(earlier.ChangedAt) <= since
 	}
-	if len(flag.Rules) == 0 && flag.decideForAnyone(&userState{}).On && isOld(flag.Stretch) {
+	if len(flag.Targeting) == 0 && flag.decideForAnyone(&userState{}).On && isOld(flag.Phase) {
 		return "everyone", nil
 	}
 	if !isOld(1) {

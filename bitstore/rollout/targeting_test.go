@@ -67,7 +67,7 @@ func TestOperatorsFollowUnleashsSpecification(t *testing.T) {
 			for _, c := range feature.Get("strategies.0.constraints").Array() {
 				rule.Conditions = append(rule.Conditions, unleashConstraint(c))
 			}
-			_, _, err := w.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: rollout.FlagSettings{Enabled: true, Rules: []rollout.Targeting{rule}}})
+			_, _, err := w.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{rule}}})
 			Same(t, key+" is refused", err != nil, key == "F7.invalid-operator")
 		}
 		for _, c := range gjson.GetBytes(file, "tests").Array() {
@@ -86,7 +86,7 @@ func TestWhatCannotBeAppliedIsRefused(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-01T09:00:00Z")
 	ruled := func(c rollout.Condition) rollout.FlagSettings {
-		return rollout.FlagSettings{Rules: []rollout.Targeting{when(5, c)}}
+		return rollout.FlagSettings{Targeting: []rollout.Targeting{when(5, c)}}
 	}
 	for mentions, settings := range map[string]rollout.FlagSettings{
 		`"2.x" is not a version`: ruled(is("v", "semver_gte", "2.x")), `"NaN" is not a number`: ruled(is("n", "gt", "NaN")),
@@ -124,10 +124,10 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 	w.Load("buy", "ada 2026-01-09", "bob 2026-01-01", "cy 2026-01-10", "eve 2026-01-01")
 	Check(w.Properties.Set(ctx, activity.Profile{User: "bob", Values: map[string]string{"plan": " pro "}}))
 	buyers := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "buy", Last: 2}}))
-	settings := rollout.FlagSettings{Enabled: true, Rules: []rollout.Targeting{when(100, is("", "audience", buyers.ID)), when(100, is("plan", "in", "pro"))}}
+	settings := rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{when(100, is("", "audience", buyers.ID)), when(100, is("plan", "in", "pro"))}}
 	w.SaveFlag("f", rollout.FlagSettings{Enabled: true})
 	Same(t, "who would gain it", Must(w.Flags.Preview(ctx, "f", settings)).Gain, 3)
-	settings.Rules = append(settings.Rules, when(100, is("app_version", "semver_gte", "2.3")))
+	settings.Targeting = append(settings.Targeting, when(100, is("app_version", "semver_gte", "2.3")))
 	Same(t, "who may gain it", Must(w.Flags.Preview(ctx, "f", settings)).Unknown, 1)
 	w.SaveFlag("f", settings)
 	rules := func(w *World, attributes string) (found []int) {
@@ -150,14 +150,14 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 	Same(t, "erased", rules(w, ""), []int{0, 2, 0, 0})
 	Same(t, "leftovers", w.Leftovers(), nil)
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
-	Same(t, "a rollback to before the rules", len(Must(w.Flags.Rollback(ctx, "f", 1, nil)).Rules), 0)
+	Same(t, "a rollback to before the rules", len(Must(w.Flags.Revert(ctx, rollout.Reversion{Key: "f", To: 1, WithSwitch: true, WithArchived: true})).Targeting), 0)
 }
 
 func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 	t.Parallel()
 	w, random := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), rand.New(rand.NewPCG(2, 3))
 	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "side"})))
-	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Rules: []rollout.Targeting{when(70, is("new", "in", "true"))}, Percent: 50, Variants: variants(1, 1)})
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{when(70, is("new", "in", "true"))}, Percent: 50, Variants: variants(1, 1)})
 	const days, users = 10, 240
 	first, given, came := map[int]int{}, map[int]string{}, map[[2]int]bool{}
 	for day := range days {
@@ -211,6 +211,8 @@ func TestAnAppThatLosesOneGroupIsAMismatch(t *testing.T) {
 	Check(w.Flags.Flush(ctx))
 	w.Clock.Advance(48 * time.Hour)
 	q := rollout.ImpactQuery{Flag: "f"}
+	fromArms := Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: q})).Impact
+	Same(t, "all variants together", fromArms, Must(w.Flags.Impact(ctx, q)))
 	Same(t, "warnings", []bool{Must(w.Flags.Impact(ctx, q)).Mismatch, Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: q})).Mismatch}, []bool{true, true})
 }
 

@@ -45,7 +45,7 @@ type Rule struct {
 	At int64 `json:"at,omitempty" doc:"With online: a Unix time within the last day."`
 
 	On        bool   `json:"on,omitempty" doc:"With exposed: the value served."`
-	Stretch   int    `json:"stretch,omitempty" doc:"With exposed: the revision that began a stretch."`
+	Phase     int    `json:"stretch,omitempty" doc:"With exposed: the revision that began a phase."`
 	Targeting int    `json:"targeting,omitempty" doc:"With stretch: the flag's rule that gave the percentage, counted from 1."`
 	Variant   string `json:"variant,omitempty" doc:"With stretch and on."`
 }

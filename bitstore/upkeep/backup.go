@@ -67,7 +67,7 @@ func (m *Maintenance) Backup(ctx context.Context, out io.Writer) error {
 
 // keysByShard finds the keys to copy, even those that nothing lists any more.
 func (m *Maintenance) keysByShard(ctx context.Context) (map[*keyspace.Shard][]keyspace.Key, error) {
-	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind == nil || isCopied(key.Kind) })
+	keys, err := m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return key.Kind == nil || isCopied(key.Kind) })
 	if err != nil {
 		return nil, err
 	}

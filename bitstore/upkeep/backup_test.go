@@ -45,8 +45,8 @@ func TestABackupOfFormat1StillRestores(t *testing.T) {
 
 func TestABackupOfANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
-	file := bytes.Replace(Furnished(t).Backup(), []byte("backup 2"), []byte("backup 3"), 1)
-	Refused(t, Restore(redistest.Options(), file), fault.Invalid, "it has format 3")
+	file := bytes.Replace(Furnished(t).Backup(), []byte("backup 3"), []byte("backup 4"), 1)
+	Refused(t, Restore(redistest.Options(), file), fault.Invalid, "it has format 4")
 }
 
 func TestABackupMovesToAClusterAndBack(t *testing.T) {

@@ -64,7 +64,7 @@ func (m *Maintenance) check(ctx context.Context, mode checkMode) (found Findings
 		return found, err
 	}
 	// The indexes are being checked, so the days are found by their keys.
-	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return series.Owns(key) || key.Kind != nil && key.Kind.ListedFirst })
+	keys, err := m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return series.Owns(key) || key.Kind != nil && key.Kind.ListedFirst })
 	if err != nil {
 		return found, err
 	}
@@ -103,7 +103,7 @@ func (m *Maintenance) checkListed(ctx context.Context, sh *keyspace.Shard, found
 	if err != nil {
 		return err
 	}
-	listed, err := m.kinds.Where(func(k *keyspace.Kind) bool { return k.ListedFirst }).Keys(ctx, v)
+	listed, err := m.env.Kinds.Where(func(k *keyspace.Kind) bool { return k.ListedFirst }).Keys(ctx, v)
 	for _, key := range found {
 		if err != nil || slices.ContainsFunc(listed, func(l keyspace.Key) bool { return l.Name == key.Name }) {
 			continue
@@ -142,7 +142,7 @@ func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored
 		}
 	}
 	if err == nil {
-		err = cmp.Or(m.dependent.Check(ctx, sh, c), ledger.CheckTotals(ctx, sh, m.catalog.Clock.Today(), c))
+		err = cmp.Or(m.env.Dependent.Check(ctx, sh, c), ledger.CheckTotals(ctx, sh, m.catalog.Clock.Today(), c))
 	}
 	return err
 }

@@ -75,7 +75,7 @@ func (e *Eraser) Erase(ctx context.Context, id string) error {
 
 // keysToErase lists a shard's keys whose erasure is of some sort.
 func (m *Maintenance) keysToErase(ctx context.Context, v keyspace.View, sort func(keyspace.Erasure) bool) ([]keyspace.Key, error) {
-	return m.kinds.Where(func(k *keyspace.Kind) bool { return sort(k.Erase) }).Keys(ctx, v)
+	return m.env.Kinds.Where(func(k *keyspace.Kind) bool { return sort(k.Erase) }).Keys(ctx, v)
 }
 
 func (m *Maintenance) retire(ctx context.Context, sh *keyspace.Shard, id string) (offsets []int, err error) {
@@ -100,7 +100,7 @@ func (m *Maintenance) eraseOffset(ctx context.Context, sh *keyspace.Shard, offse
 	if err == nil {
 		err = directory.Erase(ctx, sh, offset, keys)
 	}
-	for _, kind := range *m.kinds {
+	for _, kind := range m.env.Kinds {
 		if err == nil && kind.Erase.ByOffset != nil {
 			if keys, err = (keyspace.Kinds{kind}).Keys(ctx, v); err == nil {
 				err = kind.Erase.ByOffset(ctx, v, keys, offset)

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
@@ -22,15 +23,15 @@ func TestErasingLeavesNoTraceOfAUser(t *testing.T) {
 	t.Parallel()
 	w := Furnished(t)
 	Check(w.Presence.Heartbeat(ctx, "ada"))
-	Must(w.Checkins.Correct(ctx, checkin.Correction{User: "ada", Kind: checkin.Adjusted, Points: 1, Reason: "ada asked"}))
+	Must(w.Checkins.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Adjusted, Points: 1, Reason: "ada asked"}))
 	month := report.Query{Period: civil.Monthly, From: Day("2026-01-01")}
 	Same(t, "before, and now cached", Must(w.Reports.Active(ctx, month)).Points[0].Users, 3)
 
 	Check(w.SecondServer().Users.Erase(ctx, "ada"))
 	Same(t, "active", Must(w.Reports.Active(ctx, month)).Points[0].Users, 2)
-	Same(t, "board", w.Top(checkin.LongestStreak), []checkin.Entry{{Rank: 1, User: "张三", Days: 1}})
+	Same(t, "board", w.Top(board.LongestStreak), []board.Entry{{Rank: 1, User: "张三", Days: 1}})
 	for _, r := range []rule.Rule{
-		{Op: "mark", Name: "gift"}, {Op: "online"}, {Op: "streak", Min: 2}, {Op: "exposed", Name: "f", On: true, Last: 1, Stretch: 2},
+		{Op: "mark", Name: "gift"}, {Op: "online"}, {Op: "streak", Min: 2}, {Op: "exposed", Name: "f", On: true, Last: 1, Phase: 2},
 		{Op: "first", Name: "checkin", From: Day("2025-10-01"), To: Day("2025-12-31")},
 	} {
 		Same(t, string(r.Op), w.Count(r), 0)

@@ -58,8 +58,8 @@ type ImportSummary struct {
 	NoProgram []string `json:",omitempty"`
 }
 
-// NewImport is for package bitstore.
-func NewImport(m *Maintenance) *Import {
+// NewImport starts an import. Nothing is written before its Commit.
+func (m *Maintenance) NewImport() *Import {
 	return &Import{
 		m: m, today: m.catalog.Clock.Today(), users: map[string]importedUser{}, events: map[string]int{},
 		shards: make([]importedShard, len(m.space.Shards)), properties: map[string]*importedProperty{},

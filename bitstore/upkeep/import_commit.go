@@ -88,7 +88,7 @@ func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int
 		return 0, err
 	}
 	maps.DeleteFunc(part.zones, func(user, _ string) bool { _, hasRows := im.users[user]; return !hasRows })
-	if err := im.m.dependent.SetZones(ctx, sh, part.zones); err != nil {
+	if err := im.m.env.Dependent.SetZones(ctx, sh, part.zones); err != nil {
 		return 0, err
 	}
 	if err := im.writeProperties(ctx, sh, offsets); err != nil {
@@ -122,13 +122,13 @@ func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int
 }
 
 func (im *Import) writeEvent(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) (added int, err error) {
-	if err := im.m.dependent.BeforeImport(ctx, sh, event, days); err != nil {
+	if err := im.m.env.Dependent.BeforeImport(ctx, sh, event, days); err != nil {
 		return 0, err
 	}
 	if added, err = im.merge(ctx, sh, event, days); err != nil {
 		return added, err
 	}
-	return added, im.m.dependent.AfterImport(ctx, sh, event, days, func() []string { return im.shards[sh.Number].usersOf(im.events[event]) })
+	return added, im.m.env.Dependent.AfterImport(ctx, sh, event, days, func() []string { return im.shards[sh.Number].usersOf(im.events[event]) })
 }
 
 func (im *Import) merge(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) (added int, err error) {

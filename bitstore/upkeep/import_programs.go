@@ -11,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // SetZone gives a user a time zone, such as America/New_York. Call it before adding their days. It is stored only if the user is added.
@@ -85,14 +86,13 @@ func (im *Import) ReadZones(ctx context.Context, event string) (matter bool, err
 }
 
 func (im *Import) checkProgramDates(event string, day civil.Day) error {
-	if event == member.DefaultProgram { // it has no dates, and most rows are its
+	if event == streak.DefaultProgram { // it has no dates, and most rows are its
 		return nil
 	}
 	c := im.m.catalog.Last()
 	if key, isProgram := member.ProgramOf(c, event); isProgram {
-		if p, _ := member.ProgramSection.Get(c, key); !p.Holds(day) {
-			return member.ClosedOn(p.Program, day)
-		}
+		p, _ := member.ProgramSection.Get(c, key)
+		return p.CheckHolds(day)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Inspection shows where a user's bit lies.
@@ -36,7 +37,7 @@ func (m *Maintenance) Inspect(ctx context.Context, user, event string, day civil
 	}
 	program, isOfProgram := member.ProgramOf(m.catalog.Last(), event)
 	if !isOfProgram {
-		program = member.DefaultProgram
+		program = streak.DefaultProgram
 	}
 	excerpt, err := series.Event(event).Inspect(ctx, sh, cmp.Or(day, m.catalog.Clock.Today()), offset)
 	return Inspection{

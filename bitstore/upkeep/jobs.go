@@ -18,8 +18,8 @@ import (
 // each job runs on one of them at a time, and another takes it over after a crash.
 func (m *Maintenance) RunJobs(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, job := range append([]jobs.Job{m.expiryJob(), m.packingJob()}, m.work.Jobs...) {
-		running.Go(func() { m.leases.Repeat(ctx, job) })
+	for _, job := range append([]jobs.Job{m.expiryJob(), m.packingJob()}, m.env.Jobs...) {
+		running.Go(func() { m.runner.Repeat(ctx, job) })
 	}
 	running.Go(func() { m.watchZoneRules(ctx) })
 	running.Wait()
@@ -27,7 +27,7 @@ func (m *Maintenance) RunJobs(ctx context.Context) {
 
 // Expire frees the memory of the days that history limits have passed, now. [Maintenance.RunJobs] does so every
 // ten minutes. If another process is at it, Expire waits for that one first.
-func (m *Maintenance) Expire(ctx context.Context) error { return m.leases.RunNow(ctx, m.expiryJob()) }
+func (m *Maintenance) Expire(ctx context.Context) error { return m.runner.RunNow(ctx, m.expiryJob()) }
 
 func (m *Maintenance) expiryJob() jobs.Job {
 	return jobs.Job{Name: "expiry", Every: 10 * time.Minute, Run: m.expireAll}
@@ -44,7 +44,7 @@ func (m *Maintenance) expireAll(ctx context.Context) error {
 			failures = append(failures, m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error { return m.expire(ctx, sh, event, floor) }))
 		}
 	}
-	for _, expire := range m.work.Expirers {
+	for _, expire := range m.env.Expirers {
 		failures = append(failures, expire(ctx))
 	}
 	return cmp.Or(failures...)
@@ -59,7 +59,7 @@ func (m *Maintenance) expire(ctx context.Context, sh *keyspace.Shard, event stri
 		return err
 	}
 	for days := range slices.Chunk(expired, daysPerExpiry) {
-		if err := m.dependent.BeforeExpiry(ctx, sh, event, days); err != nil {
+		if err := m.env.Dependent.BeforeExpiry(ctx, sh, event, days); err != nil {
 			return err
 		}
 		if err := series.Event(event).DropDays(ctx, sh, days); err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // When the latest good daily backup began, so that every server can show it.
-var lastBackupKey = Kinds.Add(keyspace.Kind{
+var lastBackupKey = kinds.Add(keyspace.Kind{
 	Name: "last-backup", Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, InEmptyStore: true,
 	Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 })

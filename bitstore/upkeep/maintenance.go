@@ -11,31 +11,34 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 )
 
 // Maintenance looks after the store as a whole.
 type Maintenance struct {
-	space     *keyspace.Space
-	catalog   *catalog.Catalog
-	values    *events.Dictionary
-	log       *audit.Log
-	leases    *jobs.Runner
-	kinds     *keyspace.Kinds // behind pointers, so that a Maintenance can be compared
-	work      *Work
-	dependent *events.Dependent
+	env     *subject.Env
+	space   *keyspace.Space
+	catalog *catalog.Catalog
+	values  *events.Dictionary
+	log     *audit.Log
+	runner  *jobs.Runner
 }
 
-// Work is what the subjects need done from time to time.
-type Work struct {
-	Jobs []jobs.Job
-	// Expirers each free what is past a limit of their own.
-	Expirers []func(context.Context) error
-}
+var kinds keyspace.Kinds
 
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, values *events.Dictionary, log *audit.Log, kinds keyspace.Kinds, work Work, dependent events.Dependent) (*Maintenance, *Eraser) {
-	m := &Maintenance{space, cat, values, log, &jobs.Runner{Meta: space.Meta, Clock: cat.Clock, Term: jobs.UsualTerm}, &kinds, &work, &dependent}
-	return m, &Eraser{m: m}
+func init() { subject.Register(subject.Declarations{Kinds: kinds}, open) }
+
+func open(env *subject.Env) {
+	m := &Maintenance{
+		env:     env,
+		space:   env.Space,
+		catalog: env.Catalog,
+		values:  env.Selector.Values,
+		log:     env.Log,
+		runner:  &jobs.Runner{Meta: env.Space.Meta, Clock: env.Clock, Term: jobs.UsualTerm},
+	}
+	env.Add(m, &Eraser{m: m})
+	env.Restore = m.restore
 }
 
 func (m *Maintenance) view(sh *keyspace.Shard, c *config.Config) keyspace.View {

@@ -12,9 +12,12 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -24,9 +27,12 @@ func TestCheckFindsAndRepairsDamage(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.Load("checkin", "a 2026-01-02..2026-01-04")
 	w.CheckIn("a")
-	at := Must(w.Maintenance.Inspect(ctx, "a", "", 0))
+	for n := range 300 { // enough for the day to be a bitmap in each shard
+		Check(w.Activity.Track(ctx, activity.Event{User: fmt.Sprint(n)}))
+	}
+	at := Must(w.Maintenance.Inspect(ctx, "a", "active", 0))
 	client, shard := redistest.Client(t, w.Options.URL), fmt.Sprintf("%s:{%d}:", w.Options.Prefix, at.Shard)
-	Same(t, "the inspector's bit", at.Bits[:2]+fmt.Sprint(Must(client.GetBit(ctx, at.Keys[3], int64(at.Offset)).Result())), "101")
+	Same(t, "the inspector's bit", at.Bits[:1]+fmt.Sprint(Must(client.GetBit(ctx, at.Keys[3], int64(at.Offset)).Result())), "11")
 	pack := shard + "pack:2025-12-26:e:checkin"
 	for mentions, damage := range map[string]func() error{
 		`bits:2026-01-05:e:active" is not in its index`: func() error { return client.HDel(ctx, shard+"tallies:e:active", fmt.Sprint(int(w.Today()))).Err() },
@@ -35,12 +41,12 @@ func TestCheckFindsAndRepairsDamage(t *testing.T) {
 		},
 		"is in its index, and is missing":   func() error { return client.HSet(ctx, shard+"tallies:e:active", "p1", "version").Err() },
 		"on 2026-01-02 is wrong":            func() error { return client.SetRange(ctx, pack, 4, "\x09").Err() },
-		"leaderboards do not follow":        func() error { return client.Append(ctx, shard+"ranks", "\x01\x07\x02\x00\x00\x01").Err() },
+		"leaderboards do not follow":        func() error { return client.RPush(ctx, shard+"board-log", "0 0 0 0 10000000 0 7 b").Err() },
 		"are 4, 4 and 9":                    func() error { return client.SetRange(ctx, shard+"records", 7, "\x09").Err() },
 		`first day of "e:checkin" is wrong`: func() error { return client.Del(ctx, shard+"firsts:e:checkin").Err() },
 		`first day of "e:active" is wrong`:  func() error { return client.Set(ctx, shard+"firsts:e:active", "\x00\x07", 0).Err() },
 	} {
-		Same(t, "board and points", fmt.Sprint(w.Top(checkin.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
+		Same(t, "board and points", fmt.Sprint(w.Top(board.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
 		Check(damage())
 		for _, run := range []func(context.Context) (upkeep.Findings, error){w.Maintenance.Check, w.Maintenance.Repair} {
 			if found := Must(run(ctx)); found.Count == 0 || !strings.Contains(found.First[0], mentions) {
@@ -49,7 +55,7 @@ func TestCheckFindsAndRepairsDamage(t *testing.T) {
 		}
 		Same(t, "after the repair", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	}
-	Same(t, "board and points", fmt.Sprint(w.Top(checkin.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
+	Same(t, "board and points", fmt.Sprint(w.Top(board.LongestStreak), w.User("a").Points), "[{1 a 4}] 10")
 }
 
 func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
@@ -114,7 +120,7 @@ func TestHealthWarnings(t *testing.T) {
 func TestTheInspectorNamesTheRecordsOfTheProgram(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	Must(w.Programs.Update(ctx, "study", func(*checkin.Program, bool) error { return nil }))
+	Must(w.Programs.Update(ctx, "study", func(*streak.Program, bool) error { return nil }))
 	Must(w.Checkins.In("study").CheckIn(ctx, checkin.Checkin{User: "ada"}))
 	records := Must(w.Maintenance.Inspect(ctx, "ada", "checkin:study", 0)).Keys[2]
 	Same(t, records+" exists", Must(redistest.Client(t, w.Options.URL).Exists(ctx, records).Result()), 1)

@@ -18,14 +18,14 @@ import (
 )
 
 // The shards that an upgrade has packed, as a bitmap.
-var upgradedKey = Kinds.Add(keyspace.Kind{
+var upgradedKey = kinds.Add(keyspace.Kind{
 	Name: "upgraded", Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, InEmptyStore: true, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 })
 
 // Pack moves the days that are over into their compact form now, and finishes an upgrade. [Maintenance.RunJobs] does so
 // every ten minutes. Answers are the same without it, but take more memory and time.
 // If another process is at it, Pack waits for that one first.
-func (m *Maintenance) Pack(ctx context.Context) error { return m.leases.RunNow(ctx, m.packingJob()) }
+func (m *Maintenance) Pack(ctx context.Context) error { return m.runner.RunNow(ctx, m.packingJob()) }
 
 func (m *Maintenance) packingJob() jobs.Job {
 	return jobs.Job{Name: "packing", Every: 10 * time.Minute, Run: m.packAll}
@@ -65,7 +65,7 @@ func (m *Maintenance) packShard(ctx context.Context, sh *keyspace.Shard, upgradi
 		err = series.Pack(ctx, v)
 	}
 	if err == nil {
-		err = cmp.Or(m.dependent.Pack(ctx, sh), ledger.PackTotals(ctx, sh, m.catalog.Clock.Today()))
+		err = cmp.Or(m.env.Dependent.Pack(ctx, sh), ledger.PackTotals(ctx, sh, m.catalog.Clock.Today()))
 	}
 	if err != nil || !upgrading {
 		return err
@@ -78,7 +78,7 @@ func (m *Maintenance) packShard(ctx context.Context, sh *keyspace.Shard, upgradi
 }
 
 func (m *Maintenance) deleteObsolete(ctx context.Context, v keyspace.View) error {
-	keys, err := m.kinds.Where(func(k *keyspace.Kind) bool { return k.Obsolete }).Keys(ctx, v)
+	keys, err := m.env.Kinds.Where(func(k *keyspace.Kind) bool { return k.Obsolete }).Keys(ctx, v)
 	if err != nil {
 		return err
 	}

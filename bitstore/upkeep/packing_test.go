@@ -15,6 +15,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -22,6 +23,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -74,7 +76,7 @@ func TestARevocationDuringPackingIsKept(t *testing.T) {
 	w.CheckIn("bob")
 	w.Clock.Advance(72 * time.Hour)
 	Check(proxy.HoldNext(":retired\r\n$23\r\npc:{0}:firsts:e:checkin").During(func() error { return packer.Maintenance.Pack(ctx) }, func() {
-		w.Correct("ada", checkin.Revoked, "2026-01-05")
+		w.Correct("ada", streak.Revoked, "2026-01-05")
 		w.MakeUp("cy", "2026-01-05") // so that the day has as many users as before
 	}))
 	day := Day("2026-01-05")
@@ -88,24 +90,31 @@ func TestPackingDuringARevocationDoesNotUndoIt(t *testing.T) {
 	w, staff, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
 	w.Clock.Advance(72 * time.Hour)
-	Check(proxy.HoldNext("\r\nclear\r\n").During(func() error { staff.Correct("ada", checkin.Revoked, "2026-01-05"); return nil }, func() { Check(w.Maintenance.Pack(ctx)) }))
+	Check(proxy.HoldNext("remove_from_day").During(func() error { staff.Correct("ada", streak.Revoked, "2026-01-05"); return nil }, func() { Check(w.Maintenance.Pack(ctx)) }))
 	Same(t, "user-days", Must(w.Activity.Summary(ctx, "checkin")).UserDays, 0)
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 
 func TestAReadDuringPackingMissesNobody(t *testing.T) {
 	t.Parallel()
-	for name, read := range map[string]func(*World) int{
-		"a rule":   func(w *World) int { return w.Count(activity.Did("checkin", w.Today()-9, w.Today())) },
-		"a count":  func(w *World) int { return Must(w.Activity.Summary(ctx, "checkin")).UserDays },
-		"a user":   func(w *World) int { return len(Must(w.Users.History(ctx, "ada")).Runs) },
-		"a cohort": func(w *World) int { return w.Count(rule.Rule{Op: activity.OpFirst, Name: "checkin", Last: 9}) },
-		"a backup": func(w *World) int { return Restored(t, beside(w), w.Backup()).User("ada").TotalDays },
+	const users = 30 // enough for the day to be a bitmap
+	for name, missed := range map[string]func(*World) int{
+		"a rule":   func(w *World) int { return users - w.Count(activity.Did("checkin", w.Today()-9, w.Today())) },
+		"a count":  func(w *World) int { return users - Must(w.Activity.Summary(ctx, "checkin")).UserDays },
+		"a user":   func(w *World) int { return 1 - len(Must(w.Users.History(ctx, "0")).Runs) },
+		"a cohort": func(w *World) int { return users - w.Count(rule.Rule{Op: activity.OpFirst, Name: "checkin", Last: 9}) },
+		"a backup": func(w *World) int { return 1 - Restored(t, beside(w), w.Backup()).User("0").TotalDays },
 	} {
 		w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
-		w.CheckIn("ada")
+		for n := range users {
+			w.CheckIn(fmt.Sprint(n))
+		}
 		w.Clock.Advance(72 * time.Hour)
-		Check(proxy.HoldNext(":bits:2026-01-05:e:checkin").During(func() error { Same(t, name, read(reader), 1); return nil }, func() { Check(w.Maintenance.Pack(ctx)) }))
+		read := func() error {
+			Same(t, "those whom "+name+" missed", missed(reader), 0)
+			return nil
+		}
+		Check(proxy.HoldNext(":bits:2026-01-05:e:checkin").During(read, func() { Check(w.Maintenance.Pack(ctx)) }))
 	}
 }
 
@@ -322,7 +331,7 @@ func TestAnErasureThatTheFirstReleaseBeganLeavesTheBoards(t *testing.T) {
 	t.Parallel()
 	w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("gone")
-	w.Top(checkin.CurrentStreak)
+	w.Top(board.CurrentStreak)
 	client := redistest.Client(t, w.Options.URL)
 	Check(errors.Join(client.Del(ctx, Must(w.Maintenance.Inspect(ctx, "gone", "", 0)).Keys[0], "pc:{0}:records").Err(), client.LSet(ctx, "pc:{0}:names", 0, "").Err(),
 		client.HSet(ctx, "pc:{0}:erasing", fmt.Sprintf("%x", sha256.Sum256([]byte("gone"))), " 0").Err()))

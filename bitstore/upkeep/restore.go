@@ -13,7 +13,6 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
-	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -27,55 +26,43 @@ var (
 	addEntriesScript = scripts.Script("add_entries")
 )
 
-// Restore is for package bitstore. It checks a backup, and fills the store that open returns for its identity.
-func Restore(ctx context.Context, backup io.ReaderAt, size int64, open func(catalog.Identity) (*Maintenance, error)) error {
-	next, err := keyspace.OpenBackup(backup, size, catalog.Format)
-	if err != nil {
-		return fault.Input("file", "backup_unusable", "the backup cannot be restored: %v", err)
-	}
-	first, err := next()
-	if err != nil {
-		return err
-	}
-	id, err := codec.Decode[catalog.Identity](string(first.Bytes))
-	if err != nil {
-		return err
-	}
-	id.Birth = ""
-	m, err := open(id)
-	if err != nil {
-		return err
-	}
+// restore fills a store, whose identity says that it is being restored, from the pieces of a backup of some format.
+func (m *Maintenance) restore(ctx context.Context, format int, next func() (keyspace.Piece, error)) error {
 	if err := m.beginRestore(ctx); err != nil {
 		return err
 	}
 	if err := m.restorePieces(ctx, next); err != nil {
 		return err
 	}
-	if err := m.settle(ctx, id.Format); err != nil {
+	if err := m.settle(ctx, format); err != nil {
 		return err
 	}
 	if err := m.log.Record(ctx, audit.Entry{Action: "store.restore", After: audit.State("restored")}); err != nil {
 		return err
 	}
-	id.Format = catalog.Format
+	id := m.catalog.Identity
+	id.Restoring = false
 	return catalog.SetIdentity(ctx, m.space.Meta, id)
 }
 
 // settle rebuilds what a backup leaves out, and finishes the imports and deletions that it caught half way.
-func (m *Maintenance) settle(ctx context.Context, format int) (err error) {
+func (m *Maintenance) settle(ctx context.Context, format int) error {
 	if format == 1 {
-		err = m.catalog.UpgradeConfig(ctx)
+		if err := m.catalog.UpgradeConfig(ctx); err != nil {
+			return err
+		}
 	}
-	if err == nil { // the config has been written without a new version
-		err = catalog.SetIdentity(ctx, m.space.Meta, m.catalog.Identity)
+	if err := m.catalog.RewriteKeys(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		err = m.packAll(ctx)
+	// The config has been written without a new version.
+	if err := catalog.SetIdentity(ctx, m.space.Meta, m.catalog.Identity); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = m.check(ctx, settling)
+	if err := m.packAll(ctx); err != nil {
+		return err
 	}
+	_, err := m.check(ctx, settling)
 	return err
 }
 
@@ -87,7 +74,7 @@ func (m *Maintenance) beginRestore(ctx context.Context) error {
 	}
 	var leftovers []keyspace.Key
 	if existing.Restoring {
-		leftovers, err = m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind != catalog.IdentityKey })
+		leftovers, err = m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return key.Kind != catalog.IdentityKey })
 	} else if leftovers, err = m.straysOfAnEmptyStore(ctx, found); err == nil && found { // a server may be running on it
 		err = existing.Allows(m.catalog.Identity)
 	}
@@ -106,9 +93,9 @@ func (m *Maintenance) beginRestore(ctx context.Context) error {
 	return catalog.SetIdentity(ctx, m.space.Meta, m.catalog.Identity)
 }
 
-// mostStrays is more keys than servers write in the moment before they notice that their store has vanished.
+// maxStrays is more keys than servers write in the moment before they notice that their store has vanished.
 // More are likely what is left of a Cluster that lost one node, and a person should decide about those.
-const mostStrays = 10_000
+const maxStrays = 10_000
 
 // straysOfAnEmptyStore fails unless the store is empty. Keys without an identity are no store, but strays.
 func (m *Maintenance) straysOfAnEmptyStore(ctx context.Context, hasIdentity bool) ([]keyspace.Key, error) {
@@ -116,8 +103,8 @@ func (m *Maintenance) straysOfAnEmptyStore(ctx context.Context, hasIdentity bool
 	if err != nil {
 		return nil, err
 	}
-	keys, err := m.space.Scan(ctx, *m.kinds, func(key keyspace.Key) bool { return key.Kind == nil || !key.Kind.InEmptyStore })
-	areStrays := !hasIdentity && len(keys) <= mostStrays && !slices.ContainsFunc(keys, func(key keyspace.Key) bool { return key.Kind == nil })
+	keys, err := m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return key.Kind == nil || !key.Kind.InEmptyStore })
+	areStrays := !hasIdentity && len(keys) <= maxStrays && !slices.ContainsFunc(keys, func(key keyspace.Key) bool { return key.Kind == nil })
 	if configured || len(keys) > 0 && !areStrays {
 		return nil, fault.New(fault.Conflict, "store_not_empty", "the store with the prefix %q is not empty; restore into a new folder, Redis or prefix", m.space.Prefix)
 	}
@@ -151,7 +138,7 @@ func (m *Maintenance) restorePieces(ctx context.Context, next func() (keyspace.P
 func (m *Maintenance) restoreBatch(ctx context.Context, pieces []keyspace.Piece) error {
 	keys := make([]keyspace.Key, len(pieces))
 	for i, piece := range pieces {
-		if keys[i] = m.space.Parse(*m.kinds, m.space.Prefix+piece.Key); keys[i].Kind == nil {
+		if keys[i] = m.space.Parse(m.env.Kinds, m.space.Prefix+piece.Key); keys[i].Kind == nil {
 			return fault.Input("file", "backup_key_unknown", "the backup has the key %q, of a kind that this version of Punchcard does not know", piece.Key)
 		}
 	}

@@ -37,7 +37,7 @@ func (m *Maintenance) addListed(ctx context.Context, sh *keyspace.Shard, keys ke
 	if err != nil {
 		return false, err
 	}
-	listed, err := m.kinds.Where(isCopied).Keys(ctx, v)
+	listed, err := m.env.Kinds.Where(isCopied).Keys(ctx, v)
 	return keys.add(listed...), err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -56,7 +57,7 @@ func TestABackupUnderLoadHasEachUserAsOfOneMoment(t *testing.T) {
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+	Check(ErrOf2(w.Programs.Save(ctx, streak.NewProgram("p"))))
 	Must(w.Webhooks.Set(ctx, "http://127.0.0.1:1/hook"))
 	var begun, done atomic.Int64
 	var stop atomic.Bool
@@ -148,7 +149,7 @@ func TestABackupHasALongLedgerAsOfItsMoment(t *testing.T) {
 func TestABackupHasOldNotesOnlyOfItsOwnUsers(t *testing.T) {
 	t.Parallel()
 	w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
-	Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+	Check(ErrOf2(w.Programs.Save(ctx, streak.NewProgram("p"))))
 	checkIn := func(user string) {
 		Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: user, Date: Day("2026-01-05"), Note: "a secret of " + user}))
 	}
@@ -181,8 +182,8 @@ func TestABackupHasWhatChangedAfterThePacksWereRead(t *testing.T) {
 	w.Load("checkin", "ada 2026-01-01..2026-01-04")
 	var file bytes.Buffer
 	Check(proxy.HoldNext(lastRead).During(func() error { return reader.Maintenance.Backup(ctx, &file) }, func() {
-		w.Correct("ada", checkin.Revoked, "2026-01-02")
-		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("new"))))
+		w.Correct("ada", streak.Revoked, "2026-01-02")
+		Check(ErrOf2(w.Programs.Save(ctx, streak.NewProgram("new"))))
 		Must(w.Checkins.In("new").CheckIn(ctx, checkin.Checkin{User: "ada", Note: "first"}))
 	}))
 	r := Restored(t, AnyShards(), file.Bytes())
@@ -193,7 +194,7 @@ func TestABackupHasWhatChangedAfterThePacksWereRead(t *testing.T) {
 func TestCheckFindsABalanceThatItsStatementDoesNotExplain(t *testing.T) {
 	t.Parallel()
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
-	Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+	Check(ErrOf2(w.Programs.Save(ctx, streak.NewProgram("p"))))
 	for _, step := range life(w, "ada") {
 		Check(step())
 	}

@@ -47,11 +47,11 @@ func (m *Maintenance) Usage(ctx context.Context) (Usage, error) {
 	u := Usage{Shards: len(m.space.Shards)}
 	shards, meta := newMeasurement(&u.Largest), newMeasurement(&u.Largest)
 	for ; u.ShardsRead < u.Shards && shards.keys < keysToMeasure; u.ShardsRead++ {
-		if err := shards.add(ctx, *m.kinds, m.view(m.space.Shards[u.ShardsRead], c)); err != nil {
+		if err := shards.add(ctx, m.env.Kinds, m.view(m.space.Shards[u.ShardsRead], c)); err != nil {
 			return u, err
 		}
 	}
-	if err := meta.add(ctx, *m.kinds, m.view(m.space.Meta, c)); err != nil {
+	if err := meta.add(ctx, m.env.Kinds, m.view(m.space.Meta, c)); err != nil {
 		return u, err
 	}
 	u.ByEvent = scaled(shards.byEvent, u.Shards, u.ShardsRead)

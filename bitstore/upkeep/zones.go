@@ -23,11 +23,8 @@ const (
 	zoneRulesLast  = 3 * zoneCheckEvery
 )
 
-// Kinds are the package's keys.
-var Kinds keyspace.Kinds
-
 // The digests of running servers, with when each was last published in Unix seconds.
-var zoneRulesKey = Kinds.Add(keyspace.Kind{
+var zoneRulesKey = kinds.Add(keyspace.Kind{
 	Name: "zone-rules", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.NotCopied, InEmptyStore: true,
 	Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 })

@@ -4,12 +4,12 @@ package wallet
 import (
 	"embed"
 	"slices"
+	"time"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
-	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
@@ -22,14 +22,15 @@ var luaFiles embed.FS
 
 var scripts = conn.LoadScripts(luaFiles, directory.Lua, ledger.Lua)
 
-// Declarations is for package bitstore.
-func Declarations() subject.Declarations {
-	return subject.Declarations{
-		Kinds: slices.Concat(ledger.Kinds, kinds), Sections: []config.AnySection{ledger.WebhookSection, ledger.SubscriptionSection},
-	}
+func init() {
+	subject.Register(subject.Declarations{
+		Kinds:    slices.Concat(ledger.Kinds, kinds),
+		Sections: []config.AnySection{ledger.WebhookSection, ledger.SubscriptionSection},
+	}, open)
 }
 
-// New is for package bitstore.
-func New(space *keyspace.Space, cat *catalog.Catalog, log *audit.Log) (*Points, *Webhooks) {
-	return &Points{space, cat, log}, &Webhooks{space, cat, cat.Clock, log}
+func open(env *subject.Env) {
+	w := &Webhooks{space: env.Space, catalog: env.Catalog, clock: env.Clock, log: env.Log, ranks: env.Ranks}
+	env.Add(&Points{space: env.Space, catalog: env.Catalog, log: env.Log}, w)
+	env.Jobs = append(env.Jobs, jobs.Job{Name: "reminders", Every: 30 * time.Second, Run: w.QueueReminders})
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Message is one post to the webhook. Its JSON is the body.
@@ -88,5 +88,5 @@ func (w *Webhooks) rewardMessage(f fields) Message {
 	text, isTotal := strings.CutPrefix(f["milestone"], "total")
 	days, _ := strconv.Atoi(text)
 	return newMessage(MilestoneReached, id, user, at,
-		Milestone{id, user, cmp.Or(f["program"], member.DefaultProgram), day, days, isTotal, f.number("bonus"), f["prize"], f.number("freezes")})
+		Milestone{id, user, cmp.Or(f["program"], streak.DefaultProgram), day, days, isTotal, f.number("bonus"), f["prize"], f.number("freezes")})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Points spends, refunds and gives points, and accounts for them. A user has one balance for all programs.
@@ -79,7 +80,7 @@ func (p *Points) Transfer(ctx context.Context, t Transfer) (Transferred, error) 
 	case otherAmount:
 		return Transferred{}, fault.New(fault.Conflict, "id_reused", "the ID %q has moved %d points of this user, so it cannot move %d", t.ID, r.points, t.Points)
 	case tooFew:
-		return Transferred{}, ledger.TooFew(-t.Points, r.points)
+		return Transferred{}, streak.CheckBalance(-t.Points, r.points)
 	case noSuchSpend:
 		return Transferred{}, fault.Input("refunds", "spend_not_found", "this user has no spend with the ID %q", t.Refunds)
 	case refundTooLarge:

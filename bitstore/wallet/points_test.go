@@ -15,6 +15,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -145,7 +146,7 @@ func TestCheckTellsEarningsWithoutRecordsFromASurplus(t *testing.T) {
 		"a program": "shard 0: the balances have 5 points more than their statements explain",
 	} {
 		w, _, _ := WithProxy(t, "2026-01-05T09:00:00Z")
-		Check(ErrOf2(w.Programs.Save(ctx, checkin.NewProgram("p"))))
+		Check(ErrOf2(w.Programs.Save(ctx, streak.NewProgram("p"))))
 		for _, user := range []string{"ada", "bob"} {
 			Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: user}))
 		}
@@ -194,7 +195,7 @@ func (b books) step(w *World, random *rand.Rand, user, id string) {
 		Must(w.Points.Transfer(ctx, wallet.Transfer{User: user, ID: id, Points: points}))
 		b.note(w.Today(), user, wallet.Flow{Issued: points})
 	case action < 15:
-		if points -= 12; ErrOf(in.Correct(ctx, checkin.Correction{User: user, Kind: checkin.Adjusted, Points: points, Reason: "test"})) == nil {
+		if points -= 12; ErrOf(in.Correct(ctx, streak.Correction{User: user, Kind: streak.Adjusted, Points: points, Reason: "test"})) == nil {
 			b.note(w.Today(), user, wallet.Flow{Issued: max(points, 0), Removed: max(-points, 0)})
 		}
 	case points < 10 && w.Users.Erase(ctx, user) == nil:
@@ -219,7 +220,7 @@ func (b books) compare(w *World, from civil.Day) {
 
 func TestTheBooksAgainstAModel(t *testing.T) {
 	w, random := NewWorld(t, "Asia/Shanghai", "2026-01-20T09:00:00Z"), rand.New(rand.NewPCG(18, 1))
-	p := checkin.NewProgram("p")
+	p := streak.NewProgram("p")
 	p.Cycle, p.MakeupCost, p.MaxFreezes, p.FreezeCost = []int{3, 9}, 4, 2, 6
 	_, _, err := w.Programs.Save(ctx, p)
 	Check(err)

@@ -8,6 +8,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // watch decides, at one instant, which streaks of one program get a message.
@@ -51,13 +52,13 @@ func (w watch) isJustLost(deadline time.Time) bool {
 	return deadline.After(w.lostSince) && !deadline.After(w.now)
 }
 
-// mayConcern needs only a streak's deadline. The user's zone is known only for the usual one, which is midnight in the store's.
-func (w watch) mayConcern(s member.Standing) bool {
+// mayConcern needs only a streak's deadline. The user's zone is known only if the deadline follows it, and is midnight in the store's.
+func (w watch) mayConcern(s streak.Standing) bool {
 	deadline := s.DeadlineIn(w.now.Location())
 	if w.wantsLost && w.isJustLost(deadline) {
 		return true
 	}
-	if s.Deadline == 0 {
+	if s.Deadline == 0 && w.program.UserZones {
 		return w.wantsAtRisk && w.isTimeToRemind(deadline)
 	}
 	return w.wantsAtRisk && deadline.After(w.now) && deadline.Sub(w.now) <= time.Duration(max(w.HoursBefore, w.quietHours()+2))*time.Hour
@@ -70,7 +71,7 @@ type notice struct {
 }
 
 // noticeFor takes the user's own zone, or nil.
-func (w watch) noticeFor(r member.Record, zone *time.Location) (n notice, isDue bool) {
+func (w watch) noticeFor(r streak.Record, zone *time.Location) (n notice, isDue bool) {
 	zone = cmp.Or(zone, w.now.Location())
 	days, deadline := civil.Days{Zone: w.now.Location(), StartsAt: w.program.DayStartsAt}, r.DeadlineIn(w.now.Location())
 	if w.program.UserZones {
@@ -82,7 +83,7 @@ func (w watch) noticeFor(r member.Record, zone *time.Location) (n notice, isDue 
 	case w.isJustLost(deadline): // unless the program had ended before the day that was missed
 		return notice{StreakLost, "lost:" + r.Last.String() + ":" + w.program.Key}, w.wantsLost && w.program.Holds(days.At(deadline)-1)
 	default:
-		isDue = w.wantsAtRisk && r.Settled < today && w.program.Holds(today) && w.isTimeToRemind(deadline.In(zone))
+		isDue = w.wantsAtRisk && r.LastEver < today && w.program.Holds(today) && w.isTimeToRemind(deadline.In(zone))
 		return notice{StreakAtRisk, "at-risk:" + civil.DayOf(deadline.Add(-time.Second).In(zone)).String()}, isDue
 	}
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
-	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 var (
@@ -31,11 +31,6 @@ var (
 )
 
 const remindedFor = 3 * 24 * time.Hour
-
-// Job is for package bitstore: it calls [Webhooks.QueueReminders].
-func Job(w *Webhooks) jobs.Job {
-	return jobs.Job{Name: "reminders", Every: 30 * time.Second, Run: w.QueueReminders}
-}
 
 // QueueReminders finds the streaks that are at risk or have just been lost, once in each quarter of an hour, as deadlines
 // fall on those. The store's jobs call it. It is safe to repeat, and to call from several processes.
@@ -64,9 +59,8 @@ func (w *Webhooks) QueueReminders(ctx context.Context) error {
 		return nil
 	}
 	// A user gets one reminder a day, so the default program comes first.
-	others := slices.DeleteFunc(member.ProgramSection.Names(cfg), func(key string) bool { return key == member.DefaultProgram })
-	for _, key := range append([]string{member.DefaultProgram}, others...) {
-		if program, _ := member.GetProgram(cfg, key); !program.HasEnded(civil.DayOf(now)) {
+	for _, program := range member.Programs(cfg) {
+		if !program.HasEnded(civil.DayOf(now)) {
 			if err := w.queueFor(ctx, newWatch(cfg, program, now, since)); err != nil {
 				return err
 			}
@@ -78,20 +72,20 @@ func (w *Webhooks) QueueReminders(ctx context.Context) error {
 // queueFor reads records only if the boards have a streak that may be concerned. It takes one shard at a time,
 // so that it leaves Redis to the requests.
 func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
-	answers := map[member.Standing]bool{} // few deadlines are shared by all
-	mayConcern := func(s member.Standing) bool {
-		s = member.Standing{Last: s.Last, Deadline: s.Deadline}
+	answers := map[streak.Standing]bool{} // few deadlines are shared by all
+	mayConcern := func(s streak.Standing) bool {
+		s = streak.Standing{Last: s.Last, Deadline: s.Deadline}
 		if _, isKnown := answers[s]; !isKnown {
 			answers[s] = watch.mayConcern(s)
 		}
 		return answers[s]
 	}
-	counts, err := ranking.New(w.space, watch.program.Key).Counts(ctx, civil.DayOf(watch.now))
+	counts, err := w.ranks.Of(watch.program.Key).Counts(ctx)
 	if counts.AtLeast(ranking.Ending(mayConcern), watch.MinStreak) == 0 {
 		return err
 	}
 	for _, sh := range w.space.Shards {
-		records, err := member.RecordsWhere(ctx, sh, watch.program.Key, func(s member.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) })
+		records, err := member.RecordsWhere(ctx, sh, watch.program.Key, func(s streak.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) })
 		if err == nil && len(records) > 0 {
 			err = w.queueInShard(ctx, sh, watch, records)
 		}
@@ -102,7 +96,7 @@ func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
 	return nil
 }
 
-func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch watch, records map[int]member.Record) error {
+func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch watch, records map[int]streak.Record) error {
 	codes, err := member.ZoneCodesIn(ctx, sh)
 	due, byCode := map[notice]*bitset.Set{}, member.ZonesByCode(w.catalog.Last())
 	for offset, r := range records {
@@ -146,7 +140,7 @@ func (w *Webhooks) DeliverReminders(ctx context.Context, post Poster) (int, erro
 
 func (w *Webhooks) reminderMessage(ctx context.Context, sh *keyspace.Shard, f fields) (m Message, isWanted bool, err error) {
 	cfg, now, offset := w.catalog.Last(), w.clock.Now(), f.number("offset")
-	var read func() member.Record
+	var read func() streak.Record
 	var code func() member.ZoneCode
 	err = sh.DB.Share(ctx, func(p redis.Pipeliner) {
 		read = member.QueueRecord(ctx, p, sh, f["program"], offset)

@@ -14,6 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
@@ -62,8 +63,8 @@ func (r *receiver) twoDays(program, zone string, users ...string) {
 	}
 }
 
-func (r *receiver) addProgram(change func(*checkin.Program)) {
-	p := checkin.NewProgram("p")
+func (r *receiver) addProgram(change func(*streak.Program)) {
+	p := streak.NewProgram("p")
 	change(&p)
 	_, _, err := r.Programs.Save(ctx, p)
 	Check(err)
@@ -71,7 +72,7 @@ func (r *receiver) addProgram(change func(*checkin.Program)) {
 
 func TestUsersAreRemindedOnceBeforeTheirOwnDeadline(t *testing.T) {
 	r := newReceiver(t, wallet.StreakAtRisk, wallet.StreakLost)
-	r.addProgram(func(*checkin.Program) {})
+	r.addProgram(func(*streak.Program) {})
 	r.twoDays("", "", "late", "early", "erased")
 	r.twoDays("p", "", "late")
 	r.twoDays("", "Europe/Berlin", "abroad")
@@ -87,14 +88,14 @@ func TestUsersAreRemindedOnceBeforeTheirOwnDeadline(t *testing.T) {
 
 func TestNobodyIsRemindedAtNight(t *testing.T) {
 	r := newReceiver(t, wallet.StreakAtRisk)
-	r.addProgram(func(p *checkin.Program) { p.DayStartsAt = 4 }) // four hours before that is midnight
+	r.addProgram(func(p *streak.Program) { p.DayStartsAt = 4 }) // four hours before that is midnight
 	r.twoDays("p", "", "ada")
 	Same(t, "messages", r.wait(48), []string{"6 21:00 streak.at_risk ada 2"})
 }
 
 func TestAFreezePutsTheReminderOff(t *testing.T) {
 	r := newReceiver(t, wallet.StreakAtRisk)
-	r.addProgram(func(p *checkin.Program) { p.MaxFreezes, p.FreezeCost = 1, 1 })
+	r.addProgram(func(p *streak.Program) { p.MaxFreezes, p.FreezeCost = 1, 1 })
 	r.twoDays("p", "", "ada")
 	Must(r.Checkins.In("p").BuyFreeze(ctx, "ada", "1"))
 	Same(t, "messages", r.wait(62), []string{"7 20:00 streak.at_risk ada 2"})

@@ -12,6 +12,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ranking"
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
@@ -21,6 +22,7 @@ type Webhooks struct {
 	catalog *catalog.Catalog
 	clock   *civil.Clock
 	log     *audit.Log
+	ranks   *ranking.Programs
 }
 
 // Webhook says where messages go. With no URL, none are queued, and those already queued wait.

@@ -9,20 +9,18 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/internal/bodies"
+	"github.com/punchcard-app/punchcard/internal/browsers"
 )
 
 // echoAdapter serves Huma's operations from Echo. Huma's own adapter would link Echo v5 into the binary too.
 type echoAdapter struct {
 	*echo.Echo
 	require func(access.Scope) echo.MiddlewareFunc
-	// withoutBody has, by operation, what answers a request that has no body, on a path so hot that Huma's share counts.
-	withoutBody map[string]echo.HandlerFunc
 }
 
 var echoPath = strings.NewReplacer("{", ":", "}", "")
 
 func (a echoAdapter) Handle(op *huma.Operation, handle func(huma.Context)) {
-	direct := a.withoutBody[op.OperationID]
 	authorized := a.require(access.Scope(op.Security[0]["key"][0]))
 	var serve echo.HandlerFunc = func(c echo.Context) error {
 		for _, name := range c.ParamNames() {
@@ -33,10 +31,23 @@ func (a echoAdapter) Handle(op *huma.Operation, handle func(huma.Context)) {
 	}
 	route := echoPath.Replace(op.Path)
 	limit := bodyLimit(op.Method, route)
-	a.Add(op.Method, route, authorized(func(c echo.Context) error {
-		if direct != nil && c.Request().ContentLength == 0 {
-			return direct(c)
-		}
-		return bodies.Serve(c, limit, serve)
-	}))
+	a.Add(op.Method, route, authorized(func(c echo.Context) error { return bodies.Serve(c, limit, serve) }))
+}
+
+const maxBodyBytes = 8 << 20
+
+// bodyLimit fits the largest request that a route takes, with every character escaped.
+func bodyLimit(method, route string) bodies.Limit {
+	path := strings.TrimPrefix(route, basePath)
+	switch {
+	case browsers.TakesTokens(method, route):
+		return bodies.Limit{Bytes: 16 << 10}
+	case path == "/audiences":
+		return bodies.Limit{Bytes: maxBodyBytes, Values: 1_100_000}
+	case path == "/events", path == "/flags/:key", path == "/flags/:key/preview", path == "/members", path == "/members.csv":
+		return bodies.Limit{Bytes: maxBodyBytes, Values: 250_000}
+	case path == "/calendars", strings.HasSuffix(path, "/among"):
+		return bodies.Limit{Bytes: 2 << 20, Values: 10_000}
+	}
+	return bodies.Limit{Bytes: 256 << 10, Values: 10_000}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,8 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/internal/browsers"
 	"github.com/punchcard-app/punchcard/internal/httperr"
@@ -36,12 +39,13 @@ const basePath = browsers.APIPath
 func Mount(e *echo.Echo, intake spool.Intake) {
 	config := huma.DefaultConfig("Punchcard", "1")
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Transformers = []huma.Transformer{completeProblem}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"key": {Type: "http", Scheme: "bearer"}, "token": {Type: "http", Scheme: "bearer", Description: "A user token, for that user alone."},
 	}
 	s := &server{store: intake.Store, intake: intake}
-	s.huma = huma.NewAPI(config, echoAdapter{e, s.require, map[string]echo.HandlerFunc{"check-a-user-in": s.checkInNow}})
+	s.huma = huma.NewAPI(config, echoAdapter{Echo: e, require: s.require})
 
 	s.mountCheckins()
 	s.mountCorrections()
@@ -73,6 +77,17 @@ func Mount(e *echo.Echo, intake spool.Intake) {
 		document, err := s.huma.OpenAPI().MarshalJSON()
 		return ok[json.RawMessage](bytes.ReplaceAll(document, []byte(`"type":["array","null"]`), []byte(`"type":"array"`)), err)
 	})
+}
+
+// schemaName keeps the names that generated clients use.
+func schemaName(t reflect.Type, hint string) string {
+	switch t {
+	case reflect.TypeFor[streak.Milestone]():
+		return "ProgramMilestone"
+	case reflect.TypeFor[rollout.Phase]():
+		return "Stretch"
+	}
+	return huma.DefaultSchemaNamer(t, hint)
 }
 
 // listRuleOps puts the operations that the store has into the schema of a rule.

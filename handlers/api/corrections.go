@@ -6,6 +6,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 )
@@ -43,7 +44,7 @@ type correctionResult struct {
 }
 
 func (s *server) correct(ctx context.Context, program string, in *requests.Correction) (*reply[correctionResult], error) {
-	changed, err := s.store.Checkins.In(program).Correct(ctx, checkin.Correction{
+	changed, err := s.store.Checkins.In(program).Correct(ctx, streak.Correction{
 		User: in.ID, Kind: in.Body.Kind, Date: in.Body.Date, Points: in.Body.Points, Reason: in.Body.Reason, Lock: in.Body.Lock, Freezes: in.Body.Freezes,
 		ID: in.Body.ID,
 	})

@@ -60,7 +60,7 @@ type flagRequest struct {
 
 	Key       string `json:"key,omitempty" readOnly:"true"`
 	Revision  int    `json:"revision,omitempty" readOnly:"true"`
-	Stretch   int    `json:"stretch,omitempty" readOnly:"true"`
+	Phase     int    `json:"stretch,omitempty" readOnly:"true"`
 	ChangedAt string `json:"changed_at,omitempty" readOnly:"true"`
 	ChangedBy string `json:"changed_by,omitempty" readOnly:"true"`
 
@@ -139,7 +139,7 @@ func (p flagPatch) apply(s *rollout.FlagSettings) {
 	s.Description, s.Enabled, s.Audience = *cmp.Or(p.Description, &s.Description), *cmp.Or(p.Enabled, &s.Enabled), *cmp.Or(p.Audience, &s.Audience)
 	s.MinStreak, s.StreakProgram = *cmp.Or(p.MinStreak, &s.MinStreak), *cmp.Or(p.StreakProgram, &s.StreakProgram)
 	s.Percent, s.Salt, s.Archived = *cmp.Or(p.Percent, &s.Percent), *cmp.Or(p.Salt, &s.Salt), *cmp.Or(p.Archived, &s.Archived)
-	s.Rules, s.Variants, s.OffValue = p.Rules, p.Variants, p.OffValue // the store keeps those that are nil
+	s.Targeting, s.Variants, s.OffValue = p.Rules, p.Variants, p.OffValue // the store keeps those that are nil
 	if p.Deny != nil {
 		s.Deny = userIDs(p.Deny)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/handlers/internal/enduser"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -30,7 +30,7 @@ func (s *server) mountLeaderboards() {
 		return s.rank(ctx, in.Key, &in.Rank)
 	})
 	handle(s, "POST /leaderboards/{board}/among", access.ScopeRead, "Rank some users", func(ctx context.Context, in *struct {
-		Name checkin.Board `path:"board" enum:"current,longest,month"`
+		Name board.Name `path:"board" enum:"current,longest,month"`
 		Body amongRequest
 	},
 	) (*reply[leaderboard], error) {
@@ -38,7 +38,7 @@ func (s *server) mountLeaderboards() {
 	})
 	handle(s, "POST /programs/{key}/leaderboards/{board}/among", access.ScopeRead, "Rank some users in a program", func(ctx context.Context, in *struct {
 		params.Program
-		Name checkin.Board `path:"board" enum:"current,longest,month"`
+		Name board.Name `path:"board" enum:"current,longest,month"`
 		Body amongRequest
 	},
 	) (*reply[leaderboard], error) {
@@ -62,9 +62,9 @@ type boardEntry struct {
 	You    bool   `json:"you,omitempty" doc:"With a user token: this is its user. All other IDs are masked."`
 }
 
-func entryOn(ctx context.Context, board checkin.Board, e checkin.Entry) boardEntry {
+func entryOn(ctx context.Context, name board.Name, e board.Entry) boardEntry {
 	entry := boardEntry{Rank: e.Rank, User: e.User, Streak: &e.Days}
-	if board == checkin.DaysThisMonth {
+	if name == board.DaysThisMonth {
 		entry.Streak, entry.Days = nil, &e.Days
 	}
 	if viewer := enduser.Of(ctx); viewer == e.User {
@@ -79,10 +79,10 @@ type leaderboard struct {
 	Entries []boardEntry `json:"entries"`
 }
 
-func boardOf(ctx context.Context, board checkin.Board, top []checkin.Entry) leaderboard {
+func boardOf(ctx context.Context, name board.Name, top []board.Entry) leaderboard {
 	entries := make([]boardEntry, len(top))
 	for i, e := range top {
-		entries[i] = entryOn(ctx, board, e)
+		entries[i] = entryOn(ctx, name, e)
 	}
 	return leaderboard{entries}
 }
@@ -99,9 +99,9 @@ type amongRequest struct {
 	Users []userID `json:"users" maxItems:"1000" doc:"Those who are not on the board come last, with rank 0."`
 }
 
-func (s *server) among(ctx context.Context, program string, board checkin.Board, in amongRequest) (*reply[leaderboard], error) {
-	entries, err := s.store.Boards.In(program).Among(ctx, board, userIDs(in.Users))
-	return ok(boardOf(ctx, board, entries), err)
+func (s *server) among(ctx context.Context, program string, name board.Name, in amongRequest) (*reply[leaderboard], error) {
+	entries, err := s.store.Boards.In(program).Among(ctx, name, userIDs(in.Users))
+	return ok(boardOf(ctx, name, entries), err)
 }
 
 func (s *server) rank(ctx context.Context, program string, in *requests.Rank) (*reply[boardEntry], error) {
@@ -110,6 +110,6 @@ func (s *server) rank(ctx context.Context, program string, in *requests.Rank) (*
 }
 
 func (s *server) leaderboardCSV(ctx context.Context, program string, in *requests.Top) (tables.Table, error) {
-	top, _, err := in.List(ctx, s.store.Boards.In(program), paging.Page{Limit: checkin.BoardDepth})
+	top, _, err := in.List(ctx, s.store.Boards.In(program), paging.Page{Limit: board.Depth})
 	return tables.Board(top), err
 }

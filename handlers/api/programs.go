@@ -7,6 +7,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
@@ -15,7 +16,7 @@ func (s *server) mountPrograms() {
 		all, err := s.store.Programs.List(ctx)
 		return ok(programList{all}, err)
 	})
-	handle(s, "GET /programs/{key}", access.ScopeRead, "Get a program", func(ctx context.Context, in *params.Program) (*reply[checkin.Program], error) {
+	handle(s, "GET /programs/{key}", access.ScopeRead, "Get a program", func(ctx context.Context, in *params.Program) (*reply[streak.Program], error) {
 		return ok(s.store.Programs.Get(ctx, in.Key))
 	})
 	handle(s, "PUT /programs/{key}", access.ScopeAdmin, "Create or replace a program", s.saveProgram, http.StatusOK, http.StatusCreated)
@@ -37,29 +38,29 @@ func (s *server) mountPrograms() {
 }
 
 type programList struct {
-	Programs []checkin.Program `json:"programs"`
+	Programs []streak.Program `json:"programs"`
 }
 
 // programRequest has the default for each field that is left out.
-type programRequest checkin.Program
+type programRequest streak.Program
 
 func (r *programRequest) UnmarshalJSON(text []byte) error {
-	*r = programRequest(checkin.NewProgram(""))
-	return json.Unmarshal(text, (*checkin.Program)(r))
+	*r = programRequest(streak.NewProgram(""))
+	return json.Unmarshal(text, (*streak.Program)(r))
 }
 
-func (r programRequest) withKey(key string) checkin.Program {
+func (r programRequest) withKey(key string) streak.Program {
 	r.Key = key
-	return checkin.Program(r)
+	return streak.Program(r)
 }
 
 func (s *server) saveProgram(ctx context.Context, in *struct {
 	params.Program
 	Body programRequest
 },
-) (*created[checkin.Program], error) {
+) (*created[streak.Program], error) {
 	saved, isNew, err := s.store.Programs.Save(ctx, in.Body.withKey(in.Key))
-	return &created[checkin.Program]{statusFor(isNew), saved}, err
+	return &created[streak.Program]{statusFor(isNew), saved}, err
 }
 
 func (s *server) estimate(ctx context.Context, in *struct {

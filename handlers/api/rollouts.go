@@ -76,15 +76,15 @@ func (s *server) exposure(ctx context.Context, in *flagPath) (*reply[servedDays]
 }
 
 type impactRequest struct {
-	Key     string `path:"key"`
-	Event   string `query:"event" doc:"The default is active."`
-	Stretch int    `query:"stretch" doc:"The revision that began it. The default is the latest that split users."`
-	Rule    int    `query:"rule" doc:"The rule whose percentage is compared, counted from 1."`
-	By      string `query:"by" doc:"A property, for the variants."`
+	Key   string `path:"key"`
+	Event string `query:"event" doc:"The default is active."`
+	Phase int    `query:"stretch" doc:"The revision that began it. The default is the latest that split users."`
+	Rule  int    `query:"rule" doc:"The rule whose percentage is compared, counted from 1."`
+	By    string `query:"by" doc:"A property, for the variants."`
 }
 
 func (r impactRequest) query() rollout.ImpactQuery {
-	return rollout.ImpactQuery{Flag: r.Key, Event: r.Event, Stretch: r.Stretch, Rule: r.Rule}
+	return rollout.ImpactQuery{Flag: r.Key, Event: r.Event, Phase: r.Phase, Rule: r.Rule}
 }
 
 func (s *server) impact(ctx context.Context, in *impactRequest) (*reply[rollout.Impact], error) {

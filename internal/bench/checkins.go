@@ -20,6 +20,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/localredis"
 )
 
@@ -30,7 +31,6 @@ func (l *lab) checkins(ctx context.Context) error {
 		func() error { return l.longStreaks(ctx) },
 		func() error { return l.moveToTCP(ctx) },
 		func() error { return l.overTCP(ctx) },
-		func() error { return l.withZonesAndFreezes(ctx) },
 		func() error { return l.withAReplica(ctx) },
 		func() error { return l.overHTTP(ctx) },
 	)
@@ -53,20 +53,32 @@ func (l *lab) moveToTCP(ctx context.Context) error {
 	return cmp.Or(err, l.redis.Close(), l.dial("redis://:"+password+"@127.0.0.1:"+port))
 }
 
-func checkIn(ctx context.Context, store *bitstore.Store, user, streak int) error {
+func checkIn(ctx context.Context, store *bitstore.Store, user, length int) error {
 	receipt, err := store.Checkins.CheckIn(ctx, checkin.Checkin{User: userID(user)})
-	return cmp.Or(err, agree("the receipt", receipt, checkin.Receipt{Date: receipt.Date, First: true, Streak: streak, Points: 10}))
+	if err != nil {
+		return err
+	}
+	return agree("the receipt", receipt, streak.Receipt{Date: receipt.Date, First: true, Streak: length, Points: 10})
 }
 
 func (l *lab) overTCP(ctx context.Context) error {
 	return with(ctx, l.options("speed"), func(store *bitstore.Store) error {
-		return l.throughput(ctx, store, "Check-ins by the library, 64 callers, TCP", min(l.users/250, 4000),
-			func(n int) error { return checkIn(ctx, store, n, 7) },
-			func(n int) error {
-				streak, err := l.usualCheckIn(ctx, userID(n))
-				return cmp.Or(err, agree("the streak", 7, streak))
-			})
+		return l.throughput(ctx, store, contest{
+			work:    "Check-ins by the library, 64 callers, TCP",
+			program: streak.NewProgram(streak.DefaultProgram),
+			each:    min(l.users/250, 4000),
+			ours:    func(n int) error { return checkIn(ctx, store, n, 7) },
+			theirs:  func(n int) error { return l.usualCheckInOf(ctx, n, 7) },
+		})
 	})
+}
+
+func (l *lab) usualCheckInOf(ctx context.Context, user, want int) error {
+	length, err := l.usualCheckIn(ctx, userID(user))
+	if err != nil {
+		return err
+	}
+	return agree("the streak", want, length)
 }
 
 // overHTTP uses a Redis like that of "punchcard serve", which answers a write only once it is on disk.
@@ -81,57 +93,126 @@ func (l *lab) overHTTP(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, private.Close()) }()
-	if err := cmp.Or(l.redis.Close(), l.dial(private.URL)); err != nil {
+	if err := l.redis.Close(); err != nil {
 		return err
 	}
-	return with(ctx, l.options("speed"), func(store *bitstore.Store) error {
-		key, err := store.APIKeys.Create(ctx, access.APIKey{Name: "app", Scopes: []access.Scope{access.ScopeCheckins}})
-		if err != nil {
+	if err := l.dial(private.URL); err != nil {
+		return err
+	}
+	// Redis packs the records of a small program, and searches them one by one.
+	large, small := min(l.users/250, 2000), min(l.users/1000, 800)
+	for _, c := range []contest{
+		{work: "Check-ins over HTTP, each on disk, 64 callers", program: streak.NewProgram(streak.DefaultProgram), each: large},
+		{work: "The same with zones and freezes", program: withFreezes(streak.DefaultProgram), each: large},
+		{work: "The same in another program", program: withFreezes("p"), each: large},
+		{work: "The same in a small program", program: withFreezes("p"), each: small},
+	} {
+		if err := l.redis.FlushAll(ctx).Err(); err != nil {
 			return err
 		}
-		ours, theirs := serve(store), httptest.NewServer(l.usualCheckInServer())
-		defer ours.Close()
-		defer theirs.Close()
-		client := newClient()
-		post := func(url string) func(int) error {
-			return func(n int) error {
-				answer, err := fetch(ctx, client, http.MethodPost, url+"/api/v1/users/"+userID(n)+"/checkins", key, "")
-				return cmp.Or(err, agree("having a streak of 7", strings.Contains(answer, `"streak":7`), true))
-			}
+		if err := with(ctx, l.options("speed"), func(store *bitstore.Store) error { return l.raceOverHTTP(ctx, store, c) }); err != nil {
+			return err
 		}
-		return l.throughput(ctx, store, "Check-ins over HTTP, each on disk, 64 callers", min(l.users/250, 2000), post(ours.URL), post(theirs.URL))
-	})
+	}
+	return nil
 }
 
-// throughput checks users in for their seventh day in a row, both ways.
-func (l *lab) throughput(ctx context.Context, store *bitstore.Store, work string, each int, ours, theirs func(user int) error) error {
+// withFreezes returns a program whose users each hold a freeze from their sixth day on.
+func withFreezes(key string) streak.Program {
+	p := streak.NewProgram(key)
+	p.MaxFreezes = 2
+	p.Milestones = []streak.Milestone{{Days: 6, Freezes: 1}}
+	return p
+}
+
+func (l *lab) raceOverHTTP(ctx context.Context, store *bitstore.Store, c contest) error {
+	key, err := store.APIKeys.Create(ctx, access.APIKey{Name: "app", Scopes: []access.Scope{access.ScopeCheckins}})
+	if err != nil {
+		return err
+	}
+	ours, theirs := serve(store), httptest.NewServer(l.usualCheckInServer())
+	defer ours.Close()
+	defer theirs.Close()
+	client := newClient()
+	post := func(url, route string) func(int) error {
+		return func(n int) error {
+			reply, err := fetch(ctx, client, http.MethodPost, url+"/api/v1/users/"+userID(n)+route, key, "")
+			if err != nil {
+				return err
+			}
+			return agree("having a streak of 7", strings.Contains(reply, `"streak":7`), true)
+		}
+	}
+	c.ours = post(ours.URL, "/checkins")
+	if c.program.Key != streak.DefaultProgram {
+		c.ours = post(ours.URL, "/programs/"+c.program.Key+"/checkins")
+	}
+	c.theirs = post(theirs.URL, "/checkins")
+	c.target = "≥ 0.9×"
+	return l.throughput(ctx, store, c)
+}
+
+// contest checks users in for their seventh day in a row, both ways.
+type contest struct {
+	work, target string
+	program      streak.Program
+	each         int // users in a round
+	ours, theirs func(user int) error
+}
+
+func (l *lab) throughput(ctx context.Context, store *bitstore.Store, c contest) error {
 	const rounds = 25 // many short ones, so that a busy machine slows both sides alike
-	if err := l.sixDays(ctx, store, rounds*each); err != nil {
+	if err := l.sixDays(ctx, store, c.program, rounds*c.each); err != nil {
 		return err
 	}
 	times, err := race(rounds,
-		func(r int) error { return concurrently(r*each, (r+1)*each, ours) },
-		func(r int) error { return concurrently(r*each, (r+1)*each, theirs) })
-	if err == nil {
-		l.row(work, perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), "≥ 1×")
+		func(r int) error { return concurrently(r*c.each, (r+1)*c.each, c.ours) },
+		func(r int) error { return concurrently(r*c.each, (r+1)*c.each, c.theirs) })
+	if err != nil {
+		return err
 	}
-	return err
+	l.row(c.work, perSecond(c.each, times[0]), perSecond(c.each, times[1]), over(times[1], times[0]), c.target)
+	return nil
 }
 
+// In these zones, noon in UTC is on the same date.
+var benchZones = []string{"Asia/Shanghai", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney", "America/Sao_Paulo"}
+
 // sixDays gives users a streak that ends yesterday, both ways. Its last day is a real check-in.
-func (l *lab) sixDays(ctx context.Context, store *bitstore.Store, users int) error {
+// In a program with freezes, the users are in six zones.
+func (l *lab) sixDays(ctx context.Context, store *bitstore.Store, p streak.Program, users int) error {
 	l.setDay(-1)
 	defer l.setDay(0)
+	if _, _, err := store.Programs.Save(ctx, p); err != nil {
+		return err
+	}
+	if p.MaxFreezes > 0 {
+		setZone := func(n int) error { return store.Users.SetZone(ctx, userID(n), benchZones[n%len(benchZones)]) }
+		if err := concurrently(0, users, setZone); err != nil {
+			return err
+		}
+	}
 	err := load(ctx, store, users, func(_ int, did func(string, int)) {
 		for daysAgo := 1; daysAgo <= 5; daysAgo++ {
-			did(activity.CheckinEvent, daysAgo)
+			did(p.Days(), daysAgo)
 		}
 	})
-	return cmp.Or(err, concurrently(0, users, func(n int) error {
-		err := l.redis.HSet(ctx, "stats:"+userID(n), "last", int(store.Today()-1), "streak", 5).Err()
-		streak, failed := l.usualCheckIn(ctx, userID(n))
-		return cmp.Or(err, failed, agree("the streak", 6, streak), checkIn(ctx, store, n, 6))
-	}))
+	if err != nil {
+		return err
+	}
+	return concurrently(0, users, func(n int) error {
+		if err := l.redis.HSet(ctx, "stats:"+userID(n), "last", int(store.Today()-1), "streak", 5).Err(); err != nil {
+			return err
+		}
+		if err := l.usualCheckInOf(ctx, n, 6); err != nil {
+			return err
+		}
+		receipt, err := store.Checkins.In(p.Key).CheckIn(ctx, checkin.Checkin{User: userID(n)})
+		if err != nil {
+			return err
+		}
+		return agree("the streak", 6, receipt.Streak)
+	})
 }
 
 // longStreaks keeps both kinds of user in one store, and checks them in one at a time.

@@ -33,7 +33,7 @@ const attributes = `"platform":"android","app_version":"2.3.1"`
 func targetedFlag() rollout.FlagSettings {
 	s := rollout.FlagSettings{Enabled: true}
 	for _, version := range []string{"6.0", "5.0", "4.0", "3.0", "2.3"} {
-		s.Rules = append(s.Rules, rollout.Targeting{Percent: 30, Conditions: []rollout.Condition{
+		s.Targeting = append(s.Targeting, rollout.Targeting{Percent: 30, Conditions: []rollout.Condition{
 			{Attribute: "platform", Op: "in", Values: []string{"ios", "android"}}, {Attribute: "app_version", Op: "semver_gte", Values: []string{version}},
 		}})
 	}
@@ -45,7 +45,7 @@ func targetedFlag() rollout.FlagSettings {
 
 func (l *lab) oneFlag(ctx context.Context, name, target string, settings rollout.FlagSettings) error {
 	each := min(l.users/50, 20_000) // a round, each for users not evaluated before
-	return with(ctx, l.options(fmt.Sprint("flags", len(settings.Rules))), func(store *bitstore.Store) error {
+	return with(ctx, l.options(fmt.Sprint("flags", len(settings.Targeting))), func(store *bitstore.Store) error {
 		key, err := l.prepareFlag(ctx, store, settings, rounds*each)
 		if err != nil {
 			return err

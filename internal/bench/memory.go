@@ -11,6 +11,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 )
 
@@ -128,7 +129,7 @@ func yearOfCheckins(ctx context.Context, store *bitstore.Store, users int) error
 		_, err := store.Checkins.CheckIn(ctx, checkin.Checkin{User: userID(n)})
 		return err
 	}))
-	for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak, checkin.DaysThisMonth} {
+	for _, board := range []board.Name{board.CurrentStreak, board.LongestStreak, board.DaysThisMonth} {
 		size, failed := store.Boards.Size(ctx, board)
 		err = cmp.Or(err, failed, agree("the size of a board", size, users))
 	}

@@ -18,9 +18,9 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run(ctx context.Context) error {
-	const mostTries = 3
+	const maxTries = 3
 	err := c.write(ctx)
-	for try := 1; try < mostTries && errors.Is(err, upkeep.ErrBackupOvertaken); try++ {
+	for try := 1; try < maxTries && errors.Is(err, upkeep.ErrBackupOvertaken); try++ {
 		err = c.write(ctx)
 	}
 	if err != nil {

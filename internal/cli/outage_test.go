@@ -125,7 +125,7 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 		outage.end()
 	}
 	for lost := range 10 {
-		proxy.LoseNextReplyTo(":rank-log")
+		proxy.LoseNextReplyTo(":board-log")
 		eventually(t, "a lost reply", func() bool { return proxy.Lost() > lost })
 	}
 	restartServer()
@@ -187,7 +187,7 @@ func TestAServerSpoolsWhenTheStoreHasANewerFormat(t *testing.T) {
 	p := newShell(t, "PUNCHCARD_REDIS="+o.URL, "PUNCHCARD_PREFIX="+o.Prefix, "PUNCHCARD_SHARDS=1", "PUNCHCARD_TIMEZONE="+aroundNoon()).start("serve")
 	client, key := redistest.Client(t, o.URL), o.Prefix+":{meta}:store"
 	identity := must(client.Get(t.Context(), key).Result())
-	check(client.Set(t.Context(), key, strings.Replace(identity, `"format":2`, `"format":3`, 1), 0).Err())
+	check(client.Set(t.Context(), key, strings.Replace(identity, `"format":3`, `"format":4`, 1), 0).Err())
 	time.Sleep(time.Second) // the longest that a server may go on
 	status, _ := p.try("POST /api/v1/users/ada/checkins", "")
 	same(t, "a check-in, and the keys of users", []int{status, int(client.Exists(t.Context(), o.Prefix+":{0}:names").Val())}, []int{202, 0})
@@ -196,5 +196,5 @@ func TestAServerSpoolsWhenTheStoreHasANewerFormat(t *testing.T) {
 	check(client.Set(t.Context(), key, identity, 0).Err())
 	eventually(t, "the replay", func() bool { status, _ := p.try("GET /api/v1/users/ada", ""); return status == 200 })
 	p.stop()
-	contains(t, p.log.String(), "this store has format 3")
+	contains(t, p.log.String(), "this store has format 4")
 }

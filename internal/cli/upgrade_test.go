@@ -80,7 +80,7 @@ func upgradeUnderLoad(t *testing.T, firstProgram, url string) {
 	l.await(t, 202)
 	status, _ = oldServer.try("POST /api/v1/users/late/checkins", "")
 	same(t, "the old server still spools", status, 202)
-	old.fails("format 2", "", "check")
+	old.fails("format 3", "", "check")
 	old.fails("not empty", "", "restore", "before.backup")
 	l.server.Store(servers[0])
 	l.await(t, 201)

@@ -11,8 +11,8 @@ import (
 	"unicode"
 )
 
-// mostFaults bounds memory. Further kinds of fault are logged each time.
-const mostFaults = 1000
+// maxFaults bounds memory. Further kinds of fault are logged each time.
+const maxFaults = 1000
 
 // Handler logs a warning or an error at once the first time. While it repeats, it logs the latest one
 // once in each period, with their number as "repeats".
@@ -64,7 +64,7 @@ func (h *Handler) isRepeat(r slog.Record) bool {
 	seen := h.faults[fault]
 	if seen != nil {
 		seen.count, seen.latest = seen.count+1, r.Clone()
-	} else if len(h.faults) < mostFaults {
+	} else if len(h.faults) < maxFaults {
 		h.faults[fault] = &repeats{}
 		time.AfterFunc(h.period, func() { h.endPeriod(fault) })
 	}

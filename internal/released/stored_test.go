@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -208,4 +211,51 @@ func (s *server) deliverReminders() (messages []string) {
 		}))
 	}
 	return slices.Sorted(slices.Values(messages))
+}
+
+func TestAStoreOfFormat2IsReadWholeWithoutAnUpgrade(t *testing.T) {
+	t.Parallel()
+	o := emptyStore()
+	writeKeys(t, o, readLines[rawKey](format2, "keys.jsonl"))
+	before := readKeys(t, o)
+	o.ReadOnly = true
+	o.Now = redistest.NewClock(frozenAt).Now
+	s := &server{Store: redistest.Open(t, o), t: t}
+	s.passesCheck()
+	var file bytes.Buffer
+	check(s.Maintenance.Backup(ctx, &file))
+	if diff := cmp.Diff(before, readKeys(t, o)); diff != "" || !strings.HasPrefix(file.String(), "punchcard backup 2\n") {
+		t.Errorf("the backup begins with %.20q, and the keys changed so:\n%s", &file, diff)
+	}
+	format2.isAnsweredAfterRestoring(t, file.Bytes())
+
+	upgraded := format2.open(t)
+	var ids []string
+	check(must(s.Audiences.Select(ctx, rule.Rule{Op: activity.OpKnown})).Each(ctx, func(some []string) error {
+		ids = append(ids, some...)
+		return nil
+	}))
+	if diff := cmp.Diff(must(upgraded.Users.GetAll(ctx, ids)), must(s.Users.GetAll(ctx, ids))); diff != "" {
+		t.Errorf("the users differ from those of the upgraded store:\n%s", diff)
+	}
+	if diff := cmp.Diff(must(upgraded.Programs.List(ctx)), must(s.Programs.List(ctx))); diff != "" {
+		t.Errorf("the programs differ from those of the upgraded store:\n%s", diff)
+	}
+}
+
+func TestAnUpgradeLeavesNoKeyOfFormat2(t *testing.T) {
+	t.Parallel()
+	o := emptyStore()
+	writeKeys(t, o, readLines[rawKey](format2, "keys.jsonl"))
+	ofFormat2 := func() []string {
+		isOld := regexp.MustCompile(`\}:(program-)?(ranks|rank-log|zones|wide-zones)\b`).MatchString
+		return slices.DeleteFunc(redistest.Keys(t, o), func(key string) bool { return !isOld(key) })
+	}
+	before := ofFormat2()
+	s := newServer(t, o, t.TempDir())
+	s.clock.Advance(time.Minute) // until the lease of any job has run out
+	check(s.Maintenance.Pack(ctx))
+	if left := ofFormat2(); len(before) == 0 || len(left) > 0 {
+		t.Errorf("of %d keys, these are left: %v", len(before), left)
+	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 )
@@ -21,7 +21,7 @@ func (a *app) payPoints(ctx context.Context) error {
 		return err
 	}
 	leaders := map[string]bool{}
-	for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak} {
+	for _, board := range []board.Name{board.CurrentStreak, board.LongestStreak} {
 		top, err := a.store.Boards.Top(ctx, board, paging.Page{Limit: 50})
 		if err != nil {
 			return err

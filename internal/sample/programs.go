@@ -9,6 +9,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
@@ -26,13 +27,13 @@ var userZones = []string{"Asia/Shanghai", "America/New_York", "Europe/Berlin", "
 // runPrograms adds a habit on an event, and plays a campaign through with some of those who were here on each day.
 func (a *app) runPrograms(ctx context.Context) error {
 	staff := asStaff(ctx)
-	habit := checkin.NewProgram("study")
+	habit := streak.NewProgram("study")
 	habit.Name, habit.Event, habit.DayStartsAt, habit.MaxFreezes, habit.FreezeCost = "Study streak", "lesson finished", 4, 2, 100
-	habit.Milestones = []checkin.Milestone{{Days: 7, Freezes: 1, Repeat: true}, {Days: 50, Prize: "Certificate", Total: true}}
-	campaign := checkin.NewProgram(Campaign)
+	habit.Milestones = []streak.Milestone{{Days: 7, Freezes: 1, Repeat: true}, {Days: 50, Prize: "Certificate", Total: true}}
+	campaign := streak.NewProgram(Campaign)
 	campaign.Name, campaign.From, campaign.To = "Festival", a.today-campaignDays, a.today+7
 	campaign.Cycle, campaign.MakeupCost, campaign.MaxFreezes, campaign.FreezeCost = []int{5, 5, 10, 10, 20, 20, 100}, 10, 1, 30
-	campaign.Milestones = []checkin.Milestone{{Days: 2, Freezes: 1}, {Days: 3, Prize: "Coupon"}, {Days: 7, Prize: "Gift box", Total: true}}
+	campaign.Milestones = []streak.Milestone{{Days: 2, Freezes: 1}, {Days: 3, Prize: "Coupon"}, {Days: 7, Prize: "Gift box", Total: true}}
 	_, _, err := a.store.Programs.Save(staff, campaign)
 	for ago := campaignDays; ago >= 0 && err == nil; ago-- {
 		a.goBack(ago)

@@ -33,8 +33,8 @@ func (a *app) release(ctx context.Context, ago int) (err error) {
 	case rolloutBegan - 6:
 		save("paywall", rollout.FlagSettings{
 			Description: "Two offers, for apps that can show them", Enabled: true,
-			Rules:    []rollout.Targeting{{Percent: 60, Conditions: []rollout.Condition{{Attribute: "app_version", Op: "semver_gte", Values: []string{"2.3"}}}}},
-			Variants: []rollout.Variant{{Key: "monthly", Weight: 1, Value: []byte(`"monthly"`)}, {Key: "yearly", Weight: 1, Value: []byte(`"yearly"`)}},
+			Targeting: []rollout.Targeting{{Percent: 60, Conditions: []rollout.Condition{{Attribute: "app_version", Op: "semver_gte", Values: []string{"2.3"}}}}},
+			Variants:  []rollout.Variant{{Key: "monthly", Weight: 1, Value: []byte(`"monthly"`)}, {Key: "yearly", Weight: 1, Value: []byte(`"yearly"`)}},
 		})
 	case rampBegan:
 		save(playerFlag, rollout.FlagSettings{Description: "A faster video player, which stalls", Enabled: true})

@@ -9,6 +9,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Intake writes to the store, or to the spool when the store is unavailable. Without a spool it only writes.
@@ -31,7 +32,7 @@ func (in Intake) queue(e entry) error {
 }
 
 // CheckIn never queues a make-up, as whether it is allowed depends on what Redis holds.
-func (in Intake) CheckIn(ctx context.Context, program string, c checkin.Checkin) (receipt checkin.Receipt, queued bool, err error) {
+func (in Intake) CheckIn(ctx context.Context, program string, c checkin.Checkin) (receipt streak.Receipt, queued bool, err error) {
 	arrived := in.Store.Now()
 	receipt, err = in.Store.Checkins.In(program).CheckIn(ctx, c)
 	if !in.canQueue(err) {
@@ -41,7 +42,7 @@ func (in Intake) CheckIn(ctx context.Context, program string, c checkin.Checkin)
 }
 
 // CheckInLater is for a user token that could not be checked. It always goes through the spool, whose replay does that.
-func (in Intake) CheckInLater(program string, c checkin.Checkin, token *access.UncheckedError) (receipt checkin.Receipt, queued bool, err error) {
+func (in Intake) CheckInLater(program string, c checkin.Checkin, token *access.UncheckedError) (receipt streak.Receipt, queued bool, err error) {
 	if in.Spool == nil {
 		return receipt, false, token
 	}
@@ -54,7 +55,7 @@ func checkinOf(program string, c checkin.Checkin) *waitingCheckin {
 	return &waitingCheckin{User: c.User, Source: c.Source, Note: c.Note, Program: program, TimeZone: c.TimeZone}
 }
 
-func (in Intake) queueCheckin(e entry, c checkin.Checkin, outage error) (receipt checkin.Receipt, queued bool, err error) {
+func (in Intake) queueCheckin(e entry, c checkin.Checkin, outage error) (receipt streak.Receipt, queued bool, err error) {
 	today, isSure, err := in.Store.Checkins.In(e.Checkin.Program).DayAt(c, e.Arrived)
 	if err != nil {
 		return receipt, false, err
@@ -65,7 +66,7 @@ func (in Intake) queueCheckin(e entry, c checkin.Checkin, outage error) (receipt
 	if err := in.queue(e); err != nil {
 		return receipt, false, err
 	}
-	return checkin.Receipt{Date: today}, true, nil
+	return streak.Receipt{Date: today}, true, nil
 }
 
 // Track records or queues events.

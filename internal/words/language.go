@@ -29,7 +29,7 @@ type style struct {
 }
 
 //go:embed zh-CN
-var catalogue embed.FS
+var translations embed.FS
 
 // The languages.
 var (
@@ -54,7 +54,7 @@ func newLanguage(name, ownName string, s style) *Language {
 }
 
 func load(path string) (texts map[string]string) {
-	data, err := catalogue.ReadFile(path)
+	data, err := translations.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(data, &texts)
 	}

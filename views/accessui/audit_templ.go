@@ -26,7 +26,7 @@ func auditLead(ctx context.Context, keepDays int) string {
 }
 
 // Audit lists what staff changed.
-func Audit(c ui.Catalog, entries []access.AuditRecord, p paging.Page, total, keepDays int) templ.Component {
+func Audit(c ui.Lookup, entries []access.AuditRecord, p paging.Page, total, keepDays int) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -21,7 +21,7 @@ import (
 )
 
 // Events lists what is tracked.
-func Events(c ui.Catalog, events []activity.EventSummary, groups []activity.EventGroup, marks []activity.Mark) templ.Component {
+func Events(c ui.Lookup, events []activity.EventSummary, groups []activity.EventGroup, marks []activity.Mark) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

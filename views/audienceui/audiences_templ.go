@@ -22,7 +22,7 @@ import (
 )
 
 // Members lists the users behind a figure, or those of an audience.
-func Members(c ui.Catalog, m ui.MemberPage) templ.Component {
+func Members(c ui.Lookup, m ui.MemberPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -392,7 +392,7 @@ func saveSnapshot(a audience.Audience) templ.Component {
 }
 
 // Audiences lists the saved audiences.
-func Audiences(c ui.Catalog, unusable map[string]*fault.Error) templ.Component {
+func Audiences(c ui.Lookup, unusable map[string]*fault.Error) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -688,7 +688,7 @@ func Audiences(c ui.Catalog, unusable map[string]*fault.Error) templ.Component {
 }
 
 // Builder combines conditions. Its result is nil while they do not make a rule.
-func Builder(c ui.Catalog, conditions int, result *ui.MemberPage) templ.Component {
+func Builder(c ui.Lookup, conditions int, result *ui.MemberPage) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -907,7 +907,7 @@ var conditionKinds = []ui.Choice{
 	{Value: "streak", Label: "has a streak of at least n"}, {Value: "property", Label: "has a property"}, {Value: "mark", Label: "has the mark"}, {Value: "audience", Label: "is in the audience"}, {Value: "none", Label: "(ignore this condition)"},
 }
 
-func conditionRow(c ui.Catalog, named func(string) string) templ.Component {
+func conditionRow(c ui.Lookup, named func(string) string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -5,14 +5,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-// streak is some runs, with the frozen and skipped days between and after them.
-type streak struct {
+// userStreak is some runs, with the frozen and skipped days between and after them.
+type userStreak struct {
 	civil.Run
 	days    int
 	covered civil.Day // the last of the days after it that did not end it
@@ -20,22 +20,22 @@ type streak struct {
 
 // gap is the days missed after a streak.
 type gap struct {
-	streak
+	userStreak
 	missed civil.Run
 }
 
 const gapsShown = 5
 
-func isBridge(c checkin.Change) bool { return c.Kind == checkin.Frozen || c.Kind == checkin.Skipped }
+func isBridge(c streak.Change) bool { return c.Kind == streak.Frozen || c.Kind == streak.Skipped }
 
-func (d UserData) streaks() (streaks []streak) {
+func (d UserData) streaks() (streaks []userStreak) {
 	isBridged := map[civil.Day]bool{}
 	for _, c := range d.History.Changes {
 		isBridged[c.Date] = isBridge(c)
 	}
 	for _, run := range d.History.Runs {
 		if n := len(streaks); n == 0 || streaks[n-1].covered+1 < run.Start {
-			streaks = append(streaks, streak{Run: run})
+			streaks = append(streaks, userStreak{Run: run})
 		}
 		s := &streaks[len(streaks)-1]
 		s.End, s.covered, s.days = run.End, run.End, s.days+run.Days()
@@ -70,10 +70,10 @@ type storyLine struct {
 	text, detail string
 }
 
-var changeMeanings = map[checkin.ChangeKind]words.Message{
-	checkin.Frozen:  "The day did not end the streak, and did not add to it.",
-	checkin.Skipped: "Their zone or the start of a day changed, and they checked in before their deadline.",
-	checkin.Moved:   "Days are counted in the new zone from then on. The deadline did not come earlier.",
+var changeMeanings = map[streak.ChangeKind]words.Message{
+	streak.Frozen:  "The day did not end the streak, and did not add to it.",
+	streak.Skipped: "Their zone or the start of a day changed, and they checked in before their deadline.",
+	streak.Moved:   "Days are counted in the new zone from then on. The deadline did not come earlier.",
 }
 
 // streakStory lists the latest gaps, with the freezes and changes of zone among them, newest first.
@@ -81,7 +81,7 @@ func (d UserData) streakStory(ctx context.Context) (lines []storyLine) {
 	for _, c := range slices.Backward(d.History.Changes) {
 		if meaning := changeMeanings[c.Kind]; meaning != "" && len(lines) < gapsShown {
 			lines = append(lines, storyLine{cmp.Or(c.Date, civil.DayOf(d.local(c.At))), changeText(ctx, c), ui.Say(ctx, meaning)})
-			if c.Kind == checkin.Moved {
+			if c.Kind == streak.Moved {
 				lines[len(lines)-1].text = ui.Say(ctx, "%s: %s", d.moment(ctx, c.At), changeText(ctx, c))
 			}
 		}
@@ -95,7 +95,7 @@ func (d UserData) streakStory(ctx context.Context) (lines []storyLine) {
 }
 
 // revokedWithin returns the earliest revocation in a range that still holds.
-func (d UserData) revokedWithin(days civil.Run) (earliest checkin.Change, found bool) {
+func (d UserData) revokedWithin(days civil.Run) (earliest streak.Change, found bool) {
 	for _, change := range d.History.Changes {
 		if c, revoked := d.revocation(change.Date); revoked && days.Holds(c.Date) && (!found || c.Date < earliest.Date) {
 			earliest, found = c, true
@@ -104,7 +104,7 @@ func (d UserData) revokedWithin(days civil.Run) (earliest checkin.Change, found 
 	return earliest, found
 }
 
-func revocationText(ctx context.Context, c checkin.Change) string {
+func revocationText(ctx context.Context, c streak.Change) string {
 	return ui.Say(ctx, "%s revoked %s (%s)", ui.ActorName(ctx, c.Actor), c.Date, c.Reason)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
@@ -26,21 +27,21 @@ import (
 type BoardData struct {
 	ProgramChoice
 	Audiences []audience.Audience
-	Board     checkin.Board
+	Board     board.Name
 	Page      paging.Page
-	Entries   []checkin.Entry
+	Entries   []board.Entry
 	Size      int
-	Found     []checkin.Entry // the users who were looked up
+	Found     []board.Entry // the users who were looked up
 	Unseen    []string
 	LastDay   civil.Day // where a range opens: yesterday, or the end of older history
 }
 
-var BoardTitles = map[checkin.Board]words.Message{
-	checkin.CurrentStreak: "Current streak", checkin.LongestStreak: "Longest streak", checkin.DaysThisMonth: "Days this month",
+var BoardTitles = map[board.Name]words.Message{
+	board.CurrentStreak: "Current streak", board.LongestStreak: "Longest streak", board.DaysThisMonth: "Days this month",
 }
 
-var boardDays = map[checkin.Board]words.Message{
-	checkin.CurrentStreak: "Days in a row", checkin.LongestStreak: "Days in a row", checkin.DaysThisMonth: "Days this month",
+var boardDays = map[board.Name]words.Message{
+	board.CurrentStreak: "Days in a row", board.LongestStreak: "Days in a row", board.DaysThisMonth: "Days this month",
 }
 
 type staffList struct {
@@ -57,12 +58,12 @@ func staffListsUpTo(ctx context.Context, c ProgramChoice, last civil.Day) []staf
 	if last < ui.Today(ctx)-1 {
 		week, until = activity.Did(c.Program.Days(), last-6, last), ui.Say(ctx, "up to %s", last)
 	}
-	inARow, mostDays := week, week
-	inARow.Every, mostDays.Min = true, 5
+	inARow, maxDays := week, week
+	inARow.Every, maxDays.Min = true, 5
 	notToday := rule.Not(checkedIn(1, 0))
 	return []staffList{
 		{"7 days in a row", until, inARow},
-		{"At least 5 of 7 days", until, mostDays},
+		{"At least 5 of 7 days", until, maxDays},
 		{"A current streak of 7 or more", ui.Say(ctx, "checked in today or not"), rule.Rule{Op: checkin.OpStreak, Name: c.param(), Min: 7}},
 		{ui.Either[words.Message](c.Program.MaxFreezes == 0, "Streaks that end tonight", "Checked in yesterday, but not yet today"), "", rule.AllOf(checkedIn(1, 1), notToday)},
 		{"Active today, but not checked in", "", rule.AllOf(rule.Rule{Op: activity.OpDid, Name: activity.ActiveEvent, Last: 1}, notToday)},
@@ -128,7 +129,7 @@ func Leaderboards(d BoardData) templ.Component {
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Say(ctx, "Leaderboards")).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 69, Col: 60}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 70, Col: 60}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 			if templ_7745c5c3_Err != nil {
@@ -138,8 +139,8 @@ func Leaderboards(d BoardData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak, checkin.DaysThisMonth} {
-				templ_7745c5c3_Err = ui.Tab(BoardTitles[board], ui.Link("/leaderboards", "board", string(board), "program", d.param(), "audience", ui.Typed(ctx, "audience", "")), board == d.Board).Render(ctx, templ_7745c5c3_Buffer)
+			for _, name := range []board.Name{board.CurrentStreak, board.LongestStreak, board.DaysThisMonth} {
+				templ_7745c5c3_Err = ui.Tab(BoardTitles[name], ui.Link("/leaderboards", "board", string(name), "program", d.param(), "audience", ui.Typed(ctx, "audience", "")), name == d.Board).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -169,9 +170,9 @@ func Leaderboards(d BoardData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var6 string
-				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(d.Size > checkin.BoardDepth, ui.Say(ctx, "%d {user|users}, top %d listed", d.Size, checkin.BoardDepth), ui.Say(ctx, "%d {user|users}", d.Size)))
+				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(d.Size > board.Depth, ui.Say(ctx, "%d {user|users}, top %d listed", d.Size, board.Depth), ui.Say(ctx, "%d {user|users}", d.Size)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 78, Col: 164}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 79, Col: 150}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -210,7 +211,7 @@ func Leaderboards(d BoardData) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Rank within", Choices: ui.Everyone, Options: ui.Catalog{Audiences: d.Audiences}.AudienceOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Rank within", Choices: ui.Everyone, Options: ui.Lookup{Audiences: d.Audiences}.AudienceOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -221,7 +222,7 @@ func Leaderboards(d BoardData) templ.Component {
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Show"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 86, Col: 35}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 87, Col: 35}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -246,7 +247,7 @@ func Leaderboards(d BoardData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Pager(d.Page, min(d.Size, checkin.BoardDepth)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Pager(d.Page, min(d.Size, board.Depth)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -307,7 +308,7 @@ func Leaderboards(d BoardData) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Look up"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 99, Col: 38}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 100, Col: 38}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {
@@ -409,7 +410,7 @@ func staffLists(c ProgramChoice, last civil.Day) templ.Component {
 				var templ_7745c5c3_Var14 string
 				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Nobody has checked in since %s, so the first two lists end on that day.", last))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 120, Col: 114}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 121, Col: 114}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {
@@ -432,7 +433,7 @@ func staffLists(c ProgramChoice, last civil.Day) templ.Component {
 				var templ_7745c5c3_Var15 string
 				templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.MembersLink(l.rule)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 125, Col: 37}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 126, Col: 37}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 				if templ_7745c5c3_Err != nil {
@@ -445,7 +446,7 @@ func staffLists(c ProgramChoice, last civil.Day) templ.Component {
 				var templ_7745c5c3_Var16 string
 				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, l.name))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 125, Col: 61}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 126, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -458,7 +459,7 @@ func staffLists(c ProgramChoice, last civil.Day) templ.Component {
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(l.hint)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 126, Col: 20}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 127, Col: 20}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -508,7 +509,7 @@ func staffLists(c ProgramChoice, last civil.Day) templ.Component {
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "List"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 135, Col: 32}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 136, Col: 32}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -534,7 +535,7 @@ func staffLists(c ProgramChoice, last civil.Day) templ.Component {
 	})
 }
 
-func BoardTable(board checkin.Board, entries []checkin.Entry, program string) templ.Component {
+func BoardTable(name board.Name, entries []board.Entry, program string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -559,7 +560,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Nobody is on this leaderboard now."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 143, Col: 54}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 144, Col: 54}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 			if templ_7745c5c3_Err != nil {
@@ -569,7 +570,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if board != checkin.LongestStreak {
+			if name != board.LongestStreak {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -577,7 +578,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 				var templ_7745c5c3_Var22 string
 				templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link("/leaderboards", "board", "longest", "program", program)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 145, Col: 78}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 146, Col: 78}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 				if templ_7745c5c3_Err != nil {
@@ -590,7 +591,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 				var templ_7745c5c3_Var23 string
 				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the longest streaks ever."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 145, Col: 127}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 146, Col: 127}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 				if templ_7745c5c3_Err != nil {
@@ -626,7 +627,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 					var templ_7745c5c3_Var25 string
 					templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(e.Rank))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 152, Col: 42}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 153, Col: 42}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 					if templ_7745c5c3_Err != nil {
@@ -639,7 +640,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 					var templ_7745c5c3_Var26 string
 					templ_7745c5c3_Var26, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.UserLink(e.User, "program", program)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 153, Col: 71}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 154, Col: 71}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var26)
 					if templ_7745c5c3_Err != nil {
@@ -652,7 +653,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 					var templ_7745c5c3_Var27 string
 					templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(e.User)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 153, Col: 82}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 154, Col: 82}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 					if templ_7745c5c3_Err != nil {
@@ -665,7 +666,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 					var templ_7745c5c3_Var28 string
 					templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(e.Days))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 154, Col: 43}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/leaderboards.templ`, Line: 155, Col: 43}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 					if templ_7745c5c3_Err != nil {
@@ -678,7 +679,7 @@ func BoardTable(board checkin.Board, entries []checkin.Entry, program string) te
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table(BoardTitles[board], ui.Headings{"Rank", "User"}, ui.Headings{boardDays[board]}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table(BoardTitles[name], ui.Headings{"Rank", "User"}, ui.Headings{boardDays[name]}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

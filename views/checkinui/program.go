@@ -6,15 +6,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // ProgramChoice is the program that a page is about, and all that it could be about.
 type ProgramChoice struct {
-	Program  checkin.Program
-	Programs []checkin.Program
+	Program  streak.Program
+	Programs []streak.Program
 }
 
 // param is the program's key in an address, which is nothing for the default one.
@@ -24,9 +24,9 @@ func (c ProgramChoice) param() string { return ui.ProgramParam(c.Program.Key) }
 func CycleText(cycle []int) string { return strings.Join(ui.Mapped(cycle, strconv.Itoa), ", ") }
 
 // RulesText is the same for two programs only if their rules are.
-func RulesText(p checkin.Program) string { return ui.JSONOf(p) }
+func RulesText(p streak.Program) string { return ui.JSONOf(p) }
 
-func programState(ctx context.Context, p checkin.Program) (label words.Message, isLive bool) {
+func programState(ctx context.Context, p streak.Program) (label words.Message, isLive bool) {
 	switch {
 	case p.Ended || p.To != 0 && p.To < ui.Today(ctx):
 		return "Ended", false
@@ -36,7 +36,7 @@ func programState(ctx context.Context, p checkin.Program) (label words.Message, 
 	return "Running", true
 }
 
-func programDates(ctx context.Context, p checkin.Program) string {
+func programDates(ctx context.Context, p streak.Program) string {
 	switch {
 	case p.From != 0 && p.To != 0:
 		return ui.DateRange(ctx, p.From, p.To)
@@ -49,7 +49,7 @@ func programDates(ctx context.Context, p checkin.Program) string {
 }
 
 // daysText says how a program counts days.
-func daysText(ctx context.Context, p checkin.Program) string {
+func daysText(ctx context.Context, p streak.Program) string {
 	if p.UserZones {
 		return ui.Say(ctx, "A day starts at %s in each user's own zone, or else in %s.", ui.HourText(p.DayStartsAt), ui.Zone(ctx))
 	}
@@ -57,7 +57,7 @@ func daysText(ctx context.Context, p checkin.Program) string {
 }
 
 // rulesOf says in sentences what a program does.
-func rulesOf(ctx context.Context, c ui.Catalog, p checkin.Program) []string {
+func rulesOf(ctx context.Context, c ui.Lookup, p streak.Program) []string {
 	lines := []string{
 		daysText(ctx, p),
 		ui.Either(p.Event != "", ui.Say(ctx, "Doing “%s” is the check-in.", p.Event), ""),
@@ -78,7 +78,7 @@ func rulesOf(ctx context.Context, c ui.Catalog, p checkin.Program) []string {
 }
 
 // effectsOf says what a change means for those who take part.
-func effectsOf(ctx context.Context, old, next checkin.Program, streaks int) []string {
+func effectsOf(ctx context.Context, old, next streak.Program, streaks int) []string {
 	closes := next.Ended && !old.Ended || next.To != old.To && next.To != 0 && next.To < ui.Today(ctx) || next.From != old.From && next.From > ui.Today(ctx)
 	lines := []string{
 		ui.Either(old.Key != "" && !closes, ui.Say(ctx, "Running streaks go on (%d now). Nothing is paid or taken back for the past.", streaks), ""),

@@ -17,22 +17,23 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // ProgramForm is a program that is being made or changed.
 type ProgramForm struct {
-	Saved, Draft checkin.Program // Saved has no key if the program is new
+	Saved, Draft streak.Program // Saved has no key if the program is new
 	NeedsEvent   bool
 	History      string            // the event to estimate on, if one was chosen
 	Estimate     *checkin.Estimate // once the draft has been reviewed
 	Streaks      int               // that are running
-	Catalog      ui.Catalog
+	Lookup       ui.Lookup
 }
 
 var milestoneKinds = []ui.Choice{{Value: "", Label: "Once per streak"}, {Value: "repeat", Label: "At every multiple"}, {Value: "total", Label: "Once, by total days"}, {Value: "repeat-total", Label: "At every multiple of total days"}}
 
-func milestoneKind(m checkin.Milestone) string {
+func milestoneKind(m streak.Milestone) string {
 	return ui.Either(m.Repeat, ui.Either(m.Total, "repeat-total", "repeat"), ui.Either(m.Total, "total", ""))
 }
 
@@ -108,7 +109,7 @@ func EditProgram(d ProgramForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "history", Label: "Work out the cost on the history of", Value: d.History, Wide: true, Choices: []ui.Choice{{Value: "", Label: "The closest match"}}, Options: d.Catalog.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "history", Label: "Work out the cost on the history of", Value: d.History, Wide: true, Choices: []ui.Choice{{Value: "", Label: "The closest match"}}, Options: d.Lookup.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -155,7 +156,7 @@ func EditProgram(d ProgramForm) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Review the cost"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 43, Col: 93}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 44, Col: 93}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -225,7 +226,7 @@ func programBasics(d ProgramForm) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			if p.Key != checkin.DefaultProgram {
+			if p.Key != streak.DefaultProgram {
 				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "from", Label: "Starts on", Kind: "date", Value: p.From.String()}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -239,11 +240,11 @@ func programBasics(d ProgramForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "event", Label: "Event that counts as the check-in", Value: p.Event, Wide: true, Choices: []ui.Choice{{Value: "", Label: "None"}}, Options: ui.OptionsOf(d.Catalog.OwnEvents())}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "event", Label: "Event that counts as the check-in", Value: p.Event, Wide: true, Choices: []ui.Choice{{Value: "", Label: "None"}}, Options: ui.OptionsOf(d.Lookup.OwnEvents())}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Who can join", Value: p.Audience, Choices: ui.Everyone, Options: d.Catalog.AudienceOptions(), Missing: ui.Say(ctx, ui.DeletedAudience)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Who can join", Value: p.Audience, Choices: ui.Everyone, Options: d.Lookup.AudienceOptions(), Missing: ui.Say(ctx, ui.DeletedAudience)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -324,7 +325,7 @@ func programRewards(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Milestones"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 81, Col: 33}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 82, Col: 33}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -375,7 +376,7 @@ func programRewards(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "To remove a row, empty it. To get more rows, review the cost. Your app hands out a prize when the reply or the webhook names it."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 92, Col: 154}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 93, Col: 154}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -445,8 +446,8 @@ func programRewards(d ProgramForm) templ.Component {
 	})
 }
 
-func estimatedCosts(e *checkin.Estimate) (costs []checkin.Cost, names ui.Headings, prizes []string) {
-	costs, names = []checkin.Cost{e.New}, ui.Headings{"These rules"}
+func estimatedCosts(e *checkin.Estimate) (costs []streak.Cost, names ui.Headings, prizes []string) {
+	costs, names = []streak.Cost{e.New}, ui.Headings{"These rules"}
 	if e.Present != nil {
 		costs, names = append(costs, *e.Present), append(names, "The present rules")
 	}
@@ -457,7 +458,7 @@ func estimatedCosts(e *checkin.Estimate) (costs []checkin.Cost, names ui.Heading
 	return costs, names, slices.Compact(prizes)
 }
 
-func costRow(label string, costs []checkin.Cost, of func(checkin.Cost) int) templ.Component {
+func costRow(label string, costs []streak.Cost, of func(streak.Cost) int) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -481,7 +482,7 @@ func costRow(label string, costs []checkin.Cost, of func(checkin.Cost) int) temp
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(label)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 121, Col: 38}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 122, Col: 38}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 		if templ_7745c5c3_Err != nil {
@@ -499,7 +500,7 @@ func costRow(label string, costs []checkin.Cost, of func(checkin.Cost) int) temp
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(of(c)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 123, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 124, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -544,7 +545,7 @@ func reviewCard(d ProgramForm) templ.Component {
 		var templ_7745c5c3_Var18 string
 		templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "What it would have cost"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 132, Col: 46}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 133, Col: 46}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 		if templ_7745c5c3_Err != nil {
@@ -562,7 +563,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var19 string
 			templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "“%s” has no history yet. You can choose another at the end of the form.", ui.EventLabel(ctx, e.Event)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 134, Col: 146}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 135, Col: 146}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 			if templ_7745c5c3_Err != nil {
@@ -580,7 +581,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var20 string
 			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "On the real history of “%s”, %s.", ui.EventLabel(ctx, e.Event), civil.Run{Start: e.From, End: e.To}))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 137, Col: 123}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 138, Col: 123}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 			if templ_7745c5c3_Err != nil {
@@ -593,7 +594,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(e.Carried, ui.Say(ctx, "Streaks from before these days count."), ui.Say(ctx, "Every user starts without a streak.")))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 138, Col: 132}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 139, Col: 132}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 			if templ_7745c5c3_Err != nil {
@@ -615,24 +616,24 @@ func reviewCard(d ProgramForm) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Users"), costs, func(c checkin.Cost) int { return c.Users }).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Users"), costs, func(c streak.Cost) int { return c.Users }).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Check-ins"), costs, func(c checkin.Cost) int { return c.Checkins }).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Check-ins"), costs, func(c streak.Cost) int { return c.Checkins }).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Points given"), costs, func(c checkin.Cost) int { return c.Points }).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Points given"), costs, func(c streak.Cost) int { return c.Points }).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Freezes earned"), costs, func(c checkin.Cost) int { return c.Freezes }).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = costRow(ui.Say(ctx, "Freezes earned"), costs, func(c streak.Cost) int { return c.Freezes }).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				for _, prize := range prizes {
-					templ_7745c5c3_Err = costRow(ui.Say(ctx, "Prize “%s”", prize), costs, func(c checkin.Cost) int { return c.Prizes[prize] }).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = costRow(ui.Say(ctx, "Prize “%s”", prize), costs, func(c streak.Cost) int { return c.Prizes[prize] }).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -650,7 +651,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var23 string
 			templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "This is exact for that history, but users may behave differently under new rules. It ignores what users would spend."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 150, Col: 137}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 151, Col: 137}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 			if templ_7745c5c3_Err != nil {
@@ -663,7 +664,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var24 string
 			templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "A made-up day counts as a check-in on time."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 151, Col: 64}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 152, Col: 64}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 			if templ_7745c5c3_Err != nil {
@@ -676,7 +677,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var25 string
 			templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(d.Saved.Key == "" && e.Present != nil, ui.Say(ctx, "The present rules are those of the program whose history it is."), ""))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 152, Col: 138}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 153, Col: 138}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 			if templ_7745c5c3_Err != nil {
@@ -695,7 +696,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var26 string
 			templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "What it means for users"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 156, Col: 47}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 157, Col: 47}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 			if templ_7745c5c3_Err != nil {
@@ -717,7 +718,7 @@ func reviewCard(d ProgramForm) templ.Component {
 		var templ_7745c5c3_Var27 string
 		templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RulesText(d.Draft)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 159, Col: 69}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 160, Col: 69}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var27)
 		if templ_7745c5c3_Err != nil {
@@ -730,7 +731,7 @@ func reviewCard(d ProgramForm) templ.Component {
 		var templ_7745c5c3_Var28 string
 		templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Save the program"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 159, Col: 105}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 160, Col: 105}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 		if templ_7745c5c3_Err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -23,7 +24,7 @@ type ScreenData struct {
 	Selected  civil.Day // which the user wants to make up
 	IsPreview bool
 	// What became of the button that was just pressed.
-	Receipt  checkin.Receipt
+	Receipt  streak.Receipt
 	IsQueued bool // in the spool
 	Bought   bool
 	Refusal  error
@@ -114,6 +115,6 @@ const (
 	tickIcon  = "M5 12.500l4.500 4.500L19 7.500"
 )
 
-func rewardIcon(u checkin.Upcoming) string {
+func rewardIcon(u streak.Upcoming) string {
 	return ui.Either(u.Prize != "", giftIcon, ui.Either(u.Freezes > 0, snowIcon, coinIcon))
 }

@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/words"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -31,7 +33,7 @@ type UserData struct {
 	Selected    civil.Day            // the day whose details are open, if any
 	Page        paging.Page          // of the changes
 	KeptFrom    civil.Day            // check-ins before this have expired
-	Ranks       map[checkin.Board]int
+	Ranks       map[board.Name]int
 	Marks       []string
 	Properties  map[string]string
 	Flags       []rollout.Decision
@@ -58,14 +60,14 @@ func (d UserData) action(path string) string {
 }
 
 // pageOfChanges returns the newest first.
-func (d UserData) pageOfChanges() []checkin.Change {
+func (d UserData) pageOfChanges() []streak.Change {
 	changes := slices.Clone(d.History.Changes)
 	slices.Reverse(changes)
 	changes = changes[min(max(d.Page.Offset, 0), len(changes)):]
 	return changes[:min(d.Page.Limit, len(changes))]
 }
 
-func (d UserData) rank(ctx context.Context, board checkin.Board) string {
+func (d UserData) rank(ctx context.Context, board board.Name) string {
 	return ui.Either(d.Ranks[board] == 0, ui.Say(ctx, "not ranked"), strings.ReplaceAll(ui.Say(ctx, "rank %d", d.Ranks[board]), " ", "\u00a0"))
 }
 
@@ -80,36 +82,36 @@ func (d UserData) isDone(day civil.Day) bool {
 }
 
 // revocation returns the change that took a day away, if the user does not have it back.
-func (d UserData) revocation(day civil.Day) (_ checkin.Change, found bool) {
+func (d UserData) revocation(day civil.Day) (_ streak.Change, found bool) {
 	for _, c := range slices.Backward(d.History.Changes) {
 		if c.Date == day && !isBridge(c) {
-			return c, c.Kind == checkin.Revoked && !d.isDone(day)
+			return c, c.Kind == streak.Revoked && !d.isDone(day)
 		}
 	}
-	return checkin.Change{}, false
+	return streak.Change{}, false
 }
 
-func changeText(ctx context.Context, c checkin.Change) string {
+func changeText(ctx context.Context, c streak.Change) string {
 	switch c.Kind {
-	case checkin.MadeUp:
+	case streak.MadeUp:
 		return ui.Say(ctx, "Made up %s, for %d {point|points}", c.Date, c.Points)
-	case checkin.Late:
+	case streak.Late:
 		return ui.Say(ctx, "The check-in of %s was stored late, for %d {point|points}", c.Date, c.Points)
-	case checkin.Granted:
+	case streak.Granted:
 		return ui.Say(ctx, "Granted %s", c.Date)
-	case checkin.Revoked:
+	case streak.Revoked:
 		return ui.Either(c.Locked, ui.Say(ctx, "Revoked and locked %s", c.Date), ui.Say(ctx, "Revoked %s", c.Date))
-	case checkin.Gifted:
+	case streak.Gifted:
 		return ui.Say(ctx, "Got %d {freeze|freezes} from staff", c.Freezes)
-	case checkin.Bought:
+	case streak.Bought:
 		return ui.Say(ctx, "Bought a freeze")
-	case checkin.Frozen:
+	case streak.Frozen:
 		return ui.Say(ctx, "A freeze was used for %s", c.Date)
-	case checkin.Skipped:
+	case streak.Skipped:
 		return ui.Say(ctx, "The user never had %s", c.Date)
-	case checkin.Rewarded:
+	case streak.Rewarded:
 		return ui.Say(ctx, "Reached a milestone on %s", c.For)
-	case checkin.Moved:
+	case streak.Moved:
 		return ui.Say(ctx, "The zone changed from %s to %s", cmp.Or(c.FromZone, ui.Zone(ctx)), cmp.Or(c.ToZone, ui.Zone(ctx)))
 	default:
 		return ui.Say(ctx, "Adjusted the points by %+d", c.Points)
@@ -117,12 +119,12 @@ func changeText(ctx context.Context, c checkin.Change) string {
 }
 
 // changeLine adds to a change what it cost and what it won.
-func changeLine(ctx context.Context, c checkin.Change) string {
+func changeLine(ctx context.Context, c streak.Change) string {
 	return ui.Language(ctx).List(changeText(ctx, c), ui.Either(c.Cost > 0, ui.Say(ctx, "at a cost of %d {point|points}", c.Cost), ""),
 		ui.Either(c.Prize != "", ui.Say(ctx, "won “%s”", c.Prize), ""))
 }
 
-func (d UserData) changeOrigin(ctx context.Context, c checkin.Change) string {
+func (d UserData) changeOrigin(ctx context.Context, c streak.Change) string {
 	switch at := d.moment(ctx, c.At); {
 	case c.Actor == "":
 		return at
@@ -190,7 +192,7 @@ func (d UserData) yearStates() (year civil.Run, classes map[civil.Day]string) {
 	}
 	for _, c := range d.History.Changes {
 		if classes[c.Date] != "" {
-			classes[c.Date] = ui.Either(c.Kind == checkin.MadeUp || c.Kind == checkin.Granted, "made_up", "done")
+			classes[c.Date] = ui.Either(c.Kind == streak.MadeUp || c.Kind == streak.Granted, "made_up", "done")
 		}
 	}
 	return year, classes

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/views/activityui"
 	"github.com/punchcard-app/punchcard/views/rolloutui"
@@ -231,15 +231,15 @@ func User(d UserData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Stat("Current streak", ui.Number(d.Streak.Current), ui.Either(d.Streak.Current > 0, ui.Language(ctx).List(ui.DateRange(ctx, d.Streak.Start, d.Streak.End), d.rank(ctx, checkin.CurrentStreak)), ui.Say(ctx, "no streak is running")), "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Stat("Current streak", ui.Number(d.Streak.Current), ui.Either(d.Streak.Current > 0, ui.Language(ctx).List(ui.DateRange(ctx, d.Streak.Start, d.Streak.End), d.rank(ctx, board.CurrentStreak)), ui.Say(ctx, "no streak is running")), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Stat("Longest streak", ui.Number(d.Streak.Longest), d.rank(ctx, checkin.LongestStreak), "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Stat("Longest streak", ui.Number(d.Streak.Longest), d.rank(ctx, board.LongestStreak), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Stat("Total days", ui.Number(d.TotalDays), ui.Say(ctx, "this month: %s", d.rank(ctx, checkin.DaysThisMonth)), "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Stat("Total days", ui.Number(d.TotalDays), ui.Say(ctx, "this month: %s", d.rank(ctx, board.DaysThisMonth)), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -824,7 +824,7 @@ func statementCard(d UserData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = walletui.EntryList(ui.Catalog{Programs: d.Programs}, d.Statement).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = walletui.EntryList(ui.Lookup{Programs: d.Programs}, d.Statement).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

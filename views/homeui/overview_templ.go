@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -34,8 +34,8 @@ type OverviewData struct {
 	Active    report.TrailingReport
 	CheckedIn int
 	Streaks   int
-	Board     checkin.Board
-	Top       []checkin.Entry
+	Board     board.Name
+	Top       []board.Entry
 	Retention report.RetentionReport
 	Silences  []civil.Run
 	Flags     []rollout.Flag

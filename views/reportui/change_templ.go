@@ -20,7 +20,7 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func changeFields(c ui.Catalog) templ.Component {
+func changeFields(c ui.Lookup) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -87,7 +87,7 @@ func causeKind(ctx context.Context, c report.Cause) string {
 }
 
 // Change shows which values of properties account for a rise or a fall.
-func Change(c ui.Catalog, r report.ChangeReport) templ.Component {
+func Change(c ui.Lookup, r report.ChangeReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

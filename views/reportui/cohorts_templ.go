@@ -20,8 +20,8 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-// mostCells is as large a table as a browser shows comfortably.
-const mostCells = 12_000
+// maxCells is as large a table as a browser shows comfortably.
+const maxCells = 12_000
 
 // occupied leaves out the empty cohorts at either end.
 func occupied(cohorts []report.Cohort) []report.Cohort {
@@ -87,7 +87,7 @@ func cohortTable(r report.RetentionReport, name string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if len(cohorts)*len(r.Mean) > mostCells {
+		} else if len(cohorts)*len(r.Mean) > maxCells {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

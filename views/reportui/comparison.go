@@ -27,7 +27,7 @@ func thisReport(ctx context.Context, q report.Query) string {
 func ReportBefore(ctx context.Context) string { return ui.Typed(ctx, "report", "") }
 
 // ComparisonLink compares an audience with everyone, in the report that it was saved from if there is one.
-func ComparisonLink(ctx context.Context, c ui.Catalog, audience string) string {
+func ComparisonLink(ctx context.Context, c ui.Lookup, audience string) string {
 	query, _ := url.ParseQuery(ReportBefore(ctx)) // what it could read is enough
 	if a, _ := c.Audience(audience); len(query) == 0 && a.Rule != nil {
 		query = reportOf(*a.Rule)
@@ -70,7 +70,7 @@ func periodOf(r rule.Rule) civil.Period {
 }
 
 // ownCohortsLink leads to a report in which an audience has cohorts, or is "" if its rule does not tell of one.
-func ownCohortsLink(c ui.Catalog, filter *rule.Rule) string {
+func ownCohortsLink(c ui.Lookup, filter *rule.Rule) string {
 	if filter == nil {
 		return ""
 	}

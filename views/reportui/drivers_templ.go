@@ -83,7 +83,7 @@ func driverVerdict(ctx context.Context, d report.Driver) string {
 }
 
 // Drivers shows which early actions go with staying.
-func Drivers(c ui.Catalog, r report.DriversReport) templ.Component {
+func Drivers(c ui.Lookup, r report.DriversReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -27,7 +27,7 @@ func stepName(ctx context.Context, r report.FunnelReport, step int) string {
 }
 
 // stepFields offers one more step than are chosen.
-func stepFields(c ui.Catalog, steps []string) templ.Component {
+func stepFields(c ui.Lookup, steps []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -117,7 +117,7 @@ func funnelColumns(ctx context.Context, r report.FunnelReport) (columns []string
 }
 
 // Funnel shows how far users get through some events.
-func Funnel(c ui.Catalog, steps []string, r report.FunnelReport) templ.Component {
+func Funnel(c ui.Lookup, steps []string, r report.FunnelReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

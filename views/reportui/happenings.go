@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/views/internal/charts"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
@@ -16,7 +16,7 @@ import (
 // Happenings are the changes of flags and the campaigns, which activity charts mark.
 type Happenings struct {
 	Flags    []rollout.Flag
-	Programs []checkin.Program
+	Programs []streak.Program
 	Last     civil.Day // of the chart
 }
 
@@ -33,7 +33,7 @@ func (h Happenings) on(ctx context.Context, c charts.Chart, starts []civil.Day) 
 		add(p.To, ui.Say(ctx, "“%s” ended", p.Name))
 	}
 	for _, f := range slices.Backward(h.Flags) {
-		percents := ui.Mapped(f.Rules, func(r rollout.Targeting) string { return ui.Decimal(r.Percent) + "%" })
+		percents := ui.Mapped(f.Targeting, func(r rollout.Targeting) string { return ui.Decimal(r.Percent) + "%" })
 		state := ui.Either(f.Enabled && !f.Archived, strings.Join(append(percents, ui.Decimal(f.Percent)+"%"), " / "), ui.OnOrOff(ctx, false))
 		add(civil.DayOf(f.ChangedAt), f.Key+" → "+state)
 	}

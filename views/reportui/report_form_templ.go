@@ -18,7 +18,7 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func hasFigures(ctx context.Context, c ui.Catalog) bool { return !c.Empty && !ui.Refused(ctx) }
+func hasFigures(ctx context.Context, c ui.Lookup) bool { return !c.Empty && !ui.Refused(ctx) }
 
 // reportChoices is what a report's form offers, beside the event, the dates and the audience.
 type reportChoices struct {
@@ -57,7 +57,7 @@ func presetLink(ctx context.Context, preset string) string {
 
 // reportForm leaves the dates empty until they are chosen, so that changing the period opens on a fitting range.
 // It passes on the choices that only other reports offer.
-func reportForm(c ui.Catalog, q report.Query, offers reportChoices) templ.Component {
+func reportForm(c ui.Lookup, q report.Query, offers reportChoices) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -264,7 +264,7 @@ func reportForm(c ui.Catalog, q report.Query, offers reportChoices) templ.Compon
 	})
 }
 
-func eventField(c ui.Catalog) templ.Component {
+func eventField(c ui.Lookup) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -289,7 +289,7 @@ func eventField(c ui.Catalog) templ.Component {
 	})
 }
 
-func rangeLine(c ui.Catalog, q report.Query, hasPeriods bool) templ.Component {
+func rangeLine(c ui.Lookup, q report.Query, hasPeriods bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -45,7 +45,7 @@ func (d ActiveData) change(ctx context.Context, then report.Query) string {
 }
 
 // Active shows active users by calendar period.
-func Active(c ui.Catalog, d ActiveData) templ.Component {
+func Active(c ui.Lookup, d ActiveData) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -126,7 +126,7 @@ func Active(c ui.Catalog, d ActiveData) templ.Component {
 }
 
 // Trailing shows active users in trailing windows.
-func Trailing(c ui.Catalog, d Compared[report.TrailingReport]) templ.Component {
+func Trailing(c ui.Lookup, d Compared[report.TrailingReport]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -225,7 +225,7 @@ func Trailing(c ui.Catalog, d Compared[report.TrailingReport]) templ.Component {
 }
 
 // Lifecycle shows users by stage.
-func Lifecycle(c ui.Catalog, d Compared[report.LifecycleReport]) templ.Component {
+func Lifecycle(c ui.Lookup, d Compared[report.LifecycleReport]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -294,7 +294,7 @@ func Lifecycle(c ui.Catalog, d Compared[report.LifecycleReport]) templ.Component
 }
 
 // Stickiness shows users by their number of days.
-func Stickiness(c ui.Catalog, d Compared[report.StickinessReport]) templ.Component {
+func Stickiness(c ui.Lookup, d Compared[report.StickinessReport]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

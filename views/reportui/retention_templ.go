@@ -35,7 +35,7 @@ func retentionDefinition(ctx context.Context, r report.RetentionReport) string {
 			ui.Say(ctx, "They are retained in period n if they did the return event in it.")))
 }
 
-func groupNames(ctx context.Context, c ui.Catalog, reports []report.RetentionReport) (names []string) {
+func groupNames(ctx context.Context, c ui.Lookup, reports []report.RetentionReport) (names []string) {
 	for _, r := range reports {
 		if r.Filter == nil {
 			names = append(names, ui.Say(ctx, "Everyone"))
@@ -91,7 +91,7 @@ func RetentionHeadlines(r report.RetentionReport, before *report.RetentionReport
 	})
 }
 
-func retentionOptions(c ui.Catalog) templ.Component {
+func retentionOptions(c ui.Lookup) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -143,7 +143,7 @@ func retentionOptions(c ui.Catalog) templ.Component {
 }
 
 // Retention shows the cohorts, and then what they add up to.
-func Retention(c ui.Catalog, d RetentionData) templ.Component {
+func Retention(c ui.Lookup, d RetentionData) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

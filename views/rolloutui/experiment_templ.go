@@ -24,8 +24,8 @@ import (
 // ExperimentData is how each variant of a flag did.
 type ExperimentData struct {
 	rollout.Experiment
-	Flag    rollout.Flag
-	Catalog ui.Catalog
+	Flag   rollout.Flag
+	Lookup ui.Lookup
 }
 
 var verdictNames = map[rollout.Verdict]words.Message{
@@ -141,12 +141,12 @@ func Experiment(d ExperimentData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = impactFields(d.Catalog, d.Impact).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = impactFields(d.Lookup, d.Impact).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if len(d.Catalog.Properties) > 0 {
-					templ_7745c5c3_Err = ui.Field(ui.Input{Name: "by", Label: "Break down by", Choices: []ui.Choice{{Value: "", Label: "None"}}, Options: d.Catalog.PropertyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+				if len(d.Lookup.Properties) > 0 {
+					templ_7745c5c3_Err = ui.Field(ui.Input{Name: "by", Label: "Break down by", Choices: []ui.Choice{{Value: "", Label: "None"}}, Options: d.Lookup.PropertyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

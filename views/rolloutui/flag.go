@@ -21,7 +21,7 @@ type FlagData struct {
 	rollout.Flag
 	Draft         rollout.Flag // what the form holds, and the revision that it starts from
 	UnseenListed  []string
-	Catalog       ui.Catalog
+	Lookup        ui.Lookup
 	Preview       *rollout.Preview
 	Why           []Explanation
 	UnseenAsked   []string
@@ -44,33 +44,33 @@ type Explanation struct {
 // RollbackData is what a rollback would do, as it is and if it also restored the switch.
 type RollbackData struct {
 	Current, Earlier    rollout.Flag
-	Catalog             ui.Catalog
+	Lookup              ui.Lookup
 	Preview, WithSwitch rollout.Preview
 }
 
 func (d FlagData) path() string { return "/flags/" + d.Key }
 
-func snapshotOptions(c ui.Catalog) []ui.Option {
+func snapshotOptions(c ui.Lookup) []ui.Option {
 	c.Audiences = slices.DeleteFunc(slices.Clone(c.Audiences), func(a audience.Audience) bool { return !a.Snapshot })
 	return c.AudienceOptions()
 }
 
-func flagSummary(ctx context.Context, c ui.Catalog, f rollout.Flag) string {
+func flagSummary(ctx context.Context, c ui.Lookup, f rollout.Flag) string {
 	return ui.Language(ctx).List(ui.OnOrOff(ctx, f.Enabled), ui.Either(f.Archived, ui.Say(ctx, "archived"), ""), targetSummary(ctx, c, f))
 }
 
 // snapshotText names a flag's snapshot, also after it was deleted.
-func snapshotText(ctx context.Context, c ui.Catalog, f rollout.Flag) string {
+func snapshotText(ctx context.Context, c ui.Lookup, f rollout.Flag) string {
 	if a, found := c.Audience(f.Audience); found {
 		return "“" + a.Name + "”"
 	}
 	return ui.Either(f.AudienceName == "", ui.Say(ctx, ui.DeletedAudience), ui.Say(ctx, "“%s” (deleted)", f.AudienceName))
 }
 
-func targetSummary(ctx context.Context, c ui.Catalog, f rollout.Flag) string {
+func targetSummary(ctx context.Context, c ui.Lookup, f rollout.Flag) string {
 	return ui.Language(ctx).List(
-		ui.Language(ctx).List(ui.Mapped(f.Rules, func(r rollout.Targeting) string { return c.RuleText(ctx, r) })...),
-		ui.Either(len(f.Rules) == 0, ui.Decimal(f.Percent)+"%", ui.Say(ctx, "otherwise %s%%", ui.Decimal(f.Percent))),
+		ui.Language(ctx).List(ui.Mapped(f.Targeting, func(r rollout.Targeting) string { return c.RuleText(ctx, r) })...),
+		ui.Either(len(f.Targeting) == 0, ui.Decimal(f.Percent)+"%", ui.Say(ctx, "otherwise %s%%", ui.Decimal(f.Percent))),
 		ui.Either(len(f.Variants) > 0, ui.Say(ctx, "%s: %s", ui.Say(ctx, "Variants"), ui.Language(ctx).List(ui.Mapped(f.Variants, ui.VariantText)...)), ""),
 		ui.Either(f.Audience != "", ui.Say(ctx, "within %s", snapshotText(ctx, c, f)), ""),
 		ui.Either(f.MinStreak > 0, c.InProgram(ctx, rule.Rule{Name: f.StreakProgram}, ui.Say(ctx, "a streak of %d or more", f.MinStreak)), ""),

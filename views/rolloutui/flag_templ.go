@@ -124,9 +124,9 @@ func Flag(d FlagData) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var5 string
-					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(flagSummary(ctx, d.Catalog, d.Flag))
+					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(flagSummary(ctx, d.Lookup, d.Flag))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/flag.templ`, Line: 36, Col: 58}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/flag.templ`, Line: 36, Col: 57}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -224,7 +224,7 @@ func Flag(d FlagData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if len(d.Rules) > 0 {
+				if len(d.Targeting) > 0 {
 					templ_7745c5c3_Err = ui.Field(ui.Input{Name: "context", Label: "What the app sends as context", Example: `{"app_version":"2.3"}`}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -472,7 +472,7 @@ func flagForm(d FlagData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(d.Draft.Rules) > 0 {
+			if len(d.Draft.Targeting) > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<h3>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -573,7 +573,7 @@ func flagForm(d FlagData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Only within the snapshot", Value: d.Draft.Audience, Choices: ui.Everyone, Options: snapshotOptions(d.Catalog), Missing: snapshotText(ctx, d.Catalog, d.Draft)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Only within the snapshot", Value: d.Draft.Audience, Choices: ui.Everyone, Options: snapshotOptions(d.Lookup), Missing: snapshotText(ctx, d.Lookup, d.Draft)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -581,8 +581,8 @@ func flagForm(d FlagData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(d.Catalog.Programs) > 1 || d.Draft.StreakProgram != "" {
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "streak_program", Label: "Streak in the program", Value: d.Draft.StreakProgram, Options: ui.ProgramOptions(ctx, d.Catalog.Programs)}).Render(ctx, templ_7745c5c3_Buffer)
+			if len(d.Lookup.Programs) > 1 || d.Draft.StreakProgram != "" {
+				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "streak_program", Label: "Streak in the program", Value: d.Draft.StreakProgram, Options: ui.ProgramOptions(ctx, d.Lookup.Programs)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -796,7 +796,7 @@ func ConfirmRollback(d RollbackData) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		change := ui.Say(ctx, "Now: %s.\nAfter: %s.", targetSummary(ctx, d.Catalog, d.Current), targetSummary(ctx, d.Catalog, d.Earlier))
+		change := ui.Say(ctx, "Now: %s.\nAfter: %s.", targetSummary(ctx, d.Lookup, d.Current), targetSummary(ctx, d.Lookup, d.Earlier))
 		templ_7745c5c3_Var37 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -945,7 +945,7 @@ func flagHistory(d FlagData) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if summary := flagSummary(ctx, d.Catalog, f); f.RolledBackTo == 0 {
+					if summary := flagSummary(ctx, d.Lookup, f); f.RolledBackTo == 0 {
 						var templ_7745c5c3_Var45 string
 						templ_7745c5c3_Var45, templ_7745c5c3_Err = templ.JoinStringErrs(summary)
 						if templ_7745c5c3_Err != nil {

@@ -77,9 +77,9 @@ func FlagState(f rollout.Flag) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var4 string
-		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(f.Enabled && len(f.Rules) == 0, ui.Say(ctx, "On, %s%%", ui.Decimal(f.Percent)), ui.OnOrOff(ctx, f.Enabled)))
+		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(f.Enabled && len(f.Targeting) == 0, ui.Say(ctx, "On, %s%%", ui.Decimal(f.Percent)), ui.OnOrOff(ctx, f.Enabled)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/flags.templ`, Line: 14, Col: 169}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/flags.templ`, Line: 14, Col: 173}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 		if templ_7745c5c3_Err != nil {
@@ -321,7 +321,7 @@ type FlagsData struct {
 	Flags    []rollout.Flag
 	Ramps    map[string]rollout.RampState
 	Stale    []rollout.Staleness
-	Catalog  ui.Catalog
+	Lookup   ui.Lookup
 	Forecast *rollout.Forecast
 }
 
@@ -681,7 +681,7 @@ func forecastForm(d FlagsData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "event", Label: "Event", Value: activity.ActiveEvent, Options: d.Catalog.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "event", Label: "Event", Value: activity.ActiveEvent, Options: d.Lookup.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -888,15 +888,15 @@ func flagRow(f rollout.Flag, ramp rollout.RampState) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if len(f.Rules) > 0 {
+		if len(f.Targeting) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 53, "<div><small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var47 string
-			templ_7745c5c3_Var47, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "after %d {rule|rules}", len(f.Rules)))
+			templ_7745c5c3_Var47, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "after %d {rule|rules}", len(f.Targeting)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/flags.templ`, Line: 133, Col: 68}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/flags.templ`, Line: 133, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var47))
 			if templ_7745c5c3_Err != nil {

@@ -22,38 +22,38 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func stretchName(ctx context.Context, s rollout.Stretch) string {
+func phaseName(ctx context.Context, s rollout.Phase) string {
 	name := ui.Say(ctx, "%s%%, %s (rev. %d)", ui.Decimal(s.Percent), ui.Language(ctx).DayOfMonth(civil.DayOf(s.Began)), s.Revision)
 	return ui.Either(s.Rule == 0, name, ui.Say(ctx, "%s: %s", ui.Say(ctx, "Rule %d", s.Rule), name))
 }
 
-func stretchParam(revision, rule int) string {
+func phaseParam(revision, rule int) string {
 	return strconv.Itoa(revision) + ui.Either(rule == 0, "", "."+strconv.Itoa(rule))
 }
 
-func stretchOptions(ctx context.Context, stretches []rollout.Stretch) (options []ui.Option) {
-	for _, s := range stretches {
-		options = append(options, ui.Option{Value: stretchParam(s.Revision, s.Rule), Label: stretchName(ctx, s)})
+func phaseOptions(ctx context.Context, phases []rollout.Phase) (options []ui.Option) {
+	for _, s := range phases {
+		options = append(options, ui.Option{Value: phaseParam(s.Revision, s.Rule), Label: phaseName(ctx, s)})
 	}
 	return options
 }
 
-// firstResults returns the day on which a stretch first shows how users did n days after their exposure.
-func firstResults(s rollout.Stretch, n int) civil.Day {
+// firstResults returns the day on which a phase first shows how users did n days after their exposure.
+func firstResults(s rollout.Phase, n int) civil.Day {
 	return civil.DayOf(s.Began) + civil.Day(n) + 1
 }
 
-func lasted(s rollout.Stretch, n int) bool {
+func lasted(s rollout.Phase, n int) bool {
 	return s.Ended.IsZero() || civil.DayOf(s.Ended) >= firstResults(s, n)
 }
 
-// stretchesFrom returns the stretch that is compared, followed by the earlier ones.
-func stretchesFrom(impact rollout.Impact) []rollout.Stretch {
-	return impact.Stretches[slices.IndexFunc(impact.Stretches, func(s rollout.Stretch) bool { return s.Revision == impact.Stretch && s.Rule == impact.Rule }):]
+// phasesFrom returns the phase that is compared, followed by the earlier ones.
+func phasesFrom(impact rollout.Impact) []rollout.Phase {
+	return impact.Phases[slices.IndexFunc(impact.Phases, func(s rollout.Phase) bool { return s.Revision == impact.Phase && s.Rule == impact.Rule }):]
 }
 
 // whyNobody says why a comparison has no users.
-func whyNobody(ctx context.Context, s rollout.Stretch, n int) string {
+func whyNobody(ctx context.Context, s rollout.Phase, n int) string {
 	switch {
 	case !lasted(s, n):
 		return ui.Say(ctx, "The settings changed before that day could be measured.")
@@ -88,7 +88,7 @@ func verdictText(ctx context.Context, event string, c rollout.Comparison) string
 	}
 }
 
-func impactFields(c ui.Catalog, impact rollout.Impact) templ.Component {
+func impactFields(c ui.Lookup, impact rollout.Impact) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -109,8 +109,8 @@ func impactFields(c ui.Catalog, impact rollout.Impact) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(impact.Stretches) > 0 {
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "stretch", Label: "Phase", Options: stretchOptions(ctx, impact.Stretches), Wide: true}).Render(ctx, templ_7745c5c3_Buffer)
+		if len(impact.Phases) > 0 {
+			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "stretch", Label: "Phase", Options: phaseOptions(ctx, impact.Phases), Wide: true}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -148,7 +148,7 @@ func impactCard(d FlagData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if len(d.Impact.Stretches) == 0 && !ui.ShellOf(ctx).Form.Has("event") && !ui.ShellOf(ctx).Form.Has("stretch") {
+			if len(d.Impact.Phases) == 0 && !ui.ShellOf(ctx).Form.Has("event") && !ui.ShellOf(ctx).Form.Has("stretch") {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"muted\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -179,7 +179,7 @@ func impactCard(d FlagData) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = impactFields(d.Catalog, d.Impact).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = impactFields(d.Lookup, d.Impact).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -242,7 +242,7 @@ func impactCard(d FlagData) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = comparisons(d, stretchesFrom(d.Impact)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = comparisons(d, phasesFrom(d.Impact)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -251,15 +251,15 @@ func impactCard(d FlagData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if d.ImpactExpired == nil && d.Impact.Stretch > 0 {
+				if d.ImpactExpired == nil && d.Impact.Phase > 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var9 string
-					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path()+"/impact", "event", d.Impact.Event, "stretch", stretchParam(d.Impact.Stretch, d.Impact.Rule))).ResolveURL(ctx)
+					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path()+"/impact", "event", d.Impact.Event, "stretch", phaseParam(d.Impact.Phase, d.Impact.Rule))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 105, Col: 124}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 105, Col: 120}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 					if templ_7745c5c3_Err != nil {
@@ -272,7 +272,7 @@ func impactCard(d FlagData) templ.Component {
 					var templ_7745c5c3_Var10 string
 					templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "By variant, by property, and over 30 days"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 105, Col: 185}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 105, Col: 181}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 					if templ_7745c5c3_Err != nil {
@@ -378,7 +378,7 @@ func groupText(g rollout.Group, empty, some words.Message) templ.Component {
 	})
 }
 
-func comparisons(d FlagData, stretches []rollout.Stretch) templ.Component {
+func comparisons(d FlagData, phases []rollout.Phase) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -401,9 +401,9 @@ func comparisons(d FlagData, stretches []rollout.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var17 string
-			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(lasted(stretches[0], c.Day), verdictText(ctx, d.Impact.Event, c), ui.Say(ctx, "This phase has no figures for day %d.", c.Day)))
+			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(lasted(phases[0], c.Day), verdictText(ctx, d.Impact.Event, c), ui.Say(ctx, "This phase has no figures for day %d.", c.Day)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 125, Col: 149}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 125, Col: 146}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -415,9 +415,9 @@ func comparisons(d FlagData, stretches []rollout.Stretch) templ.Component {
 			}
 			if c.On.Users+c.Off.Users == 0 {
 				var templ_7745c5c3_Var18 string
-				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(whyNobody(ctx, stretches[0], c.Day))
+				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(whyNobody(ctx, phases[0], c.Day))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 129, Col: 42}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 129, Col: 39}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -453,7 +453,7 @@ func comparisons(d FlagData, stretches []rollout.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if from := d.Impact.Comparisons[0].On.Rule.From; from > civil.DayOf(stretches[0].Began) {
+		if from := d.Impact.Comparisons[0].On.Rule.From; from > civil.DayOf(phases[0].Began) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"muted\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -472,16 +472,16 @@ func comparisons(d FlagData, stretches []rollout.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if at := slices.IndexFunc(stretches[1:], func(s rollout.Stretch) bool { return s.Revision < stretches[0].Revision && lasted(s, 1) }); at >= 0 && d.Impact.Comparisons[0].Verdict == rollout.TooEarly {
-			earlier := stretches[1+at]
+		if at := slices.IndexFunc(phases[1:], func(s rollout.Phase) bool { return s.Revision < phases[0].Revision && lasted(s, 1) }); at >= 0 && d.Impact.Comparisons[0].Verdict == rollout.TooEarly {
+			earlier := phases[1+at]
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p><a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var21 string
-			templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path(), "event", d.Impact.Event, "stretch", stretchParam(earlier.Revision, earlier.Rule))).ResolveURL(ctx)
+			templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link(d.path(), "event", d.Impact.Event, "stretch", phaseParam(earlier.Revision, earlier.Rule))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 145, Col: 114}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 145, Col: 112}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 			if templ_7745c5c3_Err != nil {
@@ -492,9 +492,9 @@ func comparisons(d FlagData, stretches []rollout.Stretch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var22 string
-			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the phase before: %s", stretchName(ctx, earlier)))
+			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the phase before: %s", phaseName(ctx, earlier)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 145, Col: 185}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rolloutui/impact.templ`, Line: 145, Col: 181}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 			if templ_7745c5c3_Err != nil {

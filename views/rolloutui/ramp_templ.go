@@ -51,7 +51,7 @@ func ruleOptions(ctx context.Context, rules []rollout.Targeting) (options []ui.O
 
 // RampVersion changes with the flag's settings and with its ramp, so that a page that was left open can be told apart.
 func (d FlagData) RampVersion() string {
-	return fmt.Sprint(d.Stretch, "/", cmp.Or(d.Ramp, &rollout.Ramp{}).Since.UnixMilli())
+	return fmt.Sprint(d.Phase, "/", cmp.Or(d.Ramp, &rollout.Ramp{}).Since.UnixMilli())
 }
 
 func rampCard(d FlagData) templ.Component {
@@ -577,7 +577,7 @@ func (d FlagData) planToEdit() rollout.RampPlan {
 	if d.Ramp != nil {
 		return d.Ramp.RampPlan
 	}
-	plan := rollout.RampPlan{Rule: min(len(d.Rules), 1), Guardrails: []rollout.Guardrail{{Event: activity.ActiveEvent}}, ToZero: true}
+	plan := rollout.RampPlan{Rule: min(len(d.Targeting), 1), Guardrails: []rollout.Guardrail{{Event: activity.ActiveEvent}}, ToZero: true}
 	for _, percent := range []float64{1, 5, 25, 50, 100} {
 		plan.Steps = append(plan.Steps, rollout.RampStep{Percent: percent, Hours: 48, Users: 100})
 	}
@@ -633,8 +633,8 @@ func rampForm(d FlagData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(d.Rules) > 0 {
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "rule", Label: "For", Value: strconv.Itoa(plan.Rule), Options: ruleOptions(ctx, d.Rules)}).Render(ctx, templ_7745c5c3_Buffer)
+			if len(d.Targeting) > 0 {
+				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "rule", Label: "For", Value: strconv.Itoa(plan.Rule), Options: ruleOptions(ctx, d.Targeting)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -678,7 +678,7 @@ func rampForm(d FlagData) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: fmt.Sprint("guard", n), Label: "Guardrail %s", About: strconv.Itoa(n + 1), Value: g.Event, Choices: []ui.Choice{{Label: "None"}}, Options: d.Catalog.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{Name: fmt.Sprint("guard", n), Label: "Guardrail %s", About: strconv.Itoa(n + 1), Value: g.Event, Choices: []ui.Choice{{Label: "None"}}, Options: d.Lookup.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

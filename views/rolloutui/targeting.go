@@ -17,7 +17,7 @@ func ConditionField(name string, rule, condition int) string {
 }
 
 // operatorInput offers each audience as a comparison of its own.
-func operatorInput(ctx context.Context, c ui.Catalog, name string, condition rollout.Condition) ui.Input {
+func operatorInput(ctx context.Context, c ui.Lookup, name string, condition rollout.Condition) ui.Input {
 	in := ui.Input{Name: name, Label: "Comparison", Value: condition.Op, Choices: ui.OperatorChoices}
 	for _, a := range c.Audiences {
 		in.Options = append(in.Options, ui.Option{Value: ui.AudienceOp + " " + a.ID, Label: ui.Say(ctx, "is in “%s”", a.Name)})
@@ -36,11 +36,11 @@ func OffValueText(value json.RawMessage) string {
 
 // freshness says how old the members are of each saved rule that the flag names.
 func (d FlagData) freshness(ctx context.Context) (lines []string) {
-	for _, r := range d.Rules {
+	for _, r := range d.Targeting {
 		for _, condition := range r.Conditions {
 			for _, id := range condition.Values {
 				if at, isRule := d.Refreshed[id]; isRule && condition.Op == ui.AudienceOp {
-					lines = append(lines, ui.Say(ctx, "The members of “%s” are from %s. They are renewed every five minutes.", d.Catalog.AudienceName(ctx, id), ui.Moment(ctx, at)))
+					lines = append(lines, ui.Say(ctx, "The members of “%s” are from %s. They are renewed every five minutes.", d.Lookup.AudienceName(ctx, id), ui.Moment(ctx, at)))
 				}
 			}
 		}

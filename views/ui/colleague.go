@@ -14,19 +14,19 @@ type Colleague struct {
 }
 
 // Text lists the changes, one a line. It returns "" for none.
-func (c Colleague) Text(ctx context.Context, catalog Catalog) string {
+func (c Colleague) Text(ctx context.Context, lookup Lookup) string {
 	if len(c.Changes) == 0 {
 		return ""
 	}
 	lines := []string{Either(c.Name == "", Say(ctx, "Someone else saved changes while this page was open:"), Say(ctx, "%s saved changes while this page was open:", c.Name))}
 	for _, change := range c.Changes {
 		result := Either(change.Clash, Say(ctx, "You changed this too. The form has your value; save again to use it."), Say(ctx, "This is kept."))
-		lines = append(lines, "• "+Language(ctx).Sentences(catalog.changeText(ctx, change), result))
+		lines = append(lines, "• "+Language(ctx).Sentences(lookup.changeText(ctx, change), result))
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (c Catalog) changeText(ctx context.Context, change merge.Change) string {
+func (c Lookup) changeText(ctx context.Context, change merge.Change) string {
 	switch field := fieldNames[change.Field]; {
 	case !change.IsList:
 		return Say(ctx, "%s: from %s to %s.", field, c.valueText(ctx, change.Field, change.From[0]), c.valueText(ctx, change.Field, change.To[0]))

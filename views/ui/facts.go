@@ -10,12 +10,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -49,7 +48,7 @@ var stateNames = map[string]words.Message{
 }
 
 // FactLines shows one side of an audit entry. An audience goes by its name, never by its ID.
-func (c Catalog) FactLines(ctx context.Context, action string, facts []access.Fact) string {
+func (c Lookup) FactLines(ctx context.Context, action string, facts []access.Fact) string {
 	isNamed := slices.ContainsFunc(facts, func(f access.Fact) bool { return f.Name == "audience_name" })
 	var lines []string
 	for _, f := range facts {
@@ -66,7 +65,7 @@ func (c Catalog) FactLines(ctx context.Context, action string, facts []access.Fa
 	return strings.Join(lines, "\n")
 }
 
-func (c Catalog) factValue(ctx context.Context, f access.Fact) string {
+func (c Lookup) factValue(ctx context.Context, f access.Fact) string {
 	value := gjson.ParseBytes(f.Value)
 	switch {
 	case f.Name == "rule":
@@ -84,8 +83,8 @@ func (c Catalog) factValue(ctx context.Context, f access.Fact) string {
 	return c.valueText(ctx, f.Name, value.String())
 }
 
-func (c Catalog) itemText(ctx context.Context, field string, item gjson.Result) string {
-	var milestone checkin.Milestone
+func (c Lookup) itemText(ctx context.Context, field string, item gjson.Result) string {
+	var milestone streak.Milestone
 	var rule rollout.Targeting
 	var variant rollout.Variant
 	switch {
@@ -103,7 +102,7 @@ func (c Catalog) itemText(ctx context.Context, field string, item gjson.Result) 
 	return item.String()
 }
 
-func (c Catalog) valueText(ctx context.Context, field, value string) string {
+func (c Lookup) valueText(ctx context.Context, field, value string) string {
 	switch field {
 	case "audience":
 		return Either(value == "", Say(ctx, "Everyone"), c.AudienceName(ctx, value))
@@ -136,12 +135,4 @@ func (c Catalog) valueText(ctx context.Context, field, value string) string {
 		}
 	}
 	return cmp.Or(value, Say(ctx, "None"))
-}
-
-// MilestoneText says what a milestone pays.
-func MilestoneText(ctx context.Context, m bitstore.Milestone) string {
-	if m.Repeat {
-		return Say(ctx, "%d {point|points} every %d {day|days}", m.Points, m.Days)
-	}
-	return Say(ctx, "%d {point|points} at %d {day|days}", m.Points, m.Days)
 }

@@ -7,31 +7,32 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
-func ProgramParam(key string) string { return Either(key == checkin.DefaultProgram, "", key) }
+func ProgramParam(key string) string { return Either(key == streak.DefaultProgram, "", key) }
 
 // ProgramLink returns the address of a program's report.
 func ProgramLink(key string) string { return Link("/programs/report", "program", key) }
 
 // ProgramName translates the default program's name, unless it has been given one.
-func ProgramName(l *words.Language, p checkin.Program) string {
-	return Either(p.Key == checkin.DefaultProgram && p.Name == p.Key, l.Say("Daily check-in"), p.Name)
+func ProgramName(l *words.Language, p streak.Program) string {
+	return Either(p.Key == streak.DefaultProgram && p.Name == p.Key, l.Say("Daily check-in"), p.Name)
 }
 
-func ProgramLabel(ctx context.Context, p checkin.Program) string {
+func ProgramLabel(ctx context.Context, p streak.Program) string {
 	return ProgramName(Language(ctx), p)
 }
 
-func ProgramOptions(ctx context.Context, all []checkin.Program) (options []Option) {
+func ProgramOptions(ctx context.Context, all []streak.Program) (options []Option) {
 	for _, p := range all {
 		options = append(options, Option{ProgramParam(p.Key), ProgramLabel(ctx, p)})
 	}
 	return options
 }
 
-func (c Catalog) ProgramName(ctx context.Context, key string) string {
+func (c Lookup) ProgramName(ctx context.Context, key string) string {
 	for _, p := range c.Programs {
 		if ProgramParam(p.Key) == ProgramParam(key) {
 			return ProgramLabel(ctx, p)
@@ -41,7 +42,7 @@ func (c Catalog) ProgramName(ctx context.Context, key string) string {
 }
 
 // ProgramIn returns the first program other than the default one that a rule is about, or "".
-func (c Catalog) ProgramIn(r rule.Rule) string {
+func (c Lookup) ProgramIn(r rule.Rule) string {
 	for _, p := range c.Programs {
 		namesKey := r.Op == checkin.OpStreak || r.Op == checkin.OpProgram || r.Op == checkin.OpRevoked
 		if r.Name == Either(namesKey, p.Key, p.Days()) {
@@ -60,7 +61,7 @@ func GiftText(ctx context.Context, points int, prize string, freezes int) string
 }
 
 // RewardText says what a program's milestone gives, and when.
-func RewardText(ctx context.Context, m checkin.Milestone) string {
+func RewardText(ctx context.Context, m streak.Milestone) string {
 	when := Either[words.Message](m.Repeat, "%s for every %d {day|days} in a row", "%s at %d {day|days} in a row")
 	if m.Total {
 		when = Either[words.Message](m.Repeat, "%s for every %d {day|days} in total", "%s at %d {day|days} in total")

@@ -23,7 +23,7 @@ func MembersLink(rule rule.Rule, pairs ...string) string {
 func MembersCSV(rule rule.Rule) string { return MembersLink(rule, "format", "csv") }
 
 // ListName names a download of a rule's users.
-func (c Catalog) ListName(ctx context.Context, r rule.Rule) string {
+func (c Lookup) ListName(ctx context.Context, r rule.Rule) string {
 	switch {
 	case r.Op == audience.OpAudience:
 		return c.AudienceName(ctx, r.Name)
@@ -34,12 +34,12 @@ func (c Catalog) ListName(ctx context.Context, r rule.Rule) string {
 }
 
 // Describe says in words whom a rule selects.
-func (c Catalog) Describe(ctx context.Context, r rule.Rule) string {
+func (c Lookup) Describe(ctx context.Context, r rule.Rule) string {
 	return Say(ctx, "Users who %s.", c.predicate(ctx, r))
 }
 
 // predicate is one clause. Its message has a place for each of its parts, so a language can order them.
-func (c Catalog) predicate(ctx context.Context, r rule.Rule) string {
+func (c Lookup) predicate(ctx context.Context, r rule.Rule) string {
 	switch r.Op {
 	case rule.OpAnd:
 		return c.joined(ctx, r.Of, "%s AND %s")
@@ -83,7 +83,7 @@ func (c Catalog) predicate(ctx context.Context, r rule.Rule) string {
 	return Say(ctx, "match %s", JSONOf(r))
 }
 
-func (c Catalog) InProgram(ctx context.Context, r rule.Rule, clause string) string {
+func (c Lookup) InProgram(ctx context.Context, r rule.Rule, clause string) string {
 	return Either(ProgramParam(r.Name) == "", clause, Say(ctx, "%s in “%s”", clause, c.ProgramName(ctx, r.Name)))
 }
 
@@ -105,7 +105,7 @@ func factPhrase(ctx context.Context, r rule.Rule) string {
 	return Say(ctx, "have ever checked in")
 }
 
-func (c Catalog) joined(ctx context.Context, rules []rule.Rule, pair words.Message) (text string) {
+func (c Lookup) joined(ctx context.Context, rules []rule.Rule, pair words.Message) (text string) {
 	for i, r := range rules {
 		part := c.predicate(ctx, r)
 		if len(r.Of) > 1 && r.Op != rule.OpNot && len(rules) > 1 {
@@ -116,7 +116,7 @@ func (c Catalog) joined(ctx context.Context, rules []rule.Rule, pair words.Messa
 	return text
 }
 
-func (c Catalog) retained(ctx context.Context, r rule.Rule) string {
+func (c Lookup) retained(ctx context.Context, r rule.Rule) string {
 	start, later := r, ByPeriod(r.Return.Period, "%s, and %s %d {day|days} later", "%s, and %s %d {week|weeks} later", "%s, and %s %d {month|months} later")
 	if r.Return.Mode == rule.OnOrAfter {
 		later = ByPeriod(r.Return.Period, "%s, and %s %d {day|days} or more later", "%s, and %s %d {week|weeks} or more later", "%s, and %s %d {month|months} or more later")
@@ -139,7 +139,7 @@ func exposedName(ctx context.Context, r rule.Rule) string {
 }
 
 func exposedMessage(r rule.Rule) words.Message {
-	if r.Stretch == 0 {
+	if r.Phase == 0 {
 		return Either[words.Message](r.On, "were served %s on %s", "were served %s off %s")
 	}
 	return Either[words.Message](r.On, "were first assigned %s on %s", "were first assigned %s off %s")

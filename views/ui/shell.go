@@ -29,7 +29,8 @@ type Shell struct {
 	Notices
 	// Token is new for each page, and Page is the address that its forms lead back to.
 	Token, Page string
-	AnswersForm bool
+	// IsCopy says that the page answered a form some time ago, and may be out of date.
+	IsCopy bool
 	// Form is what was typed, and Problem why it was refused.
 	Form    url.Values
 	Problem *fault.Error

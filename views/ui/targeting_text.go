@@ -18,7 +18,7 @@ var OperatorChoices = []Choice{
 
 const AudienceOp = "audience"
 
-func (c Catalog) ConditionText(ctx context.Context, condition rollout.Condition) string {
+func (c Lookup) ConditionText(ctx context.Context, condition rollout.Condition) string {
 	text := condition.Attribute + " " + LabelOf(ctx, OperatorChoices, condition.Op) + " " + some(ctx, condition.Values)
 	if condition.Op == AudienceOp {
 		text = Say(ctx, "is in “%s”", strings.Join(Mapped(condition.Values, func(id string) string { return c.AudienceName(ctx, id) }), "” / “"))
@@ -26,7 +26,7 @@ func (c Catalog) ConditionText(ctx context.Context, condition rollout.Condition)
 	return Either(condition.Negate, Say(ctx, "not (%s)", text), text)
 }
 
-func (c Catalog) RuleText(ctx context.Context, r rollout.Targeting) string {
+func (c Lookup) RuleText(ctx context.Context, r rollout.Targeting) string {
 	conditions := Mapped(r.Conditions, func(condition rollout.Condition) string { return c.ConditionText(ctx, condition) })
 	return Say(ctx, "%s%% if %s", Decimal(r.Percent), strings.Join(conditions, " & "))
 }

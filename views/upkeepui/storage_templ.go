@@ -735,7 +735,7 @@ func Planner(plan upkeep.Plan, e upkeep.Estimate) templ.Component {
 }
 
 // Inspector shows where a user's bit lies.
-func Inspector(c ui.Catalog, in upkeep.Inspection) templ.Component {
+func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

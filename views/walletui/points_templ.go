@@ -55,7 +55,7 @@ func causes(lines []wallet.PointsLine) (sums []wallet.PointsLine) {
 }
 
 // Points accounts for all users' points.
-func Points(c ui.Catalog, r wallet.PointsReport) templ.Component {
+func Points(c ui.Lookup, r wallet.PointsReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -225,7 +225,7 @@ func Points(c ui.Catalog, r wallet.PointsReport) templ.Component {
 	})
 }
 
-func causesCard(c ui.Catalog, r wallet.PointsReport) templ.Component {
+func causesCard(c ui.Lookup, r wallet.PointsReport) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -352,7 +352,7 @@ func causesCard(c ui.Catalog, r wallet.PointsReport) templ.Component {
 	})
 }
 
-func entryDetail(ctx context.Context, c ui.Catalog, e wallet.Entry) string {
+func entryDetail(ctx context.Context, c ui.Lookup, e wallet.Entry) string {
 	details := []string{ui.Either(e.Program != "", c.ProgramName(ctx, e.Program), ui.Either(e.Kind == wallet.Earned, ui.Say(ctx, "deleted programs"), ""))}
 	if !e.At.IsZero() {
 		details = append(details, ui.Moment(ctx, e.At))
@@ -361,7 +361,7 @@ func entryDetail(ctx context.Context, c ui.Catalog, e wallet.Entry) string {
 		ui.Either(e.Refunds != "", ui.Say(ctx, "refunds %s", e.Refunds), ""), ui.ActorName(ctx, e.Actor))...)
 }
 
-func EntryList(c ui.Catalog, s wallet.Statement) templ.Component {
+func EntryList(c ui.Lookup, s wallet.Statement) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -455,7 +455,7 @@ func EntryList(c ui.Catalog, s wallet.Statement) templ.Component {
 }
 
 // Statement lists all that adds up to a user's balance.
-func Statement(c ui.Catalog, user string, s wallet.Statement, p paging.Page) templ.Component {
+func Statement(c ui.Lookup, user string, s wallet.Statement, p paging.Page) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

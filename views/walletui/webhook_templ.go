@@ -21,9 +21,9 @@ import (
 
 // WebhookData is all that the webhook's page shows.
 type WebhookData struct {
-	Hook               wallet.Webhook
-	Subscription       wallet.Subscription
-	Backlog, Reminders wallet.Backlog
+	Hook                wallet.Webhook
+	Subscription, Draft wallet.Subscription
+	Backlog, Reminders  wallet.Backlog
 	wallet.Deliveries
 }
 
@@ -157,7 +157,7 @@ func Webhook(d WebhookData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = subscriptionForm(d.Subscription).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = subscriptionForm(d.Subscription, d.Draft).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -171,7 +171,7 @@ func Webhook(d WebhookData) templ.Component {
 	})
 }
 
-func subscriptionForm(s wallet.Subscription) templ.Component {
+func subscriptionForm(saved, s wallet.Subscription) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -200,7 +200,7 @@ func subscriptionForm(s wallet.Subscription) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Hidden("seen", ui.Typed(ctx, "seen", ui.JSONOf(s))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Hidden("seen", ui.Typed(ctx, "seen", ui.JSONOf(saved))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

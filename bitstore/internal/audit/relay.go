@@ -82,7 +82,7 @@ func relayOne(ctx context.Context, space *keyspace.Space, key, text string) erro
 	return replace(ctx, space, &entry, new(entry.without(entry.User)))
 }
 
-// parsePending reads an entry, and on a second line the facts that the script has added to it.
+// parsePending reads an entry. One that format 2 has left may have more facts on a second line.
 func parsePending(text string) (Stored, error) {
 	text, added, hasMore := strings.Cut(text, "\n")
 	entry, err := codec.Decode[Stored](text)

@@ -11,8 +11,8 @@ import (
 //   - A zero, then the bitmap without its trailing zeros.
 //   - The number of words that the set needs, then how many offsets are left out before each member. All are uvarints.
 
-// mostWords is the largest bitmap that Redis can hold.
-const mostWords = 1 << 26
+// maxWords is the largest bitmap that Redis can hold.
+const maxWords = 1 << 26
 
 var errDamaged = errors.New("it is not a packed set")
 
@@ -49,7 +49,7 @@ func (s Set) AppendUnpacked(packed []byte) (Set, error) {
 	switch {
 	case len(packed) == 0:
 		return s, nil
-	case at <= 0 || words > mostWords:
+	case at <= 0 || words > maxWords:
 		return nil, errDamaged
 	case words == 0:
 		return s.appendBitmap(packed[at:]), nil

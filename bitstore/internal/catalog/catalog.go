@@ -34,8 +34,10 @@ type Options struct {
 	Identity Identity
 	Clock    *civil.Clock
 	Sections []config.AnySection
-	// ReadOnly leaves a store of format 1 as it is.
+	// ReadOnly leaves a store of an earlier format as it is.
 	ReadOnly bool
+	// RewriteKeys rewrites what an earlier format has stored in another way. It must not be guarded, and may be run again.
+	RewriteKeys func(context.Context) error
 	// MayBeNew says that the store did not exist when it was opened.
 	MayBeNew bool
 	// Remember, when set, is given what [Recall] needs, each time that changes.
@@ -48,11 +50,12 @@ type Catalog struct {
 	configKey     string
 	current       atomic.Pointer[config.Config]
 	confirmed     atomic.Pointer[time.Time] // when both the version and the identity were last read
-	leased        atomic.Pointer[time.Time] // when the version was last asked for
+	cached        atomic.Pointer[time.Time] // when the version was last asked for
 	replicated    atomic.Pointer[string]    // a version that no failover can undo
 	renewing      atomic.Bool
 	stoppingSince atomic.Pointer[time.Time] // when this process first saw an upgrade at that step
 
+	rewriting  sync.Mutex
 	loading    sync.Mutex // one load at a time, so that an older one cannot come last
 	remembered map[string]string
 }
@@ -112,7 +115,7 @@ func (c *Catalog) FreshWith(ctx context.Context, fill func(redis.Pipeliner)) (*c
 	}
 	cfg, err := c.at(ctx, version.Val())
 	if err == nil {
-		c.leased.Store(&asked)
+		c.cached.Store(&asked)
 	}
 	if err == nil && identity != nil {
 		c.confirmed.Store(&asked)
@@ -123,7 +126,7 @@ func (c *Catalog) FreshWith(ctx context.Context, fill func(redis.Pipeliner)) (*c
 // stop makes the store unavailable, so that writes go to the spool. Every call looks again.
 func (c *Catalog) stop(cause error) error {
 	c.confirmed.Store(&time.Time{})
-	c.leased.Store(nil)
+	c.cached.Store(nil)
 	if fault.CodeOf(cause) == fault.Unavailable {
 		return cause
 	}

@@ -68,7 +68,7 @@ func (c *Catalog) Change(ctx context.Context, decide func(*config.Config, *Edit)
 			c.replicated.Store(&version)
 			// The change stands even if this fails; the next read of the config then catches up.
 			_, _ = c.at(ctx, version)
-			outwaitLeases(cfg, e)
+			outwaitCaches(cfg, e)
 			return nil
 		}
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
 )
 
-// The format that this version writes, and the bounds of a store's shards. It reads format 1 too.
+// The format that this version writes, and the bounds of a store's shards. It reads earlier formats too.
 const (
-	Format        = 2
+	Format        = 3
 	DefaultShards = 64
 	MaxShards     = 4096
 )

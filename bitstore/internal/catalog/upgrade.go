@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -17,19 +16,19 @@ import (
 
 var advanceScript = scripts.Script("advance")
 
-// Step is how far the upgrade of a store from format 1 has come. All that format 1 stored is valid in format 2,
-// so the store can be used from the second step on.
+// Step is how far the upgrade of a store from an earlier format has come. The store can be used from the second step on.
 type Step string
 
 // The steps, in order. A store that is not being upgraded has none.
 const (
-	// Stopping has changed only the identity, and waits until servers of format 1 have seen that.
+	// Stopping has changed only the identity, and waits until servers of the earlier format have seen that.
+	// Before it ends, the few keys that this format reads in another way are rewritten.
 	Stopping Step = "stopping"
-	// Packing packs the days, and deletes what only format 1 needed.
+	// Packing packs the days, builds the boards, and deletes what only earlier formats needed.
 	Packing Step = "packing"
 )
 
-// stoppingTime is the second for which a process of format 1 trusts its config, and more than the timeout of its last write.
+// stoppingTime is the second for which an older process trusts its config, and more than the timeout of its last write.
 const stoppingTime = 3 * time.Second
 
 // ErrUpgrading says that the store is unavailable for the few seconds of [Stopping].
@@ -47,16 +46,36 @@ func (c *Catalog) accept(ctx context.Context, stored Identity) error {
 		return fault.New(fault.Conflict, "store_upgraded_meanwhile", "the store has been upgraded since it was opened for reading; open it again")
 	case c.ReadOnly:
 		return nil
-	case stored.Format == 1:
-		slog.Info("upgrading the store: servers of the earlier version stop writing now, and keep their writes in their spools", "format", Format)
-		c.stoppingSince.Store(nil)
-		return cmp.Or(c.advance(ctx, stored, Stopping), ErrUpgrading)
-	case stored.Upgrade != Stopping:
-		return nil
+	case stored.Format < Format:
+		return c.beginUpgrade(ctx, stored)
+	case stored.Upgrade == Stopping:
+		return c.endStopping(ctx, stored)
 	}
-	// Clocks differ between machines, so each process waits by its own.
-	if c.stoppingSince.CompareAndSwap(nil, new(time.Now())); time.Since(*cmp.Or(c.stoppingSince.Load(), new(time.Now()))) < stoppingTime {
+	return nil
+}
+
+func (c *Catalog) beginUpgrade(ctx context.Context, stored Identity) error {
+	slog.Info("upgrading the store: servers of the earlier version stop writing now, and keep their writes in their spools", "format", Format)
+	c.stoppingSince.Store(nil)
+	if err := c.advance(ctx, stored, Stopping); err != nil {
+		return err
+	}
+	return ErrUpgrading
+}
+
+// endStopping waits by this process's own clock, as clocks differ between machines.
+func (c *Catalog) endStopping(ctx context.Context, stored Identity) error {
+	since := c.stoppingSince.Load()
+	if since == nil {
+		c.stoppingSince.CompareAndSwap(nil, new(time.Now()))
 		return ErrUpgrading
+	}
+	if time.Since(*since) < stoppingTime || !c.rewriting.TryLock() {
+		return ErrUpgrading
+	}
+	defer c.rewriting.Unlock()
+	if err := c.RewriteKeys(ctx); err != nil {
+		return err
 	}
 	return c.advance(ctx, stored, Packing)
 }
@@ -64,9 +83,10 @@ func (c *Catalog) accept(ctx context.Context, stored Identity) error {
 // advance moves an upgrade on to the next step, unless another process has.
 func (c *Catalog) advance(ctx context.Context, stored Identity, step Step) error {
 	next := stored
-	next.Format, next.Upgrade = Format, step
+	next.Format = Format
+	next.Upgrade = step
 	var e Edit
-	if step == Stopping {
+	if stored.Format == 1 {
 		config.Upgrade(c.Sections, &e)
 	}
 	args := append([]any{stored.Format, string(stored.Upgrade), codec.Encode(next), codec.NewToken()}, e.fields...)

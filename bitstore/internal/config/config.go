@@ -21,7 +21,7 @@ type Config struct {
 type AnySection interface {
 	name() string
 	remembered() bool
-	leased() bool
+	cached() bool
 	apply(c *Config, texts map[string]string) (table any, err error)
 	series(c *Config) []string
 	filled(c *Config) []string
@@ -79,10 +79,10 @@ func (c *Config) Remembers(field string) bool {
 	return slices.ContainsFunc(c.sections, func(s AnySection) bool { return s.name() == section && s.remembered() })
 }
 
-// Leases reports whether a field is of a section that is leased.
-func (c *Config) Leases(field string) bool {
+// IsCached reports whether a field is of a section that is cached.
+func (c *Config) IsCached(field string) bool {
 	section, _, _ := strings.Cut(field, ":")
-	return slices.ContainsFunc(c.sections, func(s AnySection) bool { return s.name() == section && s.leased() })
+	return slices.ContainsFunc(c.sections, func(s AnySection) bool { return s.name() == section && s.cached() })
 }
 
 // Series names every series of days that can have data.

@@ -19,8 +19,8 @@ type Section[T any] struct {
 	Upgraded map[string]T
 	// Remembered keeps a copy on the server's disk, for starting while Redis is down. Set it for no secret that an outage can do without.
 	Remembered bool
-	// Leased lets check-ins and evaluations use the entries without asking Redis each time. A change then takes some milliseconds longer.
-	Leased bool
+	// Cached lets check-ins and evaluations use the entries without asking Redis each time. A change then takes some milliseconds longer.
+	Cached bool
 	// Series names the series of days that an entry owns.
 	Series func(name string, entry *T) []string
 	// IsFilled picks the entries that vouch for data which was written to all shards before them.
@@ -87,7 +87,7 @@ func (s *Section[T]) Put(e Editor, name string, value T) { e.Set(s.Name+":"+name
 func (s *Section[T]) Remove(e Editor, name string) { e.Set(s.Name+":"+name, "") }
 
 func (s *Section[T]) name() string     { return s.Name }
-func (s *Section[T]) leased() bool     { return s.Leased }
+func (s *Section[T]) cached() bool     { return s.Cached }
 func (s *Section[T]) remembered() bool { return s.Remembered }
 
 func (s *Section[T]) apply(c *Config, texts map[string]string) (any, error) {

@@ -32,3 +32,9 @@ func (c *Client) RunAll(ctx context.Context, calls []Call) (replies []*redis.Cmd
 	}
 	return replies, nil
 }
+
+// AddKeys adds keys to a call that is built step by step.
+func (c *Call) AddKeys(keys ...string) { c.Keys = append(c.Keys, keys...) }
+
+// AddArgs adds arguments to a call that is built step by step.
+func (c *Call) AddArgs(args ...any) { c.Args = append(c.Args, args...) }

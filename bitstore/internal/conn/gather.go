@@ -15,9 +15,9 @@ import (
 // Others queue up while pipelines are under way, and go when all are back or when they are enough to be worth another:
 // then Redis works while Go does.
 const (
-	worthATrip   = 16
-	mostGathered = 128
-	mostUnderWay = 8
+	worthATrip  = 16
+	maxGathered = 128
+	maxUnderWay = 8
 	// After this long, callers wait no more, so that a dead connection does not hold up everyone.
 	patience = 10 * time.Millisecond
 )
@@ -47,8 +47,8 @@ func (c *Client) takeDue(change func(*queue)) (batch []*request) {
 	q.Lock()
 	defer q.Unlock()
 	change(q)
-	n := min(len(q.waiting), mostGathered)
-	if n > 0 && q.underWay < mostUnderWay && (q.underWay == 0 || n >= worthATrip || time.Since(q.lastSent) > patience) {
+	n := min(len(q.waiting), maxGathered)
+	if n > 0 && q.underWay < maxUnderWay && (q.underWay == 0 || n >= worthATrip || time.Since(q.lastSent) > patience) {
 		batch, q.waiting = q.waiting[:n:n], q.waiting[n:]
 		q.underWay, q.lastSent = q.underWay+1, time.Now()
 	}

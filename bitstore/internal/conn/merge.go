@@ -2,77 +2,123 @@ package conn
 
 import (
 	"context"
+	"embed"
 	"regexp"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// mostMerged keeps one run of a script short.
-const mostMerged = 16
+//go:embed lua
+var luaFiles embed.FS
 
-// RunMerged is [Client.RunShared] for a script that can make several calls in one run, which saves the cost of starting it.
-// The script gets the keys of all calls, and their number followed by their arguments. The calls of one run have equally many
-// keys and arguments. It returns a list with an integer or an error for each call.
-func (c *Client) RunMerged(ctx context.Context, call Call) (int, error) {
-	if c.shares() && !c.checksSlots.Load() {
-		r := &request{call: call}
-		err := c.share(ctx, r)
-		if err == nil {
-			return resultAt(ctx, r.cmds[0].(*redis.Cmd), r.place)
-		} else if !slotsDiffer.MatchString(err.Error()) {
-			return 0, err
+// Lua has the library "calls", for the scripts of [Client.RunEach].
+var Lua = LoadScripts(luaFiles)
+
+// These keep one run of a script under a millisecond or two.
+const (
+	maxMerged      = 16 // calls of different callers
+	maxCallsPerRun = 64 // calls of one caller
+)
+
+// RunEach runs calls, whose keys are all in one slot, of a script that includes the library "calls". It returns their results.
+// Starting a script costs more than a small call, so one run takes many. A single call shares its run with other callers'.
+func (c *Client) RunEach(ctx context.Context, script *Script, calls ...Call) ([]any, error) {
+	if len(calls) == 1 && c.merges(ctx) {
+		results, err := c.runMerged(ctx, script, calls[0])
+		if err == nil || !slotsDiffer.MatchString(err.Error()) {
+			return results, err
 		}
 		c.checksSlots.Store(true) // nothing has run
 	}
-	return resultAt(ctx, c.RunShared(ctx, call.Script, call.Keys, append([]any{1}, call.Args...)...), 0)
+	results := make([]any, 0, len(calls))
+	for chunk := range slices.Chunk(calls, maxCallsPerRun) {
+		var cmd *redis.Cmd
+		if err := c.Pipe(ctx, func(p redis.Pipeliner) { cmd = queueRun(p, script, chunk) }); err != nil {
+			return nil, err
+		}
+		some, err := resultsOf(ctx, cmd, 0, len(chunk))
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, some...)
+	}
+	return results, nil
 }
 
 // slotsDiffer is how a cluster behind a single address refuses the keys of several shards.
 var slotsDiffer = regexp.MustCompile(`CROSSSLOT|same slot`)
 
-func resultAt(ctx context.Context, cmd *redis.Cmd, place int) (int, error) {
+func (c *Client) merges(ctx context.Context) bool {
+	return c.shares() && !c.checksSlots.Load() && ctx.Value(togetherKey{c}) == nil
+}
+
+func (c *Client) runMerged(ctx context.Context, script *Script, call Call) ([]any, error) {
+	call.Script = script
+	r := &request{call: call}
+	if err := c.share(ctx, r); err != nil {
+		return nil, err
+	}
+	return resultsOf(ctx, r.cmds[0].(*redis.Cmd), r.place, r.place+1)
+}
+
+// resultsOf returns some of a run's results. A call fails alone.
+func resultsOf(ctx context.Context, cmd *redis.Cmd, from, to int) ([]any, error) {
 	results, err := cmd.Slice()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	if failure, failed := results[place].(error); failed {
-		return 0, classify(context.WithoutCancel(ctx), failure)
-	}
-	return int(results[place].(int64)), nil
-}
-
-type shape struct {
-	script     *Script
-	keys, args int
-}
-
-// mergers has the requests that wait for more of their shape.
-type mergers map[shape][]*request
-
-func (m mergers) add(p redis.Pipeliner, r *request) {
-	s := shape{r.call.Script, len(r.call.Keys), len(r.call.Args)}
-	if m[s] = append(m[s], r); len(m[s]) == mostMerged {
-		queueMerged(p, m[s])
-		delete(m, s)
-	}
-}
-
-// queueMerged writes the command itself, as [Script.Queue] would copy the arguments and allocate for each key.
-func queueMerged(p redis.Pipeliner, alike []*request) {
-	first := alike[0].call
-	args := make([]any, 0, 4+len(alike)*(len(first.Keys)+len(first.Args)))
-	args = append(args, "evalsha", first.Script.sha, len(alike)*len(first.Keys))
-	for _, r := range alike {
-		for i := range r.call.Keys {
-			args = append(args, &r.call.Keys[i])
+	for _, result := range results[from:to] {
+		if failure, failed := result.(error); failed {
+			return nil, classify(context.WithoutCancel(ctx), failure)
 		}
 	}
-	args = append(args, len(alike))
-	for _, r := range alike {
-		args = append(args, r.call.Args...)
+	return results[from:to], nil
+}
+
+// mergers has the requests that wait for more calls of their script.
+type mergers map[*Script][]*request
+
+func (m mergers) add(p redis.Pipeliner, r *request) {
+	script := r.call.Script
+	m[script] = append(m[script], r)
+	if len(m[script]) == maxMerged {
+		queueMerged(p, m[script])
+		delete(m, script)
 	}
-	cmds := []redis.Cmder{p.Do(context.Background(), args...)}
-	for i, r := range alike {
-		r.cmds, r.place = cmds, i
+}
+
+func queueMerged(p redis.Pipeliner, requests []*request) {
+	calls := make([]Call, len(requests))
+	for i, r := range requests {
+		calls[i] = r.call
 	}
+	cmds := []redis.Cmder{queueRun(p, calls[0].Script, calls)}
+	for i, r := range requests {
+		r.cmds = cmds
+		r.place = i
+	}
+}
+
+// queueRun writes the command itself, as [Script.Queue] would copy the arguments and allocate for each key.
+func queueRun(p redis.Pipeliner, script *Script, calls []Call) *redis.Cmd {
+	keys, size := 0, 3
+	for _, call := range calls {
+		keys += len(call.Keys)
+		size += len(call.Keys) + len(call.Args) + 2
+	}
+	args := append(make([]any, 0, size), "evalsha", script.sha, keys)
+	for _, call := range calls {
+		for i := range call.Keys {
+			args = append(args, &call.Keys[i])
+		}
+	}
+	for _, call := range calls {
+		args = append(args, len(call.Keys), len(call.Args))
+		args = append(args, call.Args...)
+	}
+	cmd := redis.NewCmd(context.Background(), args...)
+	cmd.SetFirstKeyPos(3)
+	_ = p.Process(context.Background(), cmd) // only queues
+	return cmd
 }

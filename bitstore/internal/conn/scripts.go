@@ -27,17 +27,11 @@ func LoadScripts(files fs.FS, others ...*Scripts) *Scripts {
 	return f
 }
 
-// Generated returns a folder of libraries that Go has written, by name.
-func Generated(libraries map[string]string) *Scripts { return &Scripts{libraries: libraries} }
-
 var includeLine = regexp.MustCompile(`(?m)^ *--#include \S+$`)
 
 // Script loads lua/NAME.lua. It panics if a file is missing, which any test of the package shows.
-func (f *Scripts) Script(name string) *Script { return f.ScriptAfter("", name) }
-
-// ScriptAfter is [Folder.Script] with some Lua in front, such as constants that would be slow to send with each call.
-func (f *Scripts) ScriptAfter(head, name string) *Script {
-	return NewScript(head + includeLine.ReplaceAllStringFunc(f.read("lua/"+name+".lua"), func(line string) string {
+func (f *Scripts) Script(name string) *Script {
+	return NewScript(includeLine.ReplaceAllStringFunc(f.read("lua/"+name+".lua"), func(line string) string {
 		source, exists := f.libraries[strings.Fields(line)[1]]
 		if !exists {
 			panic(name + ".lua: no library for " + line)

@@ -46,6 +46,15 @@ func Allocate(ctx context.Context, sh *keyspace.Shard, users []string) ([]int, e
 	return offsets, nil
 }
 
+// AllocateOne is [Allocate] on a hot path.
+func AllocateOne(ctx context.Context, sh *keyspace.Shard, user string) (int, error) {
+	offsets, err := sh.DB.RunShared(ctx, allocateScript, []string{Names.In(sh), IDs(sh, user)}, user).Int64Slice()
+	if err != nil {
+		return NoOffset, err
+	}
+	return int(offsets[0]), nil
+}
+
 var admitScript = Lua.Script("admit")
 
 // Admit makes users of any shards known, and returns their offsets.

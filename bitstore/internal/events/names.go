@@ -111,9 +111,9 @@ func (r *Registry[T]) Confirm(ctx context.Context, cat *catalog.Catalog, space *
 // WriteWhole runs a write that can be repeated, and runs it again if one of its names was deleted meanwhile.
 // It is not enough that the names exist afterwards, as another writer may have brought one back.
 func (r *Registry[T]) WriteWhole(ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, names []string, write func() error) error {
-	const mostTries = 4
+	const maxTries = 4
 	before, err := r.dropTokens(ctx, space, names)
-	for try := 0; try < mostTries && err == nil; try++ {
+	for try := 0; try < maxTries && err == nil; try++ {
 		failure := write()
 		wasDeleted, unconfirmed := r.Confirm(ctx, cat, space, names...)
 		after, unread := r.dropTokens(ctx, space, names)

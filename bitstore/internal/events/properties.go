@@ -47,7 +47,7 @@ type StoredProperty struct {
 }
 
 // PropertySection has every property, by name.
-var PropertySection = &config.Section[StoredProperty]{Name: "property", Leased: true, Remembered: true}
+var PropertySection = &config.Section[StoredProperty]{Name: "property", Cached: true, Remembered: true}
 
 // PropertyKinds are the package's keys.
 var PropertyKinds keyspace.Kinds

@@ -24,7 +24,7 @@ type Kind struct {
 	// ListedFirst says that a key is listed before it is written, so that check may remove one that is not.
 	ListedFirst bool
 
-	// Obsolete says that only format 1 wrote the kind. The upgrade deletes its keys.
+	// Obsolete says that only earlier formats wrote the kind. The upgrade deletes its keys.
 	Obsolete bool
 
 	Backup Copying

@@ -16,6 +16,9 @@ import (
 type Shard struct {
 	DB     *conn.Client
 	Number int
+	// HasEarlierFormat says that the store was opened for reading only, and has not been upgraded.
+	HasEarlierFormat bool
+
 	prefix string
 }
 
@@ -26,7 +29,7 @@ const (
 
 // NewMeta returns the shard of the keys that belong to no user.
 func NewMeta(db *conn.Client, prefix string) *Shard {
-	return &Shard{db, metaNumber, prefix + ":{" + metaTag + "}:"}
+	return &Shard{DB: db, Number: metaNumber, prefix: prefix + ":{" + metaTag + "}:"}
 }
 
 // Space is all the shards of a store.
@@ -45,7 +48,7 @@ func New(db *conn.Client, prefix string, shards int) *Space {
 	s := &Space{DB: db, Prefix: prefix, Meta: NewMeta(db, prefix), reports: make(chan struct{}, concurrentReports)}
 	s.workers = semaphore.NewWeighted(int64(workers()))
 	for n := range shards {
-		s.Shards = append(s.Shards, &Shard{db, n, prefix + ":{" + strconv.Itoa(n) + "}:"})
+		s.Shards = append(s.Shards, &Shard{DB: db, Number: n, prefix: prefix + ":{" + strconv.Itoa(n) + "}:"})
 	}
 	return s
 }

@@ -1,4 +1,5 @@
-// Package ledger has the queue of messages for the webhook, and keeps users' points: their balances, a ledger of all but their earnings, and each day's totals.
+// Package ledger keeps the books of users' points: an entry for all but their earnings, and each day's totals.
+// It also has the queue of messages for the webhook, because a reward is queued in the script that pays it.
 // The script that moves points also books them, so the totals of a shard always add up to its balances.
 package ledger
 
@@ -14,18 +15,15 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Kinds are the package's keys.
 var Kinds keyspace.Kinds
 
 var (
-	usage = keyspace.CountedAs("Points")
+	usage = member.PointsUsage
 
-	// Balances has the points of each user that are not in their record of the default program, by offset.
-	Balances = Kinds.Add(keyspace.Kind{
-		Name: "balances", Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
-	})
 	// EntriesKey has each user's entries and the IDs that they were sent with: see lua/lib/books.lua.
 	EntriesKey = Kinds.Add(keyspace.Kind{
 		Name: "ledger", Type: keyspace.SortedSet, Backup: keyspace.Copied, Erase: keyspace.ErasedWithAnother, Usage: usage,
@@ -51,7 +49,7 @@ func init() { // erasing names the key
 //go:embed lua
 var luaFiles embed.FS
 
-// Lua has the libraries "balance" and "books", and those of the records.
+// Lua has the library "books", and those of package member.
 var Lua = conn.LoadScripts(luaFiles, member.Lua)
 
 var (
@@ -59,9 +57,9 @@ var (
 	writeOffScript = Lua.Script("write_off")
 )
 
-// BookKeys returns what the library "books" needs in KEYS, in its order.
+// BookKeys returns the default program's records, the balances, the totals and the entries, as scripts take them.
 func BookKeys(sh *keyspace.Shard) []string {
-	return []string{member.Records.In(sh, member.DefaultProgram), Balances.In(sh), TotalsKey.In(sh), EntriesKey.In(sh)}
+	return []string{member.Records.In(sh, streak.DefaultProgram), member.Balances.In(sh), TotalsKey.In(sh), EntriesKey.In(sh)}
 }
 
 // OpenBooks starts a shard's totals from the balances that it has, unless that has been done. Until then no script moves
@@ -75,7 +73,7 @@ func OpenBooks(ctx context.Context, sh *keyspace.Shard) error {
 	if err != nil {
 		return err
 	}
-	return sh.DB.Run(ctx, openScript, []string{TotalsKey.In(sh), Opening.In(sh)}, Line{Kind: OpeningBalance}.field(), sum, inRecords).Err()
+	return sh.DB.Run(ctx, openScript, []string{TotalsKey.In(sh), Opening.In(sh)}, Line{Kind: OpeningBalance}.Field(), sum, inRecords).Err()
 }
 
 // sumBalances also returns the value for the key [Opening].
@@ -84,7 +82,7 @@ func sumBalances(ctx context.Context, sh *keyspace.Shard) (sum int, inRecords []
 		return 0, nil, err
 	}
 	rest := map[string]int{} // a field may come twice
-	err = sh.DB.EachField(ctx, Balances.In(sh), func(pairs []string) error {
+	err = sh.DB.EachField(ctx, member.Balances.In(sh), func(pairs []string) error {
 		for pair := range slices.Chunk(pairs, 2) {
 			rest[pair[0]], _ = strconv.Atoi(pair[1]) // HINCRBY wrote it
 		}
@@ -101,5 +99,5 @@ func writeOff(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int
 		return err
 	}
 	keys := append(BookKeys(v.Shard), Opening.In(v.Shard), writeOffsKey.In(v.Shard))
-	return v.DB.Run(ctx, writeOffScript, keys, offset, Line{Day: civil.DayOf(v.Now), Kind: Erased}.field()).Err()
+	return v.DB.Run(ctx, writeOffScript, keys, offset, Line{Day: civil.DayOf(v.Now), Kind: Erased}.Field()).Err()
 }

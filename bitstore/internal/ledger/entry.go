@@ -9,7 +9,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
@@ -48,7 +47,7 @@ type StatementEntry struct {
 
 // Arguments returns what the Lua function book takes after the offset.
 func (e StatementEntry) Arguments() []any {
-	return []any{Line{Day: civil.DayOf(e.At), Kind: e.Kind, Program: e.Program}.field(), e.Points, codec.Encode(e)}
+	return []any{Line{Day: civil.DayOf(e.At), Kind: e.Kind, Program: e.Program}.Field(), e.Points, codec.Encode(e)}
 }
 
 func entryPrefix(offset, number int) string { return fmt.Sprintf("%010d:%010d", offset, number) }
@@ -66,9 +65,4 @@ func Entries(ctx context.Context, sh *keyspace.Shard, offset, from, to int) (ent
 		entries = append(entries, entry)
 	}
 	return entries, err
-}
-
-// TooFew refuses a cost.
-func TooFew(cost, balance int) error {
-	return fault.Input("points", "insufficient_points", "this costs %d points, and the user has %d", cost, balance)
 }

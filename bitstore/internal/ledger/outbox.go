@@ -2,11 +2,15 @@ package ledger
 
 import (
 	"context"
+	"strconv"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Webhook says where messages go.
@@ -16,7 +20,7 @@ type Webhook struct {
 }
 
 // WebhookSection has one entry.
-var WebhookSection = &config.Section[Webhook]{Name: "webhook", Leased: true}
+var WebhookSection = &config.Section[Webhook]{Name: "webhook", Cached: true}
 
 // WebhookOf returns the webhook in a config. With no URL, nothing is queued.
 func WebhookOf(c *config.Config) Webhook {
@@ -78,4 +82,32 @@ func (q *Queue) erase(ctx context.Context, v keyspace.View, key keyspace.Key, us
 			}
 		})
 	})
+}
+
+// RewardMessage is what [Rewards] has for a reward that was paid, or for one of its milestones.
+type RewardMessage struct {
+	Token   string // of the write that paid it
+	User    string
+	Program string // empty for the default one
+	Day     civil.Day
+	At      time.Time
+	Streak  int
+	Reward  streak.Reward
+	// Milestone is zero in the message about the whole reward.
+	Milestone streak.Reached
+}
+
+// Fields returns the names and values of the stream's entry. They are a stored format.
+func (m RewardMessage) Fields() []any {
+	milestone := ""
+	if m.Milestone.Days > 0 {
+		milestone = strconv.Itoa(m.Milestone.Days)
+	}
+	if m.Milestone.IsTotal {
+		milestone = "total" + milestone
+	}
+	return []any{
+		"token", m.Token, "user", m.User, "day", int(m.Day), "at", m.At.Unix(), "program", m.Program, "streak", m.Streak,
+		"points", m.Reward.Points, "bonus", m.Reward.Bonus, "prize", m.Reward.Prize(), "freezes", m.Reward.Freezes, "milestone", milestone,
+	}
 }

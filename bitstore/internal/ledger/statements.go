@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 var explainScript = Lua.Script("explain")
@@ -53,7 +54,7 @@ func CheckStatements(ctx context.Context, v keyspace.View, found keyspace.Checke
 			continue
 		}
 		entry := StatementEntry{Kind: Correction, Points: points, At: v.Now.Truncate(time.Second)}
-		if err := v.DB.Run(ctx, explainScript, BookKeys(v.Shard), offset, a.entries[offset], points, codec.Encode(entry)).Err(); err != nil {
+		if err := v.DB.Run(ctx, explainScript, []string{EntriesKey.In(v.Shard)}, offset, a.entries[offset], points, codec.Encode(entry)).Err(); err != nil {
 			return err
 		}
 	}
@@ -69,12 +70,12 @@ func readAccounts(ctx context.Context, v keyspace.View) (accounts, error) {
 	var erased *redis.StringCmd
 	records := map[string]*redis.MapStringStringCmd{}
 	err = v.DB.AtOneMoment(ctx, func(p redis.Pipeliner) {
-		balances = p.HGetAll(ctx, Balances.In(v.Shard))
+		balances = p.HGetAll(ctx, member.Balances.In(v.Shard))
 		totals = p.HGetAll(ctx, TotalsKey.In(v.Shard))
 		erased = p.HGet(ctx, writeOffsKey.In(v.Shard), "earnings")
 		ledger.CatchUp(ctx, p)
 		for _, key := range member.ProgramSection.Names(v.Config) {
-			if key != member.DefaultProgram { // its earnings are in its records, and not in the balances
+			if key != streak.DefaultProgram { // its earnings are in its records, and not in the balances
 				records[key] = p.HGetAll(ctx, member.Records.In(v.Shard, key))
 			}
 		}
@@ -91,7 +92,7 @@ func readAccounts(ctx context.Context, v keyspace.View) (accounts, error) {
 	}
 	a := accounts{unexplained: map[int]int{}, entries: map[int]int{}, withoutRecords: -number(erased.Val())}
 	for line, points := range sums {
-		if line.Kind == Earned && line.Program != member.DefaultProgram {
+		if line.Kind == Earned && line.Program != streak.DefaultProgram {
 			a.withoutRecords += points
 		}
 		if line.Kind == Correction {

@@ -34,7 +34,7 @@ type Subscription struct {
 
 // SubscriptionSection has one entry. The default is what the first release sent.
 var SubscriptionSection = &config.Section[Subscription]{
-	Name: "subscription", Leased: true,
+	Name: "subscription", Cached: true,
 	Defaults: func() map[string]Subscription {
 		return map[string]Subscription{"": {Types: []string{RewardGranted}, HoursBefore: 4, MinStreak: 3, QuietFrom: 22, QuietUntil: 8}}
 	},

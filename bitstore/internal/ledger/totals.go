@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -22,10 +21,10 @@ type Line struct {
 	Program string // the key, if the points were earned or spent in one
 }
 
-func (l Line) field() string { return fmt.Sprintf("%d:%s:%s", int(l.Day), l.Kind, l.Program) }
-
-// EarnedIn returns what follows the day in the field of a program's earnings.
-func EarnedIn(program string) string { return ":" + string(Earned) + ":" + program }
+// Field returns the line's name in the totals.
+func (l Line) Field() string {
+	return strconv.Itoa(int(l.Day)) + ":" + string(l.Kind) + ":" + l.Program
+}
 
 func parseLine(field string) Line {
 	day, rest, _ := strings.Cut(field, ":")
@@ -149,5 +148,5 @@ func CheckTotals(ctx context.Context, sh *keyspace.Shard, today civil.Day, found
 		return nil
 	}
 	line := Line{Day: today, Kind: Correction}
-	return sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.HSet(ctx, TotalsKey.In(sh), line.field(), before[line]+difference) })
+	return sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.HSet(ctx, TotalsKey.In(sh), line.Field(), before[line]+difference) })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // ProgramKind is a kind of key that each program has. The default program's keys have the names of format 1. The others'
@@ -28,7 +29,7 @@ func AddKind(kinds *keyspace.Kinds, kind keyspace.Kind, list Lister) ProgramKind
 func addUnlikeKind(kinds *keyspace.Kinds, first, others keyspace.Kind, list Lister) ProgramKind {
 	others.Name, others.ListedFirst = "program-"+first.Name, list == nil
 	others.List = func(ctx context.Context, v keyspace.View) (all []string, err error) {
-		keys := slices.DeleteFunc(ProgramSection.Names(v.Config), func(key string) bool { return key == DefaultProgram })
+		keys := slices.DeleteFunc(ProgramSection.Names(v.Config), func(key string) bool { return key == streak.DefaultProgram })
 		if list == nil {
 			return keys, nil
 		}
@@ -44,14 +45,16 @@ func addUnlikeKind(kinds *keyspace.Kinds, first, others keyspace.Kind, list List
 		return all, nil
 	}
 	if list != nil {
-		first.List = func(ctx context.Context, v keyspace.View) ([]string, error) { return list(ctx, v, DefaultProgram) }
+		first.List = func(ctx context.Context, v keyspace.View) ([]string, error) {
+			return list(ctx, v, streak.DefaultProgram)
+		}
 	}
 	return ProgramKind{kinds.Add(first), kinds.Add(others), list}
 }
 
 // In returns the name of a program's one key in a shard.
 func (k ProgramKind) In(sh *keyspace.Shard, program string) string {
-	if program == DefaultProgram {
+	if program == streak.DefaultProgram {
 		return k.first.In(sh)
 	}
 	return k.others.Named(sh, program)
@@ -59,7 +62,7 @@ func (k ProgramKind) In(sh *keyspace.Shard, program string) string {
 
 // Named returns the name of one of a program's keys.
 func (k ProgramKind) Named(sh *keyspace.Shard, program, suffix string) string {
-	if program == DefaultProgram {
+	if program == streak.DefaultProgram {
 		return k.first.Named(sh, suffix)
 	}
 	return k.others.Named(sh, suffix+":"+program)

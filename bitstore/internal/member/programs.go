@@ -2,8 +2,10 @@ package member
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -11,11 +13,12 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // StoredProgram is a program, with the work on it that is not finished. A job finishes that after a crash.
 type StoredProgram struct {
-	Program
+	streak.Program
 	// CountsSince is the day on which it first had an event.
 	CountsSince civil.Day `json:"counts_since,omitempty"`
 	// CopyThrough is the day up to which the history of its event has yet to be copied.
@@ -24,65 +27,82 @@ type StoredProgram struct {
 	Deleting    bool      `json:"deleting,omitempty"`
 }
 
-// ProgramSection has every program, by key. Read it with [GetProgram]: those of the default program's rules that are settings stay there,
-// so that a client which knows only the settings sees them, and wipes no others.
+// TermsIn returns the program's rules in a store of some zone.
+func (p StoredProgram) TermsIn(storeZone *time.Location) *streak.Terms {
+	rules := &streak.Terms{Program: p.Program, StoreZone: storeZone}
+	if !p.Deleting {
+		rules.EndedAt = time.UnixMilli(p.EndedAt)
+	}
+	return rules
+}
+
+// ProgramSection has every program, by key. Read it with [GetProgram].
 var ProgramSection = &config.Section[StoredProgram]{
-	Name: "program", Leased: true, Remembered: true,
+	Name: "program", Cached: true, Remembered: true,
 	Defaults: func() map[string]StoredProgram {
-		return map[string]StoredProgram{DefaultProgram: {Program: NewProgram(DefaultProgram).Normalised()}}
+		return map[string]StoredProgram{streak.DefaultProgram: {Program: streak.NewProgram(streak.DefaultProgram).Normalised()}}
 	},
 	IsFilled: func(p *StoredProgram) bool { return p.Event != "" && p.CopyThrough == 0 },
 }
 
 // GetProgram returns a program with lists of its own. No key means the default program.
 func GetProgram(c *config.Config, key string) (StoredProgram, error) {
-	p, exists := ProgramSection.Get(c, cmp.Or(key, DefaultProgram))
+	p, exists := ProgramSection.Get(c, cmp.Or(key, streak.DefaultProgram))
 	if !exists {
 		return p, fault.New(fault.NotFound, "program_not_found", "no program has the key %.80q", key)
 	}
-	if p.Key == DefaultProgram {
-		s := catalog.SettingsOf(c)
-		p.DailyPoints, p.MakeupDays, p.MakeupQuota, p.Milestones = s.DailyPoints, s.MakeupDays, s.MakeupQuota, slices.Clip(p.Milestones)
-		for _, m := range s.Milestones {
-			p.Milestones = append(p.Milestones, ProgramMilestone{Days: m.Days, Points: m.Points, Repeat: m.Repeat})
-		}
+	if old := catalog.SettingsOf(c).EarlierRules; old != nil && p.Key == streak.DefaultProgram {
+		p.DailyPoints = old.DailyPoints
+		p.MakeupDays = old.MakeupDays
+		p.MakeupQuota = old.MakeupQuota
+		p.Milestones = slices.Concat(p.Milestones, old.Milestones)
 	}
 	p.Program = p.Normalised()
 	return p, nil
 }
 
-// MilestonesOutsideSettings counts those of the default program that the settings do not hold.
-func MilestonesOutsideSettings(c *config.Config) int {
-	p, _ := ProgramSection.Get(c, DefaultProgram)
-	return len(p.Milestones)
+// Programs returns all programs: the default one, and then the others by key.
+func Programs(c *config.Config) []StoredProgram {
+	others := slices.DeleteFunc(ProgramSection.Names(c), func(key string) bool { return key == streak.DefaultProgram })
+	var all []StoredProgram
+	for _, key := range append([]string{streak.DefaultProgram}, others...) {
+		p, _ := GetProgram(c, key) // it exists
+		all = append(all, p)
+	}
+	return all
 }
 
 // PutProgram adds or replaces a program, and the event that holds its days.
 func PutProgram(c *config.Config, e config.Editor, p StoredProgram) {
-	if p.Key == DefaultProgram {
-		s, all := catalog.SettingsOf(c), p.Milestones
-		s.DailyPoints, s.MakeupDays, s.MakeupQuota, s.Milestones, p.Milestones = p.DailyPoints, p.MakeupDays, p.MakeupQuota, []catalog.Milestone{}, nil
-		for _, m := range all {
-			if m.Prize == "" && m.Freezes == 0 && !m.Total {
-				s.Milestones = append(s.Milestones, catalog.Milestone{Days: m.Days, Points: m.Points, Repeat: m.Repeat})
-			} else {
-				p.Milestones = append(p.Milestones, m)
-			}
-		}
-		catalog.SettingsSection.Put(e, "", s)
-	} else if !ProgramSection.Has(c, p.Key) {
+	if !ProgramSection.Has(c, p.Key) {
 		events.Section.Put(e, p.Days(), events.Stored{OfProgram: true})
+	}
+	if settings := catalog.SettingsOf(c); settings.EarlierRules != nil && p.Key == streak.DefaultProgram {
+		settings.EarlierRules = nil // the program has them now
+		catalog.SettingsSection.Put(e, "", settings)
 	}
 	ProgramSection.Put(e, p.Key, p)
 }
 
+// ConfigWith returns a config that is up to a second old, or a fresh one if that lacks a program.
+func ConfigWith(ctx context.Context, cat *catalog.Catalog, program string) (*config.Config, error) {
+	cfg, err := cat.Recent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if program != "" && !ProgramSection.Has(cfg, program) {
+		return cat.Fresh(ctx)
+	}
+	return cfg, nil
+}
+
 // ProgramOf returns the program whose days an event holds, if there is one.
 func ProgramOf(c *config.Config, event string) (key string, found bool) {
-	key, hasPrefix := strings.CutPrefix(event, eventPrefix)
-	return key, event == DefaultProgram || hasPrefix && key != DefaultProgram && ProgramSection.Has(c, key)
+	key = strings.TrimPrefix(event, streak.DefaultProgram+":")
+	return key, streak.EventOf(key) == event && ProgramSection.Has(c, key)
 }
 
 // ProgramRef names a program as something that others use: it is the event that holds its days.
 func ProgramRef(key string) selector.Ref {
-	return selector.Ref{Section: events.Section.Name, Name: EventOf(key)}
+	return selector.Ref{Section: events.Section.Name, Name: streak.EventOf(key)}
 }

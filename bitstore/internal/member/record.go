@@ -1,94 +1,52 @@
+// Package member stores what a shard holds on a user in a program, apart from their days: their record, their changes
+// and their time zone. It also stores the programs, and declares the kinds of key that every program has.
 package member
 
 import (
-	"math"
-
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
-	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
-	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
-// Record is one user's summary.
-type Record struct {
-	Last      civil.Day // the latest day done
-	Run       int       // the length of the run that ends on Last
-	Longest   int
-	Total     int
-	Settled   civil.Day // the latest day ever done, even if since revoked: it does not pay again
-	Paid      int       // the length up to which the run around Settled has had its milestones
-	MonthDays int       // the days done in the month of Last
-	Points    int
-	Granted   int    // what the latest live check-in paid, for the reply to a resent script
-	Gained    int    // the freezes that it earned; in a record of format 1 this byte is the end of the token
-	At        int    // its Unix time
-	Token     string // and the start of its token: see HasToken
-	Revision  int    // counts amendments, so that two of them never leave the record as it was
-	// Deadline is the quarter of an hour at which the run is lost. With 0, that is when the day after the next begins in the store's zone.
-	Deadline int
-	Freezes  int // held; some may have been used since by days that were missed
-	Covers   int // how many days after Last are frozen, or will be if they are missed
+// RecordSize is the bytes of a record. The library "records" has the same number.
+const RecordSize = 40
+
+// field is some bytes of a record. Numbers are big-endian.
+type field struct{ start, width int }
+
+// The layout of a record is a stored format. The bytes 18 to 20 and 32 are free, and need not be zero in an old record.
+var (
+	last       = field{start: 0, width: 2}
+	run        = field{start: 2, width: 2}
+	longest    = field{start: 4, width: 2}
+	total      = field{start: 6, width: 2}
+	lastEver   = field{start: 8, width: 2}
+	paidLength = field{start: 10, width: 2}
+	monthDays  = field{start: 12, width: 1}
+	points     = field{start: 13, width: 5} // the library "records" has the same numbers
+	at         = field{start: 21, width: 4}
+	token      = field{start: 25, width: streak.TokenLength}
+	revision   = field{start: 33, width: 2}
+	deadline   = field{start: 35, width: 3}
+	freezes    = field{start: 38, width: 1}
+	protected  = field{start: 39, width: 1}
+)
+
+func (f field) in(record []byte) []byte { return record[f.start : f.start+f.width] }
+
+func (f field) get(record []byte) int {
+	n := 0
+	for _, digit := range f.in(record) {
+		n = n<<8 | int(digit)
+	}
+	return n
 }
 
-// The layout of a record, in order, for both Go and Lua. It is a stored format.
-var (
-	fields layout
-
-	last      = fields.number("last", 2)
-	run       = fields.number("run", 2)
-	longest   = fields.number("longest", 2)
-	total     = fields.number("total", 2)
-	settled   = fields.number("settled", 2)
-	paid      = fields.number("paid", 2)
-	monthDays = fields.number("month_days", 1)
-	points    = fields.number("points", 5)
-	granted   = fields.number("granted", 3)
-	at        = fields.number("at", 4)
-	token     = fields.text("token", codec.TokenLength-1) // 42 random bits, which are compared with one other token
-	gained    = fields.number("gained", 1)
-	revision  = fields.number("revision", 2)
-	deadline  = fields.number("deadline", 3)
-	freezes   = fields.number("freezes", 1)
-	covers    = fields.number("covers", 1)
-
-	// The fields at the start, and the deadline, decide a record's places on the boards.
-	headSize = monthDays.start + monthDays.width
-	// StandingSize is the bytes of those fields.
-	StandingSize = headSize + deadline.width
-
-	// Lua has four libraries. "records" has read_record, and "record_points" has points_in. "unpack_record" reads the local record into locals
-	// such as record_last, and "pack_record" puts those back into record.
-	Lua = conn.Generated(map[string]string{
-		"records": fields.luaReader(headSize, deadline), "unpack_record": fields.luaUnpack(), "pack_record": fields.luaPack(),
-		"record_points": points.luaGetter(),
-	})
-)
-
-// The bytes of a record, and the most that its fields hold.
-const (
-	RecordSize = 40
-	MaxStreak  = valid.MaxStreak
-	MaxCovers  = math.MaxUint8
-	MaxPoints  = 1<<40 - 1
-)
-
-// Kinds has the key of records.
-var Kinds keyspace.Kinds
-
-// UsageRow is the row of the Storage page for records and what adds to them.
-const UsageRow = "Streak records"
-
-// Records has the records of a shard, by offset. The default program has a string, as most users take part in it.
-// Any other has a hash, so that it costs nothing for the users who do not.
-var Records = addUnlikeKind(&Kinds, keyspace.Kind{
-	Name: "records", Type: keyspace.String, Backup: keyspace.Copied, Usage: keyspace.CountedAs(UsageRow),
-	// An erased record is not left blank, so that an amendment which read it before cannot commit.
-	// Its points stay until the books write them off.
-	Erase: keyspace.OverwriteAround(points.start, points.width, func() []byte { return Record{Token: codec.NewToken()}.Bytes() }).AtOnce(),
-}, keyspace.Kind{
-	Type: keyspace.Hash, Binary: true, Backup: keyspace.Copied, Erase: keyspace.DeleteField.Twice(), Usage: keyspace.CountedAs(UsageRow),
-}, nil)
+func (f field) put(record []byte, n int) {
+	for i := f.width - 1; i >= 0; i-- {
+		record[f.start+i] = byte(n)
+		n >>= 8
+	}
+}
 
 // sized returns the bytes of a record. Missing ones are zeros.
 func sized(text string) []byte {
@@ -98,37 +56,53 @@ func sized(text string) []byte {
 }
 
 // ParseRecord reads a record of any length.
-func ParseRecord(text string) Record {
+func ParseRecord(text string) streak.Record {
 	b := sized(text)
-	return Record{
-		Last: civil.Day(last.get(b)), Run: run.get(b), Longest: longest.get(b), Total: total.get(b),
-		Settled: civil.Day(settled.get(b)), Paid: paid.get(b), MonthDays: monthDays.get(b),
-		Points: points.get(b), Granted: granted.get(b), Gained: gained.get(b), At: at.get(b),
-		Token: string(token.in(b)), Revision: revision.get(b), Deadline: deadline.get(b), Freezes: freezes.get(b), Covers: covers.get(b),
+	return streak.Record{
+		Last:       civil.Day(last.get(b)),
+		Run:        run.get(b),
+		Longest:    longest.get(b),
+		Total:      total.get(b),
+		MonthDays:  monthDays.get(b),
+		LastEver:   civil.Day(lastEver.get(b)),
+		PaidLength: paidLength.get(b),
+		Points:     points.get(b),
+		At:         at.get(b),
+		Token:      string(token.in(b)),
+		Revision:   revision.get(b),
+		Deadline:   deadline.get(b),
+		Freezes:    freezes.get(b),
+		Protected:  protected.get(b),
 	}
 }
 
-// HasToken reports whether the write with this token was the latest live check-in.
-func (r Record) HasToken(whole string) bool { return r.Token == whole[:token.width] }
-
-// Bytes returns the record as it is stored.
-func (r Record) Bytes() []byte {
+// PackRecord returns a record as it is stored.
+func PackRecord(r streak.Record) []byte {
 	b := make([]byte, RecordSize)
 	last.put(b, int(r.Last))
 	run.put(b, r.Run)
 	longest.put(b, r.Longest)
 	total.put(b, r.Total)
-	settled.put(b, int(r.Settled))
-	paid.put(b, r.Paid)
 	monthDays.put(b, r.MonthDays)
+	lastEver.put(b, int(r.LastEver))
+	paidLength.put(b, r.PaidLength)
 	points.put(b, r.Points)
-	granted.put(b, r.Granted)
-	gained.put(b, r.Gained)
 	at.put(b, r.At)
 	copy(token.in(b), r.Token)
 	revision.put(b, r.Revision)
 	deadline.put(b, r.Deadline)
 	freezes.put(b, r.Freezes)
-	covers.put(b, r.Covers)
+	protected.put(b, r.Protected)
 	return b
+}
+
+// standingIn reads only what the boards need, as it is used for every record of a shard.
+func standingIn(b []byte) streak.Standing {
+	return streak.Standing{
+		Last:      civil.Day(last.get(b)),
+		Deadline:  int32(deadline.get(b)),
+		Run:       uint16(run.get(b)),
+		Longest:   uint16(longest.get(b)),
+		MonthDays: uint16(monthDays.get(b)),
+	}
 }

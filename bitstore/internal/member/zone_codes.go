@@ -2,76 +2,76 @@ package member
 
 import (
 	"context"
-	"embed"
 	"encoding/binary"
+	"maps"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
 // ZoneCode stands for a zone. Users without one have 0.
 type ZoneCode uint16
 
-// FirstWide is the first code that is stored in the wide key. The library zones has the same number.
-const FirstWide ZoneCode = 255
+const zoneCodeSize = 2
 
-// ZoneKinds has the keys of users' zones.
-var ZoneKinds keyspace.Kinds
+var zonesUsage = keyspace.CountedAs("Time zones")
 
-var (
-	// ZonesKey has a byte for each offset, as a script reads that without working out a position. It is the code, or [FirstWide]
-	// if the code is in [WideKey]. Package props marks that with 0, but then a user without a zone would need both keys.
-	ZonesKey = addKey("zones", 1)
-	// WideKey has two bytes for each offset, which count only where [ZonesKey] says so.
-	WideKey = addKey("wide-zones", 2)
-)
+// Each user's code, by offset.
+var zonesKey = Kinds.Add(keyspace.Kind{
+	Name: "zone-codes", Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(zoneCodeSize).AtOnce(), Usage: zonesUsage,
+})
 
-func addKey(name string, bytesPerUser int) *keyspace.Kind {
-	return ZoneKinds.Add(keyspace.Kind{
-		Name: name, Type: keyspace.String, Backup: keyspace.Copied, Erase: keyspace.Zero(bytesPerUser).AtOnce(), Usage: keyspace.CountedAs("Time zones"),
-	})
+// ZoneCodes is the codes of consecutive offsets.
+type ZoneCodes []byte
+
+// Len is past the last offset that has a code.
+func (c ZoneCodes) Len() int { return len(c) / zoneCodeSize }
+
+// At returns the code of an offset.
+func (c ZoneCodes) At(offset int) ZoneCode {
+	if offset < 0 || offset >= c.Len() {
+		return 0
+	}
+	return ZoneCode(binary.BigEndian.Uint16(c[offset*zoneCodeSize:]))
 }
-
-//go:embed lua
-var luaFiles embed.FS
-
-// ZoneLua has the library "zones".
-var ZoneLua = conn.LoadScripts(luaFiles)
-
-// ZoneCodes is the zones of all users of a shard.
-type ZoneCodes struct{ narrow, wide []byte }
 
 // ZoneCodesIn reads a shard's codes.
 func ZoneCodesIn(ctx context.Context, sh *keyspace.Shard) (ZoneCodes, error) {
-	var narrow, wide *redis.StringCmd
-	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { narrow, wide = p.Get(ctx, ZonesKey.In(sh)), p.Get(ctx, WideKey.In(sh)) })
-	if err != nil {
-		return ZoneCodes{}, err
+	if sh.HasEarlierFormat {
+		return format2Zones(ctx, sh)
 	}
-	return ZoneCodes{conn.Bytes(narrow), conn.Bytes(wide)}, nil
+	return sh.DB.Get(ctx, zonesKey.In(sh))
 }
 
 // QueueZoneCode returns what gives one user's code once the pipeline has run.
 func QueueZoneCode(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, offset int) func() ZoneCode {
-	at := int64(offset)
-	narrow, wide := p.GetRange(ctx, ZonesKey.In(sh), at, at), p.GetRange(ctx, WideKey.In(sh), 2*at, 2*at+1)
-	return func() ZoneCode { return ZoneCodes{conn.Bytes(narrow), conn.Bytes(wide)}.At(0) }
+	start := int64(offset * zoneCodeSize)
+	reply := p.GetRange(ctx, zonesKey.In(sh), start, start+zoneCodeSize-1)
+	return func() ZoneCode { return ZoneCodes(reply.Val()).At(0) }
 }
 
-// Len is past the last offset that has a code.
-func (c ZoneCodes) Len() int { return len(c.narrow) }
+var setZonesScript = Lua.Script("set_zones")
 
-// At returns the code of an offset.
-func (c ZoneCodes) At(offset int) ZoneCode {
-	switch {
-	case offset >= len(c.narrow):
-		return 0
-	case ZoneCode(c.narrow[offset]) < FirstWide:
-		return ZoneCode(c.narrow[offset])
-	case 2*offset+1 >= len(c.wide): // the key is damaged
-		return 0
+// SetZoneCodes gives users of one shard their codes, and makes them known. It returns the old code of each who had another.
+func SetZoneCodes(ctx context.Context, sh *keyspace.Shard, codes map[string]ZoneCode) (map[string]ZoneCode, error) {
+	moved := map[string]ZoneCode{}
+	for users := range slices.Chunk(slices.Collect(maps.Keys(codes)), directory.UsersPerScript) {
+		keys, args := directory.WithUsers(sh, []string{directory.Names.In(sh), directory.Known.In(sh), zonesKey.In(sh)}, users)
+		for _, user := range users {
+			args = append(args, binary.BigEndian.AppendUint16(nil, uint16(codes[user])))
+		}
+		replies, err := sh.DB.Run(ctx, setZonesScript, keys, args...).StringSlice()
+		if err != nil {
+			return nil, err
+		}
+		for i, user := range users {
+			if old := ZoneCodes(replies[i]).At(0); old != codes[user] {
+				moved[user] = old
+			}
+		}
 	}
-	return ZoneCode(binary.BigEndian.Uint16(c.wide[2*offset:]))
+	return moved, nil
 }

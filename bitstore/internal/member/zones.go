@@ -11,7 +11,7 @@ import (
 )
 
 // ZoneSection has the code of each zone that was ever given. The zone database bounds their number.
-var ZoneSection = &config.Section[ZoneCode]{Name: "zone", Leased: true, Remembered: true}
+var ZoneSection = &config.Section[ZoneCode]{Name: "zone", Cached: true, Remembered: true}
 
 var loaded sync.Map // of locations by name, as loading one reads a file
 

@@ -1,11 +1,14 @@
-// Package ranking keeps what the leaderboards need of each shard: how many users have each value, and who leads.
+// Package ranking keeps the leaderboards of each shard: its leaders in sorted sets, and how many users have each value.
 //
-// A script that changes a record only appends the change to a log. Readers apply the log to a summary, and whoever finds
-// the log long writes a new summary. Both follow from the records, and are rebuilt from those when they are missing.
+// A sorted set of everyone would cost more than all of a user's other data. So each board has a cut, and only those up to the cut
+// are in the set. The write that changes a record also changes the sets, and appends its change of the counts to a log.
+// Servers follow the log, so a rank needs no read of the counts. Whoever finds the log long adds it to the counts, and moves the cuts up.
+// All of this follows from the records, and is rebuilt from them when it is missing.
 package ranking
 
 import (
 	"embed"
+	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
@@ -18,40 +21,62 @@ var Kinds keyspace.Kinds
 
 var (
 	usage = keyspace.CountedAs("Leaderboards")
-	// A version, and then the tables as they were before the log. An erasure leaves only a new version.
-	summaryKey = member.AddKind(&Kinds, keyspace.Kind{
-		Name: "ranks", Type: keyspace.String, Backup: keyspace.NotCopied, Usage: usage,
-		Erase: keyspace.Replace(func() []byte { return []byte(codec.NewToken()) }).AtOnce(),
-	}, nil)
-	// Log has the changes since the summary. Each is a record's standing before and after, its offset, a space and its ID.
-	Log = member.AddKind(&Kinds, keyspace.Kind{
-		Name: "rank-log", Type: keyspace.List, Backup: keyspace.NotCopied, Erase: keyspace.Replace(nil).AtOnce(), Usage: usage,
-	}, nil)
+
+	// The leaders of each board, by their score: see place.
+	leadersKeys = [boards]member.ProgramKind{
+		current: addKind("leaders-current", keyspace.SortedSet, keyspace.Replace(nil).AtOnce()),
+		longest: addKind("leaders-longest", keyspace.SortedSet, keyspace.Replace(nil).AtOnce()),
+		month:   addKind("leaders-month", keyspace.SortedSet, keyspace.Replace(nil).AtOnce()),
+	}
+	// A version, and then the summary as it was before the log. An erasure leaves only a new version.
+	countsKey = addKind("board-counts", keyspace.String, keyspace.Replace(newVersion).AtOnce())
+	// The moves since the summary.
+	logKey = addKind("board-log", keyspace.List, keyspace.Replace(nil).AtOnce())
 	// It exists for some seconds while a rebuild needs the log to stay as it is.
 	holdKey = member.AddKind(&Kinds, keyspace.Kind{
-		Name: "rank-hold", Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name: "board-hold", Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	}, nil)
+
 	// Format 1 had everyone in three sorted sets.
 	_ = Kinds.Add(keyspace.Kind{
 		Name: "board", Type: keyspace.SortedSet, Obsolete: true, Backup: keyspace.NotCopied, Erase: keyspace.RemoveMember, Usage: usage,
 		List: keyspace.Known(func(keyspace.View) []string { return []string{"current", "longest", "month"} }),
 	})
+	format2Keys = []member.ProgramKind{
+		addObsoleteKind("ranks", keyspace.String),
+		addObsoleteKind("rank-log", keyspace.List),
+		addObsoleteKind("rank-hold", keyspace.String),
+	}
 )
 
-// Keys are those that each program has.
-var Keys = []member.ProgramKind{summaryKey, Log, holdKey}
+func addKind(name string, t keyspace.Type, erase keyspace.Erasure) member.ProgramKind {
+	return member.AddKind(&Kinds, keyspace.Kind{Name: name, Type: t, Backup: keyspace.NotCopied, Erase: erase, Usage: usage}, nil)
+}
 
-// LongLog is the length at which a log is due for [Ranks.Shorten].
-const LongLog = 512
+func addObsoleteKind(name string, t keyspace.Type) member.ProgramKind {
+	return member.AddKind(&Kinds, keyspace.Kind{
+		Name: name, Type: t, Obsolete: true, Backup: keyspace.NotCopied, Erase: keyspace.Replace(nil).AtOnce(), Usage: usage,
+	}, nil)
+}
+
+func newVersion() []byte { return []byte(codec.NewToken()) }
+
+// Keys are those that each program has.
+var Keys = slices.Concat(leadersKeys[:], []member.ProgramKind{countsKey, logKey, holdKey}, format2Keys)
 
 //go:embed lua
 var luaFiles embed.FS
 
-// Lua has the library "rank_log".
-var Lua = conn.LoadScripts(luaFiles)
+var (
+	scripts      = conn.LoadScripts(luaFiles)
+	readScript   = scripts.Script("read")
+	trimScript   = scripts.Script("trim")
+	refillScript = scripts.Script("refill")
+)
 
 // PlannedBytes calculates the memory of a shard's boards, with a log that is half way to being long.
 func PlannedBytes(users, idBytes float64, shards int) float64 {
-	const tables, countBytes = 6, 1000
-	return tables*min(users, float64(usualLeaders(shards)))*(idBytes+5) + countBytes + min(users, LongLog/2)*(2*float64(member.StandingSize)+idBytes+8)
+	const countBytes, bytesPerLeader, bytesPerMove = 1500, 90, 60
+	leaders := boards * min(users, float64(usualRoom(shards)))
+	return leaders*(idBytes+bytesPerLeader) + countBytes + min(users, LongLog/2)*(idBytes+bytesPerMove)
 }

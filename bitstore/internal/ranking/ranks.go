@@ -4,208 +4,210 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
+	"sync"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
-var (
-	readScript      = Lua.Script("read")
-	summarizeScript = Lua.Script("summarize")
-)
+// Programs has one process's ranks of each program.
+type Programs struct {
+	Space *keyspace.Space
+	Clock *civil.Clock
+	ranks sync.Map // of *Ranks, by the program's key
+}
 
-// Depth is how many users [Ranks.Top] can list.
-const Depth = 1000
+// Of returns a program's ranks.
+func (ps *Programs) Of(program string) *Ranks {
+	ranks, found := ps.ranks.Load(program)
+	if !found {
+		states := make([]atomic.Pointer[state], len(ps.Space.Shards))
+		ranks, _ = ps.ranks.LoadOrStore(program, &Ranks{space: ps.Space, clock: ps.Clock, program: program, states: states})
+	}
+	return ranks.(*Ranks)
+}
 
-// usualLeaders is well over a shard's share of the top. A shard that has more of it is rebuilt with more.
-func usualLeaders(shards int) int { return min(2*Depth/shards+32, Depth) }
+// Forget frees the memory of a program that has been deleted.
+func (ps *Programs) Forget(program string) { ps.ranks.Delete(program) }
 
-// Ranks is one process's copy of a program's ranks in all shards.
+// Ranks is one process's copy of a program's counts and cuts in all shards.
 type Ranks struct {
 	space   *keyspace.Space
+	clock   *civil.Clock
 	program string
 	states  []atomic.Pointer[state]
-}
-
-// New returns ranks that have read nothing yet.
-func New(space *keyspace.Space, program string) *Ranks {
-	return &Ranks{space, program, make([]atomic.Pointer[state], len(space.Shards))}
-}
-
-func (r *Ranks) leaders() int { return usualLeaders(len(r.space.Shards)) }
-
-// update is what lua/read.lua returns.
-type update struct {
-	hasRecords       bool
-	continues        bool // the entries follow those of the state that was asked about
-	version, summary string
-	entries          []string
 }
 
 // unread has a version that is no summary's, not even a missing one's.
 var unread = &state{version: "?"}
 
-func (r *Ranks) readCall(sh *keyspace.Shard, known *state) conn.Call {
-	return conn.Call{Script: readScript, Keys: []string{summaryKey.In(sh, r.program), Log.In(sh, r.program), member.Records.In(sh, r.program)}, Args: []any{known.version, known.entries, known.last}}
-}
+func (r *Ranks) known(sh *keyspace.Shard) *state { return cmp.Or(r.states[sh.Number].Load(), unread) }
 
-func parseUpdate(reply *redis.Cmd) (update, error) {
-	texts, err := reply.StringSlice()
-	if len(texts) == 0 {
-		return update{}, err
+// allKeys returns the keys of the package's scripts.
+func (r *Ranks) allKeys(sh *keyspace.Shard) []string {
+	keys := []string{countsKey.In(sh, r.program), logKey.In(sh, r.program)}
+	for _, kind := range leadersKeys {
+		keys = append(keys, kind.In(sh, r.program))
 	}
-	return update{true, texts[1] == "1", texts[0], texts[2], texts[3:]}, nil
+	return keys
 }
 
-func (r *Ranks) readUpdate(ctx context.Context, sh *keyspace.Shard, known *state) (update, error) {
-	call := r.readCall(sh, known)
-	return parseUpdate(sh.DB.Run(ctx, call.Script, call.Keys, call.Args...))
+// listing says, for each board, the lowest value of the leaders to read. With 0, none are read.
+type listing [boards]int
+
+var everyLeader = listing{current: 1, longest: 1, month: 1}
+
+// view is a shard at one moment.
+type view struct {
+	*state
+	hasRecords bool
+	continues  bool     // the new entries follow those of the state that was known
+	newEntries []string // of the log
+	listed     []listed
 }
 
-// read returns the present state of some shards, in one round trip unless any has to be rebuilt.
-func (r *Ranks) read(ctx context.Context, shards []*keyspace.Shard, today civil.Day) ([]*state, error) {
-	states, replies := make([]*state, len(shards)), make([]*redis.Cmd, len(shards))
-	err := r.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		for i, sh := range shards {
-			states[i] = cmp.Or(r.states[sh.Number].Load(), unread)
-			call := r.readCall(sh, states[i])
-			replies[i] = call.Script.Queue(ctx, p, call.Keys, call.Args...)
+// listed is a member of a sorted set.
+type listed struct {
+	place
+	user string
+}
+
+func (l listed) leader() Leader { return Leader{User: l.user, Value: l.value} }
+
+// leaders returns, in order, those of each contest who count, and whose group keep accepts.
+func (v view) leaders(keep func(group) bool) map[group][]Leader {
+	byContest := map[group][]Leader{}
+	for _, l := range v.listed {
+		if keep(l.group) && v.leads(l.place, l.user) {
+			byContest[l.contest()] = append(byContest[l.contest()], l.leader())
 		}
-	})
-	for i := 0; i < len(shards) && err == nil; i++ {
-		var u update
-		if u, err = parseUpdate(replies[i]); !u.hasRecords {
-			states[i] = unread
+	}
+	for _, leaders := range byContest {
+		slices.SortFunc(leaders, compare)
+	}
+	return byContest
+}
+
+func (r *Ranks) queueRead(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, known *state, wanted listing) *redis.Cmd {
+	keys := []string{member.Records.In(sh, r.program), countsKey.In(sh, r.program), logKey.In(sh, r.program)}
+	args := []any{known.version, known.entries, known.lastEntry}
+	for board, value := range wanted {
+		if value > 0 {
+			keys = append(keys, leadersKeys[board].In(sh, r.program))
+			args = append(args, value*scorePerValue)
+		}
+	}
+	return readScript.Queue(ctx, p, keys, args...)
+}
+
+func parseView(cmd *redis.Cmd, known *state, wanted listing) (view, error) {
+	reply, err := cmd.Slice()
+	if err != nil || len(reply) == 0 {
+		return view{state: unread}, err
+	}
+	v := view{state: known, hasRecords: true, continues: reply[0].(int64) == 1, newEntries: texts(reply[2])}
+	if !v.continues {
+		v.state = parseState(reply[1].(string))
+	}
+	v.state = v.after(v.newEntries)
+	sets := reply[3:]
+	for board, value := range wanted {
+		if value == 0 {
 			continue
 		}
-		if !u.continues {
-			states[i] = parseState(u.summary)
+		for pair := range slices.Chunk(texts(sets[0]), 2) {
+			score, _ := strconv.ParseFloat(pair[1], 64) // Redis wrote it
+			v.listed = append(v.listed, listed{place: placeAt(board, int(score)), user: pair[0]})
 		}
-		if states[i] = states[i].after(u.entries, r.leaders()); states[i] == nil || states[i].from > today {
-			states[i], err = r.rebuild(ctx, shards[i], today, r.leaders())
-		} else {
-			r.states[shards[i].Number].Store(states[i])
-		}
+		sets = sets[1:]
 	}
-	return states, err
+	return v, nil
 }
 
-// store makes a state the shard's summary, unless someone else has been first.
-func (r *Ranks) store(ctx context.Context, sh *keyspace.Shard, s *state, today civil.Day) error {
-	next := s.summarized(today - 1) // another server's clock may be behind
-	written, err := sh.DB.Run(ctx, summarizeScript, []string{summaryKey.In(sh, r.program), Log.In(sh, r.program)}, s.version, s.entries, next.encode()).Bool()
-	if written {
-		r.states[sh.Number].Store(next)
+func texts(reply any) []string {
+	items := reply.([]any)
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = item.(string)
 	}
-	return err
+	return all
 }
 
-// readAhead applies the log without a script, through which each entry would be copied twice. The summary may be replaced
-// between its two commands, but every read checks the version again before it uses a state.
-func (r *Ranks) readAhead(ctx context.Context, sh *keyspace.Shard) error {
-	known := cmp.Or(r.states[sh.Number].Load(), unread)
-	var version *redis.StringCmd
-	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		version = p.GetRange(ctx, summaryKey.In(sh, r.program), 0, codec.TokenLength-1)
-	})
-	if err != nil || version.Val() != known.version {
-		return err
+// readOne reads a shard as it is stored.
+func (r *Ranks) readOne(ctx context.Context, sh *keyspace.Shard, known *state, wanted listing) (view, error) {
+	var reply *redis.Cmd
+	if err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { reply = r.queueRead(ctx, p, sh, known, wanted) }); err != nil {
+		return view{}, err
 	}
-	var entries *redis.StringSliceCmd
-	err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		entries = p.LRange(ctx, Log.In(sh, r.program), int64(max(known.entries-1, 0)), -1)
+	return parseView(reply, known, wanted)
+}
+
+// read returns the present views of some shards, in one round trip unless any has to be rebuilt.
+func (r *Ranks) read(ctx context.Context, shards []*keyspace.Shard, wanted listing) ([]view, error) {
+	known := make([]*state, len(shards))
+	replies := make([]*redis.Cmd, len(shards))
+	err := r.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+		for i, sh := range shards {
+			known[i] = r.known(sh)
+			replies[i] = r.queueRead(ctx, p, sh, known[i], wanted)
+		}
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if next := known.afterOverlapping(entries.Val(), r.leaders()); next != nil {
-		r.states[sh.Number].CompareAndSwap(known, next)
+	views := make([]view, len(shards))
+	for i, sh := range shards {
+		stored, err := parseView(replies[i], known[i], wanted)
+		if err != nil {
+			return nil, err
+		}
+		views[i], err = r.usable(ctx, sh, stored)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return nil
+	return views, nil
 }
 
-// Shorten moves a shard's log into its summary, and builds that if it is missing.
-func (r *Ranks) Shorten(ctx context.Context, sh *keyspace.Shard, today civil.Day) error {
-	if err := r.readAhead(ctx, sh); err != nil {
-		return err
+// usable rebuilds a shard whose summary is missing, or has dropped groups that are live by this process's clock.
+func (r *Ranks) usable(ctx context.Context, sh *keyspace.Shard, v view) (view, error) {
+	if !v.hasRecords {
+		return v, nil
 	}
-	states, err := r.read(ctx, []*keyspace.Shard{sh}, today)
-	if err != nil || states[0].entries == 0 {
-		return err
+	if !v.isBuilt() || v.From > r.clock.Today() {
+		return r.rebuild(ctx, sh, usualRoom(len(r.space.Shards)))
 	}
-	if hold, err := sh.DB.Get(ctx, holdKey.In(sh, r.program)); err != nil || len(hold) > 0 {
-		return err
-	}
-	return r.store(ctx, sh, states[0], today)
+	r.states[sh.Number].Store(v.state)
+	return v, nil
 }
 
 // Counts is how many users have each value in each group, at one moment.
-type Counts struct{ states []*state }
+type Counts struct{ views []view }
 
 // Counts reads all shards.
-func (r *Ranks) Counts(ctx context.Context, today civil.Day) (Counts, error) {
-	states, err := r.read(ctx, r.space.Shards, today)
-	if err != nil {
-		return Counts{}, err
-	}
-	return Counts{states}, nil
+func (r *Ranks) Counts(ctx context.Context) (Counts, error) {
+	views, err := r.read(ctx, r.space.Shards, listing{})
+	return Counts{views: views}, err
 }
 
-// AtLeast counts the users of some groups who have value or more.
-func (c Counts) AtLeast(groups Groups, value int) (users int) {
-	for _, s := range c.states {
-		for _, t := range s.tablesOf(groups) {
-			users += t.atLeast(value)
-		}
+// AtLeast counts the users on a board who have value or more.
+func (c Counts) AtLeast(board Board, value int) int {
+	users := 0
+	for _, v := range c.views {
+		users += v.atLeast(board, value)
 	}
 	return users
 }
 
-func (s *state) tablesOf(groups Groups) (tables []*table) {
-	for g, t := range s.tables {
-		if groups(g) {
-			tables = append(tables, t)
-		}
+// RankOf returns the rank of a value on a board, or 0 for no value.
+func (c Counts) RankOf(board Board, value int) int {
+	if value == 0 {
+		return 0
 	}
-	return tables
-}
-
-// Top returns up to depth of the first users of some groups, in order.
-func (r *Ranks) Top(ctx context.Context, groups Groups, depth int, today civil.Day) ([]Leader, error) {
-	states, err := r.read(ctx, r.space.Shards, today)
-	// A shard whose leaders are too few gets the usual number again and, if that is not enough, as many as can be listed.
-	rebuilds := make([]int, len(states))
-	for err == nil {
-		top, last := firstOf(states, groups, depth)
-		isWhole := true
-		for i := 0; i < len(states) && err == nil; i++ {
-			if rebuilds[i] < 2 && slices.ContainsFunc(states[i].tablesOf(groups), func(t *table) bool { return t.hides(last) }) {
-				states[i], err = r.rebuild(ctx, r.space.Shards[i], today, []int{r.leaders(), Depth}[rebuilds[i]])
-				rebuilds[i], isWhole = rebuilds[i]+1, false
-			}
-		}
-		if isWhole {
-			return top, nil
-		}
-	}
-	return nil, err
-}
-
-// firstOf returns the first leaders, and the last of them if there are as many as depth.
-func firstOf(states []*state, groups Groups, depth int) (top []Leader, last *Leader) {
-	for _, s := range states {
-		for _, t := range s.tablesOf(groups) {
-			top = append(top, t.leaders[:min(depth, len(t.leaders))]...)
-		}
-	}
-	if slices.SortFunc(top, compare); len(top) < depth {
-		return top, nil
-	}
-	return top[:depth], &top[depth-1]
+	return c.AtLeast(board, value+1) + 1
 }

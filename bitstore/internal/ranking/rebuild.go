@@ -1,9 +1,7 @@
 package ranking
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -11,135 +9,168 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 const holdTime = 10 * time.Second
 
-// rebuild works a shard's state out from its records, and stores it if it can: a full Redis still has boards.
-func (r *Ranks) rebuild(ctx context.Context, sh *keyspace.Shard, today civil.Day, leaders int) (*state, error) {
-	s, _, err := r.fromRecords(ctx, sh, today-1, leaders)
-	if err == nil {
-		_ = r.store(ctx, sh, s, today)
+// rebuild works a shard's boards out from its records, and stores them if it can: a full Redis still has boards.
+func (r *Ranks) rebuild(ctx context.Context, sh *keyspace.Shard, room int) (view, error) {
+	stored, places, err := r.readPlaces(ctx, sh, listing{})
+	if err != nil {
+		return view{}, err
 	}
-	return s, err
+	v := view{state: places.counted(r.clock.Today()-1, room), hasRecords: true}
+	if err := v.findCuts(ctx, sh, places, takesRoomAt(r.clock.Now())); err != nil {
+		return view{}, err
+	}
+	v.listed, err = v.listLeaders(ctx, sh, places)
+	if err != nil {
+		return view{}, err
+	}
+	_, _ = r.replace(ctx, sh, refillScript, stored.state, v.state, v.listed)
+	return v, nil
 }
 
-// fromRecords returns the state at one entry of the log, and the summary and all entries up to there.
+// allPlaces has the places of each offset of a shard.
+type allPlaces struct {
+	standings []streak.Standing
+	moved     map[int][boards]place // while the standings were read
+}
+
+// each visits the offsets in order.
+func (a allPlaces) each(visit func(offset int, p place)) {
+	for offset := range a.standings {
+		for _, p := range a.of(offset) {
+			if p.value > 0 {
+				visit(offset, p)
+			}
+		}
+	}
+}
+
+func (a allPlaces) of(offset int) [boards]place {
+	if places, hasMoved := a.moved[offset]; hasMoved {
+		return places
+	}
+	if a.standings[offset].Last == 0 {
+		return [boards]place{}
+	}
+	return placesOf(a.standings[offset])
+}
+
+// readPlaces returns a shard's stored boards and everyone's places, both as of one entry of the log.
 // Records change while they are read, so those that the log has gained meanwhile are taken from the log.
-func (r *Ranks) fromRecords(ctx context.Context, sh *keyspace.Shard, from civil.Day, leaders int) (*state, update, error) {
+func (r *Ranks) readPlaces(ctx context.Context, sh *keyspace.Shard, wanted listing) (view, allPlaces, error) {
 	for {
-		var standings []member.Standing
-		var later update
-		u, err := r.readUpdate(ctx, sh, unread)
-		if err == nil {
-			standings, err = member.Standings(ctx, sh, r.program)
-		}
-		if known := (&state{version: u.version, entries: len(u.entries)}); err == nil {
-			if known.entries > 0 {
-				known.last = u.entries[known.entries-1]
-			}
-			later, err = r.readUpdate(ctx, sh, known)
-		}
+		before, err := r.readOne(ctx, sh, unread, listing{})
 		if err != nil {
-			return nil, u, err
+			return view{}, allPlaces{}, err
 		}
-		if later.hasRecords && !later.continues {
-			// In a large and busy shard every try could end so. The hold only helps, so it may fail.
-			_ = sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Set(ctx, holdKey.In(sh, r.program), 1, holdTime) })
-			continue
+		standings, err := member.Standings(ctx, sh, r.program)
+		if err != nil {
+			return view{}, allPlaces{}, err
 		}
-		for _, entry := range later.entries {
-			if c, ok := parseChange(entry); ok {
-				standings = append(standings, make([]member.Standing, max(c.offset+1-len(standings), 0))...)
-				standings[c.offset] = c.after
-			}
+		after, err := r.readOne(ctx, sh, before.state, wanted)
+		if err != nil {
+			return view{}, allPlaces{}, err
 		}
-		u.entries = append(u.entries, later.entries...)
-		s := &state{version: u.version, entries: len(u.entries), from: from, tables: map[Group]*table{}}
-		return s, u, s.fill(ctx, sh, standings, leaders)
+		if after.continues || !after.hasRecords {
+			return after, withMoves(standings, after.newEntries), nil
+		}
+		// In a large and busy shard every try could end so. The hold only helps, so it may fail.
+		_ = sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Set(ctx, holdKey.In(sh, r.program), 1, holdTime) })
 	}
 }
 
-// fill reads the IDs of only those who can be leaders. Among ties those may be many.
-func (s *state) fill(ctx context.Context, sh *keyspace.Shard, standings []member.Standing, leaders int) error {
-	for _, standing := range standings {
-		s.eachPlace(standing, func(p place) {
-			s.tables[p.Group] = cmp.Or(s.tables[p.Group], &table{})
-			s.tables[p.Group].count(p.value, 1)
-		})
+func withMoves(standings []streak.Standing, entries []string) allPlaces {
+	all := allPlaces{standings: standings, moved: map[int][boards]place{}}
+	for _, entry := range entries {
+		if m, ok := parseMove(entry); ok {
+			all.moved[m.offset] = m.after
+			all.standings = append(all.standings, make([]streak.Standing, max(m.offset+1-len(all.standings), 0))...)
+		}
 	}
-	least := map[Group]int{}
-	for g, t := range s.tables {
-		least[g] = sort.Search(len(t.counts), func(value int) bool { return t.atLeast(value+1) < leaders })
-	}
+	return all
+}
+
+// counted returns new counts, with no cuts.
+func (a allPlaces) counted(from civil.Day, room int) *state {
+	s := (&state{summary: summary{Room: room}}).renewed(from)
+	a.each(func(_ int, p place) {
+		if s.keeps(p) {
+			s.Counts[p.group] = s.Counts[p.group].plus(p.value, 1)
+		}
+	})
+	return s
+}
+
+// eachNamed visits the places that keep accepts, with their users. It reads only those IDs, which among ties may be many.
+func (a allPlaces) eachNamed(ctx context.Context, sh *keyspace.Shard, keep func(place) bool, visit func(listed)) error {
 	var offsets []int
-	for offset, standing := range standings {
-		canLead := false
-		if s.eachPlace(standing, func(p place) { canLead = canLead || p.value >= least[p.Group] }); canLead {
+	a.each(func(offset int, p place) {
+		if keep(p) {
 			offsets = append(offsets, offset)
 		}
-	}
-	return directory.EachName(ctx, sh, offsets, func(offset int, user string) {
-		s.eachPlace(standings[offset], func(p place) {
-			t, leader := s.tables[p.Group], Leader{user, p.value}
-			if at, _ := slices.BinarySearchFunc(t.leaders, leader, compare); at < leaders && p.value >= least[p.Group] {
-				t.leaders = slices.Insert(t.leaders[:min(len(t.leaders), leaders-1)], at, leader)
+	})
+	return directory.EachName(ctx, sh, slices.Compact(offsets), func(offset int, user string) {
+		for _, p := range a.of(offset) {
+			if keep(p) {
+				visit(listed{place: p, user: user})
 			}
-		})
+		}
 	})
 }
 
-func (s *state) eachPlace(standing member.Standing, visit func(place)) {
-	if standing.Last == 0 {
-		return
-	}
-	for _, p := range placesOf(standing) {
-		if s.keeps(p) {
-			visit(p)
+// findCuts cuts each contest that has more users than room.
+func (s *summary) findCuts(ctx context.Context, sh *keyspace.Shard, places allPlaces, takesRoom func(group) bool) error {
+	byContest := map[group]counts{}
+	for g, c := range s.Counts {
+		for value, n := range c {
+			if takesRoom(g) {
+				byContest[g.contest()] = byContest[g.contest()].plus(value, n)
+			}
 		}
 	}
+	lowest := map[group]int{}
+	for contest, c := range byContest {
+		if c.atLeast(1) > s.Room {
+			lowest[contest] = sort.Search(len(c), func(value int) bool { return c.atLeast(value+1) < s.Room })
+		}
+	}
+	mayLead := func(p place) bool {
+		value, isCut := lowest[p.contest()]
+		return isCut && p.value >= value && s.keeps(p) && takesRoom(p.group)
+	}
+	leaders := map[group][]Leader{}
+	err := places.eachNamed(ctx, sh, mayLead, func(l listed) {
+		leaders[l.contest()] = withLeader(leaders[l.contest()], l.leader(), s.Room)
+	})
+	for contest, first := range leaders {
+		s.Cuts[contest] = first[len(first)-1]
+	}
+	return err
 }
 
-// Check compares a shard's summary and log with its records. A summary that is missing is no fault.
-func (r *Ranks) Check(ctx context.Context, sh *keyspace.Shard, today civil.Day, c keyspace.Checker) error {
-	for try := 1; ; try++ {
-		if u, err := r.readUpdate(ctx, sh, unread); err != nil || len(u.summary) <= codec.TokenLength {
-			return err
+// listLeaders returns all who belong in the sorted sets.
+func (s *summary) listLeaders(ctx context.Context, sh *keyspace.Shard, places allPlaces) ([]listed, error) {
+	var all []listed
+	mayLead := func(p place) bool { return s.keeps(p) && p.value >= s.Cuts[p.contest()].Value }
+	err := places.eachNamed(ctx, sh, mayLead, func(l listed) {
+		if s.leads(l.place, l.user) {
+			all = append(all, l)
 		}
-		want, u, err := r.fromRecords(ctx, sh, today, Depth)
-		if err != nil || len(u.summary) <= codec.TokenLength || parseState(u.summary).after(u.entries, r.leaders()).agreesWith(want) {
-			return err
-		}
-		if try == 2 { // an erasure just before the IDs were read looks like a fault
-			break
-		}
-	}
-	if c.Note("the leaderboards do not follow from the records"); !c.Repair {
-		return nil
-	}
-	return sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Set(ctx, summaryKey.In(sh, r.program), codec.NewToken(), 0) })
+	})
+	return all, err
 }
 
-func (s *state) agreesWith(want *state) bool {
-	if s == nil {
-		return false
+func withLeader(leaders []Leader, l Leader, room int) []Leader {
+	at, _ := slices.BinarySearchFunc(leaders, l, compare)
+	if at >= room {
+		return leaders
 	}
-	for _, g := range slices.Concat(slices.Collect(maps.Keys(s.tables)), slices.Collect(maps.Keys(want.tables))) {
-		if !s.keeps(place{g, 1}) || !want.keeps(place{g, 1}) {
-			continue
-		}
-		got, right := cmp.Or(s.tables[g], &table{}).clone(), cmp.Or(want.tables[g], &table{})
-		for value, n := range right.counts {
-			got.count(value, -n)
-		}
-		if slices.ContainsFunc(got.counts, func(n int32) bool { return n != 0 }) ||
-			!slices.Equal(got.leaders, right.leaders[:min(len(got.leaders), len(right.leaders))]) {
-			return false
-		}
-	}
-	return true
+	return slices.Insert(leaders[:min(len(leaders), room-1)], at, l)
 }

@@ -1,211 +1,147 @@
 package ranking
 
 import (
-	"cmp"
-	"encoding/binary"
+	"bytes"
+	"encoding/gob"
 	"maps"
-	"math"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
-	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
 
-// Group is the users of a board who leave it together. A board reads only the groups that are live, so a streak leaves
-// it at its deadline with no job to run.
-type Group struct{ board, number int }
+// summary is what a shard stores beside its sorted sets.
+type summary struct {
+	From   civil.Day // groups that were no longer live on this day are left out
+	Room   int       // how many leaders a contest keeps; 0 if the summary has not been built
+	Counts map[group]counts
+	// Cuts has the last leader of each contest that has been cut. The sorted set has all who come no later,
+	// with their present scores. What it has beyond a cut is left over, and does not count.
+	Cuts map[group]Leader
+}
 
-const (
-	current = iota // streaks with the usual deadline, by the day at whose start they are lost
-	longest
-	month
-	timed // other streaks, by the quarter of an hour of their deadline
-)
+// counts is how many users of a group have each value.
+type counts []int32
 
-// Groups picks the groups of a board.
-type Groups func(Group) bool
-
-// Longest is everyone, by their longest streak.
-func Longest(g Group) bool { return g.board == longest }
-
-// Current is the streaks whose deadline has not come.
-func Current(now member.Moment) Groups {
-	return func(g Group) bool {
-		return g.board == current && g.number > int(now.Today) || g.board == timed && g.number > now.Quarter
+func (c counts) plus(value int, change int32) counts {
+	if value >= len(c) {
+		c = append(c, make(counts, value+1-len(c))...)
 	}
+	c[value] += change
+	return c
 }
 
-// Ending is the streaks, current or just lost, whose deadline keep accepts. It is given a standing with only that.
-func Ending(keep func(member.Standing) bool) Groups {
-	return func(g Group) bool {
-		return g.board == current && keep(member.Standing{Last: civil.Day(g.number - 2)}) || g.board == timed && keep(member.Standing{Deadline: int32(g.number)})
+func (c counts) atLeast(value int) int {
+	users := 0
+	for _, n := range c[min(value, len(c)):] {
+		users += int(n)
 	}
+	return users
 }
 
-// MonthOf is those whose last check-in is in the month of day, by their days in it.
-func MonthOf(day civil.Day) Groups {
-	return func(g Group) bool { return g == Group{month, civil.MonthNumber(day)} }
-}
-
-type place struct {
-	Group
-	value int
-}
-
-func placesOf(s member.Standing) [3]place {
-	streak := Group{current, int(s.Last + 2)}
-	if s.Deadline != 0 {
-		streak = Group{timed, int(s.Deadline)}
-	}
-	return [3]place{{streak, int(s.Run)}, {Group{longest, 0}, int(s.Longest)}, {Group{month, civil.MonthNumber(s.Last)}, int(s.MonthDays)}}
-}
-
-// state is a shard's tables after some entries of its log. It is not modified once it is shared.
+// state is a shard's summary after some entries of its log. It is not modified once it is shared.
 type state struct {
-	version string // of the summary
-	entries int
-	last    string    // of those entries
-	from    civil.Day // groups that were no longer live on this day are left out
-	tables  map[Group]*table
+	summary
+	version   string
+	entries   int
+	lastEntry string
 }
 
-func (s *state) keeps(p place) bool {
-	switch {
-	case p.value == 0:
-		return false
-	case p.board == current:
-		return p.number > int(s.from)
-	case p.board == timed:
-		return p.number > civil.QuarterOf(s.from.Time().Add(-14*time.Hour)) // no zone is further ahead
+func (s *summary) isBuilt() bool { return s.Room > 0 }
+
+func (s *summary) keeps(p place) bool { return p.value > 0 && p.isLiveFrom(s.From) }
+
+func (s *summary) atLeast(board Board, value int) int {
+	users := 0
+	for g, c := range s.Counts {
+		if board.has(g) {
+			users += c.atLeast(value)
+		}
 	}
-	return p.board == longest || p.number >= civil.MonthNumber(s.from-1) // a program's day may start late
+	return users
 }
 
-// change is an entry of the log.
-type change struct {
-	before, after member.Standing
-	user          string
-	offset        int
+// leads reports whether a user with a place belongs in the sorted set.
+func (s *summary) leads(p place, user string) bool {
+	cut, isCut := s.Cuts[p.contest()]
+	return s.keeps(p) && (!isCut || compare(Leader{User: user, Value: p.value}, cut) <= 0)
 }
 
-func parseChange(entry string) (c change, ok bool) {
-	size := member.StandingSize
-	if len(entry) < 2*size {
-		return c, false
-	}
-	offset, user, _ := strings.Cut(entry[2*size:], " ")
-	c = change{before: member.ParseStanding([]byte(entry[:size])), after: member.ParseStanding([]byte(entry[size : 2*size])), user: user}
-	n, err := strconv.ParseUint(offset, 10, 32)
-	c.offset = int(n)
-	return c, err == nil
-}
-
-// after returns the state after more entries, or nil if they do not fit it.
-func (s *state) after(entries []string, mostLeaders int) *state {
-	if s == nil || len(entries) == 0 {
+// after returns the state after more entries. If they do not fit it, the result is not built.
+func (s *state) after(entries []string) *state {
+	if len(entries) == 0 {
 		return s
 	}
-	next := &state{s.version, s.entries + len(entries), entries[len(entries)-1], s.from, maps.Clone(s.tables)}
-	own := func(g Group) *table {
-		if next.tables[g] == s.tables[g] {
-			next.tables[g] = cmp.Or(s.tables[g], &table{}).clone()
+	next := *s
+	next.entries += len(entries)
+	next.lastEntry = entries[len(entries)-1]
+	if s.isBuilt() && !next.count(entries) {
+		next.Room = 0
+	}
+	return &next
+}
+
+// count copies only the counts that change, and reports whether the entries fit.
+func (s *summary) count(entries []string) bool {
+	changed := map[group]counts{}
+	add := func(p place, change int32) bool {
+		if !s.keeps(p) {
+			return true
 		}
-		return next.tables[g]
+		if changed[p.group] == nil {
+			changed[p.group] = slices.Clone(s.Counts[p.group])
+		}
+		changed[p.group] = changed[p.group].plus(p.value, change)
+		return changed[p.group][p.value] >= 0
 	}
 	for _, entry := range entries {
-		c, ok := parseChange(entry)
-		before, after := placesOf(c.before), placesOf(c.after)
-		for i := 0; i < len(before) && ok; i++ {
-			if before[i] == after[i] {
-				continue
-			}
-			if s.keeps(before[i]) {
-				ok = own(before[i].Group).remove(Leader{c.user, before[i].value})
-			}
-			if s.keeps(after[i]) {
-				own(after[i].Group).add(Leader{c.user, after[i].value}, mostLeaders)
-			}
-		}
+		m, ok := parseMove(entry)
 		if !ok {
-			return nil
+			return false
+		}
+		for board := range boards {
+			if !add(m.before[board], -1) {
+				return false
+			}
+			add(m.after[board], 1)
+		}
+	}
+	all := map[group]counts{}
+	maps.Copy(all, s.Counts)
+	maps.Copy(all, changed)
+	s.Counts = all
+	return true
+}
+
+// renewed returns the state as a new summary, without the groups that are not live from a day on.
+func (s *state) renewed(from civil.Day) *state {
+	next := &state{version: codec.NewToken()}
+	next.summary = summary{From: max(s.From, from), Room: s.Room, Counts: map[group]counts{}, Cuts: map[group]Leader{}}
+	for g, c := range s.Counts {
+		if g.isLiveFrom(next.From) && c.atLeast(1) > 0 {
+			next.Counts[g] = c
+		}
+	}
+	for g, cut := range s.Cuts {
+		if g.Board == current || g.isLiveFrom(next.From) {
+			next.Cuts[g] = cut
 		}
 	}
 	return next
 }
 
-// afterOverlapping is after for entries that start with the state's last one, if it has any.
-func (s *state) afterOverlapping(entries []string, mostLeaders int) *state {
-	if s.entries == 0 {
-		return s.after(entries, mostLeaders)
-	}
-	if len(entries) == 0 || entries[0] != s.last { // a failover has lost the end of the log
-		return nil
-	}
-	return s.after(entries[1:], mostLeaders)
+func (s *state) encode() ([]byte, error) {
+	b := bytes.NewBufferString(s.version)
+	err := gob.NewEncoder(b).Encode(s.summary)
+	return b.Bytes(), err
 }
 
-// summarized returns the state as a new summary, without the groups that are not live from a day on.
-func (s *state) summarized(from civil.Day) *state {
-	next := &state{version: codec.NewToken(), from: max(s.from, from), tables: maps.Clone(s.tables)}
-	maps.DeleteFunc(next.tables, func(g Group, t *table) bool { return !next.keeps(place{g, t.atLeast(1)}) })
-	return next
-}
-
-// encode returns the version, and then uvarints: from, and for each table its group, its counts and its leaders.
-func (s *state) encode() []byte {
-	b := []byte(s.version)
-	put := func(numbers ...int) {
-		for _, n := range numbers {
-			b = binary.AppendUvarint(b, uint64(n))
-		}
-	}
-	put(int(s.from))
-	for g, t := range s.tables {
-		put(g.board, g.number, len(t.counts), len(t.leaders))
-		for _, n := range t.counts {
-			put(int(n))
-		}
-		for _, l := range t.leaders {
-			put(l.Value, len(l.User))
-			b = append(b, l.User...)
-		}
-	}
-	return b
-}
-
-// parseState returns nil if there is no usable summary.
-func parseState(summary string) *state {
-	if len(summary) <= codec.TokenLength {
-		return nil
-	}
-	b, at, ok := []byte(summary), codec.TokenLength, true
-	next := func(most int) int {
-		n, width := binary.Uvarint(b[at:])
-		if ok = ok && width > 0 && n <= uint64(most); !ok {
-			return 0
-		}
-		at += width
-		return int(n)
-	}
-	s := &state{version: summary[:at], tables: map[Group]*table{}}
-	for s.from = civil.Day(next(math.MaxUint16)); ok && at < len(b); {
-		g := Group{next(timed), next(math.MaxInt32)}
-		t := &table{make([]int32, next(member.MaxStreak+1)), make([]Leader, next(Depth))}
-		for i := range t.counts {
-			t.counts[i] = int32(next(math.MaxInt32))
-		}
-		for i := range t.leaders {
-			value := next(member.MaxStreak)
-			size := next(max(len(b)-at-1, 0))
-			t.leaders[i], at = Leader{User: summary[at:min(at+size, len(b))], Value: value}, min(at+size, len(b))
-		}
-		s.tables[g] = t
-	}
-	if !ok {
-		return nil
+// parseState returns a state that is not built if the summary is missing or damaged.
+func parseState(stored string) *state {
+	s := &state{version: stored[:min(len(stored), codec.TokenLength)]}
+	if err := gob.NewDecoder(strings.NewReader(stored[len(s.version):])).Decode(&s.summary); err != nil {
+		s.summary = summary{}
 	}
 	return s
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
-// mostCachedSets keeps a report on many events from pushing everything else out of the cache.
-const mostCachedSets = 128
+// maxCachedSets keeps a report on many events from pushing everything else out of the cache.
+const maxCachedSets = 128
 
 var seed = maphash.MakeSeed()
 
@@ -81,7 +81,7 @@ func (r *Reader) moved(known cached, sets []bitset.Set) []bitset.Set {
 	made := known.layout.Move(missing)
 	for i := range moved {
 		if moved[i] == nil {
-			if moved[i], made = made[0], made[1:]; len(sets) <= mostCachedSets {
+			if moved[i], made = made[0], made[1:]; len(sets) <= maxCachedSets {
 				r.cache.Put(keys[i], "", cached{moved: moved[i]}, 200+8*len(moved[i]))
 			}
 		}

@@ -199,7 +199,7 @@ func (h heads) day(day civil.Day) packedDay {
 func (ix *index) queueHeads(ctx context.Context, p redis.Pipeliner, starts []civil.Day, h heads) func() error {
 	replies := make([]*redis.StringCmd, len(starts))
 	for i, start := range starts {
-		replies[i] = queueRange(ctx, p, ix.name.pack(ix.sh, start), 0, mostHeadBytes)
+		replies[i] = queueRange(ctx, p, ix.name.pack(ix.sh, start), 0, maxHeadBytes)
 	}
 	return func() (err error) {
 		for i, start := range starts {

@@ -24,30 +24,30 @@ const eventPrefix = "e:"
 // Event returns the series of the users who did an event.
 func Event(event string) Name { return Name(eventPrefix + event) }
 
-// Exposure returns the series of those whom the hash first assigned to one side of a flag in a stretch or,
-// for stretch 0, of all who were served that value.
-func Exposure(flag string, stretch int, on bool) Name {
-	return Name("x:" + strconv.Itoa(stretch) + ":" + strconv.FormatBool(on) + ":" + flag)
+// Exposure returns the series of those whom the hash first assigned to one side of a flag in a phase or,
+// for phase 0, of all who were served that value.
+func Exposure(flag string, phase int, on bool) Name {
+	return Name("x:" + strconv.Itoa(phase) + ":" + strconv.FormatBool(on) + ":" + flag)
 }
 
 // Arm is [Exposure] for the percentage of a flag's rule, or for one of its variants.
-func Arm(flag string, stretch, rule int, variant string, on bool) Name {
-	return Name(armPrefix(stretch, rule) + variant + ":" + strconv.FormatBool(on) + ":" + flag)
+func Arm(flag string, phase, rule int, variant string, on bool) Name {
+	return Name(armPrefix(phase, rule) + variant + ":" + strconv.FormatBool(on) + ":" + flag)
 }
 
-func armPrefix(stretch, rule int) string {
-	return "x:" + strconv.Itoa(stretch) + "/" + strconv.Itoa(rule) + "/"
+func armPrefix(phase, rule int) string {
+	return "x:" + strconv.Itoa(phase) + "/" + strconv.Itoa(rule) + "/"
 }
 
 // IsVariantOf reports whether a series is the [Arm] of some variant under a rule.
-func (n Name) IsVariantOf(stretch, rule int) bool {
-	rest, isArm := strings.CutPrefix(string(n), armPrefix(stretch, rule))
+func (n Name) IsVariantOf(phase, rule int) bool {
+	rest, isArm := strings.CutPrefix(string(n), armPrefix(phase, rule))
 	return isArm && rest[0] != ':'
 }
 
-// flag returns the flag of an exposure's series, or "", and whether the series is of a stretch other than 0.
-func (n Name) flag() (key string, isStretch bool) {
-	parts := strings.SplitN(string(n), ":", 4) // x, the stretch, the value, the flag
+// flag returns the flag of an exposure's series, or "", and whether the series is of a phase other than 0.
+func (n Name) flag() (key string, isPhase bool) {
+	parts := strings.SplitN(string(n), ":", 4) // x, the phase, the value, the flag
 	if parts[0] != "x" {
 		return "", false
 	}
@@ -129,11 +129,8 @@ func (n Name) DayKeys(sh *keyspace.Shard, day civil.Day) []string {
 	return []string{n.bits(sh, day), n.index(sh)}
 }
 
-// QuickKey returns the one key that the library "quick_days" needs of a day.
-func (n Name) QuickKey(sh *keyspace.Shard, day civil.Day) string { return n.bits(sh, day) }
-
 //go:embed lua
 var luaFiles embed.FS
 
-// Lua has the libraries "day_keys", "days", "quick_days" and "rewrite_days", and those of the directory.
+// Lua has the libraries "day_keys", "days" and "rewrite_days", and those of the directory.
 var Lua = conn.LoadScripts(luaFiles, directory.Lua)

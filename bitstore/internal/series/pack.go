@@ -28,12 +28,12 @@ type packedDay struct {
 const (
 	daysPerPack    = 32
 	maskBytes      = daysPerPack / 8
-	mostHeadBytes  = maskBytes + daysPerPack*3*binary.MaxVarintLen32
+	maxHeadBytes   = maskBytes + daysPerPack*3*binary.MaxVarintLen32
 	wordsPerBlock  = 64
 	usersPerBlock  = wordsPerBlock * 64
 	tableEntrySize = 4
-	// mostPlainBytes is what a block takes at most, so a day without blocks is no more to read than one of them.
-	mostPlainBytes = 1 + wordsPerBlock*8
+	// maxPlainBytes is what a block takes at most, so a day without blocks is no more to read than one of them.
+	maxPlainBytes = 1 + wordsPerBlock*8
 )
 
 // packStart returns the first day of the pack that holds day.
@@ -53,10 +53,10 @@ func damaged(key string, cause error) error {
 func packDay(users bitset.Set) packedDay {
 	users = users.Trimmed()
 	day := packedDay{users: users.Count()}
-	if day.users <= mostPlainBytes || len(users) <= wordsPerBlock {
+	if day.users <= maxPlainBytes || len(users) <= wordsPerBlock {
 		day.bytes = users.AppendPacked(nil)
 	}
-	if len(users) > 0 && (day.bytes == nil || len(day.bytes) > mostPlainBytes) {
+	if len(users) > 0 && (day.bytes == nil || len(day.bytes) > maxPlainBytes) {
 		day.blocks = (len(users) + wordsPerBlock - 1) / wordsPerBlock
 		day.bytes = make([]byte, (day.blocks+1)*tableEntrySize)
 		for block := range day.blocks + 1 {
@@ -155,7 +155,7 @@ func (p *pack) encode() []byte {
 func PlannedBytes(users, share, days, keyBytes float64) float64 {
 	const dayHeadBytes, indexEntryBytes = 4, 20
 	gapBytes := 1 + math.Pow(1-share, 128) // a second one for a gap of 128 or more
-	day := dayHeadBytes + min(users/8, users*share*gapBytes)*(1+float64(tableEntrySize+1)/mostPlainBytes)
+	day := dayHeadBytes + min(users/8, users*share*gapBytes)*(1+float64(tableEntrySize+1)/maxPlainBytes)
 	packs := days / daysPerPack
 	everyone := users * (1 - math.Pow(1-share, days))
 	return packs*(directory.Allocation(day*daysPerPack)+keyBytes+indexEntryBytes) + 3*keyBytes +

@@ -18,12 +18,12 @@ const openDays = 2
 // Pack moves the open parts of days that are over into packs, in every series of a shard.
 // A day that is being written to may stay open until the next time.
 //
-// A flag has many series, and each write to one is also a write to those of its stretch 0. So the others are read only when these have days to pack.
+// A flag has many series, and each write to one is also a write to those of its phase 0. So the others are read only when these have days to pack.
 func Pack(ctx context.Context, v keyspace.View) error {
 	var leading []string
 	following := map[string][]string{} // by flag
 	for _, name := range v.Config.Series() {
-		if flag, isStretch := Name(name).flag(); isStretch {
+		if flag, isPhase := Name(name).flag(); isPhase {
 			following[flag] = append(following[flag], name)
 		} else {
 			leading = append(leading, name)

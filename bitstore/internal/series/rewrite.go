@@ -31,8 +31,8 @@ type rewrite struct {
 
 // A commit takes about a millisecond at either bound.
 const (
-	bytesPerCommit     = 256 << 10
-	mostPacksPerCommit = 8
+	bytesPerCommit    = 256 << 10
+	maxPacksPerCommit = 8
 )
 
 // run commits the rewrite some packs at a time, and calls committed after each, unless that is nil.
@@ -43,7 +43,7 @@ func (r rewrite) run(ctx context.Context, sh *keyspace.Shard, n Name, committed 
 		if err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { users = p.LLen(ctx, directory.Names.In(sh)) }); err != nil {
 			return err
 		}
-		perCommit = min(1+bytesPerCommit/(1+int(users.Val())*daysPerPack/8), mostPacksPerCommit)
+		perCommit = min(1+bytesPerCommit/(1+int(users.Val())*daysPerPack/8), maxPacksPerCommit)
 	} else if len(packs) == 0 && r.editFirsts != nil {
 		packs = append(packs, nil)
 	}

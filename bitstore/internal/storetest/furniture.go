@@ -9,9 +9,11 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -30,7 +32,7 @@ func Furnished(t *testing.T) *World {
 	Check(w.Maintenance.Expire(ctx))
 	Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "ada", Note: "early"}))
 	w.MakeUp("ada", "2026-01-04")
-	w.Correct("张三", checkin.Revoked, "2026-01-03")
+	w.Correct("张三", streak.Revoked, "2026-01-03")
 	Must(w.Marks.Set(ctx, "ada", "gift"))
 	beta := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "beta", Users: []string{"ada", "bob", "unseen"}}))
 	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 100, Allow: []string{"ada", "bob"}})
@@ -47,7 +49,7 @@ func HoldsTheFurniture(w *World) {
 	Same(t, "zone", w.Location().String(), "Asia/Shanghai")
 	Must(w.Accounts.SignIn(ctx, access.SignIn{Name: "mei", Password: "correct horse"}))
 	Same(t, "keys, waiting rewards and users", []int{len(Must(w.APIKeys.List(ctx))), Must(w.Webhooks.Backlog(ctx)).Waiting, Must(w.Users.Count(ctx))}, []int{1, 2, 3})
-	Same(t, "board", w.Top(checkin.CurrentStreak), []checkin.Entry{{Rank: 1, User: "ada", Days: 97}, {Rank: 2, User: "张三", Days: 1}})
+	Same(t, "board", w.Top(board.CurrentStreak), []board.Entry{{Rank: 1, User: "ada", Days: 97}, {Rank: 2, User: "张三", Days: 1}})
 	Same(t, "points", w.User("ada").Points, 20)
 	Same(t, "years", Must(w.Users.History(ctx, "ada")).Years, []checkin.YearTotal{{Year: 2025, Days: 92}, {Year: 2026, Days: 5}})
 	calendar := Must(w.Checkins.Calendar(ctx, "ada", 0))
@@ -58,7 +60,7 @@ func HoldsTheFurniture(w *World) {
 	Same(t, "marks", Must(w.Marks.Of(ctx, "ada")), []string{"gift"})
 	Same(t, "audience", w.Members(Must(w.Audiences.List(ctx))[0].Users()), []string{"ada", "bob", "unseen"})
 	Same(t, "exposure", Must(w.Flags.Exposure(ctx, "f")), []rollout.Served{{Date: Day("2026-01-05"), On: 1}})
-	Same(t, "rollback", Must(w.Flags.Rollback(ctx, "f", 1, nil)).Allow, []string{"ada", "bob"})
+	Same(t, "rollback", Must(w.Flags.Revert(ctx, rollout.Reversion{Key: "f", To: 1, WithSwitch: true, WithArchived: true})).Allow, []string{"ada", "bob"})
 	Same(t, "delivered", Must(w.Webhooks.Deliver(ctx, func(context.Context, wallet.Webhook, wallet.Grant) error { return nil })), 2)
 	Same(t, "a second check-in today", w.CheckIn("ada").Points, 0)
 	w.NextDay()

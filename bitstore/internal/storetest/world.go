@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
@@ -41,18 +43,18 @@ func (w *World) SecondServer() *bitstore.Store { return redistest.Open(w.T, w.Op
 func (w *World) NextDay() { w.Clock.Advance(24 * time.Hour) }
 
 // CheckIn checks a user in today.
-func (w *World) CheckIn(user string) checkin.Receipt {
+func (w *World) CheckIn(user string) streak.Receipt {
 	return Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: user}))
 }
 
 // MakeUp checks a user in on a date.
-func (w *World) MakeUp(user, date string) checkin.Receipt {
+func (w *World) MakeUp(user, date string) streak.Receipt {
 	return Must(w.Checkins.CheckIn(ctx, checkin.Checkin{User: user, Date: Day(date)}))
 }
 
 // Correct grants or revokes a date.
-func (w *World) Correct(user string, kind checkin.ChangeKind, date string) {
-	Must(w.Checkins.Correct(ctx, checkin.Correction{User: user, Kind: kind, Date: Day(date), Reason: "test"}))
+func (w *World) Correct(user string, kind streak.ChangeKind, date string) {
+	Must(w.Checkins.Correct(ctx, streak.Correction{User: user, Kind: kind, Date: Day(date), Reason: "test"}))
 }
 
 // Load imports rows such as "ada 2026-01-05" or "ada 2026-01-05..2026-01-09".
@@ -81,7 +83,7 @@ func (w *World) Streaks(id string) [2]int {
 }
 
 // Top returns a board's first page.
-func (w *World) Top(board checkin.Board) []checkin.Entry {
+func (w *World) Top(board board.Name) []board.Entry {
 	return Must(w.Boards.Top(ctx, board, paging.Page{}))
 }
 

@@ -133,3 +133,6 @@ func Page(p paging.Page) (paging.Page, error) {
 	}
 	return p, Range("limit", "the limit", p.Limit, 1, paging.MaxLimit)
 }
+
+// All returns the first refusal of some checks. Each has run by then, so it is only for checks that change nothing.
+func All(checks ...error) error { return cmp.Or(checks...) }

@@ -1,6 +1,6 @@
 -- Records that groups of users of one shard were each served one value of a flag on a day. It skips erased users.
 -- KEYS: names, scratch, retired, then for each group the served day and, if the hash assigned them, the assigned day
---       and the set of all who were assigned in the stretch
+--       and the set of all who were assigned in the phase
 -- ARGV: day, token, then for each group '1' if the hash assigned them, and the users as a list or '' and as a bitmap or ''
 -- Result: 1
 --#include bitmaps

@@ -1,13 +1,12 @@
 -- Books an entry for each of some users of one shard, once for each ID. Only someone who gets points is made known.
--- KEYS: those of the books, names, known, then each user's ids
+-- KEYS: the default program's records, balances, totals, ledger, names, known, then each user's ids
 -- ARGV: token, then for each user: user, ID ('' for an import), the ID that it refunds or '', line, points, entry
 -- Result: nothing if the books are not open; else for each user an outcome, and the number that goes with it
 local BOOKED, REPEATED, OTHER_AMOUNT, TOO_FEW, NO_SUCH_SPEND, REFUND_TOO_LARGE = 0, 1, 2, 3, 4, 5
-local books_keys, names, known, token = 1, KEYS[5], KEYS[6], ARGV[1]
+local default_records, balances, totals, ledger = unpack(KEYS, 1, 4)
+local names, known, token = KEYS[5], KEYS[6], ARGV[1]
 --#include bitmaps
 --#include records
---#include record_points
---#include balance
 --#include books
 if call('EXISTS', totals) == 0 then return {} end
 
@@ -15,7 +14,7 @@ local function member(offset, sign, id) return ledger_prefix(offset) .. sign .. 
 
 -- Returns the points that an ID has moved, and the token of that write.
 local function sent_before(offset, id)
-  return string.match(offset and last_in_ledger(member(offset, '#', id)) or '', '^(%S+) (.*)')
+  return string.match(offset and last_in_ledger(ledger, member(offset, '#', id)) or '', '^(%S+) (.*)')
 end
 
 local function transfer(ids, user, id, refunds, line, points, entry)
@@ -28,14 +27,14 @@ local function transfer(ids, user, id, refunds, line, points, entry)
   if refunds ~= '' then
     local spent = -tonumber(sent_before(offset, refunds) or 0)
     if spent <= 0 then return NO_SUCH_SPEND, 0 end
-    local refunded = tonumber(string.match(last_in_ledger(member(offset, '$', refunds)) or '0', '^0*(%d+)'))
+    local refunded = tonumber(string.match(last_in_ledger(ledger, member(offset, '$', refunds)) or '0', '^0*(%d+)'))
     if refunded + points > spent then return REFUND_TOO_LARGE, spent - refunded end
     call('ZADD', ledger, 0, member(offset, '$', refunds) .. format('%015d', refunded + points))
   end
   offset = offset_of(ids, names, user)
   set_bit(known, names, offset)
   call('ZADD', ledger, 0, member(offset, '#', id) .. points .. ' ' .. token)
-  book(int(offset), line, points, entry)
+  book(balances, totals, ledger, int(offset), line, points, entry)
   return BOOKED, balance + points
 end
 

@@ -32,7 +32,7 @@ func afterChanging(c echo.Context, name string) string {
 
 func (p *pages) setRole(c echo.Context) error {
 	name, role := c.FormValue("account"), access.Role(c.FormValue("new_role"))
-	if own := site.AccountOf(c); name == own.Name && !role.Includes(own.Role) && site.MustAsk(c) {
+	if own := site.AccountOf(c); name == own.Name && !role.Includes(own.Role) && !site.Confirmed(c) {
 		effect := site.Say(c, "You will lose access to this page at once. Only another admin can give you the admin role again.")
 		return p.Show(c, ui.Confirm(site.Say(c, "Lower your own role to %s?", ui.RoleName(role)), effect, "Lower my role", "/accounts"), nil)
 	}

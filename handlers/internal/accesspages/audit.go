@@ -18,7 +18,7 @@ func (p *pages) audit(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := p.Catalog(c)
+	lookup, err := p.Lookup(c)
 	keepDays, failed := p.Store.Audit.Limit(site.Ctx(c))
-	return p.Show(c, accessui.Audit(catalog, entries, page, total, keepDays), cmp.Or(err, failed))
+	return p.Show(c, accessui.Audit(lookup, entries, page, total, keepDays), cmp.Or(err, failed))
 }

@@ -25,7 +25,7 @@ func (p *pages) events(c echo.Context) error {
 	marks, err := p.Store.Marks.List(site.Ctx(c))
 	programs, failed := p.Store.Programs.List(site.Ctx(c))
 	groups, unread := p.Store.Activity.Groups(site.Ctx(c))
-	return p.Show(c, activityui.Events(ui.Catalog{Programs: programs}, events, groups, marks), cmp.Or(err, failed, unread))
+	return p.Show(c, activityui.Events(ui.Lookup{Programs: programs}, events, groups, marks), cmp.Or(err, failed, unread))
 }
 
 func (p *pages) setPassive(c echo.Context) error {

@@ -1,7 +1,7 @@
 package alertpages
 
 import (
-	"encoding/json"
+	"cmp"
 
 	"github.com/labstack/echo/v4"
 
@@ -13,9 +13,10 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func (p *pages) alerts(c echo.Context) error { return p.alertsWith(c, "") }
+func (p *pages) alerts(c echo.Context) error { return p.alertsWith(c, "", nil) }
 
-func (p *pages) alertsWith(c echo.Context, secret string) error {
+// alertsWith shows the secret of a new channel, or a draft in place of the saved settings.
+func (p *pages) alertsWith(c echo.Context, secret string, draft *alert.Choices) error {
 	alerts, d := p.Store.Alerts, alertui.AlertsData{Secret: secret}
 	err := site.Gather(
 		func() (err error) { d.Notices, err = alerts.Recent(site.Ctx(c)); return },
@@ -23,6 +24,7 @@ func (p *pages) alertsWith(c echo.Context, secret string) error {
 		func() (err error) { d.Choices, err = alerts.Settings(site.Ctx(c)); return },
 		func() (err error) { d.Events, err = p.Store.Activity.Names(site.Ctx(c)); return },
 	)
+	d.Draft = *cmp.Or(draft, &d.Choices)
 	return p.Show(c, alertui.Alerts(d), err)
 }
 
@@ -36,7 +38,7 @@ func (p *pages) addChannel(c echo.Context) error {
 		return p.Finish(c, err, p.alerts, "/alerts", site.Say(c, "Added “%s”. Send it a test.", added.Name))
 	}
 	site.HasActed(c)
-	return p.alertsWith(c, secret)
+	return p.alertsWith(c, secret, nil)
 }
 
 func (p *pages) testChannel(c echo.Context) error {
@@ -52,18 +54,27 @@ func (p *pages) removeChannel(c echo.Context) error {
 }
 
 func (p *pages) saveAlertSettings(c echo.Context) error {
-	hour, err := site.RequiredInt(c, "digest_hour", 9)
-	if err == nil {
-		var seen alert.Choices
-		isFromPage := json.Unmarshal([]byte(c.FormValue("seen")), &seen) == nil
-		_, err = p.Store.Alerts.UpdateSettings(site.Ctx(c), func(s *alert.Choices) {
-			if !isFromPage {
-				seen = *s
-			}
-			if s.Muted = merge.Set(new(merge.Changes), "muted", seen.Muted, c.Request().Form["muted"], s.Muted); hour != seen.DigestHour {
-				s.DigestHour = hour
-			}
-		})
+	return site.MergedForm[alert.Choices]{
+		Read:  readChoices,
+		Merge: mergeChoices,
+		Update: func(change func(*alert.Choices)) error {
+			_, err := p.Store.Alerts.UpdateSettings(site.Ctx(c), change)
+			return err
+		},
+		Page:    func(c echo.Context, draft *alert.Choices) error { return p.alertsWith(c, "", draft) },
+		Next:    "/alerts",
+		Message: site.Say(c, "Saved the settings."),
+	}.Save(p.Pages, c)
+}
+
+func readChoices(c echo.Context, seen alert.Choices) (alert.Choices, error) {
+	hour, err := site.RequiredInt(c, "digest_hour", seen.DigestHour)
+	return alert.Choices{DigestHour: hour, Muted: c.Request().Form["muted"]}, err
+}
+
+func mergeChoices(changes *merge.Changes, seen, mine, theirs alert.Choices) alert.Choices {
+	return alert.Choices{
+		DigestHour: merge.Value(changes, "digest_hour", seen.DigestHour, mine.DigestHour, theirs.DigestHour),
+		Muted:      merge.Set(changes, "muted", seen.Muted, mine.Muted, theirs.Muted),
 	}
-	return p.Finish(c, err, p.alerts, "/alerts", site.Say(c, "Saved the settings."))
 }

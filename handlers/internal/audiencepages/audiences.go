@@ -15,9 +15,9 @@ import (
 )
 
 func (p *pages) audiences(c echo.Context) error {
-	catalog, err := p.Catalog(c)
+	lookup, err := p.Lookup(c)
 	unusable, failed := p.Store.Audiences.Unusable(site.Ctx(c))
-	return p.Show(c, audienceui.Audiences(catalog, unusable), cmp.Or(err, failed))
+	return p.Show(c, audienceui.Audiences(lookup, unusable), cmp.Or(err, failed))
 }
 
 func (p *pages) uploadAudience(c echo.Context) error {

@@ -62,8 +62,8 @@ func (p *pages) builder(c echo.Context) error {
 	if err := site.NoteIfFixable(c, fault.OnField("result", err)); err != nil {
 		return err
 	}
-	catalog, err := p.Catalog(c)
-	return p.Show(c, audienceui.Builder(catalog, rows, result), err)
+	lookup, err := p.Lookup(c)
+	return p.Show(c, audienceui.Builder(lookup, rows, result), err)
 }
 
 func builtRule(c echo.Context, rows int) (rule.Rule, error) {

@@ -17,7 +17,7 @@ func (p *pages) members(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := p.Catalog(c)
+	lookup, err := p.Lookup(c)
 	if err != nil {
 		return err
 	}
@@ -26,10 +26,10 @@ func (p *pages) members(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		return site.Download(c, catalog.ListName(p.PageContext(c), rule), tables.Standings(site.Ctx(c), selection.In(catalog.ProgramIn(rule))))
+		return site.Download(c, lookup.ListName(p.PageContext(c), rule), tables.Standings(site.Ctx(c), selection.In(lookup.ProgramIn(rule))))
 	}
-	members, err := p.MemberPage(c, rule, catalog.ProgramIn(rule))
-	return p.Show(c, audienceui.Members(catalog, members), err)
+	members, err := p.MemberPage(c, rule, lookup.ProgramIn(rule))
+	return p.Show(c, audienceui.Members(lookup, members), err)
 }
 
 func (p *pages) saveAudience(c echo.Context) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/views/ui"
@@ -35,9 +36,9 @@ func (p *pages) correctDay(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	fix := checkin.Correction{User: c.QueryParam("id"), Kind: checkin.ChangeKind(c.FormValue("kind")), Date: date, Reason: c.FormValue("reason")}
-	fix.Lock = fix.Kind == checkin.Revoked && c.FormValue("lock") == "true"
-	if fix.Kind == checkin.Revoked && !site.Confirmed(c) {
+	fix := streak.Correction{User: c.QueryParam("id"), Kind: streak.ChangeKind(c.FormValue("kind")), Date: date, Reason: c.FormValue("reason")}
+	fix.Lock = fix.Kind == streak.Revoked && c.FormValue("lock") == "true"
+	if fix.Kind == streak.Revoked && !site.Confirmed(c) {
 		effect := site.Say(c, "This removes %s from the calendar of %s, and breaks any streak that includes it. They keep their points.", date, fix.User)
 		lock := site.Say(c, "The day is not locked: they can check in again, or make it up.")
 		if fix.Lock {
@@ -52,7 +53,7 @@ func (p *pages) correctDay(c echo.Context) error {
 		message = site.Say(c, "Nothing changed, because %s was already like that.", date)
 	case fix.Lock:
 		message = site.Say(c, "Revoked and locked %s.", date)
-	case fix.Kind == checkin.Revoked:
+	case fix.Kind == streak.Revoked:
 		message = site.Say(c, "Revoked %s.", date)
 	}
 	return p.backToUser(c, err, message)
@@ -61,7 +62,7 @@ func (p *pages) correctDay(c echo.Context) error {
 func (p *pages) adjustPoints(c echo.Context) error {
 	points, err := params.Int("points", c.FormValue("points"))
 	if err == nil {
-		err = p.correctFor(c, "points_reason", checkin.Correction{Kind: checkin.Adjusted, Points: points})
+		err = p.correctFor(c, "points_reason", streak.Correction{Kind: streak.Adjusted, Points: points})
 	}
 	return p.backToUser(c, err, site.Say(c, "Adjusted the points by %+d.", points))
 }
@@ -69,13 +70,13 @@ func (p *pages) adjustPoints(c echo.Context) error {
 func (p *pages) giveFreezes(c echo.Context) error {
 	freezes, err := params.Int("freezes", c.FormValue("freezes"))
 	if err == nil {
-		err = p.correctFor(c, "freezes_reason", checkin.Correction{Kind: checkin.Gifted, Freezes: freezes})
+		err = p.correctFor(c, "freezes_reason", streak.Correction{Kind: streak.Gifted, Freezes: freezes})
 	}
 	return p.backToUser(c, err, site.Say(c, "Gave %d {freeze|freezes}.", freezes))
 }
 
 // correctFor takes the reason from a field, as a page has several.
-func (p *pages) correctFor(c echo.Context, reasonField string, fix checkin.Correction) error {
+func (p *pages) correctFor(c echo.Context, reasonField string, fix streak.Correction) error {
 	fix.User, fix.Reason = c.QueryParam("id"), c.FormValue(reasonField)
 	_, err := p.Store.Checkins.In(programOf(c)).Correct(site.Ctx(c), fix)
 	if err != nil && fault.Explain(err).Field == "reason" {

@@ -18,7 +18,7 @@ import (
 
 func (p *pages) users(c echo.Context) error {
 	var d checkinui.SearchData
-	ids, err := p.PastedUsers(c, "q", site.MostAtOnce)
+	ids, err := p.PastedUsers(c, "q", site.MaxAtOnce)
 	switch {
 	case len(ids) > 1:
 		d.Users, err = p.Store.Users.GetAll(site.Ctx(c), ids)

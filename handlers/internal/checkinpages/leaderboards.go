@@ -8,10 +8,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/requests"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -21,10 +22,10 @@ import (
 )
 
 func (p *pages) leaderboards(c echo.Context) error {
-	boards, d := p.Store.Boards.In(programOf(c)), checkinui.BoardData{Board: cmp.Or(checkin.Board(c.QueryParam("board")), checkin.CurrentStreak)}
+	boards, d := p.Store.Boards.In(programOf(c)), checkinui.BoardData{Board: cmp.Or(board.Name(c.QueryParam("board")), board.CurrentStreak)}
 	asked := requests.Top{Name: d.Board, Audience: c.QueryParam("audience")}
 	if site.WantsCSV(c) {
-		top, _, err := asked.List(site.Ctx(c), boards, paging.Page{Limit: checkin.BoardDepth})
+		top, _, err := asked.List(site.Ctx(c), boards, paging.Page{Limit: board.Depth})
 		if err != nil {
 			return err
 		}
@@ -49,13 +50,13 @@ func (p *pages) leaderboards(c echo.Context) error {
 }
 
 func (p *pages) findRanks(c echo.Context, d *checkinui.BoardData) error {
-	users, err := p.PastedUsers(c, "user", site.MostAtOnce)
+	users, err := p.PastedUsers(c, "user", site.MaxAtOnce)
 	if err == nil {
 		d.Unseen, err = p.Unseen(c, users)
 	}
 	for _, user := range users {
 		if err == nil && !slices.Contains(d.Unseen, user) {
-			var found checkin.Entry
+			var found board.Entry
 			if found, err = p.Store.Boards.In(programOf(c)).Rank(site.Ctx(c), d.Board, user); err == nil {
 				d.Found = append(d.Found, found)
 			}
@@ -65,9 +66,9 @@ func (p *pages) findRanks(c echo.Context, d *checkinui.BoardData) error {
 }
 
 // lastCheckinDay returns the last day with a check-in, but yesterday if that is today or there is none.
-func (p *pages) lastCheckinDay(c echo.Context, program checkin.Program) (civil.Day, error) {
+func (p *pages) lastCheckinDay(c echo.Context, program streak.Program) (civil.Day, error) {
 	yesterday := p.Store.Today() - 1
-	if live, err := p.Store.Boards.In(program.Key).Size(site.Ctx(c), checkin.CurrentStreak); err != nil || live > 0 {
+	if live, err := p.Store.Boards.In(program.Key).Size(site.Ctx(c), board.CurrentStreak); err != nil || live > 0 {
 		return yesterday, err // without reading the counters of all history
 	}
 	checkins, err := p.Store.Activity.Summary(site.Ctx(c), program.Days())
@@ -79,7 +80,7 @@ func (p *pages) checkinList(c echo.Context) error {
 	from, fromErr := params.Day("from", c.QueryParam("from"))
 	to, toErr := params.Day("to", c.QueryParam("to"))
 	least, err := params.Int("min", c.QueryParam("min"))
-	rule := activity.Did(checkin.NewProgram(programOf(c)).Days(), from, to)
+	rule := activity.Did(streak.NewProgram(programOf(c)).Days(), from, to)
 	rule.Min, rule.Every = least, least == 0
 	if err = cmp.Or(fromErr, toErr, err); err == nil {
 		_, err = p.Store.Audiences.Count(site.Ctx(c), rule)

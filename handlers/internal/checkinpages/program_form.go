@@ -12,9 +12,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/merge"
@@ -23,19 +24,19 @@ import (
 )
 
 // programTemplate returns the rules that a new program begins with.
-func programTemplate(name string, today civil.Day) checkin.Program {
-	p := checkin.NewProgram("")
+func programTemplate(name string, today civil.Day) streak.Program {
+	p := streak.NewProgram("")
 	switch name {
 	case "cycle":
 		p.Cycle = []int{5, 5, 10, 10, 20, 20, 100}
 	case "campaign":
 		p.From, p.To, p.MakeupDays, p.MakeupCost = today+1, today+7, 6, 20
-		p.Milestones = []checkin.Milestone{{Days: 3, Points: 30, Total: true}, {Days: 7, Points: 200, Total: true}}
+		p.Milestones = []streak.Milestone{{Days: 3, Points: 30, Total: true}, {Days: 7, Points: 200, Total: true}}
 	case "habit":
 		p.DayStartsAt, p.MakeupDays, p.MaxFreezes, p.FreezeCost = 4, 1, 2, 100
-		p.Milestones = []checkin.Milestone{{Days: 7, Freezes: 1, Repeat: true}}
+		p.Milestones = []streak.Milestone{{Days: 7, Freezes: 1, Repeat: true}}
 	default:
-		p.Milestones = []checkin.Milestone{{Days: 7, Points: 50, Repeat: true}}
+		p.Milestones = []streak.Milestone{{Days: 7, Points: 50, Repeat: true}}
 	}
 	return p
 }
@@ -54,7 +55,7 @@ func (p *pages) newProgramForm(c echo.Context) (d checkinui.ProgramForm, err err
 		d.Draft = programTemplate(c.QueryParam("template"), p.Store.Today())
 	}
 	if d.NeedsEvent = c.QueryParam("template") == "habit"; err == nil {
-		d.Catalog, err = p.Catalog(c)
+		d.Lookup, err = p.Lookup(c)
 	}
 	return d, err
 }
@@ -64,7 +65,7 @@ func (p *pages) programForm(c echo.Context) error {
 	return p.Show(c, checkinui.EditProgram(d), err)
 }
 
-func readProgramForm(c echo.Context, p checkin.Program) (_ checkin.Program, err error) {
+func readProgramForm(c echo.Context, p streak.Program) (_ streak.Program, err error) {
 	text := func(field string) string { return strings.TrimSpace(c.FormValue(field)) }
 	noted := func(n int, bad error) int {
 		err = cmp.Or(err, bad)
@@ -86,8 +87,8 @@ func readProgramForm(c echo.Context, p checkin.Program) (_ checkin.Program, err 
 	}
 	for row := 0; c.Request().Form.Has(fmt.Sprint("days", row)); row++ {
 		field := func(name string) string { return fmt.Sprint(name, row) }
-		m := checkin.Milestone{Days: number(field("days")), Points: number(field("points")), Prize: text(field("prize")), Freezes: number(field("freezes"))}
-		if m != (checkin.Milestone{}) {
+		m := streak.Milestone{Days: number(field("days")), Points: number(field("points")), Prize: text(field("prize")), Freezes: number(field("freezes"))}
+		if m != (streak.Milestone{}) {
 			m.Repeat, m.Total = strings.Contains(text(field("paid")), "repeat"), strings.Contains(text(field("paid")), "total")
 			p.Milestones = append(p.Milestones, m)
 		}
@@ -95,7 +96,7 @@ func readProgramForm(c echo.Context, p checkin.Program) (_ checkin.Program, err 
 	return p.Normalised(), cmp.Or(fromErr, toErr, err)
 }
 
-func mergeProgram(ctx context.Context, seen, mine, theirs checkin.Program) (p checkin.Program, changes merge.Changes) {
+func mergeProgram(ctx context.Context, seen, mine, theirs streak.Program) (p streak.Program, changes merge.Changes) {
 	c := &changes
 	p.Key, p.Name = mine.Key, merge.Value(c, "name", seen.Name, mine.Name, theirs.Name)
 	p.From, p.To = merge.Value(c, "from", seen.From, mine.From, theirs.From), merge.Value(c, "to", seen.To, mine.To, theirs.To)
@@ -114,8 +115,8 @@ func mergeProgram(ctx context.Context, seen, mine, theirs checkin.Program) (p ch
 	if p.Cycle = mine.Cycle; merge.Value(c, "cycle", checkinui.CycleText(seen.Cycle), cycle, checkinui.CycleText(theirs.Cycle)) != cycle {
 		p.Cycle = theirs.Cycle
 	}
-	when := func(m checkin.Milestone) checkin.Milestone { return checkin.Milestone{Days: m.Days, Total: m.Total} }
-	text := func(m checkin.Milestone) string { return ui.RewardText(ctx, m) }
+	when := func(m streak.Milestone) streak.Milestone { return streak.Milestone{Days: m.Days, Total: m.Total} }
+	text := func(m streak.Milestone) string { return ui.RewardText(ctx, m) }
 	p.Milestones = merge.Keyed(c, "milestones", when, text, seen.Milestones, mine.Milestones, theirs.Milestones)
 	return p.Normalised(), changes
 }
@@ -140,7 +141,7 @@ func (p *pages) sendProgramForm(c echo.Context) error {
 	}
 	var changes merge.Changes
 	if c.FormValue("save") == checkinui.RulesText(mine) {
-		_, err = p.Store.Programs.Update(site.Ctx(c), mine.Key, func(current *checkin.Program, exists bool) error {
+		_, err = p.Store.Programs.Update(site.Ctx(c), mine.Key, func(current *streak.Program, exists bool) error {
 			if exists == isNew {
 				return keyInUse(mine.Key)
 			} else if isNew {
@@ -150,13 +151,13 @@ func (p *pages) sendProgramForm(c echo.Context) error {
 			return site.ClashIn(changes)
 		})
 		if err == nil {
-			p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), d.Catalog))
+			p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), d.Lookup))
 			return p.Finish(c, nil, nil, ui.ProgramLink(mine.Key), site.Say(c, "Saved “%s”.", ui.ProgramName(site.Language(c), mine)))
 		}
 	}
 	if d.Draft = mine; !isNew {
 		d.Draft, changes = mergeProgram(p.PageContext(c), seen, mine, d.Saved)
-		p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), d.Catalog))
+		p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), d.Lookup))
 	}
 	d.History = c.FormValue("history")
 	clear(c.Request().Form) // the draft has what was typed
@@ -175,12 +176,12 @@ func (p *pages) reviewProgram(c echo.Context, d *checkinui.ProgramForm) error {
 	if d.Saved.Key != "" {
 		own = d.Saved.Days()
 	}
-	if d.Draft.Event != d.Saved.Event && slices.Contains(d.Catalog.Events, d.Draft.Event) {
+	if d.Draft.Event != d.Saved.Event && slices.Contains(d.Lookup.Events, d.Draft.Event) {
 		own = d.Draft.Event
 	}
 	estimate, err := p.Store.Programs.Estimate(site.Ctx(c), d.Draft, cmp.Or(d.History, own))
 	if err == nil && d.Saved.Key != "" {
-		d.Streaks, err = p.Store.Boards.In(d.Saved.Key).Size(site.Ctx(c), checkin.CurrentStreak)
+		d.Streaks, err = p.Store.Boards.In(d.Saved.Key).Size(site.Ctx(c), board.CurrentStreak)
 	}
 	if err == nil {
 		d.Estimate = &estimate

@@ -6,9 +6,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/report"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/handlers/internal/tables"
 	"github.com/punchcard-app/punchcard/views/checkinui"
@@ -35,7 +36,7 @@ func (p *pages) programs(c echo.Context) error {
 			continue
 		}
 		if row.Today, err = p.Store.Audiences.Count(site.Ctx(c), activity.Did(row.Days(), today, today)); err == nil {
-			row.Streaks, err = p.Store.Boards.In(row.Key).Size(site.Ctx(c), checkin.CurrentStreak)
+			row.Streaks, err = p.Store.Boards.In(row.Key).Size(site.Ctx(c), board.CurrentStreak)
 		}
 	}
 	return p.Show(c, checkinui.Programs(rows), err)
@@ -47,7 +48,7 @@ func (p *pages) programReport(c echo.Context) error {
 		func() (err error) { d.Program, err = p.Store.Programs.Get(site.Ctx(c), programOf(c)); return },
 		func() (err error) { d.Days, err = p.participantsByDay(c, d.Program); return },
 		func() (err error) { d.Report, err = p.Store.Programs.Report(site.Ctx(c), d.Program.Key); return },
-		func() (err error) { d.Catalog, err = p.Catalog(c); return },
+		func() (err error) { d.Lookup, err = p.Lookup(c); return },
 	)
 	if err == nil && site.WantsCSV(c) {
 		return site.Download(c, "streaks "+d.Program.Key, tables.StreakLengths(d.Report.Lengths))
@@ -56,7 +57,7 @@ func (p *pages) programReport(c echo.Context) error {
 }
 
 // participantsByDay covers the program's latest 60 days.
-func (p *pages) participantsByDay(c echo.Context, program checkin.Program) (report.ActiveReport, error) {
+func (p *pages) participantsByDay(c echo.Context, program streak.Program) (report.ActiveReport, error) {
 	keptFrom, err := p.Store.Activity.KeptFrom(site.Ctx(c), program.Days())
 	to := max(min(cmp.Or(program.To, p.Store.Today()), p.Store.Today()), keptFrom)
 	if err != nil {
@@ -68,7 +69,7 @@ func (p *pages) participantsByDay(c echo.Context, program checkin.Program) (repo
 func (p *pages) endProgram(c echo.Context) error {
 	program, err := p.Store.Programs.Get(site.Ctx(c), programOf(c))
 	if err == nil && !site.Confirmed(c) {
-		live, err := p.Store.Boards.In(program.Key).Size(site.Ctx(c), checkin.CurrentStreak)
+		live, err := p.Store.Boards.In(program.Key).Size(site.Ctx(c), board.CurrentStreak)
 		effect := site.Say(c, "It takes no more check-ins from now on, so %d running {streak|streaks} will end. Its report and its leaderboards stay, and users keep their points.", live)
 		return p.Show(c, ui.Confirm(site.Say(c, "End “%s”?", ui.ProgramName(site.Language(c), program)), effect, "End the program", ui.ProgramLink(program.Key)), err)
 	}

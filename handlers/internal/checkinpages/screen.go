@@ -8,6 +8,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -109,7 +110,7 @@ func (p *pages) screenFailure(c echo.Context, err error) error {
 
 // previewScreen shows staff the content without its buttons, as a user sees it who is high on the board.
 func (p *pages) previewScreen(c echo.Context) error {
-	top, err := p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), checkin.CurrentStreak, paging.Page{Limit: 3})
+	top, err := p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), board.CurrentStreak, paging.Page{Limit: 3})
 	user := "new user"
 	if len(top) > 0 {
 		user = top[len(top)-1].User
@@ -134,7 +135,7 @@ func (p *pages) showScreen(c echo.Context, d checkinui.ScreenData, err error) er
 func (p *pages) readScreen(c echo.Context, user string, d *checkinui.ScreenData) error {
 	checkins := p.Store.Checkins.In(programOf(c))
 	var month civil.Day
-	var top []checkin.Entry
+	var top []board.Entry
 	err := site.Gather(
 		func() (err error) { month, err = params.Month(c.QueryParam("month")); return },
 		func() (err error) { d.Selected, err = params.Day("day", c.QueryParam("day")); return },
@@ -146,7 +147,7 @@ func (p *pages) readScreen(c echo.Context, user string, d *checkinui.ScreenData)
 			return
 		},
 		func() (err error) {
-			top, err = p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), checkin.CurrentStreak, paging.Page{Limit: 10})
+			top, err = p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), board.CurrentStreak, paging.Page{Limit: 10})
 			return
 		},
 	)

@@ -6,11 +6,13 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/importer"
@@ -20,7 +22,7 @@ import (
 
 func (p *pages) user(c echo.Context) error {
 	s, id, key := p.Store, c.QueryParam("id"), programOf(c)
-	d := checkinui.UserData{Ranks: map[checkin.Board]int{}}
+	d := checkinui.UserData{Ranks: map[board.Name]int{}}
 	var month civil.Day
 	var err error
 	if d.ProgramChoice, err = p.programChoice(c); err != nil {
@@ -60,17 +62,17 @@ func (p *pages) user(c echo.Context) error {
 	} else if fault.CodeOf(err) == fault.NotFound {
 		return p.Show(c, checkinui.UnseenUser(id), site.NoteIfFixable(c, fault.OnField("id", err)))
 	}
-	for _, board := range []checkin.Board{checkin.CurrentStreak, checkin.LongestStreak, checkin.DaysThisMonth} {
-		var entry checkin.Entry
+	for _, name := range []board.Name{board.CurrentStreak, board.LongestStreak, board.DaysThisMonth} {
+		var entry board.Entry
 		if err == nil {
-			entry, err = s.Boards.In(key).Rank(site.Ctx(c), board, id)
+			entry, err = s.Boards.In(key).Rank(site.Ctx(c), name, id)
 		}
-		d.Ranks[board] = entry.Rank
+		d.Ranks[name] = entry.Rank
 	}
 	return p.Show(c, checkinui.User(d), err)
 }
 
-func (p *pages) participations(c echo.Context, id string, programs []checkin.Program) (found []checkinui.Participation, err error) {
+func (p *pages) participations(c echo.Context, id string, programs []streak.Program) (found []checkinui.Participation, err error) {
 	for i := 0; i < len(programs) && err == nil; i++ {
 		in := checkinui.Participation{Program: programs[i]}
 		if in.User, err = p.Store.Users.In(in.Program.Key).Get(site.Ctx(c), id); in.User.TotalDays+in.User.Freezes > 0 {
@@ -84,7 +86,7 @@ func (p *pages) eraseUser(c echo.Context) error {
 	id := c.FormValue("id")
 	if !site.Confirmed(c) {
 		var user checkin.User
-		var programs []checkin.Program
+		var programs []streak.Program
 		var takesPartIn []checkinui.Participation
 		err := site.Gather(
 			func() (err error) { user, err = p.Store.Users.Get(site.Ctx(c), id); return },

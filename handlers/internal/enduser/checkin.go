@@ -8,6 +8,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/internal/spool"
 )
 
@@ -24,7 +25,7 @@ func Verify(ctx context.Context, store *bitstore.Store, token string) (context.C
 }
 
 // CheckIn is [spool.Intake.CheckIn] with the limits of a user token, if the request has one.
-func CheckIn(ctx context.Context, intake spool.Intake, program string, in checkin.Checkin) (receipt checkin.Receipt, queued bool, err error) {
+func CheckIn(ctx context.Context, intake spool.Intake, program string, in checkin.Checkin) (receipt streak.Receipt, queued bool, err error) {
 	if Of(ctx) == "" {
 		return intake.CheckIn(ctx, program, in)
 	}

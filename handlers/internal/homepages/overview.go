@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -17,7 +17,7 @@ import (
 )
 
 func (p *pages) overview(c echo.Context) error {
-	s, d := p.Store, homeui.OverviewData{Board: checkin.CurrentStreak}
+	s, d := p.Store, homeui.OverviewData{Board: board.CurrentStreak}
 	err := site.Gather(
 		func() (err error) { d.Known, err = s.Users.Count(site.Ctx(c)); return },
 		func() (err error) { d.Active, err = s.Reports.Trailing(site.Ctx(c), report.Query{}); return },
@@ -39,7 +39,7 @@ func (p *pages) overview(c echo.Context) error {
 		func() (err error) { d.Streaks, err = s.Boards.Size(site.Ctx(c), d.Board); return },
 		func() (err error) {
 			if d.Streaks == 0 { // as after an import of old history
-				d.Board = checkin.LongestStreak
+				d.Board = board.LongestStreak
 			}
 			d.Top, err = s.Boards.Top(site.Ctx(c), d.Board, paging.Page{Limit: 6})
 			return

@@ -10,16 +10,16 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/punchcard-app/punchcard/bitstore/audience"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/views/homeui"
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 func (p *pages) search(c echo.Context) error {
-	ids, _ := p.PastedUsers(c, "find", site.MostAtOnce) // what cannot be an ID can be a name, or part of an ID
+	ids, _ := p.PastedUsers(c, "find", site.MaxAtOnce) // what cannot be an ID can be a name, or part of an ID
 	found := homeui.Found{Text: strings.TrimSpace(c.QueryParam("find"))}
 	if found.Text == "" {
 		return p.Show(c, homeui.Search(found), nil)
@@ -46,11 +46,11 @@ func (p *pages) findNames(c echo.Context, found *homeui.Found) error {
 	lacks := func(names ...string) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(fold(name), fold(found.Text)) })
 	}
-	catalog, err := p.Catalog(c)
+	lookup, err := p.Lookup(c)
 	flags, failed := p.Store.Flags.List(site.Ctx(c))
 	found.Flags = slices.DeleteFunc(flags, func(f rollout.Flag) bool { return lacks(f.Key, f.Description) })
-	found.Events = slices.DeleteFunc(catalog.Events, func(event string) bool { return lacks(event, ui.EventName(site.Language(c), event)) })
-	found.Audiences = slices.DeleteFunc(catalog.Audiences, func(a audience.Audience) bool { return lacks(a.Name) })
-	found.Programs = slices.DeleteFunc(catalog.Programs, func(p checkin.Program) bool { return p.Key == checkin.DefaultProgram || lacks(p.Key, p.Name) })
+	found.Events = slices.DeleteFunc(lookup.Events, func(event string) bool { return lacks(event, ui.EventName(site.Language(c), event)) })
+	found.Audiences = slices.DeleteFunc(lookup.Audiences, func(a audience.Audience) bool { return lacks(a.Name) })
+	found.Programs = slices.DeleteFunc(lookup.Programs, func(p streak.Program) bool { return p.Key == streak.DefaultProgram || lacks(p.Key, p.Name) })
 	return cmp.Or(err, failed)
 }

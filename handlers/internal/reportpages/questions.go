@@ -25,8 +25,8 @@ func (p *pages) funnel(c echo.Context) error {
 		func() error { in.Event = in.Steps[0]; return p.applyPreset(c, &in.Report, reportKind{}) },
 		func() (err error) { r, err = in.Run(site.Ctx(c), p.Store.Reports); return },
 	)
-	return p.showReport(c, "funnel "+c.QueryParam("part"), err, func(ui.Catalog) tables.Table { return tables.Funnel(r, c.QueryParam("part")) },
-		func(catalog ui.Catalog) templ.Component { return reportui.Funnel(catalog, in.Steps, r) })
+	return p.showReport(c, "funnel "+c.QueryParam("part"), err, func(ui.Lookup) tables.Table { return tables.Funnel(r, c.QueryParam("part")) },
+		func(lookup ui.Lookup) templ.Component { return reportui.Funnel(lookup, in.Steps, r) })
 }
 
 // funnelSteps has an example, if none are chosen.
@@ -45,8 +45,8 @@ func (p *pages) drivers(c echo.Context) error {
 	var in params.Drivers
 	var r report.DriversReport
 	err := site.Gather(func() error { return c.Bind(&in) }, func() (err error) { r, err = in.Run(site.Ctx(c), p.Store.Reports); return })
-	return p.showReport(c, "drivers", err, func(ui.Catalog) tables.Table { return tables.Drivers(r) },
-		func(catalog ui.Catalog) templ.Component { return reportui.Drivers(catalog, r) })
+	return p.showReport(c, "drivers", err, func(ui.Lookup) tables.Table { return tables.Drivers(r) },
+		func(lookup ui.Lookup) templ.Component { return reportui.Drivers(lookup, r) })
 }
 
 func (p *pages) change(c echo.Context) error {
@@ -64,6 +64,6 @@ func (p *pages) change(c echo.Context) error {
 		},
 		func() (err error) { r, err = in.Run(site.Ctx(c), p.Store.Reports); return },
 	)
-	return p.showReport(c, "change", err, func(ui.Catalog) tables.Table { return tables.Change(r) },
-		func(catalog ui.Catalog) templ.Component { return reportui.Change(catalog, r) })
+	return p.showReport(c, "change", err, func(ui.Lookup) tables.Table { return tables.Change(r) },
+		func(lookup ui.Lookup) templ.Component { return reportui.Change(lookup, r) })
 }

@@ -19,8 +19,8 @@ func (p *pages) trailing(c echo.Context) error {
 	if err == nil {
 		d.Happenings, err = p.Happenings(c, d.Report.From, d.Report.To)
 	}
-	return p.showReport(c, "trailing", err, func(ui.Catalog) tables.Table { return tables.Trailing(d.Report) },
-		func(catalog ui.Catalog) templ.Component { return reportui.Trailing(catalog, d) })
+	return p.showReport(c, "trailing", err, func(ui.Lookup) tables.Table { return tables.Trailing(d.Report) },
+		func(lookup ui.Lookup) templ.Component { return reportui.Trailing(lookup, d) })
 }
 
 func (p *pages) lifecycle(c echo.Context) error {
@@ -39,8 +39,8 @@ func (p *pages) active(c echo.Context) (err error) {
 	if err == nil {
 		d.Happenings, err = p.Happenings(c, d.Report.From, d.Report.To)
 	}
-	return p.showReport(c, "active", err, func(ui.Catalog) tables.Table { return tables.Active(d.Report) },
-		func(catalog ui.Catalog) templ.Component { return reportui.Active(catalog, d) })
+	return p.showReport(c, "active", err, func(ui.Lookup) tables.Table { return tables.Active(d.Report) },
+		func(lookup ui.Lookup) templ.Component { return reportui.Active(lookup, d) })
 }
 
 func (p *pages) countActive(ctx context.Context, d *reportui.ActiveData) (err error) {
@@ -76,6 +76,6 @@ func (p *pages) retention(c echo.Context) error {
 		d.Reports = make([]report.RetentionReport, 1)
 	}
 	return p.showReport(c, "retention", err,
-		func(catalog ui.Catalog) tables.Table { return tables.RetentionInFull(d.Reports, catalog.Audiences) },
-		func(catalog ui.Catalog) templ.Component { return reportui.Retention(catalog, d) })
+		func(lookup ui.Lookup) tables.Table { return tables.RetentionInFull(d.Reports, lookup.Audiences) },
+		func(lookup ui.Lookup) templ.Component { return reportui.Retention(lookup, d) })
 }

@@ -47,35 +47,35 @@ func runReport[R interface{ Before() report.Query }](p *pages, c echo.Context, k
 }
 
 // showReport answers with a report's CSV or its page, which shows the form again if err refused it.
-func (p *pages) showReport(c echo.Context, name string, err error, table func(ui.Catalog) tables.Table, page func(ui.Catalog) templ.Component) error {
+func (p *pages) showReport(c echo.Context, name string, err error, table func(ui.Lookup) tables.Table, page func(ui.Lookup) templ.Component) error {
 	isDownload := err == nil && site.WantsCSV(c)
 	if err := site.NoteIfFixable(c, err); err != nil {
 		return err
 	}
-	catalog, err := p.Catalog(c)
+	lookup, err := p.Lookup(c)
 	if err != nil {
 		return err
 	}
 	if isDownload {
-		return site.Download(c, name+" "+c.QueryParam("event"), table(catalog))
+		return site.Download(c, name+" "+c.QueryParam("event"), table(lookup))
 	}
 	var known int
 	err = site.Gather(
-		func() (err error) { catalog.Silences, err = p.Store.Activity.Silences(site.Ctx(c)); return },
+		func() (err error) { lookup.Silences, err = p.Store.Activity.Silences(site.Ctx(c)); return },
 		func() (err error) { known, err = p.Store.Users.Count(site.Ctx(c)); return },
 	)
 	for _, event := range []string{cmp.Or(c.QueryParam("event"), activity.ActiveEvent), c.QueryParam("return_event")} {
 		keptFrom, failed := p.Store.Activity.KeptFrom(site.Ctx(c), event)
-		catalog.KeptFrom, err = max(catalog.KeptFrom, keptFrom), cmp.Or(err, failed)
+		lookup.KeptFrom, err = max(lookup.KeptFrom, keptFrom), cmp.Or(err, failed)
 	}
-	catalog.Empty = known == 0
-	return p.Show(c, page(catalog), err)
+	lookup.Empty = known == 0
+	return p.Show(c, page(lookup), err)
 }
 
 func simpleReport[R interface{ Before() report.Query }](p *pages, c echo.Context, kind reportKind, run func(context.Context, report.Query) (R, error),
-	table func(R) tables.Table, page func(ui.Catalog, reportui.Compared[R]) templ.Component,
+	table func(R) tables.Table, page func(ui.Lookup, reportui.Compared[R]) templ.Component,
 ) error {
 	d, err := runReport(p, c, kind, wantsBefore(c), run)
-	return p.showReport(c, kind.name, err, func(ui.Catalog) tables.Table { return table(d.Report) },
-		func(catalog ui.Catalog) templ.Component { return page(catalog, d) })
+	return p.showReport(c, kind.name, err, func(ui.Lookup) tables.Table { return table(d.Report) },
+		func(lookup ui.Lookup) templ.Component { return page(lookup, d) })
 }

@@ -6,9 +6,10 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/audience"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 )
 
@@ -28,13 +29,13 @@ type Checkin struct {
 
 // CorrectionRequest is the body of a [Correction].
 type CorrectionRequest struct {
-	Kind    checkin.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
-	Date    civil.Day          `json:"date,omitempty" doc:"The day to grant or revoke."`
-	Points  int                `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
-	Reason  string             `json:"reason"`
-	Lock    bool               `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
-	Freezes int                `json:"freezes,omitempty" doc:"With freezes: how many to give."`
-	ID      string             `json:"id,omitempty" doc:"Your own ID. With it, points and freezes are given once, however often the call is repeated."`
+	Kind    streak.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
+	Date    civil.Day         `json:"date,omitempty" doc:"The day to grant or revoke."`
+	Points  int               `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
+	Reason  string            `json:"reason"`
+	Lock    bool              `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
+	Freezes int               `json:"freezes,omitempty" doc:"With freezes: how many to give."`
+	ID      string            `json:"id,omitempty" doc:"Your own ID. With it, points and freezes are given once, however often the call is repeated."`
 }
 
 // Correction corrects a user.
@@ -69,18 +70,18 @@ type Board struct {
 
 // Rank asks for a user's place on one.
 type Rank struct {
-	Name checkin.Board `path:"board" enum:"current,longest,month"`
+	Name board.Name `path:"board" enum:"current,longest,month"`
 	params.User
 }
 
 // Top asks for all that a leaderboard lists.
 type Top struct {
-	Name     checkin.Board `path:"board" enum:"current,longest,month"`
-	Audience string        `query:"audience" doc:"The ID of a saved audience: rank only its members."`
+	Name     board.Name `path:"board" enum:"current,longest,month"`
+	Audience string     `query:"audience" doc:"The ID of a saved audience: rank only its members."`
 }
 
 // List returns a page of the board, and how many are on it if it is within an audience.
-func (t Top) List(ctx context.Context, boards *checkin.Boards, page paging.Page) (entries []checkin.Entry, size int, err error) {
+func (t Top) List(ctx context.Context, boards *board.Boards, page paging.Page) (entries []board.Entry, size int, err error) {
 	if t.Audience != "" {
 		return boards.Within(ctx, t.Name, audience.Audience{ID: t.Audience}.Users(), page)
 	}

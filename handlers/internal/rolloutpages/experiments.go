@@ -19,7 +19,7 @@ func impactQuery(c echo.Context) (rollout.ImpactQuery, error) {
 	revisionText, ruleText, _ := strings.Cut(c.QueryParam("stretch"), ".")
 	revision, revisionErr := params.Int("stretch", revisionText)
 	rule, err := params.Int("stretch", ruleText)
-	return rollout.ImpactQuery{Flag: c.Param("key"), Event: c.QueryParam("event"), Stretch: revision, Rule: rule}, cmp.Or(revisionErr, err)
+	return rollout.ImpactQuery{Flag: c.Param("key"), Event: c.QueryParam("event"), Phase: revision, Rule: rule}, cmp.Or(revisionErr, err)
 }
 
 func (p *pages) experiment(c echo.Context) error {
@@ -27,7 +27,7 @@ func (p *pages) experiment(c echo.Context) error {
 	q, unreadable := impactQuery(c)
 	err := site.Gather(
 		func() (err error) { d.Flag, err = flags.Get(site.Ctx(c), q.Flag); return },
-		func() (err error) { d.Catalog, err = p.Catalog(c); return },
+		func() (err error) { d.Lookup, err = p.Lookup(c); return },
 	)
 	if err != nil {
 		return err

@@ -33,8 +33,8 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *rollout.Prev
 		d.Draft = draft.saved
 		d.Draft.FlagSettings = draft.settings
 		clear(c.Request().Form)
-	} else if hasTargeting(c) { // a form that was refused keeps its rows
-		d.Draft.Rules, _ = readRules(c)
+	} else if c.Request().Form.Has("description") { // the form was refused, and keeps its rows
+		d.Draft.Targeting, _ = readRules(c)
 		d.Draft.Variants, _ = readVariants(c)
 	}
 	err = cmp.Or(err, site.Gather(
@@ -42,7 +42,7 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *rollout.Prev
 			d.UnseenListed, err = p.Unseen(c, slices.Concat(d.Draft.Allow, d.Draft.Deny))
 			return
 		},
-		func() (err error) { d.Catalog, err = p.Catalog(c); return },
+		func() (err error) { d.Lookup, err = p.Lookup(c); return },
 		func() (err error) { d.Page, err = site.PageOf(c); d.Page.Limit = 10; return },
 		func() (err error) { d.History, _, err = flags.History(site.Ctx(c), key, d.Page); return },
 		func() error {
@@ -64,7 +64,7 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *rollout.Prev
 }
 
 func (p *pages) explain(c echo.Context, d *rolloutui.FlagData) error {
-	users, err := p.PastedUsers(c, "user", site.MostAtOnce, slices.Concat(d.Allow, d.Deny)...)
+	users, err := p.PastedUsers(c, "user", site.MaxAtOnce, slices.Concat(d.Allow, d.Deny)...)
 	err = fault.OnField("user", err)
 	for i := 0; i < len(users) && err == nil; i++ {
 		var decisions []rollout.Decision
@@ -84,7 +84,7 @@ func (p *pages) readFlagForm(c echo.Context, s *rollout.FlagSettings) error {
 	s.Allow, allowErr = p.PastedUsers(c, "allow", audience.MaxListed, s.Allow...)
 	s.Deny, denyErr = p.PastedUsers(c, "deny", audience.MaxListed, s.Deny...)
 	s.Percent, percentErr = readPercent(cmp.Or(c.FormValue("preset"), c.FormValue("percent")))
-	if c.Request().Form.Has("streak_program") {
+	if c.Request().Form.Has("streak_program") { // the form offers it only in a store with several programs
 		s.StreakProgram = c.FormValue("streak_program")
 	}
 	s.MinStreak, streakErr = params.Int("min_streak", c.FormValue("min_streak"))
@@ -98,7 +98,7 @@ func (p *pages) saveFlag(c echo.Context) error {
 	}
 	d, err := p.editFlag(c, edit)
 	if err == nil {
-		p.warnOfLetterCase(c, d.settings.Rules)
+		p.warnOfLetterCase(c, d.settings.Targeting)
 	}
 	page := p.flag
 	if d.changes.Clash() != "" {
@@ -118,7 +118,7 @@ func (p *pages) previewFlag(c echo.Context, edit func(*rollout.FlagSettings) err
 		return p.Finish(c, err, p.flag, "", "")
 	}
 	p.tellOf(c, d)
-	p.warnOfLetterCase(c, d.settings.Rules)
+	p.warnOfLetterCase(c, d.settings.Targeting)
 	return p.flagWith(c, &d, preview)
 }
 

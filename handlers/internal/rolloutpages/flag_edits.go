@@ -45,7 +45,7 @@ func (p *pages) draftFlag(c echo.Context, edit func(*rollout.FlagSettings) error
 		Allow:         merge.Set(&d.changes, "allow", seen.Allow, mine.Allow, theirs.Allow),
 		Deny:          merge.Set(&d.changes, "deny", seen.Deny, mine.Deny, theirs.Deny),
 		Description:   merge.Value(&d.changes, "description", seen.Description, mine.Description, theirs.Description),
-		Rules:         mergeWhole(&d.changes, "rules", seen.Rules, mine.Rules, theirs.Rules),
+		Targeting:     mergeWhole(&d.changes, "rules", seen.Targeting, mine.Targeting, theirs.Targeting),
 		Variants:      mergeWhole(&d.changes, "variants", seen.Variants, mine.Variants, theirs.Variants),
 		OffValue:      mergeOffValue(&d.changes, seen.OffValue, mine.OffValue, theirs.OffValue),
 		Salt:          merge.Value(&d.changes, "salt", seen.Salt, mine.Salt, theirs.Salt),
@@ -62,8 +62,8 @@ func (p *pages) tellOf(c echo.Context, d flagDraft) {
 	if seen, _ := params.Int("revision", c.FormValue("revision")); seen+1 == d.saved.Revision { // or there may be several
 		colleague.Name = d.saved.ChangedBy
 	}
-	catalog, _ := p.Catalog(c) // only for the names of snapshots
-	p.Warn(c, colleague.Text(p.PageContext(c), catalog))
+	lookup, _ := p.Lookup(c) // only for the names of snapshots
+	p.Warn(c, colleague.Text(p.PageContext(c), lookup))
 }
 
 // editFlag saves a draft of the route's flag, unless it clashes with a change that the sender has not seen.

@@ -60,15 +60,9 @@ func readValue(text string) json.RawMessage {
 	return json.RawMessage(ui.JSONOf(text))
 }
 
-// hasTargeting is false for a script of the first release, whose post must leave rules and variants alone.
-func hasTargeting(c echo.Context) bool { return c.FormValue("targeting") != "" }
-
 func readTargeting(c echo.Context, s *rollout.FlagSettings) error {
-	if !hasTargeting(c) {
-		return nil
-	}
 	var rulesErr, variantsErr error
-	s.Rules, rulesErr = readRules(c)
+	s.Targeting, rulesErr = readRules(c)
 	s.Variants, variantsErr = readVariants(c)
 	if off := strings.TrimSpace(c.FormValue("off_value")); off != rolloutui.OffValueText(s.OffValue) {
 		s.OffValue = readValue(cmp.Or(off, "null"))
@@ -79,10 +73,10 @@ func readTargeting(c echo.Context, s *rollout.FlagSettings) error {
 		rearrange(s, c.FormValue("rows"))
 		return cmp.Or(rulesErr, variantsErr)
 	}
-	for r := range s.Rules {
-		s.Rules[r].Conditions = slices.DeleteFunc(s.Rules[r].Conditions, func(c rollout.Condition) bool { return c.Attribute == "" && len(c.Values) == 0 })
+	for r := range s.Targeting {
+		s.Targeting[r].Conditions = slices.DeleteFunc(s.Targeting[r].Conditions, func(c rollout.Condition) bool { return c.Attribute == "" && len(c.Values) == 0 })
 	}
-	s.Rules = slices.DeleteFunc(s.Rules, func(r rollout.Targeting) bool { return len(r.Conditions) == 0 })
+	s.Targeting = slices.DeleteFunc(s.Targeting, func(r rollout.Targeting) bool { return len(r.Conditions) == 0 })
 	s.Variants = slices.DeleteFunc(s.Variants, func(v rollout.Variant) bool { return v.Key == "" && v.Value == nil })
 	return cmp.Or(rulesErr, variantsErr)
 }
@@ -93,17 +87,17 @@ func rearrange(s *rollout.FlagSettings, button string) {
 	var i, n uint
 	_, _ = fmt.Sscan(button, &action, &i, &n) // most buttons have fewer numbers
 	blank := rollout.Condition{Op: "in"}
-	switch isRule := i < uint(len(s.Rules)); {
+	switch isRule := i < uint(len(s.Targeting)); {
 	case action == "add-rule":
-		s.Rules = append(s.Rules, rollout.Targeting{Conditions: []rollout.Condition{blank}})
+		s.Targeting = append(s.Targeting, rollout.Targeting{Conditions: []rollout.Condition{blank}})
 	case action == "add-condition" && isRule:
-		s.Rules[i].Conditions = append(s.Rules[i].Conditions, blank)
+		s.Targeting[i].Conditions = append(s.Targeting[i].Conditions, blank)
 	case action == "raise" && isRule && i > 0:
-		s.Rules[i-1], s.Rules[i] = s.Rules[i], s.Rules[i-1]
-	case action == "remove-condition" && isRule && len(s.Rules[i].Conditions) <= 1:
-		s.Rules = slices.Delete(s.Rules, int(i), int(i)+1)
-	case action == "remove-condition" && isRule && n < uint(len(s.Rules[i].Conditions)):
-		s.Rules[i].Conditions = slices.Delete(s.Rules[i].Conditions, int(n), int(n)+1)
+		s.Targeting[i-1], s.Targeting[i] = s.Targeting[i], s.Targeting[i-1]
+	case action == "remove-condition" && isRule && len(s.Targeting[i].Conditions) <= 1:
+		s.Targeting = slices.Delete(s.Targeting, int(i), int(i)+1)
+	case action == "remove-condition" && isRule && n < uint(len(s.Targeting[i].Conditions)):
+		s.Targeting[i].Conditions = slices.Delete(s.Targeting[i].Conditions, int(n), int(n)+1)
 	case action == "add-variant":
 		s.Variants = append(s.Variants, rollout.Variant{Weight: 1})
 	case action == "remove-variant" && i < uint(len(s.Variants)):

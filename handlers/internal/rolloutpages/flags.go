@@ -20,7 +20,7 @@ func (p *pages) flags(c echo.Context) error {
 		func() (err error) { d.Flags, err = p.Store.Flags.List(site.Ctx(c)); return },
 		func() (err error) { d.Ramps, err = p.Store.Flags.RampStates(site.Ctx(c)); return },
 		func() (err error) { d.Stale, err = p.Store.Flags.Stale(site.Ctx(c)); return },
-		func() (err error) { d.Catalog, err = p.Catalog(c); return },
+		func() (err error) { d.Lookup, err = p.Lookup(c); return },
 		func() (err error) { d.Forecast, err = p.forecast(c); return site.NoteIfFixable(c, err) },
 	)
 	return p.Show(c, rolloutui.Flags(d), err)
@@ -42,7 +42,7 @@ func (p *pages) switchFlag(c echo.Context) error {
 	})
 	flag := d.saved
 	message := site.Say(c, "%s is off for everyone.", flag.Key)
-	if flag.Enabled && len(flag.Rules) > 0 {
+	if flag.Enabled && len(flag.Targeting) > 0 {
 		message = site.Say(c, "%s is on, with its rules.", flag.Key)
 	} else if flag.Enabled {
 		message = site.Say(c, "%s is on, at %v%%.", flag.Key, flag.Percent)

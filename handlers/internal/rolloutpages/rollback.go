@@ -20,10 +20,7 @@ func (p *pages) rollBack(c echo.Context) error {
 		return p.Finish(c, err, p.flag, "", "")
 	}
 	r := rollout.Reversion{Key: c.Param("key"), To: to, IfRevision: &seen, WithSwitch: c.FormValue("with_switch") == "true"}
-	if site.IsFromScript(c) { // which restores everything, as in the first release
-		r.WithSwitch, r.WithArchived = true, true
-	}
-	if site.MustAsk(c) {
+	if !site.Confirmed(c) {
 		return p.previewRollback(c, r)
 	}
 	flag, err := p.Store.Flags.Revert(site.Ctx(c), r)
@@ -36,7 +33,7 @@ func (p *pages) previewRollback(c echo.Context, r rollout.Reversion) error {
 	err := site.Gather(
 		func() (err error) { d.Current, err = flags.Get(site.Ctx(c), r.Key); return },
 		func() (err error) { d.Earlier, err = flags.Revision(site.Ctx(c), r.Key, r.To); return },
-		func() (err error) { d.Catalog, err = p.Catalog(c); return },
+		func() (err error) { d.Lookup, err = p.Lookup(c); return },
 		func() (err error) {
 			d.Preview, err = flags.Preview(site.Ctx(c), r.Key, r.Settings(d.Current, d.Earlier))
 			return

@@ -10,8 +10,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
-	"github.com/punchcard-app/punchcard/internal/merge"
-	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 const ProblemKey = "problem"
@@ -51,10 +49,6 @@ func (p *Pages) Finish(c echo.Context, err error, page echo.HandlerFunc, next, m
 }
 
 func Confirmed(c echo.Context) bool { return c.FormValue("confirmed") == "yes" }
-
-// MustAsk is for questions that the first release did not ask. A post without a token is a script's, and
-// goes through as it did then.
-func MustAsk(c echo.Context) bool { return !IsFromScript(c) && !Confirmed(c) }
 
 // LocalPath returns next if it is a page of this site, and otherwise the overview.
 func LocalPath(next string) string {
@@ -100,16 +94,4 @@ func (p *Pages) FinishTest(c echo.Context, err error, failure string, page echo.
 		return p.Finish(c, err, page, next, "")
 	}
 	return p.Finish(c, err, page, next, Say(c, "The test was delivered."))
-}
-
-// ClashIn refuses a form that changes what a colleague has changed too.
-func ClashIn(changes merge.Changes) error {
-	if changes.Clash() == "" {
-		return nil
-	}
-	return fault.New(fault.Stale, "settings_changed", "nothing was saved, because someone else changed the same setting while you were editing it")
-}
-
-func (p *Pages) TellOfChanges(c echo.Context, changes merge.Changes) {
-	p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), ui.Catalog{}))
 }

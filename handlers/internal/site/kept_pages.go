@@ -10,7 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
-	"github.com/punchcard-app/punchcard/views/ui"
 )
 
 // A page that answers a form is kept, and the browser is sent to fetch it. Back and Reload then never send
@@ -21,26 +20,23 @@ const sentParam = "sent"
 type keptPage struct {
 	Status int
 	HTML   string
+	AsCopy string // it also says that it may be out of date
 	At     time.Time
 }
 
-// shelfOf returns where the pages of whoever made the request are kept.
-func (p *Pages) shelfOf(c echo.Context) *access.Forms {
+// keptFor returns where the pages of whoever made the request are kept.
+func (p *Pages) keptFor(c echo.Context) *access.Forms {
 	if AccountOf(c).Name == "" {
 		return p.Store.Forms.Anonymous()
 	}
 	return p.Store.Forms
 }
 
-// send answers with a page.
-func (p *Pages) send(c echo.Context, page keptPage) error {
-	s := submissionOf(c)
-	if s == nil {
-		return c.HTML(page.Status, page.HTML)
-	}
+// keep answers a form with a page.
+func (p *Pages) keep(c echo.Context, s *submission, page keptPage) error {
 	id := rand.Text()
 	data, _ := json.Marshal(page)                                  // it always can be
-	kept, _ := p.shelfOf(c).Save(Ctx(c), id+sessionToken(c), data) // if not, the page is sent as it is
+	kept, _ := p.keptFor(c).Save(Ctx(c), id+sessionToken(c), data) // if not, the page is sent as it is
 	location := withParam(s.page, sentParam, id)
 	switch mayHaveActed := s.acted || page.Status >= http.StatusInternalServerError; {
 	case mayHaveActed && kept:
@@ -61,16 +57,16 @@ func (p *Pages) reopen(next echo.HandlerFunc) echo.HandlerFunc {
 		if id == "" {
 			return next(c)
 		}
-		data, err := p.shelfOf(c).Find(Ctx(c), id+sessionToken(c))
+		data, err := p.keptFor(c).Find(Ctx(c), id+sessionToken(c))
 		if err != nil {
 			return err
 		}
 		var page keptPage
-		if json.Unmarshal(data, &page) != nil {
+		if json.Unmarshal(data, &page) != nil || page.AsCopy == "" {
 			return next(c)
 		}
 		if p.Store.Now().Sub(page.At) > doubleClickTime {
-			page.HTML = ui.AsCopy(page.HTML)
+			return c.HTML(page.Status, page.AsCopy)
 		}
 		return c.HTML(page.Status, page.HTML)
 	}

@@ -36,9 +36,6 @@ func submissionOf(c echo.Context) *submission {
 	return s
 }
 
-// IsFromScript reports a post without a token.
-func IsFromScript(c echo.Context) bool { return submissionOf(c) == nil }
-
 // readSubmission returns nil for a request without a token.
 func readSubmission(c echo.Context) *submission {
 	r := c.Request()

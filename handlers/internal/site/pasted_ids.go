@@ -27,8 +27,8 @@ func (p *Pages) PastedUsers(c echo.Context, field string, most int, listed ...st
 	return users, fault.OnField(field, err)
 }
 
-// MostAtOnce is how many IDs a field of one line may hold.
-const MostAtOnce = 50
+// MaxAtOnce is how many IDs a field of one line may hold.
+const MaxAtOnce = 50
 
 // Unseen returns those of users who are not known.
 func (p *Pages) Unseen(c echo.Context, users []string) (unseen []string, err error) {

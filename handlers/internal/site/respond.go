@@ -50,7 +50,7 @@ func (p *Pages) shell(c echo.Context) *ui.Shell {
 		Form: r.Form, Token: rand.Text(), Page: "/",
 	}
 	if s := submissionOf(c); s != nil {
-		shell.Page, shell.AnswersForm = s.page, true
+		shell.Page = s.page
 	} else if r.Method == http.MethodGet {
 		shell.Page = (&url.URL{Path: r.URL.Path, RawQuery: r.URL.Query().Encode()}).RequestURI()
 	}
@@ -62,11 +62,28 @@ func (p *Pages) PageContext(c echo.Context) context.Context {
 	return ui.WithShell(Ctx(c), p.shell(c))
 }
 func (p *Pages) render(c echo.Context, status int, shell *ui.Shell, page templ.Component) error {
-	var html strings.Builder // so that a failure is not half a page
-	if err := page.Render(ui.WithShell(Ctx(c), shell), &html); err != nil {
+	later := *shell // before the page notes in it what it has shown
+	later.IsCopy = true
+	html, err := htmlOf(c, shell, page)
+	if err != nil {
 		return err
 	}
-	return p.send(c, keptPage{status, html.String(), shell.Now})
+	s := submissionOf(c)
+	if s == nil {
+		return c.HTML(status, html)
+	}
+	asCopy, err := htmlOf(c, &later, page)
+	if err != nil {
+		return err
+	}
+	return p.keep(c, s, keptPage{Status: status, HTML: html, AsCopy: asCopy, At: shell.Now})
+}
+
+// htmlOf renders a whole page first, so that a failure is not half a page.
+func htmlOf(c echo.Context, shell *ui.Shell, page templ.Component) (string, error) {
+	var html strings.Builder
+	err := page.Render(ui.WithShell(Ctx(c), shell), &html)
+	return html.String(), err
 }
 
 func (p *Pages) Failure(err error, c echo.Context) {

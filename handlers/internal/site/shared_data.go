@@ -22,15 +22,15 @@ func (p *Pages) MemberPage(c echo.Context, rule rule.Rule, program string) (m ui
 	return m, err
 }
 
-func (p *Pages) Catalog(c echo.Context) (catalog ui.Catalog, err error) {
+func (p *Pages) Lookup(c echo.Context) (lookup ui.Lookup, err error) {
 	err = Gather(
-		func() (err error) { catalog.Events, err = p.Store.Activity.Names(Ctx(c)); return },
-		func() (err error) { catalog.Programs, err = p.Store.Programs.List(Ctx(c)); return },
-		func() (err error) { catalog.Properties, err = p.Store.Properties.List(Ctx(c)); return },
-		func() (err error) { catalog.Marks, err = p.Store.Marks.Names(Ctx(c)); return },
-		func() (err error) { catalog.Audiences, err = p.Store.Audiences.List(Ctx(c)); return },
+		func() (err error) { lookup.Events, err = p.Store.Activity.Names(Ctx(c)); return },
+		func() (err error) { lookup.Programs, err = p.Store.Programs.List(Ctx(c)); return },
+		func() (err error) { lookup.Properties, err = p.Store.Properties.List(Ctx(c)); return },
+		func() (err error) { lookup.Marks, err = p.Store.Marks.Names(Ctx(c)); return },
+		func() (err error) { lookup.Audiences, err = p.Store.Audiences.List(Ctx(c)); return },
 	)
-	return catalog, err
+	return lookup, err
 }
 
 // Happenings returns what may explain a bend in a chart of some days.

@@ -14,6 +14,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
@@ -58,8 +59,8 @@ func row(label string, numbers ...int) []string {
 func decimal(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
 
 // Board is the entries of a leaderboard.
-func Board(entries []checkin.Entry) Table {
-	return of([]string{"rank", "user", "days"}, entries, func(e checkin.Entry) []string {
+func Board(entries []board.Entry) Table {
+	return of([]string{"rank", "user", "days"}, entries, func(e board.Entry) []string {
 		return []string{strconv.Itoa(e.Rank), e.User, strconv.Itoa(e.Days)}
 	})
 }

@@ -58,6 +58,6 @@ func (p *pages) inspector(c echo.Context) error {
 	if err := site.NoteIfFixable(c, err); err != nil {
 		return err
 	}
-	catalog, err := p.Catalog(c)
-	return p.Show(c, upkeepui.Inspector(catalog, found), err)
+	lookup, err := p.Lookup(c)
+	return p.Show(c, upkeepui.Inspector(lookup, found), err)
 }

@@ -21,22 +21,22 @@ func (p *pages) points(c echo.Context) error {
 	if err == nil && site.WantsCSV(c) {
 		return site.Download(c, "points "+c.QueryParam("by")+" "+r.From.String()+" "+r.To.String(), tables.Points(r, c.QueryParam("by")))
 	}
-	return p.Show(c, walletui.Points(ui.Catalog{Programs: programs}, r), site.NoteIfFixable(c, err))
+	return p.Show(c, walletui.Points(ui.Lookup{Programs: programs}, r), site.NoteIfFixable(c, err))
 }
 
 func (p *pages) statement(c echo.Context) error {
 	var (
-		catalog   ui.Catalog
+		lookup    ui.Lookup
 		page      paging.Page
 		statement wallet.Statement
 	)
 	err := site.Gather(
-		func() (err error) { catalog.Programs, err = p.Store.Programs.List(site.Ctx(c)); return },
+		func() (err error) { lookup.Programs, err = p.Store.Programs.List(site.Ctx(c)); return },
 		func() (err error) { page, err = site.PageOf(c); return },
 		func() (err error) {
 			statement, err = p.Store.Points.Statement(site.Ctx(c), c.QueryParam("id"), page)
 			return
 		},
 	)
-	return p.Show(c, walletui.Statement(catalog, c.QueryParam("id"), statement, page), err)
+	return p.Show(c, walletui.Statement(lookup, c.QueryParam("id"), statement, page), err)
 }

@@ -2,7 +2,6 @@ package walletpages
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -14,7 +13,10 @@ import (
 	"github.com/punchcard-app/punchcard/views/walletui"
 )
 
-func (p *pages) webhook(c echo.Context) error {
+func (p *pages) webhook(c echo.Context) error { return p.webhookWith(c, nil) }
+
+// webhookWith shows a draft in place of the saved subscription, if there is one.
+func (p *pages) webhookWith(c echo.Context, draft *wallet.Subscription) error {
 	hooks, d := p.Store.Webhooks, walletui.WebhookData{}
 	err := site.Gather(
 		func() (err error) { d.Hook, err = hooks.Get(site.Ctx(c)); return },
@@ -23,6 +25,7 @@ func (p *pages) webhook(c echo.Context) error {
 		func() (err error) { d.Reminders, err = hooks.ReminderBacklog(site.Ctx(c)); return },
 		func() (err error) { d.Deliveries, err = hooks.Deliveries(site.Ctx(c)); return },
 	)
+	d.Draft = *cmp.Or(draft, &d.Subscription)
 	return p.Show(c, walletui.Webhook(d), err)
 }
 
@@ -45,34 +48,44 @@ func (p *pages) saveWebhook(c echo.Context) error {
 }
 
 func (p *pages) subscribe(c echo.Context) error {
-	var seen wallet.Subscription
-	var changes merge.Changes
-	var bad error
-	isFromPage := json.Unmarshal([]byte(c.FormValue("seen")), &seen) == nil
-	_, err := p.Store.Webhooks.Subscribe(site.Ctx(c), func(s *wallet.Subscription) {
-		if changes = nil; !isFromPage {
-			seen = *s
+	return site.MergedForm[wallet.Subscription]{
+		Read:  readSubscription,
+		Merge: mergeSubscription,
+		Update: func(change func(*wallet.Subscription)) error {
+			_, err := p.Store.Webhooks.Subscribe(site.Ctx(c), change)
+			return err
+		},
+		Page:    p.webhookWith,
+		Next:    "/webhook",
+		Message: site.Say(c, "Saved the messages."),
+	}.Save(p.Pages, c)
+}
+
+func readSubscription(c echo.Context, s wallet.Subscription) (wallet.Subscription, error) {
+	s.Types = c.Request().Form["types"]
+	for _, field := range []struct {
+		name  string
+		value *int
+	}{
+		{"min_streak", &s.MinStreak}, {"hours_before", &s.HoursBefore}, {"quiet_from", &s.QuietFrom}, {"quiet_until", &s.QuietUntil},
+	} {
+		n, err := site.RequiredInt(c, field.name, *field.value)
+		if err != nil {
+			return s, err
 		}
-		number := func(field string, seen, theirs int) int {
-			mine, err := site.RequiredInt(c, field, seen)
-			bad = cmp.Or(bad, err)
-			return merge.Value(&changes, field, seen, mine, theirs)
-		}
-		merged := wallet.Subscription{
-			Types:     merge.Set(&changes, "types", seen.Types, c.Request().Form["types"], s.Types),
-			MinStreak: number("min_streak", seen.MinStreak, s.MinStreak), HoursBefore: number("hours_before", seen.HoursBefore, s.HoursBefore),
-			QuietFrom: number("quiet_from", seen.QuietFrom, s.QuietFrom), QuietUntil: number("quiet_until", seen.QuietUntil, s.QuietUntil),
-		}
-		if bad == nil && changes.Clash() == "" {
-			*s = merged
-		}
-	})
-	if err = cmp.Or(bad, err); err == nil {
-		p.TellOfChanges(c, changes)
-		clear(c.Request().Form) // after a clash, the form shows what is saved
-		err = site.ClashIn(changes)
+		*field.value = n
 	}
-	return p.Finish(c, err, p.webhook, "/webhook", site.Say(c, "Saved the messages."))
+	return s, nil
+}
+
+func mergeSubscription(changes *merge.Changes, seen, mine, theirs wallet.Subscription) wallet.Subscription {
+	return wallet.Subscription{
+		Types:       merge.Set(changes, "types", seen.Types, mine.Types, theirs.Types),
+		MinStreak:   merge.Value(changes, "min_streak", seen.MinStreak, mine.MinStreak, theirs.MinStreak),
+		HoursBefore: merge.Value(changes, "hours_before", seen.HoursBefore, mine.HoursBefore, theirs.HoursBefore),
+		QuietFrom:   merge.Value(changes, "quiet_from", seen.QuietFrom, mine.QuietFrom, theirs.QuietFrom),
+		QuietUntil:  merge.Value(changes, "quiet_until", seen.QuietUntil, mine.QuietUntil, theirs.QuietUntil),
+	}
 }
 
 func (p *pages) testWebhook(c echo.Context) error {

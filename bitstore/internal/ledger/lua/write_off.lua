@@ -1,14 +1,13 @@
 -- Takes an erased user out of the books.
--- KEYS: those of the books, then opening, write-offs
+-- KEYS: the default program's records, balances, totals, ledger, then opening, write-offs
 -- ARGV: offset, the line for their points
 -- Result: 1
-local books_keys, opening, write_offs, offset = 1, KEYS[5], KEYS[6], ARGV[1]
+local default_records, balances, totals, ledger = unpack(KEYS, 1, 4)
+local opening, write_offs, offset = KEYS[5], KEYS[6], ARGV[1]
 --#include records
---#include record_points
---#include balance
 --#include books
 local balance = balance_of(default_records, balances, offset)
-local entries, in_ledger = ledger_of(offset)
+local entries, in_ledger = ledger_of(ledger, offset)
 local earned = tonumber(redis.call('HGET', balances, offset) or 0) - in_ledger
 redis.call('HDEL', balances, offset)
 if earned ~= 0 then redis.call('HINCRBY', write_offs, 'earnings', string.format('%.0f', earned)) end

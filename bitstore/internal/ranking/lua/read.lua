@@ -1,17 +1,19 @@
--- Reads what a server does not have yet of a shard's ranks.
--- KEYS: summary, log, records
--- ARGV: the version that it has, how many entries of the log, and the last of those
--- Result: nothing if the shard has no records; else the version, '1' and '' if the server's copy holds or '0' and the summary,
---         then the entries
+-- Reads what a server does not have yet of a shard's counts, and lists leaders as of the same moment.
+-- KEYS: records, counts, log, then the sorted sets to list from
+-- ARGV: the version that the server has, how many entries of the log, the last of those, then the lowest score for each set
+-- Result: nothing if the shard has no records; else 1 and '' if the server's copy holds, or 0 and the counts;
+--         then the new entries; then each set's members with their scores
 --#reads only
-local summary, log, records = unpack(KEYS)
+local records, counts, log = unpack(KEYS, 1, 3)
+local version, entries, last_entry = unpack(ARGV, 1, 3)
 local VERSION_SIZE = 8
 if redis.call('EXISTS', records) == 0 then return {} end
-local version = redis.call('GETRANGE', summary, 0, VERSION_SIZE - 1)
+
+local result = {1, ''}
 -- A failover can lose the end of the log, and leave the version as it was.
-local known = version == ARGV[1] and (ARGV[2] == '0' or redis.call('LINDEX', log, ARGV[2] - 1) == ARGV[3])
-local result = redis.call('LRANGE', log, known and ARGV[2] or 0, -1)
-table.insert(result, 1, not known and redis.call('GET', summary) or '')
-table.insert(result, 1, known and '1' or '0')
-table.insert(result, 1, version)
+if redis.call('GETRANGE', counts, 0, VERSION_SIZE - 1) ~= version or entries ~= '0' and redis.call('LINDEX', log, entries - 1) ~= last_entry then
+  result, entries = {0, redis.call('GET', counts) or ''}, 0
+end
+result[3] = redis.call('LRANGE', log, entries, -1)
+for i = 4, #KEYS do result[i] = redis.call('ZRANGEBYSCORE', KEYS[i], ARGV[i], '+inf', 'WITHSCORES') end
 return result

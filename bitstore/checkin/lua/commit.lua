@@ -1,0 +1,73 @@
+-- Stores what Go has decided for a user, if their record is as it was read. It knows no rule: Go sends a list of steps,
+-- and those that can refuse come first. It makes several calls: see the library "calls".
+-- KEYS: retired offsets, records, names, then those of each step
+-- ARGV: offset, token, '1' if the records are a hash, the record as it was read, then the name and the arguments of each step
+-- Result: the new length of the list that was appended to, or 0; or a word that says why nothing was written
+--#include calls
+--#include bitmaps
+--#include lists
+--#include days
+--#include rewrite_days
+--#include records
+--#include books
+local records, names, offset, token, is_hash, list_length
+local steps = {}
+
+function steps.if_version()
+  local version = next_arg()
+  if call('GETRANGE', next_key(), '0', '7') ~= version then return 'version' end
+end
+
+function steps.if_books_open()
+  if call('EXISTS', next_key()) == 0 then return 'books' end
+end
+
+function steps.if_balance()
+  if balance_of(next_key(), next_key(), offset) < tonumber(next_arg()) then return 'changed' end
+end
+
+-- It takes the keys of a day and of a series.Change, so it is told how many keys and arguments the change has.
+function steps.remove_from_day()
+  local day_at, day, keys, args = key_at + 1, next_arg(), next_arg(), next_arg()
+  if not commit_rewrite(day_at + 2, arg_at + 1) then return 'changed' end
+  key_at, arg_at = key_at + 2 + keys, arg_at + args
+  remove_from_open_day(day_at, offset, day, token)
+end
+
+function steps.add_to_day()
+  add_to_day(key_at + 1, names, {offset}, next_arg(), token)
+  key_at = key_at + 2
+end
+
+function steps.set_bit() set_bit(next_key(), names, tonumber(offset)) end
+
+function steps.set_record()
+  if is_hash then
+    call('HSET', records, offset, next_arg())
+  else
+    write_at(records, offset * RECORD_SIZE, next_arg())
+  end
+end
+
+function steps.book() book(next_key(), next_key(), next_key(), offset, next_args()) end
+
+function steps.announce()
+  local id = call('XADD', next_key(), '*', next_args())
+  call('ZADD', next_key(), 0, id)
+end
+
+function steps.append() list_length = call('RPUSH', next_key(), next_arg()) end
+
+function steps.run() call(next_arg(), next_key(), next_args()) end
+
+return each_call(function()
+  local retired = next_key()
+  records, names = next_key(), next_key()
+  offset, token, is_hash, list_length = next_arg(), next_arg(), next_arg() == '1', 0
+  if read_record(records, offset, is_hash) ~= next_arg() or call('GETBIT', retired, offset) == 1 then return 'changed' end
+  while has_more_args() do
+    local refusal = steps[next_arg()]()
+    if refusal then return refusal end
+  end
+  return list_length
+end)

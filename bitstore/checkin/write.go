@@ -1,0 +1,198 @@
+package checkin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/internal/ledger"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
+)
+
+// write is one change of some users. It reads them, lets package streak decide, and commits if their records are as they were read.
+// Otherwise it begins again. Callers who wait at the same time share both round trips.
+type write struct {
+	streak.Write
+	// decide may be called again. If it fails with [streak.ErrNeedsHistory], it is given the user with their history.
+	decide func(user, streak.Write) (streak.Decision, error)
+	depth  member.Depth
+	// addsUsers gives an offset to someone who has none. Otherwise such a user is left out.
+	addsUsers bool
+	note      string
+	// auditEntry, when set, returns the entry to commit with a decision.
+	auditEntry func(streak.Decision) audit.Entry
+}
+
+// errReadAgain is how decide says that it has changed the user.
+var errReadAgain = errors.New("the user has changed")
+
+const (
+	// usersPerWrite bounds the histories held in memory at once.
+	usersPerWrite = 2000
+	// maxAttempts is far more than callers can lose to each other. One of them wins each time, so nobody starves.
+	maxAttempts = 1000
+)
+
+// newWrite returns a write that is done now, by the context's actor.
+func (e *engine) newWrite(ctx context.Context, decide func(user, streak.Write) (streak.Decision, error)) *write {
+	now := e.clock.Now()
+	return &write{
+		Write:  streak.Write{At: now, Now: now, Token: codec.NewToken(), Actor: audit.Actor(ctx)},
+		decide: decide,
+		depth:  member.WithDetails,
+	}
+}
+
+// planned is a decision that has yet to be committed.
+type planned struct {
+	user     user
+	decision streak.Decision
+}
+
+// writeOne applies a write to one user. It commits even a decision that changes nothing,
+// so that a replica has what was read before the caller relies on it.
+func (p *program) writeOne(ctx context.Context, w *write, id string) (streak.Decision, error) {
+	sh := p.space.ShardOf(id)
+	var decision streak.Decision
+	for range maxAttempts {
+		users, err := p.read(ctx, sh, w.depth, id)
+		if err != nil {
+			return streak.Decision{}, err
+		}
+		if users[0].Has(w.Token) { // the driver has sent the commit twice
+			return decision, nil
+		}
+		plans, err := p.decideAll(ctx, sh, w, users)
+		if errors.Is(err, errReadAgain) {
+			continue
+		}
+		if err != nil {
+			return streak.Decision{}, err
+		}
+		if len(plans) == 0 {
+			return streak.Decision{}, nil
+		}
+		decision = plans[0].decision
+		refused, isLogLong, err := p.commit(ctx, sh, w, plans)
+		if err != nil {
+			return streak.Decision{}, err
+		}
+		if isLogLong {
+			go p.trimBoardsLater(context.WithoutCancel(ctx), sh)
+		}
+		if len(refused) == 0 {
+			return decision, nil
+		}
+	}
+	return streak.Decision{}, p.neverMatches(sh)
+}
+
+// writeAll applies a write to distinct users of one shard, and returns how many it has changed.
+func (p *program) writeAll(ctx context.Context, sh *keyspace.Shard, w *write, ids []string) (changed int, err error) {
+	for pending := range slices.Chunk(ids, usersPerWrite) {
+		for attempt := 0; len(pending) > 0; attempt++ {
+			if attempt == maxAttempts {
+				return changed, p.neverMatches(sh)
+			}
+			n, refused, err := p.tryAll(ctx, sh, w, pending)
+			if err != nil {
+				return changed, err
+			}
+			changed += n
+			pending = refused
+		}
+	}
+	return changed, nil
+}
+
+func (p *program) tryAll(ctx context.Context, sh *keyspace.Shard, w *write, ids []string) (changed int, refused []string, err error) {
+	users, err := p.read(ctx, sh, w.depth, ids...)
+	if err != nil {
+		return 0, nil, err
+	}
+	users = slices.DeleteFunc(users, func(u user) bool { return u.Has(w.Token) })
+	resent := len(ids) - len(users)
+	plans, err := p.decideAll(ctx, sh, w, users)
+	if err != nil {
+		return 0, nil, err
+	}
+	plans = slices.DeleteFunc(plans, func(plan planned) bool { return !plan.decision.Applies })
+	refused, isLogLong, err := p.commit(ctx, sh, w, plans)
+	if err != nil {
+		return 0, nil, err
+	}
+	if isLogLong {
+		p.trimBoardsLater(ctx, sh)
+	}
+	return resent + len(plans) - len(refused), refused, nil
+}
+
+func (p *program) neverMatches(sh *keyspace.Shard) error {
+	return fmt.Errorf("a record in %s never matches what was read from it, so it may be damaged", member.Records.In(sh, p.Key))
+}
+
+// decideAll reads histories only for the users whose decisions ask for them.
+func (p *program) decideAll(ctx context.Context, sh *keyspace.Shard, w *write, users []user) ([]planned, error) {
+	var plans []planned
+	var needHistory []user
+	for _, u := range users {
+		decision, err := w.decide(u, w.Write)
+		if errors.Is(err, streak.ErrNeedsHistory) && u.History == nil {
+			needHistory = append(needHistory, u)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !u.hasOffset() && w.addsUsers { // only now, so that a refusal leaves nothing of a stranger
+			u.offset, err = directory.AllocateOne(ctx, sh, u.ID)
+			if err != nil {
+				return nil, err
+			}
+		}
+		if u.hasOffset() {
+			plans = append(plans, planned{user: u, decision: decision})
+		}
+	}
+	if len(needHistory) == 0 {
+		return plans, nil
+	}
+	if err := p.addHistories(ctx, sh, needHistory); err != nil {
+		return nil, err
+	}
+	others, err := p.decideAll(ctx, sh, w, needHistory)
+	return append(plans, others...), err
+}
+
+// openBooks lets one caller read a shard's balances, as after an upgrade all its check-ins wait for that.
+func (e *engine) openBooks(ctx context.Context, sh *keyspace.Shard) error {
+	_, err, _ := e.opening.Do(strconv.Itoa(sh.Number), func() (any, error) {
+		return nil, ledger.OpenBooks(context.WithoutCancel(ctx), sh)
+	})
+	return err
+}
+
+// trimBoardsLater follows a write, which stands if this fails. A later write then tries again.
+func (p *program) trimBoardsLater(ctx context.Context, sh *keyspace.Shard) {
+	_ = fault.Catch(func() error { return p.ranks.Of(p.Key).Trim(ctx, sh) })
+}
+
+func (e *engine) trimBoards(ctx context.Context, sh *keyspace.Shard) error {
+	return e.eachProgram(ctx, func(p *program) error { return e.ranks.Of(p.Key).Trim(ctx, sh) })
+}
+
+// rebuild works out the records and boards of users of one shard again from their days. It pays nothing.
+func (p *program) rebuild(ctx context.Context, sh *keyspace.Shard, ids []string) error {
+	w := p.newWrite(ctx, func(u user, w streak.Write) (streak.Decision, error) { return u.Rebuild(w) })
+	w.depth = member.Briefly
+	_, err := p.writeAll(ctx, sh, w, ids)
+	return err
+}

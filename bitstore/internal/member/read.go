@@ -1,0 +1,85 @@
+package member
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
+)
+
+var readScript = Lua.Script("read")
+
+// Stored is what a shard holds on a user in one program, apart from their days.
+type Stored struct {
+	ID      string
+	Offset  int // [directory.NoOffset] for someone whom the shard has never seen
+	Record  streak.Record
+	Bytes   string // of the record
+	Changes streak.Changes
+	Zone    ZoneCode
+
+	// These are read only [WithDetails].
+	IsKnown bool
+	Balance int
+}
+
+// Depth says how much [Read] reads.
+type Depth bool
+
+// A check-in on the day needs no details.
+const (
+	Briefly     Depth = false
+	WithDetails Depth = true
+)
+
+// Read reads users of one shard. It gives nobody an offset.
+func Read(ctx context.Context, sh *keyspace.Shard, program string, depth Depth, users ...string) ([]Stored, error) {
+	calls := make([]conn.Call, len(users))
+	for i, user := range users {
+		calls[i].AddKeys(directory.IDs(sh, user), Records.In(sh, program), Changes.In(sh, program), zonesKey.In(sh))
+		calls[i].AddArgs(user, IsInHash(program), bool(depth))
+		if depth == WithDetails {
+			calls[i].AddKeys(directory.Known.In(sh), Records.In(sh, streak.DefaultProgram), Balances.In(sh))
+		}
+	}
+	replies, err := sh.DB.RunEach(ctx, readScript, calls...)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Stored, len(users))
+	for i, user := range users {
+		all[i], err = parseStored(user, replies[i].([]any))
+		if err != nil {
+			return nil, err
+		}
+	}
+	if sh.HasEarlierFormat {
+		return withFormat2Zones(ctx, sh, all)
+	}
+	return all, nil
+}
+
+func parseStored(user string, reply []any) (Stored, error) {
+	if len(reply) == 0 {
+		return Stored{ID: user, Offset: directory.NoOffset, Record: ParseRecord(""), Bytes: string(sized(""))}, nil
+	}
+	offset, err := strconv.Atoi(reply[0].(string))
+	if err != nil {
+		return Stored{}, err
+	}
+	record, changes, zone := reply[1].(string), reply[2].(string), reply[3].(string)
+	s := Stored{ID: user, Offset: offset, Record: ParseRecord(record), Bytes: record, Zone: ZoneCodes(zone).At(0)}
+	if details := reply[4:]; len(details) > 0 {
+		s.IsKnown = details[0].(int64) == 1
+		s.Balance = int(details[1].(int64))
+	}
+	if changes == "" {
+		return s, nil
+	}
+	s.Changes, err = codec.Decode[streak.Changes](changes)
+	return s, err
+}

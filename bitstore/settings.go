@@ -1,0 +1,128 @@
+package bitstore
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
+	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/internal/valid"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
+)
+
+// Settings are what an admin sets for the whole store. The first four fields are a short way to the default program.
+type Settings struct {
+	DailyPoints int         `json:"daily_points" required:"false" doc:"Points for each check-in and make-up."`
+	Milestones  []Milestone `json:"milestones" required:"false"`
+	MakeupDays  int         `json:"makeup_days" required:"false" doc:"How many days before today can be made up; 0 for none."`
+	MakeupQuota int         `json:"makeup_quota" required:"false" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
+
+	PresenceWindow int `json:"presence_window" required:"false" doc:"Seconds for which a heartbeat keeps a user online."`
+
+	// CORSOrigins may also evaluate flags, and frame the check-in page.
+	CORSOrigins []string `json:"cors_origins" required:"false" doc:"The origins whose pages may use flags, tokens and the check-in page, or *."`
+}
+
+// Milestone is one of the default program's that gives only points, for a streak. [Settings] leave its others alone.
+type Milestone struct {
+	Days   int  `json:"days"`
+	Points int  `json:"points"`
+	Repeat bool `json:"repeat" required:"false" doc:"Also pay at every multiple of days."`
+}
+
+func isInSettings(m streak.Milestone) bool {
+	return m == streak.Milestone{Days: m.Days, Points: m.Points, Repeat: m.Repeat}
+}
+
+// Settings returns the current settings.
+func (s *Store) Settings(ctx context.Context) (Settings, error) {
+	c, err := s.catalog.Fresh(ctx)
+	if err != nil {
+		return Settings{}, err
+	}
+	return settingsWith(catalog.SettingsOf(c), defaultProgramIn(c).Program), nil
+}
+
+// Origins returns those in the settings. While Redis is down, they are the ones that were last known.
+func (s *Store) Origins(ctx context.Context) []string { return catalog.Origins(ctx, s.catalog) }
+
+// UpdateSettings lets change edit the current settings, and saves them. It calls change again if someone
+// else saves first. Other processes that use this package directly follow within a second.
+func (s *Store) UpdateSettings(ctx context.Context, change func(*Settings)) error {
+	return s.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		program := defaultProgramIn(c)
+		old := settingsWith(catalog.SettingsOf(c), program.Program)
+		edited := settingsWith(catalog.SettingsOf(c), program.Program)
+		change(&edited)
+		if err := edited.check(); err != nil {
+			return err
+		}
+		program.Program = edited.appliedTo(program.Program)
+		if err := program.Check(); err != nil {
+			return err
+		}
+		stored := catalog.Settings{PresenceWindow: edited.PresenceWindow, CORSOrigins: append([]string{}, edited.CORSOrigins...)}
+		next := settingsWith(stored, program.Program)
+		if codec.Encode(next) == codec.Encode(old) {
+			return nil
+		}
+		member.ProgramSection.Put(e, program.Key, program)
+		catalog.SettingsSection.Put(e, "", stored)
+		e.Audit(audit.Changed("settings.change", "", &old, &next))
+		return nil
+	})
+}
+
+func defaultProgramIn(c *config.Config) member.StoredProgram {
+	program, _ := member.GetProgram(c, streak.DefaultProgram) // every store has it
+	return program
+}
+
+func settingsWith(stored catalog.Settings, p streak.Program) Settings {
+	s := Settings{
+		DailyPoints:    p.DailyPoints,
+		Milestones:     []Milestone{},
+		MakeupDays:     p.MakeupDays,
+		MakeupQuota:    p.MakeupQuota,
+		PresenceWindow: stored.PresenceWindow,
+		CORSOrigins:    append([]string{}, stored.CORSOrigins...),
+	}
+	for _, m := range p.Milestones {
+		if isInSettings(m) {
+			s.Milestones = append(s.Milestones, Milestone{Days: m.Days, Points: m.Points, Repeat: m.Repeat})
+		}
+	}
+	return s
+}
+
+func (s Settings) appliedTo(p streak.Program) streak.Program {
+	p.DailyPoints = s.DailyPoints
+	p.MakeupDays = s.MakeupDays
+	p.MakeupQuota = s.MakeupQuota
+	p.Milestones = slices.DeleteFunc(p.Milestones, isInSettings)
+	for _, m := range s.Milestones {
+		p.Milestones = append(p.Milestones, streak.Milestone{Days: m.Days, Points: m.Points, Repeat: m.Repeat})
+	}
+	return p.Normalised()
+}
+
+var originPattern = regexp.MustCompile(`^(\*|[a-z][a-z0-9+.-]*://[a-z0-9.:\[\]-]{1,255})$`)
+
+// check leaves the rules to the program.
+func (s Settings) check() error {
+	for _, origin := range s.CORSOrigins {
+		if !originPattern.MatchString(origin) {
+			return fault.Input("cors_origins", "origin_unreadable",
+				"%.100q is not an origin such as https://app.example.com, with no path", origin)
+		}
+	}
+	return valid.All(
+		valid.Range("presence_window", "the presence window", s.PresenceWindow, catalog.MinPresenceWindow, catalog.MaxPresenceWindow),
+		valid.Range("cors_origins", "the number of origins", len(s.CORSOrigins), 0, 100),
+	)
+}

@@ -1,0 +1,146 @@
+package streak
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+)
+
+// Reward is what one day earns.
+type Reward struct {
+	Points  int // the bonus included
+	Bonus   int
+	Freezes int
+	Prizes  []string
+	Reached []Reached
+	// Total is the user's total of days, if a milestone paid for that. It does not pay again.
+	Total int
+}
+
+// Reached is a length at which a milestone has paid.
+type Reached struct {
+	Days    int
+	IsTotal bool
+}
+
+const prizeSeparator = ","
+
+// Prize returns the names of the prizes, separated by commas.
+func (r Reward) Prize() string { return strings.Join(r.Prizes, prizeSeparator) }
+
+func splitPrizes(names string) []string {
+	if names == "" {
+		return nil
+	}
+	return strings.Split(names, prizeSeparator)
+}
+
+// IsEmpty reports whether the reward gives nothing.
+func (r Reward) IsEmpty() bool { return r.Points == 0 && r.Freezes == 0 && len(r.Prizes) == 0 }
+
+// mustBeRemembered says that the record alone would not show that the reward was paid.
+func (r Reward) mustBeRemembered() bool { return r.Total > 0 || len(r.Prizes) > 0 }
+
+func (r Reward) asChange(kind ChangeKind, day civil.Day) *StoredChange {
+	return &StoredChange{
+		Change: Change{Kind: kind, Date: day, Points: r.Points, Prize: r.Prize(), Freezes: r.Freezes},
+		Total:  r.Total,
+	}
+}
+
+func (c *StoredChange) forgo(r Reward) {
+	c.Forgone = r.Points
+	c.ForgoneFreezes = r.Freezes
+	c.ForgonePrize = r.Prize()
+	c.Total = r.Total
+}
+
+func (c StoredChange) forgone() Reward {
+	return Reward{Points: c.Forgone, Freezes: c.ForgoneFreezes, Prizes: splitPrizes(c.ForgonePrize)}
+}
+
+// growth is what a new day does to a user's figures.
+type growth struct {
+	isNewDay    bool  // it has never paid
+	place       int   // in its streak
+	length      int   // of that streak
+	paidLengths []int // up to which the streaks that it joins have had their milestones
+	total       int   // the total of days that it makes, or 0 if that total has paid
+}
+
+// rewardFor is the one place that says what a day pays.
+func (p *Program) rewardFor(g growth) Reward {
+	var r Reward
+	for _, m := range p.Milestones {
+		times := m.timesDue(g)
+		if times > 0 {
+			r.addMilestone(m, times, g)
+		}
+	}
+	r.Points = r.Bonus
+	if g.isNewDay {
+		r.Points += p.PointsFor(g.place)
+	}
+	return r
+}
+
+// PointsFor returns what day n of a streak pays, without milestones.
+func (p Program) PointsFor(n int) int {
+	if len(p.Cycle) == 0 {
+		return p.DailyPoints
+	}
+	return p.Cycle[(n-1)%len(p.Cycle)]
+}
+
+// timesDue counts the payments of all joined streaks. If it counted only the longest one's, skipping a day could pay more.
+func (m Milestone) timesDue(g growth) int {
+	reached, paid := g.length, g.paidLengths
+	if m.Total {
+		reached = g.total
+		paid = []int{max(g.total-1, 0)}
+	}
+	due := reached / m.Days
+	if !m.Repeat {
+		due = min(due, 1)
+	}
+	for _, length := range paid {
+		due -= length / m.Days
+	}
+	return due
+}
+
+func (r *Reward) addMilestone(m Milestone, times int, g growth) {
+	r.Bonus += times * m.Points
+	r.Freezes += times * m.Freezes
+	if m.Prize != "" {
+		r.Prizes = append(r.Prizes, slices.Repeat([]string{m.Prize}, times)...)
+	}
+	count := g.length
+	if m.Total {
+		count = g.total
+		r.Total = g.total
+	}
+	reached := Reached{Days: m.Days, IsTotal: m.Total}
+	if m.Repeat {
+		reached.Days = count - count%m.Days
+	}
+	if !slices.Contains(r.Reached, reached) {
+		r.Reached = append(r.Reached, reached)
+	}
+}
+
+// unpaidTotal returns total, or 0 if it was reached and paid before a revocation.
+func (u User) unpaidTotal(total int) int {
+	if slices.ContainsFunc(u.Changes, func(c StoredChange) bool { return c.Total == total }) {
+		return 0
+	}
+	return total
+}
+
+// collect gives the user a reward, and returns it without the freezes for which there was no room.
+func (u *User) collect(r Reward) Reward {
+	u.Record.Points = min(u.Record.Points+r.Points, MaxPoints)
+	r.Freezes = u.gainFreezes(r.Freezes, u.Terms.MaxFreezes)
+	return r
+}

@@ -22,7 +22,11 @@ import (
 const failoverTimeout = 3 * time.Second
 
 func eachTopology(t *testing.T, test func(*testing.T, *redistest.Pair)) {
-	for name, start := range map[string]func(testing.TB) *redistest.Pair{"Sentinel": redistest.StartSentinelPair, "Cluster": redistest.StartClusterPair} {
+	topologies := map[string]func(testing.TB) *redistest.Pair{
+		"Sentinel": redistest.StartSentinelPair,
+		"Cluster":  redistest.StartClusterPair,
+	}
+	for name, start := range topologies {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, start(t))
@@ -88,7 +92,8 @@ func TestARepeatThatFindsItsWorkDoneIsConfirmedToo(t *testing.T) {
 	t.Parallel()
 	pair := redistest.StartPair(t)
 	open := func() *bitstore.Store {
-		store := redistest.Open(t, bitstore.Options{URL: pair.URL, Shards: 1, Timeout: time.Second, Now: redistest.NewClock("2026-01-05T09:00:00Z").Now})
+		clock := redistest.NewClock("2026-01-05T09:00:00Z")
+		store := redistest.Open(t, bitstore.Options{URL: pair.URL, Shards: 1, Timeout: time.Second, Now: clock.Now})
 		Must(store.Checkins.CheckIn(ctx, checkin.Checkin{User: "ada"})) // so that it knows the replica
 		return store
 	}
@@ -98,7 +103,8 @@ func TestARepeatThatFindsItsWorkDoneIsConfirmedToo(t *testing.T) {
 			return ErrOf(s.Points.Transfer(ctx, wallet.Transfer{User: "ada", ID: "order", Points: -3}))
 		},
 		"a correction": func(s *bitstore.Store) error {
-			return ErrOf(s.Checkins.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Adjusted, Points: 100, Reason: "goodwill", ID: "case 7"}))
+			correction := streak.Correction{User: "ada", Kind: streak.Adjusted, Points: 100, Reason: "goodwill", ID: "case 7"}
+			return ErrOf(s.Checkins.Correct(ctx, correction))
 		},
 		"a setting": func(s *bitstore.Store) error {
 			return s.UpdateSettings(ctx, func(s *bitstore.Settings) { s.MakeupDays = 5 })
@@ -166,7 +172,8 @@ func TestAReplicaThatStaysAwayIsGivenUpUntilItIsBack(t *testing.T) {
 	pair.Cut()
 	Refused(t, checkIn("bob"), fault.Unavailable, "not confirmed")
 	Refused(t, checkIn("eve"), fault.Unavailable, "not confirmed")
-	Refused(t, ErrOf(store.Users.Get(ctx, "eve")), fault.NotFound, "never") // reads go on, and known trouble stops writes before they are sent
+	// Reads go on, and known trouble stops writes before they are sent.
+	Refused(t, ErrOf(store.Users.Get(ctx, "eve")), fault.NotFound, "never")
 	Same(t, "at first", health(), "{1 0 1} [persistence_off replica_stalled]")
 	Eventually(t, "the end of its patience", func() bool { return checkIn("eve") == nil })
 	Same(t, "later", health(), "{0 1 0} [persistence_off replica_away]")

@@ -88,8 +88,14 @@ type model struct {
 func (m *model) user(id string) *modelUser {
 	if m.users[id] == nil {
 		m.users[id] = &modelUser{
-			events: map[string]daySet{"checkin": {}, "active": {}, "buy": {}, "push": {}}, values: map[string]string{},
-			ever: daySet{}, reached: map[dayNumber]int{}, madeUp: daySet{}, revoked: daySet{}, locked: daySet{}, unpaid: map[dayNumber]int{},
+			events:  map[string]daySet{"checkin": {}, "active": {}, "buy": {}, "push": {}},
+			values:  map[string]string{},
+			ever:    daySet{},
+			reached: map[dayNumber]int{},
+			madeUp:  daySet{},
+			revoked: daySet{},
+			locked:  daySet{},
+			unpaid:  map[dayNumber]int{},
 		}
 	}
 	return m.users[id]

@@ -49,7 +49,10 @@ func TestWritesWhoseRepliesAreLost(t *testing.T) {
 	redistest.Slow(t)
 	proxy := redistest.NewProxy(t, redistest.Start(t).Addr)
 	writeThrough(t, proxy.URL(), func(*traffic) {
-		for lost, marker := range []string{"order", "freeze", "program-records:late", "program-records:frozen", ":codes:", ":pack:", ":reminded:", "flag-history"} {
+		markers := []string{
+			"order", "freeze", "program-records:late", "program-records:frozen", ":codes:", ":pack:", ":reminded:", "flag-history",
+		}
+		for lost, marker := range markers {
 			proxy.LoseNextReplyTo(marker)
 			Eventually(t, "a lost reply to "+marker, func() bool { return proxy.Lost() > lost })
 		}

@@ -23,7 +23,8 @@ func (m *machine) declareAnalytics(t *rapid.T) {
 	if rapid.Bool().Draw(t, "with codes over 255") {
 		var batch []activity.Profile
 		for n := range 250 {
-			batch = append(batch, activity.Profile{User: m.ids[0], Values: map[string]string{"city": fmt.Sprint("old", n), "source": fmt.Sprint("old", n)}})
+			old := fmt.Sprint("old", n)
+			batch = append(batch, activity.Profile{User: m.ids[0], Values: map[string]string{"city": old, "source": old}})
 		}
 		Check(m.Properties.Collect(ctx, batch, time.Time{}))
 		m.user(m.ids[0]).values = map[string]string{"city": "old249", "source": "old0"}
@@ -76,14 +77,19 @@ func (m *machine) describe(t *rapid.T) {
 	Same(t, "properties", Must(m.Properties.Of(ctx, id)), cmp.Or(m.users[id], &modelUser{}).values)
 }
 
-// eachGroup compares a report and each of its groups, for the users whom they count. Nobody may be left out of the groups who counts for a figure.
-func eachGroup[R any, G interface{ Parts() (report.Group, R) }](t *rapid.T, m *machine, by string, counted userSet, whole R, groups []G, compare func(R, userSet)) {
+// eachGroup compares a report and each of its groups, for the users whom they count.
+// Nobody may be left out of the groups who counts for a figure.
+func eachGroup[R any, G interface{ Parts() (report.Group, R) }](
+	t *rapid.T, m *machine, by string, counted userSet, whole R, groups []G, compare func(R, userSet),
+) {
 	compare(whole, counted)
 	rest, size := maps.Clone(counted), math.MaxInt
 	for i, g := range groups {
 		group, part := g.Parts()
 		members := m.where(func(id string, u *modelUser) bool {
-			return rest[id] && map[report.GroupKind]bool{"value": u.values[by] == group.Value, "other": u.values[by] != "", "none": u.values[by] == ""}[group.Kind]
+			value := u.values[by]
+			belongs := map[report.GroupKind]bool{"value": value == group.Value, "other": value != "", "none": value == ""}
+			return rest[id] && belongs[group.Kind]
 		})
 		compare(part, members)
 		maps.DeleteFunc(rest, func(id string, _ bool) bool { return members[id] })
@@ -113,7 +119,11 @@ func (u *modelUser) furthest(steps []string, day, until dayNumber) (reached int,
 
 func (m *machine) compareFunnel(t *rapid.T) {
 	base, periods, counted := m.someQuery(t)
-	q := report.FunnelQuery{Query: base, Events: rapid.SliceOfN(rapid.Custom(m.someEvent), 2, 4).Draw(t, "steps"), Window: new(rapid.IntRange(0, 12).Draw(t, "window"))}
+	q := report.FunnelQuery{
+		Query:  base,
+		Events: rapid.SliceOfN(rapid.Custom(m.someEvent), 2, 4).Draw(t, "steps"),
+		Window: new(rapid.IntRange(0, 12).Draw(t, "window")),
+	}
 	whole, last := Must(m.Reports.Funnel(ctx, q)), len(q.Events)-1
 	eachGroup(t, m, q.By, counted, whole, whole.Groups, func(got report.FunnelReport, counted userSet) {
 		through := func(step int, from, to dayNumber, days int) userSet {
@@ -163,7 +173,8 @@ func (m *machine) compareDrivers(t *rapid.T) {
 				return u.daysIn(event, first+from, first+to) >= least
 			})
 		}
-		Same(t, "newcomers, and those who stayed", []int{got.Newcomers, got.Stayed}, []int{len(did("buy", 0, 0, 0)), len(did(base.Event, 1, 9, 20))})
+		Same(t, "newcomers, and those who stayed", []int{got.Newcomers, got.Stayed},
+			[]int{len(did("buy", 0, 0, 0)), len(did(base.Event, 1, 9, 20))})
 		d := report.Driver{Event: m.someEvent(t), Days: rapid.IntRange(1, 2).Draw(t, "days")}
 		m.open(t, got.WhoDid(d, true), did(d.Event, d.Days, 0, 8))
 		m.sometimesOpen(t, got.WhoStayed(got.Everyone()), did(base.Event, 1, 9, 20))
@@ -173,7 +184,8 @@ func (m *machine) compareDrivers(t *rapid.T) {
 func (m *machine) compareChange(t *rapid.T) {
 	base, _, counted := m.someQuery(t)
 	base.By, base.From = "city", min(base.From, m.today()-3)
-	q := report.ChangeQuery{Query: base, Measure: rapid.SampledFrom([]report.Measure{"active", "daily", "retention"}).Draw(t, "measure"), After: 2}
+	measure := rapid.SampledFrom([]report.Measure{"active", "daily", "retention"}).Draw(t, "measure")
+	q := report.ChangeQuery{Query: base, Measure: measure, After: 2}
 	got := Must(m.Reports.Change(ctx, q))
 	ratio := func(value string, from, to dayNumber) (r report.Ratio) {
 		for id, u := range m.users {
@@ -192,7 +204,9 @@ func (m *machine) compareChange(t *rapid.T) {
 	}
 	effects := 0.0
 	for _, c := range got.Causes {
-		Same(t, "a value's figures", []report.Ratio{c.Earlier, c.Later}, []report.Ratio{ratio(c.Value, 2*got.From-got.To-1, got.From-1), ratio(c.Value, got.From, got.To)})
+		earlier := ratio(c.Value, 2*got.From-got.To-1, got.From-1)
+		later := ratio(c.Value, got.From, got.To)
+		Same(t, "a value's figures", []report.Ratio{c.Earlier, c.Later}, []report.Ratio{earlier, later})
 		effects += c.Mix + c.Rate
 	}
 	Same(t, "the effects add up to the change", math.Abs(effects-got.Change) < 1e-9, true)

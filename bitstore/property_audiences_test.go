@@ -110,7 +110,8 @@ func (m *machine) open(t *rapid.T, rule rule.Rule, want userSet) {
 
 // sometimesOpen opens a sample of a report's figures, as all of them would take too long.
 func (m *machine) sometimesOpen(t *rapid.T, rule rule.Rule, want userSet) {
-	if m.figures++; m.figures%97 == 0 || (len(want) > 0 && m.figures%5 == 0) {
+	m.figures++
+	if m.figures%97 == 0 || (len(want) > 0 && m.figures%5 == 0) {
 		m.open(t, rule, want)
 	}
 }
@@ -119,7 +120,8 @@ func (m *machine) compareAudience(t *rapid.T) {
 	rule, users := m.someRule(t, 3)
 	m.open(t, rule, users)
 	m.figures++
-	saved := Must(m.Audiences.Save(ctx, audience.NewAudience{Name: fmt.Sprint(m.figures), Rule: &rule, Snapshot: rapid.Bool().Draw(t, "frozen")}))
+	isFrozen := rapid.Bool().Draw(t, "frozen")
+	saved := Must(m.Audiences.Save(ctx, audience.NewAudience{Name: fmt.Sprint(m.figures), Rule: &rule, Snapshot: isFrozen}))
 	m.open(t, saved.Users(), users)
 	if saved.Snapshot {
 		m.snapshots = append(m.snapshots, frozen{saved.Users(), users})

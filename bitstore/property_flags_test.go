@@ -37,7 +37,8 @@ func (m *machine) compareFlag(t *rapid.T) {
 		}
 		fails := func(c rollout.Condition) bool { return slices.Contains(c.Values, values[c.Attribute]) == c.Negate }
 		rule, percent, want := 0, s.Percent, "0"
-		if at := slices.IndexFunc(s.Targeting, func(r rollout.Targeting) bool { return !slices.ContainsFunc(r.Conditions, fails) }); at >= 0 {
+		matches := func(r rollout.Targeting) bool { return !slices.ContainsFunc(r.Conditions, fails) }
+		if at := slices.IndexFunc(s.Targeting, matches); at >= 0 {
 			rule, percent = at+1, s.Targeting[at].Percent
 		}
 		if u.checkins().current(m.today()) < s.MinStreak {

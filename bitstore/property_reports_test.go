@@ -134,8 +134,12 @@ func (m *machine) compareLifecycle(t *rapid.T) {
 			}
 			rules := got.Stages(p[0])
 			want = append(want, report.LifecyclePoint{
-				Start: p[0], New: stage(rules.New, true, false, true), Returning: stage(rules.Returning, true, true, false),
-				Resurrected: stage(rules.Resurrected, true, false, false), Dormant: stage(rules.Dormant, false, true, false), Running: p[1] >= m.today(),
+				Start:       p[0],
+				New:         stage(rules.New, true, false, true),
+				Returning:   stage(rules.Returning, true, true, false),
+				Resurrected: stage(rules.Resurrected, true, false, false),
+				Dormant:     stage(rules.Dormant, false, true, false),
+				Running:     p[1] >= m.today(),
 			})
 		}
 		Same(t, "lifecycle", got.Points, want)

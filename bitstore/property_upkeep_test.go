@@ -100,7 +100,10 @@ func (m *machine) changeSettings(t *rapid.T) {
 	}
 	// Another server makes the change, so this one has to load it.
 	Check(m.other.UpdateSettings(ctx, func(s *bitstore.Settings) {
-		s.DailyPoints, s.MakeupDays, s.MakeupQuota, s.Milestones = m.settings.DailyPoints, m.settings.MakeupDays, m.settings.MakeupQuota, m.settings.Milestones
+		s.DailyPoints = m.settings.DailyPoints
+		s.MakeupDays = m.settings.MakeupDays
+		s.MakeupQuota = m.settings.MakeupQuota
+		s.Milestones = m.settings.Milestones
 	}))
 	Check(m.Ping(ctx))
 }

@@ -79,7 +79,9 @@ func TestCallsAreMergedUnlessRedisChecksSlots(t *testing.T) {
 	node := redistest.Start(t, "--cluster-enabled", "yes", "--cluster-port", redistest.FreePort())
 	client := redistest.Client(t, node.URL())
 	Check(client.Do(t.Context(), "cluster", "addslotsrange", 0, 16383).Err())
-	Eventually(t, "a cluster of one node", func() bool { return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+	Eventually(t, "a cluster of one node", func() bool {
+		return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+	})
 	Same(t, "the largest run behind one address", largestRun(t, dial(t, node.URL())), 1)
 }
 
@@ -113,7 +115,8 @@ func TestAFailingCheckinFailsAlone(t *testing.T) {
 		if shardOf(n) == 0 {
 			Same(t, fmt.Sprint(failures[n], " names the cause"), strings.Contains(fmt.Sprint(failures[n]), "WRONGTYPE"), true)
 		} else {
-			Same(t, fmt.Sprint("the receipt of u", n, "; ", failures[n]), receipts[n], streak.Receipt{Date: Day("2026-01-21"), First: true, Streak: 2, Points: 10})
+			want := streak.Receipt{Date: Day("2026-01-21"), First: true, Streak: 2, Points: 10}
+			Same(t, fmt.Sprint("the receipt of u", n, "; ", failures[n]), receipts[n], want)
 		}
 	}
 }
@@ -136,8 +139,10 @@ func TestCheckinsAtOneMomentKeepTheirOwnDetails(t *testing.T) {
 		receipts[n] = Must(w.Checkins.CheckIn(t.Context(), checkin.Checkin{User: fmt.Sprint("u", n), Note: noteOf(n), TimeZone: zoneOf(n)}))
 	})
 	for n, receipt := range receipts {
-		Same(t, fmt.Sprint("the receipt of u", n), receipt, streak.Receipt{Date: Day("2026-01-20"), First: true, Streak: n%7 + 1, Points: 10})
-		Same(t, fmt.Sprint("the note of u", n), Must(w.Checkins.Calendar(t.Context(), fmt.Sprint("u", n), receipt.Date)).Cells[19].Note, noteOf(n))
+		want := streak.Receipt{Date: Day("2026-01-20"), First: true, Streak: n%7 + 1, Points: 10}
+		Same(t, fmt.Sprint("the receipt of u", n), receipt, want)
+		calendar := Must(w.Checkins.Calendar(t.Context(), fmt.Sprint("u", n), receipt.Date))
+		Same(t, fmt.Sprint("the note of u", n), calendar.Cells[19].Note, noteOf(n))
 	}
 	Same(t, "what check finds", Must(w.Maintenance.Check(t.Context())).First, nil)
 }

@@ -180,7 +180,8 @@ func (l *traffic) compare() {
 		days := func(program string) int { return Must(l.Users.In(program).Get(ctx, user)).TotalDays }
 		status := Must(l.Checkins.In("frozen").Status(ctx, user))
 		Same(t, "the days, points, freezes and reminders of "+user,
-			[]int{days(""), days("late"), days("frozen"), l.User(user).Points, status.Freezes, reminders[user]}, []int{1, 1, 1, 3*10 + 100 - 30 - 5 - 20, 1, 1})
+			[]int{days(""), days("late"), days("frozen"), l.User(user).Points, status.Freezes, reminders[user]},
+			[]int{1, 1, 1, 3*10 + 100 - 30 - 5 - 20, 1, 1})
 		Same(t, "the city", Must(l.Properties.Of(ctx, user))["city"], cityOf(n+1))
 	}
 	Same(t, "buyers", Must(l.Activity.Summary(ctx, "buy")).UserDays, users)

@@ -12,7 +12,8 @@ type Days struct {
 
 // At returns the day of an instant.
 func (d Days) At(t time.Time) Day {
-	if t = t.In(d.Zone); d.StartsAt > 0 && t.Hour() < d.StartsAt {
+	t = t.In(d.Zone)
+	if d.StartsAt > 0 && t.Hour() < d.StartsAt {
 		return DayOf(t) - 1
 	}
 	return DayOf(t)

@@ -63,7 +63,8 @@ func before(t time.Time) string { return "(" + strconv.FormatInt(t.UnixMicro(), 
 // CountBefore counts the entries that are older than t.
 func (l *Log) CountBefore(ctx context.Context, t time.Time) (int, error) {
 	var count *redis.IntCmd
-	if err := l.space.DB.Pipe(ctx, func(p redis.Pipeliner) { count = p.ZCount(ctx, LogKey.In(l.space.Meta), "-inf", before(t)) }); err != nil {
+	err := l.space.DB.Pipe(ctx, func(p redis.Pipeliner) { count = p.ZCount(ctx, LogKey.In(l.space.Meta), "-inf", before(t)) })
+	if err != nil {
 		return 0, err
 	}
 	return int(count.Val()), nil

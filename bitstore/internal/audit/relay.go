@@ -40,12 +40,18 @@ func (l *Log) RelayAll(ctx context.Context) error {
 			waiting[i] = p.Exists(ctx, PendingKey.In(sh))
 		}
 	})
+	if err != nil {
+		return err
+	}
 	for i, sh := range l.space.Shards {
-		if err == nil && waiting[i].Val() > 0 {
-			err = relay(ctx, l.space, PendingKey.In(sh))
+		if waiting[i].Val() == 0 {
+			continue
+		}
+		if err := relay(ctx, l.space, PendingKey.In(sh)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func relay(ctx context.Context, space *keyspace.Space, key string) error {
@@ -64,10 +70,10 @@ func relay(ctx context.Context, space *keyspace.Space, key string) error {
 // relayOne can be repeated, also by several servers at once: the same entry always has the same text in the log.
 func relayOne(ctx context.Context, space *keyspace.Space, key, text string) error {
 	entry, err := parsePending(text)
-	if err == nil {
-		err = replace(ctx, space, nil, &entry)
-	}
 	if err != nil {
+		return err
+	}
+	if err := replace(ctx, space, nil, &entry); err != nil {
 		return err
 	}
 	var removed *redis.IntCmd

@@ -46,9 +46,16 @@ var sequence atomic.Uint32
 // Stamp completes an entry.
 func Stamp(ctx context.Context, now time.Time, e Entry) Stored {
 	return Stored{
-		ID: fmt.Sprintf("%08x%s", sequence.Add(1), codec.NewToken()), At: now, Actor: ActorOrDefault(ctx),
-		Action: e.Action, Subject: e.Subject, User: e.User, Before: english(e.Before), After: english(e.After), Reason: cmp.Or(e.Reason, english(e.Cause)),
-		Data: &Data{Subject: e.Subject, Before: e.Before, After: e.After, Cause: e.Cause},
+		ID:      fmt.Sprintf("%08x%s", sequence.Add(1), codec.NewToken()),
+		At:      now,
+		Actor:   ActorOrDefault(ctx),
+		Action:  e.Action,
+		Subject: e.Subject,
+		User:    e.User,
+		Before:  english(e.Before),
+		After:   english(e.After),
+		Reason:  cmp.Or(e.Reason, english(e.Cause)),
+		Data:    &Data{Subject: e.Subject, Before: e.Before, After: e.After, Cause: e.Cause},
 	}
 }
 
@@ -112,16 +119,18 @@ func factIn(line string) Fact {
 	for known, phrase := range phrases {
 		before, after, takesValue := strings.Cut(phrase, "%s")
 		if line == phrase || takesValue && strings.HasPrefix(line, before) && strings.HasSuffix(line, after) {
-			name, value, hasValue = known, strings.TrimSuffix(line[len(before):], after), takesValue
+			name = known
+			value = strings.TrimSuffix(line[len(before):], after)
+			hasValue = takesValue
 		}
 	}
 	switch {
 	case !hasValue:
 		return Fact{Name: name}
 	case json.Valid([]byte(value)):
-		return Fact{name, []byte(value)}
+		return Fact{Name: name, Value: []byte(value)}
 	}
-	return Fact{name, plainJSON(value)}
+	return Fact{Name: name, Value: plainJSON(value)}
 }
 
 const erasedUser = "(an erased user)"
@@ -130,11 +139,20 @@ const erasedUser = "(an erased user)"
 func (s Stored) without(user string) Stored {
 	concerned := s.User == user
 	if concerned {
-		s.User, s.Subject, s.Reason = "", strings.TrimSpace(erasedUser+" "+s.Subject), ""
+		s.User = ""
+		s.Subject = strings.TrimSpace(erasedUser + " " + s.Subject)
+		s.Reason = ""
 	}
-	s.Before, s.After = linesWithout(s.Before, user), linesWithout(s.After, user)
+	s.Before = linesWithout(s.Before, user)
+	s.After = linesWithout(s.After, user)
 	if d := s.Data; d != nil {
-		s.Data = &Data{d.Subject, d.UserErased || concerned, factsWithout(d.Before, user), factsWithout(d.After, user), d.Cause}
+		s.Data = &Data{
+			Subject:    d.Subject,
+			UserErased: d.UserErased || concerned,
+			Before:     factsWithout(d.Before, user),
+			After:      factsWithout(d.After, user),
+			Cause:      d.Cause,
+		}
 	}
 	return s
 }

@@ -132,9 +132,11 @@ func Xor(a, b Set) Set {
 func AndCount(a, b Set) int {
 	n := 0
 	// Eight words at a time run about twice as fast as one.
-	for ; len(a) >= 8 && len(b) >= 8; a, b = a[8:], b[8:] {
+	for len(a) >= 8 && len(b) >= 8 {
 		n += bits.OnesCount64(a[0]&b[0]) + bits.OnesCount64(a[1]&b[1]) + bits.OnesCount64(a[2]&b[2]) + bits.OnesCount64(a[3]&b[3]) +
 			bits.OnesCount64(a[4]&b[4]) + bits.OnesCount64(a[5]&b[5]) + bits.OnesCount64(a[6]&b[6]) + bits.OnesCount64(a[7]&b[7])
+		a = a[8:]
+		b = b[8:]
 	}
 	for i := range min(len(a), len(b)) {
 		n += bits.OnesCount64(a[i] & b[i])

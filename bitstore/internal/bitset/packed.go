@@ -18,15 +18,18 @@ var errDamaged = errors.New("it is not a packed set")
 
 // AppendPacked appends the set's packed form to b.
 func (s Set) AppendPacked(b []byte) []byte {
-	if s = s.Trimmed(); len(s) == 0 {
+	s = s.Trimmed()
+	if len(s) == 0 {
 		return b
 	}
-	start, bitmapBytes := len(b), 1+len(s)*8-bits.LeadingZeros64(s[len(s)-1])/8
+	start := len(b)
+	bitmapBytes := 1 + len(s)*8 - bits.LeadingZeros64(s[len(s)-1])/8
 	if s.Count() < bitmapBytes {
 		b = binary.AppendUvarint(b, uint64(len(s)))
 		next := 0
 		for offset := range s.All() {
-			b, next = binary.AppendUvarint(b, uint64(offset-next)), offset+1
+			b = binary.AppendUvarint(b, uint64(offset-next))
+			next = offset + 1
 		}
 		if len(b)-start < bitmapBytes {
 			return b
@@ -61,7 +64,8 @@ func (s Set) AppendUnpacked(packed []byte) (Set, error) {
 		if gap >= 0x80 {
 			gap, width = binary.Uvarint(packed[at:])
 		}
-		if offset += gap; width <= 0 || offset>>6 >= uint64(len(added)) {
+		offset += gap
+		if width <= 0 || offset>>6 >= uint64(len(added)) {
 			return nil, errDamaged
 		}
 		added[offset>>6] |= mask(int(offset))

@@ -72,7 +72,8 @@ func AndCounts(sets []Set, pairs []Pair, counts []int) {
 	loaded, longest := make([]*container, len(sets)), Words(sets)
 	for from, width := 0, 0; from < longest; from += width {
 		inPlace := allDense(sets, from)
-		if width = payloadWords; inPlace {
+		width = payloadWords
+		if inPlace {
 			width = containerWords
 		}
 		part := func(i int) Set { return sets[i].Part(from, from+width) }
@@ -95,8 +96,9 @@ func AndCounts(sets []Set, pairs []Pair, counts []int) {
 			last = p
 		}
 		for i, c := range loaded {
-			if loaded[i] = nil; c != nil {
+			if c != nil {
 				containers.Put(c)
+				loaded[i] = nil
 			}
 		}
 	}

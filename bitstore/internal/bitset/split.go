@@ -79,9 +79,13 @@ func Only(sets []Set, offsets []int) []Set {
 // and moves the members of the others one by one.
 func move(sets []Set, places []uint32, words int) []Set {
 	const membersWorthABatch = 3 // for each offset
-	moved, order, sizes := make([]Set, len(sets)), make([]int, len(sets)), make([]int, len(sets))
+	moved := make([]Set, len(sets))
+	order := make([]int, len(sets))
+	sizes := make([]int, len(sets))
 	for i, s := range sets {
-		moved[i], order[i], sizes[i] = make(Set, words), i, s.Count()
+		moved[i] = make(Set, words)
+		order[i] = i
+		sizes[i] = s.Count()
 	}
 	slices.SortFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
 	var byUser []uint32
@@ -89,7 +93,9 @@ func move(sets []Set, places []uint32, words int) []Set {
 		var from, to []Set
 		members := 0
 		for _, i := range chunk {
-			from, to, members = append(from, sets[i]), append(to, moved[i]), members+sizes[i]
+			from = append(from, sets[i])
+			to = append(to, moved[i])
+			members = members + sizes[i]
 		}
 		if members < membersWorthABatch*len(places) {
 			moveMembers(from, to, places)
@@ -125,7 +131,8 @@ func scatter(sets []Set, places, byUser []uint32) {
 		transpose(&block)
 		to := (*[64]uint32)(places[word*64:])
 		for i, pair := range &block {
-			byUser[to[i]], byUser[to[i+batch]] = uint32(pair), uint32(pair>>batch)
+			byUser[to[i]] = uint32(pair)
+			byUser[to[i+batch]] = uint32(pair >> batch)
 		}
 	}
 }
@@ -149,7 +156,8 @@ func collect(byUser []uint32, sets []Set) {
 // It exchanges ever smaller corners, as in Hacker's Delight, and keeps several rows in registers.
 func transpose(b *[batch]uint64) {
 	for i := range 8 {
-		p, q, r, s := b[i], b[i+8], b[i+16], b[i+24]
+		p, q := b[i], b[i+8]
+		r, s := b[i+16], b[i+24]
 		p, r = exchange(p, r, 16, 0x0000ffff0000ffff)
 		q, s = exchange(q, s, 16, 0x0000ffff0000ffff)
 		b[i], b[i+8] = exchange(p, q, 8, 0x00ff00ff00ff00ff)

@@ -18,7 +18,9 @@ func (t *Tally) Add(s Set) {
 func CountUp(atLeast []Set, a, b Set) {
 	for word := range min(len(a), len(b)) {
 		for n, more := 0, a[word]&b[word]; more != 0 && n < len(atLeast); n++ {
-			atLeast[n][word], more = atLeast[n][word]|more, atLeast[n][word]&more
+			before := atLeast[n][word]
+			atLeast[n][word] = before | more
+			more &= before
 		}
 	}
 }

@@ -96,7 +96,8 @@ func (c *Catalog) FreshWith(ctx context.Context, fill func(redis.Pipeliner)) (*c
 	var version, identity *redis.StringCmd
 	asked := time.Now()
 	err := c.Meta.DB.Share(ctx, func(p redis.Pipeliner) {
-		if version = p.HGet(ctx, c.configKey, versionField); asked.Sub(*c.confirmed.Load()) > identityAge {
+		version = p.HGet(ctx, c.configKey, versionField)
+		if asked.Sub(*c.confirmed.Load()) > identityAge {
 			identity = p.Get(ctx, IdentityKey.In(c.Meta))
 		}
 		fill(p)
@@ -106,21 +107,22 @@ func (c *Catalog) FreshWith(ctx context.Context, fill func(redis.Pipeliner)) (*c
 	}
 	if identity != nil && identity.Val() != "" {
 		id, err := parseIdentity(c.Meta, conn.Bytes(identity))
-		if err == nil {
-			err = c.accept(ctx, id)
-		}
 		if err != nil {
+			return nil, c.stop(err)
+		}
+		if err := c.accept(ctx, id); err != nil {
 			return nil, c.stop(err)
 		}
 	}
 	cfg, err := c.at(ctx, version.Val())
-	if err == nil {
-		c.cached.Store(&asked)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && identity != nil {
+	c.cached.Store(&asked)
+	if identity != nil {
 		c.confirmed.Store(&asked)
 	}
-	return cfg, err
+	return cfg, nil
 }
 
 // stop makes the store unavailable, so that writes go to the spool. Every call looks again.

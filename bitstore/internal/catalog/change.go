@@ -30,7 +30,8 @@ func (e *Edit) Set(field, text string) { e.fields = append(e.fields, field, text
 
 // Log adds a member to a sorted set in the meta shard.
 func (e *Edit) Log(key string, member redis.Z) {
-	e.logs, e.members = append(e.logs, key), append(e.members, int64(member.Score), member.Member)
+	e.logs = append(e.logs, key)
+	e.members = append(e.members, int64(member.Score), member.Member)
 }
 
 // Audit adds an entry to the audit log.

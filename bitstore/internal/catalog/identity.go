@@ -46,9 +46,10 @@ type identityFields Identity
 
 // MarshalJSON implements [json.Marshaler].
 func (id Identity) MarshalJSON() ([]byte, error) {
-	stored := storedIdentity{identityFields(id), fmt.Sprintf("format %d of a newer Punchcard", id.Format)}
+	stored := storedIdentity{identityFields: identityFields(id), Format1Zone: fmt.Sprintf("format %d of a newer Punchcard", id.Format)}
 	if id.Format == 1 {
-		stored.TimeZone, stored.Format1Zone = "", id.TimeZone
+		stored.TimeZone = ""
+		stored.Format1Zone = id.TimeZone
 	}
 	return json.Marshal(stored)
 }
@@ -57,7 +58,8 @@ func (id Identity) MarshalJSON() ([]byte, error) {
 func (id *Identity) UnmarshalJSON(text []byte) error {
 	var stored storedIdentity
 	err := json.Unmarshal(text, &stored)
-	if *id = Identity(stored.identityFields); id.Format == 1 {
+	*id = Identity(stored.identityFields)
+	if id.Format == 1 {
 		id.TimeZone = stored.Format1Zone
 	}
 	return err
@@ -77,7 +79,8 @@ var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
 
 // HasPortableZone reports whether the zone's name means the same on every machine.
 func (id Identity) HasPortableZone() bool {
-	return zoneName.MatchString(id.TimeZone) && !slices.Contains([]string{"localtime", "posixrules", "factory"}, strings.ToLower(id.TimeZone))
+	isLocal := slices.Contains([]string{"localtime", "posixrules", "factory"}, strings.ToLower(id.TimeZone))
+	return zoneName.MatchString(id.TimeZone) && !isLocal
 }
 
 // Allows says why a store with this identity cannot be opened as wanted, if it cannot.
@@ -85,11 +88,13 @@ func (id Identity) HasPortableZone() bool {
 func (id Identity) Allows(wanted Identity) error {
 	switch {
 	case id.Format < 1 || id.Format > Format:
-		return fault.New(fault.Conflict, "store_format", "this store has format %d, and this version of Punchcard reads formats up to %d; use a newer version", id.Format, Format)
+		return fault.New(fault.Conflict, "store_format",
+			"this store has format %d, and this version of Punchcard reads formats up to %d; use a newer version", id.Format, Format)
 	case id.Restoring:
 		return fault.New(fault.Conflict, "restore_unfinished", "a restore into this store has not finished; let it finish, or run it again")
 	case wanted.TimeZone != "" && wanted.TimeZone != id.TimeZone:
-		return fault.New(fault.Conflict, "store_timezone", "this store counts days in %s and cannot be opened in %s", id.TimeZone, wanted.TimeZone)
+		return fault.New(fault.Conflict, "store_timezone",
+			"this store counts days in %s and cannot be opened in %s", id.TimeZone, wanted.TimeZone)
 	case wanted.Shards != 0 && wanted.Shards != id.Shards:
 		return fault.New(fault.Conflict, "store_shards", "this store has %d shards and cannot be opened with %d", id.Shards, wanted.Shards)
 	}
@@ -102,9 +107,11 @@ func (id Identity) Replaces(served Identity) bool { return id.Birth != "" && id.
 // The store that a process has served is not there. Writing to another would pay everyone again, and block a restore.
 var (
 	ErrLost = fault.New(fault.Unavailable, "store_lost",
-		"Redis has lost the store that this server has served; run punchcard restore with a backup, or serve --new-store to begin again empty")
+		"Redis has lost the store that this server has served; "+
+			"run punchcard restore with a backup, or serve --new-store to begin again empty")
 	ErrReplaced = fault.New(fault.Unavailable, "store_replaced",
-		"Redis holds a new store in place of the one that this server has served; delete its keys and run punchcard restore with a backup, or serve --new-store to use it")
+		"Redis holds a new store in place of the one that this server has served; "+
+			"delete its keys and run punchcard restore with a backup, or serve --new-store to use it")
 )
 
 // ReadIdentity returns a store's identity, if there is a store.
@@ -164,10 +171,13 @@ func (c *Catalog) EnsureCreated(ctx context.Context) error {
 // CheckExists fails if the store has not been created.
 func (c *Catalog) CheckExists(ctx context.Context) error {
 	_, found, err := ReadIdentity(ctx, c.Meta)
-	if err == nil && !found {
-		err = fault.New(fault.NotFound, "store_not_found", "there is no store with the prefix %q here", c.Prefix)
+	if err != nil {
+		return err
 	}
-	return err
+	if !found {
+		return fault.New(fault.NotFound, "store_not_found", "there is no store with the prefix %q here", c.Prefix)
+	}
+	return nil
 }
 
 // CheckUnchanged runs when the config has changed, as Redis may have come back empty or as another store.

@@ -24,20 +24,23 @@ func (c *Catalog) remember(cfg *config.Config, fields map[string]string, whole b
 		if !cfg.Remembers(field) {
 			continue
 		}
-		if c.remembered[field], changed = text, true; text == "" {
+		changed = true
+		c.remembered[field] = text
+		if text == "" {
 			delete(c.remembered, field)
 		}
 	}
 	if changed {
-		c.Remember([]byte(codec.Encode(Memory{c.Identity, c.remembered})))
+		c.Remember([]byte(codec.Encode(Memory{Identity: c.Identity, Config: c.remembered})))
 	}
 }
 
 // Recall takes the config from a memory, until Redis answers.
 func (c *Catalog) Recall(m Memory) error {
 	cfg, err := config.Empty(c.Sections).With("remembered", m.Config) // no real version is like this one
-	if err == nil {
-		c.current.Store(cfg)
+	if err != nil {
+		return err
 	}
-	return err
+	c.current.Store(cfg)
+	return nil
 }

@@ -43,7 +43,8 @@ func (c *Catalog) accept(ctx context.Context, stored Identity) error {
 	case err != nil:
 		return err
 	case c.ReadOnly && stored.Format != c.Identity.Format:
-		return fault.New(fault.Conflict, "store_upgraded_meanwhile", "the store has been upgraded since it was opened for reading; open it again")
+		return fault.New(fault.Conflict, "store_upgraded_meanwhile",
+			"the store has been upgraded since it was opened for reading; open it again")
 	case c.ReadOnly:
 		return nil
 	case stored.Format < Format:
@@ -55,7 +56,8 @@ func (c *Catalog) accept(ctx context.Context, stored Identity) error {
 }
 
 func (c *Catalog) beginUpgrade(ctx context.Context, stored Identity) error {
-	slog.Info("upgrading the store: servers of the earlier version stop writing now, and keep their writes in their spools", "format", Format)
+	slog.Info("upgrading the store: servers of the earlier version stop writing now, and keep their writes in their spools",
+		"format", Format)
 	c.stoppingSince.Store(nil)
 	if err := c.advance(ctx, stored, Stopping); err != nil {
 		return err

@@ -53,7 +53,7 @@ func Upgrade(sections []AnySection, e Editor) {
 
 // With returns the config after some fields have changed; an empty text is a removal.
 // It decodes only those fields, and shares everything else with c.
-func (c *Config) With(version string, fields map[string]string) (next *Config, err error) {
+func (c *Config) With(version string, fields map[string]string) (*Config, error) {
 	bySection := map[string]map[string]string{}
 	for field, text := range fields {
 		section, name, _ := strings.Cut(field, ":")
@@ -62,12 +62,14 @@ func (c *Config) With(version string, fields map[string]string) (next *Config, e
 		}
 		bySection[section][name] = text
 	}
-	next = &Config{version, c.sections, maps.Clone(c.tables)}
+	next := &Config{Version: version, sections: c.sections, tables: maps.Clone(c.tables)}
 	for _, s := range c.sections {
 		if texts := bySection[s.name()]; texts != nil {
-			if next.tables[s.name()], err = s.apply(c, texts); err != nil {
+			table, err := s.apply(c, texts)
+			if err != nil {
 				return nil, err
 			}
+			next.tables[s.name()] = table
 		}
 	}
 	return next, nil

@@ -2,7 +2,6 @@
 package conn
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -50,7 +49,10 @@ func (c *Client) Close() error {
 // Pipe sends what fill queues in one round trip and returns the first failure; a missing key is none.
 // Commands may be sent twice. Beside a write, a script that Redis has forgotten or a command whose slot is moving runs after the rest.
 func (c *Client) Pipe(ctx context.Context, fill func(redis.Pipeliner)) error {
-	if err := cmp.Or(c.admit(ctx), c.down()); err != nil {
+	if err := c.admit(ctx); err != nil {
+		return err
+	}
+	if err := c.down(); err != nil {
 		return err
 	}
 	p := c.redis.Pipeline()
@@ -78,7 +80,10 @@ func (c *Client) RunShared(ctx context.Context, script *Script, keys []string, a
 	return run(ctx, c.Share, script, keys, args)
 }
 
-func run(ctx context.Context, send func(context.Context, func(redis.Pipeliner)) error, script *Script, keys []string, args []any) (cmd *redis.Cmd) {
+// sender is [Client.Pipe] or [Client.Share].
+type sender func(context.Context, func(redis.Pipeliner)) error
+
+func run(ctx context.Context, send sender, script *Script, keys []string, args []any) (cmd *redis.Cmd) {
 	if err := send(ctx, func(p redis.Pipeliner) { cmd = script.Queue(ctx, p, keys, args...) }); err != nil {
 		cmd = redis.NewCmd(ctx)
 		cmd.SetErr(err)

@@ -47,7 +47,12 @@ type confirmer struct {
 
 // confirmWrites adds a confirmer to a node's client.
 func (c *Client) confirmWrites(node *redis.Client, o Options, a authority) {
-	hook := &confirmer{node: node, keyStart: o.Prefix + ":{", wait: min(o.Timeout/2, longestWait), replicas: newReplicas(a, o.ReplicaPatience)}
+	hook := &confirmer{
+		node:     node,
+		keyStart: o.Prefix + ":{",
+		wait:     min(o.Timeout/2, longestWait),
+		replicas: newReplicas(a, o.ReplicaPatience),
+	}
 	c.confirmers.Store(node, hook)
 	node.AddHook(hook)
 }
@@ -113,16 +118,16 @@ func (c *confirmer) process(ctx context.Context, cmds []redis.Cmder, send redis.
 }
 
 func (c *confirmer) isConfirmed(ctx context.Context, marker string, q question) bool {
-	answer := q.answer()
-	needed := c.replicas.observe(ctx, answer.master)
+	result := q.result()
+	needed := c.replicas.observe(ctx, result.master)
 	if needed > q.asked { // a replica has just been found
 		again := c.probe(ctx, marker, needed, c.wait)
-		if again.master.history != answer.master.history {
+		if again.master.history != result.master.history {
 			return false
 		}
-		answer = again
+		result = again
 	}
-	return c.replicas.judge(ctx, answer)
+	return c.replicas.judge(ctx, result)
 }
 
 // hasRecovered reports whether writes can be confirmed again.
@@ -133,22 +138,23 @@ func (c *confirmer) hasRecovered(ctx context.Context, marker string) bool {
 	defer c.probing.Unlock()
 	wait := probeWait
 	if time.Since(c.longProbeAt) > longProbeEvery {
-		wait, c.longProbeAt = c.wait, time.Now()
+		wait = c.wait
+		c.longProbeAt = time.Now()
 	}
-	answer := c.probe(ctx, marker, c.replicas.state().needed, wait)
-	c.replicas.observe(ctx, answer.master)
-	return c.replicas.judge(ctx, answer)
+	result := c.probe(ctx, marker, c.replicas.state().needed, wait)
+	c.replicas.observe(ctx, result.master)
+	return c.replicas.judge(ctx, result)
 }
 
 type probeKey struct{}
 
-func (c *confirmer) probe(ctx context.Context, marker string, needed int, wait time.Duration) answer {
+func (c *confirmer) probe(ctx context.Context, marker string, needed int, wait time.Duration) waitResult {
 	q, p := newQuestion(ctx, marker, needed, wait), c.node.Pipeline()
 	_ = p.BatchProcess(ctx, q.cmds...) // only queues
 	if _, err := p.Exec(context.WithValue(ctx, probeKey{}, true)); err != nil && !isReply(err) {
 		failAll(q.cmds, err)
 	}
-	return q.answer()
+	return q.result()
 }
 
 // sendOnlyReads refuses the writes before they happen, as they could not be confirmed.
@@ -229,8 +235,8 @@ func newQuestion(ctx context.Context, marker string, replicas int, wait time.Dur
 	return q
 }
 
-// answer is what a master said to a question.
-type answer struct {
+// waitResult is what a master said to a question.
+type waitResult struct {
 	master      master
 	asked, have int // replicas
 	cannotWait  bool
@@ -241,17 +247,17 @@ var commandRefused = regexp.MustCompile(`(?i)unknown command|NOPERM|not (support
 
 func isRefusal(err error) bool { return isReply(err) && commandRefused.MatchString(err.Error()) }
 
-func (q question) answer() answer {
-	a := answer{asked: q.asked}
+func (q question) result() waitResult {
+	result := waitResult{asked: q.asked}
 	if info, err := q.info.Text(); err == nil {
-		a.master = parseMaster(info)
+		result.master = parseMaster(info)
 	}
 	if q.wait == nil {
-		return a
+		return result
 	}
 	have, err := q.wait.Int()
-	a.have = have
-	a.cannotWait = isRefusal(err)
-	a.hasFailed = q.mark.Err() != nil || err != nil && !a.cannotWait
-	return a
+	result.have = have
+	result.cannotWait = isRefusal(err)
+	result.hasFailed = q.mark.Err() != nil || err != nil && !result.cannotWait
+	return result
 }

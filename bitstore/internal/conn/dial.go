@@ -57,8 +57,11 @@ func (c *Client) dialSingle(address string, o Options) (redis.UniversalClient, e
 	if err != nil {
 		return nil, err
 	}
-	opt.Protocol, opt.DisableIdentity, opt.ContextTimeoutEnabled = 2, true, true
-	opt.ReadTimeout, opt.DialerRetries = o.Timeout, 1
+	opt.Protocol = 2
+	opt.DisableIdentity = true
+	opt.ContextTimeoutEnabled = true
+	opt.ReadTimeout = o.Timeout
+	opt.DialerRetries = 1
 	opt.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	trust(opt.TLSConfig, o.RootCAs)
 	node := redis.NewClient(opt)
@@ -71,10 +74,14 @@ func (c *Client) dialCluster(address string, o Options) (redis.UniversalClient, 
 	if err != nil {
 		return nil, err
 	}
-	opt.Protocol, opt.DisableIdentity, opt.ContextTimeoutEnabled = 2, true, true
-	opt.ReadTimeout, opt.DialerRetries = o.Timeout, 1
+	opt.Protocol = 2
+	opt.DisableIdentity = true
+	opt.ContextTimeoutEnabled = true
+	opt.ReadTimeout = o.Timeout
+	opt.DialerRetries = 1
 	// A slot that is moving answers TRYAGAIN until all its keys have arrived.
-	opt.MaxRedirects, opt.MaxRetryBackoff = 32, 100*time.Millisecond
+	opt.MaxRedirects = 32
+	opt.MaxRetryBackoff = 100 * time.Millisecond
 	// A dead master sends no MOVED, and the driver would keep trying it for a minute.
 	opt.ClusterStateReloadInterval = time.Second
 	opt.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
@@ -92,8 +99,11 @@ func (c *Client) dialSentinel(address string, o Options) (redis.UniversalClient,
 	if opt.MasterName == "" {
 		return nil, errors.New("a Sentinel URL needs ?master_name=NAME")
 	}
-	opt.Protocol, opt.DisableIdentity, opt.ContextTimeoutEnabled = 2, true, true
-	opt.ReadTimeout, opt.DialerRetries = o.Timeout, 1
+	opt.Protocol = 2
+	opt.DisableIdentity = true
+	opt.ContextTimeoutEnabled = true
+	opt.ReadTimeout = o.Timeout
+	opt.DialerRetries = 1
 	trust(opt.TLSConfig, o.RootCAs)
 	master := redis.NewFailoverClient(opt)
 	c.confirmWrites(master, o, sentinels{opt, master})

@@ -49,7 +49,8 @@ func classify(ctx context.Context, err error) error {
 
 // Redis before 7.0 buries the code of an error raised inside a script, so the whole text is searched.
 var passingCodes = regexp.MustCompile(
-	`\b(LOADING|READONLY|CLUSTERDOWN|TRYAGAIN|MASTERDOWN|NOREPLICAS|OOM|MISCONF|BUSY|NOAUTH|WRONGPASS|MOVED|ASK|UNCONFIRMED|UNBLOCKED)\b|max number of clients|unauthenticated`)
+	`\b(LOADING|READONLY|CLUSTERDOWN|TRYAGAIN|MASTERDOWN|NOREPLICAS|OOM|MISCONF|BUSY|NOAUTH|WRONGPASS|MOVED|ASK|UNCONFIRMED|UNBLOCKED)\b` +
+		`|max number of clients|unauthenticated`)
 
 var (
 	// These are the words of managed services, such as Upstash.
@@ -65,7 +66,8 @@ func mayPass(err error) bool {
 
 // ErrScriptsRefused says that Redis, or a proxy in front of it, does not run the store's scripts.
 var ErrScriptsRefused = fault.New(fault.Unavailable, "redis_refuses_scripts",
-	"this Redis, or its proxy, refuses Punchcard's Lua scripts; allow scripts whose keys are not literal (on Alibaba Cloud, set script_check_enable to 0)")
+	"this Redis, or its proxy, refuses Punchcard's Lua scripts; "+
+		"allow scripts whose keys are not literal (on Alibaba Cloud, set script_check_enable to 0)")
 
 func isLoading(err error) bool { return redis.HasErrorPrefix(err, "LOADING") }
 
@@ -74,13 +76,16 @@ func asOutage(cause error) error {
 	var named error
 	switch code := passingCodes.FindString(cause.Error()); {
 	case code == "OOM":
-		named = fault.New(fault.Unavailable, "redis_full", "Redis is full; raise its maxmemory (--redis-max-mb for the private one), or delete an event")
+		named = fault.New(fault.Unavailable, "redis_full",
+			"Redis is full; raise its maxmemory (--redis-max-mb for the private one), or delete an event")
 	case code == "MISCONF":
 		named = fault.New(fault.Unavailable, "redis_disk_failing", "Redis cannot write to its disk, which may be full")
 	case code == "UNCONFIRMED":
-		named = fault.New(fault.Unavailable, "write_unconfirmed", "a replica of Redis has not confirmed this write, so it may or may not be kept; send it again shortly")
+		named = fault.New(fault.Unavailable, "write_unconfirmed",
+			"a replica of Redis has not confirmed this write, so it may or may not be kept; send it again shortly")
 	case overQuota.MatchString(cause.Error()):
-		named = fault.New(fault.Unavailable, "redis_over_quota", "the Redis service says that a quota is used up; raise it with your provider")
+		named = fault.New(fault.Unavailable, "redis_over_quota",
+			"the Redis service says that a quota is used up; raise it with your provider")
 	case scriptRefused.MatchString(cause.Error()):
 		named = ErrScriptsRefused
 	default:

@@ -49,8 +49,10 @@ func (c *Client) takeDue(change func(*queue)) (batch []*request) {
 	change(q)
 	n := min(len(q.waiting), maxGathered)
 	if n > 0 && q.underWay < maxUnderWay && (q.underWay == 0 || n >= worthATrip || time.Since(q.lastSent) > patience) {
-		batch, q.waiting = q.waiting[:n:n], q.waiting[n:]
-		q.underWay, q.lastSent = q.underWay+1, time.Now()
+		batch = q.waiting[:n:n]
+		q.waiting = q.waiting[n:]
+		q.underWay++
+		q.lastSent = time.Now()
 	}
 	if len(q.waiting) > 0 && !q.hasAlarm {
 		q.hasAlarm = true
@@ -92,10 +94,7 @@ func (c *Client) share(ctx context.Context, r *request) error {
 }
 
 func (c *Client) sendGathered(batch []*request) {
-	err := c.down()
-	if err == nil {
-		err = fault.Catch(func() error { c.exec(context.Background(), c.pipelineOf(batch)); return nil })
-	}
+	err := c.execGathered(batch)
 	for _, r := range batch {
 		r.err = cmp.Or(r.err, err)
 		r.done.Done()
@@ -103,6 +102,16 @@ func (c *Client) sendGathered(batch []*request) {
 	if next := c.takeDue(func(q *queue) { q.underWay-- }); next != nil {
 		go c.sendGathered(next)
 	}
+}
+
+func (c *Client) execGathered(batch []*request) error {
+	if err := c.down(); err != nil {
+		return err
+	}
+	return fault.Catch(func() error {
+		c.exec(context.Background(), c.pipelineOf(batch))
+		return nil
+	})
 }
 
 func (c *Client) pipelineOf(batch []*request) redis.Pipeliner {
@@ -113,7 +122,10 @@ func (c *Client) pipelineOf(batch []*request) redis.Pipeliner {
 			continue
 		}
 		from := p.Len()
-		r.err = fault.Catch(func() error { r.fill(p); return nil })
+		r.err = fault.Catch(func() error {
+			r.fill(p)
+			return nil
+		})
 		r.cmds = p.Cmds()[from:]
 	}
 	for _, alike := range merging {

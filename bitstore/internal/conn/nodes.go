@@ -88,12 +88,15 @@ func (c *Client) CheckTopology(ctx context.Context) error {
 		return nil
 	}
 	var info *redis.StringCmd
-	if err := c.Pipe(ctx, func(p redis.Pipeliner) { info = p.ClusterInfo(ctx) }); err == nil && severalMasters.MatchString(info.Val()) {
-		scheme := "redis"
-		if single.Options().TLSConfig != nil {
-			scheme = "rediss"
-		}
-		return fault.Input("redis", "redis_is_cluster", "this Redis is one node of a Cluster; use the URL %s+cluster://%s, with the same credentials", scheme, single.Options().Addr)
+	err := c.Pipe(ctx, func(p redis.Pipeliner) { info = p.ClusterInfo(ctx) })
+	isCluster := err == nil && severalMasters.MatchString(info.Val())
+	if !isCluster {
+		return nil
 	}
-	return nil
+	scheme := "redis"
+	if single.Options().TLSConfig != nil {
+		scheme = "rediss"
+	}
+	return fault.Input("redis", "redis_is_cluster",
+		"this Redis is one node of a Cluster; use the URL %s+cluster://%s, with the same credentials", scheme, single.Options().Addr)
 }

@@ -12,8 +12,10 @@ import (
 // A script says in a line of its own that it writes nothing.
 const readsOnlyLine = "\n--#reads only\n"
 
-var readCommands = strings.Fields(`bitcount cluster config exists get getbit getrange hexists hget hgetall hlen hmget hscan hvals info lindex llen lrange
-	memory mget scan strlen type xlen xrange zcard zcount zlexcount zrange zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore zscore`)
+var readCommands = strings.Fields(`
+	bitcount cluster config exists get getbit getrange hexists hget hgetall hlen hmget hscan hvals info lindex llen lrange
+	memory mget scan strlen type xlen xrange
+	zcard zcount zlexcount zrange zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore zscore`)
 
 func mayWrite(cmd redis.Cmder) bool {
 	switch cmd.Name() {

@@ -31,7 +31,8 @@ func (c *Client) EachPiece(ctx context.Context, key string, size int, visit func
 func (c *Client) EachItem(ctx context.Context, key string, visit func(start int, items []string) error) error {
 	for start := 0; ; start += ItemsPerRead {
 		var items *redis.StringSliceCmd
-		if err := c.Pipe(ctx, func(p redis.Pipeliner) { items = p.LRange(ctx, key, int64(start), int64(start+ItemsPerRead-1)) }); err != nil {
+		err := c.Pipe(ctx, func(p redis.Pipeliner) { items = p.LRange(ctx, key, int64(start), int64(start+ItemsPerRead-1)) })
+		if err != nil {
 			return err
 		}
 		if err := visit(start, items.Val()); err != nil || len(items.Val()) < ItemsPerRead {

@@ -95,7 +95,8 @@ func (r *replicas) observe(ctx context.Context, m master) (needed int) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.current, r.lookedAt = g, time.Now()
+	r.current = g
+	r.lookedAt = time.Now()
 	g.known = max(g.known, len(m.online))
 	if g.cannotWait {
 		g.away = g.known
@@ -146,46 +147,50 @@ func (g *group) welcomeBack(m master) {
 		slog.Info("a replica of Redis is back, and writes wait for it again")
 	}
 	if time.Since(g.offsetAt) > 2*lookEvery { // a replica reports its offset once a second
-		g.offset, g.offsetAt = m.offset, time.Now()
+		g.offset = m.offset
+		g.offsetAt = time.Now()
 	}
 }
 
-// judge reports whether an answer confirms the writes before it. It stops waiting for replicas that have stayed away.
-func (r *replicas) judge(ctx context.Context, a answer) (isConfirmed bool) {
-	if a.master.isReplica || a.hasFailed {
+// judge reports whether a result confirms the writes before it. It stops waiting for replicas that have stayed away.
+func (r *replicas) judge(ctx context.Context, result waitResult) (isConfirmed bool) {
+	if result.master.isReplica || result.hasFailed {
 		return false
 	}
-	g := r.groupOf(ctx, a.master)
+	g := r.groupOf(ctx, result.master)
 	if g == nil {
 		return false
 	}
-	isConfirmed, shortFor := r.count(g, a)
-	if isConfirmed || shortFor < r.patience || a.master.history == "" {
+	isConfirmed, shortFor := r.count(g, result)
+	if isConfirmed || shortFor < r.patience || result.master.history == "" {
 		return isConfirmed
 	}
-	if !r.authority.names(ctx, a.master.history) {
+	if !r.authority.names(ctx, result.master.history) {
 		return false
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	g.away, g.shortSince = g.known-a.have, time.Time{}
-	g.offset, g.offsetAt = a.master.offset, time.Now()
+	g.away = g.known - result.have
+	g.shortSince = time.Time{}
+	g.offset = result.master.offset
+	g.offsetAt = time.Now()
 	slog.Error("a replica of Redis has stayed away, and writes no longer wait for it; a failover to it would lose them", "replicas", g.away)
 	return true
 }
 
-func (r *replicas) count(g *group, a answer) (isEnough bool, shortFor time.Duration) {
+func (r *replicas) count(g *group, result waitResult) (isEnough bool, shortFor time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if a.cannotWait && !g.cannotWait {
-		g.cannotWait, g.away = true, g.known
+	if result.cannotWait && !g.cannotWait {
+		g.cannotWait = true
+		g.away = g.known
 		slog.Error("this Redis has replicas and refuses WAIT, so a failover can lose the last writes")
 	}
-	if a.have >= g.needed() {
+	if result.have >= g.needed() {
 		g.shortSince = time.Time{}
 		return true, 0
 	}
-	if a.have >= a.asked { // another caller has found a replica meanwhile
+	if result.have >= result.asked { // another caller has found a replica meanwhile
 		return false, 0
 	}
 	if g.shortSince.IsZero() {

@@ -1,7 +1,6 @@
 package conn
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/redis/go-redis/v9"
@@ -37,14 +36,20 @@ func (c *Client) Together(ctx context.Context, reads ...func(context.Context) er
 				_ = p.BatchProcess(ctx, trip.cmds...) // only queues
 			}
 		}
-		if running = len(trips); running > 0 {
+		running = len(trips)
+		if running > 0 {
 			c.exec(ctx, p)
 		}
 		for _, trip := range trips {
 			close(trip.done)
 		}
 	}
-	return cmp.Or(failures...)
+	for _, err := range failures {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // send executes a pipeline, with others if the context is from [Client.Together].

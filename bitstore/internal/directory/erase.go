@@ -28,7 +28,8 @@ func withSteps(names []string, args []any, keys []keyspace.Key) ([]string, []any
 		if erase := key.Kind.Erase; erase.Fill != nil {
 			fill = erase.Fill()
 		}
-		names, args = append(names, key.Name), append(args, key.Kind.Erase.Step, fill)
+		names = append(names, key.Name)
+		args = append(args, key.Kind.Erase.Step, fill)
 	}
 	return names, args
 }

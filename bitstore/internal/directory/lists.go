@@ -26,7 +26,8 @@ func ParseList(list string) (users bitset.Set) {
 // A script spends time on each member of a list, and on each byte of a bitmap.
 func SetArgs(users bitset.Set) (list, bitmap []byte) {
 	const bytesPerMember = 512
-	if users = users.Trimmed(); users.Count() > 4+len(users)*8/bytesPerMember {
+	users = users.Trimmed()
+	if users.Count() > 4+len(users)*8/bytesPerMember {
 		return nil, users.Bytes()
 	}
 	list = []byte{','}

@@ -45,10 +45,10 @@ func EachName(ctx context.Context, sh *keyspace.Shard, offsets []int, visit func
 func EachBatch(ctx context.Context, sh *keyspace.Shard, users bitset.Set, visit func([]string) error) error {
 	for offsets := range slices.Chunk(slices.Collect(users.All()), 8192) {
 		ids, err := NamesAt(ctx, sh, offsets)
-		if err == nil {
-			err = visit(ids)
-		}
 		if err != nil {
+			return err
+		}
+		if err := visit(ids); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,8 @@ const NoOffset = -1
 func WithUsers(sh *keyspace.Shard, keys, users []string) ([]string, []any) {
 	args := make([]any, len(users))
 	for i, user := range users {
-		keys, args[i] = append(keys, IDs(sh, user)), user
+		keys = append(keys, IDs(sh, user))
+		args[i] = user
 	}
 	return keys, args
 }
@@ -68,15 +69,20 @@ func Admit(ctx context.Context, space *keyspace.Space, users []string) (map[stri
 		}
 	}
 	replies, err := space.DB.RunAll(ctx, calls)
+	if err != nil {
+		return nil, err
+	}
 	offsets := map[string]int{}
-	for i := 0; i < len(replies) && err == nil; i++ {
-		var found []int64
-		found, err = replies[i].Int64Slice()
+	for i, reply := range replies {
+		found, err := reply.Int64Slice()
+		if err != nil {
+			return nil, err
+		}
 		for n, offset := range found {
 			offsets[calls[i].Args[n].(string)] = int(offset)
 		}
 	}
-	return offsets, err
+	return offsets, nil
 }
 
 // AllocateSet is [Allocate] for a list, with the offsets as a set. It brings back nobody who was erased.
@@ -115,7 +121,8 @@ func Nearby(offsets []int, maxGap, maxSpan int) [][]int {
 	var groups [][]int
 	for start, i := 0, 1; i <= len(offsets); i++ {
 		if i == len(offsets) || offsets[i]-offsets[i-1] > maxGap || offsets[i]-offsets[start] >= maxSpan {
-			groups, start = append(groups, offsets[start:i]), i
+			groups = append(groups, offsets[start:i])
+			start = i
 		}
 	}
 	return groups

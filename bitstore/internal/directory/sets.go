@@ -22,11 +22,13 @@ type Sets struct{ list, bitmap *keyspace.Kind }
 // AddSets declares the two kinds of key of some sets, from a kind that has its Name, List and Usage.
 // Whatever goes through both takes the lists first, as members only move from there to the bitmaps.
 func AddSets(kinds *keyspace.Kinds, bitmap keyspace.Kind) Sets {
-	bitmap.Type, bitmap.Backup = keyspace.String, keyspace.Copied
+	bitmap.Type = keyspace.String
+	bitmap.Backup = keyspace.Copied
 	list := bitmap
-	list.Name, list.Erase = bitmap.Name+"-list", keyspace.Unlist
+	list.Name = bitmap.Name + "-list"
+	list.Erase = keyspace.Unlist
 	bitmap.Erase = keyspace.ClearBit
-	return Sets{kinds.Add(list), kinds.Add(bitmap)}
+	return Sets{list: kinds.Add(list), bitmap: kinds.Add(bitmap)}
 }
 
 // Keys returns what a script needs in KEYS for one set. It passes their position to the library "sets".
@@ -38,7 +40,8 @@ func (s Sets) Keys(sh *keyspace.Shard, name string) []string {
 func (s Sets) Read(ctx context.Context, sh *keyspace.Shard, name string) (bitset.Set, error) {
 	var list, bitmap *redis.StringCmd
 	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		list, bitmap = p.Get(ctx, s.list.Named(sh, name)), p.Get(ctx, s.bitmap.Named(sh, name))
+		list = p.Get(ctx, s.list.Named(sh, name))
+		bitmap = p.Get(ctx, s.bitmap.Named(sh, name))
 	})
 	if err != nil {
 		return nil, err
@@ -54,7 +57,8 @@ func (s Sets) Count(ctx context.Context, space *keyspace.Space, name string) (to
 	var counts []*redis.IntCmd
 	err = space.DB.Pipe(ctx, func(p redis.Pipeliner) {
 		for _, sh := range space.Shards {
-			lists, counts = append(lists, p.Get(ctx, s.list.Named(sh, name))), append(counts, p.BitCount(ctx, s.bitmap.Named(sh, name), nil))
+			lists = append(lists, p.Get(ctx, s.list.Named(sh, name)))
+			counts = append(counts, p.BitCount(ctx, s.bitmap.Named(sh, name), nil))
 		}
 	})
 	for i, count := range counts {
@@ -74,13 +78,17 @@ func (s Sets) Has(ctx context.Context, sh *keyspace.Shard, user string, names ..
 	var bits []*redis.IntCmd
 	err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
 		for _, name := range names {
-			lists, bits = append(lists, p.Get(ctx, s.list.Named(sh, name))), append(bits, p.GetBit(ctx, s.bitmap.Named(sh, name), int64(offset)))
+			lists = append(lists, p.Get(ctx, s.list.Named(sh, name)))
+			bits = append(bits, p.GetBit(ctx, s.bitmap.Named(sh, name), int64(offset)))
 		}
 	})
-	for i, bit := range bits {
-		has[i] = err == nil && (bit.Val() == 1 || ParseList(lists[i].Val()).Has(offset))
+	if err != nil {
+		return has, err
 	}
-	return has, err
+	for i, bit := range bits {
+		has[i] = bit.Val() == 1 || ParseList(lists[i].Val()).Has(offset)
+	}
+	return has, nil
 }
 
 // Add puts users into a set, apart from those who have been erased.
@@ -89,7 +97,8 @@ func (s Sets) Add(ctx context.Context, sh *keyspace.Shard, name string, users bi
 		return nil
 	}
 	list, bitmap := SetArgs(users)
-	return sh.DB.Run(ctx, addToSetScript, append([]string{Names.In(sh), Scratch.In(sh), Retired.In(sh)}, s.Keys(sh, name)...), list, bitmap).Err()
+	keys := append([]string{Names.In(sh), Scratch.In(sh), Retired.In(sh)}, s.Keys(sh, name)...)
+	return sh.DB.Run(ctx, addToSetScript, keys, list, bitmap).Err()
 }
 
 // ClearRetired takes erased users out of a set that erasures could not list while it was written.

@@ -111,7 +111,8 @@ func CheckKept(c *config.Config, field, event string, from, today civil.Day) err
 var Names = &Registry[Stored]{
 	Section: Section, Max: MaxNames, Uncounted: func(l *Stored) bool { return l.OfProgram },
 	TooMany: func(name string) error {
-		return fault.Input("event", "too_many_events", "event %q would pass the limit of %d event names; keep IDs out of names, or delete an event", name, MaxNames)
+		return fault.Input("event", "too_many_events",
+			"event %q would pass the limit of %d event names; keep IDs out of names, or delete an event", name, MaxNames)
 	},
 	Drop: func(ctx context.Context, space *keyspace.Space, name string) error {
 		return space.EachShard(ctx, series.Event(name).Drop)

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -87,7 +86,9 @@ func (r *Registry[T]) Add(c *config.Config, e *catalog.Edit, names ...string) er
 
 // Confirm registers again those of names that were deleted during a write, and reports whether there were any.
 // If one no longer fits, the write counts as having come before the deletion. It goes on if ctx is cancelled.
-func (r *Registry[T]) Confirm(ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, names ...string) (wasDeleted bool, err error) {
+func (r *Registry[T]) Confirm(
+	ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, names ...string,
+) (wasDeleted bool, err error) {
 	if len(names) == 0 {
 		return false, nil
 	}
@@ -98,31 +99,47 @@ func (r *Registry[T]) Confirm(ctx context.Context, cat *catalog.Catalog, space *
 	}
 	deleted := r.missing(c, names)
 	for _, name := range deleted {
-		if err = r.Register(ctx, cat, name); fault.CodeOf(err) == fault.Invalid {
+		err := r.Register(ctx, cat, name)
+		if fault.CodeOf(err) == fault.Invalid {
 			err = r.drop(ctx, space, name)
 		}
 		if err != nil {
-			break
+			return true, err
 		}
 	}
-	return len(deleted) > 0, err
+	return len(deleted) > 0, nil
 }
 
 // WriteWhole runs a write that can be repeated, and runs it again if one of its names was deleted meanwhile.
 // It is not enough that the names exist afterwards, as another writer may have brought one back.
-func (r *Registry[T]) WriteWhole(ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, names []string, write func() error) error {
+func (r *Registry[T]) WriteWhole(
+	ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, names []string, write func() error,
+) error {
 	const maxTries = 4
 	before, err := r.dropTokens(ctx, space, names)
-	for try := 0; try < maxTries && err == nil; try++ {
-		failure := write()
-		wasDeleted, unconfirmed := r.Confirm(ctx, cat, space, names...)
-		after, unread := r.dropTokens(ctx, space, names)
-		if err = cmp.Or(failure, unconfirmed, unread); err == nil && !wasDeleted && after == before {
+	if err != nil {
+		return err
+	}
+	for range maxTries {
+		writeErr := write()
+		wasDeleted, err := r.Confirm(ctx, cat, space, names...) // a write that failed may have stored a part
+		if writeErr != nil {
+			return writeErr
+		}
+		if err != nil {
+			return err
+		}
+		after, err := r.dropTokens(ctx, space, names)
+		if err != nil {
+			return err
+		}
+		if !wasDeleted && after == before {
 			return nil
 		}
 		before = after
 	}
-	return cmp.Or(err, fault.New(fault.Conflict, "name_keeps_being_deleted", "a name was deleted again and again during this write, which is not complete; run it again"))
+	return fault.New(fault.Conflict, "name_keeps_being_deleted",
+		"a name was deleted again and again during this write, which is not complete; run it again")
 }
 
 func (r *Registry[T]) droppedKey(space *keyspace.Space, name string) string {
@@ -136,10 +153,13 @@ func (r *Registry[T]) dropTokens(ctx context.Context, space *keyspace.Space, nam
 			replies[i] = p.Get(ctx, r.droppedKey(space, name))
 		}
 	})
-	for i := 0; i < len(names) && err == nil; i++ {
-		tokens += replies[i].Val() + ","
+	if err != nil {
+		return "", err
 	}
-	return tokens, err
+	for _, reply := range replies {
+		tokens += reply.Val() + ","
+	}
+	return tokens, nil
 }
 
 func (r *Registry[T]) drop(ctx context.Context, space *keyspace.Space, name string) error {
@@ -154,22 +174,30 @@ func (r *Registry[T]) drop(ctx context.Context, space *keyspace.Space, name stri
 
 // Delete removes a name and its data, if allowed says so. The data goes first, so that a deletion which was
 // cut short can be repeated. It goes on if ctx is cancelled.
-func (r *Registry[T]) Delete(ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, name string, allowed func(*config.Config) error) error {
+func (r *Registry[T]) Delete(
+	ctx context.Context, cat *catalog.Catalog, space *keyspace.Space, name string, allowed func(*config.Config) error,
+) error {
 	ctx = context.WithoutCancel(ctx)
 	c, err := cat.Fresh(ctx)
-	if err == nil {
-		err = allowed(c)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = r.drop(ctx, space, name)
+	if err := allowed(c); err != nil {
+		return err
 	}
-	if err == nil {
-		err = cat.Change(ctx, func(_ *config.Config, e *catalog.Edit) error {
-			r.Section.Remove(e, name)
-			e.Audit(audit.Entry{Action: r.Section.Name + ".delete", Subject: name, Before: audit.State("stored"), After: audit.State("deleted")})
-			return nil
+	if err := r.drop(ctx, space, name); err != nil {
+		return err
+	}
+	err = cat.Change(ctx, func(_ *config.Config, e *catalog.Edit) error {
+		r.Section.Remove(e, name)
+		e.Audit(audit.Entry{
+			Action:  r.Section.Name + ".delete",
+			Subject: name,
+			Before:  audit.State("stored"),
+			After:   audit.State("deleted"),
 		})
-	}
+		return nil
+	})
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ const (
 type Property struct {
 	Name    string `json:"name" required:"false" readOnly:"true"`
 	Keep    string `json:"keep" required:"false" doc:"latest (the default) or first."`
-	Context string `json:"context,omitempty" example:"os.name" doc:"A path into the context of Segment's calls. The trait of this name is always read."`
+	Context string `json:"context,omitempty" example:"os.name" doc:"A path in Segment's context. The trait of this name is always read."`
 }
 
 // StoredProperty is a property in the config.
@@ -63,15 +63,33 @@ var (
 
 	// A byte for each offset: the code, or 0 if the code is in the wide key.
 	narrowKey = PropertyKinds.Add(keyspace.Kind{
-		Name: "codes", Type: keyspace.String, List: perProperty, ListedFirst: true, Backup: keyspace.Copied, Erase: keyspace.Zero(1), Usage: usage,
+		Name:        "codes",
+		Type:        keyspace.String,
+		List:        perProperty,
+		ListedFirst: true,
+		Backup:      keyspace.Copied,
+		Erase:       keyspace.Zero(1),
+		Usage:       usage,
 	})
 	// Two bytes for each offset. It exists only once a code is over 255. It is written before the narrow key.
 	wideKey = PropertyKinds.Add(keyspace.Kind{
-		Name: "wide-codes", Type: keyspace.String, List: perProperty, ListedFirst: true, Backup: keyspace.Copied, Erase: keyspace.Zero(2), Usage: usage,
+		Name:        "wide-codes",
+		Type:        keyspace.String,
+		List:        perProperty,
+		ListedFirst: true,
+		Backup:      keyspace.Copied,
+		Erase:       keyspace.Zero(2),
+		Usage:       usage,
 	})
 	// The code of each value. Codes begin at 1, and are never given out again.
 	valuesKey = PropertyKinds.Add(keyspace.Kind{
-		Name: "values", Meta: true, Type: keyspace.Hash, List: perProperty, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: usage,
+		Name:   "values",
+		Meta:   true,
+		Type:   keyspace.Hash,
+		List:   perProperty,
+		Backup: keyspace.Copied,
+		Erase:  keyspace.HoldsNoUser,
+		Usage:  usage,
 	})
 )
 
@@ -96,7 +114,10 @@ func UndeclaredProperty(field, name string) error {
 
 // Check refuses a property that cannot be declared.
 func (p Property) Check() error {
-	err := cmp.Or(valid.Required("name.property", "the name of the property", p.Name, 64), valid.Text("context", "the path", p.Context, valid.MaxNameBytes))
+	err := valid.All(
+		valid.Required("name.property", "the name of the property", p.Name, 64),
+		valid.Text("context", "the path", p.Context, valid.MaxNameBytes),
+	)
 	switch {
 	case err != nil:
 		return err

@@ -20,12 +20,13 @@ type ValueCodes struct{ narrow, wide []byte }
 func (p StoredProperty) CodesIn(ctx context.Context, sh *keyspace.Shard) (ValueCodes, error) {
 	var narrow, wide *redis.StringCmd
 	err := sh.DB.Pipe(ctx, func(pipe redis.Pipeliner) {
-		narrow, wide = pipe.Get(ctx, narrowKey.Named(sh, p.ID)), pipe.Get(ctx, wideKey.Named(sh, p.ID))
+		narrow = pipe.Get(ctx, narrowKey.Named(sh, p.ID))
+		wide = pipe.Get(ctx, wideKey.Named(sh, p.ID))
 	})
 	if err != nil {
 		return ValueCodes{}, err
 	}
-	return ValueCodes{conn.Bytes(narrow), conn.Bytes(wide)}, nil
+	return ValueCodes{narrow: conn.Bytes(narrow), wide: conn.Bytes(wide)}, nil
 }
 
 // Len is past the last offset that has a code.

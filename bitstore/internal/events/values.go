@@ -38,7 +38,8 @@ func (v *Values) IsFull() bool { return len(v.Codes) >= MaxValues }
 
 // TooManyValues refuses a value that does not fit.
 func TooManyValues(property, value string) error {
-	return fault.Input("properties", "too_many_values", "the value %.60q would pass the limit of %d values of the property %q", value, MaxValues, property)
+	return fault.Input("properties", "too_many_values",
+		"the value %.60q would pass the limit of %d values of the property %q", value, MaxValues, property)
 }
 
 // Dictionary reads and adds values, and remembers them.
@@ -63,10 +64,11 @@ func (d *Dictionary) read(ctx context.Context, c *config.Config, p StoredPropert
 	if err != nil {
 		return nil, err
 	}
-	v := &Values{make([]string, len(stored)+1), map[string]ValueCode{}, c.Version, replicated}
+	v := &Values{Texts: make([]string, len(stored)+1), Codes: map[string]ValueCode{}, version: c.Version, replicated: replicated}
 	for text, number := range stored {
 		if code, _ := strconv.Atoi(number); code > 0 && code < len(v.Texts) {
-			v.Texts[code], v.Codes[text] = text, ValueCode(code)
+			v.Texts[code] = text
+			v.Codes[text] = ValueCode(code)
 		}
 	}
 	d.known.Store(p.ID, v)
@@ -118,7 +120,8 @@ func (d *Dictionary) Add(ctx context.Context, c *config.Config, p StoredProperty
 	}
 	count := 0
 	for chunk := range slices.Chunk(missingFrom(v), 250) {
-		count, err = d.meta.DB.Run(ctx, addValuesScript, []string{valuesKey.Named(d.meta, p.ID)}, append([]any{MaxValues}, chunk...)...).Int()
+		args := append([]any{MaxValues}, chunk...)
+		count, err = d.meta.DB.Run(ctx, addValuesScript, []string{valuesKey.Named(d.meta, p.ID)}, args...).Int()
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -99,7 +98,8 @@ func pause(ctx context.Context, d time.Duration) {
 func (r *Runner) try(ctx context.Context, job Job, rest time.Duration) (ran bool, err error) {
 	keys, holder := []string{jobKey.Named(r.Meta, job.Name)}, codec.NewToken()
 	claim := func(ctx context.Context, renewal bool) (bool, error) {
-		return r.Meta.DB.Run(ctx, claimScript, keys, holder, r.Clock.Now().UnixMilli(), r.Term.Milliseconds(), rest.Milliseconds(), renewal).Bool()
+		now := r.Clock.Now().UnixMilli()
+		return r.Meta.DB.Run(ctx, claimScript, keys, holder, now, r.Term.Milliseconds(), rest.Milliseconds(), renewal).Bool()
 	}
 	if claimed, err := claim(ctx, false); !claimed {
 		return false, err
@@ -107,8 +107,9 @@ func (r *Runner) try(ctx context.Context, job Job, rest time.Duration) (ran bool
 	work, stop := context.WithCancelCause(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() { stop(fault.Catch(func() error { return r.renew(work, claim) })) })
-	if err = fault.Catch(func() error { return job.Run(work) }); err != nil {
-		err = cmp.Or(context.Cause(work), err)
+	err = fault.Catch(func() error { return job.Run(work) })
+	if err != nil && work.Err() != nil {
+		err = context.Cause(work)
 	}
 	stop(nil)
 	renewing.Wait()
@@ -123,8 +124,12 @@ var errLost = errors.New("another server has taken the job over")
 func (r *Runner) renew(ctx context.Context, claim func(context.Context, bool) (bool, error)) error {
 	for {
 		pause(ctx, r.tick())
-		if held, err := claim(ctx, true); !held {
-			return cmp.Or(err, errLost)
+		held, err := claim(ctx, true)
+		if err != nil {
+			return err
+		}
+		if !held {
+			return errLost
 		}
 	}
 }

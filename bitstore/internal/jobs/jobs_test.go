@@ -72,7 +72,8 @@ func TestAJobRunsOnceAPeriodHoweverManyServersThereAre(t *testing.T) {
 		}
 		return runs.Load()
 	}
-	Same(t, "at the start, after 59 minutes and after 60", []int64{runsAfter(0), runsAfter(59 * time.Minute), runsAfter(time.Minute)}, []int64{1, 1, 2})
+	Same(t, "at the start, after 59 minutes and after 60",
+		[]int64{runsAfter(0), runsAfter(59 * time.Minute), runsAfter(time.Minute)}, []int64{1, 1, 2})
 	Check(s.runner(s.clock.Now).RunNow(t.Context(), counting(&runs)))
 	Same(t, "after being asked to run now", runsAfter(0), 3)
 }

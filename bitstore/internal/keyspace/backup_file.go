@@ -83,7 +83,8 @@ func OpenBackup(file io.ReaderAt, size int64, newestFormat int) (next func() (Pi
 		return nil, errors.New("it is damaged, or is not a Punchcard backup")
 	}
 	if version < 1 || version > newestFormat {
-		return nil, fmt.Errorf("it has format %d, and this version of Punchcard reads formats up to %d; use a newer version", version, newestFormat)
+		return nil, fmt.Errorf("it has format %d, and this version of Punchcard reads formats up to %d; use a newer version",
+			version, newestFormat)
 	}
 	sum, recorded := sha256.New(), make([]byte, sha256.Size)
 	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, size-sha256.Size)); err != nil {

@@ -59,7 +59,8 @@ func (e Erasure) AtOnce() Erasure {
 
 // Twice makes a step atomic with the removal of the user's ID, and repeats it afterwards.
 func (e Erasure) Twice() Erasure {
-	e.Atomic, e.Again = true, true
+	e.Atomic = true
+	e.Again = true
 	return e
 }
 

@@ -27,7 +27,8 @@ func (s *Space) Parse(kinds Kinds, name string) Key {
 	kind, suffix, hasSuffix := strings.Cut(rest, ":")
 	for _, k := range kinds {
 		if k.Name == kind && key.Shard != nil && k.Meta == (key.Shard == s.Meta) && hasSuffix == (k.List != nil) {
-			key.Kind, key.Suffix = k, suffix
+			key.Kind = k
+			key.Suffix = suffix
 		}
 	}
 	return key

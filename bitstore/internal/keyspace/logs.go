@@ -30,7 +30,8 @@ func NewestFirst[T any](ctx context.Context, db *conn.Client, key string, page p
 	}
 	entries := make([]T, len(texts.Val()))
 	for i, text := range texts.Val() {
-		if entries[i], err = codec.Decode[T](text); err != nil {
+		entries[i], err = codec.Decode[T](text)
+		if err != nil {
 			return nil, 0, err
 		}
 	}
@@ -43,8 +44,11 @@ func RewriteLog[T any](ctx context.Context, db *conn.Client, key string, change 
 		return db.Pipe(ctx, func(p redis.Pipeliner) {
 			for _, z := range entries {
 				entry, err := codec.Decode[T](z.Member.(string))
+				if err != nil {
+					continue
+				}
 				before := codec.Encode(entry)
-				if after := codec.Encode(change(entry)); err == nil && after != before {
+				if after := codec.Encode(change(entry)); after != before {
 					p.ZAdd(ctx, key, redis.Z{Score: z.Score, Member: after})
 					p.ZRem(ctx, key, z.Member)
 				}

@@ -72,7 +72,9 @@ func (s *Space) ByShard(users []string) [][]string {
 }
 
 // ForUsers calls read with each shard's part of users, and returns its results in the order of users.
-func ForUsers[T any](ctx context.Context, s *Space, users []string, read func(context.Context, *Shard, []string) ([]T, error)) ([]T, error) {
+func ForUsers[T any](
+	ctx context.Context, s *Space, users []string, read func(context.Context, *Shard, []string) ([]T, error),
+) ([]T, error) {
 	groups, found := s.ByShard(users), make([][]T, len(s.Shards))
 	err := s.EachShard(ctx, func(ctx context.Context, sh *Shard) (err error) {
 		found[sh.Number], err = read(ctx, sh, groups[sh.Number])
@@ -84,7 +86,8 @@ func ForUsers[T any](ctx context.Context, s *Space, users []string, read func(co
 	results := make([]T, len(users))
 	for i, user := range users {
 		n := s.ShardOf(user).Number
-		results[i], found[n] = found[n][0], found[n][1:]
+		results[i] = found[n][0]
+		found[n] = found[n][1:]
 	}
 	return results, nil
 }
@@ -105,5 +108,13 @@ func (sh *Shard) Confirm(ctx context.Context) error { return sh.DB.Confirm(ctx, 
 var MarkerKinds = Kinds{markerKind(false), markerKind(true)}
 
 func markerKind(isMeta bool) *Kind {
-	return &Kind{Name: conn.MarkerName, Meta: isMeta, Type: String, Backup: NotCopied, InEmptyStore: true, Erase: HoldsNoUser, Usage: StaysSmall}
+	return &Kind{
+		Name:         conn.MarkerName,
+		Meta:         isMeta,
+		Type:         String,
+		Backup:       NotCopied,
+		InEmptyStore: true,
+		Erase:        HoldsNoUser,
+		Usage:        StaysSmall,
+	}
 }

@@ -35,7 +35,8 @@ const (
 )
 
 // Report is [Space.EachShard] for work that anyone who may read can ask for, and so has to be bounded.
-// All reports take turns at the same few workers, so many at once take no more memory than one, and leave check-ins their share of the cores.
+// All reports take turns at the same few workers, so many at once take no more memory than one,
+// and leave check-ins their share of the cores.
 func (s *Space) Report(ctx context.Context, visit func(context.Context, *Shard) error) error {
 	select {
 	case s.reports <- struct{}{}:
@@ -44,7 +45,8 @@ func (s *Space) Report(ctx context.Context, visit func(context.Context, *Shard) 
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(longestWaitForReport):
-		return fault.New(fault.RateLimited, "too_many_reports", "this server is running its limit of %d reports at once; try again shortly", concurrentReports)
+		return fault.New(fault.RateLimited, "too_many_reports",
+			"this server is running its limit of %d reports at once; try again shortly", concurrentReports)
 	}
 }
 

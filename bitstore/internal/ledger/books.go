@@ -78,7 +78,8 @@ func OpenBooks(ctx context.Context, sh *keyspace.Shard) error {
 
 // sumBalances also returns the value for the key [Opening].
 func sumBalances(ctx context.Context, sh *keyspace.Shard) (sum int, inRecords []byte, err error) {
-	if sum, inRecords, err = member.SumPoints(ctx, sh); err != nil {
+	sum, inRecords, err = member.SumPoints(ctx, sh)
+	if err != nil {
 		return 0, nil, err
 	}
 	rest := map[string]int{} // a field may come twice

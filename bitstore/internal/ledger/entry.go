@@ -56,13 +56,19 @@ func entryPrefix(offset, number int) string { return fmt.Sprintf("%010d:%010d", 
 func Entries(ctx context.Context, sh *keyspace.Shard, offset, from, to int) (entries []StatementEntry, err error) {
 	var members *redis.StringSliceCmd
 	err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		members = p.ZRevRangeByLex(ctx, EntriesKey.In(sh), &redis.ZRangeBy{Min: "[" + entryPrefix(offset, from), Max: "(" + entryPrefix(offset, to)})
+		numbers := &redis.ZRangeBy{Min: "[" + entryPrefix(offset, from), Max: "(" + entryPrefix(offset, to)}
+		members = p.ZRevRangeByLex(ctx, EntriesKey.In(sh), numbers)
 	})
-	for i := 0; err == nil && i < len(members.Val()); i++ {
-		var entry StatementEntry
-		_, text, _ := strings.Cut(members.Val()[i], "\t")
-		entry, err = codec.Decode[StatementEntry](text)
+	if err != nil {
+		return nil, err
+	}
+	for _, stored := range members.Val() {
+		_, text, _ := strings.Cut(stored, "\t")
+		entry, err := codec.Decode[StatementEntry](text)
+		if err != nil {
+			return entries, err
+		}
 		entries = append(entries, entry)
 	}
-	return entries, err
+	return entries, nil
 }

@@ -51,7 +51,11 @@ func newQueue(name string, backup keyspace.Copying) *Queue {
 		Name: name + "-due", Type: keyspace.SortedSet, Backup: keyspace.NotCopied, Erase: keyspace.ErasedWithAnother, Usage: usage,
 	})
 	q.Tries = Kinds.Add(keyspace.Kind{
-		Name: name + "-tries", Type: keyspace.Hash, Backup: keyspace.NotCopied, Erase: keyspace.ErasedWithAnother, Usage: keyspace.StaysSmall,
+		Name:   name + "-tries",
+		Type:   keyspace.Hash,
+		Backup: keyspace.NotCopied,
+		Erase:  keyspace.ErasedWithAnother,
+		Usage:  keyspace.StaysSmall,
 	})
 	return q
 }

@@ -54,7 +54,8 @@ func CheckStatements(ctx context.Context, v keyspace.View, found keyspace.Checke
 			continue
 		}
 		entry := StatementEntry{Kind: Correction, Points: points, At: v.Now.Truncate(time.Second)}
-		if err := v.DB.Run(ctx, explainScript, []string{EntriesKey.In(v.Shard)}, offset, a.entries[offset], points, codec.Encode(entry)).Err(); err != nil {
+		keys := []string{EntriesKey.In(v.Shard)}
+		if err := v.DB.Run(ctx, explainScript, keys, offset, a.entries[offset], points, codec.Encode(entry)).Err(); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -57,10 +56,14 @@ func Wants(c *config.Config, messageType string) bool {
 func (s Subscription) Check() error {
 	for _, name := range s.Types {
 		if !slices.Contains(MessageTypes(), name) {
-			return fault.Input("types", "message_type_unknown", "%.40q is not a type of message; the types are %s", name, strings.Join(MessageTypes(), ", "))
+			return fault.Input("types", "message_type_unknown",
+				"%.40q is not a type of message; the types are %s", name, strings.Join(MessageTypes(), ", "))
 		}
 	}
-	return cmp.Or(valid.Range("hours_before", "the hours before the deadline", s.HoursBefore, 1, 22),
+	return valid.All(
+		valid.Range("hours_before", "the hours before the deadline", s.HoursBefore, 1, 22),
 		valid.Range("min_streak.reminded", "the shortest streak", s.MinStreak, 1, valid.MaxStreak),
-		valid.Range("quiet_from", "the first quiet hour", s.QuietFrom, 0, 23), valid.Range("quiet_until", "the end of the quiet hours", s.QuietUntil, 0, 23))
+		valid.Range("quiet_from", "the first quiet hour", s.QuietFrom, 0, 23),
+		valid.Range("quiet_until", "the end of the quiet hours", s.QuietUntil, 0, 23),
+	)
 }

@@ -86,9 +86,10 @@ func parseTotals(fields map[string]string) (Sums, error) {
 // ReadTotals returns a shard's totals. It writes nothing, even if the books are not open.
 func ReadTotals(ctx context.Context, sh *keyspace.Shard) (Sums, error) {
 	sums, err := stored(ctx, sh)
-	if err == nil && len(sums) == 0 {
-		sums[Line{Kind: OpeningBalance}], _, err = sumBalances(ctx, sh)
+	if err != nil || len(sums) > 0 {
+		return sums, err
 	}
+	sums[Line{Kind: OpeningBalance}], _, err = sumBalances(ctx, sh)
 	return sums, err
 }
 
@@ -115,9 +116,11 @@ func PackTotals(ctx context.Context, sh *keyspace.Shard, today civil.Day) error 
 			points, _ := strconv.Atoi(fields[field])
 			sums := month[key]
 			sums[parseLine(field).Day-start] += points
-			month[key], moved = sums, append(moved, field, fields[field])
+			month[key] = sums
+			moved = append(moved, field, fields[field])
 		}
-		if err := sh.DB.Run(ctx, packScript, []string{TotalsKey.In(sh)}, append([]any{name, fields[name], codec.Encode(month)}, moved...)...).Err(); err != nil {
+		args := append([]any{name, fields[name], codec.Encode(month)}, moved...)
+		if err := sh.DB.Run(ctx, packScript, []string{TotalsKey.In(sh)}, args...).Err(); err != nil {
 			return err
 		}
 	}
@@ -136,15 +139,20 @@ func CheckTotals(ctx context.Context, sh *keyspace.Shard, today civil.Day, found
 		return err
 	}
 	after, err := stored(ctx, sh)
-	least, most := before.total(), before.total()
-	for line, points := range after {
-		least, most = least+min(points-before[line], 0), most+max(points-before[line], 0)
-	}
-	difference := held - min(max(held, least), most)
-	if err != nil || difference == 0 {
+	if err != nil {
 		return err
 	}
-	if found.Note("the balances add up to %d points, and the daily totals to %d", held, held-difference); !found.Repair {
+	minTotal, maxTotal := before.total(), before.total()
+	for line, points := range after {
+		minTotal += min(points-before[line], 0)
+		maxTotal += max(points-before[line], 0)
+	}
+	difference := held - min(max(held, minTotal), maxTotal)
+	if difference == 0 {
+		return nil
+	}
+	found.Note("the balances add up to %d points, and the daily totals to %d", held, held-difference)
+	if !found.Repair {
 		return nil
 	}
 	line := Line{Day: today, Kind: Correction}

@@ -29,13 +29,16 @@ const (
 	DroppedExposureBacklog  DropCause = "exposure_backlog"   // Redis did not take it, or did not keep up
 	DroppedPropertyValue    DropCause = "property_value"     // past the limit of values, or no usable text
 	DroppedSpoolEntry       DropCause = "spool_entry"        // a spooled request that was damaged, and was set aside
-	DroppedSpoolFile        DropCause = "spool_file"         // a spool that was damaged, and was set aside after its good entries were saved
+	DroppedSpoolFile        DropCause = "spool_file"         // a damaged spool, set aside after its good entries were saved
 	DroppedSpoolFailed      DropCause = "spool_failed"       // a spooled request that Redis failed to run, and that was set aside
 	DroppedCheckinRefused   DropCause = "checkin_refused"    // a spooled check-in that its program refused
 	DroppedErasedUser       DropCause = "erased_user"        // a write from before its user was erased
 )
 
-var causes = []DropCause{DroppedEventName, DroppedSegmentMessage, DroppedExposureNewUsers, DroppedExposureBacklog, DroppedPropertyValue, DroppedSpoolEntry, DroppedSpoolFile, DroppedSpoolFailed, DroppedCheckinRefused, DroppedErasedUser}
+var causes = []DropCause{
+	DroppedEventName, DroppedSegmentMessage, DroppedExposureNewUsers, DroppedExposureBacklog, DroppedPropertyValue,
+	DroppedSpoolEntry, DroppedSpoolFile, DroppedSpoolFailed, DroppedCheckinRefused, DroppedErasedUser,
+}
 
 const (
 	daysKept   = 7
@@ -81,7 +84,14 @@ type Drops struct {
 
 // NewDrops returns an empty tally.
 func NewDrops(meta *keyspace.Shard, clock *civil.Clock) *Drops {
-	return &Drops{meta: meta, clock: clock, process: codec.NewToken(), byDay: map[dayAndCause]Drop{}, totals: map[DropCause]int{}, logged: map[DropCause]int{}}
+	return &Drops{
+		meta:    meta,
+		clock:   clock,
+		process: codec.NewToken(),
+		byDay:   map[dayAndCause]Drop{},
+		totals:  map[DropCause]int{},
+		logged:  map[DropCause]int{},
+	}
 }
 
 // Note counts n drops. The example must not hold a user's ID. It never waits for Redis.
@@ -178,7 +188,8 @@ func (t *Drops) Recent(ctx context.Context) ([]Drop, error) {
 	for _, day := range days {
 		for _, text := range day.Val() {
 			drop, unreadable := codec.Decode[Drop](text)
-			all, err = append(all, drop), cmp.Or(err, unreadable)
+			all = append(all, drop)
+			err = cmp.Or(err, unreadable) // the others can still be shown
 		}
 	}
 	return sum(all), err

@@ -65,7 +65,12 @@ var Kinds keyspace.Kinds
 
 // Key has the notices of the last 90 days, by their time in Unix milliseconds.
 var Key = Kinds.Add(keyspace.Kind{
-	Name: "notices", Meta: true, Type: keyspace.SortedSet, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.SettingsAndLogs,
+	Name:   "notices",
+	Meta:   true,
+	Type:   keyspace.SortedSet,
+	Backup: keyspace.Copied,
+	Erase:  keyspace.HoldsNoUser,
+	Usage:  keyspace.SettingsAndLogs,
 })
 
 // KeptFor is how long a notice is kept.
@@ -83,10 +88,15 @@ func Since(ctx context.Context, meta *keyspace.Shard, from time.Time) ([]Notice,
 		stored = p.ZRangeByScore(ctx, Key.In(meta), &redis.ZRangeBy{Min: strconv.FormatInt(from.UnixMilli(), 10), Max: "+inf"})
 	})
 	all := []Notice{}
-	for i := 0; err == nil && i < len(stored.Val()); i++ {
-		var n Notice
-		n, err = codec.Decode[Notice](stored.Val()[i])
+	if err != nil {
+		return all, err
+	}
+	for _, text := range stored.Val() {
+		n, err := codec.Decode[Notice](text)
+		if err != nil {
+			return all, err
+		}
 		all = append(all, n)
 	}
-	return all, err
+	return all, nil
 }

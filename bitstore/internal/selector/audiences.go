@@ -35,4 +35,8 @@ func AudienceRef(id string) Ref { return Ref{Section: AudienceSection.Name, Name
 var AudienceKinds keyspace.Kinds
 
 // Snapshot has the members of an audience that is frozen.
-var Snapshot = directory.AddSets(&AudienceKinds, keyspace.Kind{Name: "audience", List: keyspace.PerEntry(AudienceSection), Usage: keyspace.CountedAs("Audiences")})
+var Snapshot = directory.AddSets(&AudienceKinds, keyspace.Kind{
+	Name:  "audience",
+	List:  keyspace.PerEntry(AudienceSection),
+	Usage: keyspace.CountedAs("Audiences"),
+})

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -41,9 +40,11 @@ func (c *Compiler) compile(r rule.Rule) (Func, error) {
 	}
 	switch {
 	case c.depth > c.limits.depth:
-		return nil, fault.Input("rule", "rule_too_deep", "the rule is nested more than %d deep, counting the audiences that it names", c.limits.depth)
+		return nil, fault.Input("rule", "rule_too_deep",
+			"the rule is nested more than %d deep, counting the audiences that it names", c.limits.depth)
 	case c.conditions > c.limits.conditions:
-		return nil, fault.Input("rule", "rule_too_large", "the rule has more than %d conditions, counting the audiences that it names", c.limits.conditions)
+		return nil, fault.Input("rule", "rule_too_large",
+			"the rule has more than %d conditions, counting the audiences that it names", c.limits.conditions)
 	case !exists:
 		return nil, fault.Input("op", "op_unknown", "%.40q is not an operation of a rule", r.Op)
 	}
@@ -68,9 +69,10 @@ func (c *Compiler) Range(r rule.Rule) (civil.Run, error) {
 		return civil.Run{}, fault.Input("last", "range_given_twice", "give either from and to, or last, not both")
 	}
 	end := c.Today - civil.Day(r.Ago)
-	return civil.Span(end-civil.Day(r.Last)+1, end), cmp.Or(
+	return civil.Span(end-civil.Day(r.Last)+1, end), valid.All(
 		valid.Range("last", "the number of days", r.Last, 1, valid.MaxRangeDays),
-		valid.Range("ago", "the number of days ago", r.Ago, 0, valid.MaxRangeDays))
+		valid.Range("ago", "the number of days ago", r.Ago, 0, valid.MaxRangeDays),
+	)
 }
 
 // OnAnyDay selects the users of any day of a series within span.

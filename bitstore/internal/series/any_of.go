@@ -35,7 +35,9 @@ func (n Name) parts() (parts []Name) {
 	return parts
 }
 
-func eachOfAny(ctx context.Context, sh *keyspace.Shard, parts []Name, span civil.Run, each Visitor, visit func(civil.Day, bitset.Set)) error {
+func eachOfAny(
+	ctx context.Context, sh *keyspace.Shard, parts []Name, span civil.Run, each Visitor, visit func(civil.Day, bitset.Set),
+) error {
 	days := map[civil.Day]bitset.Set{}
 	for _, part := range parts {
 		err := each(ctx, sh, part, span, func(day civil.Day, users bitset.Set) {
@@ -54,16 +56,20 @@ func eachOfAny(ctx context.Context, sh *keyspace.Shard, parts []Name, span civil
 }
 
 func (r *Reader) beganAnyIn(ctx context.Context, sh *keyspace.Shard, parts []Name, span civil.Run) (users bitset.Set, err error) {
-	for i := 0; i < len(parts) && err == nil; i++ {
-		var began bitset.Set
-		began, err = r.BeganIn(ctx, sh, parts[i], span)
+	for _, part := range parts {
+		began, err := r.BeganIn(ctx, sh, part, span)
+		if err != nil {
+			return nil, err
+		}
 		users.Merge(began)
 	}
-	return users, err
+	return users, nil
 }
 
 // eachNewcomersOfAny takes the earliest of a user's first days.
-func (r *Reader) eachNewcomersOfAny(ctx context.Context, sh *keyspace.Shard, parts []Name, span civil.Run, visit func(civil.Day, bitset.Set)) error {
+func (r *Reader) eachNewcomersOfAny(
+	ctx context.Context, sh *keyspace.Shard, parts []Name, span civil.Run, visit func(civil.Day, bitset.Set),
+) error {
 	seen, err := r.beganAnyIn(ctx, sh, parts, civil.Span(1, span.Start-1))
 	if err != nil {
 		return err
@@ -85,10 +91,12 @@ func (r *Reader) firstBeganAnyIn(ctx context.Context, sh *keyspace.Shard, parts 
 
 // extentOfAny spans the extents of parts.
 func extentOfAny(parts []Name, extent func(Name) (civil.Run, error)) (all civil.Run, err error) {
-	for i := 0; i < len(parts) && err == nil; i++ {
-		var found civil.Run
-		found, err = extent(parts[i])
+	for _, part := range parts {
+		found, err := extent(part)
+		if err != nil {
+			return civil.Run{}, err
+		}
 		all = civil.Extend(civil.Extend(all, found.Start), found.End)
 	}
-	return all, err
+	return all, nil
 }

@@ -43,21 +43,24 @@ func (n Name) firstIndex(ctx context.Context, sh *keyspace.Shard) (*index, error
 
 func (n Name) readAhead(ctx context.Context, space *keyspace.Space) ([]*index, error) {
 	indexes := n.indexes(space)
-	err := load(ctx, indexes...)
+	if err := load(ctx, indexes...); err != nil {
+		return nil, err
+	}
 	for chunk := range slices.Chunk(indexes, indexesPerRoundTrip) {
 		var keepers []func()
-		if err == nil {
-			err = space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-				for _, ix := range chunk {
-					keepers = append(keepers, ix.queueSmallOpenDays(ctx, p))
-				}
-			})
+		err := space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+			for _, ix := range chunk {
+				keepers = append(keepers, ix.queueSmallOpenDays(ctx, p))
+			}
+		})
+		if err != nil {
+			return nil, err
 		}
 		for _, keep := range keepers {
 			keep()
 		}
 	}
-	return indexes, err
+	return indexes, nil
 }
 
 // queueSmallOpenDays returns what keeps the bitmaps in the index.

@@ -21,7 +21,9 @@ var seed = maphash.MakeSeed()
 //
 // Moving sets into a layout takes several times as long as counting them, so both are cached. The users whose group has
 // changed since then are counted apart: out of their old group, and into their new one.
-func (r *Reader) ByGroup(sh *keyspace.Shard, name string, sets []bitset.Set, groupOf []uint8, groups int, count func(group, sign int, sets []bitset.Set)) {
+func (r *Reader) ByGroup(
+	sh *keyspace.Shard, name string, sets []bitset.Set, groupOf []uint8, groups int, count func(group, sign int, sets []bitset.Set),
+) {
 	key := fmt.Sprint(sh.Number, ":by:", groups, ":", name)
 	known, isKnown := r.cache.Get(key, "")
 	var left, joined [][]int
@@ -29,7 +31,9 @@ func (r *Reader) ByGroup(sh *keyspace.Shard, name string, sets []bitset.Set, gro
 		left, joined, isKnown = changes(known.layout.GroupOf, groupOf, groups)
 	}
 	if !isKnown {
-		known, left, joined = cached{layout: bitset.NewLayout(groupOf, groups), layoutID: codec.NewToken()}, nil, nil
+		known = cached{layout: bitset.NewLayout(groupOf, groups), layoutID: codec.NewToken()}
+		left = nil
+		joined = nil
 		r.cache.Put(key, "", known, len(groupOf))
 	}
 	moved := r.moved(known, sets)
@@ -47,7 +51,8 @@ func (r *Reader) ByGroup(sh *keyspace.Shard, name string, sets []bitset.Set, gro
 
 // changes lists, for each group, the offsets that have left it and those that have joined it, unless they are many.
 func changes(before, now []uint8, groups int) (left, joined [][]int, areFew bool) {
-	left, joined = make([][]int, groups), make([][]int, groups)
+	left = make([][]int, groups)
+	joined = make([][]int, groups)
 	room := len(now)/100 + 64
 	for from := 0; from < len(now) && room >= 0; from += 64 {
 		if from < len(before) && bytes.Equal(before[from:from+64], now[from:from+64]) {
@@ -56,10 +61,12 @@ func changes(before, now []uint8, groups int) (left, joined [][]int, areFew bool
 		for offset := from; offset < from+64; offset++ {
 			if offset < len(before) && before[offset] == now[offset] {
 				continue
-			} else if offset < len(before) {
+			}
+			if offset < len(before) {
 				left[before[offset]] = append(left[before[offset]], offset)
 			}
-			joined[now[offset]], room = append(joined[now[offset]], offset), room-1
+			joined[now[offset]] = append(joined[now[offset]], offset)
+			room--
 		}
 	}
 	return left, joined, room >= 0
@@ -80,10 +87,13 @@ func (r *Reader) moved(known cached, sets []bitset.Set) []bitset.Set {
 	}
 	made := known.layout.Move(missing)
 	for i := range moved {
-		if moved[i] == nil {
-			if moved[i], made = made[0], made[1:]; len(sets) <= maxCachedSets {
-				r.cache.Put(keys[i], "", cached{moved: moved[i]}, 200+8*len(moved[i]))
-			}
+		if moved[i] != nil {
+			continue
+		}
+		moved[i] = made[0]
+		made = made[1:]
+		if len(sets) <= maxCachedSets {
+			r.cache.Put(keys[i], "", cached{moved: moved[i]}, 200+8*len(moved[i]))
 		}
 	}
 	return moved

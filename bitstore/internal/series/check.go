@@ -60,15 +60,23 @@ func (n Name) CheckIndex(ctx context.Context, sh *keyspace.Shard, found []keyspa
 			args = append(args, fields[key])
 		}
 		results, err := sh.DB.Run(ctx, findUnindexedScript, append([]string{n.index(sh)}, keys...), args...).Int64Slice()
-		for i, result := range results {
-			if problem := []string{"", "is not in its index", "is in its index, and is missing"}[result]; problem != "" {
-				if c.Note("the key %q %s", keys[i], problem); c.Repair && err == nil {
-					err = sh.DB.Run(ctx, reindexScript, []string{n.index(sh), keys[i]}, args[i], codec.NewToken()).Err()
-				}
-			}
-		}
 		if err != nil {
 			return err
+		}
+		var wrong []int
+		for i, result := range results {
+			if problem := []string{"", "is not in its index", "is in its index, and is missing"}[result]; problem != "" {
+				c.Note("the key %q %s", keys[i], problem)
+				wrong = append(wrong, i)
+			}
+		}
+		if !c.Repair {
+			continue
+		}
+		for _, i := range wrong {
+			if err := sh.DB.Run(ctx, reindexScript, []string{n.index(sh), keys[i]}, args[i], codec.NewToken()).Err(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -79,8 +87,12 @@ func (n Name) CheckIndex(ctx context.Context, sh *keyspace.Shard, found []keyspa
 func (n Name) CheckDays(ctx context.Context, sh *keyspace.Shard, floor civil.Day, c keyspace.Checker) (everyone bitset.Set, err error) {
 	var found recount
 	err = n.withIndex(ctx, sh, func(ix *index) (err error) {
-		if found, err = ix.recount(ctx, floor); err != nil || !c.Repair || len(found.miscounted)+len(found.firsts) == 0 {
+		found, err = ix.recount(ctx, floor)
+		if err != nil {
 			return err
+		}
+		if !c.Repair || len(found.miscounted)+len(found.firsts) == 0 {
+			return nil
 		}
 		return rewrite{days: found.miscounted, editFirsts: func(f *firstDays) {
 			for offset, day := range found.firsts {
@@ -108,14 +120,16 @@ type recount struct {
 }
 
 func (ix *index) recount(ctx context.Context, floor civil.Day) (a recount, err error) {
-	h, packed, earliest := heads{}, packedParts{}, new(firstDays)
 	stored, err := ix.readFirsts(ctx)
-	if err == nil {
-		err = ix.readHeads(ctx, ix.packsIn(civil.AllDays), h)
-	}
 	if err != nil {
 		return a, err
 	}
+	h := heads{}
+	if err := ix.readHeads(ctx, ix.packsIn(civil.AllDays), h); err != nil {
+		return a, err
+	}
+	packed := packedParts{}
+	earliest := new(firstDays)
 	_, isEvent := ix.name.Event()
 	a.firsts = map[int]civil.Day{}
 	var inPacks, confirmed bitset.Set // those who have a packed day so far, and those who have their stored first day

@@ -33,13 +33,18 @@ func (n Name) Counts(ctx context.Context, space *keyspace.Space, span civil.Run)
 					adders = append(adders, indexes[i].queueCounts(ctx, p, span, counts))
 				}
 			})
-			for i := 0; i < len(adders) && err == nil; i++ {
-				if err = adders[i](); errors.Is(err, errStale) {
-					stale, err = append(stale, indexes[i]), nil
-				}
-			}
 			if err != nil {
 				return nil, err
+			}
+			for i, add := range adders {
+				err := add()
+				if errors.Is(err, errStale) {
+					stale = append(stale, indexes[i])
+					continue
+				}
+				if err != nil {
+					return nil, err
+				}
 			}
 			indexes = indexes[len(adders):]
 		}
@@ -105,7 +110,8 @@ func (n Name) Extent(ctx context.Context, space *keyspace.Space, span civil.Run)
 	}
 	counts, err := n.Counts(ctx, space, span)
 	for day, users := range counts {
-		found, total = civil.Extend(found, day), total+users
+		found = civil.Extend(found, day)
+		total += users
 	}
 	return found, total, err
 }

@@ -33,8 +33,10 @@ func (ix *index) eachDay(ctx context.Context, days []civil.Day, h heads, known u
 			if known != nil {
 				users = known.get(day)
 			}
-			if packed = append(packed, users); users == nil && h.day(day).users > 0 {
-				missing, size = append(missing, day), size+h.day(day).size
+			packed = append(packed, users)
+			if users == nil && h.day(day).users > 0 {
+				missing = append(missing, day)
+				size += h.day(day).size
 			}
 			if _, isOpen := ix.open[day]; isOpen {
 				size += openDayBytes
@@ -48,7 +50,8 @@ func (ix *index) eachDay(ctx context.Context, days []civil.Day, h heads, known u
 		for i, day := range chunk {
 			users := packed[i]
 			if part := fetched[day]; part != nil {
-				if users = part; known != nil {
+				users = part
+				if known != nil {
 					known.put(day, part)
 				}
 			}
@@ -71,7 +74,8 @@ func (ix *index) fetch(ctx context.Context, days, missing []civil.Day, h heads) 
 		return nil, nil, nil
 	}
 	var packedParts []func() error
-	packed, open = map[civil.Day]bitset.Set{}, map[civil.Day]bitset.Set{}
+	packed = map[civil.Day]bitset.Set{}
+	open = map[civil.Day]bitset.Set{}
 	openParts := map[civil.Day]func() bitset.Set{}
 	err = ix.read(ctx, days, func(p redis.Pipeliner) {
 		for _, day := range days {
@@ -83,11 +87,13 @@ func (ix *index) fetch(ctx context.Context, days, missing []civil.Day, h heads) 
 			packedParts = append(packedParts, ix.queuePacked(ctx, p, together, h, packed))
 		}
 	})
-	for i := 0; i < len(packedParts) && err == nil; i++ {
-		err = packedParts[i]()
-	}
 	if err != nil {
 		return nil, nil, err
+	}
+	for _, unpack := range packedParts {
+		if err := unpack(); err != nil {
+			return nil, nil, err
+		}
 	}
 	for day, users := range openParts {
 		open[day] = users()
@@ -99,26 +105,35 @@ func (ix *index) fetch(ctx context.Context, days, missing []civil.Day, h heads) 
 func byPack(days []civil.Day) (groups [][]civil.Day) {
 	for len(days) > 0 {
 		n, _ := slices.BinarySearch(days, packStart(days[0])+daysPerPack)
-		groups, days = append(groups, days[:n]), days[n:]
+		groups = append(groups, days[:n])
+		days = days[n:]
 	}
 	return groups
 }
 
 // queuePacked reads some sorted days of one pack as one range, and returns what puts their users into sets.
-func (ix *index) queuePacked(ctx context.Context, p redis.Pipeliner, days []civil.Day, h heads, sets map[civil.Day]bitset.Set) func() error {
-	key, first, last := ix.name.pack(ix.sh, packStart(days[0])), h.day(days[0]), h.day(days[len(days)-1])
+func (ix *index) queuePacked(
+	ctx context.Context, p redis.Pipeliner, days []civil.Day, h heads, sets map[civil.Day]bitset.Set,
+) func() error {
+	key := ix.name.pack(ix.sh, packStart(days[0]))
+	first := h.day(days[0])
+	last := h.day(days[len(days)-1])
 	size := last.at + last.size - first.at
 	reply := queueRange(ctx, p, key, first.at, size)
-	return func() (err error) {
+	return func() error {
 		bytes := conn.Bytes(reply)
 		if len(bytes) != size {
 			return damaged(key, errDamaged)
 		}
-		for i := 0; i < len(days) && err == nil; i++ {
-			day := h.day(days[i])
-			day.bytes = bytes[day.at-first.at:][:day.size]
-			sets[days[i]], err = day.unpack()
+		for _, day := range days {
+			part := h.day(day)
+			part.bytes = bytes[part.at-first.at:][:part.size]
+			users, err := part.unpack()
+			if err != nil {
+				return damaged(key, err)
+			}
+			sets[day] = users
 		}
-		return damaged(key, err)
+		return nil
 	}
 }

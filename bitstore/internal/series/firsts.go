@@ -31,7 +31,9 @@ func parseFirstDays(b []byte) (*firstDays, error) {
 	} else {
 		for offset, at := 0, 1; at < len(b); offset++ {
 			gap, width := binary.Uvarint(b[at:])
-			if offset, at = offset+int(gap), at+width+2; width <= 0 || at > len(b) || gap > math.MaxInt32 {
+			offset += int(gap)
+			at += width + 2
+			if width <= 0 || at > len(b) || gap > math.MaxInt32 {
 				return nil, errors.New("it ends within an entry")
 			}
 			f.set(offset, civil.Day(binary.BigEndian.Uint16(b[at-2:])))
@@ -44,7 +46,9 @@ func parseFirstDays(b []byte) (*firstDays, error) {
 func (f *firstDays) encode() []byte {
 	sparse, next := []byte{sparseFirsts}, 0
 	for offset := range f.everyone.All() {
-		sparse, next = binary.BigEndian.AppendUint16(binary.AppendUvarint(sparse, uint64(offset-next)), f.days[offset]), offset+1
+		sparse = binary.AppendUvarint(sparse, uint64(offset-next))
+		sparse = binary.BigEndian.AppendUint16(sparse, f.days[offset])
+		next = offset + 1
 	}
 	if len(sparse) < next*2 {
 		return sparse
@@ -71,8 +75,10 @@ func (f *firstDays) set(offset int, day civil.Day) {
 	if offset >= len(f.days) {
 		f.days = append(f.days, make([]uint16, offset+1-len(f.days))...)
 	}
-	f.days[offset], f.changed = uint16(day), true
-	if f.everyone.Add(offset); day == 0 {
+	f.days[offset] = uint16(day)
+	f.changed = true
+	f.everyone.Add(offset)
+	if day == 0 {
 		f.everyone.Remove(offset)
 	}
 }

@@ -39,12 +39,18 @@ func openField(day civil.Day) string   { return strconv.Itoa(int(day)) }
 func packField(start civil.Day) string { return packFieldPrefix + openField(start) }
 
 func (ix *index) parse(fields map[string]string) {
-	ix.open, ix.packs, ix.firsts = map[civil.Day]string{}, map[civil.Day]string{}, fields[firstsField]
+	ix.open = map[civil.Day]string{}
+	ix.packs = map[civil.Day]string{}
+	ix.firsts = fields[firstsField]
 	for field, value := range fields {
 		number, isPack := strings.CutPrefix(field, packFieldPrefix)
-		if day, err := strconv.Atoi(number); err == nil && isPack {
+		day, err := strconv.Atoi(number)
+		if err != nil {
+			continue
+		}
+		if isPack {
 			ix.packs[civil.Day(day)] = value
-		} else if err == nil {
+		} else {
 			ix.open[civil.Day(day)] = value
 		}
 	}
@@ -82,12 +88,13 @@ func eachIndex(ctx context.Context, sh *keyspace.Shard, all []string, visit func
 		for i, name := range names {
 			indexes[i] = &index{name: Name(name), sh: sh}
 		}
-		err := load(ctx, indexes...)
-		for i := 0; i < len(indexes) && err == nil; i++ {
-			err = visit(indexes[i])
-		}
-		if err != nil {
+		if err := load(ctx, indexes...); err != nil {
 			return err
+		}
+		for _, ix := range indexes {
+			if err := visit(ix); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -121,13 +128,18 @@ var errStale = errors.New("the index has changed")
 // withIndex runs use with the series' index, and again with a newer one for as long as it fails as stale.
 func (n Name) withIndex(ctx context.Context, sh *keyspace.Shard, use func(*index) error) error {
 	ix, err := n.firstIndex(ctx, sh)
-	for err == nil {
-		if err = use(ix); !errors.Is(err, errStale) {
-			break
+	if err != nil {
+		return err
+	}
+	for {
+		if err := use(ix); !errors.Is(err, errStale) {
+			return err
 		}
 		ix, err = n.loadIndex(ctx, sh)
+		if err != nil {
+			return err
+		}
 	}
-	return err
 }
 
 func (n Name) loadIndex(ctx context.Context, sh *keyspace.Shard) (*index, error) {
@@ -140,7 +152,8 @@ func (ix *index) queueConfirmation(ctx context.Context, p redis.Pipeliner, days 
 	fields, versions := []string{firstsField}, []string{ix.firsts}
 	for i, day := range days {
 		if start := packStart(day); i == 0 || start != packStart(days[i-1]) {
-			fields, versions = append(fields, packField(start)), append(versions, ix.packs[start])
+			fields = append(fields, packField(start))
+			versions = append(versions, ix.packs[start])
 		}
 	}
 	reply := p.HMGet(ctx, ix.name.index(ix.sh), fields...)
@@ -158,7 +171,8 @@ func (ix *index) queueConfirmation(ctx context.Context, p redis.Pipeliner, days 
 func (ix *index) read(ctx context.Context, days []civil.Day, fill func(redis.Pipeliner)) error {
 	confirm := func() error { return nil }
 	err := ix.sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		if fill(p); p.Len() > 0 {
+		fill(p)
+		if p.Len() > 0 {
 			confirm = ix.queueConfirmation(ctx, p, days)
 		}
 	})
@@ -203,7 +217,8 @@ func (ix *index) queueHeads(ctx context.Context, p redis.Pipeliner, starts []civ
 	}
 	return func() (err error) {
 		for i, start := range starts {
-			if h[start], err = parsePack(conn.Bytes(replies[i])); err != nil {
+			h[start], err = parsePack(conn.Bytes(replies[i]))
+			if err != nil {
 				return damaged(ix.name.pack(ix.sh, start), err)
 			}
 		}

@@ -26,7 +26,8 @@ type newcomers struct {
 func (r *Reader) newcomers(ctx context.Context, sh *keyspace.Shard, name Name, until civil.Day) (n *newcomers, err error) {
 	err = name.withIndex(ctx, sh, func(ix *index) (err error) {
 		n = &newcomers{ix: ix, fresh: map[civil.Day]bitset.Set{}}
-		if n.cached, err = r.storedFirsts(ctx, ix); err != nil {
+		n.cached, err = r.storedFirsts(ctx, ix)
+		if err != nil {
 			return err
 		}
 		seen := n.firsts.everyone
@@ -35,14 +36,18 @@ func (r *Reader) newcomers(ctx context.Context, sh *keyspace.Shard, name Name, u
 				n.moveEarlier(day, users)
 			}
 			if fresh := bitset.AndNot(users, seen).Trimmed(); len(fresh) > 0 {
-				n.fresh[day], seen = fresh, bitset.Or(seen, fresh)
+				n.fresh[day] = fresh
+				seen = bitset.Or(seen, fresh)
 			}
 		})
 	})
-	if err == nil && n.moved {
+	if err != nil {
+		return nil, err
+	}
+	if n.moved {
 		n.extent = n.firsts.findExtent()
 	}
-	return n, err
+	return n, nil
 }
 
 func (n *newcomers) moveEarlier(day civil.Day, users bitset.Set) {
@@ -51,7 +56,8 @@ func (n *newcomers) moveEarlier(day civil.Day, users bitset.Set) {
 			continue
 		}
 		if !n.moved {
-			n.firsts, n.moved = &firstDays{days: slices.Clone(n.firsts.days), everyone: slices.Clone(n.firsts.everyone)}, true
+			n.firsts = &firstDays{days: slices.Clone(n.firsts.days), everyone: slices.Clone(n.firsts.everyone)}
+			n.moved = true
 		}
 		n.firsts.set(offset, day)
 	}
@@ -62,10 +68,12 @@ func (r *Reader) storedFirsts(ctx context.Context, ix *index) (c cached, err err
 	if found {
 		return c, nil
 	}
-	if c.firsts, err = ix.readFirsts(ctx); err != nil {
+	c.firsts, err = ix.readFirsts(ctx)
+	if err != nil {
 		return c, err
 	}
-	if c.extent = c.firsts.findExtent(); ix.firsts != "" { // format 1 may have given them no version
+	c.extent = c.firsts.findExtent()
+	if ix.firsts != "" { // format 1 may have given them no version
 		r.cache.Put(ix.cacheKey(firstsField), ix.firsts, c, c.bytes())
 	}
 	return c, nil
@@ -95,7 +103,9 @@ func (r *Reader) cohorts(n *newcomers, start civil.Day) *[daysPerPack]bitset.Set
 }
 
 // EachNewcomers visits, in order, the users whose first day ever is each day within span.
-func (r *Reader) EachNewcomers(ctx context.Context, sh *keyspace.Shard, name Name, span civil.Run, visit func(civil.Day, bitset.Set)) error {
+func (r *Reader) EachNewcomers(
+	ctx context.Context, sh *keyspace.Shard, name Name, span civil.Run, visit func(civil.Day, bitset.Set),
+) error {
 	if parts := name.parts(); parts != nil {
 		return r.eachNewcomersOfAny(ctx, sh, parts, span, visit)
 	}

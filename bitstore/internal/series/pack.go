@@ -88,14 +88,17 @@ func tableEntry(table []byte, n int) int {
 func unpackBlocks(table, bytes []byte) (users bitset.Set, err error) {
 	blocks, base := len(table)/tableEntrySize-1, tableEntry(table, 0)
 	users = make(bitset.Set, 0, blocks*wordsPerBlock)
-	for block := 0; block < blocks && err == nil; block++ {
+	for block := range blocks {
 		from, to := tableEntry(table, block)-base, tableEntry(table, block+1)-base
 		if from > to || to > len(bytes) || len(users) > block*wordsPerBlock {
 			return nil, errDamaged
 		}
 		users, err = users[:block*wordsPerBlock].AppendUnpacked(bytes[from:to])
+		if err != nil {
+			return nil, err
+		}
 	}
-	return users, err
+	return users, nil
 }
 
 // parsePack reads a pack's head, and takes the bytes of those days that are in b too. An empty b is an empty pack.
@@ -117,12 +120,15 @@ func parsePack(b []byte) (*pack, error) {
 			if width <= 0 || n > math.MaxInt32 {
 				return nil, errDamaged
 			}
-			*field, at = int(n), at+width
+			*field = int(n)
+			at += width
 		}
 	}
 	for i := range p {
 		day := &p[i]
-		if day.at, at = at, at+day.size; at <= len(b) {
+		day.at = at
+		at += day.size
+		if at <= len(b) {
 			day.bytes = b[day.at:at]
 		}
 	}

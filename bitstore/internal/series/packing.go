@@ -18,7 +18,8 @@ const openDays = 2
 // Pack moves the open parts of days that are over into packs, in every series of a shard.
 // A day that is being written to may stay open until the next time.
 //
-// A flag has many series, and each write to one is also a write to those of its phase 0. So the others are read only when these have days to pack.
+// A flag has many series, and each write to one is also a write to those of its phase 0.
+// So the others are read only when these have days to pack.
 func Pack(ctx context.Context, v keyspace.View) error {
 	var leading []string
 	following := map[string][]string{} // by flag
@@ -29,9 +30,9 @@ func Pack(ctx context.Context, v keyspace.View) error {
 			leading = append(leading, name)
 		}
 	}
-	p := &packer{over: civil.Span(1, civil.DayOf(v.Now)-openDays)}
+	p := &packer{pastDays: civil.Span(1, civil.DayOf(v.Now)-openDays)}
 	err := eachIndex(ctx, v.Shard, leading, func(ix *index) error {
-		if len(ix.openDays(p.over)) == 0 {
+		if len(ix.openDays(p.pastDays)) == 0 {
 			return nil
 		}
 		// The others go first, so that a crash cannot leave them unnoticed.
@@ -42,17 +43,20 @@ func Pack(ctx context.Context, v keyspace.View) error {
 		delete(following, flag)
 		return p.pack(ctx, ix)
 	})
-	return cmp.Or(err, p.failure)
+	if err != nil {
+		return err
+	}
+	return p.failure
 }
 
 type packer struct {
-	over    civil.Run
-	failure error // one damaged key must not keep the others' memory
+	pastDays civil.Run
+	failure  error // one damaged key must not keep the others' memory
 }
 
 // pack fails only for an outage.
 func (p *packer) pack(ctx context.Context, ix *index) error {
-	err := rewrite{days: ix.openDays(p.over), takeOpen: true}.run(ctx, ix.sh, ix.name, nil)
+	err := rewrite{days: ix.openDays(p.pastDays), takeOpen: true}.run(ctx, ix.sh, ix.name, nil)
 	if fault.CodeOf(err) == fault.Unavailable || ctx.Err() != nil {
 		return err
 	}

@@ -95,7 +95,8 @@ type cachedDays struct {
 func (c *cachedDays) enter(day civil.Day) *bitset.Set {
 	if start := packStart(day); start != c.start {
 		c.leave()
-		c.start, c.days = start, [daysPerPack]bitset.Set{}
+		c.start = start
+		c.days = [daysPerPack]bitset.Set{}
 		if found, ok := c.cache.Get(c.ix.cacheKey(packField(start)), c.ix.packs[start]); ok {
 			c.days = *found.days
 		}

@@ -28,17 +28,22 @@ func (n Name) Drop(ctx context.Context, sh *keyspace.Shard) error {
 		var keys []string
 		var fields []any
 		for day := range ix.open {
-			keys, fields = append(keys, n.bits(sh, day)), append(fields, openField(day))
+			keys = append(keys, n.bits(sh, day))
+			fields = append(fields, openField(day))
 		}
 		for start := range ix.packs {
-			keys, fields = append(keys, n.pack(sh, start)), append(fields, packField(start))
+			keys = append(keys, n.pack(sh, start))
+			fields = append(fields, packField(start))
 		}
 		some := min(len(keys), keysPerRemoval)
 		gone, err := sh.DB.Run(ctx, dropScript, append([]string{n.index(sh), n.firsts(sh)}, keys[:some]...), fields[:some]...).Bool()
-		if err == nil && !gone {
+		if err != nil {
+			return err
+		}
+		if !gone {
 			return errStale
 		}
-		return err
+		return nil
 	})
 }
 
@@ -72,7 +77,8 @@ func erase(ctx context.Context, v keyspace.View, _ []keyspace.Key, offset int) e
 			var keys []string
 			args := []any{offset, codec.NewToken()}
 			for _, day := range days {
-				keys, args = append(keys, ix.name.DayKeys(ix.sh, day)...), append(args, openField(day))
+				keys = append(keys, ix.name.DayKeys(ix.sh, day)...)
+				args = append(args, openField(day))
 			}
 			if err := v.DB.Run(ctx, eraseOpenScript, keys, args...).Err(); err != nil {
 				return err
@@ -91,10 +97,13 @@ func (n Name) erasePacked(ctx context.Context, sh *keyspace.Shard, offset int) e
 		}
 		r = removal(days[offset], offset)
 		firsts, err := ix.readFirsts(ctx)
-		if err == nil && firsts.at(offset) != 0 {
+		if err != nil {
+			return err
+		}
+		if firsts.at(offset) != 0 {
 			r.editFirsts = func(f *firstDays) { f.set(offset, 0) }
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err

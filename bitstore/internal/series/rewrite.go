@@ -65,10 +65,13 @@ func (r rewrite) commit(ctx context.Context, ix *index) error {
 		return err
 	}
 	written, err := ix.sh.DB.Run(ctx, rewriteScript, call.Keys, call.Args...).Bool()
-	if err == nil && !written {
+	if err != nil {
+		return err
+	}
+	if !written {
 		return errStale
 	}
-	return err
+	return nil
 }
 
 // Change is what a script has to pass to commit_rewrite, of the library "rewrite_days".
@@ -89,7 +92,8 @@ func (r rewrite) read(ctx context.Context, ix *index) (s rewriteInput, err error
 	var firsts, retired *redis.StringCmd
 	packs, open := map[civil.Day]*redis.StringCmd{}, map[civil.Day]func() bitset.Set{}
 	err = ix.read(ctx, r.days, func(p redis.Pipeliner) {
-		firsts, retired = p.Get(ctx, ix.name.firsts(ix.sh)), p.Get(ctx, directory.Retired.In(ix.sh))
+		firsts = p.Get(ctx, ix.name.firsts(ix.sh))
+		retired = p.Get(ctx, directory.Retired.In(ix.sh))
 		for _, day := range r.days {
 			if start := packStart(day); packs[start] == nil {
 				packs[start] = p.Get(ctx, ix.name.pack(ix.sh, start))
@@ -108,12 +112,13 @@ func (r rewrite) read(ctx context.Context, ix *index) (s rewriteInput, err error
 	}
 	for start, reply := range packs {
 		p, err := parsePack(conn.Bytes(reply))
-		if err == nil && slices.ContainsFunc(p[:], func(d packedDay) bool { return len(d.bytes) != d.size }) {
-			err = errDamaged
-		}
-		if s.packs[start] = p; err != nil {
+		if err != nil {
 			return s, damaged(ix.name.pack(ix.sh, start), err)
 		}
+		if slices.ContainsFunc(p[:], func(d packedDay) bool { return len(d.bytes) != d.size }) {
+			return s, damaged(ix.name.pack(ix.sh, start), errDamaged)
+		}
+		s.packs[start] = p
 	}
 	s.firsts, err = parseFirstDays(conn.Bytes(firsts))
 	return s, damaged(ix.name.firsts(ix.sh), err)
@@ -135,7 +140,8 @@ func (r rewrite) prepare(ctx context.Context, ix *index) (Change, error) {
 		if r.edit != nil {
 			r.edit(day, &users)
 		}
-		if users = bitset.AndNot(users, s.retired); isEvent {
+		users = bitset.AndNot(users, s.retired)
+		if isEvent {
 			s.firsts.lower(day, bitset.AndNot(users, counted))
 			counted.Merge(users)
 		}
@@ -163,10 +169,12 @@ func (s rewriteInput) change(ix *index) Change {
 		Args: []any{codec.NewToken(), s.retired.Count(), ix.firsts, s.firsts.changed, firsts, len(s.packs), len(s.open)},
 	}
 	for start, p := range s.packs {
-		c.Keys, c.Args = append(c.Keys, ix.name.pack(ix.sh, start)), append(c.Args, packField(start), ix.packs[start], p.encode())
+		c.Keys = append(c.Keys, ix.name.pack(ix.sh, start))
+		c.Args = append(c.Args, packField(start), ix.packs[start], p.encode())
 	}
 	for day, users := range s.open {
-		c.Keys, c.Args = append(c.Keys, ix.name.bits(ix.sh, day)), append(c.Args, openField(day), ix.open[day], users.Count())
+		c.Keys = append(c.Keys, ix.name.bits(ix.sh, day))
+		c.Args = append(c.Args, openField(day), ix.open[day], users.Count())
 	}
 	return c
 }

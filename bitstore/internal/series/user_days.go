@@ -40,13 +40,14 @@ func (n Name) Prepare(ctx context.Context, sh *keyspace.Shard, span civil.Run) (
 	var parseHeads func() error
 	// If the days are packed between the two, the next round trip finds the index out of date.
 	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		fields, parseHeads = p.HGetAll(ctx, n.index(sh)), ix.queueHeads(ctx, p, starts, ix.heads)
+		fields = p.HGetAll(ctx, n.index(sh))
+		parseHeads = ix.queueHeads(ctx, p, starts, ix.heads)
 	})
 	if err != nil {
 		return Prepared{}, err
 	}
 	ix.parse(fields.Val())
-	return Prepared{ix}, parseHeads()
+	return Prepared{ix: ix}, parseHeads()
 }
 
 // DaysOf is [Name.DaysOf] for one user.
@@ -119,28 +120,34 @@ func (ix *index) readWindow(ctx context.Context, days []civil.Day, h heads, w wi
 			blocks = readBlocksScript.Queue(ctx, p, keys, tables...)
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
 	var texts []string
-	if err == nil && blocks != nil {
+	if blocks != nil {
 		texts, err = blocks.StringSlice()
+		if err != nil {
+			return nil, err
+		}
 	}
 	parts := make([]bitset.Set, len(days))
-	for i := 0; i < len(days) && err == nil; i++ {
-		if d := h.day(days[i]); d.blocks > w.from {
+	for i, day := range days {
+		if d := h.day(day); d.blocks > w.from {
 			parts[i], err = unpackTexts(texts[0], texts[1])
 			texts = texts[2:]
 		} else if d.blocks == 0 {
 			parts[i], err = w.unpack(d, packed[i])
 		}
 		if err != nil {
-			return nil, damaged(ix.name.pack(ix.sh, packStart(days[i])), err)
+			return nil, damaged(ix.name.pack(ix.sh, packStart(day)), err)
 		}
 		if open[i] != nil {
 			parts[i].Merge(bitset.FromBytes(conn.Bytes(open[i])))
-		} else if list := ix.open[days[i]]; list != "" {
+		} else if list := ix.open[day]; list != "" {
 			parts[i].Merge(w.of(directory.ParseList(list)))
 		}
 	}
-	return parts, err
+	return parts, nil
 }
 
 func unpackTexts(table, blocks string) (bitset.Set, error) {

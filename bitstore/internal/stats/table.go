@@ -9,7 +9,8 @@ type Table struct{ Hits1, Size1, Hits2, Size2 int }
 
 // Phi is the correlation between being in the first group and doing it, or 0 if nothing varies.
 func (t Table) Phi() float64 {
-	n1, n2, hits := float64(t.Size1), float64(t.Size2), float64(t.Hits1+t.Hits2)
+	n1, n2 := float64(t.Size1), float64(t.Size2)
+	hits := float64(t.Hits1 + t.Hits2)
 	spread := math.Sqrt(n1 * n2 * hits * (n1 + n2 - hits))
 	if spread == 0 {
 		return 0

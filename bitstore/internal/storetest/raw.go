@@ -70,7 +70,8 @@ func (w *World) Leftovers() (found []string) {
 	}
 	offsets := map[string][]int{}
 	for _, day := range w.RawDays() {
-		if offsets[day.Key] = append(offsets[day.Key], day.Offsets...); !day.Indexed {
+		offsets[day.Key] = append(offsets[day.Key], day.Offsets...)
+		if !day.Indexed {
 			found = append(found, day.Key+" is in no index")
 		}
 	}

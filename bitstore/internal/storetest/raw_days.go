@@ -30,18 +30,27 @@ func (w *World) RawDays() (days []RawDay) {
 		case "tallies":
 			for field, value := range client.HGetAll(ctx, prefix+key).Val() {
 				if strings.HasPrefix(value, ",") {
-					days = append(days, RawDay{key, parts[2] + ":" + parts[3], civil.Day(Must(strconv.Atoi(field))), offsetsInList(value), true})
+					days = append(days, RawDay{
+						Key:     key,
+						Series:  parts[2] + ":" + parts[3],
+						Date:    civil.Day(Must(strconv.Atoi(field))),
+						Offsets: offsetsInList(value),
+						Indexed: true,
+					})
 				}
 			}
 		case "bits", "pack":
-			date, field, inKey := Day(parts[2]), "p", offsetsInPack
+			date := Day(parts[2])
+			field := "p"
+			inKey := offsetsInPack
 			if kind == "bits" {
-				field, inKey = "", func(b []byte) [][]int { return [][]int{offsetsInBitmap(b, 0)} }
+				field = ""
+				inKey = func(b []byte) [][]int { return [][]int{offsetsInBitmap(b, 0)} }
 			}
 			indexed := client.HExists(ctx, prefix+parts[0]+":tallies:"+parts[3], field+strconv.Itoa(int(date))).Val()
 			for i, offsets := range inKey([]byte(contents)) {
 				if len(offsets) > 0 {
-					days = append(days, RawDay{key, parts[3], date + civil.Day(i), offsets, indexed})
+					days = append(days, RawDay{Key: key, Series: parts[3], Date: date + civil.Day(i), Offsets: offsets, Indexed: indexed})
 				}
 			}
 		}
@@ -84,7 +93,9 @@ func offsetsInPack(b []byte) [][]int {
 	var sizes, blocks [32]int
 	for i := range days {
 		if binary.BigEndian.Uint32(b)>>i&1 == 1 {
-			_, sizes[i], blocks[i] = uvarint(r), uvarint(r), uvarint(r)
+			uvarint(r) // the number of users
+			sizes[i] = uvarint(r)
+			blocks[i] = uvarint(r)
 		}
 	}
 	for i := range days {
@@ -93,7 +104,8 @@ func offsetsInPack(b []byte) [][]int {
 			days[i] = offsetsInPackedSet(day, 0)
 		}
 		for n := range blocks[i] {
-			days[i] = append(days[i], offsetsInPackedSet(day[binary.BigEndian.Uint32(day[n*4:]):binary.BigEndian.Uint32(day[n*4+4:])], n*4096)...)
+			from, to := binary.BigEndian.Uint32(day[n*4:]), binary.BigEndian.Uint32(day[n*4+4:])
+			days[i] = append(days[i], offsetsInPackedSet(day[from:to], n*4096)...)
 		}
 	}
 	return days

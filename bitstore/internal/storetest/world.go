@@ -31,7 +31,8 @@ type World struct {
 func NewWorld(t redistest.T, zone, now string) *World {
 	t.Helper()
 	w := &World{T: t, Clock: redistest.NewClock(now), Options: redistest.Options()}
-	w.Options.TimeZone, w.Options.Now = zone, w.Clock.Now
+	w.Options.TimeZone = zone
+	w.Options.Now = w.Clock.Now
 	w.Store = redistest.Open(t, w.Options)
 	return w
 }

@@ -67,10 +67,10 @@ func Users(ids []string) error {
 // EventName accepts the name of an event.
 func EventName(name string) error { return Required("event", "the event name", name, MaxNameBytes) }
 
-// Range accepts a number from least to most.
-func Range(input, what string, n, least, most int) error {
-	if n < least || n > most {
-		return refuse(input, "out_of_range", what, "must be from %d to %d, not %d", least, most, n)
+// Range accepts a number from low to high.
+func Range(input, what string, n, low, high int) error {
+	if n < low || n > high {
+		return refuse(input, "out_of_range", what, "must be from %d to %d, not %d", low, high, n)
 	}
 	return nil
 }

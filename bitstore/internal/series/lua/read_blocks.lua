@@ -12,7 +12,9 @@ for i = 1, #ARGV, 4 do
   local pack, blocks = KEYS[tonumber(ARGV[i])], ''
   local entries = redis.call('GETRANGE', pack, ARGV[i + 2], ARGV[i + 3])
   local from, to = #entries >= 8 and entry_at(entries, 1) or 0, #entries >= 8 and entry_at(entries, #entries - 3) or 0
-  if to > from then blocks = redis.call('GETRANGE', pack, string.format('%d', ARGV[i + 1] + from), string.format('%d', ARGV[i + 1] + to - 1)) end
+  if to > from then
+    blocks = redis.call('GETRANGE', pack, string.format('%d', ARGV[i + 1] + from), string.format('%d', ARGV[i + 1] + to - 1))
+  end
   result[#result + 1] = entries
   result[#result + 1] = blocks
 end

@@ -2,7 +2,6 @@
 package alert
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -80,7 +79,7 @@ type Choices struct {
 }
 
 var settingsSection = &config.Section[Choices]{
-	Name: "alerts", Defaults: func() map[string]Choices { return map[string]Choices{"": {9, []string{}}} },
+	Name: "alerts", Defaults: func() map[string]Choices { return map[string]Choices{"": {DigestHour: 9, Muted: []string{}}} },
 }
 
 func settingsIn(c *config.Config) Choices {
@@ -97,19 +96,22 @@ func (a *Alerts) Settings(ctx context.Context) (Choices, error) {
 
 // UpdateSettings lets change edit the settings, and saves them. It calls change again if someone else saves first.
 func (a *Alerts) UpdateSettings(ctx context.Context, change func(*Choices)) (next Choices, err error) {
-	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
+	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		old := settingsIn(c)
 		next = settingsIn(c)
 		change(&next)
 		next.Muted = append([]string{}, slices.Compact(slices.Sorted(slices.Values(next.Muted)))...)
 		for _, event := range next.Muted {
-			if !slices.Contains(old.Muted, event) {
-				err = cmp.Or(err, events.CheckExists(c, "muted", event))
+			if slices.Contains(old.Muted, event) {
+				continue
+			}
+			if err := events.CheckExists(c, "muted", event); err != nil {
+				return err
 			}
 		}
 		settingsSection.Put(e, "", next)
 		e.Audit(audit.Changed("alerts.change", "", &old, &next))
-		return cmp.Or(err, valid.Range("digest_hour", "the hour of the digest", next.DigestHour, 0, 23))
+		return valid.Range("digest_hour", "the hour of the digest", next.DigestHour, 0, 23)
 	})
 	return next, err
 }

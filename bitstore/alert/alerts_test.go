@@ -44,7 +44,8 @@ func TestADropIsToldOnceByTwoServers(t *testing.T) {
 	w := NewWorld(t, "Asia/Shanghai", "2026-03-01T00:01:00+08:00")
 	load(w, append(slices.Repeat([]int{1000}, 30), 700)...)
 	for name, digest := range map[string]bool{"alerts": false, "both": true} {
-		Check(ErrOf2(w.Alerts.AddChannel(ctx, alert.Destination{Channel: alert.Channel{Name: name, Service: alert.Slack, Digest: digest}, URL: "http://127.0.0.1:1/secret"})))
+		channel := alert.Channel{Name: name, Service: alert.Slack, Digest: digest}
+		Check(ErrOf2(w.Alerts.AddChannel(ctx, alert.Destination{Channel: channel, URL: "http://127.0.0.1:1/secret"})))
 	}
 	var mu sync.Mutex
 	got := map[string][]string{}
@@ -61,7 +62,10 @@ func TestADropIsToldOnceByTwoServers(t *testing.T) {
 		w.Clock.Advance(wait)
 		var servers sync.WaitGroup
 		for _, server := range []*bitstore.Store{w.Store, other} {
-			servers.Go(func() { Check(cmp.Or(server.Alerts.Watch(ctx), ErrOf(server.Alerts.Deliver(ctx, post)))) })
+			servers.Go(func() {
+				Check(server.Alerts.Watch(ctx))
+				Must(server.Alerts.Deliver(ctx, post))
+			})
 		}
 		servers.Wait()
 	}
@@ -94,5 +98,8 @@ func TestADayIsWatchedBeforeItIsOver(t *testing.T) {
 	live(350, 420)
 	live(500, 600)
 	live(600, 600)
-	Same(t, "notices", told(w), []string{"alert.unusual 2026-04-05 12 [{active  420 600}]", "alert.stopped 2026-04-07 12 [{active  600 0}]"})
+	Same(t, "notices", told(w), []string{
+		"alert.unusual 2026-04-05 12 [{active  420 600}]",
+		"alert.stopped 2026-04-07 12 [{active  600 0}]",
+	})
 }

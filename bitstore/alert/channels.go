@@ -43,7 +43,7 @@ type Channel struct {
 type Destination struct {
 	Channel
 	URL    string `json:"url"`
-	Secret string `json:"secret,omitempty" doc:"What Feishu or DingTalk signs with, if the bot has that switched on. One is made for a webhook."`
+	Secret string `json:"secret,omitempty" doc:"What a Feishu or DingTalk bot signs with, if that is on. One is made for a webhook."`
 }
 
 type storedChannel struct {
@@ -56,11 +56,15 @@ var channelSection = &config.Section[storedChannel]{Name: "channel"}
 const maxChannels = 20
 
 func (d Destination) checked() (Destination, error) {
-	d.Name, d.URL, d.Secret, d.Language = strings.TrimSpace(d.Name), strings.TrimSpace(d.URL), strings.TrimSpace(d.Secret), cmp.Or(d.Language, "en")
+	d.Name = strings.TrimSpace(d.Name)
+	d.URL = strings.TrimSpace(d.URL)
+	d.Secret = strings.TrimSpace(d.Secret)
+	d.Language = cmp.Or(d.Language, "en")
 	host, badURL := valid.Webhook(d.URL)
 	switch {
 	case !slices.Contains([]Service{Feishu, DingTalk, WeCom, Slack, Webhook}, d.Service):
-		return d, fault.Input("service", "service_unknown", "the service is feishu, dingtalk, wecom, slack or webhook, not %.40q", d.Service)
+		return d, fault.Input("service", "service_unknown",
+			"the service is feishu, dingtalk, wecom, slack or webhook, not %.40q", d.Service)
 	case badURL != nil:
 		return d, badURL
 	case len(d.Secret) > valid.MaxNoteBytes || d.Secret != "" && d.Service != Feishu && d.Service != DingTalk:
@@ -70,14 +74,16 @@ func (d Destination) checked() (Destination, error) {
 	case d.Service == Webhook:
 		d.Secret = codec.NewSigningSecret()
 	}
-	d.ID, d.Host = codec.NewID(), host
+	d.ID = codec.NewID()
+	d.Host = host
 	return d, valid.Required("name", "the name", d.Name, valid.MaxNameBytes)
 }
 
 // AddChannel returns the signing secret if it has made one. Nothing gives a channel's address or secret out again.
 // The channel is told of what happens from now on.
 func (a *Alerts) AddChannel(ctx context.Context, d Destination) (added Channel, madeSecret string, err error) {
-	if d, err = d.checked(); err != nil {
+	d, err = d.checked()
+	if err != nil {
 		return added, "", err
 	}
 	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
@@ -89,7 +95,7 @@ func (a *Alerts) AddChannel(ctx context.Context, d Destination) (added Channel, 
 				return fault.OnField("name", fault.New(fault.Conflict, "channel_exists", "a channel named %s exists already", d.Name))
 			}
 		}
-		channelSection.Put(e, d.ID, storedChannel{d, a.catalog.Clock.Now()})
+		channelSection.Put(e, d.ID, storedChannel{Destination: d, Added: a.catalog.Clock.Now()})
 		e.Audit(audit.Entry{Action: "channel.add", Subject: d.Name, After: audit.Value("webhook_host", d.Host)})
 		return nil
 	})
@@ -111,9 +117,17 @@ func channelIn(c *config.Config, id string) (storedChannel, error) {
 func (a *Alerts) RemoveChannel(ctx context.Context, id string) error {
 	err := a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		found, err := channelIn(c, id)
+		if err != nil {
+			return err
+		}
 		channelSection.Remove(e, id)
-		e.Audit(audit.Entry{Action: "channel.remove", Subject: found.Name, Before: audit.Value("webhook_host", found.Host), After: audit.State("deleted")})
-		return err
+		e.Audit(audit.Entry{
+			Action:  "channel.remove",
+			Subject: found.Name,
+			Before:  audit.Value("webhook_host", found.Host),
+			After:   audit.State("deleted"),
+		})
+		return nil
 	})
 	if err != nil {
 		return err
@@ -137,7 +151,8 @@ func (a *Alerts) Channels(ctx context.Context) ([]ChannelState, error) {
 	byID, err := a.readProgress(ctx)
 	all := []ChannelState{}
 	for _, entry := range channelSection.In(c) {
-		all = append(all, ChannelState{entry.Value.Channel, byID[entry.Name].Tried, byID[entry.Name].Failure})
+		p := byID[entry.Name]
+		all = append(all, ChannelState{Channel: entry.Value.Channel, Tried: p.Tried, Failure: p.Failure})
 	}
 	slices.SortFunc(all, func(a, b ChannelState) int { return cmp.Compare(a.Name, b.Name) })
 	return all, err

@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,11 +46,15 @@ const (
 
 func (a *Alerts) readProgress(ctx context.Context) (map[string]progress, error) {
 	byID := map[string]progress{}
-	return byID, a.space.DB.EachField(ctx, progressKey.In(a.space.Meta), func(pairs []string) (err error) {
-		for i := 0; i < len(pairs) && err == nil; i += 2 {
-			byID[pairs[i]], err = codec.Decode[progress](pairs[i+1])
+	return byID, a.space.DB.EachField(ctx, progressKey.In(a.space.Meta), func(pairs []string) error {
+		for pair := range slices.Chunk(pairs, 2) {
+			p, err := codec.Decode[progress](pair[1])
+			if err != nil {
+				return err
+			}
+			byID[pair[0]] = p
 		}
-		return err
+		return nil
 	})
 }
 
@@ -65,14 +68,19 @@ func (a *Alerts) Deliver(ctx context.Context, post Poster) (int, error) {
 	var delivered atomic.Int64
 	err = a.runner.RunIfFree(ctx, deliveries(func(ctx context.Context) error {
 		news, err := notices.Since(ctx, a.space.Meta, a.catalog.Clock.Now().Add(-newsFor))
-		byID, unread := a.readProgress(ctx)
-		if err = cmp.Or(err, unread); err != nil {
+		if err != nil {
+			return err
+		}
+		byID, err := a.readProgress(ctx)
+		if err != nil {
 			return err
 		}
 		var channels errgroup.Group
 		for _, entry := range channelSection.In(c) {
 			ch, p := entry.Value, byID[entry.Name]
-			p.Sent = slices.DeleteFunc(p.Sent, func(id string) bool { return !slices.ContainsFunc(news, func(n Notice) bool { return n.ID == id }) })
+			p.Sent = slices.DeleteFunc(p.Sent, func(id string) bool {
+				return !slices.ContainsFunc(news, func(n Notice) bool { return n.ID == id })
+			})
 			next := slices.IndexFunc(news, func(n Notice) bool {
 				return !n.At.Before(ch.Added) && (ch.Digest || n.Type != Digest) && !slices.Contains(p.Sent, n.ID)
 			})
@@ -100,11 +108,14 @@ func (a *Alerts) try(ctx context.Context, post Poster, to Destination, n Notice,
 	ctx = context.WithoutCancel(ctx)
 	limited, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
-	failure, wait := fault.Catch(func() error { return post(limited, to, n) }), pace
+	failure := fault.Catch(func() error { return post(limited, to, n) })
+	wait := pace
 	if failure == nil {
 		p = progress{Sent: append(p.Sent, n.ID)}
 	} else {
-		p.Failure, p.Failures, wait = fmt.Sprintf("%.300s", failure), p.Failures+1, min(firstRetry<<min(p.Failures, 10), lastRetry)
+		wait = min(firstRetry<<min(p.Failures, 10), lastRetry)
+		p.Failure = fmt.Sprintf("%.300s", failure)
+		p.Failures++
 		if asked, isAsked := errors.AsType[pauser](failure); isAsked {
 			wait = max(wait, min(asked.RetryAfter(), newsFor))
 		}
@@ -131,15 +142,15 @@ func (a *Alerts) SendTest(ctx context.Context, id string, post Poster) (state Ch
 	}
 	err = a.runner.RunNow(ctx, deliveries(func(ctx context.Context) error {
 		byID, err := a.readProgress(ctx)
-		now := a.catalog.Clock.Now()
-		if err == nil && now.Sub(byID[id].Tried).Abs() < pace {
-			err = fault.New(fault.RateLimited, "channel_rate", "this channel has just had a message; try again in a few seconds")
-		}
 		if err != nil {
 			return err
 		}
+		now := a.catalog.Clock.Now()
+		if now.Sub(byID[id].Tried).Abs() < pace {
+			return fault.New(fault.RateLimited, "channel_rate", "this channel has just had a message; try again in a few seconds")
+		}
 		p, err := a.try(ctx, post, ch.Destination, Notice{ID: "test-" + codec.NewID(), Type: Test, At: now}, byID[id])
-		state = ChannelState{ch.Channel, p.Tried, p.Failure}
+		state = ChannelState{Channel: ch.Channel, Tried: p.Tried, Failure: p.Failure}
 		return err
 	}))
 	return state, err

@@ -14,15 +14,23 @@ import (
 // addDigest sums up yesterday, once, if it is time and a channel wants it.
 func (r *round) addDigest(ctx context.Context) error {
 	day := r.today - 1
-	if r.now.Hour() < settingsIn(r.config).DigestHour || slices.ContainsFunc(r.told, func(n Notice) bool { return n.Type == Digest && n.Date == day }) ||
-		!slices.ContainsFunc(channelSection.In(r.config), func(e config.Entry[storedChannel]) bool { return e.Value.Digest }) {
+	isTold := slices.ContainsFunc(r.told, func(n Notice) bool { return n.Type == Digest && n.Date == day })
+	isWanted := slices.ContainsFunc(channelSection.In(r.config), func(e config.Entry[storedChannel]) bool { return e.Value.Digest })
+	if r.now.Hour() < settingsIn(r.config).DigestHour || isTold || !isWanted {
 		return nil
 	}
 	retention, err := r.reports.Retention(ctx, report.RetentionQuery{Query: report.Query{From: day - 1, To: day}, Periods: new(1)})
 	if err != nil {
 		return err
 	}
-	n := Notice{ID: "digest-" + day.String(), Type: Digest, At: r.now, Date: day, Newcomers: retention.Cohorts[1].Size, Returned: retention.Mean[1]}
+	n := Notice{
+		ID:        "digest-" + day.String(),
+		Type:      Digest,
+		At:        r.now,
+		Date:      day,
+		Newcomers: retention.Cohorts[1].Size,
+		Returned:  retention.Mean[1],
+	}
 	for _, event := range events.Section.Names(r.config) {
 		if _, isProgram := r.programOf(event); event != events.Active && !isProgram {
 			continue

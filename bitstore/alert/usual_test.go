@@ -10,7 +10,8 @@ import (
 // steady returns days with a weekly rhythm, slow growth, and noise of its own and from counting.
 func steady(random *rand.Rand, days int, users, noise float64) (counts []int) {
 	for day := range days {
-		mean := users * []float64{1, 1.05, 1, 0.95, 0.9, 0.6, 0.55}[day%7] * math.Pow(1.001, float64(day)) * math.Exp(noise*random.NormFloat64())
+		weekday := []float64{1, 1.05, 1, 0.95, 0.9, 0.6, 0.55}[day%7]
+		mean := users * weekday * math.Pow(1.001, float64(day)) * math.Exp(noise*random.NormFloat64())
 		counts = append(counts, int(mean+math.Sqrt(mean)*random.NormFloat64()+0.5))
 	}
 	return counts
@@ -33,7 +34,8 @@ func TestAYearOfSteadyDaysHasFewFalseAlerts(t *testing.T) {
 					}
 				}
 				if alerts > 2 || users >= 1000 && noise <= 0.02 && missed > 3 || users >= 100_000 && noise <= 0.04 && missed > 3 {
-					t.Errorf("%.0f users with noise of %.2f: %d false alerts, and %d of 309 drops of 30%% were missed", users, noise, alerts, missed)
+					t.Errorf("%.0f users with noise of %.2f: %d false alerts, and %d of 309 drops of 30%% were missed",
+						users, noise, alerts, missed)
 				}
 			}
 		}

@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -50,10 +49,12 @@ func (a *Alerts) watch(ctx context.Context) (err error) {
 	if seen, err := readSeen[map[string]int](ctx, a.space.Meta, hour, r.today, 1); err != nil || seen[0] != nil {
 		return err
 	}
-	if r.config, err = a.catalog.Fresh(ctx); err != nil {
+	r.config, err = a.catalog.Fresh(ctx)
+	if err != nil {
 		return err
 	}
-	if r.told, err = notices.Since(ctx, a.space.Meta, r.now.Add(-4*24*time.Hour)); err != nil {
+	r.told, err = notices.Since(ctx, a.space.Meta, r.now.Add(-4*24*time.Hour))
+	if err != nil {
 		return err
 	}
 	soFar, err := r.lookAtToday(ctx)
@@ -61,7 +62,10 @@ func (a *Alerts) watch(ctx context.Context) (err error) {
 		return err
 	}
 	judged, err := r.lookAtFinishedDays(ctx)
-	if err = cmp.Or(err, r.addDigest(ctx)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := r.addDigest(ctx); err != nil {
 		return err
 	}
 	meta := a.space.Meta
@@ -83,18 +87,26 @@ func (a *Alerts) watch(ctx context.Context) (err error) {
 
 // readSeen returns a field of some days that end on last.
 func readSeen[T any](ctx context.Context, meta *keyspace.Shard, field string, last civil.Day, days int) ([]T, error) {
-	replies, values := make([]*redis.StringCmd, days), make([]T, days)
+	replies := make([]*redis.StringCmd, days)
 	err := meta.DB.Pipe(ctx, func(p redis.Pipeliner) {
 		for i := range replies {
 			replies[i] = p.HGet(ctx, seenKey.Named(meta, (last-civil.Day(days-1-i)).String()), field)
 		}
 	})
-	for i := 0; i < days && err == nil; i++ {
-		if replies[i].Val() != "" {
-			values[i], err = codec.Decode[T](replies[i].Val())
+	if err != nil {
+		return nil, err
+	}
+	values := make([]T, days)
+	for i, reply := range replies {
+		if reply.Val() == "" {
+			continue
+		}
+		values[i], err = codec.Decode[T](reply.Val())
+		if err != nil {
+			return nil, err
 		}
 	}
-	return values, err
+	return values, nil
 }
 
 // watched returns the events that may raise an alert on a day, with "active" first.
@@ -103,7 +115,8 @@ func (r *round) watched(day civil.Day) []string {
 	others := slices.DeleteFunc(events.Section.Names(r.config), func(event string) bool { return event == events.Active })
 	return slices.DeleteFunc(append([]string{events.Active}, others...), func(event string) bool {
 		p, isProgram := r.programOf(event)
-		return slices.Contains(muted, event) || events.IsGroup(r.config, event) || events.IsPassive(r.config, event) || isProgram && (p.Ended || p.Deleting || !p.Holds(day))
+		isClosed := isProgram && (p.Ended || p.Deleting || !p.Holds(day))
+		return slices.Contains(muted, event) || events.IsGroup(r.config, event) || events.IsPassive(r.config, event) || isClosed
 	})
 }
 
@@ -125,15 +138,17 @@ func (r *round) figure(event string, users, usual int) Reading {
 
 // tell adds a figure to this round's notice of a type, unless staff have been told of that event on that day.
 func (r *round) tell(kind notices.Type, day civil.Day, hour int, f Reading) {
+	isSameEvent := func(told Reading) bool { return told.Event == f.Event }
 	for _, n := range r.told {
-		if n.Date == day && (n.Type == Stopped || n.Type == kind && slices.ContainsFunc(n.Figures, func(told Reading) bool { return told.Event == f.Event })) {
+		if n.Date == day && (n.Type == Stopped || n.Type == kind && slices.ContainsFunc(n.Figures, isSameEvent)) {
 			return
 		}
 	}
 	id := fmt.Sprintf("%s-%s-%d", kind, day, r.now.Unix()/3600)
 	at := slices.IndexFunc(r.added, func(n Notice) bool { return n.ID == id })
 	if at < 0 {
-		at, r.added = len(r.added), append(r.added, Notice{ID: id, Type: kind, At: r.now, Date: day, Hour: hour})
+		at = len(r.added)
+		r.added = append(r.added, Notice{ID: id, Type: kind, At: r.now, Date: day, Hour: hour})
 	}
 	r.added[at].Figures = append(r.added[at].Figures, f)
 	r.told = append(r.told, r.added[at])
@@ -141,18 +156,26 @@ func (r *round) tell(kind notices.Type, day civil.Day, hour int, f Reading) {
 
 // lookAtToday returns the users so far of each event, or none if it is too late in the hour to compare them with other days.
 func (r *round) lookAtToday(ctx context.Context) (map[string]int, error) {
-	soFar, hour := map[string]int{}, r.now.Hour()
+	soFar := map[string]int{}
+	hour := r.now.Hour()
 	if r.now.Minute() >= 10 {
 		return soFar, nil
 	}
 	thisHour, err := readSeen[map[string]int](ctx, r.space.Meta, strconv.Itoa(hour), r.today, historyDays)
-	hourBefore, unread := readSeen[map[string]int](ctx, r.space.Meta, strconv.Itoa(hour-1), r.today, historyDays)
-	thisHour[historyDays-1], err = soFar, cmp.Or(err, unread)
+	if err != nil {
+		return nil, err
+	}
+	hourBefore, err := readSeen[map[string]int](ctx, r.space.Meta, strconv.Itoa(hour-1), r.today, historyDays)
+	if err != nil {
+		return nil, err
+	}
+	thisHour[historyDays-1] = soFar
 	for _, event := range r.watched(r.today) {
-		counts, unread := series.Event(event).Counts(ctx, r.space, civil.Span(r.today, r.today))
-		if soFar[event], err = counts[r.today], cmp.Or(err, unread); err != nil {
+		counts, err := series.Event(event).Counts(ctx, r.space, civil.Span(r.today, r.today))
+		if err != nil {
 			return nil, err
 		}
+		soFar[event] = counts[r.today]
 		days := column(thisHour, event)
 		if event == events.Active && hasStopped(gained(column(hourBefore, event), days)) {
 			r.tell(Stopped, r.today, hour, r.figure(event, soFar[event], 0))
@@ -160,7 +183,7 @@ func (r *round) lookAtToday(ctx context.Context) (map[string]int, error) {
 			r.tell(Unusual, r.today, hour, r.figure(event, soFar[event], usual))
 		}
 	}
-	return soFar, err
+	return soFar, nil
 }
 
 func column(days []map[string]int, event string) []int {
@@ -187,17 +210,24 @@ func gained(before, after []int) []int {
 func (r *round) lookAtFinishedDays(ctx context.Context) (map[civil.Day][]string, error) {
 	const reach = 3 // a program's day may end two days after the store's
 	judged, err := readSeen[[]string](ctx, r.space.Meta, judgedField, r.today-1, reach)
+	if err != nil {
+		return nil, err
+	}
 	changed := map[civil.Day][]string{}
-	for i := 0; i < reach && err == nil; i++ {
+	for i := range reach {
 		day := r.today - civil.Day(reach-i)
 		for _, event := range r.watched(day) {
-			if err == nil && day == r.lastFinished(event) && !slices.Contains(judged[i], event) {
-				judged[i], err = append(judged[i], event), r.lookAtDay(ctx, event, day)
-				changed[day] = judged[i]
+			if day != r.lastFinished(event) || slices.Contains(judged[i], event) {
+				continue
 			}
+			if err := r.lookAtDay(ctx, event, day); err != nil {
+				return nil, err
+			}
+			judged[i] = append(judged[i], event)
+			changed[day] = judged[i]
 		}
 	}
-	return changed, err
+	return changed, nil
 }
 
 // lastFinished is the latest day of an event that is over for all users.

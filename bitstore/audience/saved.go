@@ -47,17 +47,22 @@ const (
 )
 
 func (n NewAudience) check() error {
-	err := cmp.Or(valid.Required("name", "the name", n.Name, valid.MaxNameBytes),
-		valid.Range("users", "the number of users", len(n.Users), 0, MaxListed))
+	err := valid.All(
+		valid.Required("name", "the name", n.Name, valid.MaxNameBytes),
+		valid.Range("users", "the number of users", len(n.Users), 0, MaxListed),
+	)
+	if err != nil {
+		return err
+	}
 	if (n.Rule == nil) == (len(n.Users) == 0) {
-		err = cmp.Or(err, fault.Input("users", "audience_empty", "give either a rule or a list of at least one user"))
+		return fault.Input("users", "audience_empty", "give either a rule or a list of at least one user")
 	}
 	for i, user := range n.Users {
-		if bad := valid.User(user); bad != nil {
-			return cmp.Or(err, fault.Input("users", "in_user", "user %d: %v", i+1, bad))
+		if err := valid.User(user); err != nil {
+			return fault.Input("users", "in_user", "user %d: %v", i+1, err)
 		}
 	}
-	return err
+	return nil
 }
 
 // Save stores an audience.
@@ -71,13 +76,13 @@ func (a *Audiences) Save(ctx context.Context, n NewAudience) (Audience, error) {
 		Created: a.catalog.Clock.Now().Truncate(time.Second), CreatedBy: audit.ActorOrDefault(ctx),
 	}
 	c, err := a.catalog.Fresh(ctx)
-	if err == nil {
-		err = a.admit(c, made)
-	}
-	if err == nil {
-		err = a.catalog.EnsureCreated(ctx)
-	}
 	if err != nil {
+		return Audience{}, err
+	}
+	if err := a.admit(c, made); err != nil {
+		return Audience{}, err
+	}
+	if err := a.catalog.EnsureCreated(ctx); err != nil {
 		return Audience{}, err
 	}
 	if made.Snapshot {
@@ -129,7 +134,8 @@ func (a *Audiences) freeze(ctx context.Context, id string, n NewAudience) (err e
 		return directory.AllocateSet(ctx, sh, listed[sh.Number])
 	}
 	if n.Rule != nil {
-		if members, err = a.selector.Compile(ctx, *n.Rule); err != nil {
+		members, err = a.selector.Compile(ctx, *n.Rule)
+		if err != nil {
 			return err
 		}
 	}
@@ -181,9 +187,12 @@ func (a *Audiences) List(ctx context.Context) ([]Audience, error) {
 func (a *Audiences) Delete(ctx context.Context, id string) error {
 	err := a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		found, err := find(c, id)
+		if err != nil {
+			return err
+		}
 		selector.AudienceSection.Remove(e, id)
 		e.Audit(audit.Changed("audience.delete", found.Name, &found, nil))
-		return cmp.Or(err, a.selector.CheckUnused(c, selector.AudienceRef(id)))
+		return a.selector.CheckUnused(c, selector.AudienceRef(id))
 	})
 	if err != nil {
 		return err

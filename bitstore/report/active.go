@@ -45,7 +45,7 @@ func (r *Reports) Active(ctx context.Context, q Query) (ActiveReport, error) {
 	}
 	report := p.active(p.Query, whole)
 	for _, g := range parts {
-		report.Groups = append(report.Groups, ActiveGroup{g.Group, p.active(g.query, g.sums)})
+		report.Groups = append(report.Groups, ActiveGroup{Group: g.Group, ActiveReport: p.active(g.query, g.sums)})
 	}
 	return report, nil
 }
@@ -67,9 +67,16 @@ func (r *Reports) countPeriods(ctx context.Context, p *plan) ([]int, []part, err
 		}
 		return counts, nil, err
 	}
-	return r.sum(ctx, p, counter{p.n, r.days.EachDay, setsFrom(0, p.n), p.loader(p.grid, r.days.EachDay), func(periods []bitset.Set, counts []int) {
+	count := func(periods []bitset.Set, counts []int) {
 		for i, users := range periods {
 			counts[i] = users.Count()
 		}
-	}})
+	}
+	return r.sum(ctx, p, counter{
+		width:   p.n,
+		who:     r.days.EachDay,
+		counted: setsFrom(0, p.n),
+		load:    p.loader(p.grid, r.days.EachDay),
+		count:   count,
+	})
 }

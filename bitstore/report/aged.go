@@ -30,14 +30,31 @@ func compileAged(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 		return nil, fault.Input("ages", "ages_missing", "a rule on users' first days needs ages")
 	}
 	span, err := c.Range(r)
-	began, least := gridOver(civil.Daily, span.Start, span.End), max(r.Min, 1)
+	if err != nil {
+		return nil, err
+	}
+	began := gridOver(civil.Daily, span.Start, span.End)
+	least := max(r.Min, 1)
+	err = valid.All(
+		began.check(),
+		checkAges("ages", r.Ages.From, r.Ages.To),
+		valid.Range("min.days", "the least number of days", least, 1, r.Ages.To-r.Ages.From+1),
+		events.CheckExists(c.Config, "name", r.Name),
+		events.CheckExists(c.Config, "ages", r.Ages.Event),
+		events.CheckKept(c.Config, "from", r.Name, span.Start+civil.Day(r.Ages.From), c.Today),
+	)
+	if err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
-			cohorts, err := began.gather(ctx, sh, events.SeriesOf(c.Config, r.Ages.Event), c.Days.EachNewcomers)
-			atLeast, unread := newLives(cohorts, began.start, r.Ages.From, r.Ages.To).did(ctx, sh, c.Days, events.SeriesOf(c.Config, r.Name), least)
-			return atLeast[least-1], cmp.Or(err, unread)
-		}, cmp.Or(err, began.check(), checkAges("ages", r.Ages.From, r.Ages.To), valid.Range("min.days", "the least number of days", least, 1, r.Ages.To-r.Ages.From+1),
-			events.CheckExists(c.Config, "name", r.Name), events.CheckExists(c.Config, "ages", r.Ages.Event),
-			events.CheckKept(c.Config, "from", r.Name, span.Start+civil.Day(r.Ages.From), c.Today))
+		cohorts, err := began.gather(ctx, sh, events.SeriesOf(c.Config, r.Ages.Event), c.Days.EachNewcomers)
+		if err != nil {
+			return nil, err
+		}
+		aged := newAgeWindow(cohorts, began.start, r.Ages.From, r.Ages.To)
+		atLeast, err := aged.did(ctx, sh, c.Days, events.SeriesOf(c.Config, r.Name), least)
+		return atLeast[least-1], err
+	}, nil
 }
 
 func checkAges(field string, from, to int) error {
@@ -47,25 +64,29 @@ func checkAges(field string, from, to int) error {
 	return nil
 }
 
-// lives has, for each day from start on, the users whose age is then within some range.
-type lives struct {
+// ageWindow has, for each day from start on, the users whose age is then within some range.
+type ageWindow struct {
 	start civil.Day
 	aged  []bitset.Set
 }
 
-// newLives takes the newcomers of each day from start on.
-func newLives(cohorts []bitset.Set, start civil.Day, from, to int) lives {
+// newAgeWindow takes the newcomers of each day from start on.
+func newAgeWindow(cohorts []bitset.Set, start civil.Day, from, to int) ageWindow {
 	padded := slices.Concat(make([]bitset.Set, 1), cohorts, make([]bitset.Set, to-from))
-	return lives{start + civil.Day(from), trailingWindows(padded, 1, to-from+1)[1:]}
+	return ageWindow{start: start + civil.Day(from), aged: trailingWindows(padded, 1, to-from+1)[1:]}
 }
 
-// did returns those who did an event on at least 1, 2 and so on of those days, up to most.
-func (l lives) did(ctx context.Context, sh *keyspace.Shard, days *series.Reader, event series.Name, most int) ([]bitset.Set, error) {
-	atLeast, words := make([]bitset.Set, most), bitset.Words(l.aged)
+// did returns those who did an event on at least 1, 2 and so on of those days, up to maxDays.
+func (w ageWindow) did(
+	ctx context.Context, sh *keyspace.Shard, days *series.Reader, event series.Name, maxDays int,
+) ([]bitset.Set, error) {
+	atLeast := make([]bitset.Set, maxDays)
+	words := bitset.Words(w.aged)
 	for i := range atLeast {
 		atLeast[i] = make(bitset.Set, words)
 	}
-	return atLeast, days.EachDay(ctx, sh, event, civil.Span(l.start, l.start+civil.Day(len(l.aged)-1)), func(day civil.Day, users bitset.Set) {
-		bitset.CountUp(atLeast, l.aged[day-l.start], users)
+	span := civil.Span(w.start, w.start+civil.Day(len(w.aged)-1))
+	return atLeast, days.EachDay(ctx, sh, event, span, func(day civil.Day, users bitset.Set) {
+		bitset.CountUp(atLeast, w.aged[day-w.start], users)
 	})
 }

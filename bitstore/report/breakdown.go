@@ -19,7 +19,7 @@ import (
 // Group is the users who have one value of a property. A report's groups add up to the whole.
 type Group struct {
 	Value string    `json:"value"`
-	Kind  GroupKind `json:"kind" enum:"value,other,none" doc:"other has the values after the ten largest, and none the users without a value."`
+	Kind  GroupKind `json:"kind" enum:"value,other,none" doc:"other has the values after the ten largest; none, the users without one."`
 	Size  int       `json:"size" doc:"How many of the report's users it has."`
 }
 
@@ -33,7 +33,7 @@ const (
 	NoValue     = events.NoValue
 )
 
-func noValue(size int) Group { return Group{events.NoValueText, NoValue, size} }
+func noValue(size int) Group { return Group{Value: events.NoValueText, Kind: NoValue, Size: size} }
 
 // counter is a report's work on one shard.
 type counter struct {
@@ -66,10 +66,11 @@ func (r *Reports) sum(ctx context.Context, p *plan, c counter) (whole []int, par
 	}
 	whole, err = r.space.Sum(ctx, c.width, func(ctx context.Context, sh *keyspace.Shard, figures []int) error {
 		sets, err := c.load(ctx, sh)
-		if err == nil {
-			c.count(sets, figures)
+		if err != nil {
+			return err
 		}
-		return err
+		c.count(sets, figures)
+		return nil
 	})
 	return whole, nil, err
 }
@@ -84,21 +85,26 @@ func (r *Reports) sumByGroup(ctx context.Context, p *plan, c counter) (whole []i
 	}
 	groups := len(named) + 2
 	if groups*c.width > maxBreakdownFigures {
-		return nil, nil, fault.Input("by", "breakdown_too_large", "this breakdown would have more than %d figures; choose weeks, a shorter range or fewer periods", maxBreakdownFigures)
+		return nil, nil, fault.Input("by", "breakdown_too_large",
+			"this breakdown would have more than %d figures; choose weeks, a shorter range or fewer periods", maxBreakdownFigures)
 	}
-	heaps := newHeaps(c, groups)
+	batches := newBatchCounter(c, groups)
 	err = r.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 		codes, err := p.by.CodesIn(ctx, sh)
-		sets, unread := c.load(ctx, sh)
-		if err = cmp.Or(err, unread); err == nil {
-			r.days.ByGroup(sh, p.by.ID, sets, codes.Groups(groupOf, 64*bitset.Words(sets)), groups, heaps.add)
+		if err != nil {
+			return err
 		}
-		return err
+		sets, err := c.load(ctx, sh)
+		if err != nil {
+			return err
+		}
+		r.days.ByGroup(sh, p.by.ID, sets, codes.Groups(groupOf, 64*bitset.Words(sets)), groups, batches.add)
+		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	sums, err := heaps.finish()
+	sums, err := batches.finish()
 	whole = make([]int, c.width)
 	for g, figures := range sums {
 		for i, n := range figures[1:] {
@@ -119,31 +125,48 @@ func (r *Reports) sumByGroup(ctx context.Context, p *plan, c counter) (whole []i
 
 // part takes the number of a group: one for each named value, then the other values, then none.
 func (p *plan) part(named []string, g, size int, sums []int) part {
-	group, members := noValue(size), rule.Not(activity.Has(p.By))
-	if g < len(named) {
-		group, members = Group{named[g], OneValue, size}, activity.Has(p.By, named[g])
-	} else if g == len(named) {
-		group, members = Group{events.OtherValuesText, OtherValues, size}, rule.AllOf(activity.Has(p.By), rule.Not(activity.Has(p.By, named...)))
+	var group Group
+	var members rule.Rule
+	switch {
+	case g < len(named):
+		group = Group{Value: named[g], Kind: OneValue, Size: size}
+		members = activity.Has(p.By, named[g])
+	case g == len(named):
+		group = Group{Value: events.OtherValuesText, Kind: OtherValues, Size: size}
+		members = rule.AllOf(activity.Has(p.By), rule.Not(activity.Has(p.By, named...)))
+	default:
+		group = noValue(size)
+		members = rule.Not(activity.Has(p.By))
 	}
 	q := p.Query
-	q.By, q.Filter = "", new(q.within(members))
-	return part{group, q, sums}
+	q.By = ""
+	q.Filter = new(q.within(members))
+	return part{Group: group, query: q, sums: sums}
 }
 
 // largestValues returns the values that get a group of their own, and the group of each code. It reads users only if it has to choose.
-func (r *Reports) largestValues(ctx context.Context, p *plan, who series.Visitor) (named []string, groupOf *[events.MaxValues + 1]uint8, err error) {
+func (r *Reports) largestValues(
+	ctx context.Context, p *plan, who series.Visitor,
+) (named []string, groupOf *[events.MaxValues + 1]uint8, err error) {
 	values, err := r.selector.Values.Read(ctx, p.config, p.by)
 	if err != nil {
 		return nil, nil, err
 	}
-	if named = slices.Sorted(maps.Keys(values.Codes)); len(named) > events.MaxGroups {
+	named = slices.Sorted(maps.Keys(values.Codes))
+	if len(named) > events.MaxGroups {
 		sizes, err := r.space.Sum(ctx, events.MaxValues+1, func(ctx context.Context, sh *keyspace.Shard, sizes []int) error {
 			periods, err := p.users(ctx, sh, p.grid, who)
-			codes, unread := p.by.CodesIn(ctx, sh)
+			if err != nil {
+				return err
+			}
+			codes, err := p.by.CodesIn(ctx, sh)
+			if err != nil {
+				return err
+			}
 			for offset := range bitset.Union(periods).All() {
 				sizes[codes.At(offset)]++
 			}
-			return cmp.Or(err, unread)
+			return nil
 		})
 		if err != nil {
 			return nil, nil, err

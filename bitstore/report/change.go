@@ -44,7 +44,7 @@ type ChangeReport struct {
 	Earlier Ratio   `json:"earlier"`
 	Later   Ratio   `json:"later"`
 	Change  float64 `json:"change" doc:"In users for active and daily, and as a share for retention."`
-	Causes  []Cause `json:"causes" doc:"By excess in the direction of the change. The effects of one property's values add up to the change."`
+	Causes  []Cause `json:"causes" doc:"By excess in the change's direction. The effects of a property's values add up to the change."`
 }
 
 // IsComparable is false for retention if one of the ranges has no new users.
@@ -88,10 +88,16 @@ type Sides struct{ Base, Users rule.Rule }
 func (q ChangeQuery) Sides() (earlier, later Sides) {
 	in := func(from, to civil.Day) Sides {
 		if q.Measure != OfRetention {
-			return Sides{q.within(firstDid(q.Event, civil.Span(1, to))), q.within(activity.Did(q.Event, from, to))}
+			return Sides{Base: q.within(firstDid(q.Event, civil.Span(1, to))), Users: q.within(activity.Did(q.Event, from, to))}
 		}
-		back := rule.Rule{Op: OpRetained, Name: q.Event, From: from, To: to, Return: &rule.Return{Event: q.Event, Period: civil.Daily, After: q.After}}
-		return Sides{q.within(firstDid(q.Event, civil.Span(from, to))), q.within(back)}
+		back := rule.Rule{
+			Op:     OpRetained,
+			Name:   q.Event,
+			From:   from,
+			To:     to,
+			Return: &rule.Return{Event: q.Event, Period: civil.Daily, After: q.After},
+		}
+		return Sides{Base: q.within(firstDid(q.Event, civil.Span(from, to))), Users: q.within(back)}
 	}
 	return in(q.Against, q.Against+q.To-q.From), in(q.From, q.To)
 }
@@ -123,11 +129,13 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 	}
 	report := ChangeReport{ChangeQuery: q, Causes: []Cause{}}
 	report.Earlier, report.Later = ratiosOf(sums)
-	if report.Change = float64(report.Later.Users-report.Earlier.Users) / q.Divisor(); q.Measure == OfRetention {
-		if report.Change = report.Later.rate() - report.Earlier.rate(); !report.IsComparable() {
-			report.Change = 0
-			return report, nil
-		}
+	switch {
+	case !report.IsComparable():
+		return report, nil
+	case q.Measure == OfRetention:
+		report.Change = report.Later.rate() - report.Earlier.rate()
+	default:
+		report.Change = float64(report.Later.Users-report.Earlier.Users) / q.Divisor()
 	}
 	for i, property := range properties {
 		values, err := r.selector.Values.Read(ctx, p.config, *property.Value)
@@ -136,13 +144,15 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 		}
 		for code, text := range values.Texts {
 			if earlier, later := ratiosOf(sums[sideSets+i*perProperty+code*sideSets:]); earlier.Base+later.Base > 0 {
-				report.Causes = append(report.Causes, report.explain(Cause{Property: property.Name, Value: text, Earlier: earlier, Later: later}))
+				cause := Cause{Property: property.Name, Value: text, Earlier: earlier, Later: later}
+				report.Causes = append(report.Causes, report.explain(cause))
 			}
 		}
 	}
 	if q.By == "" { // a value that fell while the whole rose stands out too
 		slices.SortStableFunc(report.Causes, func(a, b Cause) int { return cmp.Compare(math.Abs(b.Excess), math.Abs(a.Excess)) })
-		report.Causes = slices.DeleteFunc(report.Causes[:min(len(report.Causes), maxCauses)], func(c Cause) bool { return math.Abs(c.Excess) < 1e-9 })
+		largest := report.Causes[:min(len(report.Causes), maxCauses)]
+		report.Causes = slices.DeleteFunc(largest, func(c Cause) bool { return math.Abs(c.Excess) < 1e-9 })
 	}
 	toward := math.Copysign(1, report.Change)
 	slices.SortStableFunc(report.Causes, func(a, b Cause) int { return cmp.Compare(b.Excess*toward, a.Excess*toward) })
@@ -150,7 +160,8 @@ func (r *Reports) Change(ctx context.Context, q ChangeQuery) (ChangeReport, erro
 }
 
 func (r *Reports) planChange(ctx context.Context, q ChangeQuery) (ChangeQuery, *plan, error) {
-	q.Period, q.Measure = civil.Daily, cmp.Or(q.Measure, OfActive)
+	q.Period = civil.Daily
+	q.Measure = cmp.Or(q.Measure, OfActive)
 	switch q.Measure {
 	case OfActive, OfDaily:
 		q.After = 0
@@ -162,18 +173,24 @@ func (r *Reports) planChange(ctx context.Context, q ChangeQuery) (ChangeQuery, *
 	if err := valid.Range("after", "the day on which users return", q.After, 0, maxAge); err != nil {
 		return q, nil, err
 	}
-	latest, view := r.catalog.Clock.Today()-civil.Day(q.After)-1, defaultView{days: 7}
+	latest := r.catalog.Clock.Today() - civil.Day(q.After) - 1
+	view := defaultView{days: 7}
 	p, err := r.plan(ctx, q.Query, view)
-	if err == nil && p.To > latest { // a day that is not over would look like a fall
-		if q.To = latest; q.From > latest {
-			return q, nil, fault.Input("from", "range_not_over", "only days up to %s can be measured yet; choose an earlier range", latest)
-		}
-		p, err = r.plan(ctx, q.Query, view)
-	}
 	if err != nil {
 		return q, nil, err
 	}
-	q.Query, q.Against = p.Query, cmp.Or(q.Against, max(p.Before().From, 1))
+	if p.To > latest { // a day that is not over would look like a fall
+		q.To = latest
+		if q.From > latest {
+			return q, nil, fault.Input("from", "range_not_over", "only days up to %s can be measured yet; choose an earlier range", latest)
+		}
+		p, err = r.plan(ctx, q.Query, view)
+		if err != nil {
+			return q, nil, err
+		}
+	}
+	q.Query = p.Query
+	q.Against = cmp.Or(q.Against, max(p.Before().From, 1))
 	if q.Against >= q.From {
 		return q, nil, fault.Input("against", "against_not_earlier", "the earlier range has to start before %s", q.From)
 	}
@@ -182,16 +199,22 @@ func (r *Reports) planChange(ctx context.Context, q ChangeQuery) (ChangeQuery, *
 
 // explain is Kitagawa's decomposition: each of weight and rate changes while the other is held at its mean.
 func (r ChangeReport) explain(c Cause) Cause {
-	weightBefore, weightAfter, rateBefore, rateAfter := float64(c.Earlier.Base), float64(c.Later.Base), c.Earlier.rate(), c.Later.rate()
+	weightBefore := float64(c.Earlier.Base)
+	weightAfter := float64(c.Later.Base)
+	rateBefore := c.Earlier.rate()
+	rateAfter := c.Later.rate()
 	if c.Earlier.Base == 0 { // a value that is new has changed no rate
 		rateBefore = rateAfter
 	} else if c.Later.Base == 0 {
 		rateAfter = rateBefore
 	}
-	usualRate, evenPart := 0.0, float64(c.Earlier.Users)/float64(max(r.Earlier.Users, 1))
+	usualRate := 0.0
+	evenPart := float64(c.Earlier.Users) / float64(max(r.Earlier.Users, 1))
 	if r.Measure == OfRetention { // more of a group lowers the whole only if the group is below the usual
-		weightBefore, weightAfter = weightBefore/float64(r.Earlier.Base), weightAfter/float64(r.Later.Base)
-		usualRate, evenPart = (r.Earlier.rate()+r.Later.rate())/2, (weightBefore+weightAfter)/2
+		weightBefore = weightBefore / float64(r.Earlier.Base)
+		weightAfter = weightAfter / float64(r.Later.Base)
+		usualRate = (r.Earlier.rate() + r.Later.rate()) / 2
+		evenPart = (weightBefore + weightAfter) / 2
 	}
 	c.Mix = (weightAfter - weightBefore) * ((rateBefore+rateAfter)/2 - usualRate) / r.Divisor()
 	c.Rate = (rateAfter - rateBefore) * (weightBefore + weightAfter) / 2 / r.Divisor()

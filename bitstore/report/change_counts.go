@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
@@ -20,15 +19,18 @@ const (
 )
 
 func ratiosOf(sums []int) (earlier, later Ratio) {
-	return Ratio{sums[0], sums[1]}, Ratio{sums[2], sums[3]}
+	return Ratio{Base: sums[0], Users: sums[1]}, Ratio{Base: sums[2], Users: sums[3]}
 }
 
 // countSides returns the figures of the whole, and then those of each code of each property.
-func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuery, properties config.Table[events.StoredProperty]) (_ []int, err error) {
+func (r *Reports) countSides(
+	ctx context.Context, c *config.Config, q ChangeQuery, properties config.Table[events.StoredProperty],
+) (_ []int, err error) {
 	earlier, later := q.Sides()
 	var selects [sideSets]selector.Func
 	for i, users := range []rule.Rule{earlier.Base, earlier.Users, later.Base, later.Users} {
-		if selects[i], err = r.selector.CompileIn(c, users, selector.QueryLimits); err != nil {
+		selects[i], err = r.selector.CompileIn(c, users, selector.QueryLimits)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -39,7 +41,8 @@ func (r *Reports) countSides(ctx context.Context, c *config.Config, q ChangeQuer
 			if err != nil {
 				return err
 			}
-			counts[i], memberships = users.Count(), append(memberships, make([]uint8, max(len(users)*64-len(memberships), 0))...)
+			counts[i] = users.Count()
+			memberships = append(memberships, make([]uint8, max(len(users)*64-len(memberships), 0))...)
 			for offset := range users.All() {
 				memberships[offset] |= 1 << i
 			}
@@ -79,23 +82,29 @@ func countByCode(codes events.ValueCodes, memberships []uint8, counts []int) {
 type daysDone map[int][]int32
 
 // daysDone is empty unless the measure counts days.
-func (r *Reports) daysDone(ctx context.Context, c *config.Config, q ChangeQuery, sh *keyspace.Shard, memberships []uint8) (done daysDone, err error) {
+func (r *Reports) daysDone(
+	ctx context.Context, c *config.Config, q ChangeQuery, sh *keyspace.Shard, memberships []uint8,
+) (done daysDone, err error) {
 	if q.Measure != OfDaily {
 		return nil, nil
 	}
 	done = daysDone{}
 	for set, from := range map[int]civil.Day{1: q.Against, 3: q.From} {
 		days := make([]int32, len(memberships))
-		err = cmp.Or(err, r.selector.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), civil.Span(from, from+q.To-q.From), func(_ civil.Day, users bitset.Set) {
+		span := civil.Span(from, from+q.To-q.From)
+		err := r.selector.Days.EachDay(ctx, sh, events.SeriesOf(c, q.Event), span, func(_ civil.Day, users bitset.Set) {
 			for offset := range users.All() {
 				if offset < len(days) {
 					days[offset] += int32(memberships[offset] >> set & 1)
 				}
 			}
-		}))
+		})
+		if err != nil {
+			return nil, err
+		}
 		done[set] = days
 	}
-	return done, err
+	return done, nil
 }
 
 // addTo turns counts of users, who have each been counted once, into counts of their days.

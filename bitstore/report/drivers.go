@@ -51,7 +51,7 @@ type Stayers struct {
 }
 
 func newStayers(users, stayed int) Stayers {
-	return Stayers{users, stayed, float64(stayed) / float64(max(users, 1))}
+	return Stayers{Newcomers: users, Stayed: stayed, Rate: float64(stayed) / float64(max(users, 1))}
 }
 
 // Driver compares those who did an event on at least some of their first days with the others.
@@ -95,7 +95,9 @@ func (r DriversReport) WhoStayed(users rule.Rule) rule.Rule {
 // Drivers ranks "did an event on at least k of their first days" over all k, and all events but the query's own and "active".
 // It leaves out an event whose history has expired.
 func (r *Reports) Drivers(ctx context.Context, q DriversQuery) (DriversReport, error) {
-	q.Period, q.FirstDays, q.StayFrom = civil.Daily, cmp.Or(q.FirstDays, 7), cmp.Or(q.StayFrom, 28)
+	q.Period = civil.Daily
+	q.FirstDays = cmp.Or(q.FirstDays, 7)
+	q.StayFrom = cmp.Or(q.StayFrom, 28)
 	q.StayTo = cmp.Or(q.StayTo, q.StayFrom+6)
 	ctx = series.Batched(ctx, r.space)
 	p, err := r.planDrivers(ctx, q)
@@ -108,48 +110,71 @@ func (r *Reports) Drivers(ctx context.Context, q DriversQuery) (DriversReport, e
 	// The first set is those who stayed, the second all newcomers. Each from the second on is counted with and without the first.
 	load := func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
 		cohorts, err := p.users(ctx, sh, p.grid, r.days.EachNewcomers)
-		sets, unread := newLives(cohorts, p.start, q.StayFrom, q.StayTo).did(ctx, sh, r.days, p.series, 1)
-		sets, err = append(sets, bitset.Union(cohorts)), cmp.Or(err, unread)
-		early := newLives(cohorts, p.start, 0, q.FirstDays-1)
-		for i := 0; i < len(tried) && err == nil; i++ {
-			var atLeast []bitset.Set
-			atLeast, err = early.did(ctx, sh, r.days, events.SeriesOf(p.config, tried[i]), q.FirstDays)
+		if err != nil {
+			return nil, err
+		}
+		sets, err := newAgeWindow(cohorts, p.start, q.StayFrom, q.StayTo).did(ctx, sh, r.days, p.series, 1)
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, bitset.Union(cohorts))
+		early := newAgeWindow(cohorts, p.start, 0, q.FirstDays-1)
+		for _, event := range tried {
+			atLeast, err := early.did(ctx, sh, r.days, events.SeriesOf(p.config, event), q.FirstDays)
+			if err != nil {
+				return nil, err
+			}
 			sets = append(sets, atLeast...)
 		}
-		return sets, err
+		return sets, nil
 	}
-	whole, parts, err := r.sum(ctx, p, counter{2 + 2*len(tried)*q.FirstDays, r.days.EachNewcomers, setsFrom(1, 1), load, func(sets []bitset.Set, counts []int) {
+	count := func(sets []bitset.Set, counts []int) {
 		for i, users := range sets[1:] {
-			counts[2*i], counts[2*i+1] = users.Count(), bitset.AndCount(users, sets[0])
+			counts[2*i] = users.Count()
+			counts[2*i+1] = bitset.AndCount(users, sets[0])
 		}
-	}})
+	}
+	whole, parts, err := r.sum(ctx, p, counter{
+		width:   2 + 2*len(tried)*q.FirstDays,
+		who:     r.days.EachNewcomers,
+		counted: setsFrom(1, 1),
+		load:    load,
+		count:   count,
+	})
 	if err != nil {
 		return DriversReport{}, err
 	}
 	report := q.rank(tried, p.Query, whole)
 	for _, g := range parts {
-		report.Groups = append(report.Groups, DriversGroup{g.Group, q.rank(tried, g.query, g.sums)})
+		report.Groups = append(report.Groups, DriversGroup{Group: g.Group, DriversReport: q.rank(tried, g.query, g.sums)})
 	}
 	return report, nil
 }
 
 func (r *Reports) planDrivers(ctx context.Context, q DriversQuery) (*plan, error) {
-	if err := cmp.Or(valid.Range("first_days", "the number of first days", q.FirstDays, 1, 30), checkAges("stay_from", q.StayFrom, q.StayTo)); err != nil {
+	err := valid.All(
+		valid.Range("first_days", "the number of first days", q.FirstDays, 1, 30),
+		checkAges("stay_from", q.StayFrom, q.StayTo),
+	)
+	if err != nil {
 		return nil, err
 	}
 	if q.StayFrom < q.FirstDays {
-		return nil, fault.Input("stay_from", "stay_overlaps", "staying has to be measured after the first days, from day %d on", q.FirstDays)
+		return nil, fault.Input("stay_from", "stay_overlaps",
+			"staying has to be measured after the first days, from day %d on", q.FirstDays)
 	}
 	latest := r.catalog.Clock.Today() - civil.Day(q.StayTo) - 1
 	if q.From > latest && valid.Order(q.From, cmp.Or(q.To, q.From)) == nil {
-		return nil, fault.Input("from", "newcomers_too_new", "day %d is not over for users who began after %s; choose an earlier range", q.StayTo, latest)
+		return nil, fault.Input("from", "newcomers_too_new",
+			"day %d is not over for users who began after %s; choose an earlier range", q.StayTo, latest)
 	}
 	p, err := r.plan(ctx, q.Query, defaultView{newcomers: true, days: 60})
 	if err != nil || p.To <= latest {
 		return p, err
 	}
 	if floor := events.Floor(p.config, p.Event, p.today); floor > latest {
-		return nil, fault.Input("stay_to", "history_too_short", "the history before %s has expired, so day %d of no user can be measured; measure staying on earlier days", floor, q.StayTo)
+		return nil, fault.Input("stay_to", "history_too_short",
+			"the history before %s has expired, so day %d of no user can be measured; measure staying on earlier days", floor, q.StayTo)
 	}
 	q.To = latest
 	return r.plan(ctx, q.Query, defaultView{newcomers: true, days: 60})
@@ -162,14 +187,16 @@ func (q DriversQuery) rank(tried []string, base Query, sums []int) DriversReport
 		users, stayed := sums[2+2*i], sums[3+2*i]
 		if others := report.Newcomers - users; min(users, others) >= smallestSide {
 			report.Drivers = append(report.Drivers, Driver{
-				Event: tried[i/q.FirstDays], Days: 1 + i%q.FirstDays, Did: newStayers(users, stayed), DidNot: newStayers(others, report.Stayed-stayed),
+				Event: tried[i/q.FirstDays], Days: 1 + i%q.FirstDays,
+				Did: newStayers(users, stayed), DidNot: newStayers(others, report.Stayed-stayed),
 			})
 		}
 	}
 	for i := range report.Drivers {
 		d := &report.Drivers[i]
 		table := stats.Table{Hits1: d.Did.Stayed, Size1: d.Did.Newcomers, Hits2: d.DidNot.Stayed, Size2: d.DidNot.Newcomers}
-		d.Phi, d.Clear = table.Phi(), table.Chance() < falseDrivers/float64(len(report.Drivers))
+		d.Phi = table.Phi()
+		d.Clear = table.Chance() < falseDrivers/float64(len(report.Drivers))
 	}
 	slices.SortStableFunc(report.Drivers, func(a, b Driver) int { return cmp.Compare(b.Phi, a.Phi) })
 	return report

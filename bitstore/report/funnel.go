@@ -78,7 +78,8 @@ func (r FunnelReport) Took(days int) rule.Rule {
 
 // ReachedFrom selects the users of a step who entered in the period that holds day.
 func (r FunnelReport) ReachedFrom(day civil.Day, step int) rule.Rule {
-	r.From, r.To = r.Period.Start(day), r.Period.End(day)
+	r.From = r.Period.Start(day)
+	r.To = r.Period.End(day)
 	return r.Reached(step)
 }
 
@@ -87,7 +88,8 @@ func (r *Reports) Funnel(ctx context.Context, q FunnelQuery) (FunnelReport, erro
 	if err := valid.Range("steps", "the number of steps", len(q.Events), 2, maxSteps); err != nil {
 		return FunnelReport{}, err
 	}
-	q.Event, q.Window = q.Events[0], cmp.Or(q.Window, new(7))
+	q.Event = q.Events[0]
+	q.Window = cmp.Or(q.Window, new(7))
 	ctx = series.Batched(ctx, r.space)
 	p, err := r.plan(ctx, q.Query, defaultView{days: 30, others: q.Events})
 	if err != nil && fault.Explain(err).Field == "event" {
@@ -102,17 +104,27 @@ func (r *Reports) Funnel(ctx context.Context, q FunnelQuery) (FunnelReport, erro
 	}
 	load := func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
 		sets, err := f.load(ctx, sh, r.days)
-		return sets, cmp.Or(err, p.narrow(ctx, sh, sets[:f.entries.n]))
+		if err != nil {
+			return nil, err
+		}
+		return sets, p.narrow(ctx, sh, sets[:f.entries.n])
 	}
-	whole, parts, err := r.sum(ctx, p, counter{(p.n+1)*len(f.events) + f.window + 1, r.days.EachDay, setsFrom(0, f.entries.n), load, func(sets []bitset.Set, counts []int) {
+	count := func(sets []bitset.Set, counts []int) {
 		f.count(sets, p.grid, counts)
-	}})
+	}
+	whole, parts, err := r.sum(ctx, p, counter{
+		width:   (p.n+1)*len(f.events) + f.window + 1,
+		who:     r.days.EachDay,
+		counted: setsFrom(0, f.entries.n),
+		load:    load,
+		count:   count,
+	})
 	if err != nil {
 		return FunnelReport{}, err
 	}
 	report := p.funnel(q, p.Query, whole)
 	for _, g := range parts {
-		report.Groups = append(report.Groups, FunnelGroup{g.Group, p.funnel(q, g.query, g.sums)})
+		report.Groups = append(report.Groups, FunnelGroup{Group: g.Group, FunnelReport: p.funnel(q, g.query, g.sums)})
 	}
 	return report, nil
 }
@@ -120,7 +132,9 @@ func (r *Reports) Funnel(ctx context.Context, q FunnelQuery) (FunnelReport, erro
 // count fills in the steps of each period, those of the whole range, and the users who got through within each number of days.
 func (f funnel) count(sets []bitset.Set, periods grid, counts []int) {
 	steps := len(f.events)
-	whole, period, quickest := make([]bitset.Set, steps), make([]bitset.Set, steps), make([]bitset.Set, f.window+1)
+	whole := make([]bitset.Set, steps)
+	period := make([]bitset.Set, steps)
+	quickest := make([]bitset.Set, f.window+1)
 	f.walk(sets, quickest, func(entry civil.Day, reached []bitset.Set) {
 		i := periods.index(entry)
 		for step, users := range reached {
@@ -129,7 +143,8 @@ func (f funnel) count(sets []bitset.Set, periods grid, counts []int) {
 				users = period[step]
 			}
 			if entry == min(periods.at(i).End, f.entries.span().End) {
-				counts[i*steps+step], period[step] = users.Count(), nil
+				counts[i*steps+step] = users.Count()
+				period[step] = nil
 				whole[step].Merge(users)
 			}
 		}
@@ -141,17 +156,23 @@ func (f funnel) count(sets []bitset.Set, periods grid, counts []int) {
 
 func (p *plan) funnel(q FunnelQuery, base Query, sums []int) FunnelReport {
 	q.Query = base
-	report, steps := FunnelReport{FunnelQuery: q}, len(q.Events)
+	report := FunnelReport{FunnelQuery: q}
+	steps := len(q.Events)
 	for i := range p.n {
-		report.Entries = append(report.Entries, Entries{p.at(i).Start, sums[i*steps : (i+1)*steps], p.at(i).End+civil.Day(*q.Window) >= p.today})
+		report.Entries = append(report.Entries, Entries{
+			Start:   p.at(i).Start,
+			Users:   sums[i*steps : (i+1)*steps],
+			Running: p.at(i).End+civil.Day(*q.Window) >= p.today,
+		})
 	}
 	whole := sums[p.n*steps:]
 	for step, event := range q.Events {
-		report.Steps = append(report.Steps, Step{event, whole[step], whole[step] - whole[min(step+1, steps-1)]})
+		report.Steps = append(report.Steps, Step{Event: event, Users: whole[step], Dropped: whole[step] - whole[min(step+1, steps-1)]})
 	}
 	quicker := 0
 	for _, users := range whole[steps:] {
-		report.Days, quicker = append(report.Days, users-quicker), users
+		report.Days = append(report.Days, users-quicker)
+		quicker = users
 	}
 	return report
 }

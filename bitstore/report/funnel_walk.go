@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -20,7 +19,11 @@ import (
 // OpFunnel selects those who did the first of Steps in the range, and all others in order within Window days after that.
 const OpFunnel rule.Op = "funnel"
 
-var _ = ops.Add(selector.Op{Name: OpFunnel, Compile: compileFunnel, Refs: func(r rule.Rule) []selector.Ref { return eventRefs(r.Steps...) }})
+var _ = ops.Add(selector.Op{
+	Name:    OpFunnel,
+	Compile: compileFunnel,
+	Refs:    func(r rule.Rule) []selector.Ref { return eventRefs(r.Steps...) },
+})
 
 func eventRefs(names ...string) (refs []selector.Ref) {
 	for _, name := range names {
@@ -31,7 +34,10 @@ func eventRefs(names ...string) (refs []selector.Ref) {
 
 func compileFunnel(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	span, err := c.Range(r)
-	if err = cmp.Or(err, valid.Range("steps", "the number of steps", len(r.Steps), 1, maxSteps)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := valid.Range("steps", "the number of steps", len(r.Steps), 1, maxSteps); err != nil {
 		return nil, err
 	}
 	f, err := newFunnel(c.Config, r.Steps, span, r.Window, c.Today)
@@ -40,7 +46,9 @@ func compileFunnel(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	}
 	c.FunnelWork += f.entries.n * (f.window + 1) * len(f.events)
 	if c.FunnelWork > funnelsInARule*maxFunnelWork*maxSteps {
-		return nil, fault.Input("rule", "funnels_too_long", "together, the rule's funnels are more work than %d funnels of the largest size; use fewer, or shorter ranges and windows", funnelsInARule)
+		return nil, fault.Input("rule", "funnels_too_long",
+			"together, the rule's funnels are more work than %d funnels of the largest size; use fewer, or shorter ranges and windows",
+			funnelsInARule)
 	}
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
 		sets, err := f.load(ctx, sh, c.Days)
@@ -70,15 +78,26 @@ type funnel struct {
 
 func newFunnel(c *config.Config, steps []string, span civil.Run, window int, today civil.Day) (funnel, error) {
 	f := funnel{entries: gridOver(civil.Daily, span.Start, max(min(span.End, today), span.Start)), window: window}
-	err := cmp.Or(valid.Range("window", "the days of the window", window, 0, maxWindow), f.entries.check())
+	if err := valid.Range("window", "the days of the window", window, 0, maxWindow); err != nil {
+		return f, err
+	}
+	if err := f.entries.check(); err != nil {
+		return f, err
+	}
 	if f.entries.n*(window+1) > maxFunnelWork {
-		err = cmp.Or(err, fault.Input("window", "funnel_too_long", "with a window of %d days, the range can have at most %d days", window, maxFunnelWork/(window+1)))
+		return f, fault.Input("window", "funnel_too_long",
+			"with a window of %d days, the range can have at most %d days", window, maxFunnelWork/(window+1))
 	}
 	for _, event := range steps {
+		if err := events.CheckExists(c, "steps", event); err != nil {
+			return f, err
+		}
+		if err := events.CheckKept(c, "from", event, span.Start, today); err != nil {
+			return f, err
+		}
 		f.events = append(f.events, events.SeriesOf(c, event))
-		err = cmp.Or(err, events.CheckExists(c, "steps", event), events.CheckKept(c, "from", event, span.Start, today))
 	}
-	return f, err
+	return f, nil
 }
 
 // load returns the entry days of the first step, and then for each other step those days and the window after them.
@@ -88,10 +107,13 @@ func (f funnel) load(ctx context.Context, sh *keyspace.Shard, days *series.Reade
 		if step > 0 {
 			g.n += f.window
 		}
-		loaded, unread := g.gather(ctx, sh, name, days.EachDay)
-		sets, err = append(sets, loaded...), cmp.Or(err, unread)
+		loaded, err := g.gather(ctx, sh, name, days.EachDay)
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, loaded...)
 	}
-	return sets, err
+	return sets, nil
 }
 
 // walk visits each entry day with the users who got to each step from it. The sets are used again after the visit.

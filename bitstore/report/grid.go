@@ -21,7 +21,7 @@ type grid struct {
 }
 
 func gridOver(period civil.Period, from, to civil.Day) grid {
-	return grid{period, period.Start(from), civil.Between(period, from, to) + 1}
+	return grid{period: period, start: period.Start(from), n: civil.Between(period, from, to) + 1}
 }
 
 func (g grid) at(i int) civil.Run {
@@ -34,7 +34,8 @@ func (g grid) index(d civil.Day) int { return civil.Between(g.period, g.start, d
 
 func (g grid) check() error {
 	if span := g.span(); g.n > maxPeriods || span.Days() > valid.MaxRangeDays {
-		return fault.Input("from", "range_too_long", "%s to %s is too long a range: the limit is %d %ss and 20 years", span.Start, span.End, maxPeriods, g.period)
+		return fault.Input("from", "range_too_long",
+			"%s to %s is too long a range: the limit is %d %ss and 20 years", span.Start, span.End, maxPeriods, g.period)
 	}
 	return nil
 }

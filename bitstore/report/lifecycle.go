@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -45,8 +44,15 @@ type Stages struct{ New, Returning, Resurrected, Dormant rule.Rule }
 // Stages selects the users of the period that holds day.
 func (r LifecycleReport) Stages(day civil.Day) Stages {
 	span := periodAround(r.Period, day)
-	now, before, began := activity.Did(r.Event, span.Start, span.End), activity.Did(r.Event, r.Period.Add(day, -1), span.Start-1), firstDid(r.Event, span)
-	return Stages{r.within(began), r.within(now, before), r.within(now, rule.Not(before), rule.Not(began)), r.within(before, rule.Not(now))}
+	now := activity.Did(r.Event, span.Start, span.End)
+	before := activity.Did(r.Event, r.Period.Add(day, -1), span.Start-1)
+	began := firstDid(r.Event, span)
+	return Stages{
+		New:         r.within(began),
+		Returning:   r.within(now, before),
+		Resurrected: r.within(now, rule.Not(before), rule.Not(began)),
+		Dormant:     r.within(before, rule.Not(now)),
+	}
 }
 
 // Lifecycle counts new, returning, resurrected and dormant users.
@@ -58,23 +64,40 @@ func (r *Reports) Lifecycle(ctx context.Context, q Query) (LifecycleReport, erro
 	}
 	load := func(ctx context.Context, sh *keyspace.Shard) ([]bitset.Set, error) {
 		began, err := p.gather(ctx, sh, p.series, r.days.EachNewcomers)
-		periods, unread := grid{p.period, p.at(-1).Start, p.n + 1}.gather(ctx, sh, p.series, r.days.EachDay)
+		if err != nil {
+			return nil, err
+		}
+		fromOneBefore := grid{period: p.period, start: p.at(-1).Start, n: p.n + 1}
+		periods, err := fromOneBefore.gather(ctx, sh, p.series, r.days.EachDay)
+		if err != nil {
+			return nil, err
+		}
 		sets := slices.Concat(began, periods)
-		return sets, cmp.Or(err, unread, p.narrow(ctx, sh, sets))
+		return sets, p.narrow(ctx, sh, sets)
 	}
-	whole, parts, err := r.sum(ctx, p, counter{p.n * 4, r.days.EachDay, setsFrom(p.n+1, p.n), load, func(sets []bitset.Set, counts []int) {
+	count := func(sets []bitset.Set, counts []int) {
 		for i := range p.n {
-			began, before, now := sets[i], sets[p.n+i], sets[p.n+i+1]
-			returning, arrived := bitset.AndCount(now, before), began.Count()
+			began := sets[i]
+			before := sets[p.n+i]
+			now := sets[p.n+i+1]
+			returning := bitset.AndCount(now, before)
+			arrived := began.Count()
 			copy(counts[i*4:], []int{arrived, returning, now.Count() - returning - arrived, before.Count() - returning})
 		}
-	}})
+	}
+	whole, parts, err := r.sum(ctx, p, counter{
+		width:   p.n * 4,
+		who:     r.days.EachDay,
+		counted: setsFrom(p.n+1, p.n),
+		load:    load,
+		count:   count,
+	})
 	if err != nil {
 		return LifecycleReport{}, err
 	}
 	report := p.lifecycle(p.Query, whole)
 	for _, g := range parts {
-		report.Groups = append(report.Groups, LifecycleGroup{g.Group, p.lifecycle(g.query, g.sums)})
+		report.Groups = append(report.Groups, LifecycleGroup{Group: g.Group, LifecycleReport: p.lifecycle(g.query, g.sums)})
 	}
 	return report, nil
 }
@@ -83,7 +106,14 @@ func (p *plan) lifecycle(q Query, sums []int) LifecycleReport {
 	report := LifecycleReport{Query: q, Points: make([]LifecyclePoint, p.n)}
 	for i := range report.Points {
 		n := sums[i*4:]
-		report.Points[i] = LifecyclePoint{p.at(i).Start, n[0], n[1], n[2], n[3], p.at(i).Holds(p.today)}
+		report.Points[i] = LifecyclePoint{
+			Start:       p.at(i).Start,
+			New:         n[0],
+			Returning:   n[1],
+			Resurrected: n[2],
+			Dormant:     n[3],
+			Running:     p.at(i).Holds(p.today),
+		}
 	}
 	return report
 }

@@ -45,7 +45,8 @@ func (r *Reports) extent(ctx context.Context, p *plan, event string, view defaul
 }
 
 func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, error) {
-	q.Event, q.Period = cmp.Or(q.Event, events.Active), cmp.Or(q.Period, civil.Daily)
+	q.Event = cmp.Or(q.Event, events.Active)
+	q.Period = cmp.Or(q.Period, civil.Daily)
 	if err := valid.Period(q.Period); err != nil {
 		return nil, err
 	}
@@ -58,12 +59,14 @@ func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, e
 	}
 	p := &plan{config: c, series: events.SeriesOf(c, q.Event), today: r.catalog.Clock.Today()}
 	if q.By != "" {
-		if p.by, err = events.PropertyNamed(c, "by", q.By); err != nil {
+		p.by, err = events.PropertyNamed(c, "by", q.By)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if q.Filter != nil {
-		if p.filter, err = r.selector.CompileIn(c, *q.Filter, selector.QueryLimits); err != nil {
+		p.filter, err = r.selector.CompileIn(c, *q.Filter, selector.QueryLimits)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -81,22 +84,28 @@ func (r *Reports) plan(ctx context.Context, q Query, view defaultView) (*plan, e
 			from = max(from, min(q.Period.Add(floor-1, 1+view.lead), p.today))
 			to = cmp.Or(q.To, max(from, to))
 		}
-		q.From, q.To = from, to
+		q.From = from
+		q.To = to
 	}
-	if err := cmp.Or(valid.Order(q.From, q.To), valid.Happened("from", q.From, p.today)); err != nil {
+	if err := valid.Order(q.From, q.To); err != nil {
+		return nil, err
+	}
+	if err := valid.Happened("from", q.From, p.today); err != nil {
 		return nil, err
 	}
 	p.grid = gridOver(q.Period, q.From, min(q.To, p.today))
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	q.From, q.To = p.span().Start, p.span().End
+	q.From = p.span().Start
+	q.To = p.span().End
 	p.Query = q
 	return p, events.CheckKept(c, "from", q.Event, p.at(-view.lead).Start, p.today)
 }
 
 func (q Query) defaultRange(data civil.Run, days int, today civil.Day) (from, to civil.Day) {
-	from, to = q.From, q.To
+	from = q.From
+	to = q.To
 	if to == 0 {
 		to = max(cmp.Or(data.End, today), from)
 	}

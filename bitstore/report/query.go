@@ -38,7 +38,9 @@ func (q Query) Everyone() rule.Rule { return q.within(activity.Did(q.Event, q.Fr
 
 // Before returns the query for as many periods just before these. Its defaults must be filled in.
 func (q Query) Before() Query {
-	q.From, q.To = q.Period.Add(q.From, -civil.Between(q.Period, q.From, q.To)-1), q.Period.Start(q.From)-1
+	periods := civil.Between(q.Period, q.From, q.To) + 1
+	q.To = q.Period.Start(q.From) - 1
+	q.From = q.Period.Add(q.From, -periods)
 	return q
 }
 

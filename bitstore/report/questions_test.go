@@ -50,7 +50,9 @@ func TestAPlantedDriverComesFirst(t *testing.T) {
 			table[map[bool]int{true: 1}[days[n][event] >= d.Days]][map[bool]int{true: 1}[stayed[n]]]++
 		}
 		a, b, c, e := table[1][1], table[1][0], table[0][1], table[0][0]
-		Same(t, d.Event, fmt.Sprintf("%d %d %d %d %.6f %t", d.Did.Newcomers, d.Did.Stayed, d.DidNot.Newcomers, d.DidNot.Stayed, d.Phi, d.Clear && event != 1),
+		Same(t, d.Event,
+			fmt.Sprintf("%d %d %d %d %.6f %t",
+				d.Did.Newcomers, d.Did.Stayed, d.DidNot.Newcomers, d.DidNot.Stayed, d.Phi, d.Clear && event != 1),
 			fmt.Sprintf("%.0f %.0f %.0f %.0f %.6f false", a+b, a, c+e, c, (a*e-b*c)/math.Sqrt((a+b)*(c+e)*(a+c)*(b+e))))
 		Same(t, "both sides are large enough", min(a+b, c+e) >= 30, true)
 	}
@@ -62,7 +64,8 @@ func TestDataWithoutADriverShowsNoneAsClear(t *testing.T) {
 		w := NewWorld(t, "UTC", "2026-03-01T09:00:00Z")
 		newcomers(w, seed, func([]int) float64 { return 0.05 + 0.1*float64(seed) })
 		got := Must(w.Reports.Drivers(ctx, report.DriversQuery{})).Drivers
-		Same(t, "many were tried, and none is clear", len(got) > 25 && !slices.ContainsFunc(got, func(d report.Driver) bool { return d.Clear }), true)
+		isClear := func(d report.Driver) bool { return d.Clear }
+		Same(t, "many were tried, and none is clear", len(got) > 25 && !slices.ContainsFunc(got, isClear), true)
 	}
 }
 
@@ -82,7 +85,9 @@ func TestAChangeOfMixIsToldFromAChangeOfRate(t *testing.T) {
 			for i, channel := range []string{"ads", "friends"} {
 				for n := range figures[2*i] {
 					id, day := fmt.Sprint(week, channel, n), w.Today()-9+7*civil.Day(week)
-					Check(cmp.Or(im.Add(id, "active", day), im.SetProperty(id, "channel", channel, 0), im.SetProperty(id, "plan", map[bool]string{true: "paid", false: "free"}[n%10 == 0], 0)))
+					Check(im.Add(id, "active", day))
+					Check(im.SetProperty(id, "channel", channel, 0))
+					Check(im.SetProperty(id, "plan", map[bool]string{true: "paid", false: "free"}[n%10 == 0], 0))
 					if n < figures[2*i+1] {
 						Check(im.Add(id, "active", day+1))
 					}
@@ -92,7 +97,8 @@ func TestAChangeOfMixIsToldFromAChangeOfRate(t *testing.T) {
 		Must(im.Commit(ctx, nil))
 		got := Must(w.Reports.Change(ctx, report.ChangeQuery{Measure: report.OfRetention}))
 		first := got.Causes[0]
-		Same(t, name, fmt.Sprintf("%.3f; %s %s: mix %.3f, rate %.3f", got.Change, first.Property, first.Value, first.Mix+0, first.Rate+0), "-0.100; "+c.want)
+		Same(t, name, fmt.Sprintf("%.3f; %s %s: mix %.3f, rate %.3f", got.Change, first.Property, first.Value, first.Mix+0, first.Rate+0),
+			"-0.100; "+c.want)
 		last := got.Causes[len(got.Causes)-1]
 		Same(t, "the value that did better than the whole is listed too", last.Property+" "+last.Value, "channel ads")
 	}

@@ -51,10 +51,12 @@ func TestTrendComparesHalvesAtTheSameAge(t *testing.T) {
 			return "none"
 		}
 		return fmt.Sprintf("%s..%s %.2f, %s..%s %.2f by %d users: %+.2f, chance %t", got.Earlier.From, got.Earlier.To, *got.Earlier.Mean[n],
-			got.Later.From, got.Later.To, *got.Later.Mean[n], Must(w.Audiences.Count(ctx, got.Later.MeanUsers(n))), got.Change, got.WithinChance)
+			got.Later.From, got.Later.To, *got.Later.Mean[n], Must(w.Audiences.Count(ctx, got.Later.MeanUsers(n))),
+			got.Change, got.WithinChance)
 	}
 	all := report.RetentionQuery{Query: span("2026-01-01", "2026-01-06")}
-	Same(t, "20 of 80, then 44 of 80", trend(all, 1), "2026-01-01..2026-01-02 0.25, 2026-01-04..2026-01-05 0.55 by 44 users: +0.30, chance false")
+	Same(t, "20 of 80, then 44 of 80", trend(all, 1),
+		"2026-01-01..2026-01-02 0.25, 2026-01-04..2026-01-05 0.55 by 44 users: +0.30, chance false")
 	Same(t, "8 of 40, then 12 of 40", trend(report.RetentionQuery{Query: span("2026-01-01", "2026-01-02")}, 1),
 		"2026-01-01..2026-01-01 0.20, 2026-01-02..2026-01-02 0.30 by 12 users: +0.10, chance true")
 	Same(t, "one cohort is old enough", trend(all, 5), "none")

@@ -35,12 +35,26 @@ func compileRetained(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 	}
 	today := c.Today
 	span, err := c.Range(r)
-	q, badQuery := RetentionQuery{ReturnEvent: r.Return.Event, Periods: &r.Return.After, Cohort: r.Return.Cohort, Mode: r.Return.Mode}.checked()
+	if err != nil {
+		return nil, err
+	}
+	q, err := RetentionQuery{ReturnEvent: r.Return.Event, Periods: &r.Return.After, Cohort: r.Return.Cohort, Mode: r.Return.Mode}.checked()
+	if err != nil {
+		return nil, err
+	}
 	cohorts := gridOver(r.Return.Period, span.Start, span.End)
-	returns := grid{cohorts.period, cohorts.at(*q.Periods).Start, cohorts.n}
-	err = cmp.Or(err, badQuery, valid.Period(r.Return.Period), cohorts.check(),
-		events.CheckExists(c.Config, "name", r.Name), events.CheckExists(c.Config, "return", q.ReturnEvent),
-		events.CheckKept(c.Config, "from", r.Name, cohorts.start, today), events.CheckKept(c.Config, "from", q.ReturnEvent, returns.start, today))
+	returns := grid{period: cohorts.period, start: cohorts.at(*q.Periods).Start, n: cohorts.n}
+	err = valid.All(
+		valid.Period(r.Return.Period),
+		cohorts.check(),
+		events.CheckExists(c.Config, "name", r.Name),
+		events.CheckExists(c.Config, "return", q.ReturnEvent),
+		events.CheckKept(c.Config, "from", r.Name, cohorts.start, today),
+		events.CheckKept(c.Config, "from", q.ReturnEvent, returns.start, today),
+	)
+	if err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
 		started, err := cohorts.gather(ctx, sh, events.SeriesOf(c.Config, r.Name), starters(c.Days, q.Cohort))
 		if err != nil {
@@ -51,5 +65,5 @@ func compileRetained(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
 			users.Merge(bitset.And(started[i], back[i]))
 		}
 		return users, err
-	}, err
+	}, nil
 }

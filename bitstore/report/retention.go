@@ -27,9 +27,11 @@ type RetentionQuery struct {
 // RetentionReport follows the cohort of each period.
 type RetentionReport struct {
 	RetentionQuery
-	Cohorts []Cohort         `json:"cohorts"`
-	Mean    []*float64       `json:"mean" doc:"For each n, the retained over the size of the cohorts whose period n has ended; null if there are none."`
-	Groups  []RetentionGroup `json:"groups,omitempty" doc:"With by."`
+	Cohorts []Cohort `json:"cohorts"`
+
+	Mean []*float64 `json:"mean" doc:"For each n, the retained over the size of the cohorts whose period n has ended; null if none has."`
+
+	Groups []RetentionGroup `json:"groups,omitempty" doc:"With by."`
 
 	today civil.Day
 }
@@ -73,7 +75,9 @@ func (r RetentionReport) cohortRule(start civil.Day) rule.Rule {
 }
 
 func (q RetentionQuery) checked() (RetentionQuery, error) {
-	q.Cohort, q.Mode, q.Periods = cmp.Or(q.Cohort, rule.FirstTime), cmp.Or(q.Mode, rule.On), cmp.Or(q.Periods, new(30))
+	q.Cohort = cmp.Or(q.Cohort, rule.FirstTime)
+	q.Mode = cmp.Or(q.Mode, rule.On)
+	q.Periods = cmp.Or(q.Periods, new(30))
 	q.ReturnEvent = cmp.Or(q.ReturnEvent, q.Event, events.Active)
 	if q.Cohort != rule.FirstTime && q.Cohort != rule.Recurring {
 		return q, fault.Input("cohort", "cohort_unknown", "the cohort is first or recurring, not %.40q", q.Cohort)
@@ -93,21 +97,37 @@ func (r *Reports) Retention(ctx context.Context, q RetentionQuery) (RetentionRep
 	view := defaultView{newcomers: q.Cohort == rule.FirstTime, days: 60} // so that some cohorts have a day 30
 	ctx = series.Batched(ctx, r.space)
 	p, err := r.plan(ctx, q.Query, view)
-	if err == nil {
-		err = cmp.Or(events.CheckExists(p.config, "return_event", q.ReturnEvent), events.CheckKept(p.config, "from", q.ReturnEvent, p.start, p.today))
+	if err != nil {
+		return RetentionReport{}, err
 	}
+	err = valid.All(
+		events.CheckExists(p.config, "return_event", q.ReturnEvent),
+		events.CheckKept(p.config, "from", q.ReturnEvent, p.start, p.today),
+	)
 	if err != nil {
 		return RetentionReport{}, err
 	}
 	q.Query = p.Query
-	t := retentionTable{days: r.days, query: q, plan: p, width: *q.Periods + 2, returns: grid{p.period, p.start, min(p.n+*q.Periods, p.index(p.today)+1)}}
-	whole, parts, err := r.sum(ctx, p, counter{p.n * t.width, starters(r.days, q.Cohort), setsFrom(t.firstCohort(), p.n), t.load, t.count})
+	t := retentionTable{
+		days:    r.days,
+		query:   q,
+		plan:    p,
+		width:   *q.Periods + 2,
+		returns: grid{period: p.period, start: p.start, n: min(p.n+*q.Periods, p.index(p.today)+1)},
+	}
+	whole, parts, err := r.sum(ctx, p, counter{
+		width:   p.n * t.width,
+		who:     starters(r.days, q.Cohort),
+		counted: setsFrom(t.firstCohort(), p.n),
+		load:    t.load,
+		count:   t.count,
+	})
 	if err != nil {
 		return RetentionReport{}, err
 	}
 	report := t.report(p.Query, whole)
 	for _, g := range parts {
-		report.Groups = append(report.Groups, RetentionGroup{g.Group, t.report(g.query, g.sums)})
+		report.Groups = append(report.Groups, RetentionGroup{Group: g.Group, RetentionReport: t.report(g.query, g.sums)})
 	}
 	return report, nil
 }
@@ -124,7 +144,8 @@ type retentionTable struct {
 func (t retentionTable) report(base Query, cells []int) RetentionReport {
 	p, q := t.plan, t.query
 	q.Query = base
-	report, running := RetentionReport{RetentionQuery: q, today: p.today}, p.index(p.today)
+	report := RetentionReport{RetentionQuery: q, today: p.today}
+	running := p.index(p.today)
 	for i := range p.n {
 		row := cells[i*t.width:]
 		report.Cohorts = append(report.Cohorts, Cohort{
@@ -175,7 +196,9 @@ func starters(days *series.Reader, kind rule.CohortKind) series.Visitor {
 }
 
 // returned returns, for each period, the users who count as having returned in it.
-func returned(ctx context.Context, sh *keyspace.Shard, days *series.Reader, s series.Name, mode rule.ReturnMode, g grid, today civil.Day) ([]bitset.Set, error) {
+func returned(
+	ctx context.Context, sh *keyspace.Shard, days *series.Reader, s series.Name, mode rule.ReturnMode, g grid, today civil.Day,
+) ([]bitset.Set, error) {
 	periods, err := g.gather(ctx, sh, s, days.EachDay)
 	if err != nil || mode == rule.On {
 		return periods, err
@@ -202,7 +225,8 @@ func meanRetention(cohorts []Cohort, periods int) []*float64 {
 func totalAt(cohorts []Cohort, n int) (retained, size int) {
 	for _, c := range cohorts {
 		if n < c.Complete {
-			retained, size = retained+c.Retained[n], size+c.Size
+			retained += c.Retained[n]
+			size += c.Size
 		}
 	}
 	return retained, size

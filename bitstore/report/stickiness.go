@@ -45,7 +45,7 @@ func (r *Reports) Stickiness(ctx context.Context, q Query) (StickinessReport, er
 		return StickinessReport{}, err
 	}
 	load := p.loader(gridOver(civil.Daily, p.From, p.To), r.days.EachDay)
-	whole, parts, err := r.sum(ctx, p, counter{p.span().Days(), r.days.EachDay, setsFrom(0, p.span().Days()), load, func(days []bitset.Set, buckets []int) {
+	count := func(days []bitset.Set, buckets []int) {
 		var counts bitset.Tally
 		for _, users := range days {
 			counts.Add(users)
@@ -55,13 +55,20 @@ func (r *Reports) Stickiness(ctx context.Context, q Query) (StickinessReport, er
 				buckets[n-1]++
 			}
 		}
-	}})
+	}
+	whole, parts, err := r.sum(ctx, p, counter{
+		width:   p.span().Days(),
+		who:     r.days.EachDay,
+		counted: setsFrom(0, p.span().Days()),
+		load:    load,
+		count:   count,
+	})
 	if err != nil {
 		return StickinessReport{}, err
 	}
 	report := stickiness(p.Query, whole)
 	for _, g := range parts {
-		report.Groups = append(report.Groups, StickinessGroup{g.Group, stickiness(g.query, g.sums)})
+		report.Groups = append(report.Groups, StickinessGroup{Group: g.Group, StickinessReport: stickiness(g.query, g.sums)})
 	}
 	return report, nil
 }
@@ -72,7 +79,7 @@ func stickiness(q Query, sums []int) StickinessReport {
 	}
 	report := StickinessReport{Query: q, Buckets: []Bucket{}}
 	for i, users := range sums {
-		report.Buckets = append(report.Buckets, Bucket{i + 1, users})
+		report.Buckets = append(report.Buckets, Bucket{Days: i + 1, Users: users})
 	}
 	return report
 }

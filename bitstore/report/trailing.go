@@ -49,21 +49,28 @@ func (r *Reports) Trailing(ctx context.Context, q Query) (TrailingReport, error)
 	if err != nil {
 		return TrailingReport{}, err
 	}
-	load := p.loader(grid{civil.Daily, p.start - lead, p.n + lead}, r.days.EachDay)
-	whole, parts, err := r.sum(ctx, p, counter{p.n * 3, r.days.EachDay, setsFrom(lead, p.n), load, func(days []bitset.Set, counts []int) {
+	load := p.loader(grid{period: civil.Daily, start: p.start - lead, n: p.n + lead}, r.days.EachDay)
+	count := func(days []bitset.Set, counts []int) {
 		last7 := trailingWindows(days, 1, 7)
 		for column, windows := range [][]bitset.Set{days, last7, trailingWindows(last7, 7, 30)} {
 			for i, users := range windows[lead:] {
 				counts[i*3+column] = users.Count()
 			}
 		}
-	}})
+	}
+	whole, parts, err := r.sum(ctx, p, counter{
+		width:   p.n * 3,
+		who:     r.days.EachDay,
+		counted: setsFrom(lead, p.n),
+		load:    load,
+		count:   count,
+	})
 	if err != nil {
 		return TrailingReport{}, err
 	}
 	report := p.trailing(p.Query, whole)
 	for _, g := range parts {
-		report.Groups = append(report.Groups, TrailingGroup{g.Group, p.trailing(g.query, g.sums)})
+		report.Groups = append(report.Groups, TrailingGroup{Group: g.Group, TrailingReport: p.trailing(g.query, g.sums)})
 	}
 	return report, nil
 }
@@ -71,8 +78,16 @@ func (r *Reports) Trailing(ctx context.Context, q Query) (TrailingReport, error)
 func (p *plan) trailing(q Query, sums []int) TrailingReport {
 	report := TrailingReport{Query: q, Points: make([]TrailingPoint, p.n)}
 	for i := range report.Points {
-		users, last7, last30 := sums[i*3], sums[i*3+1], sums[i*3+2]
-		report.Points[i] = TrailingPoint{p.start + civil.Day(i), users, last7, last30, float64(users) / float64(max(last30, 1))}
+		users := sums[i*3]
+		last7 := sums[i*3+1]
+		last30 := sums[i*3+2]
+		report.Points[i] = TrailingPoint{
+			Date:   p.start + civil.Day(i),
+			Users:  users,
+			Last7:  last7,
+			Last30: last30,
+			Ratio:  float64(users) / float64(max(last30, 1)),
+		}
 	}
 	return report
 }
@@ -81,11 +96,13 @@ func (p *plan) trailing(q Query, sums []int) TrailingReport {
 // Each step joins a window with an earlier one, and so can double it.
 func trailingWindows(windows []bitset.Set, have, length int) []bitset.Set {
 	for have < length {
-		shift, longer := min(have, length-have), make([]bitset.Set, len(windows))
+		shift := min(have, length-have)
+		longer := make([]bitset.Set, len(windows))
 		for i := range windows {
 			longer[i] = bitset.Or(windows[i], windows[max(i-shift, 0)])
 		}
-		windows, have = longer, have+shift
+		windows = longer
+		have += shift
 	}
 	return windows
 }

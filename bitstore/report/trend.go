@@ -29,15 +29,22 @@ func (r RetentionReport) Trend(n int) (trend Trend, found bool) {
 	retainedLater, sizeLater := totalAt(later, n)
 	change, low, high := stats.Difference(retainedLater, sizeLater, retainedEarlier, sizeEarlier)
 	if r.Cohort == rule.Recurring {
-		_, low, high = stats.Difference(mean(retainedLater, later), mean(sizeLater, later), mean(retainedEarlier, earlier), mean(sizeEarlier, earlier))
+		_, low, high = stats.Difference(
+			mean(retainedLater, later),
+			mean(sizeLater, later),
+			mean(retainedEarlier, earlier),
+			mean(sizeEarlier, earlier),
+		)
 	}
-	return Trend{r.narrowedTo(earlier), r.narrowedTo(later), change, low <= 0 && 0 <= high}, true
+	return Trend{Earlier: r.narrowedTo(earlier), Later: r.narrowedTo(later), Change: change, WithinChance: low <= 0 && 0 <= high}, true
 }
 
 func mean(total int, cohorts []Cohort) int { return (total + len(cohorts)/2) / len(cohorts) }
 
 func (r RetentionReport) narrowedTo(cohorts []Cohort) RetentionReport {
-	r.From, r.To = cohorts[0].Start, r.Period.End(cohorts[len(cohorts)-1].Start)
-	r.Cohorts, r.Mean = cohorts, meanRetention(cohorts, *r.Periods)
+	r.From = cohorts[0].Start
+	r.To = r.Period.End(cohorts[len(cohorts)-1].Start)
+	r.Cohorts = cohorts
+	r.Mean = meanRetention(cohorts, *r.Periods)
 	return r
 }

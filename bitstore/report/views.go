@@ -36,8 +36,14 @@ var reportPage = regexp.MustCompile(`^/(active|trailing|retention|lifecycle|stic
 
 // SaveView adds a view.
 func (r *Reports) SaveView(ctx context.Context, v View) (View, error) {
-	v.ID, v.Name, v.CreatedBy = codec.NewID(), strings.TrimSpace(v.Name), audit.ActorOrDefault(ctx)
-	if err := cmp.Or(valid.Required("name", "the name", v.Name, valid.MaxNameBytes), valid.Text("page", "the address of the page", v.Page, 8000)); err != nil {
+	v.ID = codec.NewID()
+	v.Name = strings.TrimSpace(v.Name)
+	v.CreatedBy = audit.ActorOrDefault(ctx)
+	err := valid.All(
+		valid.Required("name", "the name", v.Name, valid.MaxNameBytes),
+		valid.Text("page", "the address of the page", v.Page, 8000),
+	)
+	if err != nil {
 		return v, err
 	}
 	if !reportPage.MatchString(v.Page) {
@@ -81,7 +87,12 @@ func (r *Reports) changeView(ctx context.Context, id string, change func(*config
 // PinView puts a view on the Overview, or takes it off.
 func (r *Reports) PinView(ctx context.Context, id string, pinned bool) error {
 	return r.changeView(ctx, id, func(c *config.Config, e *catalog.Edit, v View) error {
-		e.Audit(audit.Entry{Action: "view.save", Subject: v.Name, Before: audit.Value("pinned", v.Pinned), After: audit.Value("pinned", pinned)})
+		e.Audit(audit.Entry{
+			Action:  "view.save",
+			Subject: v.Name,
+			Before:  audit.Value("pinned", v.Pinned),
+			After:   audit.Value("pinned", pinned),
+		})
 		v.Pinned = pinned
 		return putView(c, e, v)
 	})

@@ -33,21 +33,30 @@ func (a arm) series(flag string) series.Name {
 }
 
 func (a arm) users(flag string, span civil.Run) rule.Rule {
-	return rule.Rule{Op: OpExposed, Name: flag, Phase: a.phase, Targeting: a.rule, Variant: a.variant, On: a.on, From: span.Start, To: span.End}
+	return rule.Rule{
+		Op:        OpExposed,
+		Name:      flag,
+		Phase:     a.phase,
+		Targeting: a.rule,
+		Variant:   a.variant,
+		On:        a.on,
+		From:      span.Start,
+		To:        span.End,
+	}
 }
 
 // arms returns those of a rule's percentage in the flag's phase. The first is the control.
 func (f Flag) arms(rule int) (all []arm) {
 	if f.percentOf(rule) < 100 {
-		all = append(all, arm{f.Phase, rule, false, ""})
+		all = append(all, arm{phase: f.Phase, rule: rule})
 	}
 	for _, v := range f.Variants {
 		if v.Weight > 0 {
-			all = append(all, arm{f.Phase, rule, true, v.Key})
+			all = append(all, arm{phase: f.Phase, rule: rule, on: true, variant: v.Key})
 		}
 	}
 	if len(f.Variants) == 0 {
-		all = append(all, arm{f.Phase, rule, true, ""})
+		all = append(all, arm{phase: f.Phase, rule: rule, on: true})
 	}
 	return all
 }

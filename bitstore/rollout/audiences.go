@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -18,10 +17,16 @@ import (
 
 var (
 	// The members of a saved rule that a flag names, as they last were. An evaluation cannot wait for the rule itself.
-	freshSets = directory.AddSets(&kinds, keyspace.Kind{Name: "members", List: keyspace.PerEntry(selector.AudienceSection), ListedFirst: true, Usage: keyspace.CountedAs("Audiences")})
+	freshSets = directory.AddSets(&kinds, keyspace.Kind{
+		Name:        "members",
+		List:        keyspace.PerEntry(selector.AudienceSection),
+		ListedFirst: true,
+		Usage:       keyspace.CountedAs("Audiences"),
+	})
 	// When that was, in Unix seconds, by the audience's ID.
 	refreshedKey = kinds.Add(keyspace.Kind{
-		Name: "refreshed", Meta: true, Type: keyspace.Hash, Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name: "refreshed", Meta: true, Type: keyspace.Hash,
+		Backup: keyspace.Copied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	})
 	replaceSetScript = scripts.Script("replace_set")
 )
@@ -48,44 +53,70 @@ func (f *Flags) Refreshed(ctx context.Context) (map[string]time.Time, error) {
 // RefreshAudiences works out the members of every saved rule that a flag names. The store's jobs do so every five minutes.
 func (f *Flags) RefreshAudiences(ctx context.Context) error {
 	times, err := f.Refreshed(ctx)
-	c, unread := f.catalog.Fresh(ctx)
-	if err = cmp.Or(err, unread); err != nil {
+	if err != nil {
+		return err
+	}
+	c, err := f.catalog.Fresh(ctx)
+	if err != nil {
 		return err
 	}
 	var named []string
 	for flag := range liveFlags(c) {
 		named = append(named, flag.audiences()...)
 	}
+	var failure error // the first; it must not keep the other audiences from being refreshed
 	for id, at := range times {
-		if !slices.Contains(named, id) && f.clock.Now().Sub(at) > time.Hour { // a flag that names it may be just about to be saved
-			err = cmp.Or(err, f.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.HDel(ctx, refreshedKey.In(f.space.Meta), id) }), freshSets.Drop(ctx, f.space, id))
+		if slices.Contains(named, id) || f.clock.Now().Sub(at) <= time.Hour { // a flag that names it may be just about to be saved
+			continue
+		}
+		if err := f.forgetMembers(ctx, id); failure == nil {
+			failure = err
 		}
 	}
-	return cmp.Or(err, f.refresh(ctx, c, named))
+	if err := f.refresh(ctx, c, named); failure == nil {
+		failure = err
+	}
+	return failure
 }
 
-// refresh goes on after a rule that cannot be applied.
+func (f *Flags) forgetMembers(ctx context.Context, id string) error {
+	err := f.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.HDel(ctx, refreshedKey.In(f.space.Meta), id) })
+	if err != nil {
+		return err
+	}
+	return freshSets.Drop(ctx, f.space, id)
+}
+
+// refresh goes on after a rule that cannot be applied, and returns the first failure.
 func (f *Flags) refresh(ctx context.Context, c *config.Config, ids []string) (failure error) {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		a, exists := selector.AudienceSection.Get(c, id)
 		if !exists || a.Snapshot {
 			continue
 		}
-		began := f.clock.Now().Unix()
-		members, err := f.selector.CompileIn(c, a.Users(), selector.QueryLimits)
-		if err == nil {
-			err = f.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-				users, err := members(ctx, sh)
-				if err != nil {
-					return err
-				}
-				return sh.DB.Run(ctx, replaceSetScript, []string{directory.Scratch.In(sh), directory.Retired.In(sh), freshSets.Keys(sh, id)[1]}, users.Bytes()).Err()
-			})
+		if err := f.refreshOne(ctx, c, id, a); failure == nil {
+			failure = fault.OnField("rules", err)
 		}
-		if err == nil {
-			err = f.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.HSet(ctx, refreshedKey.In(f.space.Meta), id, began) })
-		}
-		failure = cmp.Or(failure, fault.OnField("rules", err))
 	}
 	return failure
+}
+
+func (f *Flags) refreshOne(ctx context.Context, c *config.Config, id string, a selector.Audience) error {
+	began := f.clock.Now().Unix()
+	members, err := f.selector.CompileIn(c, a.Users(), selector.QueryLimits)
+	if err != nil {
+		return err
+	}
+	err = f.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		users, err := members(ctx, sh)
+		if err != nil {
+			return err
+		}
+		keys := []string{directory.Scratch.In(sh), directory.Retired.In(sh), freshSets.Keys(sh, id)[1]}
+		return sh.DB.Run(ctx, replaceSetScript, keys, users.Bytes()).Err()
+	})
+	if err != nil {
+		return err
+	}
+	return f.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.HSet(ctx, refreshedKey.In(f.space.Meta), id, began) })
 }

@@ -23,8 +23,10 @@ type Targeting struct {
 // Condition compares an attribute with some values, and holds if any of them fits. The attribute comes from the request's
 // context, or else from the user's property. If it is missing or unreadable, the condition is false before Negate is applied.
 type Condition struct {
-	Attribute  string   `json:"attribute" required:"false" doc:"Not with audience. currentTime is now, unless the context has it."`
-	Op         string   `json:"op" doc:"in, starts_with, ends_with, contains; eq, gt, gte, lt, lte, also with semver_ before them; before, after; audience."`
+	Attribute string `json:"attribute" required:"false" doc:"Not with audience. currentTime is now, unless the context has it."`
+
+	Op string `json:"op" doc:"in, starts_with, ends_with, contains; eq, gt, gte, lt, lte, each also as semver_*; before, after; audience."`
+
 	Values     []string `json:"values" doc:"With audience: IDs of saved audiences."`
 	Negate     bool     `json:"negate" required:"false"`
 	IgnoreCase bool     `json:"ignore_case" required:"false"`
@@ -34,7 +36,9 @@ const (
 	audienceOp  = "audience"
 	currentTime = "currentTime"
 
-	maxRules, maxConditions, maxValues = 20, 10, 1000
+	maxRules      = 20
+	maxConditions = 10
+	maxValues     = 1000
 )
 
 // An operator reports whether an attribute fits a value, and whether it could read both.
@@ -47,7 +51,8 @@ var operators = func() map[string]operator {
 		"before": ordered(parseInstant, time.Time.Compare, -1), "after": ordered(parseInstant, time.Time.Compare, 1),
 	}
 	for name, orders := range map[string][]int{"eq": {0}, "gt": {1}, "gte": {0, 1}, "lt": {-1}, "lte": {-1, 0}} {
-		all[name], all["semver_"+name] = ordered(parseNumber, cmp.Compare, orders...), ordered(parseVersion, semver.Compare, orders...)
+		all[name] = ordered(parseNumber, cmp.Compare, orders...)
+		all["semver_"+name] = ordered(parseVersion, semver.Compare, orders...)
 	}
 	return all
 }()
@@ -72,7 +77,8 @@ func parseNumber(text string) (float64, bool) {
 // parseVersion uses Go's own package, which needs no regular expression and so can run at each evaluation.
 func parseVersion(text string) (string, bool) {
 	version := "v" + strings.TrimPrefix(strings.TrimPrefix(text, "v"), "V")
-	if end := strings.IndexAny(version, "-+"); end >= 0 && strings.Count(version[:end], ".") == 1 { // the package takes 2.4, but not 2.4-beta
+	// the package takes 2.4, but not 2.4-beta
+	if end := strings.IndexAny(version, "-+"); end >= 0 && strings.Count(version[:end], ".") == 1 {
 		version = version[:end] + ".0" + version[end:]
 	}
 	return version, semver.IsValid(version)
@@ -85,7 +91,8 @@ func parseInstant(text string) (time.Time, bool) {
 
 // fits ignores Negate.
 func (c Condition) fits(attribute string) bool {
-	op, isText := operators[c.Op], c.IgnoreCase && slices.Contains([]string{"in", "starts_with", "ends_with", "contains"}, c.Op)
+	op := operators[c.Op]
+	isText := c.IgnoreCase && slices.Contains([]string{"in", "starts_with", "ends_with", "contains"}, c.Op)
 	return op != nil && slices.ContainsFunc(c.Values, func(value string) (fits bool) {
 		if isText {
 			fits, _ = op(strings.ToLower(attribute), strings.ToLower(value))
@@ -102,20 +109,29 @@ func (c Condition) canRead(text string) bool {
 }
 
 func (c Condition) check() error {
-	err := valid.Range("rules.values", "the number of values", len(c.Values), 1, maxValues)
-	switch {
-	case c.Op == audienceOp:
-		return err
-	case operators[c.Op] == nil:
-		return fault.Input("rules", "operator_unknown", "%.40q is not an operator", c.Op)
-	}
-	for _, value := range c.Values {
-		err = cmp.Or(err, valid.Required("rules.value", "a value", value, valid.MaxUserBytes))
-		if !c.canRead(value) {
-			err = cmp.Or(err, unreadableValue(c.Op, value))
+	if c.Op != audienceOp {
+		if operators[c.Op] == nil {
+			return fault.Input("rules", "operator_unknown", "%.40q is not an operator", c.Op)
+		}
+		if err := valid.Required("rules.attribute", "the attribute", c.Attribute, valid.MaxNameBytes); err != nil {
+			return err
 		}
 	}
-	return cmp.Or(valid.Required("rules.attribute", "the attribute", c.Attribute, valid.MaxNameBytes), err)
+	if err := valid.Range("rules.values", "the number of values", len(c.Values), 1, maxValues); err != nil {
+		return err
+	}
+	if c.Op == audienceOp {
+		return nil
+	}
+	for _, value := range c.Values {
+		if err := valid.Required("rules.value", "a value", value, valid.MaxUserBytes); err != nil {
+			return err
+		}
+		if !c.canRead(value) {
+			return unreadableValue(c.Op, value)
+		}
+	}
+	return nil
 }
 
 func unreadableValue(op, value string) error {
@@ -128,20 +144,36 @@ func unreadableValue(op, value string) error {
 	return fault.Input("rules", "value_is_no_number", "%.60q is not a number", value)
 }
 
-func normalisedRules(rules []Targeting) (all []Targeting, err error) {
-	err = valid.Range("rules", "the number of rules", len(rules), 0, maxRules)
-	for i, r := range rules {
-		var bad error
-		r.Percent, bad = normalisedPercent(r.Percent)
-		bad = cmp.Or(bad, valid.Range("rules.conditions", "the number of conditions", len(r.Conditions), 1, maxConditions))
-		for _, c := range r.Conditions {
-			bad = cmp.Or(bad, c.check())
+func normalisedRules(rules []Targeting) ([]Targeting, error) {
+	if err := valid.Range("rules", "the number of rules", len(rules), 0, maxRules); err != nil {
+		return nil, err
+	}
+	var all []Targeting
+	for i, given := range rules {
+		r, err := given.normalised()
+		if err != nil {
+			return nil, fault.Input("rules", "in_rule", "in rule %d, %v", i+1, err)
 		}
-		if all = append(all, r); bad != nil {
-			err = cmp.Or(err, fault.Input("rules", "in_rule", "in rule %d, %v", i+1, bad))
+		all = append(all, r)
+	}
+	return all, nil
+}
+
+func (r Targeting) normalised() (Targeting, error) {
+	percent, err := normalisedPercent(r.Percent)
+	if err != nil {
+		return r, err
+	}
+	if err := valid.Range("rules.conditions", "the number of conditions", len(r.Conditions), 1, maxConditions); err != nil {
+		return r, err
+	}
+	for _, c := range r.Conditions {
+		if err := c.check(); err != nil {
+			return r, err
 		}
 	}
-	return all, err
+	r.Percent = percent
+	return r, nil
 }
 
 // conditions yields those of all rules.

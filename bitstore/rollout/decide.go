@@ -35,9 +35,11 @@ type Decision struct {
 	Reason Reason `json:"reason"`
 	// Position is the user's place in the flag's rollout, from 0 to 99.99. A higher percentage includes them.
 	Position float64 `json:"position"`
-	Rule     int     `json:"rule,omitempty" doc:"With percent: the rule that gave the percentage, counted from 1. Without it, that was the flag's own."`
-	Variant  string  `json:"variant,omitempty" doc:"If the flag has variants: the user's, or off."`
-	Value    string  `json:"value,omitempty" doc:"With variant: its value, as JSON."`
+
+	Rule int `json:"rule,omitempty" doc:"With percent: the rule that gave the percentage, counted from 1. Absent for the flag's own."`
+
+	Variant string `json:"variant,omitempty" doc:"If the flag has variants: the user's, or off."`
+	Value   string `json:"value,omitempty" doc:"With variant: its value, as JSON."`
 	// Unmet is set only by [Flags.Explain].
 	Unmet string `json:"unmet,omitempty" doc:"Why rules were passed over: attribute=value, or attribute=? if it is missing or unreadable."`
 }
@@ -68,7 +70,8 @@ func (f FlagSettings) decide(s *userState) Decision {
 	case listed(f.Deny, s.user):
 		d.Reason = ReasonDenied
 	case listed(f.Allow, s.user):
-		d.Reason, d.On = ReasonAllowed, true
+		d.Reason = ReasonAllowed
+		d.On = true
 	case s.facts != nil && f.Audience != "" && !slices.Contains(s.facts.audiences, f.Audience):
 		d.Reason = ReasonAudience
 	case s.facts != nil && f.MinStreak > 0 && s.facts.streaks[f.StreakProgram] < f.MinStreak:
@@ -76,7 +79,9 @@ func (f FlagSettings) decide(s *userState) Decision {
 	case !isKnown || s.facts == nil && f.targeted() && picked:
 		return Decision{Position: d.Position, Reason: ReasonUnavailable}
 	default:
-		d.Reason, d.On, d.Rule = ReasonPercent, picked, rule
+		d.Reason = ReasonPercent
+		d.On = picked
+		d.Rule = rule
 	}
 	return f.withValue(d, s.user)
 }
@@ -84,9 +89,11 @@ func (f FlagSettings) decide(s *userState) Decision {
 func (f FlagSettings) withValue(d Decision, user string) Decision {
 	if len(f.Variants) > 0 && d.On {
 		v := f.variantOf(user)
-		d.Variant, d.Value = v.Key, string(v.Value)
+		d.Variant = v.Key
+		d.Value = string(v.Value)
 	} else if len(f.Variants) > 0 {
-		d.Variant, d.Value = offVariant, string(f.OffValue)
+		d.Variant = offVariant
+		d.Value = string(f.OffValue)
 	}
 	return d
 }
@@ -112,7 +119,10 @@ rules:
 func (f FlagSettings) unmet(s *userState, decided int) string {
 	var causes []string
 	for _, r := range f.Targeting[:cmp.Or(decided, len(f.Targeting)+1)-1] {
-		at := slices.IndexFunc(r.Conditions, func(c Condition) bool { holds, isKnown := s.meets(c); return isKnown && !holds })
+		at := slices.IndexFunc(r.Conditions, func(c Condition) bool {
+			holds, isKnown := s.meets(c)
+			return isKnown && !holds
+		})
 		c := r.Conditions[at]
 		switch text, found := s.attribute(c.Attribute); {
 		case c.Op == audienceOp:

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/redis/go-redis/v9"
@@ -23,39 +22,44 @@ func (f *Flags) Delete(ctx context.Context, key string) error {
 		return err
 	}
 	flag, err := f.deletable(c, key)
-	if err == nil {
-		err = f.dropData(ctx, flag)
-	}
 	if err != nil {
+		return err
+	}
+	if err := f.dropData(ctx, flag); err != nil {
 		return err
 	}
 	return f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		now, err := f.deletable(c, key)
+		if err != nil {
+			return err
+		}
 		flagSection.Remove(e, key)
 		armSection.Remove(e, key)
 		rampSection.Remove(e, key)
 		e.Audit(audit.Entry{Action: "flag.delete", Subject: key, Before: audit.State("stored"), After: audit.State("deleted")})
-		return cmp.Or(err, now.checkRevision(FlagChange{Key: key, IfRevision: &flag.Revision}))
+		return now.checkRevision(FlagChange{Key: key, IfRevision: &flag.Revision})
 	})
 }
 
 func (f *Flags) deletable(c *config.Config, key string) (Flag, error) {
 	flag, err := findFlag(c, key)
-	if err == nil && !flag.Archived {
-		err = fault.New(fault.Conflict, "flag_not_archived", "flag %s is in use; archive it before you delete it", key)
+	if err != nil {
+		return flag, err
 	}
-	return flag, cmp.Or(err, f.selector.CheckUnused(c, selector.Ref{Section: flagSection.Name, Name: key}))
+	if !flag.Archived {
+		return flag, fault.New(fault.Conflict, "flag_not_archived", "flag %s is in use; archive it before you delete it", key)
+	}
+	return flag, f.selector.CheckUnused(c, selector.Ref{Section: flagSection.Name, Name: key})
 }
 
 func (f *Flags) dropData(ctx context.Context, flag Flag) error {
 	_ = f.Flush(ctx) // or it would come after the deletion; a full Redis refuses it, and a deletion makes room
-	var err error
 	for _, name := range allSeries(f.catalog.Last(), &flag) {
-		if err == nil {
-			err = f.space.EachShard(ctx, series.Name(name).Drop)
+		if err := f.space.EachShard(ctx, series.Name(name).Drop); err != nil {
+			return err
 		}
 	}
-	if err = cmp.Or(err, f.dropAssigned(ctx, flag.Key, flag.Phase)); err != nil {
+	if err := f.dropAssigned(ctx, flag.Key, flag.Phase); err != nil {
 		return err
 	}
 	return f.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Unlink(ctx, historyKey.Named(f.space.Meta, flag.Key)) })

@@ -25,7 +25,9 @@ func TestExposurePastTheLimitOfNewUsersIsReported(t *testing.T) {
 		w.Decide(user)
 	}
 	Check(w.Flags.Flush(ctx))
-	Same(t, "drops", Must(w.Drops.Recent(ctx)), []upkeep.Drop{{Cause: upkeep.DroppedExposureNewUsers, Count: 2, Last: w.Now(), Example: "f"}})
+	Same(t, "drops", Must(w.Drops.Recent(ctx)), []upkeep.Drop{
+		{Cause: upkeep.DroppedExposureNewUsers, Count: 2, Last: w.Now(), Example: "f"},
+	})
 	w.Clock.Advance(7 * 24 * time.Hour)
 	Same(t, "drops a week later", Must(w.Drops.Recent(ctx)), []upkeep.Drop{})
 }

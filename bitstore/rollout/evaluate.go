@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -63,8 +62,8 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 	if outage != nil && fault.CodeOf(outage) != fault.Unavailable {
 		return nil, outage
 	}
-	flags, err := flagsAskedFor(c, e)
-	if err := cmp.Or(admit(c), e.check(), err); err != nil {
+	flags, err := admittedFlags(c, e, admit)
+	if err != nil {
 		if outage != nil && (fault.CodeOf(err) == fault.Unauthorized || fault.CodeOf(err) == fault.NotFound) {
 			return nil, outage // the key or the flag may be newer than what is remembered
 		}
@@ -77,7 +76,8 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 		} else {
 			decisions[i] = flag.decide(s)
 		}
-		if decisions[i].Flag = flag.Key; !expose && decisions[i].Reason == ReasonPercent {
+		decisions[i].Flag = flag.Key
+		if !expose && decisions[i].Reason == ReasonPercent {
 			decisions[i].Unmet = flag.unmet(s, decisions[i].Rule)
 		}
 		if decisions[i].Reason == ReasonUnavailable && e.Flag != "" {
@@ -90,21 +90,35 @@ func (f *Flags) evaluate(ctx context.Context, e Evaluation, expose bool, admit f
 	return decisions, nil
 }
 
+func admittedFlags(c *config.Config, e Evaluation, admit func(*config.Config) error) ([]*Flag, error) {
+	if err := admit(c); err != nil {
+		return nil, err
+	}
+	if err := e.check(); err != nil {
+		return nil, err
+	}
+	return flagsAskedFor(c, e)
+}
+
 func flagsAskedFor(c *config.Config, e Evaluation) ([]*Flag, error) {
 	if e.Flag == "" {
 		return slices.AppendSeq(make([]*Flag, 0, len(flagSection.In(c))), liveFlags(c)), nil
 	}
 	flag, err := findFlag(c, e.Flag)
-	if err == nil && flag.Archived {
-		err = fault.New(fault.NotFound, "flag_archived", "flag %s is archived", flag.Key)
+	if err != nil {
+		return nil, err
 	}
-	return []*Flag{&flag}, err
+	if flag.Archived {
+		return []*Flag{&flag}, fault.New(fault.NotFound, "flag_archived", "flag %s is archived", flag.Key)
+	}
+	return []*Flag{&flag}, nil
 }
 
 // read guesses that the last config still holds, and reads its version along with the facts that it
 // needs. For one flag that needs none, the lease is enough. After a failure it returns the last config, without facts.
 func (f *Flags) read(ctx context.Context, e Evaluation) (*userState, error) {
-	for s := (&userState{user: e.User, context: e.Context, config: f.catalog.Last(), now: f.clock.Now()}); ; {
+	s := &userState{user: e.User, context: e.Context, config: f.catalog.Last(), now: f.clock.Now()}
+	for {
 		flags, _ := flagsAskedFor(s.config, e) // an unknown flag needs no facts
 		var needed factList
 		for i := 0; i < len(flags) && !e.Anonymous; i++ {
@@ -115,17 +129,22 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*userState, error) {
 		var err error
 		switch {
 		case !needed.isEmpty():
-			fresh, err = f.catalog.FreshWith(ctx, func(p redis.Pipeliner) { reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User) })
+			fresh, err = f.catalog.FreshWith(ctx, func(p redis.Pipeliner) {
+				reply = needed.queue(ctx, p, s.config, f.space.ShardOf(e.User), e.User)
+			})
 		case e.Flag == "": // a client that asks for all may have just been told of a change, by another server
 			fresh, err = f.catalog.Fresh(ctx)
 		default:
 			fresh, err = f.catalog.Cached(ctx)
 		}
-		if err == nil && fresh != s.config {
+		if err != nil {
+			return s, err
+		}
+		if fresh != s.config {
 			s.config = fresh
 			continue
 		}
-		if err == nil && !e.Anonymous {
+		if !e.Anonymous {
 			s.facts, err = f.parseFacts(ctx, needed, reply, s)
 		}
 		return s, err

@@ -26,7 +26,7 @@ type ExperimentQuery struct {
 type Experiment struct {
 	Arms     []Arm         `json:"arms" doc:"The first is the control: those without the flag or, at 100%, the first variant."`
 	Mismatch bool          `json:"mismatch" doc:"The sizes do not fit the percentage and the weights, so the results may be biased."`
-	Groups   []ArmsOfValue `json:"groups,omitempty" doc:"With by: the ten largest values, then the others together, then users without a value."`
+	Groups   []ArmsOfValue `json:"groups,omitempty" doc:"With by: the ten largest values, the others together, then users without one."`
 	// Impact is all variants together against the control, and says which users were compared.
 	Impact Impact `json:"-"`
 }
@@ -130,31 +130,15 @@ type trial struct {
 }
 
 // followArms returns the outcomes of each arm, by the code of the users' property.
-func (f *Flags) followArms(ctx context.Context, t trial, event series.Name, by *events.StoredProperty) (map[events.ValueCode][]outcomes, error) {
+func (f *Flags) followArms(
+	ctx context.Context, t trial, event series.Name, by *events.StoredProperty,
+) (map[events.ValueCode][]outcomes, error) {
 	var mu sync.Mutex
 	all := map[events.ValueCode][]outcomes{}
-	return all, f.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) (err error) {
-		var codes events.ValueCodes
-		if by != nil {
-			codes, err = by.CodesIn(ctx, sh)
-		}
-		did, own := make([]bitset.Set, t.span.Days()), make([][]outcomes, events.MaxValues+1)
-		err = cmp.Or(err, f.days.EachDay(ctx, sh, event, t.span, func(day civil.Day, users bitset.Set) { did[day-t.span.Start] = users }))
-		for i, a := range t.arms {
-			err = cmp.Or(err, f.days.EachDay(ctx, sh, a.series(t.flag.Key), t.span, func(day civil.Day, users bitset.Set) {
-				later := did[day-t.span.Start:][:min(max(t.span.End-day, 1), followedDays+1)]
-				for offset := range users.All() {
-					code := codes.At(offset)
-					if own[code] == nil {
-						own[code] = make([]outcomes, len(t.arms))
-					}
-					for age, o := 0, &own[code][i]; age < len(later); age++ {
-						if o[age].users++; later[age].Has(offset) {
-							o[age].did++
-						}
-					}
-				}
-			}))
+	return all, f.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+		own, err := f.followArmsIn(ctx, sh, t, event, by)
+		if err != nil {
+			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -163,8 +147,49 @@ func (f *Flags) followArms(ctx context.Context, t trial, event series.Name, by *
 				all[events.ValueCode(code)] = t.sum([][]outcomes{arms, all[events.ValueCode(code)]})
 			}
 		}
-		return err
+		return nil
 	})
+}
+
+// followArmsIn is [Flags.followArms] for one shard. A code that no user has gets nil.
+func (f *Flags) followArmsIn(
+	ctx context.Context, sh *keyspace.Shard, t trial, event series.Name, by *events.StoredProperty,
+) (own [][]outcomes, err error) {
+	var codes events.ValueCodes
+	if by != nil {
+		codes, err = by.CodesIn(ctx, sh)
+		if err != nil {
+			return nil, err
+		}
+	}
+	did := make([]bitset.Set, t.span.Days())
+	err = f.days.EachDay(ctx, sh, event, t.span, func(day civil.Day, users bitset.Set) { did[day-t.span.Start] = users })
+	if err != nil {
+		return nil, err
+	}
+	own = make([][]outcomes, events.MaxValues+1)
+	for i, a := range t.arms {
+		err := f.days.EachDay(ctx, sh, a.series(t.flag.Key), t.span, func(day civil.Day, users bitset.Set) {
+			later := did[day-t.span.Start:][:min(max(t.span.End-day, 1), followedDays+1)]
+			for offset := range users.All() {
+				code := codes.At(offset)
+				if own[code] == nil {
+					own[code] = make([]outcomes, len(t.arms))
+				}
+				o := &own[code][i]
+				for age := range later {
+					o[age].users++
+					if later[age].Has(offset) {
+						o[age].did++
+					}
+				}
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return own, nil
 }
 
 func (t trial) sum(parts [][]outcomes) []outcomes {
@@ -172,7 +197,8 @@ func (t trial) sum(parts [][]outcomes) []outcomes {
 	for _, arms := range parts {
 		for i := range arms {
 			for age, o := range &arms[i] {
-				sums[i][age].users, sums[i][age].did = sums[i][age].users+o.users, sums[i][age].did+o.did
+				sums[i][age].users += o.users
+				sums[i][age].did += o.did
 			}
 		}
 	}
@@ -188,7 +214,7 @@ func (t trial) compare(parts [][]outcomes, among *rule.Rule) (arms []Arm) {
 		if among != nil {
 			users = rule.AllOf(users, *among)
 		}
-		return Group{sums[i][day].users, sums[i][day].did, users}
+		return Group{Users: sums[i][day].users, Did: sums[i][day].did, Rule: users}
 	}
 	for i, a := range t.arms {
 		found := Arm{Variant: a.name(), Users: sums[i][0].users, Share: t.flag.shareOf(a), Rule: group(i, 0).Rule, Days: []Comparison{}}
@@ -203,9 +229,11 @@ func (t trial) compare(parts [][]outcomes, among *rule.Rule) (arms []Arm) {
 }
 
 func (f FlagSettings) shareOf(a arm) float64 {
-	share, own, total := f.percentOf(a.rule)/100, 0, 0
+	share := f.percentOf(a.rule) / 100
+	var own, total int
 	for _, v := range f.Variants {
-		if total += v.Weight; v.Key == a.variant {
+		total += v.Weight
+		if v.Key == a.variant {
 			own = v.Weight
 		}
 	}
@@ -230,18 +258,23 @@ func (t trial) byValue(property string, values *events.Values, byCode map[events
 	}
 	var named []string
 	var others [][]outcomes
-	for _, code := range slices.SortedFunc(maps.Keys(byCode), func(a, b events.ValueCode) int { return cmp.Or(size(b)-size(a), int(a)-int(b)) }) {
+	add := func(value string, kind events.GroupKind, among rule.Rule, parts ...[]outcomes) {
+		groups = append(groups, ArmsOfValue{Value: value, Kind: kind, Arms: t.compare(parts, &among)})
+	}
+	largestFirst := func(a, b events.ValueCode) int { return cmp.Or(size(b)-size(a), int(a)-int(b)) }
+	for _, code := range slices.SortedFunc(maps.Keys(byCode), largestFirst) {
 		if text := values.Text(code); text != "" && len(named) < events.MaxGroups {
-			named, groups = append(named, text), append(groups, ArmsOfValue{text, events.OneValue, t.compare([][]outcomes{byCode[code]}, new(has(text)))})
+			named = append(named, text)
+			add(text, events.OneValue, has(text), byCode[code])
 		} else if code != 0 {
 			others = append(others, byCode[code])
 		}
 	}
 	if others != nil {
-		groups = append(groups, ArmsOfValue{events.OtherValuesText, events.OtherValues, t.compare(others, new(rule.AllOf(has(), rule.Not(has(named...)))))})
+		add(events.OtherValuesText, events.OtherValues, rule.AllOf(has(), rule.Not(has(named...))), others...)
 	}
 	if byCode[0] != nil {
-		groups = append(groups, ArmsOfValue{events.NoValueText, events.NoValue, t.compare([][]outcomes{byCode[0]}, new(rule.Not(has())))})
+		add(events.NoValueText, events.NoValue, rule.Not(has()), byCode[0])
 	}
 	return groups
 }

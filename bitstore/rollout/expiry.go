@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -55,8 +54,11 @@ func (f *Flags) ExposureLimit(ctx context.Context) (keepDays int, err error) {
 
 // PreviewExposureLimit counts what a limit would remove now: each user once for each flag, value and day.
 func (f *Flags) PreviewExposureLimit(ctx context.Context, keepDays int) (userDays int, err error) {
+	if err := valid.KeepDays(keepDays); err != nil {
+		return 0, err
+	}
 	c, err := f.catalog.Fresh(ctx)
-	if err = cmp.Or(valid.KeepDays(keepDays), err); err != nil || keepDays == 0 {
+	if err != nil || keepDays == 0 {
 		return 0, err
 	}
 	for _, key := range flagSection.Names(c) {
@@ -79,7 +81,11 @@ func (f *Flags) SetExposureLimit(ctx context.Context, keepDays int) error {
 	return f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		old := limitIn(c)
 		limitSection.Put(e, "", exposureLimit{KeepDays: keepDays, Floor: old.Floor})
-		e.Audit(audit.Entry{Action: "exposure.limit", Before: audit.Value("keep_days", old.KeepDays), After: audit.Value("keep_days", keepDays)})
+		e.Audit(audit.Entry{
+			Action: "exposure.limit",
+			Before: audit.Value("keep_days", old.KeepDays),
+			After:  audit.Value("keep_days", keepDays),
+		})
 		return nil
 	})
 }
@@ -87,6 +93,14 @@ func (f *Flags) SetExposureLimit(ctx context.Context, keepDays int) error {
 var errLimitChanged = errors.New("the limit has changed")
 
 func (f *Flags) expire(ctx context.Context) error {
+	err := f.expireByLimit(ctx)
+	if errors.Is(err, errLimitChanged) { // the next run goes by the new one
+		return nil
+	}
+	return err
+}
+
+func (f *Flags) expireByLimit(ctx context.Context) error {
 	c, err := f.catalog.Fresh(ctx)
 	if err != nil {
 		return err
@@ -108,25 +122,23 @@ func (f *Flags) expire(ctx context.Context) error {
 			return nil
 		})
 	}
-	raiseFloor := func() (err error) {
-		if next := (exposureLimit{limit.KeepDays, first, limit.Swept}); next != limit {
-			err = record(next)
-			limit = next
+	raiseFloor := func() error {
+		if limit.Floor == first {
+			return nil
 		}
-		return err
-	}
-	for _, flag := range flagSection.In(c) {
-		if err == nil {
-			err = f.expireFlag(ctx, flag.Value, first, raiseFloor)
+		next := exposureLimit{KeepDays: limit.KeepDays, Floor: first, Swept: limit.Swept}
+		if err := record(next); err != nil {
+			return err
 		}
-	}
-	if err == nil {
-		err = record(exposureLimit{limit.KeepDays, limit.Floor, first})
-	}
-	if errors.Is(err, errLimitChanged) { // the next run goes by the new one
+		limit = next
 		return nil
 	}
-	return err
+	for _, flag := range flagSection.In(c) {
+		if err := f.expireFlag(ctx, flag.Value, first, raiseFloor); err != nil {
+			return err
+		}
+	}
+	return record(exposureLimit{KeepDays: limit.KeepDays, Floor: limit.Floor, Swept: first})
 }
 
 // expireFlag deletes a flag's days before first. It calls announce before it deletes any.
@@ -134,18 +146,22 @@ func (f *Flags) expireFlag(ctx context.Context, flag *Flag, first civil.Day, ann
 	past := civil.Span(1, first-1)
 	for _, name := range allSeries(f.catalog.Last(), flag) {
 		_, users, err := series.Name(name).Extent(ctx, f.space, past)
-		if err == nil && users > 0 {
-			err = announce()
+		if err != nil {
+			return err
 		}
-		if err == nil && users > 0 {
-			err = f.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-				days, err := series.Name(name).Days(ctx, sh, past)
-				if err != nil {
-					return err
-				}
-				return series.Name(name).DropDays(ctx, sh, days)
-			})
+		if users == 0 {
+			continue
 		}
+		if err := announce(); err != nil {
+			return err
+		}
+		err = f.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+			days, err := series.Name(name).Days(ctx, sh, past)
+			if err != nil {
+				return err
+			}
+			return series.Name(name).DropDays(ctx, sh, days)
+		})
 		if err != nil {
 			return err
 		}
@@ -154,9 +170,11 @@ func (f *Flags) expireFlag(ctx context.Context, flag *Flag, first civil.Day, ann
 }
 
 // dropAssigned forgets who was assigned in the phases up to last.
-func (f *Flags) dropAssigned(ctx context.Context, key string, last int) (err error) {
-	for phase := 1; phase <= last && err == nil; phase++ {
-		err = assignedSets.Drop(ctx, f.space, assignedSuffix(key, phase))
+func (f *Flags) dropAssigned(ctx context.Context, key string, last int) error {
+	for phase := 1; phase <= last; phase++ {
+		if err := assignedSets.Drop(ctx, f.space, assignedSuffix(key, phase)); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -62,7 +62,8 @@ func TestANewStoreKeepsNinetyDaysOfExposure(t *testing.T) {
 	w.Decide(first.String())
 	Check(w.Flags.Flush(ctx))
 	w.Clock.Advance(72 * time.Hour)
-	Same(t, "an expired first exposure does not count again", Must(w.Flags.Impact(ctx, rollout.ImpactQuery{Flag: "f"})).Comparisons[0].On.Users, 8)
+	Same(t, "an expired first exposure does not count again",
+		Must(w.Flags.Impact(ctx, rollout.ImpactQuery{Flag: "f"})).Comparisons[0].On.Users, 8)
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
 

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 
@@ -29,7 +28,8 @@ var (
 	})
 	// How many offsets evaluations have handed out on a day.
 	newIDsKey = kinds.Add(keyspace.Kind{
-		Name: "strangers", Type: keyspace.String, List: keyspace.Unlisted, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name: "strangers", Type: keyspace.String, List: keyspace.Unlisted,
+		Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	})
 )
 
@@ -63,7 +63,7 @@ func (f *Flags) Exposure(ctx context.Context, key string) ([]Served, error) {
 	days := []Served{}
 	for day := span.Start; day <= span.End; day++ {
 		if len(days) > 0 || on[day]+off[day] > 0 {
-			days = append(days, Served{day, on[day], off[day]})
+			days = append(days, Served{Date: day, On: on[day], Off: off[day]})
 		}
 	}
 	return days, err
@@ -79,6 +79,13 @@ var _ = ops.Add(selector.Op{
 			return nil, fault.Input("name", "flag_not_found", "no flag has the key %.140q", r.Name)
 		}
 		span, err := c.Range(r)
-		return c.OnAnyDay(arm{r.Phase, r.Targeting, r.On, r.Variant}.read(c.Config, r.Name), span), cmp.Or(err, checkExposureKept(c.Config, "from", span.Start))
+		if err != nil {
+			return nil, err
+		}
+		if err := checkExposureKept(c.Config, "from", span.Start); err != nil {
+			return nil, err
+		}
+		a := arm{phase: r.Phase, rule: r.Targeting, on: r.On, variant: r.Variant}
+		return c.OnAnyDay(a.read(c.Config, r.Name), span), nil
 	},
 })

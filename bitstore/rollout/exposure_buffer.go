@@ -19,8 +19,9 @@ import (
 const (
 	// A write costs about the same for one user as for many, and that for each flag and shard. So exposure waits a second
 	// for every groupsPerSecond groups, within these bounds.
-	leastDelay, maxDelay = time.Second, 10 * time.Second
-	groupsPerSecond      = 100
+	leastDelay      = time.Second
+	maxDelay        = 10 * time.Second
+	groupsPerSecond = 100
 	// maxPending users bound memory when Redis cannot keep up. What is dropped does not depend on the value served.
 	maxPending = 250_000
 )
@@ -77,13 +78,21 @@ func (x *exposures) add(flags []*Flag, decisions []Decision, user string, now ti
 	if !seen && x.users >= maxPending {
 		x.dropped.Note(notices.DroppedExposureBacklog, len(flags), flags[0].Key)
 		return
-	} else if !seen {
-		position, user = len(d.users), strings.Clone(user)
-		d.positions[user], d.users, x.users = position, append(d.users, exposedUser{user, now.UnixMilli()}), x.users+1
+	}
+	if !seen {
+		position = len(d.users)
+		user = strings.Clone(user)
+		d.positions[user] = position
+		d.users = append(d.users, exposedUser{id: user, at: now.UnixMilli()})
+		x.users++
 	}
 	for i, flag := range flags {
 		decided := decisions[i]
-		g := exposureGroup{flag.Key, arm{flag.Phase, decided.Rule, decided.On, ""}, decided.Reason == ReasonPercent && flag.splits(decided.Rule)}
+		g := exposureGroup{
+			flag:     flag.Key,
+			arm:      arm{phase: flag.Phase, rule: decided.Rule, on: decided.On},
+			assigned: decided.Reason == ReasonPercent && flag.splits(decided.Rule),
+		}
 		if !g.assigned {
 			g.rule = 0
 		} else if g.on {
@@ -119,12 +128,15 @@ func (x *exposures) flushWhenDue(waited time.Duration) {
 	}
 }
 
-func (x *exposures) flush(ctx context.Context) (err error) {
+// flush writes nothing more after a failure, and notes the rest as dropped.
+func (x *exposures) flush(ctx context.Context) (failure error) {
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	x.mu.Lock()
 	pending := x.pending
-	if x.pending, x.users = nil, 0; pending != nil {
+	x.pending = nil
+	x.users = 0
+	if pending != nil {
 		x.timer.Stop()
 	}
 	x.mu.Unlock()
@@ -132,15 +144,15 @@ func (x *exposures) flush(ctx context.Context) (err error) {
 	for _, day := range slices.Sorted(maps.Keys(pending)) {
 		d := pending[day]
 		for n, positions := range d.byShard(x.space) {
-			if err == nil && len(positions) > 0 {
-				err = x.write(ctx, x.space.Shards[n], d, positions)
+			if failure == nil && len(positions) > 0 {
+				failure = x.write(ctx, x.space.Shards[n], d, positions)
 			}
-			if err != nil {
+			if failure != nil {
 				x.dropped.Note(notices.DroppedExposureBacklog, d.count(positions), d.example)
 			}
 		}
 	}
-	return err
+	return failure
 }
 
 func (d *exposedDay) byShard(space *keyspace.Space) []bitset.Set {

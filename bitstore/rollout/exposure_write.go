@@ -25,9 +25,11 @@ const (
 	// must not be enough to fill Redis with IDs.
 	newIDsPerDay = 200_000
 	pastLimit    = -2
-	// A script takes about a millisecond at either bound. A member of a list costs as much as listByteCost bytes of a bitmap for each of its own.
-	groupsPerScript, bytesPerScript = 64, 128 << 10
-	listByteCost                    = 128
+	// A script takes about a millisecond at either bound.
+	// A member of a list costs as much as listByteCost bytes of a bitmap for each of its own.
+	groupsPerScript = 64
+	bytesPerScript  = 128 << 10
+	listByteCost    = 128
 )
 
 // write stores the exposure of some of a day's users, who are all of one shard.
@@ -41,7 +43,9 @@ func (x *exposures) write(ctx context.Context, sh *keyspace.Shard, d *exposedDay
 	send := func() error {
 		keys := append([]string{directory.Names.In(sh), directory.Scratch.In(sh), directory.Retired.In(sh)}, call.Keys...)
 		args := append([]any{int(d.day), codec.NewToken()}, call.Args...)
-		call, groups, size = conn.Call{}, 0, 0
+		call = conn.Call{}
+		groups = 0
+		size = 0
 		return sh.DB.Run(ctx, exposeScript, keys, args...).Err()
 	}
 	for g, served := range d.groups {
@@ -55,8 +59,11 @@ func (x *exposures) write(ctx context.Context, sh *keyspace.Shard, d *exposedDay
 			continue
 		}
 		list, bitmap := directory.SetArgs(users)
-		call.Keys, call.Args = append(call.Keys, g.keys(sh, d.day)...), append(call.Args, g.assigned, list, bitmap)
-		if groups, size = groups+1, size+len(list)*listByteCost+len(bitmap); groups == groupsPerScript || size >= bytesPerScript {
+		call.Keys = append(call.Keys, g.keys(sh, d.day)...)
+		call.Args = append(call.Args, g.assigned, list, bitmap)
+		groups++
+		size += len(list)*listByteCost + len(bitmap)
+		if groups == groupsPerScript || size >= bytesPerScript {
 			if err := send(); err != nil {
 				return err
 			}
@@ -87,16 +94,19 @@ func (x *exposures) offsets(ctx context.Context, sh *keyspace.Shard, d *exposedD
 		var stamps []byte // one argument for all, as the script seldom needs any
 		for _, position := range chunk {
 			user := d.users[position]
-			ids, stamps = append(ids, user.id), fmt.Appendf(stamps, "%s%016d", codec.Digest(user.id), user.at-directory.ClockSkew.Milliseconds())
+			ids = append(ids, user.id)
+			stamps = fmt.Appendf(stamps, "%s%016d", codec.Digest(user.id), user.at-directory.ClockSkew.Milliseconds())
 		}
-		keys, args := directory.WithUsers(sh, []string{directory.Names.In(sh), directory.Erased.In(sh), newIDsKey.Named(sh, d.day.String())}, ids)
-		offsets, err := sh.DB.Run(ctx, exposedOffsetsScript, keys, append([]any{newIDsPerDay / len(x.space.Shards), stamps}, args...)...).Int64Slice()
+		keys := []string{directory.Names.In(sh), directory.Erased.In(sh), newIDsKey.Named(sh, d.day.String())}
+		keys, args := directory.WithUsers(sh, keys, ids)
+		args = append([]any{newIDsPerDay / len(x.space.Shards), stamps}, args...)
+		offsets, err := sh.DB.Run(ctx, exposedOffsetsScript, keys, args...).Int64Slice()
 		if err != nil {
 			return nil, err
 		}
 		for i, offset := range offsets {
 			if offset >= 0 {
-				found = append(found, placed{chunk[i], int(offset)})
+				found = append(found, placed{position: chunk[i], offset: int(offset)})
 			} else if offset == pastLimit {
 				refused.Add(chunk[i])
 			}

@@ -47,7 +47,8 @@ func (s *userState) inContext(attribute string) (text string, found bool) {
 }
 
 func (s *userState) attribute(name string) (text string, found bool) {
-	if text, found = s.inContext(name); !found && s.facts != nil {
+	text, found = s.inContext(name)
+	if !found && s.facts != nil {
 		text, found = s.facts.properties[name]
 	}
 	return text, found
@@ -55,7 +56,11 @@ func (s *userState) attribute(name string) (text string, found bool) {
 
 func (s *userState) meets(c Condition) (holds, isKnown bool) {
 	if c.Op == audienceOp {
-		return s.facts != nil && slices.ContainsFunc(c.Values, func(id string) bool { return slices.Contains(s.facts.audiences, id) }) != c.Negate, s.facts != nil
+		if s.facts == nil {
+			return false, false
+		}
+		isMember := slices.ContainsFunc(c.Values, func(id string) bool { return slices.Contains(s.facts.audiences, id) })
+		return isMember != c.Negate, true
 	}
 	text, found := s.attribute(c.Attribute)
 	if !found && s.facts == nil && (c.Attribute == "targetingKey" || events.PropertySection.Has(s.config, c.Attribute)) {
@@ -101,9 +106,11 @@ func (l *factList) add(f *FlagSettings, s *userState) {
 func (l factList) isEmpty() bool { return len(l.programs)+len(l.audiences)+len(l.properties) == 0 }
 
 func (l factList) queue(ctx context.Context, p redis.Pipeliner, c *config.Config, sh *keyspace.Shard, user string) *redis.Cmd {
-	keys, args := []string{directory.IDs(sh, user)}, []any{user, len(l.properties)}
+	keys := []string{directory.IDs(sh, user)}
+	args := []any{user, len(l.properties)}
 	for _, program := range l.programs {
-		keys, args = append(keys, member.Records.In(sh, cmp.Or(program, streak.DefaultProgram))), append(args, program)
+		keys = append(keys, member.Records.In(sh, cmp.Or(program, streak.DefaultProgram)))
+		args = append(args, program)
 	}
 	for _, property := range l.properties {
 		keys = append(keys, property.Keys(sh)...)
@@ -123,13 +130,16 @@ func (f *Flags) parseFacts(ctx context.Context, l factList, reply *redis.Cmd, s 
 	if len(texts) == 0 {
 		return facts, nil
 	}
-	facts.streaks, facts.properties = make(map[string]int, len(l.programs)), make(map[string]string, len(l.properties))
+	facts.streaks = make(map[string]int, len(l.programs))
+	facts.properties = make(map[string]string, len(l.properties))
 	for _, program := range l.programs {
-		facts.streaks[program], texts = member.ParseRecord(texts[0]).Streak(streak.MomentOf(s.now)), texts[1:]
+		facts.streaks[program] = member.ParseRecord(texts[0]).Streak(streak.MomentOf(s.now))
+		texts = texts[1:]
 	}
 	for _, p := range l.properties {
 		if code := events.CodeOf(texts[0], texts[1]); code != 0 {
-			if facts.properties[p.Name], err = f.selector.Values.Text(ctx, s.config, p, code); err != nil {
+			facts.properties[p.Name], err = f.selector.Values.Text(ctx, s.config, p, code)
+			if err != nil {
 				return nil, err
 			}
 		}

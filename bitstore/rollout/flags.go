@@ -48,7 +48,8 @@ func usedByAFlag(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
 		for condition := range flag.conditions {
 			asksFor = asksFor || ref == selector.Ref{Section: events.PropertySection.Name, Name: condition.Attribute}
 		}
-		if asksFor || selector.AudienceRef(flag.Audience) == ref || flag.StreakProgram != "" && member.ProgramRef(flag.StreakProgram) == ref {
+		needsStreak := flag.StreakProgram != "" && member.ProgramRef(flag.StreakProgram) == ref
+		if asksFor || needsStreak || selector.AudienceRef(flag.Audience) == ref {
 			return fault.New(fault.Conflict, "used_by_flag", "the flag %s uses it; change that first", flag.Key)
 		}
 	}
@@ -56,7 +57,8 @@ func usedByAFlag(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
 }
 
 func (f Flag) clone() Flag {
-	f.Allow, f.Deny = slices.Clone(f.Allow), slices.Clone(f.Deny)
+	f.Allow = slices.Clone(f.Allow)
+	f.Deny = slices.Clone(f.Deny)
 	if f.Targeting != nil || f.Variants != nil {
 		f.FlagSettings, _ = codec.Decode[FlagSettings](codec.Encode(f.FlagSettings)) // it has been decoded before
 	}
@@ -73,7 +75,8 @@ func (f Flag) without(user string) (_ Flag, wasListed bool) {
 	}
 	f = f.clone()
 	isUser := func(id string) bool { return id == user }
-	f.Allow, f.Deny = slices.DeleteFunc(f.Allow, isUser), slices.DeleteFunc(f.Deny, isUser)
+	f.Allow = slices.DeleteFunc(f.Allow, isUser)
+	f.Deny = slices.DeleteFunc(f.Deny, isUser)
 	for c := range f.conditions {
 		for i, value := range c.Values {
 			if c.isID(value, user) {

@@ -96,7 +96,14 @@ func TestAFlagsStepsApplyInOrder(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.Load("checkin", "keen 2026-01-03..2026-01-04", "lapsed 2026-01-01..2026-01-03", "outsider 2026-01-01..2026-01-05")
 	beta := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "beta", Users: []string{"keen", "lapsed", "unseen"}}))
-	settings := rollout.FlagSettings{Enabled: true, Deny: []string{"both"}, Allow: []string{"both", "friend"}, Audience: beta.ID, MinStreak: 2, Percent: 100}
+	settings := rollout.FlagSettings{
+		Enabled:   true,
+		Deny:      []string{"both"},
+		Allow:     []string{"both", "friend"},
+		Audience:  beta.ID,
+		MinStreak: 2,
+		Percent:   100,
+	}
 	w.SaveFlag("f", settings)
 	for user, want := range map[string]string{
 		"both": "false denied", "friend": "true allowed", "outsider": "false not_in_audience", "stranger": "false not_in_audience",
@@ -128,10 +135,14 @@ func TestAPreviewIsWhatSavingDoes(t *testing.T) {
 		rows = append(rows, fmt.Sprintf("%d 2026-01-09..2026-01-%02d", i, 9+i%12))
 	}
 	w.Load("checkin", rows...)
-	early := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "early", Snapshot: true, Rule: &rule.Rule{Op: "did", Name: "checkin", Last: 30, Max: 8}}))
+	fewDays := rule.Rule{Op: "did", Name: "checkin", Last: 30, Max: 8}
+	early := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "early", Snapshot: true, Rule: &fewDays}))
 	before := make([]bool, 600)
 	for _, settings := range []rollout.FlagSettings{
-		{Enabled: true, Percent: 40}, {Enabled: true, Percent: 70, Audience: early.ID, Allow: []string{"11"}}, {Enabled: true, Percent: 90, MinStreak: 12}, {},
+		{Enabled: true, Percent: 40},
+		{Enabled: true, Percent: 70, Audience: early.ID, Allow: []string{"11"}},
+		{Enabled: true, Percent: 90, MinStreak: 12},
+		{},
 	} {
 		got, want := Must(w.Flags.Preview(ctx, "f", settings)), rollout.Preview{Known: 600}
 		w.SaveFlag("f", settings)

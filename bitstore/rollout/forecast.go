@@ -33,12 +33,17 @@ type Forecast struct {
 // Forecast says how many days a rollout needs.
 func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err error) {
 	const reach = 60
-	q.Event, q.Variants = cmp.Or(q.Event, events.Active), cmp.Or(q.Variants, 1)
+	q.Event = cmp.Or(q.Event, events.Active)
+	q.Variants = cmp.Or(q.Variants, 1)
 	c, err := f.catalog.Fresh(ctx)
 	if err != nil {
 		return found, err
 	}
-	if err := cmp.Or(events.CheckExists(c, "event", q.Event), valid.Range("variants", "the number of variants", q.Variants, 1, maxVariants)); err != nil {
+	err = valid.All(
+		events.CheckExists(c, "event", q.Event),
+		valid.Range("variants", "the number of variants", q.Variants, 1, maxVariants),
+	)
+	if err != nil {
 		return found, err
 	}
 	if !(q.Effect >= 0.01 && q.Effect < 100 && q.Percent >= 0.01 && (q.Percent < 100 || q.Percent == 100 && q.Variants > 1)) {
@@ -48,25 +53,40 @@ func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err 
 	sums, err := f.space.Sum(ctx, reach+2, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
 		var days [reach]bitset.Set
 		var seen bitset.Set
-		err := f.days.EachDay(ctx, sh, events.ActiveSeries, civil.Span(yesterday-reach+1, yesterday), func(day civil.Day, users bitset.Set) { days[yesterday-day] = users })
-		did, unread := f.days.Union(ctx, sh, events.SeriesOf(c, q.Event), civil.Span(yesterday, yesterday))
+		span := civil.Span(yesterday-reach+1, yesterday)
+		err := f.days.EachDay(ctx, sh, events.ActiveSeries, span, func(day civil.Day, users bitset.Set) { days[yesterday-day] = users })
+		if err != nil {
+			return err
+		}
+		did, err := f.days.Union(ctx, sh, events.SeriesOf(c, q.Event), civil.Span(yesterday, yesterday))
+		if err != nil {
+			return err
+		}
 		for ago, users := range &days {
 			seen.Merge(users)
 			counts[ago] = seen.Count()
 		}
-		counts[reach], counts[reach+1] = days[1].Count(), bitset.AndCount(days[1], did)
-		return cmp.Or(err, unread)
+		counts[reach] = days[1].Count()
+		counts[reach+1] = bitset.AndCount(days[1], did)
+		return nil
 	})
+	if err != nil {
+		return found, err
+	}
 	found.Baseline = float64(sums[reach+1]) / float64(max(sums[reach], 1))
 	rate := min(max(found.Baseline, q.Effect/100), 1-q.Effect/200) // so that an event which nobody did yet has some variance
-	each, control, comparisons := q.Percent/100/float64(q.Variants), 1-q.Percent/100, q.Variants
+	each := q.Percent / 100 / float64(q.Variants)
+	control := 1 - q.Percent/100
+	comparisons := q.Variants
 	if control == 0 { // then it is the first variant
-		control, comparisons = each, q.Variants-1
+		control = each
+		comparisons = q.Variants - 1
 	}
-	z, effect := stats.Quantile(0.025/float64(comparisons))+stats.Quantile(0.2), q.Effect/100
+	z := stats.Quantile(0.025/float64(comparisons)) + stats.Quantile(0.2)
+	effect := q.Effect / 100
 	found.Users = int(math.Ceil(max(z*z/(effect*effect)*rate*(1-rate)*(1/each+1/control), smallestGroup/min(each, control))))
 	if days := slices.IndexFunc(sums[:reach], func(users int) bool { return users >= found.Users }); days >= 0 {
 		found.Days = days + 2
 	}
-	return found, err
+	return found, nil
 }

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,31 +39,50 @@ func (f *Flags) Progress(ctx context.Context, key string) (Progress, error) {
 	return f.measure(ctx, f.catalog.Last(), flag, r)
 }
 
-func (f *Flags) measure(ctx context.Context, c *config.Config, flag Flag, r Ramp) (p Progress, err error) {
-	p.Until, p.Readings = r.Since.Add(time.Duration(r.Steps[r.Step-1].Hours)*time.Hour), []Breach{}
-	today, began := f.clock.Today(), civil.DayOf(r.Since.In(f.clock.Zone))
-	side := func(on bool, last civil.Day, event string) (g Group) {
-		g.Rule = arm{flag.Phase, r.Rule, on, ""}.users(flag.Key, civil.Span(began, last))
-		err = cmp.Or(err, f.follow(ctx, &g, events.SeriesOf(c, event), 1))
-		return g
+func (f *Flags) measure(ctx context.Context, c *config.Config, flag Flag, r Ramp) (Progress, error) {
+	p := Progress{Until: r.Since.Add(time.Duration(r.Steps[r.Step-1].Hours) * time.Hour), Readings: []Breach{}}
+	today := f.clock.Today()
+	began := civil.DayOf(r.Since.In(f.clock.Zone))
+	side := func(on bool, last civil.Day, event string) (Group, error) {
+		a := arm{phase: flag.Phase, rule: r.Rule, on: on}
+		g := Group{Rule: a.users(flag.Key, civil.Span(began, last))}
+		err := f.follow(ctx, &g, events.SeriesOf(c, event), 1)
+		return g, err
 	}
 	if len(r.Guardrails) == 0 {
-		p.Users = side(true, today, events.Active).Users
+		on, err := side(true, today, events.Active)
+		p.Users = on.Users
 		return p, err
 	}
-	lately, unread := events.ActiveSeries.Counts(ctx, f.space, civil.Span(today-1, today))
-	p.Missing, err = lately[today-1] == 0 || lately[today] == 0, unread
+	lately, err := events.ActiveSeries.Counts(ctx, f.space, civil.Span(today-1, today))
+	if err != nil {
+		return p, err
+	}
+	p.Missing = lately[today-1] == 0 || lately[today] == 0
+	chance := falseStops / float64(len(r.Guardrails)*r.guardedSteps())
 	for _, g := range r.Guardrails {
-		on, off := side(true, today-2, g.Event), side(false, today-2, g.Event)
-		reading := Breach{Flag: flag.Key, Percent: flag.percentOf(r.Rule), Event: g.Event, On: on.Users, OnDid: on.Did, Off: off.Users, OffDid: off.Did}
+		on, err := side(true, today-2, g.Event)
+		if err != nil {
+			return p, err
+		}
+		off, err := side(false, today-2, g.Event)
+		if err != nil {
+			return p, err
+		}
+		reading := Breach{
+			Flag: flag.Key, Percent: flag.percentOf(r.Rule), Event: g.Event,
+			On: on.Users, OnDid: on.Did, Off: off.Users, OffDid: off.Did,
+		}
 		table := stats.Table{Hits1: on.Did, Size1: on.Users, Hits2: off.Did, Size2: off.Users}
 		isLargeEnough := min(on.Users, off.Users) >= smallestGroup
-		p.Users, p.Readings, p.Missing = on.Users, append(p.Readings, reading), p.Missing || !isLargeEnough || !g.IsBad && on.Did+off.Did == 0
-		if isLargeEnough && p.breach == nil && (table.Phi() > 0) == g.IsBad && table.EverDiffers(falseStops/float64(len(r.Guardrails)*r.guardedSteps())) {
+		p.Users = on.Users
+		p.Readings = append(p.Readings, reading)
+		p.Missing = p.Missing || !isLargeEnough || !g.IsBad && on.Did+off.Did == 0
+		if isLargeEnough && p.breach == nil && (table.Phi() > 0) == g.IsBad && table.EverDiffers(chance) {
 			p.breach = &reading
 		}
 	}
-	return p, err
+	return p, nil
 }
 
 func (p RampPlan) guardedSteps() int {
@@ -78,12 +96,16 @@ func (f *Flags) AdvanceRamps(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var failure error // the first; it must not hold up the other ramps
 	for _, entry := range rampSection.In(c) {
-		if entry.Value.isLive() {
-			err = cmp.Or(err, f.advanceRamp(audit.WithActor(ctx, "ramp"), c, entry.Name, *entry.Value))
+		if !entry.Value.isLive() {
+			continue
+		}
+		if err := f.advanceRamp(audit.WithActor(ctx, "ramp"), c, entry.Name, *entry.Value); failure == nil {
+			failure = err
 		}
 	}
-	return err
+	return failure
 }
 
 func (f *Flags) advanceRamp(ctx context.Context, c *config.Config, key string, r Ramp) (err error) {
@@ -106,10 +128,18 @@ func (f *Flags) advanceRamp(ctx context.Context, c *config.Config, key string, r
 		case p.breach == nil:
 			return f.advance(ctx, c, e, flag, &now)
 		}
-		now.State, now.Since, now.Breach = Stopped, f.clock.Now(), p.breach
+		now.State = Stopped
+		now.Since = f.clock.Now()
+		now.Breach = p.breach
 		now.Breach.ToZero = r.ToZero
 		putRamp(e, key, "stop", now)
-		e.Log(notices.Key.In(f.space.Meta), notices.Notice{ID: fmt.Sprint("ramp-", key, "-", flag.Revision), Type: notices.RampStopped, At: now.Since, Breach: p.breach}.Member())
+		notice := notices.Notice{
+			ID:     fmt.Sprint("ramp-", key, "-", flag.Revision),
+			Type:   notices.RampStopped,
+			At:     now.Since,
+			Breach: p.breach,
+		}
+		e.Log(notices.Key.In(f.space.Meta), notice.Member())
 		if !r.ToZero {
 			return nil
 		}

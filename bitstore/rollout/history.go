@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"slices"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
@@ -38,7 +37,8 @@ func (f *Flags) History(ctx context.Context, key string, page paging.Page) (revi
 func (f *Flags) Revision(ctx context.Context, key string, revision int) (Flag, error) {
 	var found *redis.StringSliceCmd
 	err := f.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		found = p.ZRangeArgs(ctx, redis.ZRangeArgs{Key: historyKey.Named(f.space.Meta, key), Start: strconv.Itoa(revision), Stop: strconv.Itoa(revision), ByScore: true})
+		score := strconv.Itoa(revision)
+		found = p.ZRangeArgs(ctx, redis.ZRangeArgs{Key: historyKey.Named(f.space.Meta, key), Start: score, Stop: score, ByScore: true})
 	})
 	if err != nil {
 		return Flag{}, err
@@ -66,7 +66,9 @@ func (r Reversion) Settings(current, earlier Flag) FlagSettings {
 	if !r.WithArchived {
 		earlier.Archived = current.Archived
 	}
-	earlier.Targeting, earlier.Variants = append([]Targeting{}, earlier.Targeting...), append([]Variant{}, earlier.Variants...) // nil would keep the current ones
+	// nil would keep the current ones
+	earlier.Targeting = append([]Targeting{}, earlier.Targeting...)
+	earlier.Variants = append([]Variant{}, earlier.Variants...)
 	return earlier.FlagSettings
 }
 
@@ -89,11 +91,18 @@ func (f *Flags) ChangesIn(ctx context.Context, days civil.Run) (changes []Flag, 
 		return nil, err
 	}
 	for _, entry := range flagSection.In(c) {
-		var history []Flag
-		if civil.DayOf(entry.Value.ChangedAt) >= days.Start && err == nil {
-			history, _, err = keyspace.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, entry.Name), paging.Page{Limit: 100})
+		if civil.DayOf(entry.Value.ChangedAt) < days.Start {
+			continue
 		}
-		changes = append(changes, slices.DeleteFunc(history, func(f Flag) bool { return f.Revision != f.Phase || !days.Holds(civil.DayOf(f.ChangedAt)) })...)
+		history, _, err := keyspace.NewestFirst[Flag](ctx, f.space.DB, historyKey.Named(f.space.Meta, entry.Name), paging.Page{Limit: 100})
+		if err != nil {
+			return changes, err
+		}
+		for _, flag := range history {
+			if flag.Revision == flag.Phase && days.Holds(civil.DayOf(flag.ChangedAt)) {
+				changes = append(changes, flag)
+			}
+		}
 	}
-	return changes, err
+	return changes, nil
 }

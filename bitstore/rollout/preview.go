@@ -36,8 +36,11 @@ func (f *Flags) Preview(ctx context.Context, key string, settings FlagSettings) 
 	}
 	today := f.clock.Today()
 	current, _ := flagSection.Get(c, key)
-	next, err := settings.over(current.FlagSettings).normalised(key)
-	if err = cmp.Or(err, checkTargets(c, Flag{FlagSettings: next})); err != nil {
+	next, err := settings.filledFrom(current.FlagSettings).normalised(key)
+	if err != nil {
+		return Preview{}, err
+	}
+	if err := checkTargets(c, Flag{FlagSettings: next}); err != nil {
 		return Preview{}, err
 	}
 	n, err := f.space.Sum(ctx, 7, func(ctx context.Context, sh *keyspace.Shard, counts []int) error {
@@ -54,14 +57,25 @@ func (f *Flags) Preview(ctx context.Context, key string, settings FlagSettings) 
 			return err
 		}
 		gain, lose := bitset.AndNot(holders[1], holders[0]), bitset.AndNot(holders[0], holders[1])
-		copy(counts, []int{known.Count(), holders[1].Count(), gain.Count(), lose.Count(), bitset.AndCount(gain, active), bitset.AndCount(lose, active), unknown})
+		copy(counts, []int{
+			known.Count(),
+			holders[1].Count(),
+			gain.Count(),
+			lose.Count(),
+			bitset.AndCount(gain, active),
+			bitset.AndCount(lose, active),
+			unknown,
+		})
 		return nil
 	})
-	return Preview{n[0], n[1], n[2], n[3], n[4], n[5], n[6]}, err
+	return Preview{Known: n[0], After: n[1], Gain: n[2], Lose: n[3], GainActive: n[4], LoseActive: n[5], Unknown: n[6]}, err
 }
 
-// holders returns, for each of settings, those of users whom it gives the flag. It counts and leaves out those for whom any cannot be told.
-func (f *Flags) holders(ctx context.Context, c *config.Config, sh *keyspace.Shard, users bitset.Set, settings ...FlagSettings) (holders []bitset.Set, unknown int, err error) {
+// holders returns, for each of settings, those of users whom it gives the flag.
+// It counts and leaves out those for whom any cannot be told.
+func (f *Flags) holders(
+	ctx context.Context, c *config.Config, sh *keyspace.Shard, users bitset.Set, settings ...FlagSettings,
+) (holders []bitset.Set, unknown int, err error) {
 	s := &userState{config: c, now: f.clock.Now(), facts: &userFacts{streaks: map[string]int{}, properties: map[string]string{}}}
 	var needed factList
 	for i := range settings {
@@ -71,16 +85,18 @@ func (f *Flags) holders(ctx context.Context, c *config.Config, sh *keyspace.Shar
 	if err != nil {
 		return nil, 0, err
 	}
-	holders, gets := make([]bitset.Set, len(settings)), make([]bool, len(settings))
+	holders = make([]bitset.Set, len(settings))
+	gets := make([]bool, len(settings))
 	err = directory.EachName(ctx, sh, slices.Collect(users.All()), func(offset int, id string) {
 		s.user = id
 		fill(offset)
 		for i, candidate := range settings {
-			var isSure bool
-			if gets[i], isSure = candidate.surelyGives(s); !isSure {
+			on, isSure := candidate.surelyGives(s)
+			if !isSure {
 				unknown++
 				return
 			}
+			gets[i] = on
 		}
 		for i := range gets {
 			if gets[i] {
@@ -93,14 +109,16 @@ func (f *Flags) holders(ctx context.Context, c *config.Config, sh *keyspace.Shar
 
 // surelyGives tries each percentage that the user could get, whatever a request adds to what the store knows of them.
 func (f FlagSettings) surelyGives(s *userState) (on, isSure bool) {
-	rules, outcomes := f.Targeting, [2]bool{}
+	rules := f.Targeting
+	var mayBeOn, mayBeOff bool
 	f.Targeting = nil
 	try := func(percent float64) {
 		f := f
-		if f.Percent = percent; f.decide(s).On {
-			outcomes[1] = true
+		f.Percent = percent
+		if f.decide(s).On {
+			mayBeOn = true
 		} else {
-			outcomes[0] = true
+			mayBeOff = true
 		}
 	}
 	for _, r := range rules {
@@ -109,43 +127,57 @@ func (f FlagSettings) surelyGives(s *userState) (on, isSure bool) {
 			holds, _ := s.meets(c)
 			_, inContext := s.inContext(c.Attribute)
 			isKnown := c.Op == audienceOp || inContext || s.facts.properties[c.Attribute] != ""
-			mayHold, mustHold = mayHold && (holds || !isKnown), mustHold && holds && isKnown
+			mayHold = mayHold && (holds || !isKnown)
+			mustHold = mustHold && holds && isKnown
 		}
 		if mayHold {
 			try(r.Percent)
 		}
 		if mustHold {
-			return outcomes[1], outcomes[0] != outcomes[1]
+			return mayBeOn, mayBeOff != mayBeOn
 		}
 	}
 	try(f.Percent)
-	return outcomes[1], outcomes[0] != outcomes[1]
+	return mayBeOn, mayBeOff != mayBeOn
 }
 
 // factsOfShard returns what gives s the facts of an offset.
 func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList, s *userState) (fill func(offset int), err error) {
 	var fills []func(offset int)
 	for _, program := range l.programs {
-		all, unread := member.Standings(ctx, sh, cmp.Or(program, streak.DefaultProgram))
+		all, err := member.Standings(ctx, sh, cmp.Or(program, streak.DefaultProgram))
+		if err != nil {
+			return nil, err
+		}
 		now := streak.MomentOf(s.now)
-		err, fills = cmp.Or(err, unread), append(fills, func(offset int) {
-			if s.facts.streaks[program] = 0; offset < len(all) {
+		fills = append(fills, func(offset int) {
+			s.facts.streaks[program] = 0
+			if offset < len(all) {
 				s.facts.streaks[program] = all[offset].Streak(now)
 			}
 		})
 	}
 	for _, p := range l.properties {
-		codes, unread := p.CodesIn(ctx, sh)
-		values, unnamed := f.selector.Values.Read(ctx, s.config, p)
-		err, fills = cmp.Or(err, unread, unnamed), append(fills, func(offset int) { s.facts.properties[p.Name] = values.Text(codes.At(offset)) })
+		codes, err := p.CodesIn(ctx, sh)
+		if err != nil {
+			return nil, err
+		}
+		values, err := f.selector.Values.Read(ctx, s.config, p)
+		if err != nil {
+			return nil, err
+		}
+		fills = append(fills, func(offset int) { s.facts.properties[p.Name] = values.Text(codes.At(offset)) })
 	}
 	for _, id := range l.audiences {
 		selects, unusable := f.selector.CompileIn(s.config, selector.Audience{ID: id}.Users(), selector.QueryLimits)
 		if unusable != nil { // the flag as it is saved may name one that has been deleted
 			continue
 		}
-		members, unread := selects(ctx, sh)
-		err, fills = cmp.Or(err, unread), append(fills, func(offset int) {
+		members, err := selects(ctx, sh)
+		if err != nil {
+			return nil, err
+		}
+		fills = append(fills, func(offset int) {
 			if members.Has(offset) {
 				s.facts.audiences = append(s.facts.audiences, id)
 			}
@@ -156,5 +188,5 @@ func (f *Flags) factsOfShard(ctx context.Context, sh *keyspace.Shard, l factList
 		for _, fill := range fills {
 			fill(offset)
 		}
-	}, err
+	}, nil
 }

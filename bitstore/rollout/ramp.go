@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,7 +18,7 @@ import (
 
 // RampPlan raises one percentage of a flag step by step.
 type RampPlan struct {
-	Rule       int         `json:"rule,omitempty" doc:"The rule whose percentage it is, counted from 1. Without it, that is the flag's own."`
+	Rule       int         `json:"rule,omitempty" doc:"The rule whose percentage it is, counted from 1. Absent for the flag's own."`
 	Steps      []RampStep  `json:"steps"`
 	Guardrails []Guardrail `json:"guardrails" required:"false"`
 	ToZero     bool        `json:"to_zero" required:"false" doc:"A guardrail sets the percentage to 0. Otherwise it stays."`
@@ -30,7 +29,8 @@ type RampPlan struct {
 type RampStep struct {
 	Percent float64 `json:"percent"`
 	Hours   int     `json:"hours" required:"false"`
-	Users   int     `json:"users" required:"false" doc:"The least who got the flag in it. With guardrails, only those count whose next day is over."`
+
+	Users int `json:"users" required:"false" doc:"The least who got the flag in it; with guardrails, only those whose next day is over."`
 }
 
 // Guardrail stops a ramp if the share of users who do an event on the day after their first exposure is worse with the flag.
@@ -66,31 +66,57 @@ type Breach = notices.Breach
 var rampSection = &config.Section[Ramp]{Name: "ramp"}
 
 func (p RampPlan) check(c *config.Config, flag Flag) error {
-	err := cmp.Or(valid.Range("steps", "the number of steps", len(p.Steps), 1, 10), valid.Range("guardrails", "the number of guardrails", len(p.Guardrails), 0, 3),
-		valid.Range("rule", "the rule", p.Rule, 0, len(flag.Targeting)))
+	err := valid.All(
+		valid.Range("steps", "the number of steps", len(p.Steps), 1, 10),
+		valid.Range("guardrails", "the number of guardrails", len(p.Guardrails), 0, 3),
+		valid.Range("rule", "the rule", p.Rule, 0, len(flag.Targeting)),
+	)
+	if err != nil {
+		return err
+	}
 	before := 0.0
 	for _, step := range p.Steps {
-		_, unusable := normalisedPercent(step.Percent)
-		err = cmp.Or(err, fault.OnField("steps", unusable), valid.Range("steps.hours", "the hours of a step", step.Hours, 0, 90*24), valid.Range("steps.users", "the users of a step", step.Users, 0, 1e9))
-		if step.Percent <= before {
-			err = cmp.Or(err, fault.Input("steps", "steps_not_rising", "each step needs a higher percentage than the one before it, and the first more than 0"))
+		if err := step.check(before); err != nil {
+			return err
 		}
 		before = step.Percent
 	}
-	if err == nil && p.Steps[0].Percent < flag.percentOf(p.Rule) {
-		return fault.Input("steps", "ramp_would_lower", "the percentage is %v%% now, so the first step would take the feature from users; begin there, or lower it first", flag.percentOf(p.Rule))
+	if percent := flag.percentOf(p.Rule); p.Steps[0].Percent < percent {
+		return fault.Input("steps", "ramp_would_lower",
+			"the percentage is %v%% now, so the first step would take the feature from users; begin there, or lower it first", percent)
 	}
 	for _, g := range p.Guardrails {
-		err = cmp.Or(err, events.CheckExists(c, "guardrails", g.Event))
+		if err := events.CheckExists(c, "guardrails", g.Event); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
+}
+
+func (s RampStep) check(percentBefore float64) error {
+	if _, err := normalisedPercent(s.Percent); err != nil {
+		return fault.OnField("steps", err)
+	}
+	err := valid.All(
+		valid.Range("steps.hours", "the hours of a step", s.Hours, 0, 90*24),
+		valid.Range("steps.users", "the users of a step", s.Users, 0, 1e9),
+	)
+	if err != nil {
+		return err
+	}
+	if s.Percent <= percentBefore {
+		return fault.Input("steps", "steps_not_rising",
+			"each step needs a higher percentage than the one before it, and the first more than 0")
+	}
+	return nil
 }
 
 func (r Ramp) isLive() bool { return r.State == Scheduled || r.State == Running }
 
 func usedByARamp(_ *selector.Engine, c *config.Config, ref selector.Ref) error {
+	watchesIt := func(g Guardrail) bool { return g.Event == ref.Name }
 	for _, entry := range rampSection.In(c) {
-		if entry.Value.State != Done && ref.Section == events.Section.Name && slices.ContainsFunc(entry.Value.Guardrails, func(g Guardrail) bool { return g.Event == ref.Name }) {
+		if entry.Value.State != Done && ref.Section == events.Section.Name && slices.ContainsFunc(entry.Value.Guardrails, watchesIt) {
 			return fault.New(fault.Conflict, "used_by_flag", "the flag %s uses it; change that first", entry.Name)
 		}
 	}
@@ -102,7 +128,8 @@ func rampIn(c *config.Config, key string) (Ramp, error) {
 	if !exists {
 		return r, fault.New(fault.NotFound, "ramp_not_found", "the flag %.140q has no ramp", key)
 	}
-	r.Steps, r.Guardrails = slices.Clone(r.Steps), append([]Guardrail{}, r.Guardrails...)
+	r.Steps = slices.Clone(r.Steps)
+	r.Guardrails = append([]Guardrail{}, r.Guardrails...)
 	return r, nil
 }
 
@@ -121,7 +148,9 @@ func pauseRamp(c *config.Config, e *catalog.Edit, old, changed Flag) {
 		putRamp(e, changed.Key, "cancel", r)
 		rampSection.Remove(e, changed.Key)
 	case r.isLive():
-		r.Rule, r.State, r.Since = rule, Paused, changed.ChangedAt
+		r.Rule = rule
+		r.State = Paused
+		r.Since = changed.ChangedAt
 		putRamp(e, changed.Key, "pause", r)
 	case rule != r.Rule:
 		r.Rule = rule
@@ -138,7 +167,9 @@ func (f FlagSettings) placeOf(old FlagSettings, rule int) (_ int, isKept bool) {
 	if at := slices.IndexFunc(f.Targeting, func(r Targeting) bool { return isAlike(r, old.Targeting[rule-1]) }); at >= 0 {
 		return at + 1, true
 	}
-	return rule, len(f.Targeting) == len(old.Targeting) && slices.EqualFunc(f.Targeting[:rule-1], old.Targeting[:rule-1], isAlike) && slices.EqualFunc(f.Targeting[rule:], old.Targeting[rule:], isAlike)
+	return rule, len(f.Targeting) == len(old.Targeting) &&
+		slices.EqualFunc(f.Targeting[:rule-1], old.Targeting[:rule-1], isAlike) &&
+		slices.EqualFunc(f.Targeting[rule:], old.Targeting[rule:], isAlike)
 }
 
 // Ramp returns a flag's ramp.
@@ -168,14 +199,22 @@ func (f *Flags) PlanRamp(ctx context.Context, key string, plan RampPlan) (r Ramp
 	plan.Guardrails = append([]Guardrail{}, plan.Guardrails...)
 	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		flag, err := findFlag(c, key)
-		if r, _ = rampIn(c, key); err != nil || r.State != "" && codec.Encode(r.RampPlan) == codec.Encode(plan) {
+		if err != nil {
 			return err
 		}
-		if err := cmp.Or(plan.check(c, flag), flag.checkOn()); err != nil {
+		r, _ = rampIn(c, key)
+		if r.State != "" && codec.Encode(r.RampPlan) == codec.Encode(plan) {
+			return nil
+		}
+		if err := plan.check(c, flag); err != nil {
+			return err
+		}
+		if err := flag.checkOn(); err != nil {
 			return err
 		}
 		r = Ramp{RampPlan: plan, State: Scheduled, Since: f.clock.Now()}
-		if putRamp(e, key, "plan", r); !plan.StartAt.After(r.Since) {
+		putRamp(e, key, "plan", r)
+		if !plan.StartAt.After(r.Since) {
 			return f.takeStep(ctx, c, e, flag, &r, 1)
 		}
 		return nil

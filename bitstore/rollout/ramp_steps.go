@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -11,7 +10,10 @@ import (
 
 // takeStep changes the flag and the ramp in one edit, which is why a step happens once.
 func (f *Flags) takeStep(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, r *Ramp, step int) error {
-	r.State, r.Step, r.Since, r.Breach = Running, step, f.clock.Now(), nil
+	r.State = Running
+	r.Step = step
+	r.Since = f.clock.Now()
+	r.Breach = nil
 	if step == len(r.Steps) && r.Steps[step-1].Percent == 100 { // nobody is left to compare with
 		r.State = Done
 	}
@@ -22,7 +24,8 @@ func (f *Flags) takeStep(ctx context.Context, c *config.Config, e *catalog.Edit,
 // setPercent begins a new phase even at the same percentage, so that a step is judged by its own users.
 func (f *Flags) setPercent(ctx context.Context, c *config.Config, e *catalog.Edit, flag Flag, rule int, percent float64) error {
 	next := Flag{Key: flag.Key, FlagSettings: flag.clone().FlagSettings}
-	if percent, _ = normalisedPercent(percent); rule == 0 {
+	percent, _ = normalisedPercent(percent)
+	if rule == 0 {
 		next.Percent = percent
 	} else {
 		next.Targeting[rule-1].Percent = percent
@@ -46,9 +49,11 @@ const (
 func (f *Flags) Steer(ctx context.Context, key string, action RampAction, ifStep *int) (r Ramp, err error) {
 	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
 		flag, _ := flagSection.Get(c, key)
-		switch r, err = rampIn(c, key); {
-		case err != nil:
+		r, err = rampIn(c, key)
+		if err != nil {
 			return err
+		}
+		switch {
 		case action == Cancel:
 			putRamp(e, key, "cancel", r)
 			rampSection.Remove(e, key)
@@ -56,16 +61,23 @@ func (f *Flags) Steer(ctx context.Context, key string, action RampAction, ifStep
 			return fault.Input("action", "action_unknown", "the action is pause, resume, skip or cancel, not %.40q", action)
 		case r.State == Done, action == Skip && ifStep != nil && *ifStep != r.Step:
 		case action == Pause && r.isLive():
-			r.State, r.Since = Paused, f.clock.Now()
+			r.State = Paused
+			r.Since = f.clock.Now()
 			putRamp(e, key, "pause", r)
 		case action == Resume && !r.isLive() && r.Step == 0 && r.StartAt.After(f.clock.Now()):
 			r.State = Scheduled
 			putRamp(e, key, "plan", r)
 			return flag.checkOn()
 		case action == Resume && !r.isLive():
-			return cmp.Or(flag.checkOn(), f.takeStep(ctx, c, e, flag, &r, max(r.Step, 1)))
+			if err := flag.checkOn(); err != nil {
+				return err
+			}
+			return f.takeStep(ctx, c, e, flag, &r, max(r.Step, 1))
 		case action == Skip:
-			return cmp.Or(flag.checkOn(), f.advance(ctx, c, e, flag, &r))
+			if err := flag.checkOn(); err != nil {
+				return err
+			}
+			return f.advance(ctx, c, e, flag, &r)
 		}
 		return nil
 	})
@@ -76,7 +88,8 @@ func (f *Flags) advance(ctx context.Context, c *config.Config, e *catalog.Edit, 
 	if r.Step < len(r.Steps) {
 		return f.takeStep(ctx, c, e, flag, r, r.Step+1)
 	}
-	r.State, r.Since = Done, f.clock.Now()
+	r.State = Done
+	r.Since = f.clock.Now()
 	putRamp(e, flag.Key, "done", *r)
 	return nil
 }

@@ -154,7 +154,9 @@ func TestAtMostOneRampInTwentyWithoutAnEffectIsStopped(t *testing.T) {
 		var events []activity.Event
 		for n := range 2500 {
 			if user := fmt.Sprint(n); random.IntN(10) <= n%9 { // users differ widely
-				here, events = append(here, user), append(events, activity.Event{User: user, Name: []string{"buy", "buy", "crash", "active"}[min(random.IntN(20), 3)]})
+				name := []string{"buy", "buy", "crash", "active"}[min(random.IntN(20), 3)]
+				here = append(here, user)
+				events = append(events, activity.Event{User: user, Name: name})
 			}
 		}
 		evaluateAll(w, here)
@@ -195,7 +197,8 @@ func TestAFallFrom40To35PercentIsStopped(t *testing.T) {
 	}
 	Must(im.Commit(ctx, nil))
 	w.NextDay()
-	Check(ErrOf2(w.Alerts.AddChannel(ctx, alert.Destination{Channel: alert.Channel{Name: "team", Service: alert.Slack}, URL: "http://127.0.0.1:1/hook"})))
+	team := alert.Channel{Name: "team", Service: alert.Slack}
+	Check(ErrOf2(w.Alerts.AddChannel(ctx, alert.Destination{Channel: team, URL: "http://127.0.0.1:1/hook"})))
 	counts := states()
 	t.Log(counts)
 	Same(t, fmt.Sprint(counts, ": nine in ten are stopped"), counts[rollout.Stopped] >= flags*9/10, true)
@@ -225,7 +228,8 @@ func TestARampStaysWithItsRule(t *testing.T) {
 	plan := rampOf(1, 50, 100)
 	plan.Rule = 1
 	Must(w.Flags.PlanRamp(ctx, "f", plan))
-	Same(t, "moved, edited, removed", []int{ruleAfter("ios", "android"), ruleAfter("ios", "Android"), ruleAfter("web", "ios")}, []int{2, 2, 0})
+	Same(t, "moved, edited, removed",
+		[]int{ruleAfter("ios", "android"), ruleAfter("ios", "Android"), ruleAfter("web", "ios")}, []int{2, 2, 0})
 	Refused(t, ErrOf(w.Flags.Ramp(ctx, "f")), fault.NotFound, "no ramp")
 }
 

@@ -30,7 +30,7 @@ func (f *Flags) Save(ctx context.Context, change FlagChange) (next Flag, created
 		return Flag{}, false, err
 	}
 	return f.save(ctx, change, func(old Flag) (Flag, error) {
-		settings, err := change.Settings.over(old.FlagSettings).normalised(change.Key)
+		settings, err := change.Settings.filledFrom(old.FlagSettings).normalised(change.Key)
 		return Flag{FlagSettings: settings}, err
 	})
 }
@@ -44,7 +44,7 @@ func (f *Flags) Update(ctx context.Context, key string, ifRevision *int, change 
 		settings := old.clone().FlagSettings
 		settings.OffValue = nil // it follows the variants, unless it is set
 		change(&settings)
-		settings, err := settings.over(old.FlagSettings).normalised(key)
+		settings, err := settings.filledFrom(old.FlagSettings).normalised(key)
 		return Flag{FlagSettings: settings}, err
 	})
 	return next, err
@@ -54,21 +54,33 @@ func (f *Flags) Update(ctx context.Context, key string, ifRevision *int, change 
 func (f *Flags) save(ctx context.Context, change FlagChange, draft func(old Flag) (Flag, error)) (next Flag, created bool, err error) {
 	err = f.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
 		old, exists := flagSection.Get(c, change.Key)
-		next, err = draft(old)
-		if created, err = !exists, cmp.Or(err, old.checkRevision(change)); err != nil || (exists && codec.Encode(next.FlagSettings) == codec.Encode(old.FlagSettings)) {
-			next = old.clone()
+		created = !exists
+		next = old // unless something changes
+		drafted, err := draft(old)
+		if err != nil {
 			return err
 		}
+		if err := old.checkRevision(change); err != nil {
+			return err
+		}
+		if exists && codec.Encode(drafted.FlagSettings) == codec.Encode(old.FlagSettings) {
+			return nil
+		}
+		next = drafted
 		// An audience has its members before anyone is served by it. The kill switch never waits for that.
 		added := slices.DeleteFunc(next.audiences(), func(id string) bool { return !old.Archived && slices.Contains(old.audiences(), id) })
 		if err := f.refresh(ctx, c, added); err != nil {
 			return err
 		}
 		next.Key = change.Key
-		if next, err = f.put(ctx, c, e, old, next, false); err == nil && next.Phase != old.Phase {
+		next, err = f.put(ctx, c, e, old, next, false)
+		if err != nil {
+			return err
+		}
+		if next.Phase != old.Phase {
 			pauseRamp(c, e, old, next)
 		}
-		return err
+		return nil
 	})
 	return next.clone(), created, err
 }
@@ -86,8 +98,10 @@ func (f *Flags) put(ctx context.Context, c *config.Config, e *catalog.Edit, old,
 	if (!exists || old.Archived) && !next.Archived && len(slices.Collect(liveFlags(c))) >= maxFlags {
 		return next, fault.Input("key", "too_many_flags", "a store holds at most %d flags that are not archived", maxFlags)
 	}
-	next.Revision, next.Phase = old.Revision+1, old.Revision+1
-	next.ChangedAt, next.ChangedBy = f.clock.Now().Truncate(time.Second), audit.ActorOrDefault(ctx)
+	next.Revision = old.Revision + 1
+	next.Phase = next.Revision
+	next.ChangedAt = f.clock.Now().Truncate(time.Second)
+	next.ChangedBy = audit.ActorOrDefault(ctx)
 	if exists && !beginsPhase && next.picksAlike(old.FlagSettings) {
 		next.Phase = old.Phase
 	} else {
@@ -117,7 +131,8 @@ func auditOf(c *config.Config, old, next Flag) audit.Entry {
 		}
 		return facts
 	}
-	entry.Before, entry.After = named(entry.Before, old), named(entry.After, next)
+	entry.Before = named(entry.Before, old)
+	entry.After = named(entry.After, next)
 	if next.RolledBackTo != 0 {
 		entry.Cause = audit.Value("rolled_back_to", next.RolledBackTo)
 	}
@@ -133,5 +148,6 @@ func (f Flag) checkRevision(change FlagChange) error {
 	case *change.IfRevision == 0:
 		return fault.OnField("key", fault.New(fault.Stale, "flag_exists", "flag %s already exists", f.Key))
 	}
-	return fault.New(fault.Stale, "flag_changed", "%s changed flag %s while you were editing it; it is now at revision %d", f.ChangedBy, f.Key, f.Revision)
+	return fault.New(fault.Stale, "flag_changed",
+		"%s changed flag %s while you were editing it; it is now at revision %d", f.ChangedBy, f.Key, f.Revision)
 }

@@ -27,12 +27,14 @@ type FlagSettings struct {
 	// StreakProgram is empty for the default program.
 	StreakProgram string `json:"streak_program,omitempty" doc:"The key of the program whose streak counts; the default program if empty."`
 	// When a flag is saved, Rules, Variants and OffValue stay as they are if they are nil. An empty list removes them.
-	Targeting []Targeting     `json:"rules,omitempty" doc:"The first whose conditions all hold gives the percentage."`
-	Variants  []Variant       `json:"variants,omitempty"`
-	OffValue  json.RawMessage `json:"off_value,omitempty" doc:"With variants: the value for users who do not get the flag. By default it is the empty one of their type."`
-	Percent   float64         `json:"percent" doc:"The share of the remaining users who get it, in steps of 0.01."`
-	Salt      string          `json:"salt" required:"false" doc:"Flags with one salt pick the same users. The default is the key."`
-	Archived  bool            `json:"archived" required:"false" doc:"Evaluations treat the flag as absent."`
+	Targeting []Targeting `json:"rules,omitempty" doc:"The first whose conditions all hold gives the percentage."`
+	Variants  []Variant   `json:"variants,omitempty"`
+
+	OffValue json.RawMessage `json:"off_value,omitempty" doc:"The value without the flag; by default the empty one of the variants' type."`
+
+	Percent  float64 `json:"percent" doc:"The share of the remaining users who get it, in steps of 0.01."`
+	Salt     string  `json:"salt" required:"false" doc:"Flags with one salt pick the same users. The default is the key."`
+	Archived bool    `json:"archived" required:"false" doc:"Evaluations treat the flag as absent."`
 }
 
 const maxListedUsers = 1000
@@ -60,10 +62,17 @@ func (f FlagSettings) normalised(key string) (FlagSettings, error) {
 	var denyErr, allowErr error
 	f.Deny, denyErr = normalisedList("deny", f.Deny)
 	f.Allow, allowErr = normalisedList("allow", f.Allow)
-	return f, cmp.Or(percentErr, checkFlagKey(key), rulesErr, variantsErr, denyErr, allowErr,
+	return f, valid.All(
+		percentErr,
+		checkFlagKey(key),
+		rulesErr,
+		variantsErr,
+		denyErr,
+		allowErr,
 		valid.Range("min_streak", "the least streak", f.MinStreak, 0, streak.MaxDays),
 		valid.Text("description", "the description", f.Description, valid.MaxNoteBytes),
-		valid.Text("salt", "the salt", f.Salt, valid.MaxNameBytes))
+		valid.Text("salt", "the salt", f.Salt, valid.MaxNameBytes),
+	)
 }
 
 func normalisedPercent(percent float64) (float64, error) {
@@ -74,8 +83,8 @@ func normalisedPercent(percent float64) (float64, error) {
 	return steps / 100, nil
 }
 
-// over keeps what a caller of an earlier release cannot name.
-func (f FlagSettings) over(old FlagSettings) FlagSettings {
+// filledFrom keeps what a caller of an earlier release cannot name.
+func (f FlagSettings) filledFrom(old FlagSettings) FlagSettings {
 	if f.Targeting == nil {
 		f.Targeting = old.Targeting
 	}
@@ -98,7 +107,8 @@ func (f FlagSettings) percentOf(rule int) float64 {
 
 func normalisedList(field string, users []string) ([]string, error) {
 	if len(users) > maxListedUsers {
-		return nil, fault.Input(field, "list_too_long", "the number of users on the %s list must be from 0 to %d, not %d", field, maxListedUsers, len(users))
+		return nil, fault.Input(field, "list_too_long",
+			"the number of users on the %s list must be from 0 to %d, not %d", field, maxListedUsers, len(users))
 	}
 	if err := valid.Users(users); err != nil {
 		return nil, fault.Input(field, "in_list", "on the %s list, %v", field, err)
@@ -122,11 +132,13 @@ func checkTargets(c *config.Config, f Flag) error {
 	audience, exists := selector.AudienceSection.Get(c, f.Audience)
 	switch {
 	case !f.Archived && f.StreakProgram != "" && !member.ProgramSection.Has(c, f.StreakProgram):
-		return fault.Input("streak_program", "flag_program_not_found", "no program has the key %.80q; it may have been deleted", f.StreakProgram)
+		return fault.Input("streak_program", "flag_program_not_found",
+			"no program has the key %.80q; it may have been deleted", f.StreakProgram)
 	case f.Audience == "" || f.Archived:
 		return nil
 	case !exists && f.AudienceName != "":
-		return fault.Input("audience", "flag_snapshot_deleted", "the flag is limited to the snapshot %q, which has been deleted; choose who gets it first", f.AudienceName)
+		return fault.Input("audience", "flag_snapshot_deleted",
+			"the flag is limited to the snapshot %q, which has been deleted; choose who gets it first", f.AudienceName)
 	case !exists:
 		return fault.Input("audience", "flag_audience_not_found", "no audience has the ID %.40q; it may have been deleted", f.Audience)
 	case !audience.Snapshot:

@@ -21,10 +21,12 @@ func (f *Flags) Stale(ctx context.Context) ([]Staleness, error) {
 	}
 	stale := []Staleness{}
 	for flag := range liveFlags(c) {
-		if why, err := f.whyStale(ctx, flag); err != nil {
+		why, err := f.whyStale(ctx, flag)
+		if err != nil {
 			return nil, err
-		} else if why != "" {
-			stale = append(stale, Staleness{flag.Key, why})
+		}
+		if why != "" {
+			stale = append(stale, Staleness{Flag: flag.Key, Why: why})
 		}
 	}
 	return stale, nil
@@ -33,22 +35,39 @@ func (f *Flags) Stale(ctx context.Context) ([]Staleness, error) {
 func (f *Flags) whyStale(ctx context.Context, flag *Flag) (why string, err error) {
 	const days = 30
 	since := f.clock.Today() - days
-	isOld := func(revision int) bool {
-		earlier := *flag
-		if revision < flag.Revision && civil.DayOf(flag.ChangedAt) > since && err == nil {
-			earlier, err = f.Revision(ctx, flag.Key, revision)
+	isForEveryone := len(flag.Targeting) == 0 && flag.decideForAnyone(&userState{}).On
+	if isForEveryone {
+		isOld, err := f.wasSavedBy(ctx, flag, flag.Phase, since)
+		if err != nil {
+			return "", err
 		}
-		return err == nil && civil.DayOf(earlier.ChangedAt) <= since
+		if isOld {
+			return "everyone", nil
+		}
 	}
-	if len(flag.Targeting) == 0 && flag.decideForAnyone(&userState{}).On && isOld(flag.Phase) {
-		return "everyone", nil
-	}
-	if !isOld(1) {
+	isOld, err := f.wasSavedBy(ctx, flag, 1, since)
+	if err != nil || !isOld {
 		return "", err
 	}
-	served, _, err := series.AnyOf(series.Exposure(flag.Key, 0, true), series.Exposure(flag.Key, 0, false)).Extent(ctx, f.space, civil.Span(since+1, since+days))
-	if served.End == 0 {
-		return "not_evaluated", err
+	exposure := series.AnyOf(series.Exposure(flag.Key, 0, true), series.Exposure(flag.Key, 0, false))
+	served, _, err := exposure.Extent(ctx, f.space, civil.Span(since+1, since+days))
+	if err != nil || served.End != 0 {
+		return "", err
 	}
-	return "", err
+	return "not_evaluated", nil
+}
+
+// wasSavedBy reports whether a revision was saved on a day or before it.
+func (f *Flags) wasSavedBy(ctx context.Context, flag *Flag, revision int, day civil.Day) (bool, error) {
+	if civil.DayOf(flag.ChangedAt) <= day {
+		return true, nil
+	}
+	if revision >= flag.Revision {
+		return false, nil
+	}
+	earlier, err := f.Revision(ctx, flag.Key, revision)
+	if err != nil {
+		return false, err
+	}
+	return civil.DayOf(earlier.ChangedAt) <= day, nil
 }

@@ -1,7 +1,6 @@
 package rollout_test
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -49,7 +48,12 @@ func unleashConstraint(c gjson.Result) rollout.Condition {
 		op, negate = "in", !negate
 	}
 	op = strings.NewReplacer("str_", "", "num_", "", "date_", "").Replace(op)
-	condition := rollout.Condition{Attribute: c.Get("contextName").String(), Op: op, Negate: negate, IgnoreCase: c.Get("caseInsensitive").Bool()}
+	condition := rollout.Condition{
+		Attribute:  c.Get("contextName").String(),
+		Op:         op,
+		Negate:     negate,
+		IgnoreCase: c.Get("caseInsensitive").Bool(),
+	}
 	for _, value := range append(c.Get("values").Array(), c.Get("value").Array()...) {
 		condition.Values = append(condition.Values, value.String())
 	}
@@ -60,14 +64,18 @@ func TestOperatorsFollowUnleashsSpecification(t *testing.T) {
 	t.Parallel()
 	w, cases := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), 0
 	for _, name := range []string{"13-constraint-operators", "14-constraint-semver-operators"} {
-		file, err := os.ReadFile(filepath.Join(os.Getenv("PUNCHCARD_NODE_MODULES"), "@unleash/client-specification/specifications", name+".json"))
+		folder := filepath.Join(os.Getenv("PUNCHCARD_NODE_MODULES"), "@unleash/client-specification/specifications")
+		file, err := os.ReadFile(filepath.Join(folder, name+".json"))
 		redistest.Need(t, "the npm packages of .ci/run in PUNCHCARD_NODE_MODULES", err)
 		for _, feature := range gjson.GetBytes(file, "state.features").Array() {
 			key, rule := feature.Get("name").String(), when(100)
 			for _, c := range feature.Get("strategies.0.constraints").Array() {
 				rule.Conditions = append(rule.Conditions, unleashConstraint(c))
 			}
-			_, _, err := w.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{rule}}})
+			_, _, err := w.Flags.Save(ctx, rollout.FlagChange{
+				Key:      key,
+				Settings: rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{rule}},
+			})
 			Same(t, key+" is refused", err != nil, key == "F7.invalid-operator")
 		}
 		for _, c := range gjson.GetBytes(file, "tests").Array() {
@@ -124,7 +132,10 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 	w.Load("buy", "ada 2026-01-09", "bob 2026-01-01", "cy 2026-01-10", "eve 2026-01-01")
 	Check(w.Properties.Set(ctx, activity.Profile{User: "bob", Values: map[string]string{"plan": " pro "}}))
 	buyers := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "buy", Last: 2}}))
-	settings := rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{when(100, is("", "audience", buyers.ID)), when(100, is("plan", "in", "pro"))}}
+	settings := rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{
+		when(100, is("", "audience", buyers.ID)),
+		when(100, is("plan", "in", "pro")),
+	}}
 	w.SaveFlag("f", rollout.FlagSettings{Enabled: true})
 	Same(t, "who would gain it", Must(w.Flags.Preview(ctx, "f", settings)).Gain, 3)
 	settings.Targeting = append(settings.Targeting, when(100, is("app_version", "semver_gte", "2.3")))
@@ -150,21 +161,28 @@ func TestRulesUsePropertiesAndFreshAudiences(t *testing.T) {
 	Same(t, "erased", rules(w, ""), []int{0, 2, 0, 0})
 	Same(t, "leftovers", w.Leftovers(), nil)
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
-	Same(t, "a rollback to before the rules", len(Must(w.Flags.Revert(ctx, rollout.Reversion{Key: "f", To: 1, WithSwitch: true, WithArchived: true})).Targeting), 0)
+	reverted := Must(w.Flags.Revert(ctx, rollout.Reversion{Key: "f", To: 1, WithSwitch: true, WithArchived: true}))
+	Same(t, "a rollback to before the rules", len(reverted.Targeting), 0)
 }
 
 func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 	t.Parallel()
 	w, random := NewWorld(t, "UTC", "2026-01-01T09:00:00Z"), rand.New(rand.NewPCG(2, 3))
 	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "side"})))
-	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{when(70, is("new", "in", "true"))}, Percent: 50, Variants: variants(1, 1)})
+	w.SaveFlag("f", rollout.FlagSettings{
+		Enabled:   true,
+		Targeting: []rollout.Targeting{when(70, is("new", "in", "true"))},
+		Percent:   50,
+		Variants:  variants(1, 1),
+	})
 	const days, users = 10, 240
 	first, given, came := map[int]int{}, map[int]string{}, map[[2]int]bool{}
 	for day := range days {
 		for n := range users {
 			if user := fmt.Sprint(n); random.IntN(3) == 0 {
 				d := Must(w.Flags.Evaluate(ctx, rollout.Evaluation{User: user, Context: fmt.Sprintf(`{"new":%v}`, n%4 > 0)}))[0]
-				Check(cmp.Or(w.Activity.Track(ctx, activity.Event{User: user}), w.Properties.Set(ctx, activity.Profile{User: user, Values: map[string]string{"side": fmt.Sprint(n % 2)}})))
+				Check(w.Activity.Track(ctx, activity.Event{User: user}))
+				Check(w.Properties.Set(ctx, activity.Profile{User: user, Values: map[string]string{"side": fmt.Sprint(n % 2)}}))
 				if came[[2]int{n, day}] = true; given[n] == "" && n%4 > 0 {
 					first[n], given[n] = day, d.Variant
 				}
@@ -176,7 +194,8 @@ func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 	plain := func(variant, side string, day int) (g [2]int) {
 		for n, began := range first {
 			if given[n] == variant && began+day < days && (side == "" || side == fmt.Sprint(n%2)) {
-				if g[0]++; came[[2]int{n, began + day}] {
+				g[0]++
+				if came[[2]int{n, began + day}] {
 					g[1]++
 				}
 			}
@@ -188,7 +207,9 @@ func TestVariantsAreComparedAsAPlainCountDoes(t *testing.T) {
 	for _, g := range append(got.Groups, rollout.ArmsOfValue{Arms: got.Arms}) {
 		for _, a := range redistest.Some(t, g.Arms) {
 			for _, c := range a.Days[:min(len(a.Days), 11)] {
-				Same(t, fmt.Sprint(a.Variant, " on day ", c.Day), [][2]int{{c.On.Users, c.On.Did}, {c.Off.Users, c.Off.Did}}, [][2]int{plain(a.Variant, g.Value, c.Day), plain("off", g.Value, c.Day)})
+				Same(t, fmt.Sprint(a.Variant, " on day ", c.Day),
+					[][2]int{{c.On.Users, c.On.Did}, {c.Off.Users, c.Off.Did}},
+					[][2]int{plain(a.Variant, g.Value, c.Day), plain("off", g.Value, c.Day)})
 				Same(t, "it opens its users", w.Count(c.On.Rule), c.On.Users)
 			}
 		}
@@ -213,7 +234,10 @@ func TestAnAppThatLosesOneGroupIsAMismatch(t *testing.T) {
 	q := rollout.ImpactQuery{Flag: "f"}
 	fromArms := Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: q})).Impact
 	Same(t, "all variants together", fromArms, Must(w.Flags.Impact(ctx, q)))
-	Same(t, "warnings", []bool{Must(w.Flags.Impact(ctx, q)).Mismatch, Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: q})).Mismatch}, []bool{true, true})
+	Same(t, "warnings", []bool{
+		Must(w.Flags.Impact(ctx, q)).Mismatch,
+		Must(w.Flags.Experiment(ctx, rollout.ExperimentQuery{ImpactQuery: q})).Mismatch,
+	}, []bool{true, true})
 }
 
 func TestStaleFlagsAndTheForecast(t *testing.T) {
@@ -228,7 +252,10 @@ func TestStaleFlagsAndTheForecast(t *testing.T) {
 	Check(w.Flags.Flush(ctx))
 	Same(t, "after 29 days", Must(w.Flags.Stale(ctx)), []rollout.Staleness{})
 	w.NextDay()
-	Same(t, "after 30", Must(w.Flags.Stale(ctx)), []rollout.Staleness{{Flag: "all", Why: "everyone"}, {Flag: "unused", Why: "not_evaluated"}})
+	Same(t, "after 30", Must(w.Flags.Stale(ctx)), []rollout.Staleness{
+		{Flag: "all", Why: "everyone"},
+		{Flag: "unused", Why: "not_evaluated"},
+	})
 
 	var rows []string
 	for n := range 1000 { // 100 new users a day, half of whom return once
@@ -239,7 +266,8 @@ func TestStaleFlagsAndTheForecast(t *testing.T) {
 	}
 	w.Load("active", rows...)
 	// By the textbook, each side needs 2 × 0.25 × (1.96 + 0.8416)² / 0.1² = 392.4 users. That is 8 days, and one for the result.
-	Same(t, "forecast", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 50, Effect: 10})), rollout.Forecast{Baseline: 0.5, Users: 785, Days: 9})
+	Same(t, "forecast", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 50, Effect: 10})),
+		rollout.Forecast{Baseline: 0.5, Users: 785, Days: 9})
 	Same(t, "two variants at 100%", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 100, Effect: 10, Variants: 2})).Users, 785)
 	Same(t, "a group needs 100 users", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 10, Effect: 90})).Users, 1000)
 }

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -21,7 +20,8 @@ type Variant struct {
 }
 
 const (
-	maxVariants, maxValueBytes = 10, 8 << 10
+	maxVariants   = 10
+	maxValueBytes = 8 << 10
 	// offVariant is what OFREP calls the value of those who do not get a flag.
 	offVariant = "off"
 	// variantSeed is Unleash's. It makes the variant independent of the percentage.
@@ -34,7 +34,10 @@ func (f FlagSettings) variantOf(user string) Variant {
 		total += v.Weight
 	}
 	place := int(murmur3.SeedStringSum32(variantSeed, f.Salt+":"+user) % uint32(total))
-	return f.Variants[slices.IndexFunc(f.Variants, func(v Variant) bool { place -= v.Weight; return place < 0 })]
+	return f.Variants[slices.IndexFunc(f.Variants, func(v Variant) bool {
+		place -= v.Weight
+		return place < 0
+	})]
 }
 
 // emptyLike returns the empty value of the same type, or "" for null and for what is not JSON.
@@ -52,34 +55,57 @@ func emptyLike(value json.RawMessage) string {
 }
 
 // normalisedVariants gives those without the flag the empty value of the variants' type, unless they have one.
-func normalisedVariants(variants []Variant, off json.RawMessage) (all []Variant, _ json.RawMessage, err error) {
+func normalisedVariants(variants []Variant, off json.RawMessage) ([]Variant, json.RawMessage, error) {
 	if len(variants) == 0 {
 		return nil, nil, nil
 	}
-	empty, total := emptyLike(variants[0].Value), 0
-	if len(off) == 0 || string(off) == "null" {
-		off = json.RawMessage(empty)
+	if err := valid.Range("variants", "the number of variants", len(variants), 0, maxVariants); err != nil {
+		return nil, nil, err
 	}
-	check := func(value json.RawMessage) json.RawMessage {
-		switch {
-		case emptyLike(value) == "" || len(value) > maxValueBytes:
-			err = cmp.Or(err, fault.Input("variants", "variant_value_unusable", "%.60s is not a JSON value of at most 8 KiB, other than null", value))
-			return nil
-		case emptyLike(value) != empty:
-			err = cmp.Or(err, fault.Input("variants", "variant_types_differ", "the variants and the off value must be of one type, and %.60s and %.60s are not", variants[0].Value, value))
-		}
-		return json.RawMessage(codec.Encode(value))
-	}
+	first := variants[0].Value
+	var all []Variant
+	total := 0
 	for _, v := range variants {
-		if checkFlagKey(v.Key) != nil || v.Key == offVariant || slices.ContainsFunc(all, func(other Variant) bool { return other.Key == v.Key }) {
-			err = cmp.Or(err, fault.Input("variants", "variant_key_unusable", "each variant needs its own key of letters, digits, '.', '_' or '-', other than off; %.60q does not fit", v.Key))
+		err := valid.All(
+			checkVariantKey(v.Key, all),
+			checkVariantValue(v.Value, first),
+			valid.Range("variants.weight", "a weight", v.Weight, 0, 10_000),
+		)
+		if err != nil {
+			return nil, nil, err
 		}
-		v.Value = check(v.Value)
-		all, total, err = append(all, v), total+v.Weight, cmp.Or(err, valid.Range("variants.weight", "a weight", v.Weight, 0, 10_000))
+		v.Value = json.RawMessage(codec.Encode(v.Value))
+		all = append(all, v)
+		total += v.Weight
 	}
-	off = check(off)
+	if len(off) == 0 || string(off) == "null" {
+		off = json.RawMessage(emptyLike(first))
+	}
+	if err := checkVariantValue(off, first); err != nil {
+		return nil, nil, err
+	}
 	if total == 0 {
-		err = cmp.Or(err, fault.Input("variants", "weights_missing", "at least one variant needs a weight above 0"))
+		return nil, nil, fault.Input("variants", "weights_missing", "at least one variant needs a weight above 0")
 	}
-	return all, off, cmp.Or(valid.Range("variants", "the number of variants", len(all), 0, maxVariants), err)
+	return all, json.RawMessage(codec.Encode(off)), nil
+}
+
+func checkVariantKey(key string, others []Variant) error {
+	isTaken := key == offVariant || slices.ContainsFunc(others, func(other Variant) bool { return other.Key == key })
+	if isTaken || checkFlagKey(key) != nil {
+		return fault.Input("variants", "variant_key_unusable",
+			"each variant needs its own key of letters, digits, '.', '_' or '-', other than off; %.60q does not fit", key)
+	}
+	return nil
+}
+
+func checkVariantValue(value, first json.RawMessage) error {
+	switch {
+	case emptyLike(value) == "" || len(value) > maxValueBytes:
+		return fault.Input("variants", "variant_value_unusable", "%.60s is not a JSON value of at most 8 KiB, other than null", value)
+	case emptyLike(value) != emptyLike(first):
+		return fault.Input("variants", "variant_types_differ",
+			"the variants and the off value must be of one type, and %.60s and %.60s are not", first, value)
+	}
+	return nil
 }

@@ -20,7 +20,8 @@ type watchers struct {
 
 // Watch returns a channel that gets a value within half a second of any change to a flag, on any server, until ctx ends.
 func (f *Flags) Watch(ctx context.Context) <-chan struct{} {
-	w, changed := &f.watchers, make(chan struct{}, 1)
+	w := &f.watchers
+	changed := make(chan struct{}, 1)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.all) == 0 {
@@ -33,7 +34,8 @@ func (f *Flags) Watch(ctx context.Context) <-chan struct{} {
 	context.AfterFunc(ctx, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if delete(w.all, changed); len(w.all) == 0 {
+		delete(w.all, changed)
+		if len(w.all) == 0 {
 			w.stop()
 		}
 	})

@@ -38,11 +38,15 @@ const basePath = browsers.APIPath
 // Mount adds the API's routes to e.
 func Mount(e *echo.Echo, intake spool.Intake) {
 	config := huma.DefaultConfig("Punchcard", "1")
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.OpenAPIPath = ""
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Transformers = []huma.Transformer{completeProblem}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
-		"key": {Type: "http", Scheme: "bearer"}, "token": {Type: "http", Scheme: "bearer", Description: "A user token, for that user alone."},
+		"key":   {Type: "http", Scheme: "bearer"},
+		"token": {Type: "http", Scheme: "bearer", Description: "A user token, for that user alone."},
 	}
 	s := &server{store: intake.Store, intake: intake}
 	s.huma = huma.NewAPI(config, echoAdapter{Echo: e, require: s.require})
@@ -128,7 +132,9 @@ func unlessQueued(status int, queued bool) int {
 
 // handle adds a route, written as "METHOD /path", for keys that hold scope. A reply may have any of
 // statuses, if given.
-func handle[I, O any](s *server, route string, scope access.Scope, summary string, run func(context.Context, *I) (*O, error), statuses ...int) {
+func handle[I, O any](
+	s *server, route string, scope access.Scope, summary string, run func(context.Context, *I) (*O, error), statuses ...int,
+) {
 	method, path, _ := strings.Cut(route, " ")
 	op := huma.Operation{
 		OperationID: strings.ToLower(strings.ReplaceAll(summary, " ", "-")), Summary: summary,
@@ -144,7 +150,8 @@ func handle[I, O any](s *server, route string, scope access.Scope, summary strin
 		out, err := run(ctx, in)
 		if err != nil {
 			p := httperr.Describe(ctx, err)
-			return nil, huma.ErrorWithHeaders(&codedError{huma.ErrorModel{Title: p.Title, Status: p.Status, Detail: p.Detail}, p.Code}, p.Headers())
+			model := huma.ErrorModel{Title: p.Title, Status: p.Status, Detail: p.Detail}
+			return nil, huma.ErrorWithHeaders(&codedError{ErrorModel: model, Code: p.Code}, p.Headers())
 		}
 		return out, nil
 	})
@@ -154,7 +161,11 @@ func handle[I, O any](s *server, route string, scope access.Scope, summary strin
 		delete(op.Responses, "200")
 	}
 	for _, status := range statuses {
-		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: usual.Content, Headers: usual.Headers}
+		op.Responses[strconv.Itoa(status)] = &huma.Response{
+			Description: http.StatusText(status),
+			Content:     usual.Content,
+			Headers:     usual.Headers,
+		}
 	}
 }
 
@@ -166,7 +177,8 @@ func describeNumbers(op *huma.Operation) {
 	for _, param := range op.Parameters {
 		if slices.Contains([]string{"periods", "window", "first_days", "stay_from", "stay_to", "after"}, param.Name) {
 			example, _ := strconv.Atoi(fmt.Sprint(param.Example))
-			param.Schema, param.Example = &huma.Schema{Type: huma.TypeInteger, Minimum: new(0.0)}, example
+			param.Schema = &huma.Schema{Type: huma.TypeInteger, Minimum: new(0.0)}
+			param.Example = example
 		}
 	}
 }

@@ -100,7 +100,7 @@ func (s *server) saveAudience(ctx context.Context, in *struct {
 		return &created[sizedAudience]{http.StatusCreated, sizedAudience{Audience: saved}}, err
 	}
 	body, err := s.sized(ctx, saved, err)
-	return &created[sizedAudience]{http.StatusCreated, body}, err
+	return &created[sizedAudience]{Status: http.StatusCreated, Body: body}, err
 }
 
 func (s *server) audience(ctx context.Context, in *idPath) (*reply[sizedAudience], error) {

@@ -14,14 +14,16 @@ import (
 )
 
 func (s *server) mountCheckins() {
-	handle(s, "POST /users/{id}/checkins", access.ScopeCheckins, "Check a user in", inDefault(s.checkIn), http.StatusOK, http.StatusCreated, http.StatusAccepted)
-	handle(s, "POST /users/{id}/programs/{key}/checkins", access.ScopeCheckins, "Check a user in to a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Checkin
-	},
-	) (*created[checkinResult], error) {
-		return s.checkIn(ctx, in.Key, &in.Checkin)
-	}, http.StatusOK, http.StatusCreated, http.StatusAccepted)
+	handle(s, "POST /users/{id}/checkins", access.ScopeCheckins, "Check a user in", inDefault(s.checkIn),
+		http.StatusOK, http.StatusCreated, http.StatusAccepted)
+	handle(s, "POST /users/{id}/programs/{key}/checkins", access.ScopeCheckins, "Check a user in to a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Checkin
+		},
+		) (*created[checkinResult], error) {
+			return s.checkIn(ctx, in.Key, &in.Checkin)
+		}, http.StatusOK, http.StatusCreated, http.StatusAccepted)
 }
 
 type checkinResult struct {

@@ -13,29 +13,32 @@ import (
 
 func (s *server) mountCorrections() {
 	handle(s, "POST /users/{id}/corrections", access.ScopeRepairs, "Correct a user", inDefault(s.correct))
-	handle(s, "POST /users/{id}/programs/{key}/corrections", access.ScopeRepairs, "Correct a user in a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Correction
-	},
-	) (*reply[correctionResult], error) {
-		return s.correct(ctx, in.Key, &in.Correction)
-	})
+	handle(s, "POST /users/{id}/programs/{key}/corrections", access.ScopeRepairs, "Correct a user in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Correction
+		},
+		) (*reply[correctionResult], error) {
+			return s.correct(ctx, in.Key, &in.Correction)
+		})
 	handle(s, "GET /repairs/{date}", access.ScopeRead, "List the users whose streaks broke on a day", inDefault(s.previewRepair))
-	handle(s, "GET /programs/{key}/repairs/{date}", access.ScopeRead, "List the users whose streaks broke on a day in a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Broken
-	},
-	) (*reply[memberPage], error) {
-		return s.previewRepair(ctx, in.Key, &in.Broken)
-	})
+	handle(s, "GET /programs/{key}/repairs/{date}", access.ScopeRead, "List the users whose streaks broke on a day in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Broken
+		},
+		) (*reply[memberPage], error) {
+			return s.previewRepair(ctx, in.Key, &in.Broken)
+		})
 	handle(s, "POST /repairs/{date}", access.ScopeRepairs, "Grant a day to all whose streaks broke on it", inDefault(s.repair))
-	handle(s, "POST /programs/{key}/repairs/{date}", access.ScopeRepairs, "Grant a day to all whose streaks broke on it in a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Repair
-	},
-	) (*reply[repairResult], error) {
-		return s.repair(ctx, in.Key, &in.Repair)
-	})
+	handle(s, "POST /programs/{key}/repairs/{date}", access.ScopeRepairs, "Grant a day to all whose streaks broke on it in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Repair
+		},
+		) (*reply[repairResult], error) {
+			return s.repair(ctx, in.Key, &in.Repair)
+		})
 }
 
 type correctionResult struct {
@@ -45,14 +48,20 @@ type correctionResult struct {
 
 func (s *server) correct(ctx context.Context, program string, in *requests.Correction) (*reply[correctionResult], error) {
 	changed, err := s.store.Checkins.In(program).Correct(ctx, streak.Correction{
-		User: in.ID, Kind: in.Body.Kind, Date: in.Body.Date, Points: in.Body.Points, Reason: in.Body.Reason, Lock: in.Body.Lock, Freezes: in.Body.Freezes,
-		ID: in.Body.ID,
+		User:    in.ID,
+		Kind:    in.Body.Kind,
+		Date:    in.Body.Date,
+		Points:  in.Body.Points,
+		Reason:  in.Body.Reason,
+		Lock:    in.Body.Lock,
+		Freezes: in.Body.Freezes,
+		ID:      in.Body.ID,
 	})
 	if err != nil || !s.mayRead(in.Caller) {
 		return ok(correctionResult{Changed: changed}, err)
 	}
 	user, err := s.store.Users.In(program).Get(ctx, in.ID)
-	return ok(correctionResult{changed, &user}, err)
+	return ok(correctionResult{Changed: changed, User: &user}, err)
 }
 
 func (s *server) previewRepair(ctx context.Context, program string, in *requests.Broken) (*reply[memberPage], error) {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -50,7 +49,7 @@ func (s *server) saveGroup(ctx context.Context, in *struct {
 },
 ) (*created[activity.EventGroup], error) {
 	group, isNew, err := s.store.Activity.SaveGroup(ctx, activity.EventGroup{Name: in.Name, AnyOf: in.Body.AnyOf})
-	return &created[activity.EventGroup]{statusFor(isNew), group}, err
+	return &created[activity.EventGroup]{Status: statusFor(isNew), Body: group}, err
 }
 
 type trackedEvent struct {
@@ -74,12 +73,13 @@ func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*cre
 		if e.Time == nil {
 			continue
 		}
-		if events[i].Time = *e.Time; e.Time.IsZero() { // which the store would take for now
+		if e.Time.IsZero() { // which the store would take for now
 			return nil, fault.Input("time", "event_before_1970", "event %d: the time must be 1970-01-01 or later", i+1)
 		}
+		events[i].Time = *e.Time
 	}
 	queued, err := s.intake.Track(ctx, events)
-	return &created[accepted]{unlessQueued(http.StatusOK, queued), accepted{len(events)}}, err
+	return &created[accepted]{Status: unlessQueued(http.StatusOK, queued), Body: accepted{Accepted: len(events)}}, err
 }
 
 type eventList struct {
@@ -89,8 +89,11 @@ type eventList struct {
 
 func (s *server) events(ctx context.Context, _ *none) (*reply[eventList], error) {
 	events, err := s.store.Activity.Summaries(ctx)
-	groups, unread := s.store.Activity.Groups(ctx)
-	return ok(eventList{events, groups}, cmp.Or(err, unread))
+	if err != nil {
+		return nil, err
+	}
+	groups, err := s.store.Activity.Groups(ctx)
+	return ok(eventList{Events: events, Groups: groups}, err)
 }
 
 type namePath struct {

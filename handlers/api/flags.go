@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -43,7 +42,7 @@ type flagReply struct {
 }
 
 func replyWithFlag(flag rollout.Flag, isNew bool, err error) (*flagReply, error) {
-	return &flagReply{statusFor(isNew), strconv.Quote(strconv.Itoa(flag.Revision)), flag}, err
+	return &flagReply{Status: statusFor(isNew), ETag: strconv.Quote(strconv.Itoa(flag.Revision)), Body: flag}, err
 }
 
 func (s *server) flag(ctx context.Context, in *flagPath) (*flagReply, error) {
@@ -54,9 +53,11 @@ func (s *server) flag(ctx context.Context, in *flagPath) (*flagReply, error) {
 // flagRequest takes IDs as integers too, and ignores the rest of a flag that was read before.
 type flagRequest struct {
 	rollout.FlagSettings
-	Allow         []userID `json:"allow" required:"false"`
-	Deny          []userID `json:"deny" required:"false"`
-	StreakProgram *string  `json:"streak_program,omitempty" doc:"The key of the program whose streak counts. Without it, that stays as it is."`
+	Allow []userID `json:"allow" required:"false"`
+	Deny  []userID `json:"deny" required:"false"`
+
+	//nolint:lll // a tag cannot be split, and the name has to hide the embedded field
+	StreakProgram *string `json:"streak_program,omitempty" doc:"The key of the program whose streak counts. Without it, that stays as it is."`
 
 	Key       string `json:"key,omitempty" readOnly:"true"`
 	Revision  int    `json:"revision,omitempty" readOnly:"true"`
@@ -70,16 +71,19 @@ type flagRequest struct {
 
 // settingsIn keeps what a client of an earlier release cannot name.
 func (s *server) settingsIn(ctx context.Context, key string, r flagRequest) (rollout.FlagSettings, error) {
-	r.FlagSettings.Allow, r.FlagSettings.Deny = userIDs(r.Allow), userIDs(r.Deny)
+	settings := r.FlagSettings
+	settings.Allow = userIDs(r.Allow)
+	settings.Deny = userIDs(r.Deny)
 	if r.StreakProgram != nil {
-		r.FlagSettings.StreakProgram = *r.StreakProgram
+		settings.StreakProgram = *r.StreakProgram
 	} else if r.MinStreak > 0 {
 		saved, err := s.store.Flags.Get(ctx, key)
-		if r.FlagSettings.StreakProgram = saved.StreakProgram; fault.CodeOf(err) != fault.NotFound {
-			return r.FlagSettings, err
+		if err != nil && fault.CodeOf(err) != fault.NotFound {
+			return settings, err
 		}
+		settings.StreakProgram = saved.StreakProgram
 	}
-	return r.FlagSettings, nil
+	return settings, nil
 }
 
 // revisionIn reads an If-Match header.
@@ -136,15 +140,29 @@ type flagPatch struct {
 }
 
 func (p flagPatch) apply(s *rollout.FlagSettings) {
-	s.Description, s.Enabled, s.Audience = *cmp.Or(p.Description, &s.Description), *cmp.Or(p.Enabled, &s.Enabled), *cmp.Or(p.Audience, &s.Audience)
-	s.MinStreak, s.StreakProgram = *cmp.Or(p.MinStreak, &s.MinStreak), *cmp.Or(p.StreakProgram, &s.StreakProgram)
-	s.Percent, s.Salt, s.Archived = *cmp.Or(p.Percent, &s.Percent), *cmp.Or(p.Salt, &s.Salt), *cmp.Or(p.Archived, &s.Archived)
-	s.Targeting, s.Variants, s.OffValue = p.Rules, p.Variants, p.OffValue // the store keeps those that are nil
+	setIfSent(&s.Description, p.Description)
+	setIfSent(&s.Enabled, p.Enabled)
+	setIfSent(&s.Audience, p.Audience)
+	setIfSent(&s.MinStreak, p.MinStreak)
+	setIfSent(&s.StreakProgram, p.StreakProgram)
+	setIfSent(&s.Percent, p.Percent)
+	setIfSent(&s.Salt, p.Salt)
+	setIfSent(&s.Archived, p.Archived)
+	// The store keeps each of these three if it is nil.
+	s.Targeting = p.Rules
+	s.Variants = p.Variants
+	s.OffValue = p.OffValue
 	if p.Deny != nil {
 		s.Deny = userIDs(p.Deny)
 	}
 	if p.Allow != nil {
 		s.Allow = userIDs(p.Allow)
+	}
+}
+
+func setIfSent[T any](setting, sent *T) {
+	if sent != nil {
+		*setting = *sent
 	}
 }
 

@@ -14,21 +14,23 @@ import (
 
 func (s *server) mountLeaderboards() {
 	handle(s, "GET /leaderboards/{board}", access.ScopeRead, "List a leaderboard", inDefault(s.leaderboard))
-	handle(s, "GET /programs/{key}/leaderboards/{board}", access.ScopeRead, "List a leaderboard in a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Board
-	},
-	) (*reply[leaderboard], error) {
-		return s.leaderboard(ctx, in.Key, &in.Board)
-	})
+	handle(s, "GET /programs/{key}/leaderboards/{board}", access.ScopeRead, "List a leaderboard in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Board
+		},
+		) (*reply[leaderboard], error) {
+			return s.leaderboard(ctx, in.Key, &in.Board)
+		})
 	handle(s, "GET /leaderboards/{board}/users/{id}", access.ScopeRead, "Get the rank of a user", inDefault(s.rank))
-	handle(s, "GET /programs/{key}/leaderboards/{board}/users/{id}", access.ScopeRead, "Get the rank of a user in a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Rank
-	},
-	) (*reply[boardEntry], error) {
-		return s.rank(ctx, in.Key, &in.Rank)
-	})
+	handle(s, "GET /programs/{key}/leaderboards/{board}/users/{id}", access.ScopeRead, "Get the rank of a user in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Rank
+		},
+		) (*reply[boardEntry], error) {
+			return s.rank(ctx, in.Key, &in.Rank)
+		})
 	handle(s, "POST /leaderboards/{board}/among", access.ScopeRead, "Rank some users", func(ctx context.Context, in *struct {
 		Name board.Name `path:"board" enum:"current,longest,month"`
 		Body amongRequest
@@ -36,22 +38,24 @@ func (s *server) mountLeaderboards() {
 	) (*reply[leaderboard], error) {
 		return s.among(ctx, "", in.Name, in.Body)
 	})
-	handle(s, "POST /programs/{key}/leaderboards/{board}/among", access.ScopeRead, "Rank some users in a program", func(ctx context.Context, in *struct {
-		params.Program
-		Name board.Name `path:"board" enum:"current,longest,month"`
-		Body amongRequest
-	},
-	) (*reply[leaderboard], error) {
-		return s.among(ctx, in.Key, in.Name, in.Body)
-	})
+	handle(s, "POST /programs/{key}/leaderboards/{board}/among", access.ScopeRead, "Rank some users in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			Name board.Name `path:"board" enum:"current,longest,month"`
+			Body amongRequest
+		},
+		) (*reply[leaderboard], error) {
+			return s.among(ctx, in.Key, in.Name, in.Body)
+		})
 	handleCSV(s, "GET /leaderboards/{board}/top.csv", "List the top 1000", inDefault(s.leaderboardCSV))
-	handleCSV(s, "GET /programs/{key}/leaderboards/{board}/top.csv", "List the top 1000 in a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Top
-	},
-	) (tables.Table, error) {
-		return s.leaderboardCSV(ctx, in.Key, &in.Top)
-	})
+	handleCSV(s, "GET /programs/{key}/leaderboards/{board}/top.csv", "List the top 1000 in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Top
+		},
+		) (tables.Table, error) {
+			return s.leaderboardCSV(ctx, in.Key, &in.Top)
+		})
 }
 
 type boardEntry struct {
@@ -63,9 +67,11 @@ type boardEntry struct {
 }
 
 func entryOn(ctx context.Context, name board.Name, e board.Entry) boardEntry {
-	entry := boardEntry{Rank: e.Rank, User: e.User, Streak: &e.Days}
+	entry := boardEntry{Rank: e.Rank, User: e.User}
 	if name == board.DaysThisMonth {
-		entry.Streak, entry.Days = nil, &e.Days
+		entry.Days = &e.Days
+	} else {
+		entry.Streak = &e.Days
 	}
 	if viewer := enduser.Of(ctx); viewer == e.User {
 		entry.You = true

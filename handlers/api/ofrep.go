@@ -37,7 +37,8 @@ func boundContext(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		err := bodies.Serve(c, bodies.Limit{Bytes: maxContextBytes, FromAnyone: true}, next)
 		if _, isTooLong := errors.AsType[*http.MaxBytesError](err); isTooLong {
-			return c.JSON(http.StatusBadRequest, evaluation{Key: c.Param("key"), ErrorCode: "PARSE_ERROR", ErrorDetails: "the body is over 64 KiB"})
+			failure := evaluation{Key: c.Param("key"), ErrorCode: "PARSE_ERROR", ErrorDetails: "the body is over 64 KiB"}
+			return c.JSON(http.StatusBadRequest, failure)
 		}
 		return err
 	}
@@ -56,7 +57,12 @@ type evaluation struct {
 var keyMissing = evaluation{ErrorCode: "TARGETING_KEY_MISSING", ErrorDetails: "context.targetingKey must hold the user's ID"}
 
 func evaluationOf(d rollout.Decision) evaluation {
-	result := evaluation{Key: d.Flag, Value: json.RawMessage(cmp.Or(d.Value, strconv.FormatBool(d.On))), Reason: "TARGETING_MATCH", Variant: cmp.Or(d.Variant, "off")}
+	result := evaluation{
+		Key:     d.Flag,
+		Value:   json.RawMessage(cmp.Or(d.Value, strconv.FormatBool(d.On))),
+		Reason:  "TARGETING_MATCH",
+		Variant: cmp.Or(d.Variant, "off"),
+	}
 	if d.On {
 		result.Variant = cmp.Or(d.Variant, "on")
 	}
@@ -110,8 +116,18 @@ func evaluationKey(r *http.Request) string { return cmp.Or(Bearer(r), r.Header.G
 
 var (
 	errNoUser     = fault.Input("user", "flag_needs_user", "no flag can be decided without a user")
-	errKeepValues = fault.New(fault.Unavailable, "flags_need_redis", "some flags need Redis, which is unavailable; keep the values that you have")
+	errKeepValues = fault.New(fault.Unavailable, "flags_need_redis",
+		"some flags need Redis, which is unavailable; keep the values that you have")
 )
+
+func allNeedUser(decisions []rollout.Decision) bool {
+	isDecided := func(d rollout.Decision) bool { return d.Reason != rollout.ReasonNeedsUser }
+	return len(decisions) > 0 && !slices.ContainsFunc(decisions, isDecided)
+}
+
+func anyUnavailable(decisions []rollout.Decision) bool {
+	return slices.ContainsFunc(decisions, func(d rollout.Decision) bool { return d.Reason == rollout.ReasonUnavailable })
+}
 
 // evaluate returns the decisions or, if there are none to give, answers with the failure and returns false.
 func (s *server) evaluate(c echo.Context, flag string) ([]rollout.Decision, bool) {
@@ -121,9 +137,10 @@ func (s *server) evaluate(c echo.Context, flag string) ([]rollout.Decision, bool
 	decisions, err := s.store.Flags.EvaluateWithKey(r.Context(), evaluationKey(r), asked)
 	switch {
 	case err != nil:
-	case len(decisions) > 0 && !slices.ContainsFunc(decisions, func(d rollout.Decision) bool { return d.Reason != rollout.ReasonNeedsUser }):
-		malformed, err = &keyMissing, errNoUser
-	case r.Header.Get("If-None-Match") != "" && slices.ContainsFunc(decisions, func(d rollout.Decision) bool { return d.Reason == rollout.ReasonUnavailable }):
+	case allNeedUser(decisions):
+		malformed = &keyMissing
+		err = errNoUser
+	case r.Header.Get("If-None-Match") != "" && anyUnavailable(decisions):
 		// A provider that holds values keeps them after a failure, but replaces them all with a 200's.
 		err = errKeepValues
 	default:
@@ -133,8 +150,11 @@ func (s *server) evaluate(c echo.Context, flag string) ([]rollout.Decision, bool
 	failure := evaluation{ErrorCode: "GENERAL", ErrorDetails: problem.Detail}
 	switch fault.CodeOf(err) {
 	case fault.Invalid: // the key was good, and the user was not
-		problem.Status, failure.ErrorCode = http.StatusBadRequest, "INVALID_CONTEXT"
-		failure = *cmp.Or(malformed, &failure)
+		problem.Status = http.StatusBadRequest
+		failure.ErrorCode = "INVALID_CONTEXT"
+		if malformed != nil {
+			failure = *malformed
+		}
 	case fault.NotFound:
 		failure.ErrorCode = "FLAG_NOT_FOUND"
 	}
@@ -163,7 +183,7 @@ func (s *server) evaluateAll(c echo.Context) error {
 	result := struct {
 		Flags   []evaluation  `json:"flags"`
 		Streams []eventStream `json:"eventStreams"`
-	}{make([]evaluation, len(decisions)), s.eventStreams(c.Request())}
+	}{Flags: make([]evaluation, len(decisions)), Streams: s.eventStreams(c.Request())}
 	for i, d := range decisions {
 		result.Flags[i] = evaluationOf(d)
 	}

@@ -14,9 +14,10 @@ import (
 func (s *server) mountPoints() {
 	handle(s, "POST /users/{id}/points", access.ScopePoints, "Move points", s.transfer, http.StatusOK, http.StatusCreated)
 	handle(s, "GET /users/{id}/points", access.ScopeRead, "Get the statement of a user", s.statement)
-	handle(s, "GET /points", access.ScopeRead, "Account for points", func(ctx context.Context, in *params.Days) (*reply[wallet.PointsReport], error) {
-		return ok(in.Points(ctx, s.store))
-	})
+	handle(s, "GET /points", access.ScopeRead, "Account for points",
+		func(ctx context.Context, in *params.Days) (*reply[wallet.PointsReport], error) {
+			return ok(in.Points(ctx, s.store))
+		})
 	handleCSV(s, "GET /points.csv", "Account for points", func(ctx context.Context, in *struct {
 		params.Days
 		By string `query:"by" enum:"day,program" default:"day" doc:"program: a row for each day, program and kind."`
@@ -39,8 +40,14 @@ func (s *server) transfer(ctx context.Context, in *struct {
 	Body transferRequest
 },
 ) (*created[wallet.Transferred], error) {
-	done, err := s.store.Points.Transfer(ctx, wallet.Transfer{User: in.ID, ID: in.Body.ID, Points: in.Body.Points, Reason: in.Body.Reason, Refunds: in.Body.Refunds})
-	return &created[wallet.Transferred]{statusFor(done.First), done}, err
+	done, err := s.store.Points.Transfer(ctx, wallet.Transfer{
+		User:    in.ID,
+		ID:      in.Body.ID,
+		Points:  in.Body.Points,
+		Reason:  in.Body.Reason,
+		Refunds: in.Body.Refunds,
+	})
+	return &created[wallet.Transferred]{Status: statusFor(done.First), Body: done}, err
 }
 
 func (s *server) statement(ctx context.Context, in *struct {
@@ -49,11 +56,15 @@ func (s *server) statement(ctx context.Context, in *struct {
 },
 ) (*reply[wallet.Statement], error) {
 	statement, err := s.store.Points.Statement(ctx, in.ID, in.Page())
-	for i := 0; i < len(statement.Entries) && enduser.Of(ctx) != ""; i++ {
+	if err != nil || enduser.Of(ctx) == "" {
+		return ok(statement, err)
+	}
+	for i := range statement.Entries {
 		e := &statement.Entries[i]
-		if e.Actor = ""; e.Kind == wallet.Adjustment || e.Kind == wallet.Deduction {
+		e.Actor = ""
+		if e.Kind == wallet.Adjustment || e.Kind == wallet.Deduction {
 			e.Reason = "" // staff wrote it for each other
 		}
 	}
-	return ok(statement, err)
+	return ok(statement, nil)
 }

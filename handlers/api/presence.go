@@ -12,12 +12,14 @@ import (
 
 func (s *server) mountPresence() {
 	presence := s.store.Presence
-	handle(s, "PUT /users/{id}/presence", access.ScopeEvents, "Send a heartbeat", func(ctx context.Context, in *params.User) (*none, error) {
-		return nil, presence.Heartbeat(ctx, in.ID)
-	})
-	handle(s, "DELETE /users/{id}/presence", access.ScopeEvents, "Sign a user off", func(ctx context.Context, in *params.User) (*none, error) {
-		return nil, presence.SignOff(ctx, in.ID)
-	})
+	handle(s, "PUT /users/{id}/presence", access.ScopeEvents, "Send a heartbeat",
+		func(ctx context.Context, in *params.User) (*none, error) {
+			return nil, presence.Heartbeat(ctx, in.ID)
+		})
+	handle(s, "DELETE /users/{id}/presence", access.ScopeEvents, "Sign a user off",
+		func(ctx context.Context, in *params.User) (*none, error) {
+			return nil, presence.SignOff(ctx, in.ID)
+		})
 	handle(s, "GET /users/{id}/presence", access.ScopeRead, "Ask whether a user is online", s.userOnline)
 	handle(s, "GET /presence", access.ScopeRead, "Count users online", s.online)
 	handleCSV(s, "GET /presence.csv", "Count users online", func(ctx context.Context, _ *none) (tables.Table, error) {
@@ -46,5 +48,5 @@ func (s *server) online(ctx context.Context, _ *none) (*reply[onlineUsers], erro
 		return nil, err
 	}
 	quarters, err := s.store.Presence.LastDay(ctx)
-	return ok(onlineUsers{now, quarters}, err)
+	return ok(onlineUsers{Online: now, LastDay: quarters}, err)
 }

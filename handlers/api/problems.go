@@ -16,7 +16,11 @@ type codedError struct {
 
 func (s *server) describeCode() {
 	problem := s.huma.OpenAPI().Components.Schemas.Map()["ErrorModel"]
-	problem.Properties["code"] = &huma.Schema{Type: huma.TypeString, Description: "A stable name for the cause.", Examples: []any{"insufficient_points"}}
+	problem.Properties["code"] = &huma.Schema{
+		Type:        huma.TypeString,
+		Description: "A stable name for the cause.",
+		Examples:    []any{"insufficient_points"},
+	}
 }
 
 // completeProblem gives Huma's own problems a code, and moves the causes of a failed validation into the detail,
@@ -31,7 +35,8 @@ func completeProblem(_ huma.Context, _ string, body any) (any, error) {
 		causes = append(causes, strings.TrimPrefix(cause.Location+": "+cause.Message, ": "))
 	}
 	if len(causes) > 0 {
-		problem.Detail, problem.Errors = strings.Join(causes, "; "), nil
+		problem.Detail = strings.Join(causes, "; ")
+		problem.Errors = nil
 	}
-	return &codedError{*problem, httperr.CodeOf(problem.Status)}, nil
+	return &codedError{ErrorModel: *problem, Code: httperr.CodeOf(problem.Status)}, nil
 }

@@ -16,25 +16,30 @@ func (s *server) mountPrograms() {
 		all, err := s.store.Programs.List(ctx)
 		return ok(programList{all}, err)
 	})
-	handle(s, "GET /programs/{key}", access.ScopeRead, "Get a program", func(ctx context.Context, in *params.Program) (*reply[streak.Program], error) {
-		return ok(s.store.Programs.Get(ctx, in.Key))
-	})
+	handle(s, "GET /programs/{key}", access.ScopeRead, "Get a program",
+		func(ctx context.Context, in *params.Program) (*reply[streak.Program], error) {
+			return ok(s.store.Programs.Get(ctx, in.Key))
+		})
 	handle(s, "PUT /programs/{key}", access.ScopeAdmin, "Create or replace a program", s.saveProgram, http.StatusOK, http.StatusCreated)
-	handle(s, "DELETE /programs/{key}", access.ScopeAdmin, "Delete a program with its data", func(ctx context.Context, in *params.Program) (*none, error) {
-		return nil, s.store.Programs.Delete(ctx, in.Key)
-	})
+	handle(s, "DELETE /programs/{key}", access.ScopeAdmin, "Delete a program with its data",
+		func(ctx context.Context, in *params.Program) (*none, error) {
+			return nil, s.store.Programs.Delete(ctx, in.Key)
+		})
 	handle(s, "POST /programs/{key}/estimate", access.ScopeRead, "Work out what rules would have cost", s.estimate)
-	handle(s, "GET /programs/{key}/report", access.ScopeRead, "Report on a program", func(ctx context.Context, in *params.Program) (*reply[checkin.Report], error) {
-		return ok(s.store.Programs.Report(ctx, in.Key))
-	})
-	handle(s, "GET /users/{id}/programs/{key}", access.ScopeRead, "Get the check-in screen of a user", func(ctx context.Context, in *struct {
-		params.Program
-		params.User
-	},
-	) (*reply[checkin.Status], error) {
-		return ok(s.store.Checkins.In(in.Key).Status(ctx, in.ID))
-	})
-	handle(s, "POST /users/{id}/programs/{key}/freezes", access.ScopeCheckins, "Buy a freeze", s.buyFreeze, http.StatusOK, http.StatusCreated)
+	handle(s, "GET /programs/{key}/report", access.ScopeRead, "Report on a program",
+		func(ctx context.Context, in *params.Program) (*reply[checkin.Report], error) {
+			return ok(s.store.Programs.Report(ctx, in.Key))
+		})
+	handle(s, "GET /users/{id}/programs/{key}", access.ScopeRead, "Get the check-in screen of a user",
+		func(ctx context.Context, in *struct {
+			params.Program
+			params.User
+		},
+		) (*reply[checkin.Status], error) {
+			return ok(s.store.Checkins.In(in.Key).Status(ctx, in.ID))
+		})
+	handle(s, "POST /users/{id}/programs/{key}/freezes", access.ScopeCheckins, "Buy a freeze", s.buyFreeze,
+		http.StatusOK, http.StatusCreated)
 }
 
 type programList struct {
@@ -60,7 +65,7 @@ func (s *server) saveProgram(ctx context.Context, in *struct {
 },
 ) (*created[streak.Program], error) {
 	saved, isNew, err := s.store.Programs.Save(ctx, in.Body.withKey(in.Key))
-	return &created[streak.Program]{statusFor(isNew), saved}, err
+	return &created[streak.Program]{Status: statusFor(isNew), Body: saved}, err
 }
 
 func (s *server) estimate(ctx context.Context, in *struct {
@@ -83,7 +88,7 @@ func (s *server) buyFreeze(ctx context.Context, in *struct {
 },
 ) (*created[checkin.Purchase], error) {
 	purchase, err := s.store.Checkins.In(in.Key).BuyFreeze(ctx, in.ID, in.Body.ID)
-	return &created[checkin.Purchase]{statusFor(purchase.First), purchase}, err
+	return &created[checkin.Purchase]{Status: statusFor(purchase.First), Body: purchase}, err
 }
 
 // inDefault makes the route of the default program from what serves any.

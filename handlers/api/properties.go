@@ -21,13 +21,15 @@ func (s *server) mountProperties() {
 		return ok(propertyList{all}, err)
 	})
 	handle(s, "PUT /properties/{name}", access.ScopeAdmin, "Declare a property", s.declareProperty, http.StatusOK, http.StatusCreated)
-	handle(s, "GET /properties/{name}", access.ScopeRead, "Count the values of a property", func(ctx context.Context, in *namePath) (*reply[activity.Coverage], error) {
-		return ok(properties.Coverage(ctx, in.Name))
-	})
-	handleCSV(s, "GET /properties/{name}/values.csv", "Count the values of a property", func(ctx context.Context, in *namePath) (tables.Table, error) {
-		coverage, err := properties.Coverage(ctx, in.Name)
-		return tables.Values(coverage.Values), err
-	})
+	handle(s, "GET /properties/{name}", access.ScopeRead, "Count the values of a property",
+		func(ctx context.Context, in *namePath) (*reply[activity.Coverage], error) {
+			return ok(properties.Coverage(ctx, in.Name))
+		})
+	handleCSV(s, "GET /properties/{name}/values.csv", "Count the values of a property",
+		func(ctx context.Context, in *namePath) (tables.Table, error) {
+			coverage, err := properties.Coverage(ctx, in.Name)
+			return tables.Values(coverage.Values), err
+		})
 	handle(s, "DELETE /properties/{name}", access.ScopeAdmin, "Delete a property", func(ctx context.Context, in *namePath) (*none, error) {
 		return nil, properties.Delete(ctx, in.Name)
 	})
@@ -45,7 +47,7 @@ func (s *server) declareProperty(ctx context.Context, in *struct {
 	p := *cmp.Or(in.Body, &activity.Property{})
 	p.Name = in.Name
 	p, isNew, err := s.store.Properties.Declare(ctx, p)
-	return &created[activity.Property]{statusFor(isNew), p}, err
+	return &created[activity.Property]{Status: statusFor(isNew), Body: p}, err
 }
 
 // propertyValue is the text of a string, a number or a boolean. It is "" for null.

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
@@ -30,11 +29,15 @@ type steerRequest struct {
 
 func (s *server) mountRamps() {
 	flags := s.store.Flags
-	handle(s, "GET /flags/{key}/ramp", access.ScopeRead, "Get the ramp of a flag", func(ctx context.Context, in *flagPath) (*reply[rampState], error) {
-		ramp, err := flags.Ramp(ctx, in.Key)
-		progress, unmeasured := flags.Progress(ctx, in.Key)
-		return ok(rampState{ramp, progress}, cmp.Or(err, unmeasured))
-	})
+	handle(s, "GET /flags/{key}/ramp", access.ScopeRead, "Get the ramp of a flag",
+		func(ctx context.Context, in *flagPath) (*reply[rampState], error) {
+			ramp, err := flags.Ramp(ctx, in.Key)
+			if err != nil {
+				return nil, err
+			}
+			progress, err := flags.Progress(ctx, in.Key)
+			return ok(rampState{Ramp: ramp, Progress: progress}, err)
+		})
 	handle(s, "PUT /flags/{key}/ramp", access.ScopeFlags, "Plan a ramp", func(ctx context.Context, in *struct {
 		Key  string `path:"key"`
 		Body rampRequest

@@ -23,9 +23,10 @@ func (s *server) mountReports() {
 	handleCSV(s, "GET /reports/stickiness.csv", "Report stickiness", asCSV(r.Stickiness, tables.Stickiness))
 	handleCSV(s, "GET /reports/retention.csv", "Report retention", s.retentionCSV)
 
-	handle(s, "GET /reports/funnel", access.ScopeRead, "Report a funnel", func(ctx context.Context, in *params.Funnel) (*reply[report.FunnelReport], error) {
-		return ok(in.Run(ctx, r))
-	})
+	handle(s, "GET /reports/funnel", access.ScopeRead, "Report a funnel",
+		func(ctx context.Context, in *params.Funnel) (*reply[report.FunnelReport], error) {
+			return ok(in.Run(ctx, r))
+		})
 	handleCSV(s, "GET /reports/funnel.csv", "Report a funnel", func(ctx context.Context, in *struct {
 		params.Funnel
 		Part string `query:"part" enum:"steps,days,entries" default:"steps"`
@@ -34,16 +35,18 @@ func (s *server) mountReports() {
 		result, err := in.Run(ctx, r)
 		return tables.Funnel(result, in.Part), err
 	})
-	handle(s, "GET /reports/drivers", access.ScopeRead, "Report drivers", func(ctx context.Context, in *params.Drivers) (*reply[report.DriversReport], error) {
-		return ok(in.Run(ctx, r))
-	})
+	handle(s, "GET /reports/drivers", access.ScopeRead, "Report drivers",
+		func(ctx context.Context, in *params.Drivers) (*reply[report.DriversReport], error) {
+			return ok(in.Run(ctx, r))
+		})
 	handleCSV(s, "GET /reports/drivers.csv", "Report drivers", func(ctx context.Context, in *params.Drivers) (tables.Table, error) {
 		result, err := in.Run(ctx, r)
 		return tables.Drivers(result), err
 	})
-	handle(s, "GET /reports/change", access.ScopeRead, "Report what changed", func(ctx context.Context, in *params.Change) (*reply[report.ChangeReport], error) {
-		return ok(in.Run(ctx, r))
-	})
+	handle(s, "GET /reports/change", access.ScopeRead, "Report what changed",
+		func(ctx context.Context, in *params.Change) (*reply[report.ChangeReport], error) {
+			return ok(in.Run(ctx, r))
+		})
 	handleCSV(s, "GET /reports/change.csv", "Report what changed", func(ctx context.Context, in *params.Change) (tables.Table, error) {
 		result, err := in.Run(ctx, r)
 		return tables.Change(result), err
@@ -74,13 +77,13 @@ func (s *server) active(ctx context.Context, in *struct {
 },
 ) (*reply[activeUsers], error) {
 	current, err := params.Run(ctx, in.Report, s.store.Reports.Active)
-	var previous report.ActiveReport
-	if err == nil && in.Previous {
-		q := current.Before()
-		q.By = ""
-		previous, err = s.store.Reports.Active(ctx, q)
+	if err != nil || !in.Previous {
+		return ok(activeUsers{ActiveReport: current}, err)
 	}
-	return ok(activeUsers{current, previous.Points}, err)
+	q := current.Before()
+	q.By = ""
+	previous, err := s.store.Reports.Active(ctx, q)
+	return ok(activeUsers{ActiveReport: current, Previous: previous.Points}, err)
 }
 
 type retention struct {

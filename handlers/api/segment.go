@@ -31,8 +31,13 @@ func (s *server) mountSegment(e *echo.Echo) {
 
 // segmentCalls has the call at each path. The C#, Kotlin and Swift libraries use the short ones.
 var segmentCalls = map[string]string{
-	"batch": "batch", "import": "batch", "track": "track", "page": "page", "screen": "screen", "identify": "identify", "group": "group", "alias": "alias",
-	"b": "batch", "t": "track", "p": "page", "s": "screen", "i": "identify", "g": "group", "a": "alias",
+	"batch": "batch", "b": "batch", "import": "batch",
+	"track": "track", "t": "track",
+	"page": "page", "p": "page",
+	"screen": "screen", "s": "screen",
+	"identify": "identify", "i": "identify",
+	"group": "group", "g": "group",
+	"alias": "alias", "a": "alias",
 }
 
 // Segment's limits, on the unpacked JSON.
@@ -69,7 +74,8 @@ func (s *server) segment(c echo.Context, call string) error {
 		if err != nil {
 			return s.takeSegment(c, call, segmentRequest{}, badRequest("the body is not gzip: %v", err))
 		}
-		source, length = unpacked, -1
+		source = unpacked
+		length = -1
 	}
 	wasRead := false
 	err := bodies.With(r.Context(), source, length, limit, func(body []byte) error {
@@ -145,20 +151,26 @@ func (s *server) trackSegmentEvents(ctx context.Context, events []activity.Event
 	var name string
 	err := s.trackWhatIsValid(ctx, events, func(e activity.Event, cause error) {
 		result.Accepted--
-		result.Rejected = append(result.Rejected, fmt.Sprintf("%.60q of user %.60q: %s", e.Name, e.User, strings.TrimPrefix(cause.Error(), "event 1: ")))
+		reason := strings.TrimPrefix(cause.Error(), "event 1: ")
+		result.Rejected = append(result.Rejected, fmt.Sprintf("%.60q of user %.60q: %s", e.Name, e.User, reason))
 		if strings.HasSuffix(fault.Explain(cause).Field, "event") {
-			unnamed, name = append(unnamed, activity.Event{User: e.User, Time: e.Time}), e.Name
+			unnamed = append(unnamed, activity.Event{User: e.User, Time: e.Time})
+			name = e.Name
 		}
 	})
+	if err != nil {
+		return err
+	}
 	active := len(unnamed)
-	if err == nil && active > 0 {
-		err = s.trackWhatIsValid(ctx, unnamed, func(activity.Event, error) { active-- })
+	if active > 0 {
+		if err := s.trackWhatIsValid(ctx, unnamed, func(activity.Event, error) { active-- }); err != nil {
+			return err
+		}
 	}
-	if err == nil { // after a failure the client sends it all again
-		s.store.Drops.Note(upkeep.DroppedEventName, active, name)
-		s.store.Drops.Note(upkeep.DroppedSegmentMessage, len(result.Rejected)-active, "")
-	}
-	return err
+	// Drops are noted only now, as after a failure the client sends it all again.
+	s.store.Drops.Note(upkeep.DroppedEventName, active, name)
+	s.store.Drops.Note(upkeep.DroppedSegmentMessage, len(result.Rejected)-active, "")
+	return nil
 }
 
 // trackWhatIsValid halves a batch that is refused until the bad events stand alone.
@@ -172,5 +184,10 @@ func (s *server) trackWhatIsValid(ctx context.Context, events []activity.Event, 
 		return nil
 	}
 	half := len(events) / 2
-	return cmp.Or(s.trackWhatIsValid(ctx, events[:half], refused), s.trackWhatIsValid(ctx, events[half:], refused))
+	firstErr := s.trackWhatIsValid(ctx, events[:half], refused)
+	secondErr := s.trackWhatIsValid(ctx, events[half:], refused) // also after a failure, to keep all that it can
+	if firstErr != nil {
+		return firstErr
+	}
+	return secondErr
 }

@@ -24,6 +24,8 @@ type segmentMessage struct {
 	OriginalTimestamp string `json:"originalTimestamp"`
 }
 
+func (m segmentMessage) user() string { return string(cmp.Or(m.UserID, m.AnonymousID)) }
+
 // readMessage returns an event without a name for a message that says nothing about activity.
 func (s *server) readMessage(raw []byte, call, sentAt string) (event activity.Event, profile activity.Profile, err error) {
 	if len(raw) > maxSegmentMessage {
@@ -36,7 +38,8 @@ func (s *server) readMessage(raw []byte, call, sentAt string) (event activity.Ev
 	if call != "batch" {
 		m.Type = call
 	}
-	if profile = s.segmentProfile(raw, string(cmp.Or(m.UserID, m.AnonymousID)), m.Type == "identify"); len(profile.Values) > 0 {
+	profile = s.segmentProfile(raw, m.user(), m.Type == "identify")
+	if len(profile.Values) > 0 {
 		if err := profile.Check(); err != nil {
 			return event, profile, err
 		}
@@ -57,7 +60,8 @@ func (s *server) segmentEvent(m segmentMessage, sentAt string) (event activity.E
 	default:
 		return event, fmt.Errorf("%.40q is not a type of message", m.Type)
 	}
-	if event.User = string(cmp.Or(m.UserID, m.AnonymousID)); event.User == "" {
+	event.User = m.user()
+	if event.User == "" {
 		return event, errors.New("it has neither userId nor anonymousId")
 	}
 	if event.Name == "" {
@@ -74,10 +78,16 @@ func (m segmentMessage) time(sentAt string, now time.Time) (time.Time, error) {
 		return now, nil
 	}
 	t, err := parseSegmentTime(text)
-	if sent, noSentAt := parseSegmentTime(sentAt); err == nil && noSentAt == nil && (m.Timestamp == "" || t.After(now)) {
+	if err != nil {
+		return t, err
+	}
+	if m.Timestamp != "" && !t.After(now) {
+		return t, nil
+	}
+	if sent, err := parseSegmentTime(sentAt); err == nil {
 		t = t.Add(now.Sub(sent))
 	}
-	return t, err
+	return t, nil
 }
 
 func parseSegmentTime(text string) (time.Time, error) {
@@ -107,9 +117,13 @@ func (s *server) segmentProfile(raw []byte, user string, isIdentify bool) activi
 			inContext = inContext.Get(gjson.Escape(key))
 		}
 		values := []gjson.Result{traits[0][p.Name], traits[1][p.Name], inContext}
-		if at := slices.IndexFunc(values, func(v gjson.Result) bool { return strings.TrimSpace(v.String()) != "" }); at >= 0 && values[at].Type == gjson.JSON {
+		at := slices.IndexFunc(values, func(v gjson.Result) bool { return strings.TrimSpace(v.String()) != "" })
+		if at < 0 {
+			continue
+		}
+		if values[at].Type == gjson.JSON {
 			s.store.Drops.Note(upkeep.DroppedPropertyValue, 1, p.Name)
-		} else if at >= 0 {
+		} else {
 			profile.Values[p.Name] = values[at].String()
 		}
 	}

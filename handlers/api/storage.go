@@ -14,7 +14,8 @@ func (s *server) mountStorage() {
 	handle(s, "PUT /events/{name}/limit", access.ScopeAdmin, "Limit the history of an event", s.limitHistory)
 	flags, log := s.store.Flags, s.store.Audit
 	handle(s, "GET /exposure/limit", access.ScopeAdmin, "Get how long flag exposure is kept", getLimit(flags.ExposureLimit))
-	handle(s, "PUT /exposure/limit", access.ScopeAdmin, "Limit how long flag exposure is kept", setLimit(flags.PreviewExposureLimit, flags.SetExposureLimit))
+	handle(s, "PUT /exposure/limit", access.ScopeAdmin, "Limit how long flag exposure is kept",
+		setLimit(flags.PreviewExposureLimit, flags.SetExposureLimit))
 	handle(s, "GET /audit/limit", access.ScopeAdmin, "Get how long the audit log is kept", getLimit(log.Limit))
 	handle(s, "PUT /audit/limit", access.ScopeAdmin, "Limit how long the audit log is kept", setLimit(log.PreviewLimit, log.SetLimit))
 }
@@ -30,7 +31,7 @@ func (s *server) storage(ctx context.Context, _ *none) (*reply[storageState], er
 		return nil, err
 	}
 	health, err := s.store.Maintenance.Health(ctx)
-	return ok(storageState{usage, health}, err)
+	return ok(storageState{Usage: usage, Redis: health}, err)
 }
 
 type dropList struct {
@@ -53,10 +54,10 @@ func (s *server) limitHistory(ctx context.Context, in *struct {
 },
 ) (*reply[activity.Loss], error) {
 	loss, err := s.store.Activity.PreviewLimit(ctx, in.Name, in.Body.KeepDays)
-	if err == nil && !in.Body.DryRun {
-		err = s.store.Activity.SetLimit(ctx, in.Name, in.Body.KeepDays)
+	if err != nil || in.Body.DryRun {
+		return ok(loss, err)
 	}
-	return ok(loss, err)
+	return ok(loss, s.store.Activity.SetLimit(ctx, in.Name, in.Body.KeepDays))
 }
 
 type limitState struct {
@@ -76,12 +77,14 @@ type limitResult struct {
 
 type limitChange struct{ Body limitRequest }
 
-func setLimit(preview func(context.Context, int) (int, error), set func(context.Context, int) error) func(context.Context, *limitChange) (*reply[limitResult], error) {
+func setLimit(
+	preview func(context.Context, int) (int, error), set func(context.Context, int) error,
+) func(context.Context, *limitChange) (*reply[limitResult], error) {
 	return func(ctx context.Context, in *limitChange) (*reply[limitResult], error) {
 		removes, err := preview(ctx, in.Body.KeepDays)
-		if err == nil && !in.Body.DryRun {
-			err = set(ctx, in.Body.KeepDays)
+		if err != nil || in.Body.DryRun {
+			return ok(limitResult{Removes: removes}, err)
 		}
-		return ok(limitResult{removes}, err)
+		return ok(limitResult{Removes: removes}, set(ctx, in.Body.KeepDays))
 	}
 }

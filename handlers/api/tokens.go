@@ -43,6 +43,6 @@ func (s *server) mountTokens() {
 	},
 	) (*created[access.Token], error) {
 		token, err := s.store.Tokens.Issue(ctx, bearerIn(in.Authorization), in.ID, cmp.Or(in.Body, &tokenRequest{}).Seconds)
-		return &created[access.Token]{http.StatusCreated, token}, err
+		return &created[access.Token]{Status: http.StatusCreated, Body: token}, err
 	}, http.StatusCreated)
 }

@@ -16,21 +16,23 @@ func (s *server) mountUsers() {
 	handle(s, "PATCH /users/{id}", access.ScopeEvents, "Change a user", s.changeUser)
 	s.huma.OpenAPI().Components.Schemas.Map()["ChangedUser"].Required = []string{"id"}
 	handle(s, "GET /users/{id}/calendar", access.ScopeRead, "Get the calendar of a user", inDefault(s.calendar))
-	handle(s, "GET /users/{id}/programs/{key}/calendar", access.ScopeRead, "Get the calendar of a user in a program", func(ctx context.Context, in *struct {
-		params.Program
-		requests.Calendar
-	},
-	) (*reply[checkin.Calendar], error) {
-		return s.calendar(ctx, in.Key, &in.Calendar)
-	})
+	handle(s, "GET /users/{id}/programs/{key}/calendar", access.ScopeRead, "Get the calendar of a user in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			requests.Calendar
+		},
+		) (*reply[checkin.Calendar], error) {
+			return s.calendar(ctx, in.Key, &in.Calendar)
+		})
 	handle(s, "GET /users/{id}/history", access.ScopeRead, "Get the history of a user", inDefault(s.history))
-	handle(s, "GET /users/{id}/programs/{key}/history", access.ScopeRead, "Get the history of a user in a program", func(ctx context.Context, in *struct {
-		params.Program
-		params.User
-	},
-	) (*reply[checkin.History], error) {
-		return s.history(ctx, in.Key, &in.User)
-	})
+	handle(s, "GET /users/{id}/programs/{key}/history", access.ScopeRead, "Get the history of a user in a program",
+		func(ctx context.Context, in *struct {
+			params.Program
+			params.User
+		},
+		) (*reply[checkin.History], error) {
+			return s.history(ctx, in.Key, &in.User)
+		})
 	handle(s, "DELETE /users/{id}", access.ScopeAdmin, "Erase a user", func(ctx context.Context, in *params.User) (*none, error) {
 		return nil, s.store.Users.Erase(ctx, in.ID)
 	})
@@ -43,12 +45,12 @@ type userWithProperties struct {
 }
 
 func (s *server) user(ctx context.Context, in *params.User) (*reply[userWithProperties], error) {
-	var u userWithProperties
-	var err error
-	if u.User, err = s.store.Users.Get(ctx, in.ID); err == nil && enduser.Of(ctx) == "" {
-		u.Properties, err = s.store.Properties.Of(ctx, in.ID)
+	user, err := s.store.Users.Get(ctx, in.ID)
+	if err != nil || enduser.Of(ctx) != "" {
+		return ok(userWithProperties{User: user}, err)
 	}
-	return ok(u, err)
+	properties, err := s.store.Properties.Of(ctx, in.ID)
+	return ok(userWithProperties{User: user, Properties: properties}, err)
 }
 
 type userRequest struct {
@@ -68,33 +70,50 @@ func (s *server) changeUser(ctx context.Context, in *struct {
 	params.Caller
 	Body userRequest
 },
-) (_ *reply[changedUser], err error) {
-	zone, profile := in.Body.TimeZone, activity.Profile{User: in.ID, Values: map[string]string{}}
-	for name, value := range in.Body.Properties {
-		profile.Values[name] = string(value)
+) (*reply[changedUser], error) {
+	if err := s.saveUser(ctx, in.ID, in.Body); err != nil {
+		return nil, err
 	}
-	if zone != nil { // so that neither is stored if the other is refused
-		err = checkin.CheckZone(*zone)
-	}
-	if err == nil && (len(profile.Values) > 0 || zone == nil) {
-		err = s.store.Properties.Set(ctx, profile)
-	}
-	if err == nil && zone != nil {
-		err = s.store.Users.SetZone(ctx, in.ID, *zone)
-	}
-	if err != nil || !s.mayRead(in.Caller) {
-		return ok(changedUser{ID: in.ID}, err)
+	if !s.mayRead(in.Caller) {
+		return ok(changedUser{ID: in.ID}, nil)
 	}
 	found, err := s.user(ctx, &in.User)
-	return ok(changedUser{ID: in.ID, User: &found.Body.User, Properties: found.Body.Properties}, err)
+	if err != nil {
+		return nil, err
+	}
+	return ok(changedUser{ID: in.ID, User: &found.Body.User, Properties: found.Body.Properties}, nil)
+}
+
+func (s *server) saveUser(ctx context.Context, id string, change userRequest) error {
+	profile := activity.Profile{User: id, Values: map[string]string{}}
+	for name, value := range change.Properties {
+		profile.Values[name] = string(value)
+	}
+	if change.TimeZone == nil {
+		return s.store.Properties.Set(ctx, profile)
+	}
+	// The zone is checked first, so that neither is stored if the other is refused.
+	if err := checkin.CheckZone(*change.TimeZone); err != nil {
+		return err
+	}
+	if len(profile.Values) > 0 {
+		if err := s.store.Properties.Set(ctx, profile); err != nil {
+			return err
+		}
+	}
+	return s.store.Users.SetZone(ctx, id, *change.TimeZone)
 }
 
 func (s *server) history(ctx context.Context, program string, in *params.User) (*reply[checkin.History], error) {
 	history, err := s.store.Users.In(program).History(ctx, in.ID)
-	for i := 0; i < len(history.Changes) && enduser.Of(ctx) != ""; i++ {
-		history.Changes[i].Actor, history.Changes[i].Reason = "", "" // staff wrote them for each other
+	if err != nil || enduser.Of(ctx) == "" {
+		return ok(history, err)
 	}
-	return ok(history, err)
+	for i := range history.Changes { // staff wrote these for each other
+		history.Changes[i].Actor = ""
+		history.Changes[i].Reason = ""
+	}
+	return ok(history, nil)
 }
 
 func (s *server) calendar(ctx context.Context, program string, in *requests.Calendar) (*reply[checkin.Calendar], error) {

@@ -26,10 +26,11 @@ func (s *server) mountViews() {
 		all, err := reports.Views(ctx)
 		return ok(viewList{all}, err)
 	})
-	handle(s, "POST /views", access.ScopeAudiences, "Save a view", func(ctx context.Context, in *struct{ Body report.View }) (*created[report.View], error) {
-		saved, err := reports.SaveView(ctx, in.Body)
-		return &created[report.View]{http.StatusCreated, saved}, err
-	}, http.StatusCreated)
+	handle(s, "POST /views", access.ScopeAudiences, "Save a view",
+		func(ctx context.Context, in *struct{ Body report.View }) (*created[report.View], error) {
+			saved, err := reports.SaveView(ctx, in.Body)
+			return &created[report.View]{Status: http.StatusCreated, Body: saved}, err
+		}, http.StatusCreated)
 	handle(s, "PATCH /views/{id}", access.ScopeAudiences, "Pin a view or not", func(ctx context.Context, in *struct {
 		ID   string `path:"id"`
 		Body viewRequest

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 
@@ -15,12 +14,14 @@ func (s *server) mountWebhook() {
 	handle(s, "GET /webhook", access.ScopeAdmin, "Get the webhook and its backlog", s.webhook)
 	handle(s, "PUT /webhook", access.ScopeAdmin, "Set the webhook", s.setWebhook)
 	handle(s, "PATCH /webhook/subscription", access.ScopeAdmin, "Choose the messages of the webhook", s.subscribe)
-	handle(s, "GET /webhook/deliveries", access.ScopeAdmin, "List recent deliveries", func(ctx context.Context, _ *none) (*reply[wallet.Deliveries], error) {
-		return ok(hooks.Deliveries(ctx))
-	})
-	handle(s, "POST /webhook/test", access.ScopeAdmin, "Send a test message", func(ctx context.Context, _ *none) (*reply[wallet.Delivery], error) {
-		return ok(hooks.SendTest(ctx, webhook.Post))
-	})
+	handle(s, "GET /webhook/deliveries", access.ScopeAdmin, "List recent deliveries",
+		func(ctx context.Context, _ *none) (*reply[wallet.Deliveries], error) {
+			return ok(hooks.Deliveries(ctx))
+		})
+	handle(s, "POST /webhook/test", access.ScopeAdmin, "Send a test message",
+		func(ctx context.Context, _ *none) (*reply[wallet.Delivery], error) {
+			return ok(hooks.SendTest(ctx, webhook.Post))
+		})
 	handle(s, "POST /webhook/retry", access.ScopeAdmin, "Retry waiting messages now", func(ctx context.Context, _ *none) (*none, error) {
 		return nil, hooks.RetryNow(ctx)
 	})
@@ -34,13 +35,21 @@ type webhookState struct {
 }
 
 func (s *server) webhook(ctx context.Context, _ *none) (*reply[webhookState], error) {
-	var state webhookState
-	var errs [4]error
-	state.Webhook, errs[0] = s.store.Webhooks.Get(ctx)
-	state.Backlog, errs[1] = s.store.Webhooks.Backlog(ctx)
-	state.Reminders, errs[2] = s.store.Webhooks.ReminderBacklog(ctx)
-	state.Subscription, errs[3] = s.store.Webhooks.Subscription(ctx)
-	return ok(state, cmp.Or(errs[:]...))
+	hooks := s.store.Webhooks
+	hook, err := hooks.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	backlog, err := hooks.Backlog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reminders, err := hooks.ReminderBacklog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	subscription, err := hooks.Subscription(ctx)
+	return ok(webhookState{Webhook: hook, Backlog: backlog, Reminders: reminders, Subscription: subscription}, err)
 }
 
 type webhookRequest struct {

@@ -19,7 +19,8 @@ func (p *pages) addAccount(c echo.Context) error {
 	account, err := p.Store.Accounts.Create(site.Ctx(c), access.NewAccount{
 		Name: c.FormValue("name"), Password: c.FormValue("password"), Role: access.Role(c.FormValue("role")),
 	})
-	return p.Finish(c, err, p.accounts, "/accounts", site.Say(c, "Added %s. They can change the password by clicking their name.", account.Name))
+	message := site.Say(c, "Added %s. They can change the password by clicking their name.", account.Name)
+	return p.Finish(c, err, p.accounts, "/accounts", message)
 }
 
 // afterChanging returns the page to show once an account has changed: one's own may have lost this page.
@@ -34,10 +35,12 @@ func (p *pages) setRole(c echo.Context) error {
 	name, role := c.FormValue("account"), access.Role(c.FormValue("new_role"))
 	if own := site.AccountOf(c); name == own.Name && !role.Includes(own.Role) && !site.Confirmed(c) {
 		effect := site.Say(c, "You will lose access to this page at once. Only another admin can give you the admin role again.")
-		return p.Show(c, ui.Confirm(site.Say(c, "Lower your own role to %s?", ui.RoleName(role)), effect, "Lower my role", "/accounts"), nil)
+		question := site.Say(c, "Lower your own role to %s?", ui.RoleName(role))
+		return p.Show(c, ui.Confirm(question, effect, "Lower my role", "/accounts"), nil)
 	}
 	err := p.Store.Accounts.SetRole(site.Ctx(c), name, role)
-	return p.Finish(c, fault.OnField("", err), p.accounts, afterChanging(c, name), site.Say(c, "%s now has the %s role.", name, ui.RoleName(role)))
+	message := site.Say(c, "%s now has the %s role.", name, ui.RoleName(role))
+	return p.Finish(c, fault.OnField("", err), p.accounts, afterChanging(c, name), message)
 }
 
 func (p *pages) removeAccount(c echo.Context) error {
@@ -45,7 +48,8 @@ func (p *pages) removeAccount(c echo.Context) error {
 	if !site.Confirmed(c) {
 		effect := site.Say(c, "They are signed out at once. What they did stays in the audit log.")
 		if account, _ := p.Store.Accounts.Get(site.Ctx(c), name); account.Issuer != "" { // removing says if there is none
-			effect = site.Language(c).Sentences(effect, site.Say(c, "They can come back with single sign-on until your provider takes their role away."))
+			caveat := site.Say(c, "They can come back with single sign-on until your provider takes their role away.")
+			effect = site.Language(c).Sentences(effect, caveat)
 		}
 		return p.Show(c, ui.Confirm(site.Say(c, "Remove %s?", name), effect, "Remove the account", "/accounts"), nil)
 	}

@@ -1,8 +1,6 @@
 package accesspages
 
 import (
-	"cmp"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -19,6 +17,9 @@ func (p *pages) audit(c echo.Context) error {
 		return err
 	}
 	lookup, err := p.Lookup(c)
-	keepDays, failed := p.Store.Audit.Limit(site.Ctx(c))
-	return p.Show(c, accessui.Audit(lookup, entries, page, total, keepDays), cmp.Or(err, failed))
+	if err != nil {
+		return err
+	}
+	keepDays, err := p.Store.Audit.Limit(site.Ctx(c))
+	return p.Show(c, accessui.Audit(lookup, entries, page, total, keepDays), err)
 }

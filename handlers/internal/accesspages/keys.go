@@ -18,14 +18,16 @@ func (p *pages) keysWith(c echo.Context, secret string) error {
 }
 
 // createKey answers with the page itself, as a message in the session would store the secret unencrypted.
-func (p *pages) createKey(c echo.Context) (err error) {
-	key, secret := access.APIKey{Name: c.FormValue("name")}, ""
+func (p *pages) createKey(c echo.Context) error {
+	rate, err := params.Int("rate", c.FormValue("rate"))
+	if err != nil {
+		return p.Finish(c, err, p.keys, "", "")
+	}
+	key := access.APIKey{Name: c.FormValue("name"), Rate: rate}
 	for _, scope := range c.Request().Form["scopes"] {
 		key.Scopes = append(key.Scopes, access.Scope(scope))
 	}
-	if key.Rate, err = params.Int("rate", c.FormValue("rate")); err == nil {
-		secret, err = p.Store.APIKeys.Create(site.Ctx(c), key)
-	}
+	secret, err := p.Store.APIKeys.Create(site.Ctx(c), key)
 	if err != nil {
 		return p.Finish(c, err, p.keys, "", "")
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/signon"
@@ -42,7 +41,8 @@ func (p *pages) beginSignOn(c echo.Context) error {
 		kept.Del("next")
 	}
 	cookie := p.attemptCookie(c, attempt.State)
-	cookie.Value, cookie.MaxAge = kept.Encode(), int(attemptLasts.Seconds())
+	cookie.Value = kept.Encode()
+	cookie.MaxAge = int(attemptLasts.Seconds())
 	c.SetCookie(cookie)
 	return c.Redirect(http.StatusSeeOther, address)
 }
@@ -59,7 +59,12 @@ func (p *pages) takeAttempt(c echo.Context) (_ signon.Attempt, found bool) {
 	c.SetCookie(used)
 	kept, _ := url.ParseQuery(cookie.Value) // the provider refuses what is left of a damaged one
 	c.Request().Form.Set("next", kept.Get("next"))
-	return signon.Attempt{State: state, Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier"), Callback: p.PublicURL + callbackPath}, true
+	return signon.Attempt{
+		State:    state,
+		Nonce:    kept.Get("nonce"),
+		Verifier: kept.Get("verifier"),
+		Callback: p.PublicURL + callbackPath,
+	}, true
 }
 
 func (p *pages) finishSignOn(c echo.Context) error {
@@ -71,26 +76,32 @@ func (p *pages) finishSignOn(c echo.Context) error {
 		if signedIn, _ := p.Identify(c); signedIn { // after Back
 			return c.Redirect(http.StatusSeeOther, "/")
 		}
-		return p.refuseSignOn(c, fault.New(fault.Unauthorized, "sign_on_not_begun", "this sign-in has expired, has been used, or began in another browser; try again"))
+		return p.refuseSignOn(c, fault.New(fault.Unauthorized, "sign_on_not_begun",
+			"this sign-in has expired, has been used, or began in another browser; try again"))
 	}
-	var rules access.SignOnRules
-	var identity access.Identity
-	var account access.Account
-	err := site.Gather(
-		func() (err error) { rules, err = p.Store.Accounts.SignOnRules(site.Ctx(c)); return },
-		func() (err error) {
-			identity, err = p.SignOn.Finish(site.Ctx(c), attempt, c.QueryParams(), rules.RoleClaim)
-			return
-		},
-		func() (err error) { account, err = p.Store.Accounts.SignOn(site.Ctx(c), identity); return },
-		func() error { return p.Begin(c, account) },
-	)
-	if err != nil {
+	if err := p.signInFrom(c, attempt); err != nil {
 		return p.refuseSignOn(c, err)
 	}
 	p.Sessions.Put(site.Ctx(c), site.SignOnKey, p.Store.Now().Add(signOnLasts).Unix())
 	p.Sessions.SetDeadline(site.Ctx(c), time.Now().Add(signOnLasts))
 	return p.Finish(c, nil, nil, site.LocalPath(c.FormValue("next")), "")
+}
+
+// signInFrom begins a session for whoever the provider says has made the attempt.
+func (p *pages) signInFrom(c echo.Context, attempt signon.Attempt) error {
+	rules, err := p.Store.Accounts.SignOnRules(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	identity, err := p.SignOn.Finish(site.Ctx(c), attempt, c.QueryParams(), rules.RoleClaim)
+	if err != nil {
+		return err
+	}
+	account, err := p.Store.Accounts.SignOn(site.Ctx(c), identity)
+	if err != nil {
+		return err
+	}
+	return p.Begin(c, account)
 }
 
 // refuseSignOn shows the cause above the ways to sign in, also if the provider is down.

@@ -20,7 +20,8 @@ func (p *pages) signOnWith(c echo.Context, draft *access.SignOnRules) error {
 	saved, err := p.Store.Accounts.SignOnRules(site.Ctx(c))
 	d := accessui.SignOnData{Saved: saved, Draft: *cmp.Or(draft, &saved)}
 	if p.SignOn != nil {
-		d.Issuer, d.Callback = p.SignOn.Issuer, p.PublicURL+callbackPath
+		d.Issuer = p.SignOn.Issuer
+		d.Callback = p.PublicURL + callbackPath
 	}
 	return p.Show(c, accessui.SignOn(d), err)
 }

@@ -1,7 +1,6 @@
 package accesspages
 
 import (
-	"cmp"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -23,26 +22,36 @@ func (p *pages) signInPage(c echo.Context) error {
 }
 
 func (p *pages) signInForm(c echo.Context) error {
-	d := accessui.SignInData{Next: site.LocalPath(c.FormValue("next"))}
-	if d.IsUnsent = site.IsUnsent(d.Next); p.SignOn != nil {
-		d.SignOnLink = p.PublicURL + ui.Link(signOnPath, "next", d.Next) // there, as the provider will lead back there
+	accounts, err := p.Store.Accounts.List(site.Ctx(c))
+	if err != nil {
+		return err
 	}
-	accounts, listErr := p.Store.Accounts.List(site.Ctx(c))
 	passwords, err := p.Store.Accounts.TakesPasswords(site.Ctx(c))
-	d.HasAccounts, d.Passwords = len(accounts) > 0, passwords
-	return p.Show(c, accessui.SignIn(d), cmp.Or(listErr, err))
+	if err != nil {
+		return err
+	}
+	next := site.LocalPath(c.FormValue("next"))
+	d := accessui.SignInData{Next: next, IsUnsent: site.IsUnsent(next), HasAccounts: len(accounts) > 0, Passwords: passwords}
+	if p.SignOn != nil {
+		d.SignOnLink = p.PublicURL + ui.Link(signOnPath, "next", next) // there, as the provider will lead back there
+	}
+	return p.Show(c, accessui.SignIn(d), nil)
 }
 
 // enter ends a form that, unless err refused it, has proved who someone is.
 func (p *pages) enter(c echo.Context, account access.Account, err error, page echo.HandlerFunc, message string) error {
-	if err == nil {
-		err = p.Begin(c, account)
+	if err != nil {
+		return p.Finish(c, err, page, "", "")
 	}
-	return p.Finish(c, err, page, site.LocalPath(c.FormValue("next")), message)
+	return p.Finish(c, p.Begin(c, account), page, site.LocalPath(c.FormValue("next")), message)
 }
 
 func (p *pages) signIn(c echo.Context) error {
-	account, err := p.Store.Accounts.SignIn(site.Ctx(c), access.SignIn{Name: c.FormValue("name"), Password: c.FormValue("password"), Address: c.RealIP()})
+	account, err := p.Store.Accounts.SignIn(site.Ctx(c), access.SignIn{
+		Name:     c.FormValue("name"),
+		Password: c.FormValue("password"),
+		Address:  c.RealIP(),
+	})
 	return p.enter(c, account, err, p.signInForm, "")
 }
 
@@ -52,10 +61,14 @@ func (p *pages) signOut(c echo.Context) error {
 
 func (p *pages) checkSetupLink(c echo.Context) error {
 	accounts, err := p.Store.Accounts.List(site.Ctx(c))
-	if err == nil && (len(accounts) > 0 || !site.HoldsToken(c, p.SetupToken)) {
-		err = echo.NewHTTPError(http.StatusForbidden, words.Errorf("this set-up link has been used, or is not the one that the server printed when it last started"))
+	if err != nil {
+		return err
 	}
-	return err
+	if len(accounts) > 0 || !site.HoldsToken(c, p.SetupToken) {
+		return echo.NewHTTPError(http.StatusForbidden,
+			words.Errorf("this set-up link has been used, or is not the one that the server printed when it last started"))
+	}
+	return nil
 }
 
 func (p *pages) setupPage(c echo.Context) error {
@@ -75,24 +88,33 @@ func (p *pages) setUp(c echo.Context) error {
 func (p *pages) passwordPage(c echo.Context) error { return p.Show(c, accessui.OwnAccount(), nil) }
 
 func (p *pages) changePassword(c echo.Context) error {
-	accounts, name := p.Store.Accounts, site.AccountOf(c).Name
-	account, err := accounts.SignIn(site.Ctx(c), access.SignIn{Name: name, Password: c.FormValue("current"), Address: c.RealIP()})
-	if fault.CodeOf(err) == fault.Unauthorized {
-		err = fault.Input("current", "current_password_wrong", "this is not your current password")
-	}
-	if err == nil {
-		err = accounts.SetPassword(site.Ctx(c), name, c.FormValue("password"))
-	}
-	if err == nil {
-		account, err = accounts.Get(site.Ctx(c), name)
-	}
+	account, err := p.replacePassword(c)
 	return p.enter(c, account, err, p.passwordPage, site.Say(c, "Your password has been changed."))
+}
+
+// replacePassword returns the account as it is afterwards.
+func (p *pages) replacePassword(c echo.Context) (access.Account, error) {
+	accounts := p.Store.Accounts
+	name := site.AccountOf(c).Name
+	_, err := accounts.SignIn(site.Ctx(c), access.SignIn{Name: name, Password: c.FormValue("current"), Address: c.RealIP()})
+	if fault.CodeOf(err) == fault.Unauthorized {
+		return access.Account{}, fault.Input("current", "current_password_wrong", "this is not your current password")
+	}
+	if err != nil {
+		return access.Account{}, err
+	}
+	if err := accounts.SetPassword(site.Ctx(c), name, c.FormValue("password")); err != nil {
+		return access.Account{}, err
+	}
+	return accounts.Get(site.Ctx(c), name)
 }
 
 func (p *pages) setLanguage(c echo.Context) error {
 	tag := c.FormValue("language")
 	if tag != "" && words.Choose(tag).Tag != tag {
-		return p.Finish(c, fault.Input("language", "language_unknown", "the dashboard does not have the language %.40q", tag), p.passwordPage, "", "")
+		err := fault.Input("language", "language_unknown", "the dashboard does not have the language %.40q", tag)
+		return p.Finish(c, err, p.passwordPage, "", "")
 	}
-	return p.Finish(c, p.Store.Accounts.SetLanguage(site.Ctx(c), site.AccountOf(c).Name, tag), p.passwordPage, site.LocalPath(c.FormValue("next")), "")
+	err := p.Store.Accounts.SetLanguage(site.Ctx(c), site.AccountOf(c).Name, tag)
+	return p.Finish(c, err, p.passwordPage, site.LocalPath(c.FormValue("next")), "")
 }

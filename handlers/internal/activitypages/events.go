@@ -1,7 +1,6 @@
 package activitypages
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -23,9 +22,15 @@ func (p *pages) events(c echo.Context) error {
 		return site.Download(c, "events", tables.Events(events))
 	}
 	marks, err := p.Store.Marks.List(site.Ctx(c))
-	programs, failed := p.Store.Programs.List(site.Ctx(c))
-	groups, unread := p.Store.Activity.Groups(site.Ctx(c))
-	return p.Show(c, activityui.Events(ui.Lookup{Programs: programs}, events, groups, marks), cmp.Or(err, failed, unread))
+	if err != nil {
+		return err
+	}
+	programs, err := p.Store.Programs.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	groups, err := p.Store.Activity.Groups(site.Ctx(c))
+	return p.Show(c, activityui.Events(ui.Lookup{Programs: programs}, events, groups, marks), err)
 }
 
 func (p *pages) setPassive(c echo.Context) error {
@@ -38,7 +43,8 @@ func (p *pages) setPassive(c echo.Context) error {
 }
 
 func (p *pages) saveEventGroup(c echo.Context) error {
-	saved, _, err := p.Store.Activity.SaveGroup(site.Ctx(c), activity.EventGroup{Name: strings.TrimSpace(c.FormValue("name")), AnyOf: c.Request().Form["any_of"]})
+	group := activity.EventGroup{Name: strings.TrimSpace(c.FormValue("name")), AnyOf: c.Request().Form["any_of"]}
+	saved, _, err := p.Store.Activity.SaveGroup(site.Ctx(c), group)
 	return p.Finish(c, err, p.events, "/events", site.Say(c, "Saved “%s”.", saved.Name))
 }
 
@@ -46,7 +52,8 @@ func (p *pages) deleteEvent(c echo.Context) error {
 	name := c.FormValue("event")
 	if !site.Confirmed(c) {
 		summary, err := p.Store.Activity.Summary(site.Ctx(c), name)
-		effect := site.Say(c, "This permanently removes all its history, %d {user-day|user-days}. Its users stay active on those days.", summary.UserDays)
+		effect := site.Say(c, "This permanently removes all its history, %d {user-day|user-days}. Its users stay active on those days.",
+			summary.UserDays)
 		if c.FormValue("group") != "" {
 			effect = site.Say(c, "Its events and their history stay.")
 		}

@@ -1,7 +1,6 @@
 package activitypages
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -15,21 +14,30 @@ import (
 
 func (p *pages) properties(c echo.Context) error {
 	declared, err := p.Store.Properties.List(site.Ctx(c))
-	known, unread := p.Store.Users.Count(site.Ctx(c))
-	all := make([]activity.Coverage, len(declared))
-	for i := 0; i < len(all) && err == nil; i++ {
-		all[i], err = p.Store.Properties.Coverage(site.Ctx(c), declared[i].Name)
+	if err != nil {
+		return err
 	}
-	return p.Show(c, activityui.Properties(all, known), cmp.Or(err, unread))
+	all := make([]activity.Coverage, len(declared))
+	for i, property := range declared {
+		all[i], err = p.Store.Properties.Coverage(site.Ctx(c), property.Name)
+		if err != nil {
+			return err
+		}
+	}
+	known, err := p.Store.Users.Count(site.Ctx(c))
+	return p.Show(c, activityui.Properties(all, known), err)
 }
 
 func (p *pages) propertyValues(c echo.Context) error {
 	coverage, err := p.Store.Properties.Coverage(site.Ctx(c), c.QueryParam("name"))
-	if err == nil && site.WantsCSV(c) {
+	if err != nil {
+		return err
+	}
+	if site.WantsCSV(c) {
 		return site.Download(c, coverage.Name, tables.Values(coverage.Values))
 	}
-	known, unread := p.Store.Users.Count(site.Ctx(c))
-	return p.Show(c, activityui.PropertyValues(coverage, known), cmp.Or(err, unread))
+	known, err := p.Store.Users.Count(site.Ctx(c))
+	return p.Show(c, activityui.PropertyValues(coverage, known), err)
 }
 
 func (p *pages) declareProperty(c echo.Context) error {

@@ -16,23 +16,40 @@ import (
 func (p *pages) alerts(c echo.Context) error { return p.alertsWith(c, "", nil) }
 
 // alertsWith shows the secret of a new channel, or a draft in place of the saved settings.
-func (p *pages) alertsWith(c echo.Context, secret string, draft *alert.Choices) error {
-	alerts, d := p.Store.Alerts, alertui.AlertsData{Secret: secret}
-	err := site.Gather(
-		func() (err error) { d.Notices, err = alerts.Recent(site.Ctx(c)); return },
-		func() (err error) { d.Channels, err = alerts.Channels(site.Ctx(c)); return },
-		func() (err error) { d.Choices, err = alerts.Settings(site.Ctx(c)); return },
-		func() (err error) { d.Events, err = p.Store.Activity.Names(site.Ctx(c)); return },
-	)
+func (p *pages) alertsWith(c echo.Context, secret string, draft *alert.Choices) (err error) {
+	ctx := site.Ctx(c)
+	d := alertui.AlertsData{Secret: secret}
+	d.Notices, err = p.Store.Alerts.Recent(ctx)
+	if err != nil {
+		return err
+	}
+	d.Channels, err = p.Store.Alerts.Channels(ctx)
+	if err != nil {
+		return err
+	}
+	d.Choices, err = p.Store.Alerts.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	d.Events, err = p.Store.Activity.Names(ctx)
+	if err != nil {
+		return err
+	}
 	d.Draft = *cmp.Or(draft, &d.Choices)
-	return p.Show(c, alertui.Alerts(d), err)
+	return p.Show(c, alertui.Alerts(d), nil)
 }
 
 // addChannel answers with the page itself if there is a secret to show, as the session would store it unencrypted.
 func (p *pages) addChannel(c echo.Context) error {
 	added, secret, err := p.Store.Alerts.AddChannel(site.Ctx(c), alert.Destination{
-		Channel: alert.Channel{Name: c.FormValue("name"), Service: alert.Service(c.FormValue("service")), Language: c.FormValue("language"), Digest: c.FormValue("digest") == "true"},
-		URL:     c.FormValue("url"), Secret: c.FormValue("secret"),
+		Channel: alert.Channel{
+			Name:     c.FormValue("name"),
+			Service:  alert.Service(c.FormValue("service")),
+			Language: c.FormValue("language"),
+			Digest:   c.FormValue("digest") == "true",
+		},
+		URL:    c.FormValue("url"),
+		Secret: c.FormValue("secret"),
 	})
 	if err != nil || secret == "" {
 		return p.Finish(c, err, p.alerts, "/alerts", site.Say(c, "Added “%s”. Send it a test.", added.Name))
@@ -48,9 +65,11 @@ func (p *pages) testChannel(c echo.Context) error {
 
 func (p *pages) removeChannel(c echo.Context) error {
 	if !site.Confirmed(c) {
-		return p.Show(c, ui.Confirm(site.Say(c, "Remove this channel?"), site.Say(c, "It gets no more alerts, and its address is forgotten."), "Remove the channel", "/alerts"), nil)
+		effect := site.Say(c, "It gets no more alerts, and its address is forgotten.")
+		return p.Show(c, ui.Confirm(site.Say(c, "Remove this channel?"), effect, "Remove the channel", "/alerts"), nil)
 	}
-	return p.Finish(c, p.Store.Alerts.RemoveChannel(site.Ctx(c), c.FormValue("id")), p.alerts, "/alerts", site.Say(c, "Removed the channel."))
+	err := p.Store.Alerts.RemoveChannel(site.Ctx(c), c.FormValue("id"))
+	return p.Finish(c, err, p.alerts, "/alerts", site.Say(c, "Removed the channel."))
 }
 
 func (p *pages) saveAlertSettings(c echo.Context) error {

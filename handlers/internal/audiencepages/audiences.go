@@ -1,8 +1,6 @@
 package audiencepages
 
 import (
-	"cmp"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
@@ -16,8 +14,11 @@ import (
 
 func (p *pages) audiences(c echo.Context) error {
 	lookup, err := p.Lookup(c)
-	unusable, failed := p.Store.Audiences.Unusable(site.Ctx(c))
-	return p.Show(c, audienceui.Audiences(lookup, unusable), cmp.Or(err, failed))
+	if err != nil {
+		return err
+	}
+	unusable, err := p.Store.Audiences.Unusable(site.Ctx(c))
+	return p.Show(c, audienceui.Audiences(lookup, unusable), err)
 }
 
 func (p *pages) uploadAudience(c echo.Context) error {
@@ -34,21 +35,27 @@ func (p *pages) uploadAudience(c echo.Context) error {
 		users = append(users, listed...)
 	}
 	saved, err := p.Store.Audiences.Save(site.Ctx(c), audience.NewAudience{Name: c.FormValue("name"), Users: users})
-	if err == nil {
-		unseen, _ := p.Unseen(c, users) // the list marks them too
-		p.Warn(c, ui.NeverSeen(p.PageContext(c), unseen))
+	if err != nil {
+		return p.Finish(c, err, p.audiences, "", "")
 	}
-	return p.Finish(c, err, p.audiences, ui.MembersLink(saved.Users()), site.Say(c, "Saved the audience “%s”.", saved.Name))
+	unseen, _ := p.Unseen(c, users) // the list marks them too
+	p.Warn(c, ui.NeverSeen(p.PageContext(c), unseen))
+	return p.Finish(c, nil, p.audiences, ui.MembersLink(saved.Users()), site.Say(c, "Saved the audience “%s”.", saved.Name))
 }
 
 func (p *pages) deleteAudience(c echo.Context) error {
 	audience, err := p.Store.Audiences.Get(site.Ctx(c), c.FormValue("id"))
-	if account := site.AccountOf(c); err == nil && audience.CreatedBy != account.Name && !account.Role.Includes(access.Operator) {
-		return p.Finish(c, fault.Input("", "audience_of_another", "only %s, who saved it, or an operator can delete this audience", audience.CreatedBy), p.audiences, "", "")
+	if err != nil {
+		return err
 	}
-	if err != nil || !site.Confirmed(c) {
+	if account := site.AccountOf(c); audience.CreatedBy != account.Name && !account.Role.Includes(access.Operator) {
+		err := fault.Input("", "audience_of_another", "only %s, who saved it, or an operator can delete this audience", audience.CreatedBy)
+		return p.Finish(c, err, p.audiences, "", "")
+	}
+	if !site.Confirmed(c) {
 		effect := site.Say(c, "Links to reports that are filtered by it will stop working. Its users and their history stay.")
-		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", audience.Name), effect, "Delete the audience", "/audiences"), err)
+		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", audience.Name), effect, "Delete the audience", "/audiences"), nil)
 	}
-	return p.Finish(c, p.Store.Audiences.Delete(site.Ctx(c), audience.ID), p.audiences, "/audiences", site.Say(c, "Deleted “%s”.", audience.Name))
+	err = p.Store.Audiences.Delete(site.Ctx(c), audience.ID)
+	return p.Finish(c, err, p.audiences, "/audiences", site.Say(c, "Deleted “%s”.", audience.Name))
 }

@@ -51,19 +51,24 @@ func (p *pages) builder(c echo.Context) error {
 	if c.QueryParam("add") != "" {
 		rows = min(rows+1, maxBuilderRows)
 	}
-	var result *ui.MemberPage
-	rule, err := builtRule(c, rows)
-	if err == nil {
-		var size int
-		if size, err = p.Store.Audiences.Count(site.Ctx(c), rule); err == nil {
-			result = &ui.MemberPage{Rule: rule, Size: size}
-		}
-	}
+	result, err := p.countBuilt(c, rows)
 	if err := site.NoteIfFixable(c, fault.OnField("result", err)); err != nil {
 		return err
 	}
 	lookup, err := p.Lookup(c)
 	return p.Show(c, audienceui.Builder(lookup, rows, result), err)
+}
+
+func (p *pages) countBuilt(c echo.Context, rows int) (*ui.MemberPage, error) {
+	rule, err := builtRule(c, rows)
+	if err != nil {
+		return nil, err
+	}
+	size, err := p.Store.Audiences.Count(site.Ctx(c), rule)
+	if err != nil {
+		return nil, err
+	}
+	return &ui.MemberPage{Rule: rule, Size: size}, nil
 }
 
 func builtRule(c echo.Context, rows int) (rule.Rule, error) {
@@ -89,11 +94,11 @@ func builtRule(c echo.Context, rows int) (rule.Rule, error) {
 }
 
 func builtCondition(value func(name string) string) (rule.Rule, error) {
-	n, nErr := params.Int("n", value("n"))
 	kind := value("kind")
 	switch kind {
 	case "streak":
-		return rule.Rule{Op: checkin.OpStreak, Name: value("program"), Min: n}, nErr
+		n, err := params.Int("n", value("n"))
+		return rule.Rule{Op: checkin.OpStreak, Name: value("program"), Min: n}, err
 	case "property":
 		if value(kind) == "" {
 			return rule.Rule{}, words.Errorf("choose the property")
@@ -105,18 +110,22 @@ func builtCondition(value func(name string) string) (rule.Rule, error) {
 		}
 		return rule.Rule{Op: rule.Op(kind), Name: value(kind)}, nil
 	}
-	from, fromErr := params.Day("from", value("from"))
-	to, toErr := params.Day("to", value("to"))
+	from, to, err := params.Range(value("from"), value("to"))
+	if err != nil {
+		return rule.Rule{}, err
+	}
 	built := activity.Did(cmp.Or(value("event"), activity.ActiveEvent), from, to)
-	err := cmp.Or(fromErr, toErr)
-	if err == nil && from == 0 && to == 0 {
+	if from == 0 && to == 0 {
 		built.Last, err = params.Int("last", cmp.Or(value("last"), "7"))
+		if err != nil {
+			return rule.Rule{}, err
+		}
 	}
 	switch kind {
 	case "every":
 		built.Every = true
 	case "least":
-		built.Min, err = n, cmp.Or(err, nErr)
+		built.Min, err = params.Int("n", value("n"))
 	case "first":
 		built.Op = activity.OpFirst
 	}

@@ -26,7 +26,8 @@ func (p *pages) members(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		return site.Download(c, lookup.ListName(p.PageContext(c), rule), tables.Standings(site.Ctx(c), selection.In(lookup.ProgramIn(rule))))
+		table := tables.Standings(site.Ctx(c), selection.In(lookup.ProgramIn(rule)))
+		return site.Download(c, lookup.ListName(p.PageContext(c), rule), table)
 	}
 	members, err := p.MemberPage(c, rule, lookup.ProgramIn(rule))
 	return p.Show(c, audienceui.Members(lookup, members), err)
@@ -41,7 +42,11 @@ func (p *pages) saveAudience(c echo.Context) error {
 }
 
 func (p *pages) saveRule(c echo.Context, rule rule.Rule, page echo.HandlerFunc) error {
-	saved, err := p.Store.Audiences.Save(site.Ctx(c), audience.NewAudience{Name: c.FormValue("name"), Rule: &rule, Snapshot: c.FormValue("keep") == "snapshot"})
+	saved, err := p.Store.Audiences.Save(site.Ctx(c), audience.NewAudience{
+		Name:     c.FormValue("name"),
+		Rule:     &rule,
+		Snapshot: c.FormValue("keep") == "snapshot",
+	})
 	next := ui.MembersLink(saved.Users(), "report", c.QueryParam("report"))
 	return p.Finish(c, err, page, next, site.Say(c, "Saved the audience “%s”.", saved.Name))
 }

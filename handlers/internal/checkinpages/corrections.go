@@ -23,7 +23,8 @@ func (p *pages) checkIn(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := p.Store.Checkins.In(programOf(c)).CheckIn(site.Ctx(c), checkin.Checkin{User: c.QueryParam("id"), Date: date, Source: "dashboard"})
+	in := checkin.Checkin{User: c.QueryParam("id"), Date: date, Source: "dashboard"}
+	receipt, err := p.Store.Checkins.In(programOf(c)).CheckIn(site.Ctx(c), in)
 	message := site.Say(c, "Checked in for %s, for %d {point|points}. The streak is %d.", receipt.Date, receipt.Points, receipt.Streak)
 	if !receipt.First {
 		message = site.Say(c, "The user had already checked in for %s.", receipt.Date)
@@ -36,15 +37,23 @@ func (p *pages) correctDay(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	fix := streak.Correction{User: c.QueryParam("id"), Kind: streak.ChangeKind(c.FormValue("kind")), Date: date, Reason: c.FormValue("reason")}
+	fix := streak.Correction{
+		User:   c.QueryParam("id"),
+		Kind:   streak.ChangeKind(c.FormValue("kind")),
+		Date:   date,
+		Reason: c.FormValue("reason"),
+	}
 	fix.Lock = fix.Kind == streak.Revoked && c.FormValue("lock") == "true"
 	if fix.Kind == streak.Revoked && !site.Confirmed(c) {
-		effect := site.Say(c, "This removes %s from the calendar of %s, and breaks any streak that includes it. They keep their points.", date, fix.User)
+		effect := site.Say(c, "This removes %s from the calendar of %s, and breaks any streak that includes it. They keep their points.",
+			date, fix.User)
 		lock := site.Say(c, "The day is not locked: they can check in again, or make it up.")
 		if fix.Lock {
 			lock = site.Say(c, "The day is locked: only staff can give it back.")
 		}
-		return p.Show(c, ui.Confirm(site.Say(c, "Revoke %s?", date), site.Language(c).Sentences(effect, lock), "Revoke the day", ui.UserLink(fix.User, "day", date.String(), "program", programOf(c))), nil)
+		effect = site.Language(c).Sentences(effect, lock)
+		back := ui.UserLink(fix.User, "day", date.String(), "program", programOf(c))
+		return p.Show(c, ui.Confirm(site.Say(c, "Revoke %s?", date), effect, "Revoke the day", back), nil)
 	}
 	changed, err := p.Store.Checkins.In(programOf(c)).Correct(site.Ctx(c), fix)
 	message := site.Say(c, "Granted %s.", date)
@@ -61,23 +70,26 @@ func (p *pages) correctDay(c echo.Context) error {
 
 func (p *pages) adjustPoints(c echo.Context) error {
 	points, err := params.Int("points", c.FormValue("points"))
-	if err == nil {
-		err = p.correctFor(c, "points_reason", streak.Correction{Kind: streak.Adjusted, Points: points})
+	if err != nil {
+		return p.backToUser(c, err, "")
 	}
+	err = p.correctFor(c, "points_reason", streak.Correction{Kind: streak.Adjusted, Points: points})
 	return p.backToUser(c, err, site.Say(c, "Adjusted the points by %+d.", points))
 }
 
 func (p *pages) giveFreezes(c echo.Context) error {
 	freezes, err := params.Int("freezes", c.FormValue("freezes"))
-	if err == nil {
-		err = p.correctFor(c, "freezes_reason", streak.Correction{Kind: streak.Gifted, Freezes: freezes})
+	if err != nil {
+		return p.backToUser(c, err, "")
 	}
+	err = p.correctFor(c, "freezes_reason", streak.Correction{Kind: streak.Gifted, Freezes: freezes})
 	return p.backToUser(c, err, site.Say(c, "Gave %d {freeze|freezes}.", freezes))
 }
 
 // correctFor takes the reason from a field, as a page has several.
 func (p *pages) correctFor(c echo.Context, reasonField string, fix streak.Correction) error {
-	fix.User, fix.Reason = c.QueryParam("id"), c.FormValue(reasonField)
+	fix.User = c.QueryParam("id")
+	fix.Reason = c.FormValue(reasonField)
 	_, err := p.Store.Checkins.In(programOf(c)).Correct(site.Ctx(c), fix)
 	if err != nil && fault.Explain(err).Field == "reason" {
 		return fault.OnField(reasonField, err)
@@ -86,10 +98,11 @@ func (p *pages) correctFor(c echo.Context, reasonField string, fix streak.Correc
 }
 
 func (p *pages) setZone(c echo.Context) error {
-	_, err := p.Store.Users.Get(site.Ctx(c), c.QueryParam("id")) // they may have been erased while the page was open
-	if err == nil {
-		err = p.Store.Users.SetZone(site.Ctx(c), c.QueryParam("id"), strings.TrimSpace(c.FormValue("timezone")))
+	id := c.QueryParam("id")
+	if _, err := p.Store.Users.Get(site.Ctx(c), id); err != nil { // they may have been erased while the page was open
+		return p.backToUser(c, err, "")
 	}
+	err := p.Store.Users.SetZone(site.Ctx(c), id, strings.TrimSpace(c.FormValue("timezone")))
 	return p.backToUser(c, err, site.Say(c, "Saved the time zone."))
 }
 

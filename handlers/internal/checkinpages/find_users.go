@@ -8,7 +8,6 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/audience"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
-	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
@@ -30,31 +29,38 @@ func (p *pages) users(c echo.Context) error {
 		d.Query = strings.TrimSpace(c.QueryParam("q"))
 		d.Matches, err = p.Store.Users.Search(site.Ctx(c), d.Query)
 	}
-	if err == nil && len(d.Users) == 1 && d.Users[0].ID == d.Query {
+	if err != nil {
+		return p.Show(c, checkinui.Users(d), site.NoteIfFixable(c, fault.OnField("q", err)))
+	}
+	if len(d.Users) == 1 && d.Users[0].ID == d.Query {
 		return c.Redirect(http.StatusSeeOther, ui.UserLink(d.Query))
 	}
-	return p.Show(c, checkinui.Users(d), site.NoteIfFixable(c, fault.OnField("q", err)))
+	return p.Show(c, checkinui.Users(d), nil)
 }
 
 // months takes a form by POST, as a thousand IDs do not fit an address.
 func (p *pages) months(c echo.Context) error {
-	var (
-		month         civil.Day
-		users, unseen []string
-		months        []checkin.Month
-	)
 	programs, err := p.Store.Programs.List(site.Ctx(c))
 	if err != nil {
 		return err
 	}
-	err = site.Gather(
-		func() (err error) { month, err = params.Month(c.FormValue("month")); return },
-		func() (err error) { users, err = p.PastedUsers(c, "users", audience.MaxListed); return },
-		func() (err error) {
-			months, err = p.Store.Checkins.In(c.FormValue("program")).Months(site.Ctx(c), users, month)
-			return
-		},
-		func() (err error) { unseen, err = p.Unseen(c, users); return },
-	)
+	months, unseen, err := p.readMonths(c)
 	return p.Show(c, checkinui.Months(programs, months, unseen), site.NoteIfFixable(c, err))
+}
+
+func (p *pages) readMonths(c echo.Context) (months []checkin.Month, unseen []string, err error) {
+	month, err := params.Month(c.FormValue("month"))
+	if err != nil {
+		return nil, nil, err
+	}
+	users, err := p.PastedUsers(c, "users", audience.MaxListed)
+	if err != nil {
+		return nil, nil, err
+	}
+	months, err = p.Store.Checkins.In(c.FormValue("program")).Months(site.Ctx(c), users, month)
+	if err != nil {
+		return months, nil, err
+	}
+	unseen, err = p.Unseen(c, users)
+	return months, unseen, err
 }

@@ -21,8 +21,9 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-func (p *pages) leaderboards(c echo.Context) error {
-	boards, d := p.Store.Boards.In(programOf(c)), checkinui.BoardData{Board: cmp.Or(board.Name(c.QueryParam("board")), board.CurrentStreak)}
+func (p *pages) leaderboards(c echo.Context) (err error) {
+	boards := p.Store.Boards.In(programOf(c))
+	d := checkinui.BoardData{Board: cmp.Or(board.Name(c.QueryParam("board")), board.CurrentStreak)}
 	asked := requests.Top{Name: d.Board, Audience: c.QueryParam("audience")}
 	if site.WantsCSV(c) {
 		top, _, err := asked.List(site.Ctx(c), boards, paging.Page{Limit: board.Depth})
@@ -31,38 +32,56 @@ func (p *pages) leaderboards(c echo.Context) error {
 		}
 		return site.Download(c, strings.TrimSpace("leaderboard-"+string(d.Board)+" "+programOf(c)), tables.Board(top))
 	}
-	err := site.Gather(
-		func() (err error) { d.ProgramChoice, err = p.programChoice(c); return },
-		func() (err error) { d.Page, err = site.PageOf(c); return },
-		func() (err error) { d.Audiences, err = p.Store.Audiences.List(site.Ctx(c)); return },
-		func() (err error) {
-			if d.Entries, d.Size, err = asked.List(site.Ctx(c), boards, d.Page); err == nil && asked.Audience == "" {
-				d.Size, err = boards.Size(site.Ctx(c), d.Board)
-			}
-			return
-		},
-		func() (err error) { d.LastDay, err = p.lastCheckinDay(c, d.Program); return },
-	)
-	if err == nil {
-		err = site.NoteIfFixable(c, fault.OnField("user", p.findRanks(c, &d)))
+	d.ProgramChoice, err = p.programChoice(c)
+	if err != nil {
+		return err
 	}
-	return p.Show(c, checkinui.Leaderboards(d), err)
+	d.Page, err = site.PageOf(c)
+	if err != nil {
+		return err
+	}
+	d.Audiences, err = p.Store.Audiences.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Entries, d.Size, err = asked.List(site.Ctx(c), boards, d.Page)
+	if err != nil {
+		return err
+	}
+	if asked.Audience == "" {
+		d.Size, err = boards.Size(site.Ctx(c), d.Board)
+		if err != nil {
+			return err
+		}
+	}
+	d.LastDay, err = p.lastCheckinDay(c, d.Program)
+	if err != nil {
+		return err
+	}
+	err = p.findRanks(c, &d)
+	return p.Show(c, checkinui.Leaderboards(d), site.NoteIfFixable(c, fault.OnField("user", err)))
 }
 
 func (p *pages) findRanks(c echo.Context, d *checkinui.BoardData) error {
 	users, err := p.PastedUsers(c, "user", site.MaxAtOnce)
-	if err == nil {
-		d.Unseen, err = p.Unseen(c, users)
+	if err != nil {
+		return err
+	}
+	d.Unseen, err = p.Unseen(c, users)
+	if err != nil {
+		return err
 	}
 	for _, user := range users {
-		if err == nil && !slices.Contains(d.Unseen, user) {
-			var found board.Entry
-			if found, err = p.Store.Boards.In(programOf(c)).Rank(site.Ctx(c), d.Board, user); err == nil {
-				d.Found = append(d.Found, found)
-			}
+		if slices.Contains(d.Unseen, user) {
+			continue
 		}
+		found, err := p.Store.Boards.In(programOf(c)).Rank(site.Ctx(c), d.Board, user)
+		if err != nil {
+			return err
+		}
+		d.Found = append(d.Found, found)
 	}
-	return err
+	return nil
 }
 
 // lastCheckinDay returns the last day with a check-in, but yesterday if that is today or there is none.
@@ -77,13 +96,17 @@ func (p *pages) lastCheckinDay(c echo.Context, program streak.Program) (civil.Da
 
 // checkinList leads to those who checked in on every day of a range, or on at least so many.
 func (p *pages) checkinList(c echo.Context) error {
-	from, fromErr := params.Day("from", c.QueryParam("from"))
-	to, toErr := params.Day("to", c.QueryParam("to"))
-	least, err := params.Int("min", c.QueryParam("min"))
-	rule := activity.Did(streak.NewProgram(programOf(c)).Days(), from, to)
-	rule.Min, rule.Every = least, least == 0
-	if err = cmp.Or(fromErr, toErr, err); err == nil {
-		_, err = p.Store.Audiences.Count(site.Ctx(c), rule)
+	from, to, err := params.Range(c.QueryParam("from"), c.QueryParam("to"))
+	if err != nil {
+		return p.Finish(c, err, p.leaderboards, "", "")
 	}
+	minDays, err := params.Int("min", c.QueryParam("min"))
+	if err != nil {
+		return p.Finish(c, err, p.leaderboards, "", "")
+	}
+	rule := activity.Did(streak.NewProgram(programOf(c)).Days(), from, to)
+	rule.Min = minDays
+	rule.Every = minDays == 0
+	_, err = p.Store.Audiences.Count(site.Ctx(c), rule)
 	return p.Finish(c, err, p.leaderboards, ui.MembersLink(rule), "")
 }

@@ -30,10 +30,16 @@ func programTemplate(name string, today civil.Day) streak.Program {
 	case "cycle":
 		p.Cycle = []int{5, 5, 10, 10, 20, 20, 100}
 	case "campaign":
-		p.From, p.To, p.MakeupDays, p.MakeupCost = today+1, today+7, 6, 20
+		p.From = today + 1
+		p.To = today + 7
+		p.MakeupDays = 6
+		p.MakeupCost = 20
 		p.Milestones = []streak.Milestone{{Days: 3, Points: 30, Total: true}, {Days: 7, Points: 200, Total: true}}
 	case "habit":
-		p.DayStartsAt, p.MakeupDays, p.MaxFreezes, p.FreezeCost = 4, 1, 2, 100
+		p.DayStartsAt = 4
+		p.MakeupDays = 1
+		p.MaxFreezes = 2
+		p.FreezeCost = 100
 		p.Milestones = []streak.Milestone{{Days: 7, Freezes: 1, Repeat: true}}
 	default:
 		p.Milestones = []streak.Milestone{{Days: 7, Points: 50, Repeat: true}}
@@ -50,13 +56,17 @@ func (p *pages) newProgramForm(c echo.Context) (d checkinui.ProgramForm, err err
 	case original != "":
 		d.Draft, err = p.Store.Programs.Get(site.Ctx(c), original)
 		d.History = d.Draft.Days()
-		d.Draft.Key, d.Draft.Name, d.Draft.Ended = "", "", false
+		d.Draft.Key = ""
+		d.Draft.Name = ""
+		d.Draft.Ended = false
 	default:
 		d.Draft = programTemplate(c.QueryParam("template"), p.Store.Today())
 	}
-	if d.NeedsEvent = c.QueryParam("template") == "habit"; err == nil {
-		d.Lookup, err = p.Lookup(c)
+	if err != nil {
+		return d, err
 	}
+	d.NeedsEvent = c.QueryParam("template") == "habit"
+	d.Lookup, err = p.Lookup(c)
 	return d, err
 }
 
@@ -66,40 +76,110 @@ func (p *pages) programForm(c echo.Context) error {
 }
 
 func readProgramForm(c echo.Context, p streak.Program) (_ streak.Program, err error) {
-	text := func(field string) string { return strings.TrimSpace(c.FormValue(field)) }
-	noted := func(n int, bad error) int {
-		err = cmp.Or(err, bad)
-		return n
+	p.Key = cmp.Or(p.Key, formText(c, "key"))
+	p.Name = formText(c, "name")
+	p.Event = formText(c, "event")
+	p.Audience = formText(c, "audience")
+	p.UserZones = formText(c, "user_zones") == "true"
+	p.Ended = formText(c, "ended") == "true"
+	p.From, p.To, err = params.Range(formText(c, "from"), formText(c, "to"))
+	if err != nil {
+		return p, err
 	}
-	number := func(field string) int { return noted(params.Int(field, text(field))) }
-	from, fromErr := params.Day("from", text("from"))
-	to, toErr := params.Day("to", text("to"))
-	p.Key, p.Name, p.From, p.To, p.Event, p.Audience = cmp.Or(p.Key, text("key")), text("name"), from, to, text("event"), text("audience")
-	p.UserZones, p.Ended, p.DayStartsAt = text("user_zones") == "true", text("ended") == "true", number("day_starts_at")
-	p.DailyPoints, p.MakeupDays = noted(site.RequiredInt(c, "daily_points", p.DailyPoints)), noted(site.RequiredInt(c, "makeup_days", p.MakeupDays))
-	p.MakeupQuota, p.MakeupCost, p.MaxFreezes, p.FreezeCost = number("makeup_quota"), number("makeup_cost"), number("max_freezes"), number("freeze_cost")
-	p.Cycle, p.Milestones = nil, nil
-	for points := range strings.FieldsFuncSeq(text("cycle"), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",，、;；", r) }) {
-		if len(points) > 1 && points[0] == '0' { // 1,000 would pass for two days
-			err = cmp.Or(err, fault.Input("cycle", "cycle_has_thousands", "a comma separates two days here, so write 1000 without one"))
+	p.DayStartsAt, err = formNumber(c, "day_starts_at")
+	if err != nil {
+		return p, err
+	}
+	p.DailyPoints, err = site.RequiredInt(c, "daily_points", p.DailyPoints)
+	if err != nil {
+		return p, err
+	}
+	p.MakeupDays, err = site.RequiredInt(c, "makeup_days", p.MakeupDays)
+	if err != nil {
+		return p, err
+	}
+	p.MakeupQuota, err = formNumber(c, "makeup_quota")
+	if err != nil {
+		return p, err
+	}
+	p.MakeupCost, err = formNumber(c, "makeup_cost")
+	if err != nil {
+		return p, err
+	}
+	p.MaxFreezes, err = formNumber(c, "max_freezes")
+	if err != nil {
+		return p, err
+	}
+	p.FreezeCost, err = formNumber(c, "freeze_cost")
+	if err != nil {
+		return p, err
+	}
+	p.Cycle, err = readCycle(formText(c, "cycle"))
+	if err != nil {
+		return p, err
+	}
+	p.Milestones, err = readMilestones(c)
+	if err != nil {
+		return p, err
+	}
+	return p.Normalised(), nil
+}
+
+func formText(c echo.Context, field string) string { return strings.TrimSpace(c.FormValue(field)) }
+
+func formNumber(c echo.Context, field string) (int, error) {
+	return params.Int(field, formText(c, field))
+}
+
+func readCycle(text string) ([]int, error) {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",，、;；", r) }
+	var cycle []int
+	for digits := range strings.FieldsFuncSeq(text, isSeparator) {
+		if len(digits) > 1 && digits[0] == '0' { // 1,000 would pass for two days
+			return nil, fault.Input("cycle", "cycle_has_thousands", "a comma separates two days here, so write 1000 without one")
 		}
-		p.Cycle = append(p.Cycle, noted(params.Int("cycle", points)))
+		points, err := params.Int("cycle", digits)
+		if err != nil {
+			return nil, err
+		}
+		cycle = append(cycle, points)
 	}
+	return cycle, nil
+}
+
+func readMilestones(c echo.Context) (milestones []streak.Milestone, err error) {
 	for row := 0; c.Request().Form.Has(fmt.Sprint("days", row)); row++ {
 		field := func(name string) string { return fmt.Sprint(name, row) }
-		m := streak.Milestone{Days: number(field("days")), Points: number(field("points")), Prize: text(field("prize")), Freezes: number(field("freezes"))}
-		if m != (streak.Milestone{}) {
-			m.Repeat, m.Total = strings.Contains(text(field("paid")), "repeat"), strings.Contains(text(field("paid")), "total")
-			p.Milestones = append(p.Milestones, m)
+		m := streak.Milestone{Prize: formText(c, field("prize"))}
+		m.Days, err = formNumber(c, field("days"))
+		if err != nil {
+			return nil, err
 		}
+		m.Points, err = formNumber(c, field("points"))
+		if err != nil {
+			return nil, err
+		}
+		m.Freezes, err = formNumber(c, field("freezes"))
+		if err != nil {
+			return nil, err
+		}
+		if m == (streak.Milestone{}) {
+			continue
+		}
+		paid := formText(c, field("paid"))
+		m.Repeat = strings.Contains(paid, "repeat")
+		m.Total = strings.Contains(paid, "total")
+		milestones = append(milestones, m)
 	}
-	return p.Normalised(), cmp.Or(fromErr, toErr, err)
+	return milestones, nil
 }
 
 func mergeProgram(ctx context.Context, seen, mine, theirs streak.Program) (p streak.Program, changes merge.Changes) {
 	c := &changes
-	p.Key, p.Name = mine.Key, merge.Value(c, "name", seen.Name, mine.Name, theirs.Name)
-	p.From, p.To = merge.Value(c, "from", seen.From, mine.From, theirs.From), merge.Value(c, "to", seen.To, mine.To, theirs.To)
+	p.Key = mine.Key
+	p.Name = merge.Value(c, "name", seen.Name, mine.Name, theirs.Name)
+	p.From = merge.Value(c, "from", seen.From, mine.From, theirs.From)
+	p.To = merge.Value(c, "to", seen.To, mine.To, theirs.To)
 	p.Ended = merge.Value(c, "ended", seen.Ended, mine.Ended, theirs.Ended)
 	p.Event = merge.Value(c, "event", seen.Event, mine.Event, theirs.Event)
 	p.Audience = merge.Value(c, "audience", seen.Audience, mine.Audience, theirs.Audience)
@@ -112,7 +192,8 @@ func mergeProgram(ctx context.Context, seen, mine, theirs streak.Program) (p str
 	p.MaxFreezes = merge.Value(c, "max_freezes", seen.MaxFreezes, mine.MaxFreezes, theirs.MaxFreezes)
 	p.FreezeCost = merge.Value(c, "freeze_cost", seen.FreezeCost, mine.FreezeCost, theirs.FreezeCost)
 	cycle := checkinui.CycleText(mine.Cycle)
-	if p.Cycle = mine.Cycle; merge.Value(c, "cycle", checkinui.CycleText(seen.Cycle), cycle, checkinui.CycleText(theirs.Cycle)) != cycle {
+	p.Cycle = mine.Cycle
+	if merge.Value(c, "cycle", checkinui.CycleText(seen.Cycle), cycle, checkinui.CycleText(theirs.Cycle)) != cycle {
 		p.Cycle = theirs.Cycle
 	}
 	when := func(m streak.Milestone) streak.Milestone { return streak.Milestone{Days: m.Days, Total: m.Total} }
@@ -127,44 +208,69 @@ func (p *pages) sendProgramForm(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	seen, isNew := d.Saved, d.Saved.Key == ""
+	seen := d.Saved
 	_ = json.Unmarshal([]byte(c.FormValue("seen")), &seen) // without it, the form is as new as the program
-	mine, err := readProgramForm(c, seen)
-	if mine.Key = cmp.Or(d.Saved.Key, mine.Key); err == nil && d.NeedsEvent && mine.Event == "" {
-		err = fault.Input("event", "habit_without_event", "choose the event that counts as the check-in")
-	}
-	if _, missing := p.Store.Programs.Get(site.Ctx(c), mine.Key); err == nil && isNew && mine.Key != "" && missing == nil {
-		err = keyInUse(mine.Key)
-	}
+	mine, err := p.readProgram(c, d, seen)
 	if err != nil {
 		return p.Show(c, checkinui.EditProgram(d), site.NoteIfFixable(c, err))
 	}
-	var changes merge.Changes
-	if c.FormValue("save") == checkinui.RulesText(mine) {
-		_, err = p.Store.Programs.Update(site.Ctx(c), mine.Key, func(current *streak.Program, exists bool) error {
-			if exists == isNew {
-				return keyInUse(mine.Key)
-			} else if isNew {
-				seen = *current
-			}
-			*current, changes = mergeProgram(p.PageContext(c), seen, mine, *current)
-			return site.ClashIn(changes)
-		})
-		if err == nil {
-			p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), d.Lookup))
-			return p.Finish(c, nil, nil, ui.ProgramLink(mine.Key), site.Say(c, "Saved “%s”.", ui.ProgramName(site.Language(c), mine)))
+	if c.FormValue("save") != checkinui.RulesText(mine) {
+		p.setDraft(c, &d, seen, mine)
+		err := p.reviewProgram(c, &d)
+		return p.Show(c, checkinui.EditProgram(d), site.NoteIfFixable(c, err))
+	}
+	changes, err := p.saveProgram(c, seen, mine, d.Saved.Key == "")
+	if err != nil {
+		p.setDraft(c, &d, seen, mine)
+		return p.Show(c, checkinui.EditProgram(d), site.NoteIfFixable(c, err))
+	}
+	p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), d.Lookup))
+	return p.Finish(c, nil, nil, ui.ProgramLink(mine.Key), site.Say(c, "Saved “%s”.", ui.ProgramName(site.Language(c), mine)))
+}
+
+// readProgram returns what was typed, unless it does not suit the form that it came from.
+func (p *pages) readProgram(c echo.Context, d checkinui.ProgramForm, seen streak.Program) (streak.Program, error) {
+	mine, err := readProgramForm(c, seen)
+	if err != nil {
+		return mine, err
+	}
+	mine.Key = cmp.Or(d.Saved.Key, mine.Key)
+	if d.NeedsEvent && mine.Event == "" {
+		return mine, fault.Input("event", "habit_without_event", "choose the event that counts as the check-in")
+	}
+	if d.Saved.Key == "" && mine.Key != "" {
+		if _, missing := p.Store.Programs.Get(site.Ctx(c), mine.Key); missing == nil {
+			return mine, keyInUse(mine.Key)
 		}
 	}
-	if d.Draft = mine; !isNew {
-		d.Draft, changes = mergeProgram(p.PageContext(c), seen, mine, d.Saved)
+	return mine, nil
+}
+
+// saveProgram returns what colleagues have changed, which it keeps.
+func (p *pages) saveProgram(c echo.Context, seen, mine streak.Program, isNew bool) (changes merge.Changes, err error) {
+	_, err = p.Store.Programs.Update(site.Ctx(c), mine.Key, func(current *streak.Program, exists bool) error {
+		if exists == isNew {
+			return keyInUse(mine.Key)
+		}
+		if isNew {
+			seen = *current
+		}
+		*current, changes = mergeProgram(p.PageContext(c), seen, mine, *current)
+		return site.ClashIn(changes)
+	})
+	return changes, err
+}
+
+// setDraft fills the form with what was typed, and with what colleagues have changed.
+func (p *pages) setDraft(c echo.Context, d *checkinui.ProgramForm, seen, mine streak.Program) {
+	d.Draft = mine
+	if d.Saved.Key != "" {
+		merged, changes := mergeProgram(p.PageContext(c), seen, mine, d.Saved)
+		d.Draft = merged
 		p.Warn(c, ui.Colleague{Changes: changes}.Text(p.PageContext(c), d.Lookup))
 	}
 	d.History = c.FormValue("history")
 	clear(c.Request().Form) // the draft has what was typed
-	if err == nil {
-		err = p.reviewProgram(c, &d)
-	}
-	return p.Show(c, checkinui.EditProgram(d), site.NoteIfFixable(c, err))
 }
 
 func keyInUse(key string) error {
@@ -180,11 +286,15 @@ func (p *pages) reviewProgram(c echo.Context, d *checkinui.ProgramForm) error {
 		own = d.Draft.Event
 	}
 	estimate, err := p.Store.Programs.Estimate(site.Ctx(c), d.Draft, cmp.Or(d.History, own))
-	if err == nil && d.Saved.Key != "" {
+	if err != nil {
+		return err
+	}
+	if d.Saved.Key != "" {
 		d.Streaks, err = p.Store.Boards.In(d.Saved.Key).Size(site.Ctx(c), board.CurrentStreak)
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		d.Estimate = &estimate
-	}
-	return err
+	d.Estimate = &estimate
+	return nil
 }

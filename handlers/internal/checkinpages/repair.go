@@ -31,12 +31,17 @@ func (p *pages) repairPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	var broken ui.MemberPage
-	rule, err := p.Store.Checkins.In(programOf(c)).BrokeOn(site.Ctx(c), day)
-	if err == nil {
-		broken, err = p.MemberPage(c, rule, programOf(c))
-	}
+	broken, err := p.brokenOn(c, day)
 	return p.Show(c, checkinui.Repair(choice, day, broken), site.NoteIfFixable(c, fault.OnField("date", err)))
+}
+
+// brokenOn lists those whose streaks broke on a day.
+func (p *pages) brokenOn(c echo.Context, day civil.Day) (ui.MemberPage, error) {
+	rule, err := p.Store.Checkins.In(programOf(c)).BrokeOn(site.Ctx(c), day)
+	if err != nil {
+		return ui.MemberPage{}, err
+	}
+	return p.MemberPage(c, rule, programOf(c))
 }
 
 func (p *pages) repair(c echo.Context) error {
@@ -44,17 +49,24 @@ func (p *pages) repair(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	checkins, back := p.Store.Checkins.In(programOf(c)), ui.Link("/repair", "date", day.String(), "program", programOf(c))
+	checkins := p.Store.Checkins.In(programOf(c))
+	back := ui.Link("/repair", "date", day.String(), "program", programOf(c))
 	if !site.Confirmed(c) {
 		broken, err := checkins.BrokeOn(site.Ctx(c), day)
 		if err != nil {
 			return err
 		}
 		n, err := p.Store.Audiences.Count(site.Ctx(c), broken)
+		if err != nil {
+			return err
+		}
+		program, err := p.Store.Programs.Get(site.Ctx(c), programOf(c))
+		if err != nil {
+			return err
+		}
 		effect := site.Say(c, "This adds %s to the calendars of %d {user|users}. It can be undone only one user at a time.", day, n)
-		program, unread := p.Store.Programs.Get(site.Ctx(c), programOf(c))
 		effect = site.Language(c).Sentences(site.Say(c, "The program is “%s”.", ui.ProgramName(site.Language(c), program)), effect)
-		return p.Show(c, ui.Confirm(site.Say(c, "Grant %s to all?", day), effect, "Grant the day", back), cmp.Or(err, unread))
+		return p.Show(c, ui.Confirm(site.Say(c, "Grant %s to all?", day), effect, "Grant the day", back), nil)
 	}
 	n, err := checkins.Repair(site.Ctx(c), day, c.FormValue("reason"))
 	return p.Finish(c, err, p.repairPage, back, site.Say(c, "Granted %s to %d {user|users}.", day, n))

@@ -26,8 +26,10 @@ import (
 // screen serves the frame of the check-in page. The token comes after the # of its address, which browsers
 // never send, so its script has to fetch the content.
 func (p *pages) screen(c echo.Context) error {
-	header, ancestors := c.Response().Header(), strings.Join(append([]string{"'self'"}, p.Store.Origins(site.Ctx(c))...), " ")
-	header.Set("Content-Security-Policy", strings.Replace(header.Get("Content-Security-Policy"), "frame-ancestors 'none'", "frame-ancestors "+ancestors, 1))
+	header := c.Response().Header()
+	ancestors := strings.Join(append([]string{"'self'"}, p.Store.Origins(site.Ctx(c))...), " ")
+	policy := strings.Replace(header.Get("Content-Security-Policy"), "frame-ancestors 'none'", "frame-ancestors "+ancestors, 1)
+	header.Set("Content-Security-Policy", policy)
 	header.Set("Referrer-Policy", "no-referrer")
 	return p.renderScreen(c, http.StatusOK, checkinui.ScreenFrame())
 }
@@ -59,13 +61,21 @@ func (p *pages) screenContent(c echo.Context) error {
 	if d.IsQueued {
 		return p.renderScreen(c, http.StatusAccepted, checkinui.ScreenSaved())
 	}
-	if err == nil {
-		err = p.readScreen(c, user, &d)
+	if err != nil {
+		return p.screenUnread(c, user, d, err)
 	}
+	if err := p.readScreen(c, user, &d); err != nil {
+		return p.screenUnread(c, user, d, err)
+	}
+	return p.showScreen(c, d)
+}
+
+// screenUnread answers when err kept the content from being read.
+func (p *pages) screenUnread(c echo.Context, user string, d checkinui.ScreenData, err error) error {
 	if fault.CodeOf(err) == fault.Unavailable {
 		return p.screenInOutage(c, user, d, err)
 	}
-	return p.showScreen(c, d, err)
+	return p.screenFailure(c, err)
 }
 
 // actOnScreen is given the outage that kept the token from being checked, if there was one.
@@ -111,21 +121,21 @@ func (p *pages) screenFailure(c echo.Context, err error) error {
 // previewScreen shows staff the content without its buttons, as a user sees it who is high on the board.
 func (p *pages) previewScreen(c echo.Context) error {
 	top, err := p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), board.CurrentStreak, paging.Page{Limit: 3})
+	if err != nil {
+		return p.screenFailure(c, err)
+	}
 	user := "new user"
 	if len(top) > 0 {
 		user = top[len(top)-1].User
 	}
 	d := checkinui.ScreenData{IsPreview: true}
-	if err == nil {
-		err = p.readScreen(c, user, &d)
-	}
-	return p.showScreen(c, d, err)
-}
-
-func (p *pages) showScreen(c echo.Context, d checkinui.ScreenData, err error) error {
-	if err != nil {
+	if err := p.readScreen(c, user, &d); err != nil {
 		return p.screenFailure(c, err)
 	}
+	return p.showScreen(c, d)
+}
+
+func (p *pages) showScreen(c echo.Context, d checkinui.ScreenData) error {
 	if !d.Eligible && !d.IsPreview {
 		return p.renderScreen(c, http.StatusForbidden, checkinui.ScreenFailure(http.StatusForbidden))
 	}
@@ -133,26 +143,32 @@ func (p *pages) showScreen(c echo.Context, d checkinui.ScreenData, err error) er
 }
 
 func (p *pages) readScreen(c echo.Context, user string, d *checkinui.ScreenData) error {
-	checkins := p.Store.Checkins.In(programOf(c))
-	var month civil.Day
-	var top []board.Entry
-	err := site.Gather(
-		func() (err error) { month, err = params.Month(c.QueryParam("month")); return },
-		func() (err error) { d.Selected, err = params.Day("day", c.QueryParam("day")); return },
-		func() (err error) { d.Status, err = checkins.Status(site.Ctx(c), user); return },
-		func() (err error) {
-			if month != 0 && month < civil.Monthly.Start(d.Today) && d.TotalDays > 0 {
-				d.Calendar, err = checkins.Calendar(site.Ctx(c), user, month)
-			}
-			return
-		},
-		func() (err error) {
-			top, err = p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), board.CurrentStreak, paging.Page{Limit: 10})
-			return
-		},
-	)
-	for _, entry := range top {
-		d.Leaders = append(d.Leaders, checkinui.Leader{Rank: entry.Rank, Name: enduser.Mask(entry.User), Days: entry.Days, IsUser: entry.User == user})
+	month, err := params.Month(c.QueryParam("month"))
+	if err != nil {
+		return err
 	}
-	return err
+	d.Selected, err = params.Day("day", c.QueryParam("day"))
+	if err != nil {
+		return err
+	}
+	checkins := p.Store.Checkins.In(programOf(c))
+	d.Status, err = checkins.Status(site.Ctx(c), user)
+	if err != nil {
+		return err
+	}
+	if month != 0 && month < civil.Monthly.Start(d.Today) && d.TotalDays > 0 {
+		d.Calendar, err = checkins.Calendar(site.Ctx(c), user, month)
+		if err != nil {
+			return err
+		}
+	}
+	top, err := p.Store.Boards.In(programOf(c)).Top(site.Ctx(c), board.CurrentStreak, paging.Page{Limit: 10})
+	if err != nil {
+		return err
+	}
+	for _, entry := range top {
+		leader := checkinui.Leader{Rank: entry.Rank, Name: enduser.Mask(entry.User), Days: entry.Days, IsUser: entry.User == user}
+		d.Leaders = append(d.Leaders, leader)
+	}
+	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/punchcard-app/punchcard/bitstore/board"
-	"github.com/punchcard-app/punchcard/bitstore/checkin"
-	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
@@ -21,83 +19,147 @@ import (
 )
 
 func (p *pages) user(c echo.Context) error {
-	s, id, key := p.Store, c.QueryParam("id"), programOf(c)
-	d := checkinui.UserData{Ranks: map[board.Name]int{}}
-	var month civil.Day
-	var err error
-	if d.ProgramChoice, err = p.programChoice(c); err != nil {
+	id := c.QueryParam("id")
+	choice, err := p.programChoice(c)
+	if err != nil {
 		return err
 	}
-	err = site.Gather(
-		func() (err error) { d.Selected, err = params.Day("day", c.QueryParam("day")); return },
-		func() (err error) { month, err = params.Month(c.QueryParam("month")); return },
-		func() (err error) { d.User, err = s.Users.In(key).Get(site.Ctx(c), id); return },
-		func() (err error) { d.Status, err = s.Checkins.In(key).Status(site.Ctx(c), id); return },
-		func() (err error) { d.TakesPartIn, err = p.participations(c, id, d.Programs); return },
-		func() (err error) { d.KeptFrom, err = s.Activity.KeptFrom(site.Ctx(c), d.Program.Days()); return },
-		func() (err error) {
-			if d.LastDay < s.Today()-31 && d.LastDay >= d.KeptFrom { // open on where their data is
-				month = cmp.Or(month, d.LastDay)
-			}
-			d.Calendar, err = s.Checkins.In(key).Calendar(site.Ctx(c), id, cmp.Or(d.Selected, month))
-			return
-		},
-		func() (err error) {
-			d.Events, err = s.Activity.OfUser(site.Ctx(c), id, d.Calendar.Cells[0].Date)
-			return
-		},
-		func() (err error) { d.History, err = s.Users.In(key).History(site.Ctx(c), id); return },
-		func() (err error) { d.Page, err = site.PageOf(c); d.Page.Limit = 20; return },
-		func() (err error) {
-			d.Statement, err = s.Points.Statement(site.Ctx(c), id, paging.Page{Limit: 8})
-			return
-		},
-		func() (err error) { d.Properties, err = s.Properties.Of(site.Ctx(c), id); return },
-		func() (err error) { d.Marks, err = s.Marks.Of(site.Ctx(c), id); return },
-		func() (err error) { d.Online, err = s.Presence.Online(site.Ctx(c), id); return },
-		func() (err error) { d.Flags, err = s.Flags.Explain(site.Ctx(c), rollout.Evaluation{User: id}); return },
-	)
-	if fault.CodeOf(err) == fault.NotFound && len(importer.Doubtful(id)) > 0 { // such as a known ID with a stray space
-		return c.Redirect(http.StatusSeeOther, ui.Link("/users", "q", id))
-	} else if fault.CodeOf(err) == fault.NotFound {
-		return p.Show(c, checkinui.UnseenUser(id), site.NoteIfFixable(c, fault.OnField("id", err)))
+	d := checkinui.UserData{ProgramChoice: choice, Ranks: map[board.Name]int{}}
+	err = p.readUser(c, id, &d)
+	if fault.CodeOf(err) == fault.NotFound {
+		return p.unseenUser(c, id, err)
+	}
+	if err != nil {
+		return err
 	}
 	for _, name := range []board.Name{board.CurrentStreak, board.LongestStreak, board.DaysThisMonth} {
-		var entry board.Entry
-		if err == nil {
-			entry, err = s.Boards.In(key).Rank(site.Ctx(c), name, id)
+		entry, err := p.Store.Boards.In(programOf(c)).Rank(site.Ctx(c), name, id)
+		if err != nil {
+			return err
 		}
 		d.Ranks[name] = entry.Rank
 	}
-	return p.Show(c, checkinui.User(d), err)
+	return p.Show(c, checkinui.User(d), nil)
+}
+
+func (p *pages) unseenUser(c echo.Context, id string, notFound error) error {
+	if len(importer.Doubtful(id)) > 0 { // such as a known ID with a stray space
+		return c.Redirect(http.StatusSeeOther, ui.Link("/users", "q", id))
+	}
+	return p.Show(c, checkinui.UnseenUser(id), site.NoteIfFixable(c, fault.OnField("id", notFound)))
+}
+
+func (p *pages) readUser(c echo.Context, id string, d *checkinui.UserData) (err error) {
+	if err := p.readCheckins(c, id, d); err != nil {
+		return err
+	}
+	ctx := site.Ctx(c)
+	d.Events, err = p.Store.Activity.OfUser(ctx, id, d.Calendar.Cells[0].Date)
+	if err != nil {
+		return err
+	}
+	d.History, err = p.Store.Users.In(programOf(c)).History(ctx, id)
+	if err != nil {
+		return err
+	}
+	d.Page, err = site.PageOf(c)
+	if err != nil {
+		return err
+	}
+	d.Page.Limit = 20
+	d.Statement, err = p.Store.Points.Statement(ctx, id, paging.Page{Limit: 8})
+	if err != nil {
+		return err
+	}
+	d.Properties, err = p.Store.Properties.Of(ctx, id)
+	if err != nil {
+		return err
+	}
+	d.Marks, err = p.Store.Marks.Of(ctx, id)
+	if err != nil {
+		return err
+	}
+	d.Online, err = p.Store.Presence.Online(ctx, id)
+	if err != nil {
+		return err
+	}
+	d.Flags, err = p.Store.Flags.Explain(ctx, rollout.Evaluation{User: id})
+	return err
+}
+
+// readCheckins reads how the user stands, and their calendar.
+func (p *pages) readCheckins(c echo.Context, id string, d *checkinui.UserData) (err error) {
+	d.Selected, err = params.Day("day", c.QueryParam("day"))
+	if err != nil {
+		return err
+	}
+	month, err := params.Month(c.QueryParam("month"))
+	if err != nil {
+		return err
+	}
+	ctx := site.Ctx(c)
+	d.User, err = p.Store.Users.In(programOf(c)).Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	checkins := p.Store.Checkins.In(programOf(c))
+	d.Status, err = checkins.Status(ctx, id)
+	if err != nil {
+		return err
+	}
+	d.TakesPartIn, err = p.participations(c, id, d.Programs)
+	if err != nil {
+		return err
+	}
+	d.KeptFrom, err = p.Store.Activity.KeptFrom(ctx, d.Program.Days())
+	if err != nil {
+		return err
+	}
+	if d.LastDay < p.Store.Today()-31 && d.LastDay >= d.KeptFrom { // open on where their data is
+		month = cmp.Or(month, d.LastDay)
+	}
+	d.Calendar, err = checkins.Calendar(ctx, id, cmp.Or(d.Selected, month))
+	return err
 }
 
 func (p *pages) participations(c echo.Context, id string, programs []streak.Program) (found []checkinui.Participation, err error) {
-	for i := 0; i < len(programs) && err == nil; i++ {
-		in := checkinui.Participation{Program: programs[i]}
-		if in.User, err = p.Store.Users.In(in.Program.Key).Get(site.Ctx(c), id); in.User.TotalDays+in.User.Freezes > 0 {
-			found = append(found, in)
+	for _, program := range programs {
+		user, err := p.Store.Users.In(program.Key).Get(site.Ctx(c), id)
+		if err != nil {
+			return nil, err
+		}
+		if user.TotalDays+user.Freezes > 0 {
+			found = append(found, checkinui.Participation{Program: program, User: user})
 		}
 	}
-	return found, err
+	return found, nil
 }
 
 func (p *pages) eraseUser(c echo.Context) error {
 	id := c.FormValue("id")
 	if !site.Confirmed(c) {
-		var user checkin.User
-		var programs []streak.Program
-		var takesPartIn []checkinui.Participation
-		err := site.Gather(
-			func() (err error) { user, err = p.Store.Users.Get(site.Ctx(c), id); return },
-			func() (err error) { programs, err = p.Store.Programs.List(site.Ctx(c)); return },
-			func() (err error) { takesPartIn, err = p.participations(c, id, programs[1:]); return },
-		)
-		for _, in := range takesPartIn {
-			user.TotalDays += in.User.TotalDays
-		}
-		effect := site.Say(c, "This permanently removes their ID, %d {check-in|check-ins}, %d {point|points}, and all their events and marks. Past figures will drop by one wherever they were counted.", user.TotalDays, user.Points)
-		return p.Show(c, ui.Confirm(site.Say(c, "Erase %s?", id), effect, "Erase the user", ui.UserLink(id)), err)
+		return p.confirmErasure(c, id)
 	}
 	return p.Finish(c, p.Store.Users.Erase(site.Ctx(c), id), p.users, "/users", site.Say(c, "The user has been erased."))
+}
+
+func (p *pages) confirmErasure(c echo.Context, id string) error {
+	user, err := p.Store.Users.Get(site.Ctx(c), id)
+	if err != nil {
+		return err
+	}
+	programs, err := p.Store.Programs.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	takesPartIn, err := p.participations(c, id, programs[1:])
+	if err != nil {
+		return err
+	}
+	for _, in := range takesPartIn {
+		user.TotalDays += in.User.TotalDays
+	}
+	effect := site.Say(c, "This permanently removes their ID, %d {check-in|check-ins}, %d {point|points}, and all their events and marks. "+
+		"Past figures will drop by one wherever they were counted.", user.TotalDays, user.Points)
+	return p.Show(c, ui.Confirm(site.Say(c, "Erase %s?", id), effect, "Erase the user", ui.UserLink(id)), nil)
 }

@@ -25,7 +25,9 @@ func Verify(ctx context.Context, store *bitstore.Store, token string) (context.C
 }
 
 // CheckIn is [spool.Intake.CheckIn] with the limits of a user token, if the request has one.
-func CheckIn(ctx context.Context, intake spool.Intake, program string, in checkin.Checkin) (receipt streak.Receipt, queued bool, err error) {
+func CheckIn(
+	ctx context.Context, intake spool.Intake, program string, in checkin.Checkin,
+) (receipt streak.Receipt, queued bool, err error) {
 	if Of(ctx) == "" {
 		return intake.CheckIn(ctx, program, in)
 	}
@@ -45,13 +47,17 @@ func mayCheckIn(ctx context.Context, store *bitstore.Store, program string, in c
 	if err != nil || p.Event == "" {
 		return err
 	}
-	refusal := fault.New(fault.Forbidden, "event_is_checkin", "doing %q is the check-in of this program, so a user token can only make days up, without a time zone", p.Event)
+	refusal := fault.New(fault.Forbidden, "event_is_checkin",
+		"doing %q is the check-in of this program, so a user token can only make days up, without a time zone", p.Event)
 	if in.Date == 0 || in.TimeZone != "" {
 		return refusal
 	}
 	status, err := store.Checkins.In(program).Status(ctx, in.User)
-	if err == nil && in.Date >= status.Today {
+	if err != nil {
+		return err
+	}
+	if in.Date >= status.Today {
 		return refusal
 	}
-	return err
+	return nil
 }

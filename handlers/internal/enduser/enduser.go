@@ -17,7 +17,8 @@ func Of(ctx context.Context) string {
 
 // Forbidden refuses what a token does not allow.
 func Forbidden() error {
-	return fault.New(fault.Forbidden, "user_token_forbidden", "a user token only reads and checks in its own user; call this with an API key")
+	return fault.New(fault.Forbidden, "user_token_forbidden",
+		"a user token only reads and checks in its own user; call this with an API key")
 }
 
 // Mask hides an ID. A long one keeps a character at each end, so that rows can be told apart.

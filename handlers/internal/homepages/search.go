@@ -1,7 +1,6 @@
 package homepages
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -35,10 +34,13 @@ func (p *pages) search(c echo.Context) error {
 	}
 	users, err := p.Store.Users.Search(site.Ctx(c), found.Text)
 	found.Users = users
-	if href, isOnly := found.Only(site.Language(c)); isOnly && err == nil {
+	if err != nil {
+		return p.Show(c, homeui.Search(found), site.NoteIfFixable(c, fault.OnField("find", err)))
+	}
+	if href, isOnly := found.Only(site.Language(c)); isOnly {
 		return c.Redirect(http.StatusSeeOther, href)
 	}
-	return p.Show(c, homeui.Search(found), site.NoteIfFixable(c, fault.OnField("find", err)))
+	return p.Show(c, homeui.Search(found), nil)
 }
 
 func (p *pages) findNames(c echo.Context, found *homeui.Found) error {
@@ -47,10 +49,18 @@ func (p *pages) findNames(c echo.Context, found *homeui.Found) error {
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(fold(name), fold(found.Text)) })
 	}
 	lookup, err := p.Lookup(c)
-	flags, failed := p.Store.Flags.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	flags, err := p.Store.Flags.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
 	found.Flags = slices.DeleteFunc(flags, func(f rollout.Flag) bool { return lacks(f.Key, f.Description) })
 	found.Events = slices.DeleteFunc(lookup.Events, func(event string) bool { return lacks(event, ui.EventName(site.Language(c), event)) })
 	found.Audiences = slices.DeleteFunc(lookup.Audiences, func(a audience.Audience) bool { return lacks(a.Name) })
-	found.Programs = slices.DeleteFunc(lookup.Programs, func(p streak.Program) bool { return p.Key == streak.DefaultProgram || lacks(p.Key, p.Name) })
-	return cmp.Or(err, failed)
+	found.Programs = slices.DeleteFunc(lookup.Programs, func(p streak.Program) bool {
+		return p.Key == streak.DefaultProgram || lacks(p.Key, p.Name)
+	})
+	return nil
 }

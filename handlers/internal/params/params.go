@@ -27,6 +27,16 @@ func Day(field, text string) (day civil.Day, err error) {
 	return day, nil
 }
 
+// Range reads the optional dates of the fields "from" and "to".
+func Range(fromText, toText string) (from, to civil.Day, err error) {
+	from, err = Day("from", fromText)
+	if err != nil {
+		return 0, 0, err
+	}
+	to, err = Day("to", toText)
+	return from, to, err
+}
+
 // Month reads an optional month, as its first day.
 func Month(text string) (civil.Day, error) {
 	if text == "" {
@@ -72,13 +82,15 @@ type Report struct {
 
 // Query returns the store's query.
 func (r Report) Query() (report.Query, error) {
-	from, fromErr := Day("from", r.From)
-	to, toErr := Day("to", r.To)
+	from, to, err := Range(r.From, r.To)
+	if err != nil {
+		return report.Query{}, err
+	}
 	q := report.Query{Event: r.Event, Period: civil.Period(r.Period), From: from, To: to, By: r.By}
 	if r.Audience != "" {
 		q.Filter = new(audience.Audience{ID: r.Audience}.Users())
 	}
-	return q, cmp.Or(fromErr, toErr)
+	return q, nil
 }
 
 // Retention is the parameters of the retention report.
@@ -94,11 +106,15 @@ type Retention struct {
 // Query returns the store's query.
 func (r Retention) Query() (report.RetentionQuery, error) {
 	base, err := r.Report.Query()
-	q := report.RetentionQuery{Query: base, ReturnEvent: r.ReturnEvent, Cohort: rule.CohortKind(r.Cohort), Mode: rule.ReturnMode(r.Mode)}
-	if err == nil && r.Periods != "" {
-		q.Periods = new(int)
-		*q.Periods, err = Int("periods", r.Periods)
+	if err != nil {
+		return report.RetentionQuery{}, err
 	}
+	q := report.RetentionQuery{Query: base, ReturnEvent: r.ReturnEvent, Cohort: rule.CohortKind(r.Cohort), Mode: rule.ReturnMode(r.Mode)}
+	if r.Periods == "" {
+		return q, nil
+	}
+	periods, err := Int("periods", r.Periods)
+	q.Periods = &periods
 	return q, err
 }
 

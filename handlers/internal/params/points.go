@@ -1,7 +1,6 @@
 package params
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -16,9 +15,8 @@ type Days struct {
 
 // Points accounts for the points of those days.
 func (d Days) Points(ctx context.Context, store *bitstore.Store) (wallet.PointsReport, error) {
-	from, fromErr := Day("from", d.From)
-	to, toErr := Day("to", d.To)
-	if err := cmp.Or(fromErr, toErr); err != nil {
+	from, to, err := Range(d.From, d.To)
+	if err != nil {
 		return wallet.PointsReport{}, err
 	}
 	return store.Points.Report(ctx, from, to)

@@ -17,8 +17,11 @@ type Funnel struct {
 // Run returns the report.
 func (f Funnel) Run(ctx context.Context, reports *report.Reports) (report.FunnelReport, error) {
 	base, err := f.Query()
-	window, unreadable := Int("window", cmp.Or(f.Window, "7"))
-	if err = cmp.Or(err, unreadable); err != nil {
+	if err != nil {
+		return report.FunnelReport{}, err
+	}
+	window, err := Int("window", cmp.Or(f.Window, "7"))
+	if err != nil {
 		return report.FunnelReport{}, err
 	}
 	return reports.Funnel(ctx, report.FunnelQuery{Query: base, Events: f.Steps, Window: &window})
@@ -34,16 +37,23 @@ type Drivers struct {
 
 // Run returns the report.
 func (d Drivers) Run(ctx context.Context, reports *report.Reports) (report.DriversReport, error) {
-	var q report.DriversQuery
-	var errs [4]error
-	q.Query, errs[0] = d.Query()
-	q.FirstDays, errs[1] = Int("first_days", d.FirstDays)
-	q.StayFrom, errs[2] = Int("stay_from", d.StayFrom)
-	q.StayTo, errs[3] = Int("stay_to", d.StayTo)
-	if err := cmp.Or(errs[:]...); err != nil {
+	base, err := d.Query()
+	if err != nil {
 		return report.DriversReport{}, err
 	}
-	return reports.Drivers(ctx, q)
+	firstDays, err := Int("first_days", d.FirstDays)
+	if err != nil {
+		return report.DriversReport{}, err
+	}
+	stayFrom, err := Int("stay_from", d.StayFrom)
+	if err != nil {
+		return report.DriversReport{}, err
+	}
+	stayTo, err := Int("stay_to", d.StayTo)
+	if err != nil {
+		return report.DriversReport{}, err
+	}
+	return reports.Drivers(ctx, report.DriversQuery{Query: base, FirstDays: firstDays, StayFrom: stayFrom, StayTo: stayTo})
 }
 
 // Change is the parameters of the report on what changed.
@@ -56,13 +66,17 @@ type Change struct {
 
 // Run returns the report.
 func (c Change) Run(ctx context.Context, reports *report.Reports) (report.ChangeReport, error) {
-	q := report.ChangeQuery{Measure: report.Measure(c.Measure)}
-	var errs [3]error
-	q.Query, errs[0] = c.Query()
-	q.After, errs[1] = Int("after", c.After)
-	q.Against, errs[2] = Day("against", c.Against)
-	if err := cmp.Or(errs[:]...); err != nil {
+	base, err := c.Query()
+	if err != nil {
 		return report.ChangeReport{}, err
 	}
-	return reports.Change(ctx, q)
+	after, err := Int("after", c.After)
+	if err != nil {
+		return report.ChangeReport{}, err
+	}
+	against, err := Day("against", c.Against)
+	if err != nil {
+		return report.ChangeReport{}, err
+	}
+	return reports.Change(ctx, report.ChangeQuery{Query: base, Measure: report.Measure(c.Measure), After: after, Against: against})
 }

@@ -28,7 +28,8 @@ func (r Retention) Run(ctx context.Context, reports *report.Reports) ([]report.R
 		return []report.RetentionReport{first}, err
 	}
 	q = first.RetentionQuery
-	q.By, q.Filter = "", new(audience.Audience{ID: r.Compare}.Users())
+	q.By = ""
+	q.Filter = new(audience.Audience{ID: r.Compare}.Users())
 	second, err := reports.Retention(ctx, q)
 	return []report.RetentionReport{first, second}, err
 }

@@ -40,18 +40,24 @@ func (p *pages) applyPreset(c echo.Context, in *params.Report, kind reportKind) 
 	}
 	period := cmp.Or(civil.Period(in.Period), civil.Daily)
 	if kind.onlyByDay {
-		period, days.Start = civil.Daily, max(days.Start, days.End-longestOfDays+1)
+		period = civil.Daily
+		days.Start = max(days.Start, days.End-longestOfDays+1)
 	} else if in.Period == "" && days.Days() > longestByDay {
 		period = civil.Weekly
 	}
 	for _, name := range []string{event, c.QueryParam("return_event")} {
-		keptFrom, failed := p.Store.Activity.KeptFrom(site.Ctx(c), name)
-		if err = cmp.Or(err, failed); keptFrom != 0 {
+		keptFrom, err := p.Store.Activity.KeptFrom(site.Ctx(c), name)
+		if err != nil {
+			return err
+		}
+		if keptFrom != 0 {
 			days.Start = max(days.Start, min(period.Add(keptFrom-1, 1+kind.lead), days.End))
 		}
 	}
-	in.From, in.To, in.Period = days.Start.String(), days.End.String(), string(period)
-	return err
+	in.From = days.Start.String()
+	in.To = days.End.String()
+	in.Period = string(period)
+	return nil
 }
 
 func (p *pages) presetDays(ctx context.Context, preset, event string, lag civil.Day) (civil.Run, error) {

@@ -18,15 +18,26 @@ import (
 
 func (p *pages) funnel(c echo.Context) error {
 	var in params.Funnel
-	var r report.FunnelReport
-	err := site.Gather(
-		func() error { return c.Bind(&in) },
-		func() (err error) { in.Steps, err = p.funnelSteps(c); return },
-		func() error { in.Event = in.Steps[0]; return p.applyPreset(c, &in.Report, reportKind{}) },
-		func() (err error) { r, err = in.Run(site.Ctx(c), p.Store.Reports); return },
-	)
-	return p.showReport(c, "funnel "+c.QueryParam("part"), err, func(ui.Lookup) tables.Table { return tables.Funnel(r, c.QueryParam("part")) },
+	r, err := p.runFunnel(c, &in)
+	part := c.QueryParam("part")
+	return p.showReport(c, "funnel "+part, err, func(ui.Lookup) tables.Table { return tables.Funnel(r, part) },
 		func(lookup ui.Lookup) templ.Component { return reportui.Funnel(lookup, in.Steps, r) })
+}
+
+// runFunnel leaves the steps in its parameters also after an error, so that a refused form keeps them.
+func (p *pages) runFunnel(c echo.Context, in *params.Funnel) (r report.FunnelReport, err error) {
+	if err := c.Bind(in); err != nil {
+		return r, err
+	}
+	in.Steps, err = p.funnelSteps(c)
+	if err != nil {
+		return r, err
+	}
+	in.Event = in.Steps[0]
+	if err := p.applyPreset(c, &in.Report, reportKind{}); err != nil {
+		return r, err
+	}
+	return in.Run(site.Ctx(c), p.Store.Reports)
 }
 
 // funnelSteps has an example, if none are chosen.
@@ -43,27 +54,33 @@ func (p *pages) funnelSteps(c echo.Context) ([]string, error) {
 
 func (p *pages) drivers(c echo.Context) error {
 	var in params.Drivers
-	var r report.DriversReport
-	err := site.Gather(func() error { return c.Bind(&in) }, func() (err error) { r, err = in.Run(site.Ctx(c), p.Store.Reports); return })
+	if err := c.Bind(&in); err != nil {
+		return err
+	}
+	r, err := in.Run(site.Ctx(c), p.Store.Reports)
 	return p.showReport(c, "drivers", err, func(ui.Lookup) tables.Table { return tables.Drivers(r) },
 		func(lookup ui.Lookup) templ.Component { return reportui.Drivers(lookup, r) })
 }
 
 func (p *pages) change(c echo.Context) error {
-	var in params.Change
-	var r report.ChangeReport
-	err := site.Gather(
-		func() error { return c.Bind(&in) },
-		func() error {
-			in.Measure = cmp.Or(in.Measure, string(report.OfDaily))
-			kind := reportKind{onlyByDay: true, lag: 1}
-			if after, _ := params.Int("after", in.After); in.Measure == string(report.OfRetention) { // the report refuses a bad one
-				kind.lag += max(after, 1)
-			}
-			return p.applyPreset(c, &in.Report, kind)
-		},
-		func() (err error) { r, err = in.Run(site.Ctx(c), p.Store.Reports); return },
-	)
+	r, err := p.runChange(c)
 	return p.showReport(c, "change", err, func(ui.Lookup) tables.Table { return tables.Change(r) },
 		func(lookup ui.Lookup) templ.Component { return reportui.Change(lookup, r) })
+}
+
+func (p *pages) runChange(c echo.Context) (report.ChangeReport, error) {
+	var in params.Change
+	if err := c.Bind(&in); err != nil {
+		return report.ChangeReport{}, err
+	}
+	in.Measure = cmp.Or(in.Measure, string(report.OfDaily))
+	kind := reportKind{onlyByDay: true, lag: 1}
+	if in.Measure == string(report.OfRetention) {
+		after, _ := params.Int("after", in.After) // the report refuses a bad one
+		kind.lag += max(after, 1)
+	}
+	if err := p.applyPreset(c, &in.Report, kind); err != nil {
+		return report.ChangeReport{}, err
+	}
+	return in.Run(site.Ctx(c), p.Store.Reports)
 }

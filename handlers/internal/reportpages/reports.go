@@ -15,12 +15,18 @@ import (
 )
 
 func (p *pages) trailing(c echo.Context) error {
-	d, err := runReport(p, c, reportKind{onlyByDay: true, lead: 29}, wantsBefore(c), p.Store.Reports.Trailing)
-	if err == nil {
-		d.Happenings, err = p.Happenings(c, d.Report.From, d.Report.To)
-	}
+	d, err := p.readTrailing(c)
 	return p.showReport(c, "trailing", err, func(ui.Lookup) tables.Table { return tables.Trailing(d.Report) },
 		func(lookup ui.Lookup) templ.Component { return reportui.Trailing(lookup, d) })
+}
+
+func (p *pages) readTrailing(c echo.Context) (reportui.Compared[report.TrailingReport], error) {
+	d, err := runReport(p, c, reportKind{onlyByDay: true, lead: 29}, wantsBefore(c), p.Store.Reports.Trailing)
+	if err != nil {
+		return d, err
+	}
+	d.Happenings, err = p.Happenings(c, d.Report.From, d.Report.To)
+	return d, err
 }
 
 func (p *pages) lifecycle(c echo.Context) error {
@@ -28,54 +34,74 @@ func (p *pages) lifecycle(c echo.Context) error {
 }
 
 func (p *pages) stickiness(c echo.Context) error {
-	return simpleReport(p, c, reportKind{name: "stickiness", onlyByDay: true}, p.Store.Reports.Stickiness, tables.Stickiness, reportui.Stickiness)
+	kind := reportKind{name: "stickiness", onlyByDay: true}
+	return simpleReport(p, c, kind, p.Store.Reports.Stickiness, tables.Stickiness, reportui.Stickiness)
 }
 
-func (p *pages) active(c echo.Context) (err error) {
-	var d reportui.ActiveData
-	if d.Compared, err = runReport(p, c, reportKind{}, true, p.Store.Reports.Active); err == nil {
-		err = p.countActive(site.Ctx(c), &d)
-	}
-	if err == nil {
-		d.Happenings, err = p.Happenings(c, d.Report.From, d.Report.To)
-	}
+func (p *pages) active(c echo.Context) error {
+	d, err := p.readActive(c)
 	return p.showReport(c, "active", err, func(ui.Lookup) tables.Table { return tables.Active(d.Report) },
 		func(lookup ui.Lookup) templ.Component { return reportui.Active(lookup, d) })
 }
 
+func (p *pages) readActive(c echo.Context) (d reportui.ActiveData, err error) {
+	d.Compared, err = runReport(p, c, reportKind{}, true, p.Store.Reports.Active)
+	if err != nil {
+		return d, err
+	}
+	err = p.countActive(site.Ctx(c), &d)
+	if err != nil {
+		return d, err
+	}
+	d.Happenings, err = p.Happenings(c, d.Report.From, d.Report.To)
+	return d, err
+}
+
 func (p *pages) countActive(ctx context.Context, d *reportui.ActiveData) (err error) {
 	d.Total, err = p.Store.Audiences.Count(ctx, d.Report.Everyone())
-	now, then, found := d.Ranges()
-	if err != nil || !found {
+	if err != nil {
 		return err
 	}
-	if d.Finished = d.Total; now.To != d.Report.To {
+	now, then, found := d.Ranges()
+	if !found {
+		return nil
+	}
+	d.Finished = d.Total
+	if now.To != d.Report.To {
 		d.Finished, err = p.Store.Audiences.Count(ctx, now.Everyone())
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		d.FinishedBefore, err = p.Store.Audiences.Count(ctx, then.Everyone())
-	}
+	d.FinishedBefore, err = p.Store.Audiences.Count(ctx, then.Everyone())
 	return err
 }
 
 func (p *pages) retention(c echo.Context) error {
-	var in params.Retention
-	var d reportui.RetentionData
-	err := site.Gather(
-		func() error { return c.Bind(&in) },
-		func() error { return p.applyPreset(c, &in.Report, reportKind{}) },
-		func() (err error) { d.Reports, err = in.Run(site.Ctx(c), p.Store.Reports); return },
-	)
-	if err == nil && wantsBefore(c) {
-		q := d.Reports[0].RetentionQuery
-		q.Query = q.Before()
-		q.By = ""
-		d.Before, err = earlier(site.Ctx(c), p.Store.Reports.Retention, q)
-	}
+	d, err := p.readRetention(c)
 	if err != nil {
 		d.Reports = make([]report.RetentionReport, 1)
 	}
 	return p.showReport(c, "retention", err,
 		func(lookup ui.Lookup) tables.Table { return tables.RetentionInFull(d.Reports, lookup.Audiences) },
 		func(lookup ui.Lookup) templ.Component { return reportui.Retention(lookup, d) })
+}
+
+func (p *pages) readRetention(c echo.Context) (d reportui.RetentionData, err error) {
+	var in params.Retention
+	if err := c.Bind(&in); err != nil {
+		return d, err
+	}
+	if err := p.applyPreset(c, &in.Report, reportKind{}); err != nil {
+		return d, err
+	}
+	d.Reports, err = in.Run(site.Ctx(c), p.Store.Reports)
+	if err != nil || !wantsBefore(c) {
+		return d, err
+	}
+	q := d.Reports[0].RetentionQuery
+	q.Query = q.Before()
+	q.By = ""
+	d.Before, err = earlier(site.Ctx(c), p.Store.Reports.Retention, q)
+	return d, err
 }

@@ -33,21 +33,26 @@ func runReport[R interface{ Before() report.Query }](p *pages, c echo.Context, k
 	run func(context.Context, report.Query) (R, error),
 ) (d reportui.Compared[R], err error) {
 	var in params.Report
-	err = site.Gather(
-		func() error { return c.Bind(&in) },
-		func() error { return p.applyPreset(c, &in, kind) },
-		func() (err error) { d.Report, err = params.Run(site.Ctx(c), in, run); return },
-	)
-	if err == nil && compares {
-		q := d.Report.Before()
-		q.By = ""
-		d.Before, err = earlier(site.Ctx(c), run, q)
+	if err := c.Bind(&in); err != nil {
+		return d, err
 	}
+	if err := p.applyPreset(c, &in, kind); err != nil {
+		return d, err
+	}
+	d.Report, err = params.Run(site.Ctx(c), in, run)
+	if err != nil || !compares {
+		return d, err
+	}
+	q := d.Report.Before()
+	q.By = ""
+	d.Before, err = earlier(site.Ctx(c), run, q)
 	return d, err
 }
 
 // showReport answers with a report's CSV or its page, which shows the form again if err refused it.
-func (p *pages) showReport(c echo.Context, name string, err error, table func(ui.Lookup) tables.Table, page func(ui.Lookup) templ.Component) error {
+func (p *pages) showReport(
+	c echo.Context, name string, err error, table func(ui.Lookup) tables.Table, page func(ui.Lookup) templ.Component,
+) error {
 	isDownload := err == nil && site.WantsCSV(c)
 	if err := site.NoteIfFixable(c, err); err != nil {
 		return err
@@ -59,20 +64,27 @@ func (p *pages) showReport(c echo.Context, name string, err error, table func(ui
 	if isDownload {
 		return site.Download(c, name+" "+c.QueryParam("event"), table(lookup))
 	}
-	var known int
-	err = site.Gather(
-		func() (err error) { lookup.Silences, err = p.Store.Activity.Silences(site.Ctx(c)); return },
-		func() (err error) { known, err = p.Store.Users.Count(site.Ctx(c)); return },
-	)
-	for _, event := range []string{cmp.Or(c.QueryParam("event"), activity.ActiveEvent), c.QueryParam("return_event")} {
-		keptFrom, failed := p.Store.Activity.KeptFrom(site.Ctx(c), event)
-		lookup.KeptFrom, err = max(lookup.KeptFrom, keptFrom), cmp.Or(err, failed)
+	lookup.Silences, err = p.Store.Activity.Silences(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	known, err := p.Store.Users.Count(site.Ctx(c))
+	if err != nil {
+		return err
 	}
 	lookup.Empty = known == 0
-	return p.Show(c, page(lookup), err)
+	for _, event := range []string{cmp.Or(c.QueryParam("event"), activity.ActiveEvent), c.QueryParam("return_event")} {
+		keptFrom, err := p.Store.Activity.KeptFrom(site.Ctx(c), event)
+		if err != nil {
+			return err
+		}
+		lookup.KeptFrom = max(lookup.KeptFrom, keptFrom)
+	}
+	return p.Show(c, page(lookup), nil)
 }
 
-func simpleReport[R interface{ Before() report.Query }](p *pages, c echo.Context, kind reportKind, run func(context.Context, report.Query) (R, error),
+func simpleReport[R interface{ Before() report.Query }](
+	p *pages, c echo.Context, kind reportKind, run func(context.Context, report.Query) (R, error),
 	table func(R) tables.Table, page func(ui.Lookup, reportui.Compared[R]) templ.Component,
 ) error {
 	d, err := runReport(p, c, kind, wantsBefore(c), run)

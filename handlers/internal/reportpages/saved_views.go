@@ -19,7 +19,11 @@ func (p *pages) savedViews(c echo.Context) error {
 }
 
 func (p *pages) saveView(c echo.Context) error {
-	saved, err := p.Store.Reports.SaveView(site.Ctx(c), report.View{Name: c.FormValue("name"), Page: c.FormValue("page"), Pinned: c.FormValue("pinned") == "true"})
+	saved, err := p.Store.Reports.SaveView(site.Ctx(c), report.View{
+		Name:   c.FormValue("name"),
+		Page:   c.FormValue("page"),
+		Pinned: c.FormValue("pinned") == "true",
+	})
 	return p.Finish(c, err, p.savedViews, saved.Page, site.Say(c, "Saved the view “%s”.", saved.Name))
 }
 
@@ -37,19 +41,22 @@ func (p *pages) ownView(c echo.Context) (view report.View, err error) {
 
 func (p *pages) pinView(c echo.Context) error {
 	view, err := p.ownView(c)
-	if err == nil {
-		err = p.Store.Reports.PinView(site.Ctx(c), c.FormValue("id"), c.FormValue("pin") == "true")
+	if err != nil {
+		return p.Finish(c, err, p.savedViews, "", "")
 	}
+	err = p.Store.Reports.PinView(site.Ctx(c), c.FormValue("id"), c.FormValue("pin") == "true")
 	return p.Finish(c, err, p.savedViews, "/views", site.Say(c, "Saved the view “%s”.", view.Name))
 }
 
 func (p *pages) deleteView(c echo.Context) error {
 	view, err := p.ownView(c)
-	if err == nil && view.ID != "" && !site.Confirmed(c) {
-		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", view.Name), site.Say(c, "It leaves the list and the Overview for everyone."), "Delete the view", "/views"), nil)
+	if err != nil {
+		return p.Finish(c, err, p.savedViews, "", "")
 	}
-	if err == nil {
-		err = p.Store.Reports.DeleteView(site.Ctx(c), c.FormValue("id"))
+	if view.ID != "" && !site.Confirmed(c) {
+		effect := site.Say(c, "It leaves the list and the Overview for everyone.")
+		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", view.Name), effect, "Delete the view", "/views"), nil)
 	}
+	err = p.Store.Reports.DeleteView(site.Ctx(c), c.FormValue("id"))
 	return p.Finish(c, err, p.savedViews, "/views", site.Say(c, "Deleted “%s”.", view.Name))
 }

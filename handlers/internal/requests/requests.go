@@ -29,13 +29,15 @@ type Checkin struct {
 
 // CorrectionRequest is the body of a [Correction].
 type CorrectionRequest struct {
-	Kind    streak.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
-	Date    civil.Day         `json:"date,omitempty" doc:"The day to grant or revoke."`
-	Points  int               `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
-	Reason  string            `json:"reason"`
-	Lock    bool              `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
-	Freezes int               `json:"freezes,omitempty" doc:"With freezes: how many to give."`
-	ID      string            `json:"id,omitempty" doc:"Your own ID. With it, points and freezes are given once, however often the call is repeated."`
+	Kind   streak.ChangeKind `json:"kind" enum:"grant,revoke,points,freezes"`
+	Date   civil.Day         `json:"date,omitempty" doc:"The day to grant or revoke."`
+	Points int               `json:"points,omitempty" doc:"The points to add, or with a minus to take away."`
+	Reason string            `json:"reason"`
+
+	Lock bool `json:"lock,omitempty" doc:"With revoke: refuse the user's check-in and make-up of that day, until it is granted."`
+
+	Freezes int    `json:"freezes,omitempty" doc:"With freezes: how many to give."`
+	ID      string `json:"id,omitempty" doc:"Your own ID. With it, points and freezes are given once, however often the call is repeated."`
 }
 
 // Correction corrects a user.

@@ -20,16 +20,22 @@ import (
 func (p *pages) flag(c echo.Context) error { return p.flagWith(c, nil, nil) }
 
 // flagWith shows a draft in place of the saved settings and of what was typed, if there is one.
-func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *rollout.Preview) error {
-	flags, key, d := p.Store.Flags, c.Param("key"), rolloutui.FlagData{Preview: preview}
-	err := site.Gather(
-		func() (err error) { d.Flag, err = flags.Get(site.Ctx(c), key); return },
-		func() (err error) { d.Served, err = flags.Exposure(site.Ctx(c), key); return },
-	)
-	if err == nil && site.WantsCSV(c) {
+func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *rollout.Preview) (err error) {
+	key := c.Param("key")
+	d := rolloutui.FlagData{Preview: preview}
+	d.Flag, err = p.Store.Flags.Get(site.Ctx(c), key)
+	if err != nil {
+		return err
+	}
+	d.Served, err = p.Store.Flags.Exposure(site.Ctx(c), key)
+	if err != nil {
+		return err
+	}
+	if site.WantsCSV(c) {
 		return site.Download(c, key, tables.Served(d.Served))
 	}
-	if d.Draft = d.Flag; draft != nil {
+	d.Draft = d.Flag
+	if draft != nil {
 		d.Draft = draft.saved
 		d.Draft.FlagSettings = draft.settings
 		clear(c.Request().Form)
@@ -37,58 +43,95 @@ func (p *pages) flagWith(c echo.Context, draft *flagDraft, preview *rollout.Prev
 		d.Draft.Targeting, _ = readRules(c)
 		d.Draft.Variants, _ = readVariants(c)
 	}
-	err = cmp.Or(err, site.Gather(
-		func() (err error) {
-			d.UnseenListed, err = p.Unseen(c, slices.Concat(d.Draft.Allow, d.Draft.Deny))
-			return
-		},
-		func() (err error) { d.Lookup, err = p.Lookup(c); return },
-		func() (err error) { d.Page, err = site.PageOf(c); d.Page.Limit = 10; return },
-		func() (err error) { d.History, _, err = flags.History(site.Ctx(c), key, d.Page); return },
-		func() error {
-			q, err := impactQuery(c)
-			if err == nil {
-				d.Impact, err = flags.Impact(site.Ctx(c), q)
-			}
-			if err != nil && slices.Contains([]string{"history_expired", "exposure_expired"}, fault.Explain(err).ID) {
-				d.ImpactExpired = fault.Explain(err) // nothing that was asked for is wrong
-				return nil
-			}
-			return site.NoteIfFixable(c, err)
-		},
-		func() (err error) { d.Refreshed, err = flags.Refreshed(site.Ctx(c)); return },
-		func() error { return site.NoteIfFixable(c, p.readRamp(c, &d)) },
-		func() error { return site.NoteIfFixable(c, p.explain(c, &d)) },
-	))
+	err = p.readFlagSections(c, &d)
 	return p.Show(c, rolloutui.Flag(d), err)
 }
 
-func (p *pages) explain(c echo.Context, d *rolloutui.FlagData) error {
-	users, err := p.PastedUsers(c, "user", site.MaxAtOnce, slices.Concat(d.Allow, d.Deny)...)
-	err = fault.OnField("user", err)
-	for i := 0; i < len(users) && err == nil; i++ {
-		var decisions []rollout.Decision
-		if decisions, err = p.Store.Flags.Explain(site.Ctx(c), rollout.Evaluation{User: users[i], Flag: d.Key, Context: strings.TrimSpace(c.FormValue("context"))}); err == nil {
-			d.Why = append(d.Why, rolloutui.Explanation{User: users[i], Decision: decisions[0]})
-		}
+// readFlagSections reads the rest of a flag's page. It goes on after a section whose error the person can fix.
+func (p *pages) readFlagSections(c echo.Context, d *rolloutui.FlagData) (err error) {
+	d.UnseenListed, err = p.Unseen(c, slices.Concat(d.Draft.Allow, d.Draft.Deny))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		d.UnseenAsked, err = p.Unseen(c, users)
+	d.Lookup, err = p.Lookup(c)
+	if err != nil {
+		return err
+	}
+	d.Page, err = site.PageOf(c)
+	if err != nil {
+		return err
+	}
+	d.Page.Limit = 10
+	d.History, _, err = p.Store.Flags.History(site.Ctx(c), c.Param("key"), d.Page)
+	if err != nil {
+		return err
+	}
+	if err := site.NoteIfFixable(c, p.readImpact(c, d)); err != nil {
+		return err
+	}
+	d.Refreshed, err = p.Store.Flags.Refreshed(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	if err := site.NoteIfFixable(c, p.readRamp(c, d)); err != nil {
+		return err
+	}
+	return site.NoteIfFixable(c, p.explain(c, d))
+}
+
+func (p *pages) readImpact(c echo.Context, d *rolloutui.FlagData) error {
+	q, err := impactQuery(c)
+	if err != nil {
+		return err
+	}
+	d.Impact, err = p.Store.Flags.Impact(site.Ctx(c), q)
+	if err != nil && slices.Contains([]string{"history_expired", "exposure_expired"}, fault.Explain(err).ID) {
+		d.ImpactExpired = fault.Explain(err) // nothing that was asked for is wrong
+		return nil
 	}
 	return err
 }
 
-func (p *pages) readFlagForm(c echo.Context, s *rollout.FlagSettings) error {
-	var percentErr, streakErr, allowErr, denyErr error
-	s.Description, s.Audience = c.FormValue("description"), c.FormValue("audience")
-	s.Allow, allowErr = p.PastedUsers(c, "allow", audience.MaxListed, s.Allow...)
-	s.Deny, denyErr = p.PastedUsers(c, "deny", audience.MaxListed, s.Deny...)
-	s.Percent, percentErr = readPercent(cmp.Or(c.FormValue("preset"), c.FormValue("percent")))
+func (p *pages) explain(c echo.Context, d *rolloutui.FlagData) error {
+	users, err := p.PastedUsers(c, "user", site.MaxAtOnce, slices.Concat(d.Allow, d.Deny)...)
+	if err != nil {
+		return fault.OnField("user", err)
+	}
+	attributes := strings.TrimSpace(c.FormValue("context"))
+	for _, user := range users {
+		decisions, err := p.Store.Flags.Explain(site.Ctx(c), rollout.Evaluation{User: user, Flag: d.Key, Context: attributes})
+		if err != nil {
+			return err
+		}
+		d.Why = append(d.Why, rolloutui.Explanation{User: user, Decision: decisions[0]})
+	}
+	d.UnseenAsked, err = p.Unseen(c, users)
+	return err
+}
+
+func (p *pages) readFlagForm(c echo.Context, s *rollout.FlagSettings) (err error) {
+	s.Description = c.FormValue("description")
+	s.Audience = c.FormValue("audience")
 	if c.Request().Form.Has("streak_program") { // the form offers it only in a store with several programs
 		s.StreakProgram = c.FormValue("streak_program")
 	}
-	s.MinStreak, streakErr = params.Int("min_streak", c.FormValue("min_streak"))
-	return cmp.Or(percentErr, streakErr, allowErr, denyErr, readTargeting(c, s))
+	s.Percent, err = readPercent(cmp.Or(c.FormValue("preset"), c.FormValue("percent")))
+	if err != nil {
+		return err
+	}
+	s.MinStreak, err = params.Int("min_streak", c.FormValue("min_streak"))
+	if err != nil {
+		return err
+	}
+	s.Allow, err = p.PastedUsers(c, "allow", audience.MaxListed, s.Allow...)
+	if err != nil {
+		return err
+	}
+	s.Deny, err = p.PastedUsers(c, "deny", audience.MaxListed, s.Deny...)
+	if err != nil {
+		return err
+	}
+	return readTargeting(c, s)
 }
 
 func (p *pages) saveFlag(c echo.Context) error {
@@ -97,25 +140,29 @@ func (p *pages) saveFlag(c echo.Context) error {
 		return p.previewFlag(c, edit)
 	}
 	d, err := p.editFlag(c, edit)
-	if err == nil {
-		p.warnOfLetterCase(c, d.settings.Targeting)
+	if err != nil {
+		page := p.flag
+		if d.changes.Clash() != "" {
+			page = func(c echo.Context) error { return p.flagWith(c, &d, nil) }
+		}
+		return p.Finish(c, err, page, "", "")
 	}
-	page := p.flag
-	if d.changes.Clash() != "" {
-		page = func(c echo.Context) error { return p.flagWith(c, &d, nil) }
-	}
-	return p.Finish(c, err, page, "/flags/"+d.saved.Key, andIfOff(c, site.Say(c, "Saved as revision %d.", d.saved.Revision), d.saved))
+	p.warnOfLetterCase(c, d.settings.Targeting)
+	return p.Finish(c, nil, nil, "/flags/"+d.saved.Key, andIfOff(c, site.Say(c, "Saved as revision %d.", d.saved.Revision), d.saved))
 }
 
 func (p *pages) previewFlag(c echo.Context, edit func(*rollout.FlagSettings) error) error {
 	d, err := p.draftFlag(c, edit)
-	var preview *rollout.Preview
-	if err == nil && c.FormValue("rows") == "" { // a row that was just added is still empty
-		preview = &rollout.Preview{}
-		*preview, err = p.Store.Flags.Preview(site.Ctx(c), d.saved.Key, d.settings)
-	}
 	if err != nil {
 		return p.Finish(c, err, p.flag, "", "")
+	}
+	var preview *rollout.Preview
+	if c.FormValue("rows") == "" { // a row that was just added is still empty
+		found, err := p.Store.Flags.Preview(site.Ctx(c), d.saved.Key, d.settings)
+		if err != nil {
+			return p.Finish(c, err, p.flag, "", "")
+		}
+		preview = &found
 	}
 	p.tellOf(c, d)
 	p.warnOfLetterCase(c, d.settings.Targeting)
@@ -125,7 +172,8 @@ func (p *pages) previewFlag(c echo.Context, edit func(*rollout.FlagSettings) err
 func (p *pages) archiveFlag(c echo.Context) error {
 	key, archive := c.Param("key"), c.FormValue("archived") == "true"
 	if archive && !site.Confirmed(c) {
-		effect := site.Say(c, "Apps will be told that it does not exist, and use their own default. Its history and exposure stay, and it can be restored.")
+		effect := site.Say(c, "Apps will be told that it does not exist, and use their own default. "+
+			"Its history and exposure stay, and it can be restored.")
 		return p.Show(c, ui.Confirm(site.Say(c, "Archive %s?", key), effect, "Archive the flag", "/flags/"+key), nil)
 	}
 	_, err := p.editFlag(c, func(s *rollout.FlagSettings) error {
@@ -138,7 +186,8 @@ func (p *pages) archiveFlag(c echo.Context) error {
 func (p *pages) deleteFlag(c echo.Context) error {
 	key := c.Param("key")
 	if !site.Confirmed(c) {
-		effect := site.Say(c, "This permanently removes the flag, its history, and the record of who was served it. The audit log keeps its entries.")
+		effect := site.Say(c, "This permanently removes the flag, its history, and the record of who was served it. "+
+			"The audit log keeps its entries.")
 		return p.Show(c, ui.Confirm(site.Say(c, "Delete “%s”?", key), effect, "Delete the flag", "/flags/"+key), nil)
 	}
 	return p.Finish(c, p.Store.Flags.Delete(site.Ctx(c), key), p.flag, "/flags", site.Say(c, "Deleted “%s”.", key))

@@ -21,15 +21,19 @@ type flagDraft struct {
 // draftFlag applies edit to the revision that the form was made from, and adds what has been saved since.
 func (p *pages) draftFlag(c echo.Context, edit func(*rollout.FlagSettings) error) (d flagDraft, err error) {
 	revision, err := params.Int("revision", c.FormValue("revision"))
-	if err == nil {
-		d.saved, err = p.Store.Flags.Get(site.Ctx(c), c.Param("key"))
-	}
-	seen := d.saved
-	if err == nil && revision != 0 && revision != seen.Revision {
-		seen, err = p.Store.Flags.Revision(site.Ctx(c), seen.Key, revision)
-	}
 	if err != nil {
 		return d, err
+	}
+	d.saved, err = p.Store.Flags.Get(site.Ctx(c), c.Param("key"))
+	if err != nil {
+		return d, err
+	}
+	seen := d.saved
+	if revision != 0 && revision != seen.Revision {
+		seen, err = p.Store.Flags.Revision(site.Ctx(c), seen.Key, revision)
+		if err != nil {
+			return d, err
+		}
 	}
 	mine, theirs := seen.FlagSettings, d.saved
 	if err := edit(&mine); err != nil {
@@ -75,15 +79,19 @@ func (p *pages) editFlag(c echo.Context, edit func(*rollout.FlagSettings) error)
 		}
 		if d.changes.Clash() != "" {
 			p.tellOf(c, d)
-			return d, fault.New(fault.Stale, "flag_clash", "nothing was saved, because %s changed flag %s while you were editing it", d.saved.ChangedBy, d.saved.Key)
+			return d, fault.New(fault.Stale, "flag_clash",
+				"nothing was saved, because %s changed flag %s while you were editing it", d.saved.ChangedBy, d.saved.Key)
 		}
-		flag, _, err := p.Store.Flags.Save(site.Ctx(c), rollout.FlagChange{Key: d.saved.Key, Settings: d.settings, IfRevision: &d.saved.Revision})
-		if err == nil {
-			p.tellOf(c, d)
-			d.saved = flag
+		change := rollout.FlagChange{Key: d.saved.Key, Settings: d.settings, IfRevision: &d.saved.Revision}
+		flag, _, err := p.Store.Flags.Save(site.Ctx(c), change)
+		if fault.CodeOf(err) == fault.Stale {
+			continue
 		}
-		if fault.CodeOf(err) != fault.Stale {
+		if err != nil {
 			return d, err
 		}
+		p.tellOf(c, d)
+		d.saved = flag
+		return d, nil
 	}
 }

@@ -20,10 +20,15 @@ import (
 )
 
 // readRules returns a rule or a condition for each row of the form, also for the empty ones.
-func readRules(c echo.Context) (rules []rollout.Targeting, err error) {
+// It reads on after an error, so that a refused form keeps all its rows.
+func readRules(c echo.Context) (rules []rollout.Targeting, firstErr error) {
 	form := c.Request().Form
 	for r := 0; form.Has(fmt.Sprint("rule_percent", r)); r++ {
-		percent, unreadable := readPercent(form.Get(fmt.Sprint("rule_percent", r)))
+		field := fmt.Sprint("rule_percent", r)
+		percent, err := readPercent(form.Get(field))
+		if firstErr == nil {
+			firstErr = fault.OnField(field, err)
+		}
 		rule := rollout.Targeting{Percent: percent}
 		for n := 0; form.Has(rolloutui.ConditionField("op", r, n)); n++ {
 			value := func(name string) string { return strings.TrimSpace(form.Get(rolloutui.ConditionField(name, r, n))) }
@@ -31,23 +36,27 @@ func readRules(c echo.Context) (rules []rollout.Targeting, err error) {
 			if op, ids, isAudience := strings.Cut(condition.Op, " "); isAudience {
 				condition = rollout.Condition{Op: op, Values: strings.Fields(ids)}
 			}
-			condition.Negate, condition.IgnoreCase = value("negate") == "true", value("ignore_case") == "true"
+			condition.Negate = value("negate") == "true"
+			condition.IgnoreCase = value("ignore_case") == "true"
 			rule.Conditions = append(rule.Conditions, condition)
 		}
-		rules, err = append(rules, rule), cmp.Or(err, fault.OnField(fmt.Sprint("rule_percent", r), unreadable))
+		rules = append(rules, rule)
 	}
-	return rules, err
+	return rules, firstErr
 }
 
 // readVariants is [readRules] for the variants.
-func readVariants(c echo.Context) (variants []rollout.Variant, err error) {
+func readVariants(c echo.Context) (variants []rollout.Variant, firstErr error) {
 	for n := 0; c.Request().Form.Has(fmt.Sprint("variant", n)); n++ {
 		key := strings.TrimSpace(c.FormValue(fmt.Sprint("variant", n)))
-		weight, unreadable := params.Int(fmt.Sprint("weight", n), c.FormValue(fmt.Sprint("weight", n)))
+		weight, err := params.Int(fmt.Sprint("weight", n), c.FormValue(fmt.Sprint("weight", n)))
+		if firstErr == nil {
+			firstErr = err
+		}
 		value := cmp.Or(strings.TrimSpace(c.FormValue(fmt.Sprint("value", n))), key)
-		variants, err = append(variants, rollout.Variant{Key: key, Weight: weight, Value: readValue(value)}), cmp.Or(err, unreadable)
+		variants = append(variants, rollout.Variant{Key: key, Weight: weight, Value: readValue(value)})
 	}
-	return variants, err
+	return variants, firstErr
 }
 
 // readValue takes what is not JSON as a string. Broken JSON stays broken, so that the store refuses it.
@@ -60,10 +69,15 @@ func readValue(text string) json.RawMessage {
 	return json.RawMessage(ui.JSONOf(text))
 }
 
-func readTargeting(c echo.Context, s *rollout.FlagSettings) error {
-	var rulesErr, variantsErr error
-	s.Targeting, rulesErr = readRules(c)
-	s.Variants, variantsErr = readVariants(c)
+func readTargeting(c echo.Context, s *rollout.FlagSettings) (err error) {
+	s.Targeting, err = readRules(c)
+	if err != nil {
+		return err
+	}
+	s.Variants, err = readVariants(c)
+	if err != nil {
+		return err
+	}
 	if off := strings.TrimSpace(c.FormValue("off_value")); off != rolloutui.OffValueText(s.OffValue) {
 		s.OffValue = readValue(cmp.Or(off, "null"))
 	} else if off == "" {
@@ -71,14 +85,15 @@ func readTargeting(c echo.Context, s *rollout.FlagSettings) error {
 	}
 	if c.FormValue("rows") != "" {
 		rearrange(s, c.FormValue("rows"))
-		return cmp.Or(rulesErr, variantsErr)
+		return nil
 	}
+	isBlank := func(c rollout.Condition) bool { return c.Attribute == "" && len(c.Values) == 0 }
 	for r := range s.Targeting {
-		s.Targeting[r].Conditions = slices.DeleteFunc(s.Targeting[r].Conditions, func(c rollout.Condition) bool { return c.Attribute == "" && len(c.Values) == 0 })
+		s.Targeting[r].Conditions = slices.DeleteFunc(s.Targeting[r].Conditions, isBlank)
 	}
 	s.Targeting = slices.DeleteFunc(s.Targeting, func(r rollout.Targeting) bool { return len(r.Conditions) == 0 })
 	s.Variants = slices.DeleteFunc(s.Variants, func(v rollout.Variant) bool { return v.Key == "" && v.Value == nil })
-	return cmp.Or(rulesErr, variantsErr)
+	return nil
 }
 
 // rearrange carries out a button that adds, moves or removes a row.
@@ -107,7 +122,9 @@ func rearrange(s *rollout.FlagSettings, button string) {
 
 // mergeWhole merges a list whose order matters as one value. The result is never nil, which would keep the saved list.
 func mergeWhole[T any](changes *merge.Changes, field string, seen, mine, theirs []T) []T {
-	seen, mine, theirs = append([]T{}, seen...), append([]T{}, mine...), append([]T{}, theirs...)
+	seen = append([]T{}, seen...)
+	mine = append([]T{}, mine...)
+	theirs = append([]T{}, theirs...)
 	if merge.Value(changes, field, ui.JSONOf(seen), ui.JSONOf(mine), ui.JSONOf(theirs)) == ui.JSONOf(mine) {
 		return mine
 	}
@@ -115,7 +132,8 @@ func mergeWhole[T any](changes *merge.Changes, field string, seen, mine, theirs 
 }
 
 func mergeOffValue(changes *merge.Changes, seen, mine, theirs json.RawMessage) json.RawMessage {
-	if merge.Value(changes, "off_value", rolloutui.OffValueText(seen), rolloutui.OffValueText(mine), rolloutui.OffValueText(theirs)) == rolloutui.OffValueText(mine) {
+	text := rolloutui.OffValueText
+	if merge.Value(changes, "off_value", text(seen), text(mine), text(theirs)) == text(mine) {
 		return mine
 	}
 	return theirs
@@ -140,7 +158,8 @@ func (p *pages) warnOfLetterCase(c echo.Context, rules []rollout.Targeting) {
 				})
 				if at >= 0 {
 					other := stored.Values[at]
-					p.Warn(c, site.Say(c, "“%s” does not match “%s”, the %s of %d {user|users}. Change the value, or choose Ignore case.", typed, other.Value, stored.Name, other.Users))
+					p.Warn(c, site.Say(c, "“%s” does not match “%s”, the %s of %d {user|users}. Change the value, or choose Ignore case.",
+						typed, other.Value, stored.Name, other.Users))
 				}
 			}
 		}

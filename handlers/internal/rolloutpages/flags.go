@@ -14,16 +14,26 @@ import (
 	"github.com/punchcard-app/punchcard/views/rolloutui"
 )
 
-func (p *pages) flags(c echo.Context) error {
+func (p *pages) flags(c echo.Context) (err error) {
 	var d rolloutui.FlagsData
-	err := site.Gather(
-		func() (err error) { d.Flags, err = p.Store.Flags.List(site.Ctx(c)); return },
-		func() (err error) { d.Ramps, err = p.Store.Flags.RampStates(site.Ctx(c)); return },
-		func() (err error) { d.Stale, err = p.Store.Flags.Stale(site.Ctx(c)); return },
-		func() (err error) { d.Lookup, err = p.Lookup(c); return },
-		func() (err error) { d.Forecast, err = p.forecast(c); return site.NoteIfFixable(c, err) },
-	)
-	return p.Show(c, rolloutui.Flags(d), err)
+	d.Flags, err = p.Store.Flags.List(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Ramps, err = p.Store.Flags.RampStates(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Stale, err = p.Store.Flags.Stale(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Lookup, err = p.Lookup(c)
+	if err != nil {
+		return err
+	}
+	d.Forecast, err = p.forecast(c)
+	return p.Show(c, rolloutui.Flags(d), site.NoteIfFixable(c, err))
 }
 
 func (p *pages) createFlag(c echo.Context) error {

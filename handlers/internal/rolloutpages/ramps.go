@@ -1,7 +1,6 @@
 package rolloutpages
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -28,77 +27,122 @@ func (p *pages) rampOf(c echo.Context, key string) (*rollout.Ramp, error) {
 }
 
 func (p *pages) readRamp(c echo.Context, d *rolloutui.FlagData) (err error) {
-	if d.Ramp, err = p.rampOf(c, d.Key); d.Ramp != nil && err == nil {
-		d.Progress, err = p.Store.Flags.Progress(site.Ctx(c), d.Key)
+	d.Ramp, err = p.rampOf(c, d.Key)
+	if err != nil || d.Ramp == nil {
+		return err
 	}
+	d.Progress, err = p.Store.Flags.Progress(site.Ctx(c), d.Key)
 	return err
 }
 
 // seenRamp returns the flag's ramp, if it has one, unless the form was made from another.
 func (p *pages) seenRamp(c echo.Context) (_ *rollout.Ramp, err error) {
 	var d rolloutui.FlagData
-	if d.Flag, err = p.Store.Flags.Get(site.Ctx(c), c.Param("key")); err == nil {
-		d.Ramp, err = p.rampOf(c, d.Key)
+	d.Flag, err = p.Store.Flags.Get(site.Ctx(c), c.Param("key"))
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && d.RampVersion() != c.FormValue("seen") {
-		err = fault.New(fault.Stale, "ramp_changed", "nothing was done, because the flag or its ramp changed while this page was open; look again")
+	d.Ramp, err = p.rampOf(c, d.Key)
+	if err != nil {
+		return nil, err
 	}
-	return d.Ramp, err
+	if d.RampVersion() != c.FormValue("seen") {
+		return nil, fault.New(fault.Stale, "ramp_changed",
+			"nothing was done, because the flag or its ramp changed while this page was open; look again")
+	}
+	return d.Ramp, nil
 }
 
 func (p *pages) planRamp(c echo.Context) error {
 	old, err := p.seenRamp(c)
-	plan, unreadable := p.readRampPlan(c)
+	if err != nil {
+		return p.Finish(c, err, p.flag, "", "")
+	}
+	plan, err := p.readRampPlan(c)
+	if err != nil {
+		return p.Finish(c, err, p.flag, "", "")
+	}
+	ramp, err := p.Store.Flags.PlanRamp(site.Ctx(c), c.Param("key"), plan)
 	message := site.Say(c, "The ramp is saved.")
-	if err = cmp.Or(err, unreadable); err == nil {
-		var ramp rollout.Ramp
-		if ramp, err = p.Store.Flags.PlanRamp(site.Ctx(c), c.Param("key"), plan); old != nil && ui.JSONOf(ramp) == ui.JSONOf(old) {
-			message = site.Say(c, "The flag already has this ramp. To start it again, remove it first.")
-		}
+	if old != nil && ui.JSONOf(ramp) == ui.JSONOf(old) {
+		message = site.Say(c, "The flag already has this ramp. To start it again, remove it first.")
 	}
 	return p.Finish(c, err, p.flag, "/flags/"+c.Param("key"), message)
 }
 
-func (p *pages) steerRamp(c echo.Context) (err error) {
+func (p *pages) steerRamp(c echo.Context) error {
 	var step *int
 	action := rollout.RampAction(c.FormValue("action"))
 	if action != rollout.Pause { // which always works
-		var seen *rollout.Ramp
-		if seen, err = p.seenRamp(c); seen != nil {
+		seen, err := p.seenRamp(c)
+		if err != nil {
+			return p.Finish(c, err, p.flag, "", "")
+		}
+		if seen != nil {
 			step = &seen.Step
 		}
 	}
-	if err == nil {
-		_, err = p.Store.Flags.Steer(site.Ctx(c), c.Param("key"), action, step)
-	}
+	_, err := p.Store.Flags.Steer(site.Ctx(c), c.Param("key"), action, step)
 	return p.Finish(c, err, p.flag, "/flags/"+c.Param("key"), "")
 }
 
 func (p *pages) readRampPlan(c echo.Context) (plan rollout.RampPlan, err error) {
 	plan.ToZero = c.FormValue("to_zero") == "true"
 	plan.Rule, err = params.Int("rule", c.FormValue("rule"))
+	if err != nil {
+		return plan, err
+	}
+	plan.Steps, err = readSteps(c)
+	if err != nil {
+		return plan, err
+	}
+	plan.Guardrails, err = readGuardrails(c)
+	if err != nil {
+		return plan, err
+	}
+	if text := c.FormValue("start_at"); text != "" {
+		plan.StartAt, err = time.ParseInLocation("2006-01-02T15:04", text, p.Store.Location())
+		if err != nil {
+			return plan, fault.Input("start_at", "start_unreadable", "%.40q is not a date with a time", text)
+		}
+	}
+	return plan, nil
+}
+
+func readSteps(c echo.Context) ([]rollout.RampStep, error) {
+	var steps []rollout.RampStep
 	for n, text := range numbersIn(c.FormValue("steps")) {
-		percent, unreadable := readPercent(text)
-		hours, hoursErr := ofStep(c, "steps.hours", n)
-		users, usersErr := ofStep(c, "steps.users", n)
-		plan.Steps = append(plan.Steps, rollout.RampStep{Percent: percent, Hours: hours, Users: users})
-		err = cmp.Or(err, fault.OnField("steps", unreadable), hoursErr, usersErr)
+		percent, err := readPercent(text)
+		if err != nil {
+			return nil, fault.OnField("steps", err)
+		}
+		hours, err := ofStep(c, "steps.hours", n)
+		if err != nil {
+			return nil, err
+		}
+		users, err := ofStep(c, "steps.users", n)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, rollout.RampStep{Percent: percent, Hours: hours, Users: users})
 	}
+	return steps, nil
+}
+
+func readGuardrails(c echo.Context) ([]rollout.Guardrail, error) {
+	var guardrails []rollout.Guardrail
 	for n := range rolloutui.GuardrailRows {
-		if event := c.FormValue(fmt.Sprint("guard", n)); event != "" {
-			field := fmt.Sprint("is_bad", n)
-			if c.FormValue(field) == "" && event != activity.ActiveEvent {
-				err = cmp.Or(err, fault.Input(field, "direction_missing", "choose what is worse for %q: a purchase falls, and a crash rises", event))
-			}
-			plan.Guardrails = append(plan.Guardrails, rollout.Guardrail{Event: event, IsBad: c.FormValue(field) == "true"})
+		event := c.FormValue(fmt.Sprint("guard", n))
+		if event == "" {
+			continue
 		}
-	}
-	if text := c.FormValue("start_at"); text != "" && err == nil {
-		if plan.StartAt, err = time.ParseInLocation("2006-01-02T15:04", text, p.Store.Location()); err != nil {
-			err = fault.Input("start_at", "start_unreadable", "%.40q is not a date with a time", text)
+		field := fmt.Sprint("is_bad", n)
+		if c.FormValue(field) == "" && event != activity.ActiveEvent {
+			return nil, fault.Input(field, "direction_missing", "choose what is worse for %q: a purchase falls, and a crash rises", event)
 		}
+		guardrails = append(guardrails, rollout.Guardrail{Event: event, IsBad: c.FormValue(field) == "true"})
 	}
-	return plan, err
+	return guardrails, nil
 }
 
 func numbersIn(text string) []string {

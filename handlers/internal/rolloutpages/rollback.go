@@ -1,7 +1,6 @@
 package rolloutpages
 
 import (
-	"cmp"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -14,9 +13,12 @@ import (
 )
 
 func (p *pages) rollBack(c echo.Context) error {
-	to, toErr := params.Int("to", c.FormValue("to"))
+	to, err := params.Int("to", c.FormValue("to"))
+	if err != nil {
+		return p.Finish(c, err, p.flag, "", "")
+	}
 	seen, err := params.Int("seen", c.FormValue("seen"))
-	if err = cmp.Or(toErr, err); err != nil {
+	if err != nil {
 		return p.Finish(c, err, p.flag, "", "")
 	}
 	r := rollout.Reversion{Key: c.Param("key"), To: to, IfRevision: &seen, WithSwitch: c.FormValue("with_switch") == "true"}
@@ -29,28 +31,37 @@ func (p *pages) rollBack(c echo.Context) error {
 }
 
 func (p *pages) previewRollback(c echo.Context, r rollout.Reversion) error {
-	flags, d := p.Store.Flags, rolloutui.RollbackData{}
-	err := site.Gather(
-		func() (err error) { d.Current, err = flags.Get(site.Ctx(c), r.Key); return },
-		func() (err error) { d.Earlier, err = flags.Revision(site.Ctx(c), r.Key, r.To); return },
-		func() (err error) { d.Lookup, err = p.Lookup(c); return },
-		func() (err error) {
-			d.Preview, err = flags.Preview(site.Ctx(c), r.Key, r.Settings(d.Current, d.Earlier))
-			return
-		},
-		func() (err error) {
-			if r.WithSwitch = true; d.Current.Enabled != d.Earlier.Enabled {
-				d.WithSwitch, err = flags.Preview(site.Ctx(c), r.Key, r.Settings(d.Current, d.Earlier))
-			}
-			return
-		},
-	)
+	d, err := p.readRollback(c, r)
 	if err != nil && fault.Explain(err).ID == "flag_audience_not_found" {
-		err = fault.Input("", "rollback_snapshot_deleted", "this revision is limited to a snapshot that has been deleted, so the flag cannot go back to it")
+		err = fault.Input("", "rollback_snapshot_deleted",
+			"this revision is limited to a snapshot that has been deleted, so the flag cannot go back to it")
 	}
 	if err != nil {
 		return p.Finish(c, err, p.flag, "", "")
 	}
 	c.Request().Form.Set("seen", strconv.Itoa(d.Current.Revision)) // the one that the preview starts from
 	return p.Show(c, rolloutui.ConfirmRollback(d), nil)
+}
+
+func (p *pages) readRollback(c echo.Context, r rollout.Reversion) (d rolloutui.RollbackData, err error) {
+	flags := p.Store.Flags
+	d.Current, err = flags.Get(site.Ctx(c), r.Key)
+	if err != nil {
+		return d, err
+	}
+	d.Earlier, err = flags.Revision(site.Ctx(c), r.Key, r.To)
+	if err != nil {
+		return d, err
+	}
+	d.Lookup, err = p.Lookup(c)
+	if err != nil {
+		return d, err
+	}
+	d.Preview, err = flags.Preview(site.Ctx(c), r.Key, r.Settings(d.Current, d.Earlier))
+	if err != nil || d.Current.Enabled == d.Earlier.Enabled {
+		return d, err
+	}
+	r.WithSwitch = true
+	d.WithSwitch, err = flags.Preview(site.Ctx(c), r.Key, r.Settings(d.Current, d.Earlier))
+	return d, err
 }

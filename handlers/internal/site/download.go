@@ -24,7 +24,8 @@ func fileName(name string) string {
 
 func Download(c echo.Context, name string, table tables.Table) error {
 	c.Response().Header().Set(echo.HeaderContentType, tables.ContentType)
-	c.Response().Header().Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": fileName(name)}))
+	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": fileName(name)})
+	c.Response().Header().Set(echo.HeaderContentDisposition, disposition)
 	// Without a byte order mark, Excel does not read the file as UTF-8.
 	if _, err := io.WriteString(c.Response(), "\uFEFF"); err != nil {
 		return err

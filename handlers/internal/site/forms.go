@@ -52,7 +52,8 @@ func Confirmed(c echo.Context) bool { return c.FormValue("confirmed") == "yes" }
 
 // LocalPath returns next if it is a page of this site, and otherwise the overview.
 func LocalPath(next string) string {
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	_, err := url.Parse(next)
+	if err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
 		return "/"
 	}
 	return next
@@ -72,7 +73,8 @@ func RequiredInt(c echo.Context, field string, usual int) (int, error) {
 // Lines returns those of a text that are not blank, without the spaces around them.
 func Lines(text string) (found []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			found = append(found, line)
 		}
 	}

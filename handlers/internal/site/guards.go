@@ -94,23 +94,27 @@ func parseForm(next echo.HandlerFunc) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		if err = r.ParseForm(); err == nil && isUpload {
-			// A large file may take longer than the server allows other requests.
-			_ = http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(time.Hour))
-			if err = r.ParseMultipartForm(maxFormBytes); err == nil {
-				defer r.MultipartForm.RemoveAll() //nolint:errcheck // temporary files
-			}
+		if err := r.ParseForm(); err != nil {
+			return unreadableForm(err)
 		}
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return err
-		} else if err != nil {
-			return echo.NewHTTPError(http.StatusBadRequest, words.Errorf("the form cannot be read: %v", err))
+		if !isUpload {
+			return next(c)
 		}
-		if isUpload {
-			return bodies.ServeUpload(c, next)
+		// A large file may take longer than the server allows other requests.
+		_ = http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(time.Hour))
+		if err := r.ParseMultipartForm(maxFormBytes); err != nil {
+			return unreadableForm(err)
 		}
-		return next(c)
+		defer r.MultipartForm.RemoveAll() //nolint:errcheck // temporary files
+		return bodies.ServeUpload(c, next)
 	}
+}
+
+func unreadableForm(err error) error {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return err
+	}
+	return echo.NewHTTPError(http.StatusBadRequest, words.Errorf("the form cannot be read: %v", err))
 }
 
 func HoldsToken(c echo.Context, token string) bool {

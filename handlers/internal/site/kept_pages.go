@@ -85,7 +85,8 @@ func takeParam(c echo.Context, name string) string {
 	u := c.Request().URL
 	query := u.Query()
 	value := query.Get(name)
-	if query.Del(name); value != "" {
+	if value != "" {
+		query.Del(name)
 		u.RawQuery = query.Encode()
 	}
 	return value

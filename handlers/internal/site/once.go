@@ -137,7 +137,8 @@ func (p *Pages) replay(c echo.Context, s *submission, o outcome) error {
 	switch {
 	case AccountOf(c).Name == "":
 	case o.Location == "":
-		p.Warn(c, Say(c, "This form was sent before, and its result is not known yet. Check whether it took effect before you send it again."))
+		p.Warn(c, Say(c, "This form was sent before, and its result is not known yet. "+
+			"Check whether it took effect before you send it again."))
 	case isLate:
 		p.Warn(c, Say(c, "This form was sent before, so it was not carried out again. To repeat it, fill it in again on this page."))
 		o.Location = ""

@@ -11,7 +11,7 @@ import (
 )
 
 // PastedUsers reads the IDs in a field. Text that is exactly a known user's ID, or one of listed, stays as it is.
-func (p *Pages) PastedUsers(c echo.Context, field string, most int, listed ...string) ([]string, error) {
+func (p *Pages) PastedUsers(c echo.Context, field string, maxUsers int, listed ...string) ([]string, error) {
 	text, exact := c.FormValue(field), map[string]bool{}
 	for _, id := range listed {
 		exact[id] = true
@@ -21,8 +21,8 @@ func (p *Pages) PastedUsers(c echo.Context, field string, most int, listed ...st
 		return nil, err
 	}
 	users, err := importer.ReadPasted(text, func(id string) bool { return exact[id] })
-	if len(users) > most {
-		return nil, fault.Input(field, "too_many_pasted", "this has %d IDs, and the limit is %d", len(users), most)
+	if len(users) > maxUsers {
+		return nil, fault.Input(field, "too_many_pasted", "this has %d IDs, and the limit is %d", len(users), maxUsers)
 	}
 	return users, fault.OnField(field, err)
 }

@@ -22,14 +22,15 @@ import (
 
 func Ctx(c echo.Context) context.Context { return c.Request().Context() }
 
-// Show renders a page, unless gathering its data failed.
+// Show renders a page, unless reading its data failed.
 func (p *Pages) Show(c echo.Context, page templ.Component, err error) error {
 	if err != nil {
 		return err
 	}
 	shell, status := p.shell(c), http.StatusOK
 	if problem, refused := c.Get(ProblemKey).(error); refused {
-		shell.Problem, status = fault.Explain(problem), httperr.Describe(Ctx(c), problem).Status
+		shell.Problem = fault.Explain(problem)
+		status = httperr.Describe(Ctx(c), problem).Status
 	}
 	shell.Notices = p.notices(c)
 	if c.Response().Header().Get("Refresh") == "" { // a page that reloads itself is gone before it is read
@@ -61,6 +62,7 @@ func (p *Pages) shell(c echo.Context) *ui.Shell {
 func (p *Pages) PageContext(c echo.Context) context.Context {
 	return ui.WithShell(Ctx(c), p.shell(c))
 }
+
 func (p *Pages) render(c echo.Context, status int, shell *ui.Shell, page templ.Component) error {
 	later := *shell // before the page notes in it what it has shown
 	later.IsCopy = true
@@ -103,14 +105,4 @@ const pageSize = 50
 func PageOf(c echo.Context) (paging.Page, error) {
 	offset, err := params.Int("offset", c.QueryParam("offset"))
 	return paging.Page{Offset: offset, Limit: pageSize}, err
-}
-
-// Gather runs the steps that fetch a page's data, until one fails.
-func Gather(steps ...func() error) error {
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

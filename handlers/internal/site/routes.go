@@ -27,12 +27,12 @@ const (
 
 // Get is the route of a page.
 func Get(path string, role access.Role, handle echo.HandlerFunc) Route {
-	return Route{http.MethodGet, path, role, handle}
+	return Route{method: http.MethodGet, path: path, role: role, handle: handle}
 }
 
 // Post is the route of a form.
 func Post(path string, role access.Role, handle echo.HandlerFunc) Route {
-	return Route{http.MethodPost, path, role, handle}
+	return Route{method: http.MethodPost, path: path, role: role, handle: handle}
 }
 
 // Add serves a route behind the guards.

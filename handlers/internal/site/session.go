@@ -61,10 +61,11 @@ func sessionToken(c echo.Context) string {
 
 func (p *Pages) loadSession(c echo.Context) error {
 	loaded, err := p.Sessions.Load(Ctx(c), sessionToken(c))
-	if err == nil {
-		c.SetRequest(c.Request().WithContext(loaded))
+	if err != nil {
+		return err
 	}
-	return err
+	c.SetRequest(c.Request().WithContext(loaded))
+	return nil
 }
 
 // saveSession has to run before the response begins, as it may set the cookie.
@@ -76,7 +77,8 @@ func (p *Pages) saveSession(c echo.Context) (err error) {
 	case scs.Destroyed:
 		cookie.MaxAge = -1
 	case scs.Modified:
-		if cookie.Value, cookie.Expires, err = p.Sessions.Commit(Ctx(c)); err != nil {
+		cookie.Value, cookie.Expires, err = p.Sessions.Commit(Ctx(c))
+		if err != nil {
 			return err
 		}
 	}

@@ -10,34 +10,50 @@ import (
 )
 
 func (p *Pages) MemberPage(c echo.Context, rule rule.Rule, program string) (m ui.MemberPage, err error) {
-	if m.Page, err = PageOf(c); err != nil {
+	m.Page, err = PageOf(c)
+	if err != nil {
 		return m, err
 	}
 	selection, err := p.Store.Audiences.Select(Ctx(c), rule)
 	if err != nil {
 		return m, err
 	}
-	m.Rule, m.Size, m.Program = rule, selection.Size(), program
+	m.Rule = rule
+	m.Size = selection.Size()
+	m.Program = program
 	m.Users, err = selection.In(program).Page(Ctx(c), m.Page)
 	return m, err
 }
 
 func (p *Pages) Lookup(c echo.Context) (lookup ui.Lookup, err error) {
-	err = Gather(
-		func() (err error) { lookup.Events, err = p.Store.Activity.Names(Ctx(c)); return },
-		func() (err error) { lookup.Programs, err = p.Store.Programs.List(Ctx(c)); return },
-		func() (err error) { lookup.Properties, err = p.Store.Properties.List(Ctx(c)); return },
-		func() (err error) { lookup.Marks, err = p.Store.Marks.Names(Ctx(c)); return },
-		func() (err error) { lookup.Audiences, err = p.Store.Audiences.List(Ctx(c)); return },
-	)
+	ctx := Ctx(c)
+	lookup.Events, err = p.Store.Activity.Names(ctx)
+	if err != nil {
+		return lookup, err
+	}
+	lookup.Programs, err = p.Store.Programs.List(ctx)
+	if err != nil {
+		return lookup, err
+	}
+	lookup.Properties, err = p.Store.Properties.List(ctx)
+	if err != nil {
+		return lookup, err
+	}
+	lookup.Marks, err = p.Store.Marks.Names(ctx)
+	if err != nil {
+		return lookup, err
+	}
+	lookup.Audiences, err = p.Store.Audiences.List(ctx)
 	return lookup, err
 }
 
 // Happenings returns what may explain a bend in a chart of some days.
 func (p *Pages) Happenings(c echo.Context, from, to civil.Day) (h reportui.Happenings, err error) {
 	h.Last = to
-	if h.Programs, err = p.Store.Programs.List(Ctx(c)); err == nil {
-		h.Flags, err = p.Store.Flags.ChangesIn(Ctx(c), civil.Run{Start: from, End: to})
+	h.Programs, err = p.Store.Programs.List(Ctx(c))
+	if err != nil {
+		return h, err
 	}
+	h.Flags, err = p.Store.Flags.ChangesIn(Ctx(c), civil.Run{Start: from, End: to})
 	return h, err
 }

@@ -33,4 +33,4 @@ type Pages struct {
 }
 
 // New returns the shared part of a dashboard.
-func New(config Config) *Pages { return &Pages{config, newSessions(config.Store)} }
+func New(config Config) *Pages { return &Pages{Config: config, Sessions: newSessions(config.Store)} }

@@ -1,11 +1,9 @@
 package site
 
 import (
-	"cmp"
 	"crypto/rand"
 	"io"
 	"maps"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 
@@ -49,23 +47,42 @@ func (p *Pages) toSignIn(c echo.Context) (err error) {
 
 // readWithoutFiles reads a form to its end, as a browser shows no answer before that, but stores no file.
 func readWithoutFiles(c echo.Context) error {
-	r := c.Request()
-	isUpload, err := limitBody(c)
-	if err = cmp.Or(err, r.ParseForm()); err != nil || !isUpload {
+	isUpload, tooLarge := limitBody(c)
+	if err := c.Request().ParseForm(); err != nil {
 		return err
 	}
-	parts, err := r.MultipartReader()
-	for room := int64(maxFormBytes); err == nil && room > 0; {
-		var part *multipart.Part
-		if part, err = parts.NextPart(); err == nil && part.FileName() == "" {
-			var value []byte
-			value, err = io.ReadAll(io.LimitReader(part, room))
-			r.PostForm.Add(part.FormName(), string(value))
-			r.Form.Add(part.FormName(), string(value))
-			room -= int64(len(part.FormName()) + len(value) + 1)
-		}
+	if tooLarge != nil {
+		return tooLarge
 	}
-	return nil // even half an upload has its token, which comes first
+	if isUpload {
+		readTextParts(c.Request())
+	}
+	return nil
+}
+
+// readTextParts adds the fields of an upload to its form, as far as they can be read.
+// Even half an upload has its token, which comes first.
+func readTextParts(r *http.Request) {
+	parts, err := r.MultipartReader()
+	if err != nil {
+		return
+	}
+	for room := int64(maxFormBytes); room > 0; {
+		part, err := parts.NextPart()
+		if err != nil {
+			return
+		}
+		if part.FileName() != "" {
+			continue
+		}
+		value, err := io.ReadAll(io.LimitReader(part, room))
+		r.PostForm.Add(part.FormName(), string(value))
+		r.Form.Add(part.FormName(), string(value))
+		if err != nil {
+			return
+		}
+		room -= int64(len(part.FormName()) + len(value) + 1)
+	}
 }
 
 // keepTyped returns the ID under which it kept the form's values.
@@ -100,7 +117,8 @@ func (p *Pages) restoreUnsent(next echo.HandlerFunc) echo.HandlerFunc {
 			typed.Del(unsentParam)
 			c.Request().Form = c.Request().URL.Query()
 			maps.Copy(c.Request().Form, typed)
-			p.Warn(c, Language(c).Sentences(notDone, Say(c, "What you typed is in its form, except for files and passwords. Check it, and send it again.")))
+			advice := Say(c, "What you typed is in its form, except for files and passwords. Check it, and send it again.")
+			p.Warn(c, Language(c).Sentences(notDone, advice))
 			err = p.Store.Forms.Anonymous().Delete(Ctx(c), id)
 		} else if id == notKept {
 			p.Warn(c, Language(c).Sentences(notDone, Say(c, "Please do it again.")))

@@ -74,14 +74,16 @@ func Funnel(r report.FunnelReport, part string) Table {
 	}
 	switch part {
 	case "days":
-		head, rowsOf = []string{"days", "users"}, func(r report.FunnelReport) (rows [][]string) {
+		head = []string{"days", "users"}
+		rowsOf = func(r report.FunnelReport) (rows [][]string) {
 			for days, users := range r.Days {
 				rows = append(rows, row(strconv.Itoa(days), users))
 			}
 			return rows
 		}
 	case "entries":
-		head, rowsOf = []string{"start"}, func(r report.FunnelReport) [][]string {
+		head = []string{"start"}
+		rowsOf = func(r report.FunnelReport) [][]string {
 			return each(r.Entries, func(e report.Entries) []string { return row(e.Start.String(), e.Users...) })
 		}
 		for i := range r.Steps {
@@ -104,7 +106,10 @@ func Drivers(r report.DriversReport) Table {
 
 // Change is the causes of a rise or a fall.
 func Change(r report.ChangeReport) Table {
-	head := []string{"property", "value", "earlier_base", "earlier_users", "later_base", "later_users", signed + "effect", signed + "mix", signed + "rate", signed + "excess"}
+	head := []string{
+		"property", "value", "earlier_base", "earlier_users", "later_base", "later_users",
+		signed + "effect", signed + "mix", signed + "rate", signed + "excess",
+	}
 	return of(head, r.Causes, func(c report.Cause) []string {
 		return slices.Concat([]string{c.Property}, row(c.Value, c.Earlier.Base, c.Earlier.Users, c.Later.Base, c.Later.Users),
 			[]string{decimal(c.Effect), decimal(c.Mix), decimal(c.Rate), decimal(c.Excess)})

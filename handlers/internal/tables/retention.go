@@ -15,21 +15,29 @@ func Retention(reports []report.RetentionReport) Table {
 
 // RetentionInFull adds a row of means to each report, and columns that say what it is about.
 func RetentionInFull(reports []report.RetentionReport, audiences []audience.Audience) Table {
-	return retention(reports, []string{"audience_name", "event", "return_event", "cohort", "mode"}, func(r report.RetentionReport) (rows [][]string) {
-		means, name := []string{"mean", "", ""}, ""
-		for _, mean := range r.Mean {
-			if means = append(means, ""); mean != nil {
-				means[len(means)-1] = decimal(*mean)
-			}
-		}
+	moreColumns := []string{"audience_name", "event", "return_event", "cohort", "mode"}
+	return retention(reports, moreColumns, func(r report.RetentionReport) (rows [][]string) {
+		name := ""
 		if at := slices.IndexFunc(audiences, func(a audience.Audience) bool { return a.ID == audienceOf(r) }); at >= 0 {
 			name = audiences[at].Name
 		}
-		for _, cells := range append(cohortRows(r), append(means, audienceOf(r))) {
+		for _, cells := range append(cohortRows(r), meanRow(r)) {
 			rows = append(rows, append(cells, name, r.Event, r.ReturnEvent, string(r.Cohort), string(r.Mode)))
 		}
 		return rows
 	})
+}
+
+func meanRow(r report.RetentionReport) []string {
+	cells := []string{"mean", "", ""}
+	for _, mean := range r.Mean {
+		cell := ""
+		if mean != nil {
+			cell = decimal(*mean)
+		}
+		cells = append(cells, cell)
+	}
+	return append(cells, audienceOf(r))
 }
 
 // retention leaves out the audience to compare with if the first report is broken down.
@@ -39,7 +47,8 @@ func retention(reports []report.RetentionReport, moreColumns []string, rowsOf fu
 		g.Filter = first.Filter // which names the audience
 		return g.Group, []report.RetentionReport{g.RetentionReport}
 	}
-	return ofReport(append(retentionHead(first), moreColumns...), reports, first.By, first.Groups, open, func(reports []report.RetentionReport) (rows [][]string) {
+	head := append(retentionHead(first), moreColumns...)
+	return ofReport(head, reports, first.By, first.Groups, open, func(reports []report.RetentionReport) (rows [][]string) {
 		for _, r := range reports {
 			rows = append(rows, rowsOf(r)...)
 		}
@@ -58,7 +67,8 @@ func retentionHead(r report.RetentionReport) []string {
 func cohortRows(r report.RetentionReport) (rows [][]string) {
 	for _, c := range r.Cohorts {
 		notYet := make([]string, len(r.Mean)-len(c.Retained))
-		rows = append(rows, slices.Concat(row(c.Start.String(), append([]int{c.Size, c.Complete}, c.Retained...)...), notYet, []string{audienceOf(r)}))
+		counts := append([]int{c.Size, c.Complete}, c.Retained...)
+		rows = append(rows, slices.Concat(row(c.Start.String(), counts...), notYet, []string{audienceOf(r)}))
 	}
 	return rows
 }

@@ -2,8 +2,8 @@
 package tables
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -34,17 +34,22 @@ func of[T any](head []string, items []T, row func(T) []string) Table {
 	var names, signedNames []string
 	for _, heading := range head {
 		name, isSigned := strings.CutPrefix(heading, signed)
-		if names = append(names, name); isSigned {
+		names = append(names, name)
+		if isSigned {
 			signedNames = append(signedNames, name)
 		}
 	}
 	return func(out io.Writer) error {
 		w := sheet.NewWriter(out, signedNames...)
-		err := w.Row(names...)
-		for i := 0; i < len(items) && err == nil; i++ {
-			err = w.Row(row(items[i])...)
+		if err := w.Row(names...); err != nil {
+			return err
 		}
-		return cmp.Or(err, w.Flush())
+		for _, item := range items {
+			if err := w.Row(row(item)...); err != nil {
+				return err
+			}
+		}
+		return w.Flush()
 	}
 }
 
@@ -67,7 +72,9 @@ func Board(entries []board.Entry) Table {
 
 // StreakLengths is how far the streaks of a program get.
 func StreakLengths(lengths []checkin.Length) Table {
-	return of([]string{"days", "reached", "stopped"}, lengths, func(l checkin.Length) []string { return row(strconv.Itoa(l.Days), l.Reached.Users, l.Stopped.Users) })
+	return of([]string{"days", "reached", "stopped"}, lengths, func(l checkin.Length) []string {
+		return row(strconv.Itoa(l.Days), l.Reached.Users, l.Stopped.Users)
+	})
 }
 
 // Online is the users of each quarter of an hour.
@@ -94,9 +101,8 @@ func Values(values []activity.Value) Table {
 
 // Export streams an event's users and days, in the form that an import reads.
 func Export(ctx context.Context, store *bitstore.Store, event, from, to string) (Table, error) {
-	first, fromErr := params.Day("from", from)
-	last, toErr := params.Day("to", to)
-	if err := cmp.Or(fromErr, toErr); err != nil {
+	first, last, err := params.Range(from, to)
+	if err != nil {
 		return nil, err
 	}
 	rows, err := store.Activity.Export(ctx, activity.Export{Event: event, From: first, To: last})
@@ -110,13 +116,15 @@ func Members(ctx context.Context, selection *audience.Selection) Table {
 		if err := w.Row("user"); err != nil {
 			return err
 		}
-		err := selection.Each(ctx, func(ids []string) (err error) {
-			for i := 0; i < len(ids) && err == nil; i++ {
-				err = w.Row(ids[i])
+		err := selection.Each(ctx, func(ids []string) error {
+			for _, id := range ids {
+				if err := w.Row(id); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
-		return cmp.Or(err, w.Flush())
+		return errors.Join(err, w.Flush())
 	}
 }
 
@@ -127,14 +135,16 @@ func Standings(ctx context.Context, selection *audience.Selection) Table {
 		if err := w.Row("user", "current_streak", "longest_streak", "total_days", "points", "last_day"); err != nil {
 			return err
 		}
-		err := selection.EachUser(ctx, func(users []checkin.User) (err error) {
-			for i := 0; i < len(users) && err == nil; i++ {
-				u := users[i]
-				err = w.Row(append(row(u.ID, u.Streak.Current, u.Streak.Longest, u.TotalDays, u.Points), u.LastDay.String())...)
+		err := selection.EachUser(ctx, func(users []checkin.User) error {
+			for _, u := range users {
+				cells := row(u.ID, u.Streak.Current, u.Streak.Longest, u.TotalDays, u.Points)
+				if err := w.Row(append(cells, u.LastDay.String())...); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
-		return cmp.Or(err, w.Flush())
+		return errors.Join(err, w.Flush())
 	}
 }
 

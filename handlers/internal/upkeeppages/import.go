@@ -30,17 +30,19 @@ func (p *pages) upload(c echo.Context) error {
 	}
 	defer file.Close()
 	upload, err := p.uploads.Take(p.Store, site.AccountOf(c).Name, header.Filename, file)
-	if err == nil {
-		upload.Read(site.Ctx(c), uploads.Options{OfUsers: c.FormValue("of_users") == "true"})
+	if err != nil {
+		return p.Finish(c, err, p.importPage, "", "")
 	}
-	return p.Finish(c, err, p.importPage, "/import", "")
+	upload.Read(site.Ctx(c), uploads.Options{OfUsers: c.FormValue("of_users") == "true"})
+	return p.Finish(c, nil, p.importPage, "/import", "")
 }
 
 // withUpload gives act the upload that the form's page showed, and the choices in the form.
 func (p *pages) withUpload(c echo.Context, act func(*uploads.Upload, uploads.Status, uploads.Options)) error {
 	upload := p.uploads.Of(site.AccountOf(c).Name)
 	if upload == nil {
-		return p.Finish(c, fault.Input("file", "upload_expired", "the upload has expired, and nothing was imported; choose the file again"), p.importPage, "", "")
+		err := fault.Input("file", "upload_expired", "the upload has expired, and nothing was imported; choose the file again")
+		return p.Finish(c, err, p.importPage, "", "")
 	}
 	var options uploads.Options
 	if err := c.Bind(&options); err != nil {
@@ -56,7 +58,8 @@ func (p *pages) withUpload(c echo.Context, act func(*uploads.Upload, uploads.Sta
 func (p *pages) wasReplaced(c echo.Context, status uploads.Status) bool {
 	replaced := c.Request().Form.Has("preview") && c.FormValue("preview") != status.Preview
 	if replaced {
-		p.Warn(c, site.Say(c, "Nothing was done, because a newer preview has replaced yours, perhaps in another tab. This page shows the newer one."))
+		p.Warn(c, site.Say(c, "Nothing was done, because a newer preview has replaced yours, perhaps in another tab. "+
+			"This page shows the newer one."))
 	}
 	return replaced
 }
@@ -70,7 +73,8 @@ func (p *pages) readUpload(c echo.Context) error {
 func (p *pages) commitUpload(c echo.Context) error {
 	return p.withUpload(c, func(upload *uploads.Upload, status uploads.Status, options uploads.Options) {
 		if c.Request().Form.Has("preview") && status.Stage == uploads.Read && !reflect.DeepEqual(options, status.Options) {
-			p.Warn(c, site.Say(c, "Nothing was imported yet, because you changed how the file is read. Check this new preview, and then import it."))
+			p.Warn(c, site.Say(c, "Nothing was imported yet, because you changed how the file is read. "+
+				"Check this new preview, and then import it."))
 			upload.Read(site.Ctx(c), options)
 		} else {
 			upload.Commit(site.Ctx(c), status.Preview)

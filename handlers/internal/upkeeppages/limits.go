@@ -8,7 +8,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/handlers/internal/params"
 	"github.com/punchcard-app/punchcard/handlers/internal/site"
 	"github.com/punchcard-app/punchcard/internal/words"
@@ -19,20 +18,29 @@ import (
 func (p *pages) limitHistory(c echo.Context) error {
 	event := c.FormValue("event")
 	days, err := params.Int("keep_days", c.FormValue("keep_days"))
-	if err == nil && days != 0 && !site.Confirmed(c) {
-		var loss activity.Loss
-		if loss, err = p.Store.Activity.PreviewLimit(site.Ctx(c), event, days); err == nil {
-			return p.Show(c, upkeepui.ConfirmLimit(event, days, loss), nil)
+	if err != nil {
+		return p.Finish(c, err, p.storage, "", "")
+	}
+	if days != 0 && !site.Confirmed(c) {
+		loss, err := p.Store.Activity.PreviewLimit(site.Ctx(c), event, days)
+		if err != nil {
+			return p.Finish(c, err, p.storage, "", "")
 		}
+		return p.Show(c, upkeepui.ConfirmLimit(event, days, loss), nil)
 	}
-	if err == nil {
-		err = p.Store.Activity.SetLimit(site.Ctx(c), event, days)
+	err = p.Store.Activity.SetLimit(site.Ctx(c), event, days)
+	return p.finishLimit(c, err, days, site.Say(c, "Saved how long “%s” is kept.", ui.EventName(site.Language(c), event)))
+}
+
+// finishLimit ends a form that, unless err refused it, has set a limit.
+func (p *pages) finishLimit(c echo.Context, err error, days int, message string) error {
+	if err != nil {
+		return p.Finish(c, err, p.storage, "", "")
 	}
-	message := site.Say(c, "Saved how long “%s” is kept.", ui.EventName(site.Language(c), event))
-	if err == nil && days != 0 {
+	if days != 0 {
 		message = site.Language(c).Sentences(message, p.freeExpired(c))
 	}
-	return p.Finish(c, err, p.storage, "/storage", message)
+	return p.Finish(c, nil, p.storage, "/storage", message)
 }
 
 // freeExpired frees what it can while the person waits, and says how far it came and which audiences it breaks.
@@ -55,34 +63,35 @@ type limitTexts struct{ question, effect, done words.Message }
 
 func (p *pages) limitExposure(c echo.Context) error {
 	return p.limitRecord(c, p.Store.Flags.PreviewExposureLimit, p.Store.Flags.SetExposureLimit, limitTexts{
-		"Keep %d {day|days} of flag exposure?",
-		"This permanently removes %d {user-day|user-days} now. From now on, the oldest day is removed each day.",
-		"Saved how long flag exposure is kept.",
+		question: "Keep %d {day|days} of flag exposure?",
+		effect:   "This permanently removes %d {user-day|user-days} now. From now on, the oldest day is removed each day.",
+		done:     "Saved how long flag exposure is kept.",
 	})
 }
 
 func (p *pages) limitAudit(c echo.Context) error {
 	return p.limitRecord(c, p.Store.Audit.PreviewLimit, p.Store.Audit.SetLimit, limitTexts{
-		"Keep %d {day|days} of the audit log?",
-		"This permanently removes %d {record|records} now. From now on, the oldest day is removed each day.",
-		"Saved how long the audit log is kept.",
+		question: "Keep %d {day|days} of the audit log?",
+		effect:   "This permanently removes %d {record|records} now. From now on, the oldest day is removed each day.",
+		done:     "Saved how long the audit log is kept.",
 	})
 }
 
-func (p *pages) limitRecord(c echo.Context, preview func(context.Context, int) (int, error), set func(context.Context, int) error, texts limitTexts) error {
+func (p *pages) limitRecord(
+	c echo.Context, preview func(context.Context, int) (int, error), set func(context.Context, int) error, texts limitTexts,
+) error {
 	days, err := params.Int("keep_days", c.FormValue("keep_days"))
-	if err == nil && days != 0 && !site.Confirmed(c) {
-		var removes int
-		if removes, err = preview(site.Ctx(c), days); err == nil {
-			return p.Show(c, ui.Confirm(site.Say(c, texts.question, days), site.Say(c, texts.effect, removes), "Set the limit", "/storage"), nil)
+	if err != nil {
+		return p.Finish(c, err, p.storage, "", "")
+	}
+	if days != 0 && !site.Confirmed(c) {
+		removes, err := preview(site.Ctx(c), days)
+		if err != nil {
+			return p.Finish(c, err, p.storage, "", "")
 		}
+		effect := site.Say(c, texts.effect, removes)
+		return p.Show(c, ui.Confirm(site.Say(c, texts.question, days), effect, "Set the limit", "/storage"), nil)
 	}
-	if err == nil {
-		err = set(site.Ctx(c), days)
-	}
-	message := site.Say(c, texts.done)
-	if err == nil && days != 0 {
-		message = site.Language(c).Sentences(message, p.freeExpired(c))
-	}
-	return p.Finish(c, err, p.storage, "/storage", message)
+	err = set(site.Ctx(c), days)
+	return p.finishLimit(c, err, days, site.Say(c, texts.done))
 }

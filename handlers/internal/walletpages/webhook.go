@@ -16,17 +16,31 @@ import (
 func (p *pages) webhook(c echo.Context) error { return p.webhookWith(c, nil) }
 
 // webhookWith shows a draft in place of the saved subscription, if there is one.
-func (p *pages) webhookWith(c echo.Context, draft *wallet.Subscription) error {
-	hooks, d := p.Store.Webhooks, walletui.WebhookData{}
-	err := site.Gather(
-		func() (err error) { d.Hook, err = hooks.Get(site.Ctx(c)); return },
-		func() (err error) { d.Subscription, err = hooks.Subscription(site.Ctx(c)); return },
-		func() (err error) { d.Backlog, err = hooks.Backlog(site.Ctx(c)); return },
-		func() (err error) { d.Reminders, err = hooks.ReminderBacklog(site.Ctx(c)); return },
-		func() (err error) { d.Deliveries, err = hooks.Deliveries(site.Ctx(c)); return },
-	)
+func (p *pages) webhookWith(c echo.Context, draft *wallet.Subscription) (err error) {
+	hooks := p.Store.Webhooks
+	var d walletui.WebhookData
+	d.Hook, err = hooks.Get(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Subscription, err = hooks.Subscription(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Backlog, err = hooks.Backlog(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Reminders, err = hooks.ReminderBacklog(site.Ctx(c))
+	if err != nil {
+		return err
+	}
+	d.Deliveries, err = hooks.Deliveries(site.Ctx(c))
+	if err != nil {
+		return err
+	}
 	d.Draft = *cmp.Or(draft, &d.Subscription)
-	return p.Show(c, walletui.Webhook(d), err)
+	return p.Show(c, walletui.Webhook(d), nil)
 }
 
 func (p *pages) saveWebhook(c echo.Context) error {
@@ -41,9 +55,10 @@ func (p *pages) saveWebhook(c echo.Context) error {
 		form.Del("seen_url") // they are told now
 		p.TellOfChanges(c, changes)
 	}
-	if err = site.ClashIn(changes); err == nil {
-		_, err = p.Store.Webhooks.Set(site.Ctx(c), address)
+	if err := site.ClashIn(changes); err != nil {
+		return p.Finish(c, err, p.webhook, "", "")
 	}
+	_, err = p.Store.Webhooks.Set(site.Ctx(c), address)
 	return p.Finish(c, err, p.webhook, "/webhook", site.Say(c, "Saved the webhook."))
 }
 
@@ -94,5 +109,6 @@ func (p *pages) testWebhook(c echo.Context) error {
 }
 
 func (p *pages) retryWebhook(c echo.Context) error {
-	return p.Finish(c, p.Store.Webhooks.RetryNow(site.Ctx(c)), p.webhook, "/webhook", site.Say(c, "The waiting messages are being sent now. Reload this page to see the result."))
+	message := site.Say(c, "The waiting messages are being sent now. Reload this page to see the result.")
+	return p.Finish(c, p.Store.Webhooks.RetryNow(site.Ctx(c)), p.webhook, "/webhook", message)
 }

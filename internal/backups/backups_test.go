@@ -34,7 +34,8 @@ func TestOneBackupADayAndOnlyGoodOnesReplaceOlderOnes(t *testing.T) {
 	failure := daily.RunIfDue(ctx)
 	kept, _ := os.ReadDir(daily.Dir)
 	last, _ := store.Maintenance.LastBackup(ctx)
-	const want = "the disk is full [- pc-20260106T090000Z.backup - pc-20260107T090000Z.backup - pc-by-hand.backup] 2026-01-07 09:00:00 +0000 UTC"
+	const want = "the disk is full [- pc-20260106T090000Z.backup - pc-20260107T090000Z.backup - pc-by-hand.backup] " +
+		"2026-01-07 09:00:00 +0000 UTC"
 	if got := fmt.Sprint(failure, " ", kept, " ", last); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

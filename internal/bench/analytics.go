@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -36,46 +35,76 @@ func (l *lab) analytics(ctx context.Context) error {
 	}
 	o.CacheBytes = 256 << 20 // the funnel's days
 	return with(ctx, o, func(store *bitstore.Store) error {
-		return steps(
-			func() error { return l.propertyMemory(ctx, store) },
-			func() error { return l.loadDrivers(ctx, store) },
-			func() error { return l.loadFunnel(ctx, store) },
-			func() error { return l.giveProperty(ctx, store, "channel", 10) },
-			func() error { return l.watchCommands(ctx) },
-			func() error { return l.breakdown(ctx, o, store, rule.FirstTime) },
-			func() error { return l.breakdown(ctx, o, store, rule.Recurring) },
-			func() error { return l.drivers(ctx, store) },
-			func() error { _, err := l.ourFunnel(ctx, store); return err },
-			func() error { return l.slowest(ctx) },
-			func() error { return l.raceFunnel(ctx, store) },
-		)
+		if err := l.propertyMemory(ctx, store); err != nil {
+			return err
+		}
+		if err := l.loadDrivers(ctx, store); err != nil {
+			return err
+		}
+		if err := l.loadFunnel(ctx, store); err != nil {
+			return err
+		}
+		if err := l.giveProperty(ctx, store, "channel", 10); err != nil {
+			return err
+		}
+		if err := l.watchedReports(ctx, o, store); err != nil {
+			return err
+		}
+		return l.raceFunnel(ctx, store)
 	})
+}
+
+// watchedReports runs each report of this part, and prints the slowest command that they sent.
+func (l *lab) watchedReports(ctx context.Context, o bitstore.Options, store *bitstore.Store) error {
+	if err := l.watchCommands(ctx); err != nil {
+		return err
+	}
+	if err := l.breakdown(ctx, o, store, rule.FirstTime); err != nil {
+		return err
+	}
+	if err := l.breakdown(ctx, o, store, rule.Recurring); err != nil {
+		return err
+	}
+	if err := l.drivers(ctx, store); err != nil {
+		return err
+	}
+	if _, err := l.ourFunnel(ctx, store); err != nil {
+		return err
+	}
+	return l.slowest(ctx)
 }
 
 // giveProperty makes the values unequal: the first is the most common.
 func (l *lab) giveProperty(ctx context.Context, store *bitstore.Store, name string, values int) error {
 	im := store.NewImport()
-	err := im.AddProperty(ctx, name)
-	for user := 0; user < l.users && err == nil; user++ {
-		err = im.SetProperty(userID(user), name, strconv.Itoa(min(chance(user, 500), chance(user, 501))*values/1000), 0)
+	if err := im.AddProperty(ctx, name); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = im.Commit(ctx, nil)
+	for user := range l.users {
+		value := min(chance(user, 500), chance(user, 501)) * values / 1000
+		if err := im.SetProperty(userID(user), name, strconv.Itoa(value), 0); err != nil {
+			return err
+		}
 	}
+	_, err := im.Commit(ctx, nil)
 	return err
 }
 
 func (l *lab) propertyMemory(ctx context.Context, store *bitstore.Store) error {
-	var before, after float64
-	err := steps(
-		func() (err error) { before, err = l.usedMemory(ctx); return },
-		func() error { return l.giveProperty(ctx, store, "country", 255) },
-		func() (err error) { after, err = l.usedMemory(ctx); return },
-	)
-	if each := (after - before) / float64(l.users); err == nil {
-		l.row("A property of 255 values, bytes a user", fmt.Sprintf("%.2f", each), "1", 0, "≤ 1.5")
+	before, err := l.usedMemory(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := l.giveProperty(ctx, store, "country", 255); err != nil {
+		return err
+	}
+	after, err := l.usedMemory(ctx)
+	if err != nil {
+		return err
+	}
+	each := (after - before) / float64(l.users)
+	l.row("A property of 255 values, bytes a user", fmt.Sprintf("%.2f", each), "1", 0, "≤ 1.5")
+	return nil
 }
 
 func (l *lab) breakdown(ctx context.Context, o bitstore.Options, kept *bitstore.Store, kind rule.CohortKind) error {
@@ -96,49 +125,52 @@ func (l *lab) breakdown(ctx context.Context, o bitstore.Options, kept *bitstore.
 	var cells [4][][]int
 	var runs []func(int) error
 	for i, q := range []report.RetentionQuery{by, plain} {
-		runs = append(runs, func(int) (err error) { cells[2*i], err = table(ctx, kept, q); return }, func(int) error {
-			return with(ctx, o, func(fresh *bitstore.Store) (err error) { cells[2*i+1], err = table(ctx, fresh, q); return })
-		})
+		runs = append(runs, warmTable(ctx, kept, q, &cells[2*i]), coldTable(ctx, o, q, &cells[2*i+1]))
 	}
 	times, err := race(2*rounds+1, runs...)
-	for i, work := range []string{"Retention by 10 values, and plain: %s", "Retention by 10 values, and plain: %s, cold cache"} {
-		if err = cmp.Or(err, agree("the sum of the groups", fmt.Sprint(cells[i]), fmt.Sprint(cells[2+i]))); err == nil {
-			l.row(fmt.Sprintf(work, kind), ms(times[i]), ms(times[2+i]), over(times[i], times[2+i]), "≤ 4×")
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	for i, work := range []string{"Retention by 10 values, and plain: %s", "Retention by 10 values, and plain: %s, cold cache"} {
+		if err := agree("the sum of the groups", fmt.Sprint(cells[i]), fmt.Sprint(cells[2+i])); err != nil {
+			return err
+		}
+		l.row(fmt.Sprintf(work, kind), ms(times[i]), ms(times[2+i]), ratio(times[i], times[2+i]), "≤ 4×")
+	}
+	return nil
 }
 
 // loadDrivers adds events whose daily reach falls from 3% to 0.01%, over the first ten days.
 func (l *lab) loadDrivers(ctx context.Context, store *bitstore.Store) error {
 	const count = 34 // and the store has six more
 	im, today := store.NewImport(), store.Today()
-	var err error
 	for event := range count {
 		name, every := "event "+strconv.Itoa(event), int(33*math.Pow(300, float64(event)/(count-1)))
 		for daysAgo := tableDays - 10; daysAgo < tableDays; daysAgo++ {
-			for user := chance(event, daysAgo) % every; user < l.users && err == nil; user += every {
-				err = im.Add(userID(user), name, today-civil.Day(daysAgo))
+			for user := chance(event, daysAgo) % every; user < l.users; user += every {
+				if err := im.Add(userID(user), name, today-civil.Day(daysAgo)); err != nil {
+					return err
+				}
 			}
 		}
 	}
-	if err == nil {
-		_, err = im.Commit(ctx, nil)
-	}
+	_, err := im.Commit(ctx, nil)
 	return err
 }
 
 func (l *lab) drivers(ctx context.Context, store *bitstore.Store) error {
 	today := store.Today()
+	q := report.DriversQuery{Query: report.Query{From: today - tableDays + 1, To: today - tableDays + 4}, StayFrom: 14}
 	var found report.DriversReport
 	times, err := race(3, func(int) (err error) {
-		found, err = store.Reports.Drivers(ctx, report.DriversQuery{Query: report.Query{From: today - tableDays + 1, To: today - tableDays + 4}, StayFrom: 14})
+		found, err = store.Reports.Drivers(ctx, q)
 		return err
 	})
-	if err == nil {
-		l.row(fmt.Sprintf("Drivers over 40 events, for %d new users", found.Newcomers), ms(times[0]), "", 0, "")
+	if err != nil {
+		return err
 	}
-	return err
+	l.row(fmt.Sprintf("Drivers over 40 events, for %d new users", found.Newcomers), ms(times[0]), "", 0, "")
+	return nil
 }
 
 func (l *lab) loadFunnel(ctx context.Context, store *bitstore.Store) error {
@@ -187,13 +219,20 @@ func (l *lab) raceFunnel(ctx context.Context, store *bitstore.Store) error {
 		}
 	}
 	var ours, theirs []int
-	times, err := race(rounds,
-		func(int) (err error) { ours, err = l.ourFunnel(ctx, store); return },
-		func(int) (err error) { theirs, err = l.usualFunnel(ctx); return })
-	if err == nil {
-		l.row("A funnel of 4 steps, 30 days, a window of 7", ms(times[0]), ms(times[1]), over(times[1], times[0]), "≥ 3×")
+	runOurs := func(int) (err error) {
+		ours, err = l.ourFunnel(ctx, store)
+		return err
 	}
-	return cmp.Or(err, agree("the funnel", fmt.Sprint(ours), fmt.Sprint(theirs)))
+	runTheirs := func(int) (err error) {
+		theirs, err = l.usualFunnel(ctx)
+		return err
+	}
+	times, err := race(rounds, runOurs, runTheirs)
+	if err != nil {
+		return err
+	}
+	l.row("A funnel of 4 steps, 30 days, a window of 7", ms(times[0]), ms(times[1]), ratio(times[1], times[0]), "≥ 3×")
+	return agree("the funnel", fmt.Sprint(ours), fmt.Sprint(theirs))
 }
 
 // usualFunnel counts only the steps, where ours also has the trend and the days to convert.

@@ -36,7 +36,10 @@ type lab struct {
 // Run runs the named parts, or all of them, and prints a line for each figure.
 func Run(ctx context.Context, out io.Writer, users int, only []string) error {
 	names := []string{"memory", "checkins", "reminders", "import", "history", "flags", "reports", "analytics"}
-	parts := []func(*lab, context.Context) error{(*lab).memory, (*lab).checkins, (*lab).reminders, (*lab).importing, (*lab).manyEvents, (*lab).flags, (*lab).reports, (*lab).analytics}
+	parts := []func(*lab, context.Context) error{
+		(*lab).memory, (*lab).checkins, (*lab).reminders, (*lab).importing,
+		(*lab).manyEvents, (*lab).flags, (*lab).reports, (*lab).analytics,
+	}
 	for _, name := range only {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("--only takes some of %v, not %q", names, name)
@@ -45,7 +48,8 @@ func Run(ctx context.Context, out io.Writer, users int, only []string) error {
 	if users < 10_000 {
 		return errors.New("--users must be 10000 or more")
 	}
-	fmt.Fprintf(out, "%d users, %d cores. Times are medians. The targets are for %d users, unless a row names another size.\n", users, runtime.NumCPU(), fullSize)
+	fmt.Fprintf(out, "%d users, %d cores. Times are medians. The targets are for %d users, unless a row names another size.\n",
+		users, runtime.NumCPU(), fullSize)
 	fmt.Fprintf(out, rowFormat, "work", "Punchcard", "baseline", "ratio", "target")
 	for i, name := range names {
 		if len(only) == 0 || slices.Contains(only, name) {
@@ -62,19 +66,23 @@ func runPart(ctx context.Context, l *lab, part func(*lab, context.Context) error
 	if err != nil {
 		return err
 	}
-	if err = l.dial(server.URL); err == nil {
-		err = errors.Join(part(l, ctx), l.redis.Close())
+	if err := l.dial(server.URL); err != nil {
+		return errors.Join(err, server.Close())
 	}
-	return errors.Join(err, server.Close())
+	err = part(l, ctx)
+	return errors.Join(err, l.redis.Close(), server.Close())
 }
 
 func (l *lab) dial(url string) error {
 	options, err := redis.ParseURL(url)
-	if err == nil {
-		options.PoolSize, options.ReadTimeout = callers, time.Minute
-		l.url, l.redis = url, redis.NewClient(options)
+	if err != nil {
+		return err
 	}
-	return err
+	options.PoolSize = callers
+	options.ReadTimeout = time.Minute
+	l.url = url
+	l.redis = redis.NewClient(options)
+	return nil
 }
 
 // The clock stands at noon on a day late in a month, so that every run is alike.
@@ -99,14 +107,4 @@ func with(ctx context.Context, o bitstore.Options, use func(*bitstore.Store) err
 		return err
 	}
 	return errors.Join(use(store), store.Close())
-}
-
-// steps runs each until one fails.
-func steps(all ...func() error) error {
-	for _, step := range all {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -27,13 +26,19 @@ import (
 const rounds = 5
 
 func (l *lab) checkins(ctx context.Context) error {
-	return steps(
-		func() error { return l.longStreaks(ctx) },
-		func() error { return l.moveToTCP(ctx) },
-		func() error { return l.overTCP(ctx) },
-		func() error { return l.withAReplica(ctx) },
-		func() error { return l.overHTTP(ctx) },
-	)
+	if err := l.longStreaks(ctx); err != nil {
+		return err
+	}
+	if err := l.moveToTCP(ctx); err != nil {
+		return err
+	}
+	if err := l.overTCP(ctx); err != nil {
+		return err
+	}
+	if err := l.withAReplica(ctx); err != nil {
+		return err
+	}
+	return l.overHTTP(ctx)
 }
 
 // moveToTCP empties the lab's Redis and reaches it through loopback, as a round trip then costs more.
@@ -50,7 +55,13 @@ func (l *lab) moveToTCP(ctx context.Context) error {
 		p.ConfigSet(ctx, "port", port)
 		return free.Close()
 	})
-	return cmp.Or(err, l.redis.Close(), l.dial("redis://:"+password+"@127.0.0.1:"+port))
+	if err != nil {
+		return err
+	}
+	if err := l.redis.Close(); err != nil {
+		return err
+	}
+	return l.dial("redis://:" + password + "@127.0.0.1:" + port)
 }
 
 func checkIn(ctx context.Context, store *bitstore.Store, user, length int) error {
@@ -171,7 +182,7 @@ func (l *lab) throughput(ctx context.Context, store *bitstore.Store, c contest) 
 	if err != nil {
 		return err
 	}
-	l.row(c.work, perSecond(c.each, times[0]), perSecond(c.each, times[1]), over(times[1], times[0]), c.target)
+	l.row(c.work, perSecond(c.each, times[0]), perSecond(c.each, times[1]), ratio(times[1], times[0]), c.target)
 	return nil
 }
 
@@ -232,9 +243,11 @@ func (l *lab) longStreaks(ctx context.Context) error {
 			return func(n int) error { return checkIn(ctx, store, 2*n+k, lengths[k]+1) }
 		}
 		times, err := race(rounds*each, kind(0), kind(1))
-		if err == nil {
-			l.row("A check-in on a 1,000-day streak, and on 1 day", times[0].Round(time.Microsecond).String(), times[1].Round(time.Microsecond).String(), over(times[0], times[1]), "≤ 1.2×")
+		if err != nil {
+			return err
 		}
-		return err
+		long, short := times[0].Round(time.Microsecond), times[1].Round(time.Microsecond)
+		l.row("A check-in on a 1,000-day streak, and on 1 day", long.String(), short.String(), ratio(times[0], times[1]), "≤ 1.2×")
+		return nil
 	})
 }

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -27,23 +26,32 @@ func load(ctx context.Context, store *bitstore.Store, users int, add func(user i
 	for user := range users {
 		id := userID(user)
 		add(user, func(event string, daysAgo int) {
-			err = cmp.Or(err, history.Add(id, event, today-civil.Day(daysAgo)))
+			if err != nil {
+				return
+			}
+			err = history.Add(id, event, today-civil.Day(daysAgo))
 		})
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = history.Commit(ctx, nil)
-	}
+	_, err = history.Commit(ctx, nil)
 	return err
 }
 
+// loadActive makes users known, as active today.
+func loadActive(ctx context.Context, store *bitstore.Store, users int) error {
+	return load(ctx, store, users, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 0) })
+}
+
 // track sends events in batches of the largest size.
-func track(ctx context.Context, store *bitstore.Store, events []activity.Event) (err error) {
+func track(ctx context.Context, store *bitstore.Store, events []activity.Event) error {
 	for batch := range slices.Chunk(events, 10_000) {
-		if err == nil {
-			err = store.Activity.Track(ctx, batch...)
+		if err := store.Activity.Track(ctx, batch...); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 const tableDays = 30
@@ -60,7 +68,8 @@ func fill(ctx context.Context, o bitstore.Options, users int) error {
 				if c >= perMille[activity.ActiveEvent] {
 					continue
 				}
-				if did(activity.ActiveEvent, daysAgo); c < perMille["rare"] {
+				did(activity.ActiveEvent, daysAgo)
+				if c < perMille["rare"] {
 					did("rare", daysAgo)
 				}
 				if user%10 == 0 {

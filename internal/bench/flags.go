@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -14,17 +13,18 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
-	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
 func (l *lab) flags(ctx context.Context) error {
 	plain := rollout.FlagSettings{Enabled: true, Percent: 30}
-	return steps(func() error {
-		return l.oneFlag(ctx, "Flag evaluations over HTTP, exposure recorded", "≥ 0.7×", plain)
-	},
-		func() error { return l.oneFlag(ctx, "The same with 5 rules and 3 variants", "≥ 1×", targetedFlag()) },
-		func() error { return l.manyFlags(ctx) })
+	if err := l.oneFlag(ctx, "Flag evaluations over HTTP, exposure recorded", "≥ 0.7×", plain); err != nil {
+		return err
+	}
+	if err := l.oneFlag(ctx, "The same with 5 rules and 3 variants", "≥ 1×", targetedFlag()); err != nil {
+		return err
+	}
+	return l.manyFlags(ctx)
 }
 
 // attributes pass the first condition of every rule of [targetedFlag], and the second of only its last.
@@ -34,7 +34,8 @@ func targetedFlag() rollout.FlagSettings {
 	s := rollout.FlagSettings{Enabled: true}
 	for _, version := range []string{"6.0", "5.0", "4.0", "3.0", "2.3"} {
 		s.Targeting = append(s.Targeting, rollout.Targeting{Percent: 30, Conditions: []rollout.Condition{
-			{Attribute: "platform", Op: "in", Values: []string{"ios", "android"}}, {Attribute: "app_version", Op: "semver_gte", Values: []string{version}},
+			{Attribute: "platform", Op: "in", Values: []string{"ios", "android"}},
+			{Attribute: "app_version", Op: "semver_gte", Values: []string{version}},
 		}})
 	}
 	for _, key := range []string{"a", "b", "c"} {
@@ -58,13 +59,17 @@ func (l *lab) oneFlag(ctx context.Context, name, target string, settings rollout
 		evaluate := func(side int, url string) func(int) error {
 			return func(round int) error {
 				err := concurrently(round*each, (round+1)*each, func(n int) error {
-					answer, err := fetch(ctx, client, http.MethodPost, url+"/ofrep/v1/evaluate/flags/f", key, `{"context":{`+attributes+`,"targetingKey":"`+userID(n)+`"}}`)
-					if strings.Contains(answer, `"value":true`) {
+					body := `{"context":{` + attributes + `,"targetingKey":"` + userID(n) + `"}}`
+					reply, err := fetch(ctx, client, http.MethodPost, url+"/ofrep/v1/evaluate/flags/f", key, body)
+					if strings.Contains(reply, `"value":true`) {
 						on[side].Add(1)
 					}
 					return err
 				})
-				return cmp.Or(err, store.Flags.Flush(ctx)) // so that recording exposure is inside the time
+				if err != nil {
+					return err
+				}
+				return store.Flags.Flush(ctx) // so that recording exposure is inside the time
 			}
 		}
 		times, err := race(rounds, evaluate(0, ours.URL), evaluate(1, theirs.URL))
@@ -75,23 +80,32 @@ func (l *lab) oneFlag(ctx context.Context, name, target string, settings rollout
 		if err != nil {
 			return err
 		}
-		l.row(name, perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), target)
-		return cmp.Or(agree("the users with the flag", on[0].Load(), on[1].Load()),
-			agree("the exposure", fmt.Sprint(served), fmt.Sprint([]rollout.Served{{Date: store.Today(), On: int(on[1].Load()), Off: rounds*each - int(on[1].Load())}})))
+		l.row(name, perSecond(each, times[0]), perSecond(each, times[1]), ratio(times[1], times[0]), target)
+		if err := agree("the users with the flag", on[0].Load(), on[1].Load()); err != nil {
+			return err
+		}
+		withFlag := int(on[1].Load())
+		want := []rollout.Served{{Date: store.Today(), On: withFlag, Off: rounds*each - withFlag}}
+		return agree("the exposure", fmt.Sprint(served), fmt.Sprint(want))
 	})
 }
 
 // prepareFlag sets up a rollout, and the bitmap of the same users for the baseline. It returns an API key.
 func (l *lab) prepareFlag(ctx context.Context, store *bitstore.Store, settings rollout.FlagSettings, users int) (string, error) {
-	_, _, err := store.Flags.Save(ctx, rollout.FlagChange{Key: "f", Settings: settings})
-	err = cmp.Or(err, load(ctx, store, users, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 0) }))
-	err = cmp.Or(err, concurrently(0, users, func(n int) error {
+	if _, _, err := store.Flags.Save(ctx, rollout.FlagChange{Key: "f", Settings: settings}); err != nil {
+		return "", err
+	}
+	if err := loadActive(ctx, store, users); err != nil {
+		return "", err
+	}
+	err := concurrently(0, users, func(n int) error {
 		decisions, err := store.Flags.Explain(ctx, rollout.Evaluation{User: userID(n), Flag: "f", Context: "{" + attributes + "}"})
-		if offset, _ := strconv.ParseInt(userID(n), 10, 64); err == nil && decisions[0].On {
-			err = l.redis.SetBit(ctx, "feature:f", offset, 1).Err()
+		if err != nil || !decisions[0].On {
+			return err
 		}
-		return err
-	}))
+		offset, _ := strconv.ParseInt(userID(n), 10, 64)
+		return l.redis.SetBit(ctx, "feature:f", offset, 1).Err()
+	})
 	if err != nil {
 		return "", err
 	}

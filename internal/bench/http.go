@@ -33,9 +33,9 @@ func fetch(ctx context.Context, client *http.Client, method, url, key, body stri
 		return "", err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
+	reply, err := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
-		err = fmt.Errorf("%s answered %s: %.200s", url, response.Status, answer)
+		err = fmt.Errorf("%s answered %s: %.200s", url, response.Status, reply)
 	}
-	return string(answer), err
+	return string(reply), err
 }

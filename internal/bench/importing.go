@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -31,7 +30,8 @@ func (l *lab) importing(ctx context.Context) error {
 	times, err := race(3,
 		func(round int) error {
 			return with(ctx, l.options(fmt.Sprint("import", round)), func(store *bitstore.Store) error {
-				result, err := importer.Read(ctx, store, importer.File{Content: bytes.NewReader(file.Bytes()), Size: int64(file.Len())}, importer.Options{})
+				source := importer.File{Content: bytes.NewReader(file.Bytes()), Size: int64(file.Len())}
+				result, err := importer.Read(ctx, store, source, importer.Options{})
 				if err != nil {
 					return err
 				}
@@ -43,33 +43,42 @@ func (l *lab) importing(ctx context.Context) error {
 		func(round int) error {
 			return l.usualImport(ctx, bytes.NewReader(file.Bytes()), fmt.Sprint("dau", round, ":"))
 		})
+	if err != nil {
+		return err
+	}
 	for day := range 200 {
 		theirs += int(l.redis.BitCount(ctx, "dau0:"+(today-civil.Day(day)).String(), nil).Val())
 	}
-	if err = cmp.Or(err, agree("the number of bits", ours, theirs)); err == nil {
-		l.row(fmt.Sprintf("Importing %d rows", rows), perSecond(rows, times[0]), perSecond(rows, times[1]), over(times[1], times[0]), "≥ 1×")
+	if err := agree("the number of bits", ours, theirs); err != nil {
+		return err
 	}
-	return err
+	work := fmt.Sprintf("Importing %d rows", rows)
+	l.row(work, perSecond(rows, times[0]), perSecond(rows, times[1]), ratio(times[1], times[0]), "≥ 1×")
+	return nil
 }
 
 func (l *lab) usualImport(ctx context.Context, file io.Reader, prefix string) error {
 	reader, p := csv.NewReader(file), l.redis.Pipeline()
 	reader.ReuseRecord = true
-	_, err := reader.Read()
-	for err == nil {
-		var row []string
-		if row, err = reader.Read(); err == nil {
-			user, _ := strconv.ParseInt(row[0], 10, 64)
-			p.SetBit(ctx, prefix+row[1], user, 1)
+	if _, err := reader.Read(); err != nil { // the header
+		return err
+	}
+	for {
+		row, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			break
 		}
-		if p.Len() == 5000 || errors.Is(err, io.EOF) {
+		if err != nil {
+			return err
+		}
+		user, _ := strconv.ParseInt(row[0], 10, 64)
+		p.SetBit(ctx, prefix+row[1], user, 1)
+		if p.Len() == 5000 {
 			if _, err := p.Exec(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
+	_, err := p.Exec(ctx)
 	return err
 }

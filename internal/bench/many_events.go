@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -48,25 +47,25 @@ func inventYear(users int) yearOfEvents {
 	return year
 }
 
-func (year yearOfEvents) importInto(ctx context.Context, store *bitstore.Store) (err error) {
+func (year yearOfEvents) importInto(ctx context.Context, store *bitstore.Store) error {
 	history, today := store.NewImport(), store.Today()
 	for event, days := range year {
 		for daysAgo := range days {
 			for user := range roaring.Values(&days[daysAgo]) {
-				err = cmp.Or(err, history.Add(userID(int(user)), event, today-civil.Day(daysAgo)))
+				if err := history.Add(userID(int(user)), event, today-civil.Day(daysAgo)); err != nil {
+					return err
+				}
 			}
 		}
 	}
-	if err == nil {
-		_, err = history.Commit(ctx, nil)
-	}
+	_, err := history.Commit(ctx, nil)
 	return err
 }
 
 // trackInto lets the year pass, and packs every ten days.
-func (year yearOfEvents) trackInto(ctx context.Context, l *lab, store *bitstore.Store) (err error) {
+func (year yearOfEvents) trackInto(ctx context.Context, l *lab, store *bitstore.Store) error {
 	defer l.setDay(0)
-	for daysAgo := 364; daysAgo >= 0 && err == nil; daysAgo-- {
+	for daysAgo := 364; daysAgo >= 0; daysAgo-- {
 		l.setDay(-daysAgo)
 		var events []activity.Event
 		for event, days := range year {
@@ -74,11 +73,16 @@ func (year yearOfEvents) trackInto(ctx context.Context, l *lab, store *bitstore.
 				events = append(events, activity.Event{User: userID(int(user)), Name: event})
 			}
 		}
-		if err = track(ctx, store, events); err == nil && daysAgo%10 == 0 {
-			err = store.Maintenance.Pack(ctx)
+		if err := track(ctx, store, events); err != nil {
+			return err
+		}
+		if daysAgo%10 == 0 {
+			if err := store.Maintenance.Pack(ctx); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // isIn checks that a store has as many user-days of each event.
@@ -89,7 +93,10 @@ func (year yearOfEvents) isIn(ctx context.Context, store *bitstore.Store) error 
 			want += int(days[daysAgo].GetCardinality())
 		}
 		summary, err := store.Activity.Summary(ctx, event)
-		if err = cmp.Or(err, agree("the user-days of "+event, summary.UserDays, want)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := agree("the user-days of "+event, summary.UserDays, want); err != nil {
 			return err
 		}
 	}
@@ -111,45 +118,64 @@ func (l *lab) manyEvents(ctx context.Context) error {
 	users, o := min(l.users, smallSize), l.options("events")
 	o.Shards = 64 * users / smallSize
 	year := inventYear(users)
-	var (
-		empty, full, tracked float64
-		imported, restored   []time.Duration
-		backup               bytes.Buffer
-	)
-	inStore := func(use func(context.Context, *bitstore.Store) error) error {
-		return with(ctx, o, func(store *bitstore.Store) error { return use(ctx, store) })
-	}
-	err := steps(
-		func() (err error) { empty, err = l.usedMemory(ctx); return },
-		func() (err error) {
-			imported, err = race(1, func(int) error { return inStore(year.importInto) })
-			return
-		},
-		func() (err error) { full, err = l.usedMemory(ctx); return },
-		func() error { return inStore(year.isIn) },
-		func() error {
-			return with(ctx, o, func(store *bitstore.Store) error { return store.Maintenance.Backup(ctx, &backup) })
-		},
-		func() error { return l.redis.FlushAll(ctx).Err() },
-		func() (err error) {
-			restored, err = race(1, func(int) error { return bitstore.Restore(ctx, o, bytes.NewReader(backup.Bytes()), int64(backup.Len())) })
-			return
-		},
-		func() error { return inStore(year.isIn) },
-		func() error { return l.redis.FlushAll(ctx).Err() },
-		func() error {
-			return with(ctx, o, func(store *bitstore.Store) error { return year.trackInto(ctx, l, store) })
-		},
-		func() (err error) { tracked, err = l.usedMemory(ctx); return },
-		func() error { return inStore(year.isIn) },
-	)
+	empty, err := l.usedMemory(ctx)
 	if err != nil {
+		return err
+	}
+	imported, err := race(1, func(int) error {
+		return with(ctx, o, func(store *bitstore.Store) error { return year.importInto(ctx, store) })
+	})
+	if err != nil {
+		return err
+	}
+	full, err := l.usedMemory(ctx)
+	if err != nil {
+		return err
+	}
+	check := func(store *bitstore.Store) error { return year.isIn(ctx, store) }
+	if err := with(ctx, o, check); err != nil {
+		return err
+	}
+	restored, err := l.timeRestore(ctx, o)
+	if err != nil {
+		return err
+	}
+	if err := with(ctx, o, check); err != nil {
+		return err
+	}
+	if err := l.redis.FlushAll(ctx).Err(); err != nil {
+		return err
+	}
+	if err := with(ctx, o, func(store *bitstore.Store) error { return year.trackInto(ctx, l, store) }); err != nil {
+		return err
+	}
+	tracked, err := l.usedMemory(ctx)
+	if err != nil {
+		return err
+	}
+	if err := with(ctx, o, check); err != nil {
 		return err
 	}
 	for i, bytes := range []float64{full - empty, tracked - empty} {
 		work := fmt.Sprintf("A year of 40 events, %d users, %s", users, []string{"imported", "tracked"}[i])
 		l.row(work, megabytes(bytes), megabytes(year.roaringBytes()), bytes/year.roaringBytes(), "≤ 70 MB at 200000")
 	}
-	l.row("Restoring that, and importing it", seconds(restored[0]), seconds(imported[0]), over(imported[0], restored[0]), "≥ 1×")
+	l.row("Restoring that, and importing it", seconds(restored), seconds(imported[0]), ratio(imported[0], restored), "≥ 1×")
 	return nil
+}
+
+// timeRestore backs a store up, empties Redis, and times the restore.
+func (l *lab) timeRestore(ctx context.Context, o bitstore.Options) (time.Duration, error) {
+	var backup bytes.Buffer
+	if err := with(ctx, o, func(store *bitstore.Store) error { return store.Maintenance.Backup(ctx, &backup) }); err != nil {
+		return 0, err
+	}
+	if err := l.redis.FlushAll(ctx).Err(); err != nil {
+		return 0, err
+	}
+	times, err := race(1, func(int) error { return bitstore.Restore(ctx, o, bytes.NewReader(backup.Bytes()), int64(backup.Len())) })
+	if err != nil {
+		return 0, err
+	}
+	return times[0], nil
 }

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -12,7 +11,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/punchcard-app/punchcard/bitstore"
-	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
 )
 
@@ -31,10 +29,15 @@ func (l *lab) manyFlags(ctx context.Context) error {
 		server, client := serve(store), newClient()
 		defer server.Close()
 		ours, err := l.redisTime(ctx, func() error {
-			return cmp.Or(concurrently(0, users, func(n int) error {
-				_, err := fetch(ctx, client, http.MethodPost, server.URL+"/ofrep/v1/evaluate/flags", adminToken, `{"context":{"targetingKey":"`+userID(number(n))+`"}}`)
+			err := concurrently(0, users, func(n int) error {
+				body := `{"context":{"targetingKey":"` + userID(number(n)) + `"}}`
+				_, err := fetch(ctx, client, http.MethodPost, server.URL+"/ofrep/v1/evaluate/flags", adminToken, body)
 				return err
-			}), store.Flags.Flush(ctx))
+			})
+			if err != nil {
+				return err
+			}
+			return store.Flags.Flush(ctx)
 		})
 		if err != nil {
 			return err
@@ -46,7 +49,7 @@ func (l *lab) manyFlags(ctx context.Context) error {
 			return err
 		}
 		each := time.Duration(users)
-		l.row("Redis's CPU for a bulk evaluation of 500 flags", ms(ours/each), ms(theirs/each), over(theirs, ours), "≥ 2×")
+		l.row("Redis's CPU for a bulk evaluation of 500 flags", ms(ours/each), ms(theirs/each), ratio(theirs, ours), "≥ 2×")
 		return l.compareExposure(ctx, store, users*flagCount)
 	})
 }
@@ -54,19 +57,25 @@ func (l *lab) manyFlags(ctx context.Context) error {
 func flagKey(n int) string { return fmt.Sprintf("flag-%03d", n) }
 
 // prepareFlags returns each user's value of each flag.
-func prepareFlags(ctx context.Context, store *bitstore.Store, known, users int, number func(int) int) (on [][flagCount]bool, err error) {
-	for n := 0; n < flagCount && err == nil; n++ {
-		_, _, err = store.Flags.Save(ctx, rollout.FlagChange{Key: flagKey(n), Settings: rollout.FlagSettings{Enabled: true, Percent: 30}})
+func prepareFlags(ctx context.Context, store *bitstore.Store, known, users int, number func(int) int) ([][flagCount]bool, error) {
+	settings := rollout.FlagSettings{Enabled: true, Percent: 30}
+	for n := range flagCount {
+		if _, _, err := store.Flags.Save(ctx, rollout.FlagChange{Key: flagKey(n), Settings: settings}); err != nil {
+			return nil, err
+		}
 	}
-	on = make([][flagCount]bool, users)
-	return on, cmp.Or(err, load(ctx, store, known, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 0) }),
-		concurrently(0, users, func(user int) error {
-			decisions, err := store.Flags.Explain(ctx, rollout.Evaluation{User: userID(number(user))})
-			for n, decision := range decisions {
-				on[user][n] = decision.On
-			}
-			return err
-		}))
+	if err := loadActive(ctx, store, known); err != nil {
+		return nil, err
+	}
+	on := make([][flagCount]bool, users)
+	err := concurrently(0, users, func(user int) error {
+		decisions, err := store.Flags.Explain(ctx, rollout.Evaluation{User: userID(number(user))})
+		for n, decision := range decisions {
+			on[user][n] = decision.On
+		}
+		return err
+	})
+	return on, err
 }
 
 func usualExposureKey(flag int, on bool) string { return fmt.Sprint("served:", flag, ":", on) }
@@ -87,15 +96,19 @@ func (l *lab) compareExposure(ctx context.Context, store *bitstore.Store, all in
 	missing := all
 	for flag := range flagCount {
 		served, err := store.Flags.Exposure(ctx, flagKey(flag))
-		for _, day := range served {
-			ours[flag], missing = [2]int{day.On, day.Off}, missing-day.On-day.Off
-		}
-		for i, on := range []bool{true, false} {
-			count := l.redis.BitCount(ctx, usualExposureKey(flag, on), nil)
-			theirs[flag][i], err = int(count.Val()), cmp.Or(err, count.Err())
-		}
 		if err != nil {
 			return err
+		}
+		for _, day := range served {
+			ours[flag] = [2]int{day.On, day.Off}
+			missing -= day.On + day.Off
+		}
+		for i, on := range []bool{true, false} {
+			count, err := l.redis.BitCount(ctx, usualExposureKey(flag, on), nil).Result()
+			if err != nil {
+				return err
+			}
+			theirs[flag][i] = int(count)
 		}
 	}
 	l.row("Exposure dropped meanwhile", fmt.Sprintf("%.1f%%", float64(missing)*100/float64(all)), "0.0%", 0, "none")
@@ -109,15 +122,26 @@ var cpuField = regexp.MustCompile(`(?m)^used_cpu_(?:sys|user):([\d.]+)`)
 
 // redisTime returns the CPU time that Redis used during work.
 func (l *lab) redisTime(ctx context.Context, work func() error) (time.Duration, error) {
-	var used time.Duration
-	add := func(sign float64) error {
-		info, err := l.redis.Info(ctx, "cpu").Result()
-		for _, field := range cpuField.FindAllStringSubmatch(info, -1) {
-			spent, _ := strconv.ParseFloat(field[1], 64)
-			used += time.Duration(sign * spent * float64(time.Second))
-		}
-		return err
+	before, err := l.usedCPU(ctx)
+	if err != nil {
+		return 0, err
 	}
-	err := steps(func() error { return add(-1) }, work, func() error { return add(1) })
-	return used, err
+	if err := work(); err != nil {
+		return 0, err
+	}
+	after, err := l.usedCPU(ctx)
+	return after - before, err
+}
+
+func (l *lab) usedCPU(ctx context.Context) (time.Duration, error) {
+	info, err := l.redis.Info(ctx, "cpu").Result()
+	if err != nil {
+		return 0, err
+	}
+	var used time.Duration
+	for _, field := range cpuField.FindAllStringSubmatch(info, -1) {
+		spent, _ := strconv.ParseFloat(field[1], 64)
+		used += time.Duration(spent * float64(time.Second))
+	}
+	return used, nil
 }

@@ -43,11 +43,13 @@ const callers = 64
 func concurrently(from, to int, call func(n int) error) error {
 	var group errgroup.Group
 	for caller := range callers {
-		group.Go(func() (err error) {
-			for n := from + caller; n < to && err == nil; n += callers {
-				err = call(n)
+		group.Go(func() error {
+			for n := from + caller; n < to; n += callers {
+				if err := call(n); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
 	}
 	return group.Wait()
@@ -86,7 +88,10 @@ func p99Beside(work, call func() error) (time.Duration, error) {
 		group errgroup.Group
 		times []*time.Duration
 	)
-	group.Go(func() error { defer done.Store(true); return work() })
+	group.Go(func() error {
+		defer done.Store(true)
+		return work()
+	})
 	for due := time.Now(); !done.Load() || len(times) < leastCalls; due = due.Add(time.Millisecond) {
 		time.Sleep(time.Until(due))
 		took := new(time.Duration)

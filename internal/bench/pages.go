@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -16,14 +15,19 @@ import (
 )
 
 func (l *lab) pages(ctx context.Context, large, small bitstore.Options) error {
+	pages := []struct{ name, path string }{
+		{name: "User page", path: "/user?id=" + userID(0)},
+		{name: "Leaderboard page", path: "/leaderboards"},
+		{name: "DAU chart", path: "/active"},
+	}
 	return browse(ctx, large, func(inLarge func(string) error) error {
 		return browse(ctx, small, func(inSmall func(string) error) error {
-			for _, page := range [][2]string{{"User page", "/user?id=" + userID(0)}, {"Leaderboard page", "/leaderboards"}, {"DAU chart", "/active"}} {
-				times, err := race(31, func(int) error { return inLarge(page[1]) }, func(int) error { return inSmall(page[1]) })
+			for _, page := range pages {
+				times, err := race(31, func(int) error { return inLarge(page.path) }, func(int) error { return inSmall(page.path) })
 				if err != nil {
 					return err
 				}
-				l.row(page[0]+", and with a tenth of the users", ms(times[0]), ms(times[1]), over(times[0], times[1]), "≤ 1.5×")
+				l.row(page.name+", and with a tenth of the users", ms(times[0]), ms(times[1]), ratio(times[0], times[1]), "≤ 1.5×")
 			}
 			return nil
 		})
@@ -37,13 +41,23 @@ func browse(ctx context.Context, o bitstore.Options, use func(open func(path str
 		server := httptest.NewServer(web.New(web.Config{Config: handlers.Config{Store: store, DemoToken: token}}))
 		defer server.Close()
 		jar, err := cookiejar.New(nil)
-		if err == nil {
-			_, err = store.Accounts.Create(ctx, access.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: access.Admin})
+		if err != nil {
+			return err
+		}
+		admin := access.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: access.Admin}
+		if _, err := store.Accounts.Create(ctx, admin); err != nil {
+			return err
 		}
 		open := func(path string) error {
 			page, err := fetch(ctx, &http.Client{Jar: jar}, http.MethodGet, server.URL+path, "", "")
-			return cmp.Or(err, agree("being signed in", strings.Contains(page, "Sign out"), true))
+			if err != nil {
+				return err
+			}
+			return agree("being signed in", strings.Contains(page, "Sign out"), true)
 		}
-		return steps(func() error { return err }, func() error { return open("/signin?token=" + token) }, func() error { return use(open) })
+		if err := open("/signin?token=" + token); err != nil {
+			return err
+		}
+		return use(open)
 	})
 }

@@ -1,8 +1,8 @@
 package bench
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -25,49 +25,75 @@ func (l *lab) reminders(ctx context.Context) error {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer receiver.Close()
 	return with(ctx, o, func(store *bitstore.Store) error {
-		var idle, busy [2]time.Duration
+		if err := prepareReminders(ctx, store, atRisk, receiver.URL); err != nil {
+			return err
+		}
+		var user atomic.Int64
+		newUser := func() string { return userID(atRisk + int(user.Add(1))) }
+		idle, err := rewardsBeside(ctx, store, func() error { return nil }, newUser)
+		if err != nil {
+			return err
+		}
 		var queued, sent time.Duration
-		var reminded, user atomic.Int64
-		beside := func(work func() error) ([2]time.Duration, error) {
-			return rewardsBeside(ctx, store, work, func() string { return userID(atRisk + int(user.Add(1))) })
-		}
-		err := steps(
-			func() error {
-				return load(ctx, store, atRisk, func(_ int, did func(string, int)) { did(activity.CheckinEvent, 1) })
-			},
-			func() (err error) { _, err = store.Webhooks.Set(ctx, receiver.URL); return },
-			func() error {
-				_, err := store.Webhooks.Subscribe(ctx, func(s *wallet.Subscription) {
-					s.Types, s.MinStreak, s.HoursBefore = []string{wallet.RewardGranted, wallet.StreakAtRisk}, 1, 12
-				})
+		var reminded int
+		remind := func() (err error) {
+			began := time.Now()
+			if err := store.Webhooks.QueueReminders(ctx); err != nil {
 				return err
-			},
-			func() (err error) { idle, err = beside(func() error { return nil }); return },
-			func() (err error) {
-				busy, err = beside(func() error {
-					began := time.Now()
-					err := store.Webhooks.QueueReminders(ctx)
-					queued = time.Since(began)
-					for n := 1; n > 0 && err == nil; reminded.Add(int64(n)) {
-						n, err = store.Webhooks.DeliverReminders(ctx, webhook.Post)
-					}
-					sent = time.Since(began) - queued
-					return err
-				})
-				return cmp.Or(err, agree("the number of reminders", int(reminded.Load()), atRisk))
-			},
-		)
-		if err == nil {
-			l.row(fmt.Sprintf("Reminders for %d users, queued and posted", atRisk), perSecond(atRisk, queued), perSecond(atRisk, sent), 0, "")
-			l.row("Check-in p99 meanwhile, and idle", ms(busy[0]), ms(idle[0]), over(busy[0], idle[0]), "")
-			l.row("Longest wait for a reward meanwhile, and idle", ms(busy[1]), ms(idle[1]), over(busy[1], idle[1]), "")
+			}
+			queued = time.Since(began)
+			reminded, err = deliverReminders(ctx, store)
+			sent = time.Since(began) - queued
+			return err
 		}
-		return err
+		busy, err := rewardsBeside(ctx, store, remind, newUser)
+		if err != nil {
+			return err
+		}
+		if err := agree("the number of reminders", reminded, atRisk); err != nil {
+			return err
+		}
+		work := fmt.Sprintf("Reminders for %d users, queued and posted", atRisk)
+		l.row(work, perSecond(atRisk, queued), perSecond(atRisk, sent), 0, "")
+		l.row("Check-in p99 meanwhile, and idle", ms(busy.p99), ms(idle.p99), ratio(busy.p99, idle.p99), "")
+		l.row("Longest wait for a reward meanwhile, and idle", ms(busy.reward), ms(idle.reward), ratio(busy.reward, idle.reward), "")
+		return nil
 	})
 }
 
-// rewardsBeside checks new users in until work ends. It returns their p99, and the longest time from a check-in to the post of its reward.
-func rewardsBeside(ctx context.Context, store *bitstore.Store, work func() error, newUser func() string) ([2]time.Duration, error) {
+func prepareReminders(ctx context.Context, store *bitstore.Store, atRisk int, url string) error {
+	if err := load(ctx, store, atRisk, func(_ int, did func(string, int)) { did(activity.CheckinEvent, 1) }); err != nil {
+		return err
+	}
+	if _, err := store.Webhooks.Set(ctx, url); err != nil {
+		return err
+	}
+	_, err := store.Webhooks.Subscribe(ctx, func(s *wallet.Subscription) {
+		s.Types = []string{wallet.RewardGranted, wallet.StreakAtRisk}
+		s.MinStreak = 1
+		s.HoursBefore = 12
+	})
+	return err
+}
+
+func deliverReminders(ctx context.Context, store *bitstore.Store) (int, error) {
+	total := 0
+	for {
+		n, err := store.Webhooks.DeliverReminders(ctx, webhook.Post)
+		total += n
+		if err != nil || n == 0 {
+			return total, err
+		}
+	}
+}
+
+type waits struct {
+	p99    time.Duration // of a check-in
+	reward time.Duration // the longest from a check-in to the post of its reward
+}
+
+// rewardsBeside checks new users in until work ends.
+func rewardsBeside(ctx context.Context, store *bitstore.Store, work func() error, newUser func() string) (waits, error) {
 	var (
 		mu         sync.Mutex
 		began      = map[string]time.Time{}
@@ -75,17 +101,21 @@ func rewardsBeside(ctx context.Context, store *bitstore.Store, work func() error
 		done       atomic.Bool
 		delivering errgroup.Group
 	)
-	delivering.Go(func() (err error) {
-		for n, isLast := 0, false; err == nil && (n > 0 || !isLast); time.Sleep(10 * time.Millisecond) {
-			isLast = done.Load()
-			n, err = store.Webhooks.DeliverRewards(ctx, func(ctx context.Context, hook wallet.Webhook, m wallet.Message) error {
-				mu.Lock()
-				longest = max(longest, time.Since(began[m.User]))
-				mu.Unlock()
-				return webhook.Post(ctx, hook, m)
-			})
+	post := func(ctx context.Context, hook wallet.Webhook, m wallet.Message) error {
+		mu.Lock()
+		longest = max(longest, time.Since(began[m.User]))
+		mu.Unlock()
+		return webhook.Post(ctx, hook, m)
+	}
+	delivering.Go(func() error {
+		for {
+			isLast := done.Load()
+			n, err := store.Webhooks.DeliverRewards(ctx, post)
+			if err != nil || isLast && n == 0 {
+				return err
+			}
+			time.Sleep(10 * time.Millisecond)
 		}
-		return err
 	})
 	p99, err := p99Beside(work, func() error {
 		user := newUser()
@@ -96,6 +126,6 @@ func rewardsBeside(ctx context.Context, store *bitstore.Store, work func() error
 		return err
 	})
 	done.Store(true)
-	err = cmp.Or(err, delivering.Wait())
-	return [2]time.Duration{p99, longest}, err
+	err = errors.Join(err, delivering.Wait())
+	return waits{p99: p99, reward: longest}, err
 }

@@ -38,12 +38,13 @@ func withSpareLab(ctx context.Context, like *lab, use func(*lab) error) error {
 func (l *lab) follow(ctx context.Context, master *lab) error {
 	options := master.redis.Options()
 	host, port, _ := net.SplitHostPort(options.Addr)
-	err := steps(
-		func() error { return master.redis.ConfigSet(ctx, "repl-diskless-sync-delay", "0").Err() },
-		func() error { return l.redis.ConfigSet(ctx, "masterauth", options.Password).Err() },
-		func() error { return l.redis.Do(ctx, "replicaof", host, port).Err() },
-	)
-	if err != nil {
+	if err := master.redis.ConfigSet(ctx, "repl-diskless-sync-delay", "0").Err(); err != nil {
+		return err
+	}
+	if err := l.redis.ConfigSet(ctx, "masterauth", options.Password).Err(); err != nil {
+		return err
+	}
+	if err := l.redis.Do(ctx, "replicaof", host, port).Err(); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
@@ -71,6 +72,7 @@ func (l *lab) raceConfirmed(ctx context.Context, confirmed, alone *bitstore.Stor
 	if err != nil {
 		return err
 	}
-	l.row("Check-ins confirmed by a replica, and with none", perSecond(each, times[0]), perSecond(each, times[1]), over(times[1], times[0]), "")
+	const work = "Check-ins confirmed by a replica, and with none"
+	l.row(work, perSecond(each, times[0]), perSecond(each, times[1]), ratio(times[1], times[0]), "")
 	return agree("the number of replicas that were waited for", confirmed.Maintenance.Replication(ctx).Waited, 1)
 }

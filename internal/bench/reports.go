@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -11,30 +10,37 @@ import (
 
 func (l *lab) reports(ctx context.Context) error {
 	large, small := l.options("large"), l.options("small")
-	return steps(
-		func() error { return fill(ctx, large, l.users) },
-		func() error { return fill(ctx, small, l.users/10) },
-		func() error { return l.smallRetention(ctx) },
-		func() error { return l.retention(ctx, large) },
-		func() error { return l.pages(ctx, large, small) },
-		func() error { return l.underLoad(ctx, large) },
-		func() error { return l.serverMemory(ctx, large) },
-		func() error { return l.history(ctx, large) },
-	)
+	if err := fill(ctx, large, l.users); err != nil {
+		return err
+	}
+	if err := fill(ctx, small, l.users/10); err != nil {
+		return err
+	}
+	if err := l.smallRetention(ctx); err != nil {
+		return err
+	}
+	if err := l.retention(ctx, large); err != nil {
+		return err
+	}
+	if err := l.pages(ctx, large, small); err != nil {
+		return err
+	}
+	if err := l.underLoad(ctx, large); err != nil {
+		return err
+	}
+	if err := l.serverMemory(ctx, large); err != nil {
+		return err
+	}
+	return l.history(ctx, large)
 }
 
 // history times first-time cohorts before and after 335 older days are added. Those belong to some of the
 // first cohort, so that the other cohorts, and the work of counting them, stay the same.
 func (l *lab) history(ctx context.Context, o bitstore.Options) error {
-	var cells [2][][]int
-	var times [2][]time.Duration
-	measure := func(i int) (err error) {
-		times[i], err = race(2*rounds+1, func(int) error {
-			return with(ctx, o, func(store *bitstore.Store) (err error) {
-				cells[i], err = table(ctx, store, l.lastMonth("rare", rule.FirstTime))
-				return err
-			})
-		})
+	q := l.lastMonth("rare", rule.FirstTime)
+	var monthCells, yearCells [][]int
+	month, err := race(2*rounds+1, coldTable(ctx, o, q, &monthCells))
+	if err != nil {
 		return err
 	}
 	older := func(store *bitstore.Store) error {
@@ -44,9 +50,13 @@ func (l *lab) history(ctx context.Context, o bitstore.Options) error {
 			}
 		})
 	}
-	if err := steps(func() error { return measure(0) }, func() error { return with(ctx, o, older) }, func() error { return measure(1) }); err != nil {
+	if err := with(ctx, o, older); err != nil {
 		return err
 	}
-	l.row("First-time cohorts, cold: 365 days of history, and 30", ms(times[1][0]), ms(times[0][0]), over(times[1][0], times[0][0]), "≤ 1.5×")
-	return agree("the later cohorts", fmt.Sprint(cells[1][1:]), fmt.Sprint(cells[0][1:]))
+	year, err := race(2*rounds+1, coldTable(ctx, o, q, &yearCells))
+	if err != nil {
+		return err
+	}
+	l.row("First-time cohorts, cold: 365 days of history, and 30", ms(year[0]), ms(month[0]), ratio(year[0], month[0]), "≤ 1.5×")
+	return agree("the later cohorts", fmt.Sprint(yearCells[1:]), fmt.Sprint(monthCells[1:]))
 }

@@ -31,6 +31,21 @@ func table(ctx context.Context, store *bitstore.Store, q report.RetentionQuery) 
 	return cells, err
 }
 
+// warmTable is a contender that puts a table in cells, from a store that stays open.
+func warmTable(ctx context.Context, store *bitstore.Store, q report.RetentionQuery, cells *[][]int) func(int) error {
+	return func(int) (err error) {
+		*cells, err = table(ctx, store, q)
+		return err
+	}
+}
+
+// coldTable is [warmTable] with a store that is opened anew in each round.
+func coldTable(ctx context.Context, o bitstore.Options, q report.RetentionQuery, cells *[][]int) func(int) error {
+	return func(round int) error {
+		return with(ctx, o, func(fresh *bitstore.Store) error { return warmTable(ctx, fresh, q, cells)(round) })
+	}
+}
+
 // retentionRace is one report, and its targets with a warm and a cold cache.
 type retentionRace struct {
 	work       string
@@ -52,19 +67,25 @@ func (l *lab) smallRetention(ctx context.Context) error {
 				}
 			}
 		})
-		return cmp.Or(err, track(ctx, store, recent))
+		if err != nil {
+			return err
+		}
+		return track(ctx, store, recent)
 	})
 	if err != nil {
 		return err
 	}
-	work := fmt.Sprintf("30 × 30 retention of %d users", users)
-	return l.raceRetention(ctx, o, users, retentionRace{work, l.lastMonth(activity.ActiveEvent, rule.Recurring), "≥ 1× at 200000", ""})
+	return l.raceRetention(ctx, o, users, retentionRace{
+		work:  fmt.Sprintf("30 × 30 retention of %d users", users),
+		query: l.lastMonth(activity.ActiveEvent, rule.Recurring),
+		warm:  "≥ 1× at 200000",
+	})
 }
 
 func (l *lab) retention(ctx context.Context, o bitstore.Options) error {
 	for _, r := range []retentionRace{
-		{"30 × 30 retention, 25% active", l.lastMonth(activity.ActiveEvent, rule.Recurring), "≥ 10×", "≥ 2×"},
-		{"30 × 30 retention, 3% active", l.lastMonth("rare", rule.Recurring), "≥ 4×", ""},
+		{work: "30 × 30 retention, 25% active", query: l.lastMonth(activity.ActiveEvent, rule.Recurring), warm: "≥ 10×", cold: "≥ 2×"},
+		{work: "30 × 30 retention, 3% active", query: l.lastMonth("rare", rule.Recurring), warm: "≥ 4×"},
 		{work: "The Retention page's default view"},
 	} {
 		if err := l.raceRetention(ctx, o, l.users, r); err != nil {
@@ -81,18 +102,20 @@ func (l *lab) raceRetention(ctx context.Context, o bitstore.Options, users int, 
 	}
 	return with(ctx, o, func(kept *bitstore.Store) error {
 		var warm, cold, theirs [][]int
-		times, err := race(2*rounds+1,
-			func(int) (err error) { warm, err = table(ctx, kept, r.query); return },
-			func(int) error {
-				return with(ctx, o, func(fresh *bitstore.Store) (err error) { cold, err = table(ctx, fresh, r.query); return })
-			},
-			func(int) (err error) { theirs, err = l.usualTable(ctx, cohorts); return })
+		usual := func(int) (err error) {
+			theirs, err = l.usualTable(ctx, cohorts)
+			return err
+		}
+		times, err := race(2*rounds+1, warmTable(ctx, kept, r.query, &warm), coldTable(ctx, o, r.query, &cold), usual)
 		if err != nil {
 			return err
 		}
-		l.row(r.work, ms(times[0]), ms(times[2]), over(times[2], times[0]), r.warm)
-		l.row(r.work+", cold cache", ms(times[1]), ms(times[2]), over(times[2], times[1]), r.cold)
-		return cmp.Or(agree("the warm table", fmt.Sprint(warm), fmt.Sprint(theirs)), agree("the cold table", fmt.Sprint(cold), fmt.Sprint(theirs)))
+		l.row(r.work, ms(times[0]), ms(times[2]), ratio(times[2], times[0]), r.warm)
+		l.row(r.work+", cold cache", ms(times[1]), ms(times[2]), ratio(times[2], times[1]), r.cold)
+		if err := agree("the warm table", fmt.Sprint(warm), fmt.Sprint(theirs)); err != nil {
+			return err
+		}
+		return agree("the cold table", fmt.Sprint(cold), fmt.Sprint(theirs))
 	})
 }
 
@@ -107,7 +130,7 @@ func usualDay(daysAgo int) string { return fmt.Sprint("dau:", daysAgo) }
 // usualDays stores a key a day, and returns the cohorts that have users. First-time ones cost the baseline nothing.
 func (l *lab) usualDays(ctx context.Context, users int, q report.RetentionQuery) (cohorts []usualCohort, err error) {
 	seen, reach := make([]byte, (users+7)/8), perMille[cmp.Or(q.Event, activity.ActiveEvent)]
-	for daysAgo := tableDays - 1; daysAgo >= 0 && err == nil; daysAgo-- {
+	for daysAgo := tableDays - 1; daysAgo >= 0; daysAgo-- {
 		day, newcomers := make([]byte, len(seen)), make([]byte, len(seen))
 		for user := range users {
 			if chance(user, daysAgo) < reach {
@@ -115,17 +138,20 @@ func (l *lab) usualDays(ctx context.Context, users int, q report.RetentionQuery)
 			}
 		}
 		for i := range day {
-			newcomers[i], seen[i] = day[i]&^seen[i], seen[i]|day[i]
+			newcomers[i] = day[i] &^ seen[i]
+			seen[i] |= day[i]
 		}
-		cohort := usualCohort{fmt.Sprint("new:", daysAgo), daysAgo}
-		err = l.redis.MSet(ctx, usualDay(daysAgo), day, cohort.key, newcomers).Err()
+		cohort := usualCohort{key: fmt.Sprint("new:", daysAgo), daysAgo: daysAgo}
+		if err := l.redis.MSet(ctx, usualDay(daysAgo), day, cohort.key, newcomers).Err(); err != nil {
+			return nil, err
+		}
 		if q.Cohort == rule.Recurring {
-			cohorts = append(cohorts, usualCohort{usualDay(daysAgo), daysAgo})
+			cohorts = append(cohorts, usualCohort{key: usualDay(daysAgo), daysAgo: daysAgo})
 		} else if slices.Max(newcomers) > 0 {
 			cohorts = append(cohorts, cohort)
 		}
 	}
-	return cohorts, err
+	return cohorts, nil
 }
 
 func (l *lab) usualTable(ctx context.Context, cohorts []usualCohort) ([][]int, error) {

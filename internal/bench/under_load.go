@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -35,14 +34,17 @@ func (l *lab) underLoad(ctx context.Context, o bitstore.Options) error {
 			})
 		}
 		idle, err := p99(func() error { return nil })
-		if err = cmp.Or(err, l.watchCommands(ctx)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := l.watchCommands(ctx); err != nil {
 			return err
 		}
 		busy, err := p99(func() error { return l.heavyWork(ctx, o) })
 		if err != nil {
 			return err
 		}
-		l.row("Check-in p99 beside reports, and idle", ms(busy), ms(idle), over(busy, idle), "")
+		l.row("Check-in p99 beside reports, and idle", ms(busy), ms(idle), ratio(busy, idle), "")
 		return l.slowest(ctx)
 	})
 }
@@ -50,33 +52,42 @@ func (l *lab) underLoad(ctx context.Context, o bitstore.Options) error {
 func (l *lab) heavyWork(ctx context.Context, o bitstore.Options) error {
 	return with(ctx, o, func(store *bitstore.Store) error {
 		streaks := report.Query{Filter: &rule.Rule{Op: checkin.OpStreak, Min: 2}}
-		return steps(
-			func() error { _, err := store.Reports.Retention(ctx, report.RetentionQuery{}); return err },
-			func() error { _, err := store.Reports.Trailing(ctx, report.Query{}); return err },
-			func() error { _, err := store.Reports.Lifecycle(ctx, streaks); return err },
-			func() error { _, err := store.Reports.Stickiness(ctx, report.Query{}); return err },
-			func() error {
-				rows, err := store.Activity.Export(ctx, activity.Export{Event: activity.ActiveEvent, From: store.Today()})
-				if err != nil {
-					return err
-				}
-				return rows(func(string, civil.Day) error { return nil })
-			},
-			func() error {
-				return load(ctx, store, l.users/100, func(_ int, did func(string, int)) {
-					for daysAgo := range 10 {
-						did(activity.CheckinEvent, daysAgo)
-					}
-				})
-			},
-		)
+		if _, err := store.Reports.Retention(ctx, report.RetentionQuery{}); err != nil {
+			return err
+		}
+		if _, err := store.Reports.Trailing(ctx, report.Query{}); err != nil {
+			return err
+		}
+		if _, err := store.Reports.Lifecycle(ctx, streaks); err != nil {
+			return err
+		}
+		if _, err := store.Reports.Stickiness(ctx, report.Query{}); err != nil {
+			return err
+		}
+		rows, err := store.Activity.Export(ctx, activity.Export{Event: activity.ActiveEvent, From: store.Today()})
+		if err != nil {
+			return err
+		}
+		if err := rows(func(string, civil.Day) error { return nil }); err != nil {
+			return err
+		}
+		return load(ctx, store, l.users/100, func(_ int, did func(string, int)) {
+			for daysAgo := range 10 {
+				did(activity.CheckinEvent, daysAgo)
+			}
+		})
 	})
 }
 
 // watchCommands begins the log that slowest reads.
 func (l *lab) watchCommands(ctx context.Context) error {
-	return cmp.Or(l.redis.ConfigSet(ctx, "slowlog-log-slower-than", "500").Err(),
-		l.redis.ConfigSet(ctx, "slowlog-max-len", "1000000").Err(), l.redis.Do(ctx, "slowlog", "reset").Err())
+	if err := l.redis.ConfigSet(ctx, "slowlog-log-slower-than", "500").Err(); err != nil {
+		return err
+	}
+	if err := l.redis.ConfigSet(ctx, "slowlog-max-len", "1000000").Err(); err != nil {
+		return err
+	}
+	return l.redis.Do(ctx, "slowlog", "reset").Err()
 }
 
 func (l *lab) slowest(ctx context.Context) error {
@@ -88,7 +99,8 @@ func (l *lab) slowest(ctx context.Context) error {
 	past, name := 0, "none"
 	for _, entry := range entries {
 		if entry.Duration > slowest {
-			slowest, name = entry.Duration, entry.Args[0]
+			slowest = entry.Duration
+			name = entry.Args[0]
 		}
 		if entry.Duration > 5*time.Millisecond {
 			past++
@@ -109,11 +121,16 @@ func (l *lab) serverMemory(ctx context.Context, o bitstore.Options) error {
 		return err
 	}
 	defer os.RemoveAll(data)
-	cmd := exec.CommandContext(ctx, program, "serve", "--data", data, "--listen", "127.0.0.1:0", "--redis", o.URL, "--prefix", o.Prefix, "--spool-mb", "0")
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PUNCHCARD_") }), "PUNCHCARD_ADMIN_TOKEN="+adminToken)
+	cmd := exec.CommandContext(ctx, program, "serve", "--data", data, "--listen", "127.0.0.1:0",
+		"--redis", o.URL, "--prefix", o.Prefix, "--spool-mb", "0")
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PUNCHCARD_") })
+	cmd.Env = append(cmd.Env, "PUNCHCARD_ADMIN_TOKEN="+adminToken)
 	cmd.SysProcAttr = localredis.Child()
 	printed, err := cmd.StdoutPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
 		return err
 	}
 	defer cmd.Wait()         //nolint:errcheck // it is killed

@@ -47,7 +47,11 @@ func isRecent(stamp string, unit time.Duration) bool {
 }
 
 var standIns = map[alert.Service]standIn{
-	alert.Feishu: {ok: `{"code":0,"msg":"success"}`, tooMany: `{"code":11232,"msg":"frequency limited"}`, perMinute: 100, waitsAfterTooMany: time.Minute,
+	alert.Feishu: {
+		ok:                `{"code":0,"msg":"success"}`,
+		tooMany:           `{"code":11232,"msg":"frequency limited"}`,
+		perMinute:         100,
+		waitsAfterTooMany: time.Minute,
 		take: func(_ *http.Request, body gjson.Result) (string, string) {
 			if stamp := body.Get("timestamp").Str; !isRecent(stamp, time.Second) || body.Get("sign").Str != mac(stamp+"\n"+secret, "") {
 				return "", `{"code":19021,"msg":"sign match fail or timestamp is not within one hour from current time"}`
@@ -55,17 +59,29 @@ var standIns = map[alert.Service]standIn{
 				return "", `{"code":9499,"msg":"Bad Request"}`
 			}
 			return body.Get("content.text").Str, ""
-		}},
-	alert.DingTalk: {ok: `{"errcode":0,"errmsg":"ok"}`, tooMany: `{"errcode":130101,"errmsg":"send too fast"}`, perMinute: 20, waitsAfterTooMany: 10 * time.Minute,
+		},
+	},
+	alert.DingTalk: {
+		ok:                `{"errcode":0,"errmsg":"ok"}`,
+		tooMany:           `{"errcode":130101,"errmsg":"send too fast"}`,
+		perMinute:         20,
+		waitsAfterTooMany: 10 * time.Minute,
 		take: func(r *http.Request, body gjson.Result) (string, string) {
-			if q := r.URL.Query(); q.Get("key") != "k" || !isRecent(q.Get("timestamp"), time.Millisecond) || q.Get("sign") != mac(secret, q.Get("timestamp")+"\n"+secret) {
+			q := r.URL.Query()
+			stamp := q.Get("timestamp")
+			if q.Get("key") != "k" || !isRecent(stamp, time.Millisecond) || q.Get("sign") != mac(secret, stamp+"\n"+secret) {
 				return "", `{"errcode":310000,"errmsg":"sign not match"}`
 			} else if body.Get("msgtype").Str != "text" || !strings.Contains(body.Get("text.content").Str, "Punchcard") {
 				return "", `{"errcode":310000,"errmsg":"keywords not in content"}`
 			}
 			return body.Get("text.content").Str, ""
-		}},
-	alert.WeCom: {ok: `{"errcode":0,"errmsg":"ok"}`, tooMany: `{"errcode":45009,"errmsg":"api freq out of limit"}`, perMinute: 20, waitsAfterTooMany: time.Minute,
+		},
+	},
+	alert.WeCom: {
+		ok:                `{"errcode":0,"errmsg":"ok"}`,
+		tooMany:           `{"errcode":45009,"errmsg":"api freq out of limit"}`,
+		perMinute:         20,
+		waitsAfterTooMany: time.Minute,
 		take: func(r *http.Request, body gjson.Result) (string, string) {
 			if r.URL.Query().Get("key") != "k" {
 				return "", `{"errcode":93000,"errmsg":"invalid webhook url"}`
@@ -73,7 +89,8 @@ var standIns = map[alert.Service]standIn{
 				return "", `{"errcode":40058,"errmsg":"text.content exceed max length"}`
 			}
 			return body.Get("text.content").Str, ""
-		}},
+		},
+	},
 	alert.Slack: {ok: "ok", tooMany: "rate_limited", perMinute: 60, waitsAfterTooMany: 30 * time.Second, refusesWithAStatus: true,
 		take: func(r *http.Request, body gjson.Result) (string, string) {
 			if r.URL.Query().Get("key") != "k" {
@@ -109,7 +126,8 @@ func (s standIn) serve(t *testing.T) (string, *[]string) {
 
 func TestEachServiceTakesAMessageAndNamesStayText(t *testing.T) {
 	const name = `<at user_id="all"></at><!channel><@ada>@all &amp; *x*`
-	n := alert.Notice{Type: alert.Unusual, Date: 20000, Figures: slices.Repeat([]alert.Reading{{Event: name, Users: 700, Usual: 1000}}, 200)}
+	figures := slices.Repeat([]alert.Reading{{Event: name, Users: 700, Usual: 1000}}, 200)
+	n := alert.Notice{Type: alert.Unusual, Date: 20000, Figures: figures}
 	post := chat.Poster("https://punchcard.example.com")
 	for service, s := range standIns {
 		address, texts := s.serve(t)
@@ -120,7 +138,8 @@ func TestEachServiceTakesAMessageAndNamesStayText(t *testing.T) {
 			}
 		}
 		text := (*texts)[0]
-		if strings.ContainsAny(text, "<>@") || !strings.Contains(text, "&amp; *x*”的用户：700，通常约为 1,000（-30%）") || !strings.Contains(text, "另有") || !strings.Contains(text, "\nhttps://punchcard.example.com/change?") {
+		if strings.ContainsAny(text, "<>@") || !strings.Contains(text, "&amp; *x*”的用户：700，通常约为 1,000（-30%）") ||
+			!strings.Contains(text, "另有") || !strings.Contains(text, "\nhttps://punchcard.example.com/change?") {
 			t.Errorf("%s shows:\n%s", service, text)
 		}
 		var paused interface{ RetryAfter() time.Duration }
@@ -128,7 +147,9 @@ func TestEachServiceTakesAMessageAndNamesStayText(t *testing.T) {
 			t.Errorf("%s, over its limit: %v", service, err)
 		}
 		*texts, to.URL, to.Secret = nil, address+"wrong", "wrong"
-		if err := post(t.Context(), to, n); err == nil || !regexp.MustCompile(`19021|310000|93000|no_service`).MatchString(err.Error()) || strings.Contains(err.Error(), "key=") {
+		err := post(t.Context(), to, n)
+		refusals := regexp.MustCompile(`19021|310000|93000|no_service`)
+		if err == nil || !refusals.MatchString(err.Error()) || strings.Contains(err.Error(), "key=") {
 			t.Errorf("%s, with a wrong address and secret: %v", service, err)
 		}
 	}
@@ -136,7 +157,8 @@ func TestEachServiceTakesAMessageAndNamesStayText(t *testing.T) {
 
 func TestAnotherKindOfReceiverIsNoSuccess(t *testing.T) {
 	address, _ := standIn{ok: "<html>", perMinute: 1, take: func(*http.Request, gjson.Result) (string, string) { return "", "" }}.serve(t)
-	if err := chat.Poster("")(t.Context(), alert.Destination{Channel: alert.Channel{Service: alert.WeCom}, URL: address}, alert.Notice{Type: alert.Test}); err == nil {
+	to := alert.Destination{Channel: alert.Channel{Service: alert.WeCom}, URL: address}
+	if err := chat.Poster("")(t.Context(), to, alert.Notice{Type: alert.Test}); err == nil {
 		t.Error("a page was taken for a bot's answer")
 	}
 }

@@ -31,15 +31,19 @@ func Poster(publicURL string) alert.Poster {
 		case alert.DingTalk:
 			return postToDingTalk(ctx, to, message)
 		case alert.WeCom:
-			return postToBot(ctx, to.URL, botMessage{"text", botText{message}})
+			return postToBot(ctx, to.URL, botMessage{Type: "text", Text: botText{Content: message}})
 		case alert.Slack:
 			return postToSlack(ctx, to, message)
 		}
 		data, err := json.Marshal(struct {
 			alert.Notice
 			Text string `json:"text"`
-		}{n, message})
-		return cmp.Or(err, webhook.Post(ctx, wallet.Webhook{URL: to.URL, Secret: to.Secret}, wallet.Message{Type: string(n.Type), At: n.At, Data: data, ID: n.ID}))
+		}{Notice: n, Text: message})
+		if err != nil {
+			return err
+		}
+		hook := wallet.Webhook{URL: to.URL, Secret: to.Secret}
+		return webhook.Post(ctx, hook, wallet.Message{Type: string(n.Type), At: n.At, Data: data, ID: n.ID})
 	}
 }
 
@@ -61,7 +65,8 @@ type feishuMessage struct {
 // Feishu signs nothing, with the time in seconds and the secret as the key.
 func postToFeishu(ctx context.Context, to alert.Destination, text string) error {
 	m := feishuMessage{Type: "text"}
-	if m.Content.Text = text; to.Secret != "" {
+	m.Content.Text = text
+	if to.Secret != "" {
 		m.Timestamp = strconv.FormatInt(time.Now().Unix(), 10)
 		m.Sign = sign(m.Timestamp+"\n"+to.Secret, "")
 	}
@@ -110,9 +115,9 @@ func (r botRefusal) RetryAfter() time.Duration {
 }
 
 func postToBot[T any](ctx context.Context, address string, message T) error {
-	answer, err := webhook.PostJSON(ctx, address, message)
+	reply, err := webhook.PostJSON(ctx, address, message)
 	var r botRefusal
-	switch isBot := json.Unmarshal(answer, &r) == nil && r.code() != nil; {
+	switch isBot := json.Unmarshal(reply, &r) == nil && r.code() != nil; {
 	case isBot && *r.code() != 0:
 		return r
 	case !isBot && err == nil:
@@ -124,12 +129,12 @@ func postToBot[T any](ctx context.Context, address string, message T) error {
 var slackCode = regexp.MustCompile(`^[a-z_]{1,60}$`)
 
 func postToSlack(ctx context.Context, to alert.Destination, text string) error {
-	answer, err := webhook.PostJSON(ctx, to.URL, struct {
+	reply, err := webhook.PostJSON(ctx, to.URL, struct {
 		Text     string `json:"text"`
 		Markdown bool   `json:"mrkdwn"`
 	}{Text: strings.ReplaceAll(text, "&", "&amp;")})
-	if err != nil && slackCode.Match(answer) {
-		return fmt.Errorf("%w: %s", err, answer)
+	if err != nil && slackCode.Match(reply) {
+		return fmt.Errorf("%w: %s", err, reply)
 	}
 	return err
 }

@@ -48,7 +48,8 @@ func BreachLines(l *words.Language, b rollout.Breach) []string {
 // ReadingLine says what a guardrail sees.
 func ReadingLine(l *words.Language, b rollout.Breach) string {
 	share := func(did, users int) string { return fmt.Sprintf("%.1f%%", 100*float64(did)/float64(max(users, 1))) }
-	return l.Say("%s on the next day: %s of %d with the flag, and %s of %d without it.", subject(l, alert.Reading{Event: b.Event}), share(b.OnDid, b.On), b.On, share(b.OffDid, b.Off), b.Off)
+	return l.Say("%s on the next day: %s of %d with the flag, and %s of %d without it.",
+		subject(l, alert.Reading{Event: b.Event}), share(b.OnDid, b.On), b.On, share(b.OffDid, b.Off), b.Off)
 }
 
 func hour(n alert.Notice) string { return fmt.Sprintf("%02d:00", n.Hour) }
@@ -58,7 +59,8 @@ func digestLines(l *words.Language, n alert.Notice) []string {
 	for _, f := range n.Figures {
 		lines = append(lines, l.Say("%s: %d, and %d a week earlier (%s)", subject(l, f), f.Users, f.Usual, change(f)))
 	}
-	if lines = append(lines, l.Say("New users: %d", n.Newcomers)); n.Returned != nil {
+	lines = append(lines, l.Say("New users: %d", n.Newcomers))
+	if n.Returned != nil {
 		lines = append(lines, l.Say("New users of the day before who came back: %s", fmt.Sprintf("%.1f%%", *n.Returned*100)))
 	}
 	return lines
@@ -94,7 +96,12 @@ func Page(n alert.Notice) string {
 	if n.Hour > 0 {
 		return "/active?" + url.Values{"event": {n.Figures[0].Event}}.Encode()
 	}
-	return "/change?" + url.Values{"event": {n.Figures[0].Event}, "from": {n.Date.String()}, "to": {n.Date.String()}, "against": {(n.Date - 7).String()}}.Encode()
+	return "/change?" + url.Values{
+		"event":   {n.Figures[0].Event},
+		"from":    {n.Date.String()},
+		"to":      {n.Date.String()},
+		"against": {(n.Date - 7).String()},
+	}.Encode()
 }
 
 // maxTextBytes is WeCom's limit, which is the lowest, less room for the line that counts what was left out.
@@ -111,7 +118,8 @@ func text(l *words.Language, n alert.Notice, publicURL string) string {
 	}
 	text := "Punchcard · " + inert.Replace(lines[0])
 	for i, line := range lines[1:] {
-		if line = "\n" + inert.Replace(line); len(text)+len(line)+len(link) > maxTextBytes {
+		line = "\n" + inert.Replace(line)
+		if len(text)+len(line)+len(link) > maxTextBytes {
 			return text + "\n" + l.Say("and %d more", len(lines)-1-i) + link
 		}
 		text += line

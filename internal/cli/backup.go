@@ -50,8 +50,9 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	err = c.connect(bitstore.Options{Timeout: patient}, func(o bitstore.Options) error {
 		return bitstore.Restore(access.WithActor(ctx, commandLine), o, file, size)
 	})
-	if err == nil {
-		fmt.Println("Restored", c.File)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println("Restored", c.File)
+	return nil
 }

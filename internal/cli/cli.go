@@ -17,17 +17,18 @@ import (
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 
-	Demo          demoCommand          `cmd:"" help:"Serve sample data that is not kept. Needs no Redis."`
-	Serve         serveCommand         `cmd:"" help:"Serve the dashboard and the API."`
-	Import        importCommand        `cmd:"" help:"Import history from a file of users and dates."`
-	ImportUsers   importUsersCommand   `cmd:"" help:"Import a table of users, with their properties, time zones and points."`
-	Migrate       migrateCommand       `cmd:"" help:"Import hand-made bitmaps from another Redis."`
-	Export        exportCommand        `cmd:"" help:"Write an event's users and dates as CSV."`
-	Backup        backupCommand        `cmd:"" help:"Write the whole store to one file."`
-	Restore       restoreCommand       `cmd:"" help:"Fill an empty store from a backup."`
-	Check         checkCommand         `cmd:"" help:"Compare counters, streaks and boards with the bitmaps."`
-	Bench         benchCommand         `cmd:"" help:"Measure Punchcard against the usual ways, on a Redis of its own."`
-	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password, and print it. It works even while passwords are switched off."`
+	Demo        demoCommand        `cmd:"" help:"Serve sample data that is not kept. Needs no Redis."`
+	Serve       serveCommand       `cmd:"" help:"Serve the dashboard and the API."`
+	Import      importCommand      `cmd:"" help:"Import history from a file of users and dates."`
+	ImportUsers importUsersCommand `cmd:"" help:"Import a table of users, with their properties, time zones and points."`
+	Migrate     migrateCommand     `cmd:"" help:"Import hand-made bitmaps from another Redis."`
+	Export      exportCommand      `cmd:"" help:"Write an event's users and dates as CSV."`
+	Backup      backupCommand      `cmd:"" help:"Write the whole store to one file."`
+	Restore     restoreCommand     `cmd:"" help:"Fill an empty store from a backup."`
+	Check       checkCommand       `cmd:"" help:"Compare counters, streaks and boards with the bitmaps."`
+	Bench       benchCommand       `cmd:"" help:"Measure Punchcard against the usual ways, on a Redis of its own."`
+
+	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password and print it, even while passwords are switched off."`
 }
 
 // Main runs the command line, and returns the exit status.

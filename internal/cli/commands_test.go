@@ -92,7 +92,8 @@ func TestImportingBalancesTwiceAddsNothing(t *testing.T) {
 	command := []string{"import-users", "-", "--points-column", "points", "--timezone-column", "zone"}
 	contains(t, s.run(file, append(command, "--dry-run")...), "2 users, with 125 points", "dry run")
 	contains(t, s.run(file, command...), "Added 125 points to 2 users")
-	contains(t, s.run(strings.Replace(file, ",5", ",6", 1), command...), "Added 0 points", "were imported before: 1 user", "instead:\n  bob\n")
+	contains(t, s.run(strings.Replace(file, ",5", ",6", 1), command...),
+		"Added 0 points", "were imported before: 1 user", "instead:\n  bob\n")
 	server := s.start("serve")
 	contains(t, server.ok("GET /api/v1/users/ada", ""), `"points":120`, "Asia/Tokyo")
 	contains(t, server.ok("GET /api/v1/points", ""), `"outstanding":125`)
@@ -147,7 +148,8 @@ func TestMigrate(t *testing.T) {
 	for _, key := range []string{"trackist_old_2025-1-5", "bitmapist_new_2025-1-5"} {
 		check(redistest.Client(t, source).SetBit(t.Context(), key, 7, 1).Err())
 	}
-	contains(t, newShell(t, "PUNCHCARD_REDIS="+source).run("", "migrate", "bitmapist", "--from", source, "--timezone", "America/New_York", "--dry-run"),
+	inSource := newShell(t, "PUNCHCARD_REDIS="+source)
+	contains(t, inSource.run("", "migrate", "bitmapist", "--from", source, "--timezone", "America/New_York", "--dry-run"),
 		"1 user-day of 1 user", "as new, old", "counts days in UTC")
 	contains(t, s.start("serve").ok("GET /api/v1/audiences", ""), `"name":"old"`)
 }
@@ -158,8 +160,14 @@ func TestTheBenchmarksAnswersAgree(t *testing.T) {
 	redistest.Slow(t)
 	redistest.NeedReal(t)
 	for part, rows := range map[string][]string{
-		"memory": {"whole store", "scattered"}, "checkins": {"over HTTP, each on disk"}, "reminders": {"Reminders"}, "import": {"Importing"},
-		"history": {"Restoring"}, "flags": {"Flag evaluations", "500 flags"}, "reports": {"default view", "First-time cohorts"}, "analytics": {"funnel"},
+		"memory":    {"whole store", "scattered"},
+		"checkins":  {"over HTTP, each on disk"},
+		"reminders": {"Reminders"},
+		"import":    {"Importing"},
+		"history":   {"Restoring"},
+		"flags":     {"Flag evaluations", "500 flags"},
+		"reports":   {"default view", "First-time cohorts"},
+		"analytics": {"funnel"},
 	} {
 		t.Run(part, func(t *testing.T) {
 			t.Parallel()

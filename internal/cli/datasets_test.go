@@ -31,7 +31,8 @@ func column[T any](items []T, value func(T) int) string {
 
 func (p *server) cells(path, selector string) string {
 	page := must(goquery.NewDocumentFromReader(strings.NewReader(p.ok("GET "+path, ""))))
-	return strings.Join(page.Find(selector).Map(func(_ int, s *goquery.Selection) string { return strings.ReplaceAll(s.Text(), ",", "") }), " ")
+	withoutCommas := func(_ int, s *goquery.Selection) string { return strings.ReplaceAll(s.Text(), ",", "") }
+	return strings.Join(page.Find(selector).Map(withoutCommas), " ")
 }
 
 type board struct {
@@ -53,13 +54,16 @@ func TestCDNOW(t *testing.T) {
 		resurrected = "0 0 595 1049 1362 1592 1434 1168 1211 1307 1404 1232 1025 1079 1489 919 1029 1060"
 	)
 	s, file := newShell(t), dataset(t, "CDNOW_master.txt")
-	contains(t, s.run("", "import", file, "--user-column", "customer_id", "--time-column", "date"), "69659 rows", "23570 users", "67591 new")
+	contains(t, s.run("", "import", file, "--user-column", "customer_id", "--time-column", "date"),
+		"69659 rows", "23570 users", "67591 new")
 	p := s.start("serve")
 	p.ok("POST "+p.prints(`/setup\?token=\w+`), "name=mei&password=correct+horse")
 	for range 2 {
 		const months = "?period=month&from=1997-01-01&to=1998-06-30"
-		same(t, "active", column(get[report.ActiveReport](p, "reports/active?period=month").Points, func(p report.Point) int { return p.Users }), active)
-		same(t, "cohorts", column(get[report.RetentionReport](p, "reports/retention"+months).Cohorts, func(c report.Cohort) int { return c.Size }), arrived)
+		points := get[report.ActiveReport](p, "reports/active?period=month").Points
+		same(t, "active", column(points, func(p report.Point) int { return p.Users }), active)
+		cohorts := get[report.RetentionReport](p, "reports/retention"+months).Cohorts
+		same(t, "cohorts", column(cohorts, func(c report.Cohort) int { return c.Size }), arrived)
 		stages := get[report.LifecycleReport](p, "reports/lifecycle"+months).Points
 		same(t, "new", column(stages, func(p report.LifecyclePoint) int { return p.New }), arrived)
 		same(t, "returning", column(stages, func(p report.LifecyclePoint) int { return p.Returning }), returning)
@@ -108,8 +112,13 @@ func TestFitbit(t *testing.T) {
 		perfect int
 		longest map[string]int
 	}{
-		"dailySteps_merged.csv": {"940 user-days of 33 users", 21, map[string]int{"4057192912": 4, "2347167796": 18, "8253242879": 19, "3372868164": 20}},
-		"sleepDay_merged.csv":   {"410 user-days of 24 users", 3, nil},
+		"dailySteps_merged.csv": {"940 user-days of 33 users", 21, map[string]int{
+			"4057192912": 4,
+			"2347167796": 18,
+			"8253242879": 19,
+			"3372868164": 20,
+		}},
+		"sleepDay_merged.csv": {"410 user-days of 24 users", 3, nil},
 	} {
 		s := onSharedRedis(t)
 		contains(t, s.run("", "import", dataset(t, name)), want.summary, "from 2016-04-12 to 2016-05-12")

@@ -54,7 +54,8 @@ func (c *demoCommand) Run(ctx context.Context) error {
 		}
 		screen := ui.Link(checkinui.ScreenPath, "program", sample.Campaign) + "#token=" + token.Token
 		config := web.Config{Config: handlers.Config{Store: store, DemoToken: rand.Text(), DemoScreen: screen}}
-		fmt.Printf("The Punchcard demo is ready. Its data is a sample, and is not kept. This link signs you in:\n\n  %s/signin?token=%s\n\n", origin, config.DemoToken)
+		fmt.Printf("The Punchcard demo is ready. Its data is a sample, and is not kept. "+
+			"This link signs you in:\n\n  %s/signin?token=%s\n\n", origin, config.DemoToken)
 		fmt.Printf("Or try the API:\n\n  curl -X POST -H 'Authorization: Bearer %s' %s/api/v1/users/ada/checkins\n\n", key, origin)
 		return serve(ctx, listener, config)
 	})
@@ -67,7 +68,8 @@ func prepareDemo(ctx context.Context, store *bitstore.Store, options bitstore.Op
 		return "", err
 	}
 	ctx = access.WithActor(ctx, "sample data")
-	if _, err := store.Accounts.Create(ctx, access.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: access.Admin}); err != nil {
+	admin := access.NewAccount{Name: handlers.DemoAccount, Password: rand.Text(), Role: access.Admin}
+	if _, err := store.Accounts.Create(ctx, admin); err != nil {
 		return "", err
 	}
 	return store.APIKeys.Create(ctx, access.APIKey{Name: "Demo", Scopes: access.Scopes()})

@@ -27,7 +27,9 @@ type importCommand struct {
 
 func (c *importCommand) Run(ctx context.Context) error {
 	return c.withStore(ctx, c.DryRun, func(ctx context.Context, store *bitstore.Store) error {
-		result, err := readFile(c.File, func(file importer.File) (*importer.Result, error) { return importer.Read(ctx, store, file, c.Options) })
+		result, err := readFile(c.File, func(file importer.File) (*importer.Result, error) {
+			return importer.Read(ctx, store, file, c.Options)
+		})
 		if err != nil {
 			return err
 		}
@@ -48,10 +50,11 @@ func readFile(name string, read func(importer.File) (*importer.Result, error)) (
 	if result != nil {
 		listBadRows(result)
 	}
-	if err == nil {
-		fmt.Printf("Read %d rows (%s), and skipped %d bad ones.\n", result.Rows, result.Columns, result.BadRows)
+	if err != nil {
+		return result, err
 	}
-	return result, err
+	fmt.Printf("Read %d rows (%s), and skipped %d bad ones.\n", result.Rows, result.Columns, result.BadRows)
+	return result, nil
 }
 
 func listBadRows(result *importer.Result) {
@@ -72,7 +75,8 @@ func commit(ctx context.Context, store *bitstore.Store, history *upkeep.Import, 
 		fmt.Println("There is nothing to import.")
 		return nil
 	}
-	fmt.Printf("%s of %s, from %s to %s in %s, as %s.\n", count(s.ActiveDays, "user-day"), count(s.Users, "user"), s.From, s.To, store.Location(), strings.Join(s.Events, ", "))
+	fmt.Printf("%s of %s, from %s to %s in %s, as %s.\n",
+		count(s.ActiveDays, "user-day"), count(s.Users, "user"), s.From, s.To, store.Location(), strings.Join(s.Events, ", "))
 	if s.UserDays != s.ActiveDays {
 		fmt.Printf("With each event counted on its own, that is %d records.\n", s.UserDays)
 	}
@@ -92,7 +96,8 @@ func commit(ctx context.Context, store *bitstore.Store, history *upkeep.Import, 
 	if err != nil {
 		return cutShort(err)
 	}
-	fmt.Printf("Imported: %d new, %d there already, revoked or expired. Streaks and boards are up to date, and no points were granted.\n", s.New, s.UserDays-s.New)
+	fmt.Printf("Imported: %d new, %d there already, revoked or expired. Streaks and boards are up to date, and no points were granted.\n",
+		s.New, s.UserDays-s.New)
 	printErased(s)
 	return nil
 }
@@ -107,7 +112,8 @@ func cutShort(err error) error {
 	if fault.CodeOf(err) == fault.Invalid {
 		return err
 	}
-	return fmt.Errorf("%w; part of the import may have been written: run the same command again to complete it, and nothing is counted twice", err)
+	return fmt.Errorf("%w; part of the import may have been written: "+
+		"run the same command again to complete it, and nothing is counted twice", err)
 }
 
 // count writes plain digits, as scripts read them.
@@ -129,7 +135,8 @@ func newBar(doing string, total int64) *progressbar.ProgressBar {
 func openSeekable(name string) (file *os.File, size int64, err error) {
 	source := os.Stdin
 	if name != "-" {
-		if source, err = os.Open(name); err != nil {
+		source, err = os.Open(name)
+		if err != nil {
 			return nil, 0, err
 		}
 	}

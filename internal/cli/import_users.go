@@ -52,7 +52,8 @@ func importBalances(ctx context.Context, store *bitstore.Store, balances map[str
 		fmt.Printf("Left as they were, because their balances were imported before: %s.\n", count(done.Repeated, "user"))
 	}
 	if len(done.Changed) > 0 {
-		fmt.Printf("Left as they were, because other balances were imported for them before: %s. Adjust their points instead:\n", count(len(done.Changed), "user"))
+		fmt.Printf("Left as they were, because other balances were imported for them before: %s. Adjust their points instead:\n",
+			count(len(done.Changed), "user"))
 	}
 	for _, user := range slices.Sorted(slices.Values(done.Changed)) {
 		fmt.Println(" ", user)

@@ -29,15 +29,22 @@ type job struct {
 func jobs(config web.Config) []job {
 	store := config.Store
 	all := []job{
-		{"delivering rewards", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.DeliverRewards(ctx, webhook.Post) }},
-		{"delivering reminders", time.Second, func(ctx context.Context) (int, error) { return store.Webhooks.DeliverReminders(ctx, webhook.Post) }},
-		{"delivering alerts", 2 * time.Second, func(ctx context.Context) (int, error) {
+		{name: "delivering rewards", every: time.Second, run: func(ctx context.Context) (int, error) {
+			return store.Webhooks.DeliverRewards(ctx, webhook.Post)
+		}},
+		{name: "delivering reminders", every: time.Second, run: func(ctx context.Context) (int, error) {
+			return store.Webhooks.DeliverReminders(ctx, webhook.Post)
+		}},
+		{name: "delivering alerts", every: 2 * time.Second, run: func(ctx context.Context) (int, error) {
 			return store.Alerts.Deliver(ctx, chat.Poster(config.PublicURL))
 		}},
 	}
 	if config.Spool != nil {
 		intake := spool.Intake{Store: store, Spool: config.Spool}
-		all = append(all, job{"replaying the spool", 250 * time.Millisecond, intake.Replay}, periodic("retrying what was set aside", time.Minute, intake.Tidy))
+		all = append(all,
+			job{name: "replaying the spool", every: 250 * time.Millisecond, run: intake.Replay},
+			periodic("retrying what was set aside", time.Minute, intake.Tidy),
+		)
 	}
 	return all
 }
@@ -59,9 +66,10 @@ func (c *serveCommand) diskJobs(store *bitstore.Store, o bitstore.Options) (all 
 	}
 	// A backup has its own connections, as it reads more at once than the server's timeout allows for.
 	o = bitstore.Options{URL: o.URL, RootCAs: o.RootCAs, Prefix: o.Prefix, Timeout: patient, ReadOnly: true}
-	daily := backups.Daily{Store: store, Dir: backupDir, Prefix: c.Prefix, Keep: int(c.BackupKeep), Write: func(ctx context.Context, w io.Writer) error {
+	write := func(ctx context.Context, w io.Writer) error {
 		return withOpen(ctx, o, func(reader *bitstore.Store) error { return reader.Maintenance.Backup(ctx, w) })
-	}}
+	}
+	daily := backups.Daily{Store: store, Dir: backupDir, Prefix: c.Prefix, Keep: int(c.BackupKeep), Write: write}
 	return append(all, periodic("the daily backup", 5*time.Minute, daily.RunIfDue))
 }
 

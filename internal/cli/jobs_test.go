@@ -12,7 +12,8 @@ func TestAJobGoesOnAfterAPanic(t *testing.T) {
 	defer stop()
 	runs := 0
 	job{"testing", time.Millisecond, func(context.Context) (int, error) {
-		if runs++; runs == 1 {
+		runs++
+		if runs == 1 {
 			panic("a bug")
 		}
 		stop()

@@ -49,7 +49,8 @@ func TestTheCostliestRequestsAtOnceStayUnderAGibibyte(t *testing.T) {
 		for range r.times {
 			requests.Go(func() {
 				// The status is 0 if the server hangs up on a body that it does not want.
-				if status, answer := p.try(r.route, r.body, "Authorization", "Bearer "+r.key); !regexp.MustCompile(`^(` + r.want + `)$`).MatchString(strconv.Itoa(status)) {
+				status, answer := p.try(r.route, r.body, "Authorization", "Bearer "+r.key)
+				if !regexp.MustCompile(`^(` + r.want + `)$`).MatchString(strconv.Itoa(status)) {
 					t.Errorf("%s: %d %.200s", r.route, status, answer)
 				}
 			})

@@ -48,15 +48,18 @@ func (c *migrateCommand) history(ctx context.Context, store *bitstore.Store, sou
 	for _, bad := range report.Bad {
 		fmt.Fprintln(os.Stderr, bad)
 	}
-	fmt.Printf("Read %d keys, with %d good bits and %d bad ones, and passed over %d keys of other kinds.\n", report.Keys, report.Bits, report.BadBits, report.OtherKeys)
+	fmt.Printf("Read %d keys, with %d good bits and %d bad ones, and passed over %d keys of other kinds.\n",
+		report.Keys, report.Bits, report.BadBits, report.OtherKeys)
 	if zone := store.Location().String(); c.Pattern == bitmapist && zone != "UTC" {
-		fmt.Printf("bitmapist counts days in UTC, and this store in %s. Each day keeps its date; a day that has not begun here counts as today.\n", zone)
+		fmt.Printf("bitmapist counts days in UTC, and this store in %s. "+
+			"Each day keeps its date; a day that has not begun here counts as today.\n", zone)
 	}
 	switch {
 	case report.BadBits == 0 || c.SkipBadBits:
 		return commit(ctx, store, history, c.DryRun)
 	case strings.Contains(c.Pattern, "{user}") && !c.OffsetIsDay:
-		return errors.New("some bits are bad, so nothing was written; if the first of a month is offset 1, pass --offset-is-day, or else --skip-bad-bits")
+		return errors.New("some bits are bad, so nothing was written; " +
+			"if the first of a month is offset 1, pass --offset-is-day, or else --skip-bad-bits")
 	}
 	return errors.New("some bits are bad, so nothing was written; to import the rest, pass --skip-bad-bits")
 }
@@ -76,9 +79,11 @@ func (c *migrateCommand) read(ctx context.Context, history *upkeep.Import, sourc
 			return sum, err
 		}
 		unmatched = append(unmatched, err)
-		sum = upkeep.MigrationReport{
-			Keys: sum.Keys + r.Keys, OtherKeys: sum.OtherKeys + r.OtherKeys, Bits: sum.Bits + r.Bits, BadBits: sum.BadBits + r.BadBits, Bad: append(sum.Bad, r.Bad...),
-		}
+		sum.Keys += r.Keys
+		sum.OtherKeys += r.OtherKeys
+		sum.Bits += r.Bits
+		sum.BadBits += r.BadBits
+		sum.Bad = append(sum.Bad, r.Bad...)
 	}
 	if sum.Keys == 0 {
 		return sum, errors.Join(unmatched...)

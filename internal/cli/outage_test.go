@@ -41,7 +41,8 @@ var firstRequests = []request{
 // laterRequests are unknown to the first release.
 var laterRequests = []request{
 	{"checkin:p", "POST /api/v1/users/USER/programs/p/checkins", `{"timezone":"` + aroundNoon() + `"}`},
-	{"checkin:habit", "POST /v1/batch", `{"batch":[{"type":"track","userId":"USER","event":"lesson"},{"type":"identify","userId":"USER","traits":{"plan":"pro"}}]}`},
+	{"checkin:habit", "POST /v1/batch", `{"batch":[{"type":"track","userId":"USER","event":"lesson"},` +
+		`{"type":"identify","userId":"USER","traits":{"plan":"pro"}}]}`},
 }
 
 func (l *load) write(t *testing.T, writer int, requests []request) {
@@ -50,7 +51,8 @@ func (l *load) write(t *testing.T, writer int, requests []request) {
 		event, route, body := r.event, strings.ReplaceAll(r.route, "USER", user), strings.ReplaceAll(r.body, "USER", user)
 		status, answer := l.server.Load().try(route, body, "Authorization", "Bearer "+l.key)
 		l.mu.Lock()
-		if l.seen[status]++; status/100 == 2 {
+		l.seen[status]++
+		if status/100 == 2 {
 			l.acked[event] = append(l.acked[event], user)
 		} else if status != 0 {
 			t.Errorf("%s: %d %s", route, status, answer)
@@ -147,9 +149,13 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 		same(t, "the plan of "+user, must(store.Properties.Of(t.Context(), user))["plan"], "pro")
 	}
 	checkedIn := 0
-	check(must(store.Audiences.Select(t.Context(), rule.Rule{Op: activity.OpKnown})).EachUser(t.Context(), func(users []checkin.User) error {
+	known := must(store.Audiences.Select(t.Context(), rule.Rule{Op: activity.OpKnown}))
+	check(known.EachUser(t.Context(), func(users []checkin.User) error {
 		for _, u := range users {
-			days := u.TotalDays + must(store.Users.In("p").Get(t.Context(), u.ID)).TotalDays + must(store.Users.In("habit").Get(t.Context(), u.ID)).TotalDays
+			days := u.TotalDays
+			for _, program := range []string{"p", "habit"} {
+				days += must(store.Users.In(program).Get(t.Context(), u.ID)).TotalDays
+			}
 			same(t, "points of "+u.ID, u.Points, 10*days)
 			checkedIn += days
 		}
@@ -162,7 +168,8 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 func TestAFullSpoolRefuses(t *testing.T) {
 	t.Parallel()
 	redis := redistest.Start(t)
-	p := newShell(t, "PUNCHCARD_REDIS="+strings.Replace(redis.URL(), "//", "//default:hunter2@", 1)).start("serve", "--spool-mb", "1", "--log-format", "json")
+	withPassword := strings.Replace(redis.URL(), "//", "//default:hunter2@", 1)
+	p := newShell(t, "PUNCHCARD_REDIS="+withPassword).start("serve", "--spool-mb", "1", "--log-format", "json")
 	redis.Kill()
 	batch := `{"events":[` + strings.Repeat(`{"user":"`+strings.Repeat("x", 60)+`"},`, 9999) + `{"user":"a"}]}`
 	status, _ := p.try("POST /api/v1/events", batch)
@@ -184,7 +191,8 @@ func TestAServerSpoolsWhenTheStoreHasANewerFormat(t *testing.T) {
 	t.Parallel()
 	redistest.Slow(t)
 	o := redistest.Options()
-	p := newShell(t, "PUNCHCARD_REDIS="+o.URL, "PUNCHCARD_PREFIX="+o.Prefix, "PUNCHCARD_SHARDS=1", "PUNCHCARD_TIMEZONE="+aroundNoon()).start("serve")
+	s := newShell(t, "PUNCHCARD_REDIS="+o.URL, "PUNCHCARD_PREFIX="+o.Prefix, "PUNCHCARD_SHARDS=1", "PUNCHCARD_TIMEZONE="+aroundNoon())
+	p := s.start("serve")
 	client, key := redistest.Client(t, o.URL), o.Prefix+":{meta}:store"
 	identity := must(client.Get(t.Context(), key).Result())
 	check(client.Set(t.Context(), key, strings.Replace(identity, `"format":3`, `"format":4`, 1), 0).Err())

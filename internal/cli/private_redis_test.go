@@ -76,7 +76,8 @@ func TestRequestsAreAnsweredWhileThePrivateRedisLoads(t *testing.T) {
 				s.start("serve").stop()
 			}
 			// With this delay, the commands take Redis some seconds to load.
-			check(os.WriteFile(s.appendOnlyFile(), append(must(os.ReadFile(s.appendOnlyFile())), strings.Repeat("*2\r\n$3\r\nDEL\r\n$1\r\nx\r\n", 40_000)...), 0o600))
+			commands := strings.Repeat("*2\r\n$3\r\nDEL\r\n$1\r\nx\r\n", 40_000)
+			check(os.WriteFile(s.appendOnlyFile(), append(must(os.ReadFile(s.appendOnlyFile())), commands...), 0o600))
 			slow := fmt.Sprintf("#!/bin/sh\nexec %s \"$@\" --key-load-delay 100\n", must(localredis.Program()))
 			check(os.WriteFile(filepath.Join(s.dir, "redis-server"), []byte(slow), 0o700))
 			address := "127.0.0.1:" + redistest.FreePort()

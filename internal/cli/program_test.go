@@ -95,9 +95,13 @@ func (s *shell) start(args ...string) *server {
 	check(p.cmd.Start())
 	s.t.Cleanup(p.stop)
 	p.url = p.prints(`http://127\.0\.0\.1:\d+`)
-	if command := strings.Join(append(args, s.env...), " "); !strings.Contains(command, "--redis") && !strings.Contains(command, "PUNCHCARD_REDIS=") {
+	command := strings.Join(append(args, s.env...), " ")
+	if !strings.Contains(command, "--redis") && !strings.Contains(command, "PUNCHCARD_REDIS=") {
 		// A server starts while its private Redis still loads.
-		eventually(s.t, "the private Redis", func() bool { status, _ := p.try("GET /readyz", ""); return status == http.StatusOK })
+		eventually(s.t, "the private Redis", func() bool {
+			status, _ := p.try("GET /readyz", "")
+			return status == http.StatusOK
+		})
 	}
 	return p
 }

@@ -27,7 +27,8 @@ type listenFlag struct {
 
 // listen comes before anything slow, so that a port that is taken fails at once.
 func (f listenFlag) listen() (listener net.Listener, origin string, err error) {
-	if listener, err = net.Listen("tcp", f.Listen); err != nil {
+	listener, err = net.Listen("tcp", f.Listen)
+	if err != nil {
 		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	address := *listener.Addr().(*net.TCPAddr)
@@ -44,13 +45,17 @@ type serveCommand struct {
 	listenFlag
 	storeFlags
 	signOnFlags
-	CacheMB      int            `name:"cache-mb" help:"The most memory for the bitmaps that reports keep, in MiB." default:"192"`
-	SpoolMB      int64          `name:"spool-mb" help:"The most disk for writes that wait out an outage, in MiB; 0 for no spool." default:"256"`
+	CacheMB int `name:"cache-mb" help:"The most memory for the bitmaps that reports keep, in MiB." default:"192"`
+
+	SpoolMB int64 `name:"spool-mb" help:"The most disk for writes that wait out an outage, in MiB; 0 for no spool." default:"256"`
+
 	TrustedProxy []netip.Prefix `help:"The addresses of reverse proxies whose X-Forwarded-For is believed." placeholder:"CIDR"`
 	LogFormat    string         `help:"text or json." enum:"text,json" default:"text"`
 	NewStore     bool           `help:"If Redis has lost the store that --data has served, begin again with an empty one."`
-	BackupDir    string         `help:"The folder for a backup each day (default: with the private Redis, backups in --data; otherwise none)." placeholder:"DIR"`
-	BackupKeep   uint16         `help:"How many daily backups to keep; 0 to take none." default:"7"`
+
+	BackupDir string `help:"The folder for daily backups (default: backups in --data with the private Redis, else none)." placeholder:"DIR"`
+
+	BackupKeep uint16 `help:"How many daily backups to keep; 0 to take none." default:"7"`
 }
 
 // workingMB is what a server aims to use beside its cache.
@@ -82,14 +87,16 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	started := answerWhileStarting(ctx, listener)
 	defer started()
 	if c.SpoolMB > 0 {
-		if config.Spool, err = spool.Open(c.Data, c.address(), c.SpoolMB<<20); err != nil {
+		config.Spool, err = spool.Open(c.Data, c.address(), c.SpoolMB<<20)
+		if err != nil {
 			return err
 		}
 		defer config.Spool.Close()
 	}
 	memory := spool.MemoryIn(c.Data, c.address())
 	o := bitstore.Options{AdminToken: adminToken(), CacheBytes: max(c.CacheMB<<20, 1), Remember: memory.Remember, NewStore: c.NewStore}
-	if o.Remembered, err = memory.Remembered(); err != nil && config.Spool != nil {
+	o.Remembered, err = memory.Remembered()
+	if err != nil && config.Spool != nil {
 		return err
 	}
 	if c.NewStore {
@@ -126,7 +133,8 @@ func greet(ctx context.Context, config web.Config, origin string) {
 	accounts, err := store.Accounts.List(ctx)
 	fmt.Printf("Punchcard is serving %s, and counts days in %s.\n", origin, store.Location())
 	if err == nil && len(accounts) == 0 {
-		fmt.Printf("Create the admin with this link, which works once:\n\n  %s/setup?token=%s\n\n", cmp.Or(config.PublicURL, origin), config.SetupToken)
+		fmt.Printf("Create the admin with this link, which works once:\n\n  %s/setup?token=%s\n\n",
+			cmp.Or(config.PublicURL, origin), config.SetupToken)
 	}
 }
 

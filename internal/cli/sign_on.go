@@ -13,7 +13,8 @@ import (
 )
 
 type signOnFlags struct {
-	PublicURL    string   `name:"public-url" help:"The address at which staff open the dashboard, such as https://punchcard.example.com." placeholder:"URL"`
+	PublicURL string `name:"public-url" help:"Where staff open the dashboard, such as https://punchcard.example.com." placeholder:"URL"`
+
 	OIDCIssuer   string   `name:"oidc-issuer" help:"The OpenID Connect provider for single sign-on. The client secret is read from $PUNCHCARD_OIDC_CLIENT_SECRET." placeholder:"URL"`
 	OIDCClientID string   `name:"oidc-client-id" help:"The ID under which Punchcard is registered with that provider." placeholder:"ID"`
 	OIDCScope    []string `name:"oidc-scope" help:"The scopes to ask for beside openid." default:"profile,email" placeholder:"SCOPE"`
@@ -38,7 +39,12 @@ func (f signOnFlags) apply(config *handlers.Config) error {
 		return fmt.Errorf("--oidc-issuer is an https:// address, or http:// on this machine, not %q", f.OIDCIssuer)
 	}
 	// The secret is no flag, as other users of the machine can read a command line.
-	config.SignOn = &signon.Provider{Issuer: f.OIDCIssuer, ClientID: f.OIDCClientID, Secret: os.Getenv("PUNCHCARD_OIDC_CLIENT_SECRET"), Scopes: f.OIDCScope}
+	config.SignOn = &signon.Provider{
+		Issuer:   f.OIDCIssuer,
+		ClientID: f.OIDCClientID,
+		Secret:   os.Getenv("PUNCHCARD_OIDC_CLIENT_SECRET"),
+		Scopes:   f.OIDCScope,
+	}
 	return nil
 }
 

@@ -44,5 +44,11 @@ func answerWhileStarting(ctx context.Context, listener net.Listener) (stop func(
 func stillStarting(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Connection", "close")
 	const detail = "Punchcard is starting; try again shortly"
-	httperr.Problem{Title: "Service Unavailable", Status: http.StatusServiceUnavailable, Code: "redis_unavailable", Detail: detail, Message: detail}.Send(w)
+	httperr.Problem{
+		Title:   "Service Unavailable",
+		Status:  http.StatusServiceUnavailable,
+		Code:    "redis_unavailable",
+		Detail:  detail,
+		Message: detail,
+	}.Send(w)
 }

@@ -19,13 +19,18 @@ import (
 
 // storeFlags say which store a command works on.
 type storeFlags struct {
-	Redis      string  `help:"Your Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel:// (default: a private one in --data)." placeholder:"URL"`
-	RedisCA    string  `name:"redis-ca" help:"A PEM file of the authorities that sign Redis's certificate (default: the system's)." placeholder:"FILE"`
-	Data       string  `help:"The folder for the private Redis and the outage spool." default:"./punchcard-data" placeholder:"DIR"`
-	RedisMaxMB *uint32 `name:"redis-max-mb" help:"The most memory for the private Redis, in MiB; 0 for no limit (default: three quarters of the machine's)." placeholder:"N"`
-	Timezone   string  `help:"The zone that days are counted in. A new store defaults to UTC, and an existing one to its own." placeholder:"ZONE"`
-	Prefix     string  `help:"The start of every key, so that stores can share a Redis." default:"pc"`
-	Shards     int     `help:"The number of shards of a new store (default: 64)." placeholder:"N"`
+	Redis string `help:"A redis, rediss, unix, redis+cluster or redis+sentinel URL (default: a private Redis in --data)." placeholder:"URL"`
+
+	RedisCA string `name:"redis-ca" help:"A PEM file of the CAs that sign Redis's certificate (default: the system's)." placeholder:"FILE"`
+
+	Data string `help:"The folder for the private Redis and the outage spool." default:"./punchcard-data" placeholder:"DIR"`
+
+	RedisMaxMB *uint32 `name:"redis-max-mb" help:"MiB for the private Redis; 0 for no limit (default: 3/4 of all memory)." placeholder:"N"`
+
+	Timezone string `help:"The zone that days are counted in (default: the store's own, or UTC for a new store)." placeholder:"ZONE"`
+
+	Prefix string `help:"The start of every key, so that stores can share a Redis." default:"pc"`
+	Shards int    `help:"The number of shards of a new store (default: 64)." placeholder:"N"`
 }
 
 // patient is the timeout of commands that have no request waiting on them.
@@ -33,14 +38,19 @@ const patient = 30 * time.Second
 
 // connect fills in the options that the flags decide, and runs use while the Redis is there.
 func (f storeFlags) connect(o bitstore.Options, use func(bitstore.Options) error) (err error) {
-	o.URL, o.Prefix, o.TimeZone, o.Shards = f.Redis, f.Prefix, f.Timezone, f.Shards
-	if o.RootCAs, err = f.authorities(); err != nil {
+	o.URL = f.Redis
+	o.Prefix = f.Prefix
+	o.TimeZone = f.Timezone
+	o.Shards = f.Shards
+	o.RootCAs, err = f.authorities()
+	if err != nil {
 		return err
 	}
 	if o.URL != "" {
 		return use(o)
 	}
-	private, err := localredis.Private(f.Data, localredis.Options{MaxBytes: f.redisMaxBytes(), WhileLoading: o.Remember != nil && o.Remembered != nil}, slog.Default())
+	options := localredis.Options{MaxBytes: f.redisMaxBytes(), WhileLoading: o.Remember != nil && o.Remembered != nil}
+	private, err := localredis.Private(f.Data, options, slog.Default())
 	if err != nil {
 		return err
 	}

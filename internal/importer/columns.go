@@ -24,7 +24,8 @@ func (o Options) byPosition() bool {
 
 func (r *reading) open(file File) (*table, error) {
 	o := r.options
-	return file.open(o.Common, search{isHeader: r.isHeader, paths: append(o.propertyPaths(), o.UserColumn, o.TimeColumn, o.EventColumn, o.TimezoneColumn)})
+	paths := append(o.propertyPaths(), o.UserColumn, o.TimeColumn, o.EventColumn, o.TimezoneColumn)
+	return file.open(o.Common, search{isHeader: r.isHeader, paths: paths})
 }
 
 // isHeader never takes a row of data for the header, whatever columns were asked for: that row would be lost.
@@ -35,7 +36,8 @@ func (r *reading) isHeader(cells []string) bool {
 		return false
 	}
 	if o.byPosition() { // the numbers may also be names, as pandas gives to columns that have none
-		return slices.Contains(cells, o.UserColumn) && slices.Contains(cells, o.TimeColumn) && !slices.ContainsFunc(cells, r.dates.plausible)
+		areNames := slices.Contains(cells, o.UserColumn) && slices.Contains(cells, o.TimeColumn)
+		return areNames && !slices.ContainsFunc(cells, r.dates.plausible)
 	}
 	return !r.dates.plausible(row{cells: cells}.cell(times[0]))
 }
@@ -49,7 +51,9 @@ func (r *reading) findHeaderByPosition(head []row) {
 	if at < 0 || slices.ContainsFunc(head[at].cells, r.dates.plausible) {
 		return
 	}
-	first, next, signs := head[at], head[min(at+1, len(head)-1)], 0
+	first := head[at]
+	next := head[min(at+1, len(head)-1)]
+	signs := 0
 	hasDigit := func(cell string) bool { return strings.ContainsAny(cell, "0123456789") }
 	for column, name := range first.cells {
 		if userRole.fitting([]string{name}, "") != nil || column == time && timeRole.fitting([]string{name}, "") != nil {
@@ -93,10 +97,12 @@ func (r *reading) byName(header []string, head []row) (l layout, err error) {
 	}); len(dated) > 0 {
 		times = dated // a weekday, or a time of day beside a date, does not compete
 	}
-	if l.user, err = userRole.choose(header, o.UserColumn, userRole.candidates(t, header, o.UserColumn)); err != nil {
+	l.user, err = userRole.choose(header, o.UserColumn, userRole.candidates(t, header, o.UserColumn))
+	if err != nil {
 		return l, err
 	}
-	if l.time, err = timeRole.choose(header, o.TimeColumn, times); err != nil {
+	l.time, err = timeRole.choose(header, o.TimeColumn, times)
+	if err != nil {
 		return l, err
 	}
 	l.event = noColumn
@@ -129,32 +135,41 @@ func (r *reading) byPosition(first row) (l layout, err error) {
 	isPair := columns == 2 && r.dates.plausible(first.cell(1)) &&
 		(!r.dates.plausible(first.cell(0)) || number.MatchString(first.cell(0)) && !number.MatchString(first.cell(1)))
 	if isPair {
-		o.UserColumn, o.TimeColumn = cmp.Or(o.UserColumn, "1"), cmp.Or(o.TimeColumn, "2")
+		o.UserColumn = cmp.Or(o.UserColumn, "1")
+		o.TimeColumn = cmp.Or(o.TimeColumn, "2")
 	}
 	if o.UserColumn == "" || o.TimeColumn == "" {
 		return l, fault.Input("user_column", "columns_need_positions",
-			"the file has no header, as line %d holds %s; give the positions of its columns, counted from 1, with --user-column and --time-column",
+			"the file has no header, as line %d holds %s; "+
+				"give the positions of its columns, counted from 1, with --user-column and --time-column",
 			first.line, quoted(first.cells))
 	}
-	if l.user, err = userRole.at(o.UserColumn, columns); err != nil {
+	l.user, err = userRole.at(o.UserColumn, columns)
+	if err != nil {
 		return l, err
 	}
-	if l.time, err = timeRole.at(o.TimeColumn, columns); err == nil && o.hasEventColumn() {
+	r.table.width = columns
+	l.time, err = timeRole.at(o.TimeColumn, columns)
+	if err != nil {
+		return l, err
+	}
+	if o.hasEventColumn() {
 		l.event, err = eventRole.at(o.EventColumn, columns)
 	}
-	r.table.width = columns
 	return l, err
 }
 
 func (l layout) check() error {
 	if l.user == l.time || l.event == l.user || l.event == l.time {
-		return fault.Input("user_column", "column_used_twice", "the user, the time and the event need a column each, and two of them were given the same one")
+		return fault.Input("user_column", "column_used_twice",
+			"the user, the time and the event need a column each, and two of them were given the same one")
 	}
 	return nil
 }
 
 // label matches the start of a line such as "Exported on,2026-01-05".
-var label = regexp.MustCompile(`(?i)^#\s|[:：]$|(^|\s)(export(ed)?|generated|printed|created|updated|report|period|date|start|end|from|to|as of)(\s|$)|导出|报表|日期|时间`)
+var label = regexp.MustCompile(`(?i)^#\s|[:：]$|` +
+	`(^|\s)(export(ed)?|generated|printed|created|updated|report|period|date|start|end|from|to|as of)(\s|$)|导出|报表|日期|时间`)
 
 // looksLikeData tells a row that has strayed above the header from a title.
 // Several words that stand apart from the header are a title, unless the IDs in head are several words too.
@@ -186,7 +201,8 @@ type use struct {
 }
 
 func (t *table) describe(user int, others ...use) (c Columns) {
-	for _, u := range append([]use{{either[words.Message](t.header == nil, "no header: users from %s", "users from %s"), user}}, others...) {
+	userPhrase := either[words.Message](t.header == nil, "no header: users from %s", "users from %s")
+	for _, u := range append([]use{{phrase: userPhrase, column: user}}, others...) {
 		if u.column != noColumn && t.header == nil {
 			c = append(c, words.NewPhrase(u.phrase, words.NewPhrase("column %d", u.column+1)))
 		} else if u.column != noColumn {

@@ -44,10 +44,12 @@ func (d *dateReader) use(other days) {
 	if other == d.days {
 		return
 	}
-	if d.seenBy[d.days] = d.seen; d.seenBy[other] == nil {
+	d.seenBy[d.days] = d.seen
+	if d.seenBy[other] == nil {
 		d.seenBy[other] = map[string]civil.Day{}
 	}
-	d.days, d.seen = other, d.seenBy[other]
+	d.days = other
+	d.seen = d.seenBy[other]
 }
 
 // local returns a time whose own date is the day of an instant.
@@ -68,7 +70,8 @@ func (d days) withoutZone(date time.Time, clock time.Duration) time.Time {
 var errOrderUnsettled = errors.New("the order of day and month is not settled")
 
 const (
-	month   = `(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?`
+	month = `(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|` +
+		`aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?`
 	ordinal = `(\d\d?)(?:st|nd|rd|th|\.)?`
 	rest    = `($|[^\d].*$)`
 )
@@ -82,7 +85,8 @@ var (
 	// yearAfterClock is how C, Java, Ruby and Twitter print a time: Jan 05 18:00:09 +0000 2026.
 	yearAfterClock = regexp.MustCompile(`^` + month + ` (\d\d?)( \d\d?:\d\d.*) (\d{4})$`)
 	// A day of the week adds nothing to a date, nor does the name in brackets that JavaScript puts after an offset.
-	weekday    = regexp.MustCompile(`,? ?\(?(\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|(星期|礼拜|周|週)[一二三四五六日天])\)?,?|\([月火水木金土日一二三四五六월화수목금토일]\)|[月火水木金土日]曜日`)
+	weekday = regexp.MustCompile(`,? ?\(?(\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|` +
+		`(星期|礼拜|周|週)[一二三四五六日天])\)?,?|\([月火水木金土日一二三四五六월화수목금토일]\)|[月火水木金土日]曜日`)
 	zoneName   = regexp.MustCompile(`([+-]\d\d:?\d\d) ?(\([^)]*\)|\[[^\]]*\])$`)
 	number     = regexp.MustCompile(`^(\d+)(?:[.,]\d+)?$`)
 	scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
@@ -206,7 +210,9 @@ func atoi(digits string) int {
 }
 
 func (d *dateReader) civil(yearText, monthText, dayText, clock string) (time.Time, error) {
-	year, month, day := atoi(yearText), atoi(monthText), atoi(dayText)
+	year := atoi(yearText)
+	month := atoi(monthText)
+	day := atoi(dayText)
 	if len(yearText) == 2 {
 		year += either(year < 70, 2000, 1900)
 	}
@@ -220,7 +226,8 @@ func (d *dateReader) civil(yearText, monthText, dayText, clock string) (time.Tim
 	return d.withClock(date, clock)
 }
 
-var clockPattern = regexp.MustCompile(`^(?:t|,? (?:at )?)?(上午|下午)? ?(\d\d?)(?:[:时.]?(\d\d)分?(?:[:.]?(\d\d)(?:[.,]\d+)?秒?)?)? ?(?:([ap])\.?m\.?)? ?` +
+var clockPattern = regexp.MustCompile(`^(?:t|,? (?:at )?)?(上午|下午)? ?(\d\d?)(?:[:时.]?(\d\d)分?(?:[:.]?(\d\d)(?:[.,]\d+)?秒?)?)? ?` +
+	`(?:([ap])\.?m\.?)? ?` +
 	`(z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?(?: [a-z]{3,4})?)?$`)
 
 // withClock applies what follows a date. Without an offset the time is local.

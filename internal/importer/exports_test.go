@@ -17,8 +17,9 @@ func lines(text string) string { return strings.ReplaceAll(text, " / ", "\n") + 
 func TestExportsOfOtherPrograms(t *testing.T) {
 	const (
 		taobao   = "11,501,9,pv,1767600000 / 12,502,9,pv,1767600000 / 13,503,9,buy,1767686400"
-		mixpanel = `{"event":"Open","properties":{"time":1767600000,"distinct_id":"u1","$user_id":"x","$insert_id":"y","mp_processing_time_ms":1767700000000}}`
-		three    = "11 2026-01-05, 12 2026-01-05, 13 2026-01-06"
+		mixpanel = `{"event":"Open","properties":{"time":1767600000,"distinct_id":"u1","$user_id":"x","$insert_id":"y",` +
+			`"mp_processing_time_ms":1767700000000}}`
+		three = "11 2026-01-05, 12 2026-01-05, 13 2026-01-06"
 	)
 	store := newStore(t, "UTC")
 	for _, c := range []struct {
@@ -46,9 +47,12 @@ func TestExportsOfOtherPrograms(t *testing.T) {
 		{`{"data":{"user_id":1,"ts":1767600000,"event":"buy"}}`, options{}, "1 2026-01-05 buy"},
 		{"employee_id,date / 3,2026-01-05", options{}, "3 2026-01-05"},
 		{"id,is_paid,date / 3,1,2026-01-05", options{}, "3 2026-01-05"},
-		{"user,date / 7,2026-01-05 / 7.0,2026-01-06 / 7.5,2026-01-06 / Nan,2026-01-06", options{}, "7 2026-01-05, 7 2026-01-06, 7.5 2026-01-06, Nan 2026-01-06"},
-		{"user,date / 7,2026-01-05 / 7.0,2026-01-06 / NULL,2026-01-06", options{ExactIDs: true}, "7 2026-01-05, 7.0 2026-01-06, NULL 2026-01-06"},
-		{"event_name,event_timestamp,user_pseudo_id / open,1767600000000000000,a / open,1767686400000000,a", options{}, "a 2026-01-05 open, a 2026-01-06 open"},
+		{"user,date / 7,2026-01-05 / 7.0,2026-01-06 / 7.5,2026-01-06 / Nan,2026-01-06", options{},
+			"7 2026-01-05, 7 2026-01-06, 7.5 2026-01-06, Nan 2026-01-06"},
+		{"user,date / 7,2026-01-05 / 7.0,2026-01-06 / NULL,2026-01-06", options{ExactIDs: true},
+			"7 2026-01-05, 7.0 2026-01-06, NULL 2026-01-06"},
+		{"event_name,event_timestamp,user_pseudo_id / open,1767600000000000000,a / open,1767686400000000,a", options{},
+			"a 2026-01-05 open, a 2026-01-06 open"},
 		{mixpanel, options{}, "u1 2026-01-05 Open"},
 		{mixpanel, options{UserColumn: "properties.$user_id"}, "x 2026-01-05 Open"},
 		{`{"userId":"a","timestamp":"2026-01-05","properties":{"user_id":"b","date":"2026-01-06","event":"c"}}`, options{}, "a 2026-01-05"},

@@ -30,13 +30,14 @@ type File struct {
 
 // Keep copies content to a temporary file, which is gone once it is closed.
 func Keep(content io.Reader) (file *os.File, size int64, err error) {
-	if file, err = os.CreateTemp("", "punchcard-"); err != nil {
+	file, err = os.CreateTemp("", "punchcard-")
+	if err != nil {
 		return nil, 0, err
 	}
-	err = os.Remove(file.Name())
-	if err == nil {
-		size, err = io.Copy(file, content)
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, 0, errors.Join(err, file.Close())
 	}
+	size, err = io.Copy(file, content)
 	if err != nil {
 		return nil, 0, errors.Join(err, file.Close())
 	}
@@ -62,7 +63,8 @@ func (f File) open(o Common, s search) (*table, error) {
 		if err != nil {
 			return nil, unreadable(err)
 		}
-		if content = bufio.NewReader(&bounded{unpacked, f.MaxUnpacked, 0}); startsWith(content, zipStart) {
+		content = bufio.NewReader(&bounded{r: unpacked, limit: f.MaxUnpacked})
+		if startsWith(content, zipStart) {
 			return f.openGzippedWorkbook(content, o.Sheet, s)
 		}
 	}
@@ -76,15 +78,17 @@ func (f File) open(o Common, s search) (*table, error) {
 	if o.Encoding != "" {
 		named, err := htmlindex.Get(o.Encoding)
 		if err != nil {
-			return nil, fault.Input("encoding", "encoding_unknown", "--encoding %.40q is not an encoding such as gbk, shift_jis or windows-1252", o.Encoding)
+			return nil, fault.Input("encoding", "encoding_unknown",
+				"--encoding %.40q is not an encoding such as gbk, shift_jis or windows-1252", o.Encoding)
 		}
 		decoder = named.NewDecoder()
 	}
 	t, err := openText(transform.NewReader(content, unicode.BOMOverride(decoder)), s)
-	if err == nil && o.Encoding != "" {
-		t.lossy = true
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	t.lossy = o.Encoding != ""
+	return t, nil
 }
 
 func startsWith(r *bufio.Reader, magic string) bool {
@@ -97,12 +101,24 @@ var otherFormats = []struct {
 	start string
 	name  words.Message
 }{
-	{"PAR1\x15", "a Parquet file"}, {"ARROW1\x00", "an Arrow file"}, {"ORC\x0a", "an ORC file"}, {"Obj\x01", "an Avro file"},
-	{"SQLite format 3", "an SQLite database"}, {"PGDMP", "a PostgreSQL dump"}, {"%PDF-", "a PDF document"},
-	{"\x09\x00\x04\x00", "an old .xls workbook"}, {"\x09\x02\x06\x00", "an old .xls workbook"}, {"\x09\x04\x06\x00", "an old .xls workbook"},
-	{"\x09\x08", "an old .xls workbook"}, {"\xd0\xcf\x11\xe0", "an old .xls or an encrypted workbook"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd"}, {"BZh91AY", "compressed with bzip2"}, {"\xfd7zXZ", "compressed with xz"},
-	{"7z\xbc\xaf", "a 7z archive"}, {"Rar!\x1a", "a RAR archive"}, {gzipStart, "compressed twice"},
+	{"PAR1\x15", "a Parquet file"},
+	{"ARROW1\x00", "an Arrow file"},
+	{"ORC\x0a", "an ORC file"},
+	{"Obj\x01", "an Avro file"},
+	{"SQLite format 3", "an SQLite database"},
+	{"PGDMP", "a PostgreSQL dump"},
+	{"%PDF-", "a PDF document"},
+	{"\x09\x00\x04\x00", "an old .xls workbook"},
+	{"\x09\x02\x06\x00", "an old .xls workbook"},
+	{"\x09\x04\x06\x00", "an old .xls workbook"},
+	{"\x09\x08", "an old .xls workbook"},
+	{"\xd0\xcf\x11\xe0", "an old .xls or an encrypted workbook"},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd"},
+	{"BZh91AY", "compressed with bzip2"},
+	{"\xfd7zXZ", "compressed with xz"},
+	{"7z\xbc\xaf", "a 7z archive"},
+	{"Rar!\x1a", "a RAR archive"},
+	{gzipStart, "compressed twice"},
 }
 
 var markup = regexp.MustCompile(`(?i)^\x{FEFF}?\s*<(\?xml|!doctype|html|head|meta|table)`)
@@ -132,7 +148,8 @@ func refuseOtherFormats(content *bufio.Reader) error {
 // unreadable explains a failure of the bytes under a table.
 func unreadable(err error) error {
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
-		return fault.Input("encoding", "file_not_utf8", "the file is not UTF-8; name its encoding with --encoding, such as gbk or windows-1252")
+		return fault.Input("encoding", "file_not_utf8",
+			"the file is not UTF-8; name its encoding with --encoding, such as gbk or windows-1252")
 	}
 	return fault.Input("file", "file_unreadable", "the file cannot be read: %v", err)
 }
@@ -145,7 +162,8 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.read += int64(n); b.limit > 0 && b.read > b.limit {
+	b.read += int64(n)
+	if b.limit > 0 && b.read > b.limit {
 		return n, words.Errorf("it unpacks to more than the limit of %d MiB", b.limit>>20)
 	}
 	return n, err

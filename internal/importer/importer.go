@@ -73,26 +73,44 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 	}
 	r := &reading{Result: Result{Import: store.NewImport()}, file: file, options: o}
 	r.dates = &dateReader{
-		days: days{zone: store.Location()}, today: store.Today(), order: order, seen: map[string]civil.Day{}, seenBy: map[days]map[string]civil.Day{},
+		days:   days{zone: store.Location()},
+		today:  store.Today(),
+		order:  order,
+		seen:   map[string]civil.Day{},
+		seenBy: map[days]map[string]civil.Day{},
 	}
 	t, err := r.open(file)
 	if err != nil {
 		return nil, err
 	}
 	defer t.release()
-	r.table, r.dates.epoch1904 = t, t.epoch1904
+	r.table = t
+	r.dates.epoch1904 = t.epoch1904
 	clear(r.dates.seen) // looking for the header has read dates before their epoch was known
 	head, err := t.peek(5)
 	if err != nil {
 		return nil, err
 	}
-	if r.layout, err = r.locate(head); err != nil {
+	r.layout, err = r.locate(head)
+	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(r.layout.check(), r.locateZone(), r.locateProperties(ctx, t, o.Common, r.layout.user)); err != nil {
+	if err := r.layout.check(); err != nil {
 		return nil, err
 	}
-	r.Columns = t.describe(r.layout.user, append([]use{{"dates from %s", r.layout.time}, {"events from %s", r.layout.event}, {"time zones from %s", r.zoneColumn}}, r.propertyUses()...)...)
+	r.zoneColumn, err = zoneRole.ifAsked(t, o.TimezoneColumn)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.locateProperties(ctx, t, o.Common, r.layout.user); err != nil {
+		return nil, err
+	}
+	uses := []use{
+		{phrase: "dates from %s", column: r.layout.time},
+		{phrase: "events from %s", column: r.layout.event},
+		{phrase: "time zones from %s", column: r.zoneColumn},
+	}
+	r.Columns = t.describe(r.layout.user, append(uses, r.propertyUses()...)...)
 	r.narrow(t)
 	for _, row := range t.above {
 		if r.looksLikeData(row, head) {
@@ -106,14 +124,15 @@ func Read(ctx context.Context, store *bitstore.Store, file File, o Options) (*Re
 }
 
 // verdict says why a file that has been read cannot be imported, if it cannot.
-func (r *Result) verdict(skipBadRows bool) (err error) {
+func (r *Result) verdict(skipBadRows bool) error {
 	switch {
 	case r.BadRows > 0 && !skipBadRows:
-		err = fault.Input("skip_bad_rows", "bad_rows", "%d of %d rows are bad, so nothing was written; fix them, or pass --skip-bad-rows", r.BadRows, r.BadRows+r.Rows)
+		return fault.Input("skip_bad_rows", "bad_rows",
+			"%d of %d rows are bad, so nothing was written; fix them, or pass --skip-bad-rows", r.BadRows, r.BadRows+r.Rows)
 	case r.Rows == 0:
-		err = fault.Input("file", "file_without_rows", "the file has no row to import")
+		return fault.Input("file", "file_without_rows", "the file has no row to import")
 	}
-	return err
+	return nil
 }
 
 func (r *reading) narrow(t *table) {
@@ -123,11 +142,12 @@ func (r *reading) narrow(t *table) {
 }
 
 func (r *Result) noteBad(row row, cause error) {
-	if r.BadRows++; len(r.Bad) < badRowsKept {
+	r.BadRows++
+	if len(r.Bad) < badRowsKept {
 		if fault.Explain(cause).ID == missingValueID {
 			cause = words.Errorf("%w or pass --exact-ids", cause)
 		}
-		r.Bad = append(r.Bad, BadRow{row.line, cause})
+		r.Bad = append(r.Bad, BadRow{Line: row.line, Cause: cause})
 	}
 }
 
@@ -142,12 +162,14 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 		bad = words.Errorf("the event %.60q stands for a missing value; if it is a real name, pass --exact-ids", event)
 	}
 	if asked := r.options.Event; bad == nil && asked != "" && event != "" && event != asked {
-		return fault.Input("event", "event_given_twice", "line %d names the event %.60q, and --event says %q; drop --event, or pass --event-column none", row.line, event, asked)
+		return fault.Input("event", "event_given_twice",
+			"line %d names the event %.60q, and --event says %q; drop --event, or pass --event-column none", row.line, event, asked)
 	}
 	// An empty cell in an event column names no event, and must not pass for a check-in.
 	event = cmp.Or(event, r.options.Event, either(r.layout.event == noColumn, activity.CheckinEvent, ""))
 	if bad == nil && event != r.lastEvent {
-		if r.zonesMatter, err = r.ReadZones(ctx, event); err != nil {
+		r.zonesMatter, err = r.ReadZones(ctx, event)
+		if err != nil {
 			return err
 		}
 	}
@@ -156,7 +178,8 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 	}
 	day, badDate := r.dates.day(written)
 	if errors.Is(badDate, errOrderUnsettled) {
-		if r.dates.order, err = r.settleOrder(ctx); err != nil {
+		r.dates.order, err = r.settleOrder(ctx)
+		if err != nil {
 			return err
 		}
 		day, badDate = r.dates.day(written)
@@ -167,11 +190,11 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 	} else if badDate == nil && len(written) > 5 && !r.spelledOut {
 		r.spelledOut = !number.MatchString(written) || len(written) == 8
 	}
-	if bad = cmp.Or(bad, badDate, r.checkProperties(row)); bad == nil {
-		bad = r.Add(user, event, day)
+	if bad == nil {
+		bad = badDate
 	}
 	if bad == nil {
-		bad = r.takeProperties(row, user, day)
+		bad = r.addRow(row, user, event, day)
 	}
 	if badDate != nil && r.Rows+r.BadRows == 0 && r.table.header == nil && !r.options.NoHeader && r.options.byPosition() {
 		bad = words.Errorf("%w; if this line is the header, give the columns by name", bad)
@@ -180,8 +203,19 @@ func (r *reading) take(ctx context.Context, row row) (err error) {
 		r.noteBad(row, bad)
 		return nil
 	}
-	if r.Rows++; len(r.Sample) < samplesKept {
-		r.Sample = append(r.Sample, Sample{row.line, user, event, written, day})
+	r.Rows++
+	if len(r.Sample) < samplesKept {
+		r.Sample = append(r.Sample, Sample{Line: row.line, User: user, Event: event, Written: written, Day: day})
 	}
 	return nil
+}
+
+func (r *reading) addRow(row row, user, event string, day civil.Day) error {
+	if err := r.checkProperties(row); err != nil {
+		return err
+	}
+	if err := r.Add(user, event, day); err != nil {
+		return err
+	}
+	return r.takeProperties(row, user, day)
 }

@@ -27,7 +27,14 @@ type options struct {
 }
 
 func (o options) common() importer.Common {
-	return importer.Common{UserColumn: o.UserColumn, Encoding: o.Encoding, Sheet: o.Sheet, NoHeader: o.NoHeader, ExactIDs: o.ExactIDs, SkipBadRows: o.SkipBadRows}
+	return importer.Common{
+		UserColumn:  o.UserColumn,
+		Encoding:    o.Encoding,
+		Sheet:       o.Sheet,
+		NoHeader:    o.NoHeader,
+		ExactIDs:    o.ExactIDs,
+		SkipBadRows: o.SkipBadRows,
+	}
 }
 
 func must[T any](value T, err error) T {
@@ -46,7 +53,13 @@ func newStore(t redistest.T, zone string) *bitstore.Store {
 // read returns the rows of a file as "user day event", with check-in left out, or else the failure and the bad rows.
 func read(t *testing.T, store *bitstore.Store, content string, o options) string {
 	file := importer.File{Content: strings.NewReader(content), Size: int64(len(content)), MaxUnpacked: 4 << 20}
-	result, err := importer.Read(t.Context(), store, file, importer.Options{Common: o.common(), Event: o.Event, TimeColumn: o.TimeColumn, EventColumn: o.EventColumn, DateOrder: o.DateOrder})
+	result, err := importer.Read(t.Context(), store, file, importer.Options{
+		Common:      o.common(),
+		Event:       o.Event,
+		TimeColumn:  o.TimeColumn,
+		EventColumn: o.EventColumn,
+		DateOrder:   o.DateOrder,
+	})
 	if err != nil {
 		if fault.CodeOf(err) != fault.Invalid {
 			t.Errorf("%v is not a refusal", err)
@@ -89,14 +102,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		content string
 		options options
 	}{
-		"clean":               {content: clean},
-		"BOM and CRLF":        {content: "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n")},
-		"bare CR":             {content: strings.ReplaceAll(clean, "\n", "\r")},
-		"UTF-16 with tabs":    {content: must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t")))},
-		"GBK":                 {must(simplifiedchinese.GBK.NewEncoder().String(clean)), options{Encoding: "gbk"}},
-		"gzip":                {content: gzipped(clean)},
-		"title and blanks":    {content: "sep=;\nUser check-ins by date\n\n;;\n USER ID ; Check-in Date ;x\n;;\n 007 ; 2026-01-05 ;\n\n\"张三\"; \"13.01.2026\";1"},
-		"a psql table":        {content: " user_id | created_at\n---------+-----------\n 007     | 2026-01-05 10:00:00+00\n 张三 | 2026-01-13 10:00:00+00\n"},
+		"clean":        {content: clean},
+		"BOM and CRLF": {content: "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n")},
+		"bare CR":      {content: strings.ReplaceAll(clean, "\n", "\r")},
+		"UTF-16 with tabs": {
+			content: must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))),
+		},
+		"GBK":  {must(simplifiedchinese.GBK.NewEncoder().String(clean)), options{Encoding: "gbk"}},
+		"gzip": {content: gzipped(clean)},
+		"title and blanks": {
+			content: "sep=;\nUser check-ins by date\n\n;;\n USER ID ; Check-in Date ;x\n;;\n" +
+				" 007 ; 2026-01-05 ;\n\n\"张三\"; \"13.01.2026\";1",
+		},
+		"a psql table": {
+			content: " user_id | created_at\n---------+-----------\n 007     | 2026-01-05 10:00:00+00\n 张三 | 2026-01-13 10:00:00+00\n",
+		},
 		"aligned with spaces": {content: " customer_id  date n\r\n 007 20260105  1\r\n 张三 2026-01-13 08:00 12\r\n"},
 		"names with spaces":   {content: "User ID   Sign-in date\n007       Jan 5, 2026\n张三      13 January 2026\n"},
 		"Chinese":             {content: "用户ID,签到日期\n007,2026年1月5日\n张三,2026/1/13\n"},
@@ -105,10 +125,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"columns that lose":   {content: "id,user_id,weekday,date,time\n1,007,Mon,2026-01-05,10:00\n2,张三,Tue,2026-01-13,11:00\n"},
 		"named columns":       {"who,when it was\n007,2026-01-05\n张三,2026-01-13\n", options{UserColumn: "WHO", TimeColumn: "when it was"}},
 		"order given":         {"user,date\n007,05/01/2026\n张三,2026-01-13\n", options{DateOrder: "dmy"}},
-		"JSON Lines":          {content: `{"userId":"007","timestamp":1767571200,"context":{}}` + "\n\n" + `{"userId":"张三","timestamp":"2026-01-13"}`},
-		"xlsx":                {content: workbook("Sheet1", cells...)},
-		"xlsx, second sheet":  {workbook("签到", cells...), options{Sheet: "签到"}},
-		"bad rows skipped":    {clean + "total,2\n", options{SkipBadRows: true}},
+		"JSON Lines": {
+			content: `{"userId":"007","timestamp":1767571200,"context":{}}` + "\n\n" + `{"userId":"张三","timestamp":"2026-01-13"}`,
+		},
+		"xlsx":               {content: workbook("Sheet1", cells...)},
+		"xlsx, second sheet": {workbook("签到", cells...), options{Sheet: "签到"}},
+		"bad rows skipped":   {clean + "total,2\n", options{SkipBadRows: true}},
 	} {
 		if got := read(t, store, c.content, c.options); got != want {
 			t.Errorf("%s: got %s", name, got)
@@ -141,8 +163,10 @@ func TestDates(t *testing.T) {
 			"２０２６－０１－０５": "2026-01-05", "2026年1月5日 23:30:00": "2026-01-05", "5-Jan-26": "2026-01-05",
 			"Monday, January 5th, 2026": "2026-01-05", "Mon, 05 Jan 2026 23:30:00 -0100": "2026-01-06", "1/13/26": "2026-01-13",
 			"1767657599": "2026-01-05", "1767657600000": "2026-01-06", "46027.99": "2026-01-05", "2024-02-29": "2024-02-29",
-			"Mon Jan 05 18:00:09 +0000 2026": "2026-01-05", "Mon Jan  5 18:00:09 2026": "2026-01-05", "Mon Jan 05 23:00:09 -0500 2026": "2026-01-06",
-			"2026-01-05 星期一": "2026-01-05", "2026年1月5日 周一 10:00": "2026-01-05", "2026/1/5(月)": "2026-01-05", "2026-01-05 (Mon)": "2026-01-05",
+			"Mon Jan 05 18:00:09 +0000 2026": "2026-01-05", "Mon Jan  5 18:00:09 2026": "2026-01-05",
+			"Mon Jan 05 23:00:09 -0500 2026": "2026-01-06",
+			"2026-01-05 星期一":                 "2026-01-05", "2026年1月5日 周一 10:00": "2026-01-05",
+			"2026/1/5(月)": "2026-01-05", "2026-01-05 (Mon)": "2026-01-05",
 			"Mon Jan 05 2026 07:00:00 GMT+0800 (China Standard Time)": "2026-01-04", "2026-01-05T07:00+08:00[Asia/Shanghai]": "2026-01-04",
 		},
 		"Asia/Shanghai": {
@@ -162,7 +186,8 @@ func TestDates(t *testing.T) {
 func TestRefusalsNameTheCause(t *testing.T) {
 	store := newStore(t, "UTC")
 	for mentions, content := range map[string]string{
-		"line 3: the ID 1.03293E+19 has been rounded by a spreadsheet, and digits were lost": "user,date\na,2026-01-05\n1.03293E+19,2026-01-05\n",
+		"line 3: the ID 1.03293E+19 has been rounded by a spreadsheet, and digits were lost": "user,date\na,2026-01-05\n" +
+			"1.03293E+19,2026-01-05\n",
 
 		"stored as a number, so digits were lost": workbook("Sheet1", []any{"user", "date"}, []any{10204510554222024, "2026-01-05"}),
 		"say which with --date-order":             "user,date\na,03/04/2026\n",
@@ -191,13 +216,20 @@ func TestRefusalsNameTheCause(t *testing.T) {
 }
 
 func FuzzRows(f *testing.F) {
-	for _, seed := range []string{"user,date\na,2026-01-05", "id  day\n1 4/13/2016 1:00 AM", `{"user":1,"ts":1767657599}`, "a;\"b\r", "\xff\xfeu\x00"} {
+	for _, seed := range []string{
+		"user,date\na,2026-01-05",
+		"id  day\n1 4/13/2016 1:00 AM",
+		`{"user":1,"ts":1767657599}`,
+		"a;\"b\r",
+		"\xff\xfeu\x00",
+	} {
 		f.Add(seed)
 	}
 	store := newStore(f, "UTC")
 	f.Fuzz(func(t *testing.T, content string) {
 		plain := read(t, store, content, options{SkipBadRows: true})
-		if packed := read(t, store, gzipped(content), options{SkipBadRows: true}); packed != plain && !strings.HasPrefix(content, "\x1f\x8b") {
+		packed := read(t, store, gzipped(content), options{SkipBadRows: true})
+		if packed != plain && !strings.HasPrefix(content, "\x1f\x8b") {
 			t.Errorf("read as %s, and gzipped as %s", plain, packed)
 		}
 	})
@@ -208,13 +240,15 @@ func FuzzDates(f *testing.F) {
 	f.Add(uint32(1767657599), uint8(0), "2026-01-05")
 	f.Add(uint32(951782400), uint8(5), "31/31/31 25:00")
 	layouts := []string{
-		time.RFC3339, time.RFC1123Z, time.RubyDate, time.UnixDate, time.ANSIC, time.DateTime, "20060102", "2006/1/2", "2006年1月2日", "January 2, 2006 3:04 PM", "02-Jan-2006", "2.1.2006 15:04",
+		time.RFC3339, time.RFC1123Z, time.RubyDate, time.UnixDate, time.ANSIC, time.DateTime, "20060102",
+		"2006/1/2", "2006年1月2日", "January 2, 2006 3:04 PM", "02-Jan-2006", "2.1.2006 15:04",
 	}
 	store := newStore(f, "UTC")
 	f.Fuzz(func(t *testing.T, seconds uint32, layout uint8, anything string) {
 		instant := time.Unix(int64(seconds%1_790_000_000), 0).UTC()
 		written := instant.Format(layouts[int(layout)%len(layouts)])
-		if got, want := read(t, store, "user;date\na;"+written, options{DateOrder: "dmy"}), "a "+instant.Format(time.DateOnly); got != want {
+		got, want := read(t, store, "user;date\na;"+written, options{DateOrder: "dmy"}), "a "+instant.Format(time.DateOnly)
+		if got != want {
 			t.Errorf("%s: got %s, want %s", written, got, want)
 		}
 		read(t, store, "user;date\na;"+anything, options{})

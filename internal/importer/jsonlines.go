@@ -39,9 +39,9 @@ func jsonColumns(objects []string, asked ...string) []jsonColumn {
 	var walk func(object gjson.Result, parent jsonColumn)
 	walk = func(object gjson.Result, parent jsonColumn) {
 		for key, value := range object.ForEach {
-			c := jsonColumn{parent.name + key.Str, parent.query + gjson.Escape(key.Str), parent.depth}
+			c := jsonColumn{name: parent.name + key.Str, query: parent.query + gjson.Escape(key.Str), depth: parent.depth}
 			if value.IsObject() && c.depth < maxJSONDepth {
-				walk(value, jsonColumn{c.name + ".", c.query + ".", c.depth + 1})
+				walk(value, jsonColumn{name: c.name + ".", query: c.query + ".", depth: c.depth + 1})
 			} else if !value.IsObject() && len(found) < maxJSONColumns && len(c.name) < 256 {
 				found[c.name] = c
 			}
@@ -55,12 +55,15 @@ func jsonColumns(objects []string, asked ...string) []jsonColumn {
 		for i, key := range keys {
 			keys[i] = gjson.Escape(key)
 		}
-		c := jsonColumn{strings.TrimPrefix(path, "$."), strings.Join(keys, "."), 1}
-		if _, known := found[c.name]; !known && len(keys) > 1 && slices.ContainsFunc(objects, func(o string) bool { return gjson.Get(o, c.query).Exists() }) {
+		c := jsonColumn{name: strings.TrimPrefix(path, "$."), query: strings.Join(keys, "."), depth: 1}
+		hasIt := func(object string) bool { return gjson.Get(object, c.query).Exists() }
+		if _, known := found[c.name]; !known && len(keys) > 1 && slices.ContainsFunc(objects, hasIt) {
 			found[c.name] = c
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b jsonColumn) int { return cmp.Or(a.depth-b.depth, strings.Compare(a.name, b.name)) })
+	return slices.SortedFunc(maps.Values(found), func(a, b jsonColumn) int {
+		return cmp.Or(a.depth-b.depth, strings.Compare(a.name, b.name))
+	})
 }
 
 // openJSONLines takes the keys of the first objects for the header.
@@ -68,12 +71,15 @@ func openJSONLines(r io.Reader, head []string, s search) (*table, error) {
 	objects := slices.DeleteFunc(slices.Clone(head), func(line string) bool { return !isObject(line) })
 	columns := jsonColumns(objects, s.paths...)
 	if len(columns) == 0 {
-		return nil, fault.Input("file", "file_not_json_lines", "the file looks like JSON, but not like JSON Lines: put one object on each line")
+		return nil, fault.Input("file", "file_not_json_lines",
+			"the file looks like JSON, but not like JSON Lines: put one object on each line")
 	}
 	t := &table{}
 	var wanted []int
 	for i, c := range columns {
-		t.header, t.nested, wanted = append(t.header, c.name), t.nested+min(c.depth, 1), append(wanted, i)
+		t.header = append(t.header, c.name)
+		t.nested += min(c.depth, 1)
+		wanted = append(wanted, i)
 	}
 	cells := make([]string, len(columns))
 	t.narrow = func(only ...int) {

@@ -14,7 +14,8 @@ const maxListedBytes = 1024
 func namesUsers(cells []string) bool { return userRole.fitting(cells, "") != nil }
 
 func tableWithoutHeader() error {
-	return fault.Input("file", "table_without_header", "each line has several values, so this may be a table; put one ID on each line, or head their column with \"user\"")
+	return fault.Input("file", "table_without_header",
+		"each line has several values, so this may be a table; put one ID on each line, or head their column with \"user\"")
 }
 
 // ReadUsers reads a list of IDs: one a line or with commas, or a table with a user column.
@@ -42,7 +43,8 @@ func ReadUsers(file File) (users []string, err error) {
 			case err != nil:
 				return fault.Input("file", "in_line", "line %d: %v", r.line, err)
 			case len(id) > maxListedBytes:
-				return fault.Input("file", "line_too_long_for_id", "line %d has a value of over %d bytes, which is too long for an ID", r.line, maxListedBytes)
+				return fault.Input("file", "line_too_long_for_id",
+					"line %d has a value of over %d bytes, which is too long for an ID", r.line, maxListedBytes)
 			case len(users) == audience.MaxListed:
 				return fault.Input("file", "too_many_listed", "the file lists more than the limit of %d users", audience.MaxListed)
 			}
@@ -50,10 +52,13 @@ func ReadUsers(file File) (users []string, err error) {
 		}
 		return nil
 	})
-	if err == nil && rows > 1 && len(users) > rows && len(widths) == 1 && !widths[1] {
+	if err != nil {
+		return users, err
+	}
+	if rows > 1 && len(users) > rows && len(widths) == 1 && !widths[1] {
 		return nil, tableWithoutHeader()
 	}
-	return users, err
+	return users, nil
 }
 
 var chineseSeparator = regexp.MustCompile(`[，、；]`)
@@ -87,7 +92,8 @@ func listColumn(t *table) (int, error) {
 	}
 	for _, r := range t.above {
 		if id := r.cell(column); len(r.cells) == len(t.header) && r.cell(len(r.cells)-1) != "" && !strings.ContainsAny(id, " =") {
-			return 0, fault.Input("file", "id_above_header", "line %d could be an ID, and stands above the header on line %d; remove one of the two", r.line, t.headerLine)
+			return 0, fault.Input("file", "id_above_header",
+				"line %d could be an ID, and stands above the header on line %d; remove one of the two", r.line, t.headerLine)
 		}
 	}
 	if t.narrow != nil {

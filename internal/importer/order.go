@@ -66,17 +66,23 @@ func (r *reading) settleOrder(ctx context.Context) (order, error) {
 		case fits == 0: // another kind of date, or a bad row
 			return nil
 		case possible&fits == 0:
-			return fault.Input("date_order", "date_order_mixed", "the file mixes orders of day and month: %s and %s; fix it, or choose with --date-order", *narrowedBy, *here)
+			return fault.Input("date_order", "date_order_mixed",
+				"the file mixes orders of day and month: %s and %s; fix it, or choose with --date-order", *narrowedBy, *here)
 		case possible&fits != possible:
-			possible, narrowedBy = possible&fits, here
+			possible &= fits
+			narrowedBy = here
 		}
 		if doubt == nil && meanings.Days() > 1 {
 			doubt = here
 		}
 		return ctx.Err()
 	})
-	if err == nil && doubt != nil && bits.OnesCount8(uint8(possible)) > 1 {
-		err = fault.Input("date_order", "date_order_ambiguous", "every date fits more than one order of day and month, such as %s; say which with --date-order mdy or dmy", *doubt)
+	if err != nil {
+		return 0, err
 	}
-	return possible & -possible, err
+	if doubt != nil && bits.OnesCount8(uint8(possible)) > 1 {
+		return 0, fault.Input("date_order", "date_order_ambiguous",
+			"every date fits more than one order of day and month, such as %s; say which with --date-order mdy or dmy", *doubt)
+	}
+	return possible & -possible, nil
 }

@@ -93,7 +93,8 @@ func ReadPasted(text string, isExact func(string) bool) (users []string, err err
 		if isExact(value) {
 			continue
 		}
-		if users[i], err = cleanID(value); err != nil {
+		users[i], err = cleanID(value)
+		if err != nil {
 			return nil, fault.Input("users", "in_pasted", "%v", err)
 		}
 	}

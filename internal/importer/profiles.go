@@ -40,12 +40,14 @@ func ReadProfiles(ctx context.Context, store *bitstore.Store, file File, o Profi
 	if err := p.locateProperties(ctx, t, o.Common, p.user); err != nil {
 		return nil, err
 	}
-	p.Columns = t.describe(p.user, append([]use{{"time zones from %s", p.zone}, {"points from %s", p.points}}, p.propertyUses()...)...)
+	uses := []use{{phrase: "time zones from %s", column: p.zone}, {phrase: "points from %s", column: p.points}}
+	p.Columns = t.describe(p.user, append(uses, p.propertyUses()...)...)
 	if t.narrow != nil {
 		t.narrow(append(p.propertyColumns(), p.user, p.zone, p.points)...)
 	}
 	for _, row := range t.above {
-		if len(row.cells) == len(t.header) && !slices.Contains(row.cells, "") && !label.MatchString(row.cell(0)) && !strings.Contains(row.cell(p.user), " ") {
+		isFull := len(row.cells) == len(t.header) && !slices.Contains(row.cells, "")
+		if isFull && !label.MatchString(row.cell(0)) && !strings.Contains(row.cell(p.user), " ") {
 			p.noteBad(row, words.Errorf("it looks like a row of data, and stands above the header on line %d", t.headerLine))
 		}
 	}
@@ -79,31 +81,40 @@ func (o ProfileOptions) isHeader(cells []string) bool {
 	}))
 }
 
-func (p *profiles) locate() error {
+func (p *profiles) locate() (err error) {
+	p.user, err = p.userColumn()
+	if err != nil {
+		return err
+	}
+	p.zone, err = zoneRole.ifAsked(p.table, p.options.TimezoneColumn)
+	if err != nil {
+		return err
+	}
+	p.points, err = pointsRole.ifAsked(p.table, p.options.PointsColumn)
+	if err != nil {
+		return err
+	}
+	if p.points == p.user {
+		return fault.Input("points_column", "points_are_ids", "the users and their points were given the same column")
+	}
+	return nil
+}
+
+func (p *profiles) userColumn() (int, error) {
 	o, t := p.options, p.table
 	head, err := t.peek(1)
 	switch {
 	case err != nil:
+		return 0, err
 	case t.header != nil:
-		p.user, err = userRole.choose(t.header, o.UserColumn, userRole.candidates(t, t.header, o.UserColumn))
+		return userRole.choose(t.header, o.UserColumn, userRole.candidates(t, t.header, o.UserColumn))
 	case len(head) == 0:
-		err = fault.Input("file", "file_empty", "the file is empty")
+		return 0, fault.Input("file", "file_empty", "the file is empty")
 	case o.UserColumn == "" && !o.NoHeader || isName(o.UserColumn):
-		_, err = userRole.choose(head[0].cells, o.UserColumn, nil)
-	default:
-		t.width = len(head[0].cells)
-		p.user, err = userRole.at(cmp.Or(o.UserColumn, "1"), t.width)
+		return userRole.choose(head[0].cells, o.UserColumn, nil)
 	}
-	if err == nil {
-		p.zone, err = zoneRole.ifAsked(t, o.TimezoneColumn)
-	}
-	if err == nil {
-		p.points, err = pointsRole.ifAsked(t, o.PointsColumn)
-	}
-	if err == nil && p.points == p.user {
-		err = fault.Input("points_column", "points_are_ids", "the users and their points were given the same column")
-	}
-	return err
+	t.width = len(head[0].cells)
+	return userRole.at(cmp.Or(o.UserColumn, "1"), t.width)
 }
 
 var totalsRow = regexp.MustCompile(`^(?i:(grand |sub-?)?totals?|sum|合计|总计|小计|汇总)[:：]?$`)
@@ -117,19 +128,28 @@ func (p *profiles) take(row row) error {
 		return words.Errorf("%.40q looks like a row of totals; if it is a real ID, pass --exact-ids", user)
 	}
 	points, err := balanceIn(row, p.points)
-	if earlier, isRepeated := p.Balances[user]; err == nil && isRepeated && earlier != points {
-		err = words.Errorf("an earlier row gives the user %.60q %d points, and this one %d", user, earlier, points)
-	}
-	if err = cmp.Or(err, wallet.CheckBalance(user, points), p.checkProperties(row)); err == nil {
-		err = p.takeZone(row, p.zone, user)
-	}
 	if err != nil {
+		return err
+	}
+	if earlier, isRepeated := p.Balances[user]; isRepeated && earlier != points {
+		return words.Errorf("an earlier row gives the user %.60q %d points, and this one %d", user, earlier, points)
+	}
+	if err := wallet.CheckBalance(user, points); err != nil {
+		return err
+	}
+	if err := p.checkProperties(row); err != nil {
+		return err
+	}
+	if err := p.takeZone(row, p.zone, user); err != nil {
 		return err
 	}
 	if p.points != noColumn {
 		p.Balances[strings.Clone(user)] = points
 	}
-	return cmp.Or(p.AddUser(user), p.takeProperties(row, user, 0))
+	if err := p.AddUser(user); err != nil {
+		return err
+	}
+	return p.takeProperties(row, user, 0)
 }
 
 // A dot before three digits may set thousands apart or begin decimals, so it is neither.
@@ -141,7 +161,8 @@ func balanceIn(row row, column int) (int, error) {
 		return 0, nil
 	}
 	if found := wholePoints.FindStringSubmatch(width.Fold.String(text)); found != nil {
-		if points, err := strconv.Atoi(strings.Map(func(r rune) rune { return either(strings.ContainsRune("-0123456789", r), r, -1) }, found[1])); err == nil {
+		digits := strings.Map(func(r rune) rune { return either(strings.ContainsRune("-0123456789", r), r, -1) }, found[1])
+		if points, err := strconv.Atoi(digits); err == nil {
 			return points, nil
 		}
 	}

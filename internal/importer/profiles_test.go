@@ -37,7 +37,8 @@ func TestTablesOfUsers(t *testing.T) {
 		if !strings.HasPrefix(content, "PK") {
 			content = lines(content)
 		}
-		result, err := importer.ReadProfiles(t.Context(), store, fileOf(content), importer.ProfileOptions{Common: c.options.common(), PointsColumn: c.column})
+		result, err := importer.ReadProfiles(t.Context(), store, fileOf(content),
+			importer.ProfileOptions{Common: c.options.common(), PointsColumn: c.column})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(result.Balances)
@@ -51,7 +52,11 @@ func TestTablesOfUsers(t *testing.T) {
 }
 
 func FuzzTablesOfUsers(f *testing.F) {
-	for _, seed := range []string{"user,points,zone,city\nada,\"1,200\",Asia/Tokyo,Kyoto", `{"user":7,"points":5,"zone":"UTC","city":null}`, "| user | points | zone | city |\n|-|-|-|-|\n|a|1|||"} {
+	for _, seed := range []string{
+		"user,points,zone,city\nada,\"1,200\",Asia/Tokyo,Kyoto",
+		`{"user":7,"points":5,"zone":"UTC","city":null}`,
+		"| user | points | zone | city |\n|-|-|-|-|\n|a|1|||",
+	} {
 		f.Add(seed)
 	}
 	store := newStore(f, "UTC")

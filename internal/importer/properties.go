@@ -32,7 +32,8 @@ func (r *Result) locateProperties(ctx context.Context, t *table, o Common, userC
 		switch {
 		case err != nil:
 		case p.column == userColumn || slices.ContainsFunc(r.properties, func(other propertyColumn) bool { return other.name == p.name }):
-			err = fault.Input("properties", "property_given_twice", "--property %q is the column of users, or names a property a second time", asked)
+			err = fault.Input("properties", "property_given_twice",
+				"--property %q is the column of users, or names a property a second time", asked)
 		default:
 			err = r.AddProperty(ctx, p.name)
 		}
@@ -48,14 +49,17 @@ func (r *Result) locateProperties(ctx context.Context, t *table, o Common, userC
 func locateProperty(t *table, asked string) (p propertyColumn, err error) {
 	column := asked
 	if name, rest, isNamed := strings.Cut(asked, "="); isNamed && !slices.Contains(t.header, asked) {
-		p.name, column = strings.TrimSpace(name), strings.TrimSpace(rest)
+		p.name = strings.TrimSpace(name)
+		column = strings.TrimSpace(rest)
 	}
-	if p.column, err = propertyRole.ifAsked(t, cmp.Or(column, asked)); err != nil || p.name != "" {
+	p.column, err = propertyRole.ifAsked(t, cmp.Or(column, asked))
+	if err != nil || p.name != "" {
 		return p, err
 	}
 	switch {
 	case t.header == nil || p.column == noColumn:
-		return p, fault.Input("properties", "property_needs_name", "this column has no header, so give the property a name, as in --property country=%s", column)
+		return p, fault.Input("properties", "property_needs_name",
+			"this column has no header, so give the property a name, as in --property country=%s", column)
 	case p.column >= len(t.header)-t.nested:
 		p.name = t.header[p.column][strings.LastIndexByte(t.header[p.column], '.')+1:]
 	case isName(column):
@@ -91,16 +95,20 @@ func valueIn(row row, column int) string {
 }
 
 // checkProperties comes before anything of a row is added.
-func (r *Result) checkProperties(row row) (err error) {
+func (r *Result) checkProperties(row row) error {
 	for _, p := range r.properties {
-		err = cmp.Or(err, r.CheckProperty(p.name, valueIn(row, p.column)))
+		if err := r.CheckProperty(p.name, valueIn(row, p.column)); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-func (r *Result) takeProperties(row row, user string, day civil.Day) (err error) {
+func (r *Result) takeProperties(row row, user string, day civil.Day) error {
 	for _, p := range r.properties {
-		err = cmp.Or(err, r.SetProperty(user, p.name, valueIn(row, p.column), day))
+		if err := r.SetProperty(user, p.name, valueIn(row, p.column), day); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -23,7 +23,8 @@ func TestColumnsOfProperties(t *testing.T) {
 		{"user,Country / ada," + strings.Repeat("x", 129), "2", "the limit is 128"},
 	} {
 		store := newStore(t, "UTC")
-		result, err := importer.ReadProfiles(t.Context(), store, fileOf(lines(c.content)), importer.ProfileOptions{Common: importer.Common{Properties: []string{c.property}}})
+		o := importer.ProfileOptions{Common: importer.Common{Properties: []string{c.property}}}
+		result, err := importer.ReadProfiles(t.Context(), store, fileOf(lines(c.content)), o)
 		got := fmt.Sprint(err)
 		if err == nil {
 			must(result.Commit(t.Context(), nil))

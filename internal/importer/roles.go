@@ -29,21 +29,24 @@ var (
 	weakUserName = regexp.MustCompile(`^(id|username|login|email|openid|用户名|账号|帐号|编号|工号|学号)$`)
 	personID     = regexp.MustCompile(`^((` + people + `)(id|no|number)?|(学生|员工|学员)(id|编号|号))$`)
 
-	userRole = role{"user", "properties.distinct_id", []*regexp.Regexp{
-		regexp.MustCompile(`^((user|customer|member|account|player|client|visitor|person)(id|no|number)?|uid|distinctid|(用户|会员|客户|玩家|用戶)(id|编号|号|标识)?)$`),
+	userRole = role{name: "user", inMixpanel: "properties.distinct_id", patterns: []*regexp.Regexp{
+		regexp.MustCompile(`^((user|customer|member|account|player|client|visitor|person)(id|no|number)?|uid|distinctid|` +
+			`(用户|会员|客户|玩家|用戶)(id|编号|号|标识)?)$`),
 		weakUserName,
 		personID,
 	}}
-	timeRole = role{"time", "properties.time", []*regexp.Regexp{
-		regexp.MustCompile(`(date|day|time|timestamp|ed(at|on)|(in|sent|seen)at|日期|时间|时间戳|時間|日)(utc|local|ms)?$|^(ts|dt|when|date(of.*)?)$`),
+	timeRole = role{name: "time", inMixpanel: "properties.time", patterns: []*regexp.Regexp{
+		regexp.MustCompile(`(date|day|time|timestamp|ed(at|on)|(in|sent|seen)at|日期|时间|时间戳|時間|日)(utc|local|ms)?$|` +
+			`^(ts|dt|when|date(of.*)?)$`),
 	}}
-	eventRole = role{"event", "event", []*regexp.Regexp{
+	eventRole = role{name: "event", inMixpanel: "event", patterns: []*regexp.Regexp{
 		regexp.MustCompile(`^(event(name|type)?|事件(名|名称|类型)?)$`),
 	}}
 
 	// A column called only "id" often numbers the rows, so it does not win against another column of IDs.
-	bareID      = regexp.MustCompile(`^(id|编号)$`)
-	otherID     = regexp.MustCompile(`(id|idhash|email|login|phone|mobile|编号|手机号)$|^(user|member|customer|emp|` + people + `)(no|number|code|key|name)?$`)
+	bareID  = regexp.MustCompile(`^(id|编号)$`)
+	otherID = regexp.MustCompile(`(id|idhash|email|login|phone|mobile|编号|手机号)$|` +
+		`^(user|member|customer|emp|` + people + `)(no|number|code|key|name)?$`)
 	wordEndInID = regexp.MustCompile(`(paid|valid|void|roid|grid|hybrid)$`)
 )
 
@@ -95,7 +98,8 @@ func (r role) fittingPaths(header []string) []int {
 	}
 	for _, pattern := range r.patterns {
 		if columns := columnsWhere(header, func(path string) bool {
-			return pattern.MatchString(fold(path)) || pattern != weakUserName && pattern.MatchString(fold(path[strings.LastIndexByte(path, '.')+1:]))
+			key := path[strings.LastIndexByte(path, '.')+1:]
+			return pattern.MatchString(fold(path)) || pattern != weakUserName && pattern.MatchString(fold(key))
 		}); columns != nil {
 			return columns
 		}
@@ -116,7 +120,9 @@ func (r role) candidates(t *table, header []string, asked string) []int {
 	}
 	switch name := fold(header[columns[0]]); {
 	case bareID.MatchString(name):
-		return columnsWhere(header, func(name string) bool { return otherID.MatchString(fold(name)) && !wordEndInID.MatchString(fold(name)) })
+		return columnsWhere(header, func(name string) bool {
+			return otherID.MatchString(fold(name)) && !wordEndInID.MatchString(fold(name))
+		})
 	case name == "login": // beside a person's ID, it may be when or whether they signed in
 		return columnsWhere(header, func(other string) bool { return fold(other) == name || personID.MatchString(fold(other)) })
 	}
@@ -138,9 +144,11 @@ func (r role) choose(header []string, asked string, candidates []int) (int, erro
 		for _, column := range candidates {
 			names = append(names, header[column])
 		}
-		return 0, fault.Input(r.field(), "column_ambiguous", "several columns could hold the %s: %s; choose one with %s", r.name, quoted(names), r.flag())
+		return 0, fault.Input(r.field(), "column_ambiguous",
+			"several columns could hold the %s: %s; choose one with %s", r.name, quoted(names), r.flag())
 	case asked != "":
-		return 0, fault.Input(r.field(), "column_not_found", "no column is named %.60q, as %s says; the columns are %s", asked, r.flag(), quoted(header))
+		return 0, fault.Input(r.field(), "column_not_found",
+			"no column is named %.60q, as %s says; the columns are %s", asked, r.flag(), quoted(header))
 	}
 	return 0, fault.Input(r.field(), "column_missing", "no %s column was found among %s; name it with %s", r.name, quoted(header), r.flag())
 }
@@ -160,7 +168,8 @@ func (r role) ifAsked(t *table, asked string) (int, error) {
 func (r role) at(asked string, columns int) (int, error) {
 	column, ok := position(asked)
 	if !ok || column < 0 || column >= columns {
-		return 0, fault.Input(r.field(), "column_position_needed", "the file has no header, so %s takes a position from 1 to %d, not %.60q", r.flag(), columns, asked)
+		return 0, fault.Input(r.field(), "column_position_needed",
+			"the file has no header, so %s takes a position from 1 to %d, not %.60q", r.flag(), columns, asked)
 	}
 	return column, nil
 }

@@ -61,25 +61,31 @@ type search struct {
 // peek returns the next rows that are not blank, and leaves them to be read again.
 func (t *table) peek(n int) (head []row, err error) {
 	next, size := t.next, 0
-	for len(head) < n && size < 4*maxLineBytes && err == nil {
-		var r row
-		if r, err = next(); err == nil && (r.bad != nil || !blank(r.cells)) {
-			r.cells, r.kinds = slices.Clone(r.cells), slices.Clone(r.kinds)
-			head = append(head, r)
-			for _, cell := range r.cells {
-				size += len(cell)
-			}
+	for len(head) < n && size < 4*maxLineBytes {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			break
 		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		if err != nil {
+			return nil, err
+		}
+		if r.bad == nil && blank(r.cells) {
+			continue
+		}
+		r.cells = slices.Clone(r.cells)
+		r.kinds = slices.Clone(r.kinds)
+		head = append(head, r)
+		for _, cell := range r.cells {
+			size += len(cell)
+		}
 	}
 	again := head
 	t.next = func() (r row, err error) {
 		if len(again) == 0 {
 			return next()
 		}
-		r, again = again[0], again[1:]
+		r = again[0]
+		again = again[1:]
 		return r, nil
 	}
 	return head, nil
@@ -87,7 +93,9 @@ func (t *table) peek(n int) (head []row, err error) {
 
 // takeHeader makes one of the rows that were just peeked at the header.
 func (t *table) takeHeader(head []row, at int) {
-	t.header, t.headerLine, t.above = head[at].cells, head[at].line, head[:at]
+	t.header = head[at].cells
+	t.headerLine = head[at].line
+	t.above = head[:at]
 	for range at + 1 {
 		_, _ = t.next() // it was read before
 	}
@@ -100,10 +108,13 @@ func (t *table) each(visit func(row) error) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil && (r.bad != nil || (!blank(r.cells) && !slices.Equal(r.cells, t.header))) {
-			err = visit(r)
-		}
 		if err != nil {
+			return err
+		}
+		if r.bad == nil && (blank(r.cells) || slices.Equal(r.cells, t.header)) {
+			continue
+		}
+		if err := visit(r); err != nil {
 			return err
 		}
 	}
@@ -118,7 +129,8 @@ func (t *table) release() {
 // blank reports whether a row is empty, the rule under a header, or a database's count of the rows above.
 func blank(cells []string) bool {
 	for _, cell := range cells {
-		if cell = strings.TrimSpace(cell); cell != "" && !sheet.IsRule(cell) {
+		cell = strings.TrimSpace(cell)
+		if cell != "" && !sheet.IsRule(cell) {
 			return len(cells) == 1 && sheet.IsRowCount(cell)
 		}
 	}

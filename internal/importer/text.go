@@ -34,7 +34,8 @@ func openText(text io.Reader, s search) (*table, error) {
 	head, err := r.Peek(maxLineBytes)
 	switch start := head[:min(len(head), 256)]; {
 	case len(start) > 0 && bytes.Count(start, []byte{0})*4 >= len(start):
-		return nil, fault.Input("encoding", "file_not_text", "the file is full of NUL bytes, so it is not UTF-8 text; if it is UTF-16, say so with --encoding utf-16le")
+		return nil, fault.Input("encoding", "file_not_text",
+			"the file is full of NUL bytes, so it is not UTF-8 text; if it is UTF-16, say so with --encoding utf-16le")
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, unreadable(err)
 	case bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0: // lines end in a bare CR
@@ -67,7 +68,9 @@ func (t *table) findHeader(lines []string, s search) (separator rune) {
 	for i, line := range lines {
 		cells, found := splitHeader(line, s.isHeader)
 		if cells != nil && (t.header == nil || len(cells) > 1) {
-			t.header, t.headerLine, separator = cells, i+1, found
+			t.header = cells
+			t.headerLine = i + 1
+			separator = found
 		} else if t.header != nil && strings.ContainsAny(line, "0123456789") {
 			break // until here, what looked like the header could still have been a title above it
 		}
@@ -124,7 +127,9 @@ func commonest(lines []string, isList bool) rune {
 
 func newCSV(r io.Reader, separator rune) *csv.Reader {
 	reader := csv.NewReader(r)
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.ReuseRecord = true
 	reader.TrimLeadingSpace = separator != '\t' // which would swallow empty cells
 	return reader
 }
@@ -177,7 +182,9 @@ func (s *rowSource) Read(p []byte) (int, error) {
 }
 
 func (s *rowSource) take(upTo int64) (row []byte) {
-	row, s.pending, s.taken = s.pending[:upTo-s.taken], s.pending[upTo-s.taken:], upTo
+	row = s.pending[:upTo-s.taken]
+	s.pending = s.pending[upTo-s.taken:]
+	s.taken = upTo
 	return row
 }
 

@@ -58,7 +58,10 @@ func (t *table) user(r row, column int, exact bool) (string, error) {
 }
 
 func (t *table) wrongWidth(values, width int) error {
-	return words.Errorf(either[words.Message](t.header == nil, "it has %d values, and the first row has %d", "it has %d values, and the header has %d"), values, width)
+	if t.header == nil {
+		return words.Errorf("it has %d values, and the first row has %d", values, width)
+	}
+	return words.Errorf("it has %d values, and the header has %d", values, width)
 }
 
 func storedAsNumber(id string) error {

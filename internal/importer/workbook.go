@@ -42,9 +42,10 @@ func (w watched) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (f File) openWorkbook(name string, s search) (*table, error) {
-	book, err := xlsx.Open(watched{f.Content, f.Progress}, f.Size, f.MaxUnpacked)
+	book, err := xlsx.Open(watched{ReaderAt: f.Content, progress: f.Progress}, f.Size, f.MaxUnpacked)
 	if errors.Is(err, xlsx.ErrNoWorkbook) {
-		return nil, fault.Input("file", "file_is_zip", "the file is a zip archive, but not an xlsx workbook; unpack it, or save it as .xlsx or CSV")
+		return nil, fault.Input("file", "file_is_zip",
+			"the file is a zip archive, but not an xlsx workbook; unpack it, or save it as .xlsx or CSV")
 	} else if err != nil {
 		return nil, badWorkbook(err)
 	}
@@ -84,7 +85,9 @@ func chooseSheet(sheets []xlsx.Sheet, name string) (xlsx.Sheet, error) {
 		names = append(names, sheet.Name)
 	}
 	if name == "" {
-		return xlsx.Sheet{}, fault.Input("sheet", "sheets_hidden", "the workbook has no visible sheet; choose one of %s with --sheet", quoted(names))
+		return xlsx.Sheet{}, fault.Input("sheet", "sheets_hidden",
+			"the workbook has no visible sheet; choose one of %s with --sheet", quoted(names))
 	}
-	return xlsx.Sheet{}, fault.Input("sheet", "sheet_not_found", "the workbook has no sheet %.40q; choose one of %s with --sheet", name, quoted(names))
+	return xlsx.Sheet{}, fault.Input("sheet", "sheet_not_found",
+		"the workbook has no sheet %.40q; choose one of %s with --sheet", name, quoted(names))
 }

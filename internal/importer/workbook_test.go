@@ -57,7 +57,8 @@ func TestHiddenSheetsArePassedOver(t *testing.T) {
 	book.SetActiveSheet(1)
 	must(0, book.SetSheetVisible("Sheet1", false))
 	result := must(importer.Read(t.Context(), newStore(t, "UTC"), fileOf(must(book.WriteToBuffer()).String()), importer.Options{}))
-	if first := result.Sample[0]; first.User != "shown" || first.Day.String() != "2026-01-05" || !strings.Contains(result.Columns.String(), `the sheet "May"`) {
+	first := result.Sample[0]
+	if first.User != "shown" || first.Day.String() != "2026-01-05" || !strings.Contains(result.Columns.String(), `the sheet "May"`) {
 		t.Errorf("read %v as %s", first, result.Columns)
 	}
 }
@@ -75,9 +76,11 @@ func TestSmallFilesTakeLittleMemory(t *testing.T) {
 	redistest.Slow(t)
 	var farRight strings.Builder
 	for n := 2; n < 1502; n++ {
-		fmt.Fprintf(&farRight, `<row r="%[1]d"><c r="A%[1]d" t="inlineStr"><is><t>%[2]d</t></is></c><c r="B%[1]d"><v>46027</v></c><c r="XFC%[1]d" s="0"/></row>`, n, 1e18+n)
+		fmt.Fprintf(&farRight, `<row r="%[1]d"><c r="A%[1]d" t="inlineStr"><is><t>%[2]d</t></is></c>`+
+			`<c r="B%[1]d"><v>46027</v></c><c r="XFC%[1]d" s="0"/></row>`, n, 1e18+n)
 	}
-	giantCell := io.MultiReader(strings.NewReader(`<row><c t="inlineStr"><is><t>`), io.LimitReader(repeated('a'), 100<<20), strings.NewReader(`</t></is></c></row>`))
+	giantCell := io.MultiReader(strings.NewReader(`<row><c t="inlineStr"><is><t>`),
+		io.LimitReader(repeated('a'), 100<<20), strings.NewReader(`</t></is></c></row>`))
 	zeros := gzipped(string(make([]byte, 1<<20)))
 	store := newStore(t, "UTC")
 	for want, content := range map[string]string{

@@ -3,11 +3,6 @@ package importer
 // zoneRole is never found by its name: a column of zones changes users, so it has to be asked for.
 var zoneRole = role{name: "timezone"}
 
-func (r *reading) locateZone() (err error) {
-	r.zoneColumn, err = zoneRole.ifAsked(r.table, r.options.TimezoneColumn)
-	return err
-}
-
 // takeZone gives a row's user its zone, if it has one.
 func (r *Result) takeZone(row row, column int, user string) error {
 	if zone := row.cell(column); zone != "" && !row.isMissing(column) {
@@ -26,6 +21,6 @@ func (r *reading) useDaysOf(row row, user, event string) error {
 		return err
 	}
 	zone, startsAt := r.DaysOf(user, event)
-	r.dates.use(days{zone, startsAt})
+	r.dates.use(days{zone: zone, startsAt: startsAt})
 	return nil
 }

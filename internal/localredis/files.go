@@ -34,8 +34,9 @@ func (p *private) closeFilesToOthers() error {
 }
 
 var (
-	logsDamage = regexp.MustCompile(`(?i).*(check-aof|bad file format|unexpected end of file|reading the append only|RDB (base|preamble)|AOF manifest|Internal error in RDB).*`)
-	logsAFile  = regexp.MustCompile(`appendonly\.aof[\w.]*\w`)
+	logsDamage = regexp.MustCompile(`(?i).*(check-aof|bad file format|unexpected end of file|reading the append only|` +
+		`RDB (base|preamble)|AOF manifest|Internal error in RDB).*`)
+	logsAFile = regexp.MustCompile(`appendonly\.aof[\w.]*\w`)
 )
 
 // explainDamage returns what to do if the log, from an offset on, says that Redis could not load its data.
@@ -48,10 +49,12 @@ func (p *private) explainDamage(logFile string, from int64) error {
 	damaged := cmp.Or(string(logsAFile.Find(bytes.Join(complaints, []byte("\n")))), "appendonly.aof")
 	folder, toFix := p.dir, "appendonly.aof"
 	if _, err := os.Stat(filepath.Join(p.dir, "appendonlydir")); err == nil {
-		folder, toFix = filepath.Join(p.dir, "appendonlydir"), "appendonly.aof.manifest"
+		folder = filepath.Join(p.dir, "appendonlydir")
+		toFix = "appendonly.aof.manifest"
 	}
 	program, _ := Program() // it has just run
-	return fmt.Errorf("the private Redis cannot load %s, which is damaged (see %s). Copy %s to a safe place. Then restore a backup into a new --data, "+
-		"or keep all that was written before the damage with: %s --fix %q",
-		filepath.Join(folder, damaged), logFile, p.dir, strings.Replace(filepath.Base(program), "-server", "-check-aof", 1), filepath.Join(folder, toFix))
+	checker := strings.Replace(filepath.Base(program), "-server", "-check-aof", 1)
+	return fmt.Errorf("the private Redis cannot load %s, which is damaged (see %s). Copy %s to a safe place. "+
+		"Then restore a backup into a new --data, or keep all that was written before the damage with: %s --fix %q",
+		filepath.Join(folder, damaged), logFile, p.dir, checker, filepath.Join(folder, toFix))
 }

@@ -1,7 +1,6 @@
 package localredis
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -62,11 +61,13 @@ func (p *private) attach() (err error) {
 	if err := os.MkdirAll(p.dir, 0o700); err != nil {
 		return err
 	}
-	if p.socket, err = socketPath(p.dir); err != nil {
+	p.socket, err = socketPath(p.dir)
+	if err != nil {
 		return err
 	}
 	return p.exclusively(func() error {
-		if p.users, err = p.lock("users.lock", syscall.LOCK_SH); err != nil {
+		p.users, err = p.lock("users.lock", syscall.LOCK_SH)
+		if err != nil {
 			return err
 		}
 		if err := p.ensureRunning(); err != nil {
@@ -137,7 +138,10 @@ func (p *private) ensureRunning() error {
 		}
 	}
 	if err := awaitReady(p.socket, exited, p.WhileLoading); err != nil {
-		return cmp.Or(p.explainDamage(logFile, logged), fmt.Errorf("the private Redis did not start: %w; see %s", err, logFile))
+		if damage := p.explainDamage(logFile, logged); damage != nil {
+			return damage
+		}
+		return fmt.Errorf("the private Redis did not start: %w; see %s", err, logFile)
 	}
 	return nil
 }

@@ -31,10 +31,11 @@ func socketURL(socket string) string { return (&url.URL{Scheme: "unix", Path: so
 
 func listening(socket string) bool {
 	conn, err := net.DialTimeout("unix", socket, time.Second)
-	if err == nil {
-		_ = conn.Close()
+	if err != nil {
+		return false
 	}
-	return err == nil
+	_ = conn.Close()
+	return true
 }
 
 // say sends a command without arguments and returns the first line of the reply.

@@ -86,7 +86,9 @@ func (r *Rewriter) rewrite(ctx context.Context, socket string) error {
 }
 
 func isIdle(info string) bool {
-	return strings.Contains(info, "\nloading:0") && strings.Contains(info, "aof_rewrite_in_progress:0") && strings.Contains(info, "aof_rewrite_scheduled:0")
+	return strings.Contains(info, "\nloading:0") &&
+		strings.Contains(info, "aof_rewrite_in_progress:0") &&
+		strings.Contains(info, "aof_rewrite_scheduled:0")
 }
 
 // persistence returns that section of INFO, or nothing if Redis does not answer.

@@ -36,7 +36,12 @@ func Value[T comparable](changes *Changes, field string, seen, mine, theirs T) T
 	if theirs == seen || theirs == mine {
 		return mine
 	}
-	*changes = append(*changes, Change{Field: field, From: []string{fmt.Sprint(seen)}, To: []string{fmt.Sprint(theirs)}, Clash: mine != seen})
+	*changes = append(*changes, Change{
+		Field: field,
+		From:  []string{fmt.Sprint(seen)},
+		To:    []string{fmt.Sprint(theirs)},
+		Clash: mine != seen,
+	})
 	if mine == seen {
 		return theirs
 	}
@@ -66,7 +71,10 @@ func Keyed[T, K comparable](changes *Changes, field string, key func(T) K, text 
 		}
 		return all
 	}
-	seenBy, mineBy, theirsBy, done := byKey(seen), byKey(mine), byKey(theirs), map[K]bool{}
+	seenBy := byKey(seen)
+	mineBy := byKey(mine)
+	theirsBy := byKey(theirs)
+	done := map[K]bool{}
 	change, merged := Change{Field: field, IsList: true}, []T{}
 	for _, item := range slices.Concat(mine, theirs, seen) {
 		k := key(item)
@@ -76,7 +84,8 @@ func Keyed[T, K comparable](changes *Changes, field string, key func(T) K, text 
 		done[k] = true
 		kept := mineBy[k]
 		if !slices.Equal(theirsBy[k], seenBy[k]) && !slices.Equal(theirsBy[k], kept) {
-			change.From, change.To = texts(change.From, seenBy[k]), texts(change.To, theirsBy[k])
+			change.From = texts(change.From, seenBy[k])
+			change.To = texts(change.To, theirsBy[k])
 			if slices.Equal(kept, seenBy[k]) {
 				kept = theirsBy[k]
 			} else {

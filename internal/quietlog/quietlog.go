@@ -63,7 +63,8 @@ func (h *Handler) isRepeat(r slog.Record) bool {
 	defer h.mu.Unlock()
 	seen := h.faults[fault]
 	if seen != nil {
-		seen.count, seen.latest = seen.count+1, r.Clone()
+		seen.count++
+		seen.latest = r.Clone()
 	} else if len(h.faults) < maxFaults {
 		h.faults[fault] = &repeats{}
 		time.AfterFunc(h.period, func() { h.endPeriod(fault) })

@@ -27,7 +27,8 @@ func TestAFaultThatRepeatsIsLoggedOnceWithACount(t *testing.T) {
 		log.Error("write", "error", "full@1")
 		log.Error("write", "error", "full@2")
 		handler.Flush()
-		want := "msg=write error=full@0\nmsg=write error=denied\nmsg=write error=full@99 repeats=99\nmsg=write error=full@1\nmsg=write error=full@2 repeats=1\n"
+		want := "msg=write error=full@0\nmsg=write error=denied\nmsg=write error=full@99 repeats=99\n" +
+			"msg=write error=full@1\nmsg=write error=full@2 repeats=1\n"
 		if out.String() != want {
 			t.Errorf("got:\n%s", &out)
 		}

@@ -55,7 +55,8 @@ func (c *Cluster) close() error {
 
 func newCluster() (c *Cluster, err error) {
 	c = &Cluster{}
-	if c.dir, err = os.MkdirTemp("", "punchcard-cluster-"); err != nil {
+	c.dir, err = os.MkdirTemp("", "punchcard-cluster-")
+	if err != nil {
 		return nil, err
 	}
 	if err := c.form(context.Background()); err != nil {
@@ -68,13 +69,21 @@ func (c *Cluster) form(ctx context.Context) error {
 	var clients []*redis.Client
 	for n := range 3 {
 		bus := FreePort()
-		node := newProcess(c.dir, []string{"--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-config-file", "nodes-" + bus + ".conf"})
+		node := newProcess(c.dir, []string{
+			"--cluster-enabled",
+			"yes",
+			"--cluster-port",
+			bus,
+			"--cluster-config-file",
+			"nodes-" + bus + ".conf",
+		})
 		if err := node.start(); err != nil {
 			return err
 		}
 		client := redis.NewClient(&redis.Options{Addr: node.Addr})
 		defer client.Close()
-		c.Nodes, clients = append(c.Nodes, node), append(clients, client)
+		c.Nodes = append(c.Nodes, node)
+		clients = append(clients, client)
 		host, port, _ := net.SplitHostPort(node.Addr)
 		err := errors.Join(client.Do(ctx, "cluster", "addslotsrange", n*slots/3, (n+1)*slots/3-1).Err(),
 			client.Do(ctx, "cluster", "set-config-epoch", n+1).Err())

@@ -27,7 +27,8 @@ func StartSentinelPair(t testing.TB) *Pair {
 	t.Helper()
 	p := StartPair(t)
 	host, port, _ := net.SplitHostPort(p.Master.Addr)
-	sentinel := StartSentinel(t, fmt.Sprintf("sentinel monitor main %s %s 1\nsentinel down-after-milliseconds main %s\n", host, port, failsAfter))
+	config := fmt.Sprintf("sentinel monitor main %s %s 1\nsentinel down-after-milliseconds main %s\n", host, port, failsAfter)
+	sentinel := StartSentinel(t, config)
 	sentinel.Await(t, "master-link-status ok", "sentinel", "replicas", "main")
 	p.URL = "redis+sentinel://" + sentinel.Addr + "?master_name=main"
 	p.FailOver = func() { sentinel.Await(t, "OK", "sentinel", "failover", "main") }

@@ -130,7 +130,8 @@ func (p *Proxy) Recorded(endings ...string) (trips []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, request := range p.requests {
-		if held := slices.DeleteFunc(slices.Clone(endings), func(ending string) bool { return !strings.Contains(request, ":"+ending+"\r\n") }); len(held) > 0 {
+		isAbsent := func(ending string) bool { return !strings.Contains(request, ":"+ending+"\r\n") }
+		if held := slices.DeleteFunc(slices.Clone(endings), isAbsent); len(held) > 0 {
 			trips = append(trips, strings.Join(held, " "))
 		}
 	}

@@ -58,7 +58,13 @@ func Options() bitstore.Options {
 	if err := startShared(); err != nil {
 		panic(err)
 	}
-	return bitstore.Options{URL: shared.URL, Prefix: fmt.Sprint("t", prefixes.Add(1)), Shards: 4, Timeout: time.Minute, PasswordCost: bcrypt.MinCost}
+	return bitstore.Options{
+		URL:          shared.URL,
+		Prefix:       fmt.Sprint("t", prefixes.Add(1)),
+		Shards:       4,
+		Timeout:      time.Minute,
+		PasswordCost: bcrypt.MinCost,
+	}
 }
 
 // T is the part of a test that this package needs; property tests have it too.

@@ -191,7 +191,8 @@ func (f fixture) isAnsweredAfterRestoring(t *testing.T, backup []byte) {
 	s := newServer(t, o, t.TempDir())
 	for _, want := range readLines[exchange](f, "reads.jsonl") {
 		// A backup leaves out presence, drops and the webhook's last failure, and a restore adds to the audit log.
-		if !slices.ContainsFunc([]string{"presence", "online", "drops", "webhook", "audit"}, func(word string) bool { return strings.Contains(want.Request, word) }) {
+		isMentioned := func(word string) bool { return strings.Contains(want.Request, word) }
+		if !slices.ContainsFunc([]string{"presence", "online", "drops", "webhook", "audit"}, isMentioned) {
 			s.compare(s.send(want.Request, want.Key), want)
 		}
 	}

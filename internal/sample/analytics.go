@@ -1,7 +1,6 @@
 package sample
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 
@@ -37,31 +36,56 @@ func (p person) invites(random *rand.Rand, age int) []string {
 
 func (a *app) describePeople(ctx context.Context) error {
 	staff := asStaff(ctx)
-	_, _, err := a.store.Properties.Declare(staff, activity.Property{Name: "channel", Keep: "first", Context: "campaign.source"})
-	_, _, failed := a.store.Properties.Declare(staff, activity.Property{Name: "platform", Context: "os.name"})
-	err = cmp.Or(err, failed, a.history.AddProperty(ctx, "platform"), a.history.AddProperty(ctx, "channel"), a.store.Activity.SetPassive(staff, "push sent", true))
-	for _, p := range a.people {
-		err = cmp.Or(err, a.history.SetProperty(p.id, "platform", p.platform, 0), a.history.SetProperty(p.id, "channel", p.channel, 0))
-		if day := a.today - days + civil.Day(p.joined+4); day <= a.today && p.channel != "organic" {
-			err = cmp.Or(err, a.history.Add(p.id, "push sent", day))
+	for _, p := range []activity.Property{
+		{Name: "channel", Keep: "first", Context: "campaign.source"},
+		{Name: "platform", Context: "os.name"},
+	} {
+		if _, _, err := a.store.Properties.Declare(staff, p); err != nil {
+			return err
 		}
 	}
-	return err
+	if err := a.history.AddProperty(ctx, "platform"); err != nil {
+		return err
+	}
+	if err := a.history.AddProperty(ctx, "channel"); err != nil {
+		return err
+	}
+	if err := a.store.Activity.SetPassive(staff, "push sent", true); err != nil {
+		return err
+	}
+	for _, p := range a.people {
+		if err := a.history.SetProperty(p.id, "platform", p.platform, 0); err != nil {
+			return err
+		}
+		if err := a.history.SetProperty(p.id, "channel", p.channel, 0); err != nil {
+			return err
+		}
+		if day := a.today - days + civil.Day(p.joined+4); day <= a.today && p.channel != "organic" {
+			if err := a.history.Add(p.id, "push sent", day); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // askQuestions saves some views, and lets the alerts see the first day of the dip.
 func (a *app) askQuestions(ctx context.Context) error {
 	staff := asStaff(ctx)
-	_, _, err := a.store.Activity.SaveGroup(staff, activity.EventGroup{Name: "told others", AnyOf: []string{"shared", "friend invited"}})
+	group := activity.EventGroup{Name: "told others", AnyOf: []string{"shared", "friend invited"}}
+	if _, _, err := a.store.Activity.SaveGroup(staff, group); err != nil {
+		return err
+	}
 	for _, view := range []report.View{
 		{Name: "Active users by platform", Page: "/active?by=platform", Pinned: true},
 		{Name: "From a lesson to a purchase", Page: "/funnel?steps=lesson+finished&steps=shared&steps=purchase", Pinned: true},
 		{Name: "Retention by channel", Page: "/retention?by=channel"},
 	} {
-		_, failed := a.store.Reports.SaveView(staff, view)
-		err = cmp.Or(err, failed)
+		if _, err := a.store.Reports.SaveView(staff, view); err != nil {
+			return err
+		}
 	}
 	a.goBack(crashBegan - 1)
 	defer a.goBack(0)
-	return cmp.Or(err, a.store.Alerts.Watch(ctx))
+	return a.store.Alerts.Watch(ctx)
 }

@@ -17,7 +17,9 @@ import (
 
 // furnish adds what is not history: rewards, flags, audiences, and some of today's live traffic.
 func (a *app) furnish(ctx context.Context) error {
-	store, clock, here := a.store, a.clock, a.here[0]
+	store := a.store
+	clock := a.clock
+	here := a.here[0]
 	var errs []error
 	note := func(_ any, err error) { errs = append(errs, err) }
 	staff := asStaff(ctx)
@@ -25,8 +27,10 @@ func (a *app) furnish(ctx context.Context) error {
 	note(nil, store.UpdateSettings(staff, func(s *bitstore.Settings) {
 		s.Milestones = []bitstore.Milestone{{Days: 7, Points: 50, Repeat: true}, {Days: 30, Points: 300}}
 	}))
-	note(store.Audiences.Save(staff, audience.NewAudience{Name: "Recent buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "purchase", Last: 30}}))
-	note(store.Audiences.Save(staff, audience.NewAudience{Name: "Beta testers", Rule: &rule.Rule{Op: checkin.OpStreak, Min: 7}, Snapshot: true}))
+	buyers := &rule.Rule{Op: activity.OpDid, Name: "purchase", Last: 30}
+	note(store.Audiences.Save(staff, audience.NewAudience{Name: "Recent buyers", Rule: buyers}))
+	testers := &rule.Rule{Op: checkin.OpStreak, Min: 7}
+	note(store.Audiences.Save(staff, audience.NewAudience{Name: "Beta testers", Rule: testers, Snapshot: true}))
 	_, _, err := store.Flags.Save(staff, rollout.FlagChange{
 		Key: "new-homepage", Settings: rollout.FlagSettings{Description: "The redesigned home screen", Percent: 5, Allow: here[:2]},
 	})

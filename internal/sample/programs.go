@@ -28,20 +28,31 @@ var userZones = []string{"Asia/Shanghai", "America/New_York", "Europe/Berlin", "
 func (a *app) runPrograms(ctx context.Context) error {
 	staff := asStaff(ctx)
 	habit := streak.NewProgram("study")
-	habit.Name, habit.Event, habit.DayStartsAt, habit.MaxFreezes, habit.FreezeCost = "Study streak", "lesson finished", 4, 2, 100
+	habit.Name = "Study streak"
+	habit.Event = "lesson finished"
+	habit.DayStartsAt = 4
+	habit.MaxFreezes = 2
+	habit.FreezeCost = 100
 	habit.Milestones = []streak.Milestone{{Days: 7, Freezes: 1, Repeat: true}, {Days: 50, Prize: "Certificate", Total: true}}
 	campaign := streak.NewProgram(Campaign)
-	campaign.Name, campaign.From, campaign.To = "Festival", a.today-campaignDays, a.today+7
-	campaign.Cycle, campaign.MakeupCost, campaign.MaxFreezes, campaign.FreezeCost = []int{5, 5, 10, 10, 20, 20, 100}, 10, 1, 30
+	campaign.Name = "Festival"
+	campaign.From = a.today - campaignDays
+	campaign.To = a.today + 7
+	campaign.Cycle = []int{5, 5, 10, 10, 20, 20, 100}
+	campaign.MakeupCost = 10
+	campaign.MaxFreezes = 1
+	campaign.FreezeCost = 30
 	campaign.Milestones = []streak.Milestone{{Days: 2, Freezes: 1}, {Days: 3, Prize: "Coupon"}, {Days: 7, Prize: "Gift box", Total: true}}
-	_, _, err := a.store.Programs.Save(staff, campaign)
-	for ago := campaignDays; ago >= 0 && err == nil; ago-- {
+	if _, _, err := a.store.Programs.Save(staff, campaign); err != nil {
+		return err
+	}
+	for ago := campaignDays; ago >= 0; ago-- {
 		a.goBack(ago)
-		err = a.campaignDay(ctx, a.here[ago], ago)
+		if err := a.campaignDay(ctx, a.here[ago], ago); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, _, err = a.store.Programs.Save(staff, habit)
-	}
+	_, _, err := a.store.Programs.Save(staff, habit)
 	return err
 }
 
@@ -61,13 +72,7 @@ func (a *app) campaignDay(ctx context.Context, here []string, ago int) error {
 			continue
 		}
 		calls.Go(func() error {
-			receipt, err := festival.CheckIn(ctx, checkin.Checkin{User: user, TimeZone: userZones[n/6%len(userZones)]})
-			if err == nil && receipt.Streak == 1 && (n/6+ago)%4 == 0 {
-				_, err = festival.CheckIn(ctx, checkin.Checkin{User: user, Date: receipt.Date - 1})
-			}
-			if err == nil && (n/6+ago)%3 == 0 {
-				_, err = a.store.Points.Transfer(ctx, wallet.Transfer{User: user, ID: strconv.Itoa(n*10 + ago), Points: -15, Reason: "Sticker pack"})
-			}
+			err := a.takePart(ctx, user, n, ago)
 			if fault.CodeOf(err) == fault.Invalid { // it had not begun in their zone, or they cannot pay
 				return nil
 			}
@@ -75,4 +80,23 @@ func (a *app) campaignDay(ctx context.Context, here []string, ago int) error {
 		})
 	}
 	return calls.Wait()
+}
+
+// takePart checks in the user whose ID is the number n. Some also make up a day, or spend points.
+func (a *app) takePart(ctx context.Context, user string, n, ago int) error {
+	festival := a.store.Checkins.In(Campaign)
+	receipt, err := festival.CheckIn(ctx, checkin.Checkin{User: user, TimeZone: userZones[n/6%len(userZones)]})
+	if err != nil {
+		return err
+	}
+	if receipt.Streak == 1 && (n/6+ago)%4 == 0 {
+		if _, err := festival.CheckIn(ctx, checkin.Checkin{User: user, Date: receipt.Date - 1}); err != nil {
+			return err
+		}
+	}
+	if (n/6+ago)%3 != 0 {
+		return nil
+	}
+	_, err = a.store.Points.Transfer(ctx, wallet.Transfer{User: user, ID: strconv.Itoa(n*10 + ago), Points: -15, Reason: "Sticker pack"})
+	return err
 }

@@ -19,32 +19,55 @@ const (
 )
 
 // release sets the clock to a day, and changes the flags that are due on it.
-func (a *app) release(ctx context.Context, ago int) (err error) {
+func (a *app) release(ctx context.Context, ago int) error {
 	a.goBack(ago)
 	ctx = asStaff(ctx)
-	save := func(key string, settings rollout.FlagSettings) {
-		_, _, unsaved := a.store.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: settings})
-		err = cmp.Or(err, unsaved)
-	}
 	if percent, due := map[int]float64{rolloutBegan: 5, rolloutBegan - 3: 30}[ago]; due {
-		save(reminderFlag, rollout.FlagSettings{Description: "An evening reminder to check in", Enabled: true, Percent: percent})
+		settings := rollout.FlagSettings{Description: "An evening reminder to check in", Enabled: true, Percent: percent}
+		if err := a.saveFlag(ctx, reminderFlag, settings); err != nil {
+			return err
+		}
 	}
 	switch ago {
 	case rolloutBegan - 6:
-		save("paywall", rollout.FlagSettings{
-			Description: "Two offers, for apps that can show them", Enabled: true,
-			Targeting: []rollout.Targeting{{Percent: 60, Conditions: []rollout.Condition{{Attribute: "app_version", Op: "semver_gte", Values: []string{"2.3"}}}}},
-			Variants:  []rollout.Variant{{Key: "monthly", Weight: 1, Value: []byte(`"monthly"`)}, {Key: "yearly", Weight: 1, Value: []byte(`"yearly"`)}},
+		newApps := rollout.Condition{Attribute: "app_version", Op: "semver_gte", Values: []string{"2.3"}}
+		return a.saveFlag(ctx, "paywall", rollout.FlagSettings{
+			Description: "Two offers, for apps that can show them",
+			Enabled:     true,
+			Targeting:   []rollout.Targeting{{Percent: 60, Conditions: []rollout.Condition{newApps}}},
+			Variants: []rollout.Variant{
+				{Key: "monthly", Weight: 1, Value: []byte(`"monthly"`)},
+				{Key: "yearly", Weight: 1, Value: []byte(`"yearly"`)},
+			},
 		})
 	case rampBegan:
-		save(playerFlag, rollout.FlagSettings{Description: "A faster video player, which stalls", Enabled: true})
-		err = cmp.Or(err, a.store.Activity.Track(ctx, activity.Event{User: a.here[ago+1][0], Name: stalled}))
-		_, unplanned := a.store.Flags.PlanRamp(ctx, playerFlag, rollout.RampPlan{
-			Steps:      []rollout.RampStep{{Percent: 25, Hours: 24 * rampBegan, Users: 100}, {Percent: 50, Hours: 72, Users: 200}, {Percent: 100}},
-			Guardrails: []rollout.Guardrail{{Event: activity.ActiveEvent}, {Event: stalled, IsBad: true}}, ToZero: true,
-		})
-		err = cmp.Or(err, unplanned)
+		return a.beginRamp(ctx)
 	}
+	return nil
+}
+
+func (a *app) saveFlag(ctx context.Context, key string, settings rollout.FlagSettings) error {
+	_, _, err := a.store.Flags.Save(ctx, rollout.FlagChange{Key: key, Settings: settings})
+	return err
+}
+
+func (a *app) beginRamp(ctx context.Context) error {
+	settings := rollout.FlagSettings{Description: "A faster video player, which stalls", Enabled: true}
+	if err := a.saveFlag(ctx, playerFlag, settings); err != nil {
+		return err
+	}
+	if err := a.store.Activity.Track(ctx, activity.Event{User: a.here[rampBegan+1][0], Name: stalled}); err != nil {
+		return err
+	}
+	_, err := a.store.Flags.PlanRamp(ctx, playerFlag, rollout.RampPlan{
+		Steps: []rollout.RampStep{
+			{Percent: 25, Hours: 24 * rampBegan, Users: 100},
+			{Percent: 50, Hours: 72, Users: 200},
+			{Percent: 100},
+		},
+		Guardrails: []rollout.Guardrail{{Event: activity.ActiveEvent}, {Event: stalled, IsBad: true}},
+		ToZero:     true,
+	})
 	return err
 }
 
@@ -52,14 +75,19 @@ func (a *app) release(ctx context.Context, ago int) (err error) {
 func (a *app) serveFlags(ctx context.Context, n int, day civil.Day) error {
 	p := &a.people[n]
 	decisions, err := a.store.Flags.Evaluate(ctx, rollout.Evaluation{User: p.id, Context: fmt.Sprintf(`{"app_version":"2.%d.0"}`, 2+n%5)})
+	if err != nil {
+		return err
+	}
 	for _, d := range decisions {
 		if d.Flag == reminderFlag {
 			p.reminded = d.On
 		} else if d.Flag == playerFlag && (d.On && n%2 == 0 || n%40 == 0) {
-			err = cmp.Or(err, a.history.Add(p.id, stalled, day))
+			if err := a.history.Add(p.id, stalled, day); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // judgeRamps does what the store's job would have done by now.

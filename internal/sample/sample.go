@@ -2,7 +2,6 @@
 package sample
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,9 +42,12 @@ func invent(random *rand.Rand, n int) person {
 		habit:    0.15 + 0.6*random.Float64(),
 	}
 	if random.IntN(30) == 0 {
-		p.devoted, p.lifetime, p.habit = true, days, 0.96+0.04*random.Float64()
+		p.devoted = true
+		p.lifetime = days
+		p.habit = 0.96 + 0.04*random.Float64()
 	}
-	p.platform, p.channel = platforms[n%len(platforms)], channels[n%len(channels)]
+	p.platform = platforms[n%len(platforms)]
+	p.channel = channels[n%len(channels)]
 	if p.channel == "paid ads" && !p.devoted {
 		p.lifetime = 1 + p.lifetime/3
 	}
@@ -73,7 +75,7 @@ func Load(ctx context.Context, o bitstore.Options) error {
 		return err
 	}
 	a := &app{store: store, clock: clock, history: store.NewImport(), today: store.Today(), random: rand.New(rand.NewPCG(1, 2))}
-	return errors.Join(a.live(ctx), store.Close())
+	return errors.Join(a.play(ctx), store.Close())
 }
 
 // app plays the days through.
@@ -91,12 +93,12 @@ type app struct {
 
 func asStaff(ctx context.Context) context.Context { return access.WithActor(ctx, "sample data") }
 
-func (a *app) live(ctx context.Context) error {
+func (a *app) play(ctx context.Context) error {
 	for n := range users {
 		a.people = append(a.people, invent(a.random, n))
 	}
 	for _, step := range []func(context.Context) error{
-		a.liveDays, a.describePeople, a.importHistory, a.judgeRamps, a.payPoints, a.furnish, a.askQuestions, a.runPrograms,
+		a.playDays, a.describePeople, a.importHistory, a.judgeRamps, a.payPoints, a.furnish, a.askQuestions, a.runPrograms,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -105,13 +107,17 @@ func (a *app) live(ctx context.Context) error {
 	return nil
 }
 
-func (a *app) liveDays(ctx context.Context) (err error) {
-	for ago := days - 1; ago >= 0 && err == nil; ago-- {
-		if err = a.release(ctx, ago); err == nil {
-			a.here[ago], err = a.liveDay(ctx, ago)
+func (a *app) playDays(ctx context.Context) (err error) {
+	for ago := days - 1; ago >= 0; ago-- {
+		if err := a.release(ctx, ago); err != nil {
+			return err
+		}
+		a.here[ago], err = a.playDay(ctx, ago)
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (a *app) importHistory(ctx context.Context) error {
@@ -119,8 +125,8 @@ func (a *app) importHistory(ctx context.Context) error {
 	return err
 }
 
-// liveDay returns who opened the app on a day.
-func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
+// playDay returns who opened the app on a day.
+func (a *app) playDay(ctx context.Context, ago int) (here []string, err error) {
 	day := a.today - civil.Day(ago)
 	for i := range a.people {
 		p := &a.people[i]
@@ -135,15 +141,19 @@ func (a *app) liveDay(ctx context.Context, ago int) (here []string, err error) {
 		for _, event := range append(p.session(a.random, ago == 0), p.invites(a.random, age)...) {
 			if event == activity.CheckinEvent && ago <= 1 {
 				a.recent = append(a.recent, checkin.Checkin{User: p.id, Date: day})
-			} else {
-				err = cmp.Or(err, a.history.Add(p.id, event, day))
+				continue
+			}
+			if err := a.history.Add(p.id, event, day); err != nil {
+				return nil, err
 			}
 		}
-		if err == nil && ago <= rolloutBegan {
-			err = a.serveFlags(ctx, i, day)
+		if ago <= rolloutBegan {
+			if err := a.serveFlags(ctx, i, day); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return here, err
+	return here, nil
 }
 
 // session returns what the person does in the app on one day.

@@ -26,7 +26,8 @@ func IsWholeFloat(cell string) bool {
 	return strings.HasSuffix(cell, "0") && strings.ContainsAny(cell, ".,") && wholeFloat.MatchString(cell)
 }
 
-var rowCount = regexp.MustCompile(`^(\(\d+ (rows?( affected)?|行记录|行受影响)\)|\d+ rows? (in set|selected)\b.*|Time: [\d.]+ ms.*|Completion time: \d.*)$`)
+var rowCount = regexp.MustCompile(`^(\(\d+ (rows?( affected)?|行记录|行受影响)\)|\d+ rows? (in set|selected)\b.*|` +
+	`Time: [\d.]+ ms.*|Completion time: \d.*)$`)
 
 // IsRowCount reports whether a line is what a database's shell prints under a table, such as (2 rows).
 func IsRowCount(line string) bool { return strings.Contains(line, " ") && rowCount.MatchString(line) }

@@ -2,7 +2,6 @@
 package sheet
 
 import (
-	"cmp"
 	"encoding/csv"
 	"io"
 	"regexp"
@@ -98,9 +97,14 @@ func WriteDays(out io.Writer, rows func(visit func(user string, day civil.Day) e
 	var date string
 	err := rows(func(user string, day civil.Day) error {
 		if day != last {
-			last, date = day, day.String()
+			last = day
+			date = day.String()
 		}
 		return w.Row(user, date)
 	})
-	return cmp.Or(err, w.Flush())
+	if err != nil {
+		_ = w.Flush() // the rows before a failure are still written
+		return err
+	}
+	return w.Flush()
 }

@@ -17,7 +17,10 @@ func TestFormulasStayText(t *testing.T) {
 }
 
 func FuzzCellsReadBack(f *testing.F) {
-	for _, seed := range []string{"=1", "'=1", "''", "'", " ", "=a '", "' a", "a ", "1.5E+19", "'1.5E+19", "o'neil", "7.0", "'7.0", "-7.0", "NULL'", "'NULL", "(2 rows)", "::: "} {
+	for _, seed := range []string{
+		"=1", "'=1", "''", "'", " ", "=a '", "' a", "a ", "1.5E+19", "'1.5E+19",
+		"o'neil", "7.0", "'7.0", "-7.0", "NULL'", "'NULL", "(2 rows)", "::: ",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {

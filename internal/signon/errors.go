@@ -21,7 +21,8 @@ func unreachable(cause error) error {
 }
 
 func invalid(cause error) error {
-	return logged(cause, fault.New(fault.Unauthorized, "token_invalid", "the provider's answer is not valid for this sign-in; the server's log has the cause"))
+	return logged(cause, fault.New(fault.Unauthorized, "token_invalid",
+		"the provider's answer is not valid for this sign-in; the server's log has the cause"))
 }
 
 func notExchanged(cause error) error {
@@ -30,7 +31,9 @@ func notExchanged(cause error) error {
 	case !answered || refusal.ErrorCode == "" || refusal.Response.StatusCode >= http.StatusInternalServerError:
 		return unreachable(cause)
 	case refusal.ErrorCode == "invalid_grant":
-		return logged(cause, fault.New(fault.Unauthorized, "code_refused", "the provider refused the sign-in code, which may have expired or been used; try again"))
+		return logged(cause, fault.New(fault.Unauthorized, "code_refused",
+			"the provider refused the sign-in code, which may have expired or been used; try again"))
 	}
-	return logged(cause, fault.New(fault.Unauthorized, "client_refused", "the provider refused this server (%.60s); check its client ID and secret", refusal.ErrorCode))
+	return logged(cause, fault.New(fault.Unauthorized, "client_refused",
+		"the provider refused this server (%.60s); check its client ID and secret", refusal.ErrorCode))
 }

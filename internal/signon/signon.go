@@ -35,12 +35,17 @@ const patience = 10 * time.Second
 func (p *Provider) discover(ctx context.Context, callback string) (*oidc.Provider, *oauth2.Config, error) {
 	found, err := oidc.NewProvider(ctx, p.Issuer)
 	if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
-		return nil, nil, logged(err, fault.New(fault.Conflict, "issuer_differs", "the provider calls itself %.200q, and --oidc-issuer says %q; the two must be the same", mismatch.Discovered, p.Issuer))
+		return nil, nil, logged(err, fault.New(fault.Conflict, "issuer_differs",
+			"the provider calls itself %.200q, and --oidc-issuer says %q; the two must be the same", mismatch.Discovered, p.Issuer))
 	} else if err != nil {
 		return nil, nil, unreachable(err)
 	}
 	return found, &oauth2.Config{
-		ClientID: p.ClientID, ClientSecret: p.Secret, Endpoint: p.endpoint(found), RedirectURL: callback, Scopes: append([]string{oidc.ScopeOpenID}, p.Scopes...),
+		ClientID:     p.ClientID,
+		ClientSecret: p.Secret,
+		Endpoint:     p.endpoint(found),
+		RedirectURL:  callback,
+		Scopes:       append([]string{oidc.ScopeOpenID}, p.Scopes...),
 	}, nil
 }
 
@@ -71,9 +76,10 @@ func (p *Provider) Begin(ctx context.Context, callback string) (_ Attempt, addre
 }
 
 // Finish checks the answer that the browser came back with, whose state is that of the attempt.
-func (p *Provider) Finish(ctx context.Context, a Attempt, answer url.Values, roleClaim string) (access.Identity, error) {
-	if code := answer.Get("error"); code != "" {
-		return access.Identity{}, fault.New(fault.Unauthorized, "provider_refused", "the provider did not sign you in (%.200s)", strings.TrimSpace(code+" "+answer.Get("error_description")))
+func (p *Provider) Finish(ctx context.Context, a Attempt, reply url.Values, roleClaim string) (access.Identity, error) {
+	if code := reply.Get("error"); code != "" {
+		reason := strings.TrimSpace(code + " " + reply.Get("error_description"))
+		return access.Identity{}, fault.New(fault.Unauthorized, "provider_refused", "the provider did not sign you in (%.200s)", reason)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -81,7 +87,7 @@ func (p *Provider) Finish(ctx context.Context, a Attempt, answer url.Values, rol
 	if err != nil {
 		return access.Identity{}, err
 	}
-	token, err := client.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(a.Verifier))
+	token, err := client.Exchange(ctx, reply.Get("code"), oauth2.VerifierOption(a.Verifier))
 	if err != nil {
 		return access.Identity{}, notExchanged(err)
 	}
@@ -99,18 +105,27 @@ func (p *Provider) Finish(ctx context.Context, a Attempt, answer url.Values, rol
 		if err != nil {
 			return access.Identity{}, unreachable(err)
 		}
-		if err := all.add(info); err != nil || info.Subject != id.Subject {
-			return access.Identity{}, invalid(cmp.Or(err, errors.New("the user info is about another subject")))
+		if err := all.add(info); err != nil {
+			return access.Identity{}, invalid(err)
+		}
+		if info.Subject != id.Subject {
+			return access.Identity{}, invalid(errors.New("the user info is about another subject"))
 		}
 	}
-	return access.Identity{Issuer: id.Issuer, Subject: id.Subject, Name: cmp.Or(all.name(), id.Subject), RoleValues: all.values(roleClaim)}, nil
+	return access.Identity{
+		Issuer:     id.Issuer,
+		Subject:    id.Subject,
+		Name:       cmp.Or(all.name(), id.Subject),
+		RoleValues: all.values(roleClaim),
+	}, nil
 }
 
 func (p *Provider) verify(ctx context.Context, provider *oidc.Provider, token *oauth2.Token, nonce string) (*oidc.IDToken, error) {
 	raw, _ := token.Extra("id_token").(string)
 	id, err := provider.Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, raw)
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
-		return nil, logged(err, fault.New(fault.Unauthorized, "token_expired", "the provider's answer has expired; try again, and check that both servers have the right time"))
+		return nil, logged(err, fault.New(fault.Unauthorized, "token_expired",
+			"the provider's answer has expired; try again, and check that both servers have the right time"))
 	} else if err != nil {
 		return nil, invalid(err)
 	}

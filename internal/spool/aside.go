@@ -1,7 +1,6 @@
 package spool
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -49,7 +48,7 @@ func (in Intake) Tidy(ctx context.Context) error {
 			failures = append(failures, in.retry(ctx, path))
 		}
 	}
-	return cmp.Or(failures...)
+	return errors.Join(failures...)
 }
 
 func isLeftOver(name string) bool {

@@ -44,7 +44,8 @@ func checkHeads(file *os.File, pageSize int) error {
 		if _, err := file.ReadAt(head, int64(page*pageSize+start)); err != nil {
 			return err
 		}
-		if _, _ = sum.Write(head[:summed]); sum.Sum64() != binary.NativeEndian.Uint64(head[summed:]) {
+		_, _ = sum.Write(head[:summed])
+		if sum.Sum64() != binary.NativeEndian.Uint64(head[summed:]) {
 			return fmt.Errorf("%w: a meta page has a wrong checksum", errDamaged)
 		}
 	}
@@ -75,13 +76,13 @@ func repair(path string) (aside string, saved int, err error) {
 		return "", 0, err
 	}
 	aside = fmt.Sprintf("%s.damaged-%d", path, time.Now().UnixMilli())
-	if err = errors.Join(s.put(entries...), s.Close()); err == nil {
-		err = os.WriteFile(aside, content, 0o600)
+	if err := errors.Join(s.put(entries...), s.Close()); err != nil {
+		return "", 0, err
 	}
-	if err == nil {
-		err = os.Rename(repaired, path)
+	if err := os.WriteFile(aside, content, 0o600); err != nil {
+		return "", 0, err
 	}
-	return aside, len(entries), err
+	return aside, len(entries), os.Rename(repaired, path)
 }
 
 func stillAt(file *os.File, path string) bool {
@@ -110,8 +111,12 @@ func salvage(content []byte) (entries [][]byte) {
 			break
 		}
 		at += skip
+		n := binary.BigEndian.Uint64(content[at-keyBytes:])
+		if n <= replayed || found[n] != nil {
+			continue
+		}
 		var text json.RawMessage
-		if n := binary.BigEndian.Uint64(content[at-keyBytes:]); n > replayed && found[n] == nil && json.NewDecoder(bytes.NewReader(content[at:])).Decode(&text) == nil {
+		if json.NewDecoder(bytes.NewReader(content[at:])).Decode(&text) == nil {
 			found[n] = text
 		}
 	}

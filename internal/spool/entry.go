@@ -91,8 +91,11 @@ func parseEntry(text []byte, now time.Time) (e entry, err error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields() // a damaged name would otherwise read as a field that was left out
-	if err = decoder.Decode(&e); err == nil && (e.Arrived.IsZero() || e.Arrived.Sub(now) > 24*time.Hour || !utf8.Valid(text)) {
-		err = errors.New("its time of arrival is impossible, or it is not UTF-8")
+	if err := decoder.Decode(&e); err != nil {
+		return e, err
 	}
-	return e, err
+	if e.Arrived.IsZero() || e.Arrived.Sub(now) > 24*time.Hour || !utf8.Valid(text) {
+		return e, errors.New("its time of arrival is impossible, or it is not UTF-8")
+	}
+	return e, nil
 }

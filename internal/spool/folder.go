@@ -26,7 +26,9 @@ func Open(dir, address string, limit int64) (*Spool, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("opening the spool in %s: %w", dir, err)
 		}
-		s.limit, s.folder, s.Memory = limit, f, MemoryIn(dir, address)
+		s.limit = limit
+		s.folder = f
+		s.Memory = MemoryIn(dir, address)
 		s.isUsed.Store(true)
 		if err := s.takeFrom(s); err != nil {
 			return nil, errors.Join(err, s.Close())
@@ -56,7 +58,8 @@ func (f *folder) open(path string) (*Spool, error) {
 	if failure != nil {
 		return nil, errors.Join(err, failure)
 	}
-	slog.Error("a damaged spool was set aside; the requests that could be read from it will be replayed", "file", aside, "requests", saved, "error", err)
+	slog.Error("a damaged spool was set aside; the requests that could be read from it will be replayed",
+		"file", aside, "requests", saved, "error", err)
 	f.setAside = append(f.setAside, aside)
 	return openFile(path)
 }
@@ -73,7 +76,8 @@ func (s *Spool) adopt() error {
 	entries, err := os.ReadDir(f.dir)
 	for _, file := range entries {
 		path := filepath.Join(f.dir, file.Name())
-		if isSpool, _ := filepath.Match("spool-*.db", file.Name()); isSpool && path != s.path && !files.ChangedAt(path).Equal(f.seen[path]) {
+		isSpool, _ := filepath.Match("spool-*.db", file.Name())
+		if isSpool && path != s.path && !files.ChangedAt(path).Equal(f.seen[path]) {
 			err = errors.Join(err, s.adoptFile(path))
 		}
 	}

@@ -42,7 +42,9 @@ func (in Intake) CheckIn(ctx context.Context, program string, c checkin.Checkin)
 }
 
 // CheckInLater is for a user token that could not be checked. It always goes through the spool, whose replay does that.
-func (in Intake) CheckInLater(program string, c checkin.Checkin, token *access.UncheckedError) (receipt streak.Receipt, queued bool, err error) {
+func (in Intake) CheckInLater(
+	program string, c checkin.Checkin, token *access.UncheckedError,
+) (receipt streak.Receipt, queued bool, err error) {
 	if in.Spool == nil {
 		return receipt, false, token
 	}

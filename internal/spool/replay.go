@@ -66,7 +66,8 @@ func (in Intake) replayCheckin(ctx context.Context, c *waitingCheckin, arrived t
 			return nil
 		}
 	}
-	return in.Store.Checkins.In(c.Program).Replay(ctx, checkin.Checkin{User: c.User, Source: c.Source, Note: c.Note, TimeZone: c.TimeZone}, arrived)
+	request := checkin.Checkin{User: c.User, Source: c.Source, Note: c.Note, TimeZone: c.TimeZone}
+	return in.Store.Checkins.In(c.Program).Replay(ctx, request, arrived)
 }
 
 func (in Intake) replay(ctx context.Context, e entry) error {

@@ -3,7 +3,6 @@ package spool
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -54,11 +53,12 @@ type Spool struct {
 func openFile(path string) (*Spool, error) {
 	s := &Spool{path: path}
 	var file *os.File
+	keepFile := func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+		file, err = os.OpenFile(name, flag, mode)
+		return file, err
+	}
 	err := guarded(func() (err error) {
-		s.db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Millisecond, OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
-			file, err = os.OpenFile(name, flag, mode)
-			return file, err
-		}})
+		s.db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Millisecond, OpenFile: keepFile})
 		if _, isSystems := errors.AsType[syscall.Errno](err); errors.Is(err, bolterrors.ErrTimeout) {
 			return errInUse
 		} else if err != nil && !isSystems {
@@ -75,13 +75,14 @@ func openFile(path string) (*Spool, error) {
 		s.db.MaxBatchDelay = time.Millisecond
 		return s.db.Update(s.prepare)
 	})
-	if err == nil {
-		return s, nil
+	if err != nil {
+		if file != nil { // after a panic bbolt may still hold its locks, and closing it could wait for ever
+			_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+			_ = file.Close()
+		}
+		return nil, err
 	}
-	if file != nil { // after a panic bbolt may still hold its locks, and closing it could wait for ever
-		_, _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close()
-	}
-	return nil, err
+	return s, nil
 }
 
 // prepare reads every byte that will be needed later, so that damage shows now.
@@ -107,14 +108,18 @@ func (s *Spool) prepare(tx *bbolt.Tx) error {
 		if len(key) != keyBytes || last != 0 && binary.BigEndian.Uint64(key) != last+1 {
 			return fmt.Errorf("%w: entries are missing after number %d", errDamaged, last)
 		}
-		last, _ = binary.BigEndian.Uint64(key), crc32.ChecksumIEEE(entry) // which only has to read it
+		last = binary.BigEndian.Uint64(key)
+		_ = crc32.ChecksumIEEE(entry) // which only has to read it
 		s.count.Add(1)
 		return nil
 	})
-	if err == nil && last != 0 && last != entries.Sequence() {
-		err = fmt.Errorf("%w: its newest entries are missing", errDamaged)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, facts.Put(formatKey, []byte(format)))
+	if last != 0 && last != entries.Sequence() {
+		return fmt.Errorf("%w: its newest entries are missing", errDamaged)
+	}
+	return facts.Put(formatKey, []byte(format))
 }
 
 // Close closes the file.
@@ -137,14 +142,14 @@ func (s *Spool) add(entry []byte) error {
 		s.bound(tx, s.limit-s.limit/16) // removing entries needs free pages too
 		return guarded(func() error { return appendTo(tx, entry) })
 	})
-	if err == nil {
-		s.noteAdded(1)
-		return nil
+	if err != nil {
+		if !errors.Is(err, bolterrors.ErrMaxSizeReached) {
+			slog.Error("writing to the spool", "error", err)
+		}
+		return errFull
 	}
-	if !errors.Is(err, bolterrors.ErrMaxSizeReached) {
-		slog.Error("writing to the spool", "error", err)
-	}
-	return errFull
+	s.noteAdded(1)
+	return nil
 }
 
 // bound sets the size that a transaction may grow the file to; 0 for any. bbolt runs one of them at a time.
@@ -165,11 +170,11 @@ func (s *Spool) update(work func(*bbolt.Tx) error) error {
 
 // put adds entries that were acknowledged before, whatever the limit.
 func (s *Spool) put(added ...[]byte) error {
-	err := s.update(func(tx *bbolt.Tx) error { return appendTo(tx, added...) })
-	if err == nil {
-		s.noteAdded(len(added))
+	if err := s.update(func(tx *bbolt.Tx) error { return appendTo(tx, added...) }); err != nil {
+		return err
 	}
-	return err
+	s.noteAdded(len(added))
+	return nil
 }
 
 func (s *Spool) noteAdded(entries int) {
@@ -199,7 +204,8 @@ func (s *Spool) oldest() (keys, entries [][]byte, err error) {
 		return s.db.View(func(tx *bbolt.Tx) error {
 			cursor, size := tx.Bucket(entriesBucket).Cursor(), 0
 			for key, entry := cursor.First(); key != nil && len(keys) < entriesAtOnce && size < bytesAtOnce; key, entry = cursor.Next() {
-				keys, entries = append(keys, bytes.Clone(key)), append(entries, bytes.Clone(entry))
+				keys = append(keys, bytes.Clone(key))
+				entries = append(entries, bytes.Clone(entry))
 				size += len(entry)
 			}
 			return nil
@@ -220,21 +226,25 @@ func (s *Spool) remove(keys [][]byte) error {
 		}
 		return err
 	})
-	if err == nil {
-		s.count.Add(-int64(len(keys)))
+	if err != nil {
+		return err
 	}
-	return err
+	s.count.Add(-int64(len(keys)))
+	return nil
 }
 
 // drain hands some of the oldest entries to take, in order, and removes those that it took.
 func (s *Spool) drain(take func(entry []byte) error) (taken int, err error) {
 	keys, entries, err := s.oldest()
-	for taken < len(entries) && err == nil {
-		if err = take(entries[taken]); err == nil {
-			taken++
+	if err != nil {
+		return 0, err
+	}
+	for i, entry := range entries {
+		if err := take(entry); err != nil {
+			return i, errors.Join(err, s.remove(keys[:i]))
 		}
 	}
-	return taken, errors.Join(err, s.remove(keys[:taken]))
+	return len(entries), s.remove(keys)
 }
 
 // renew replaces a file that is empty again with a new one. That frees the disk, and leaves no ID in a free page.

@@ -19,7 +19,8 @@ import (
 func TestEntriesWaitInOrder(t *testing.T) {
 	dir := t.TempDir()
 	first, second := openLarge(t, dir), openLarge(t, dir)
-	outcomes := fmt.Sprint(first.add([]byte("one")), first.add([]byte("two")), first.add(make([]byte, 1<<20)) != nil, second.add([]byte("three")))
+	outcomes := fmt.Sprint(first.add([]byte("one")), first.add([]byte("two")),
+		first.add(make([]byte, 1<<20)) != nil, second.add([]byte("three")))
 	if outcomes != "<nil> <nil> true <nil>" || errors.Join(first.Close(), second.Close()) != nil {
 		t.Fatal(outcomes)
 	}
@@ -59,7 +60,8 @@ func TestTheFileStaysWithinItsLimit(t *testing.T) {
 
 func TestANoteTakesItsOwnSize(t *testing.T) {
 	note := strings.Repeat("<", 500)
-	if text := must(entry{Arrived: time.Now(), Checkin: &waitingCheckin{User: "ada", Note: note}}.encode()); !bytes.Contains(text, []byte(note)) {
+	text := must(entry{Arrived: time.Now(), Checkin: &waitingCheckin{User: "ada", Note: note}}.encode())
+	if !bytes.Contains(text, []byte(note)) {
 		t.Errorf("it is stored as %s", text)
 	}
 }

@@ -146,18 +146,25 @@ func (u *Upload) Read(ctx context.Context, options Options) {
 		if s.Stage != Read {
 			return
 		}
-		*s, u.read = Status{Preview: rand.Text(), Name: s.Name, Options: options}, 0
+		*s = Status{Preview: rand.Text(), Name: s.Name, Options: options}
+		u.read = 0
 		go func() {
 			var result *importer.Result
 			var summary upkeep.ImportSummary
 			err := inBackground(func() (err error) {
 				file := importer.File{Content: u.file, Size: u.size, MaxUnpacked: maxUnpacked, Progress: u}
-				if result, err = options.read(context.WithoutCancel(ctx), u.store, file); result != nil {
+				result, err = options.read(context.WithoutCancel(ctx), u.store, file)
+				if result != nil {
 					summary = result.Summary()
 				}
 				return err
 			})
-			u.update(func(s *Status) { s.Stage, s.Result, s.Summary, s.Err = Read, result, summary, err })
+			u.update(func(s *Status) {
+				s.Stage = Read
+				s.Result = result
+				s.Summary = summary
+				s.Err = err
+			})
 		}()
 	})
 }
@@ -168,7 +175,8 @@ func (u *Upload) Commit(ctx context.Context, preview string) {
 		if s.Preview != preview || s.Stage != Read || s.Err != nil || s.Result == nil {
 			return
 		}
-		s.Stage, s.Percent = Writing, 0
+		s.Stage = Writing
+		s.Percent = 0
 		result := s.Result
 		go func() {
 			var summary upkeep.ImportSummary
@@ -177,16 +185,23 @@ func (u *Upload) Commit(ctx context.Context, preview string) {
 				summary, err = result.Commit(context.WithoutCancel(ctx), func(done, total int) {
 					u.update(func(s *Status) { s.Percent = done * 100 / total })
 				})
-				if err == nil {
-					balances, err = u.store.Points.Import(context.WithoutCancel(ctx), result.Balances)
+				if err != nil {
+					return err
 				}
+				balances, err = u.store.Points.Import(context.WithoutCancel(ctx), result.Balances)
 				return err
 			})
 			if code := fault.CodeOf(err); err != nil && code != fault.Invalid {
-				err = fault.New(code, "import_stopped", "%v. Part of the file may have been imported. To complete it, preview and import it again; nothing is counted twice", fault.Explain(err))
+				err = fault.New(code, "import_stopped", "%v. Part of the file may have been imported. "+
+					"To complete it, preview and import it again; nothing is counted twice", fault.Explain(err))
 			}
 			u.update(func(s *Status) {
-				if s.Stage, s.Result, s.Summary, s.Balances, s.Err = Done, nil, summary, balances, err; err != nil {
+				s.Stage = Done
+				s.Result = nil
+				s.Summary = summary
+				s.Balances = balances
+				s.Err = err
+				if err != nil {
 					s.Stage = Read // reading and importing it again completes it
 				}
 			})

@@ -19,7 +19,10 @@ import (
 )
 
 // A redirect is a failure: following it would send signed data somewhere that no admin has named.
-var client = &http.Client{Transport: transport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var client = &http.Client{
+	Transport:     transport(),
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // transport keeps a connection for each sender, and not only two.
 func transport() *http.Transport {
@@ -39,7 +42,7 @@ func Post(ctx context.Context, hook wallet.Webhook, message wallet.Message) erro
 }
 
 // PostJSON posts a body without a signature, and returns the start of the answer even if that is no success.
-func PostJSON[T any](ctx context.Context, address string, body T) (answer []byte, err error) {
+func PostJSON[T any](ctx context.Context, address string, body T) (reply []byte, err error) {
 	text, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func PostJSON[T any](ctx context.Context, address string, body T) (answer []byte
 	return send(request)
 }
 
-func send(request *http.Request) (answer []byte, err error) {
+func send(request *http.Request) (reply []byte, err error) {
 	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failed.Err // without the URL, which may hold a secret
@@ -60,11 +63,11 @@ func send(request *http.Request) (answer []byte, err error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	answer, _ = io.ReadAll(io.LimitReader(response.Body, 64<<10)) // also so that the connection can be used again
+	reply, _ = io.ReadAll(io.LimitReader(response.Body, 64<<10)) // also so that the connection can be used again
 	if response.StatusCode/100 != 2 {
-		return answer, refusal{response.StatusCode, response.Header.Get("Retry-After")}
+		return reply, refusal{response.StatusCode, response.Header.Get("Retry-After")}
 	}
-	return answer, nil
+	return reply, nil
 }
 
 // refusal is an answer that is no success. Its methods are those that the store's Deliver looks for.

@@ -48,17 +48,18 @@ func newLanguage(name, ownName string, s style) *Language {
 	tag := language.MustParse(name)
 	l := &Language{Tag: name, Name: ownName, tag: tag, printer: message.NewPrinter(tag), style: s}
 	if tag != language.English {
-		l.messages, l.errors = load(name+"/messages.json"), load(name+"/errors.json")
+		l.messages = load(name + "/messages.json")
+		l.errors = load(name + "/errors.json")
 	}
 	return l
 }
 
 func load(path string) (texts map[string]string) {
 	data, err := translations.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &texts)
-	}
 	if err != nil {
+		panic(fmt.Sprint(path, ": ", err))
+	}
+	if err := json.Unmarshal(data, &texts); err != nil {
 		panic(fmt.Sprint(path, ": ", err))
 	}
 	return texts

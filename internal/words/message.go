@@ -56,11 +56,16 @@ var token = regexp.MustCompile(`%%|%(?:\[(\d+)\])?([+.\d]*[a-z])|\{([^{|}]*)\|([
 
 func (l *Language) fill(format string, all []any, sprint func(verb string, arg any) string) []Part {
 	args, links := splitLinks(all)
-	parts, next, count := []Part{{}}, 0, 0
+	parts := []Part{{}}
+	next := 0
+	count := 0
 	for _, found := range token.FindAllStringSubmatch(format, -1) {
 		part := &parts[len(parts)-1]
 		following := Part{Href: part.Href, Code: part.Code, Strong: part.Strong}
-		switch text, position, verb := found[0], found[1], found[2]; {
+		text := found[0]
+		position := found[1]
+		verb := found[2]
+		switch {
 		case text == "%%":
 			part.Text += "%"
 		case verb != "":
@@ -76,7 +81,8 @@ func (l *Language) fill(format string, all []any, sprint func(verb string, arg a
 		case found[3]+found[4] != "":
 			part.Text += l.form(count, found[3], found[4])
 		case text == "[":
-			following.Href, links = links[0], links[1:]
+			following.Href = links[0]
+			links = links[1:]
 			parts = append(parts, following)
 		case text == "]":
 			following.Href = ""

@@ -15,7 +15,8 @@ import (
 func TestMessagesInEachLanguage(t *testing.T) {
 	at := time.Date(2026, 2, 3, 4, 5, 0, 0, time.UTC)
 	day, _ := civil.ParseDay("2026-02-03")
-	unknown := fmt.Errorf("wrapped: %w", fault.Input("language", "language_unknown", "the dashboard does not have the language %.40q", "fr"))
+	unknown := fmt.Errorf("wrapped: %w",
+		fault.Input("language", "language_unknown", "the dashboard does not have the language %.40q", "fr"))
 	for _, c := range []struct{ got, want string }{
 		{words.English.Say("%d {user|users} on %d {day|days}", 1, 12000), "1 user on 12,000 days"},
 		{words.English.Say("%d {point|points}, %d {point|points}", 0, -1), "0 points, -1 point"},

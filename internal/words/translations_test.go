@@ -34,7 +34,8 @@ func shape(text string) (args map[int]string, links int) {
 		if found[0] == "%%" {
 			continue
 		}
-		if position++; found[1] != "" {
+		position++
+		if found[1] != "" {
 			position, _ = strconv.Atoi(found[1])
 		}
 		args[position] = strings.NewReplacer("q", "s", "v", "s", "w", "s").Replace(found[2])
@@ -44,7 +45,8 @@ func shape(text string) (args map[int]string, links int) {
 
 // Some errors name a field in English. A page shows them beside that field, so a translation leaves the name out.
 var namesAField = map[string]int{ // the position of that argument
-	"before_1970": 1, "correction_date_missing": 1, "in_field": 1, "in_list": 1, "list_too_long": 1, "number_unreadable": 1, "range_too_long": 4, "rule_unreadable": 1,
+	"before_1970": 1, "correction_date_missing": 1, "in_field": 1, "in_list": 1,
+	"list_too_long": 1, "number_unreadable": 1, "range_too_long": 4, "rule_unreadable": 1,
 }
 
 func TestEveryTextIsTranslatedAndEveryTranslationIsUsed(t *testing.T) {

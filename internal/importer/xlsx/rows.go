@@ -55,20 +55,29 @@ func (w *Workbook) sharedTexts() (texts []string, err error) {
 	}
 	const overhead = 32 // of a string in a growing slice
 	tokens, err := w.tokens(w.sharedPart)
-	for size := 0; err == nil; {
-		var text string
-		if _, err = tokens.find("si", ""); errors.Is(err, io.EOF) {
+	if err != nil {
+		return nil, err
+	}
+	size := 0
+	for {
+		_, err := tokens.find("si", "")
+		if errors.Is(err, io.EOF) {
 			return texts, nil
-		} else if err == nil {
-			text, err = tokens.text("si")
 		}
-		if size += len(text) + overhead; size > maxSharedBytes {
+		if err != nil {
+			return nil, err
+		}
+		text, err := tokens.text("si")
+		if err != nil {
+			return nil, err
+		}
+		size += len(text) + overhead
+		if size > maxSharedBytes {
 			return nil, words.Errorf("its texts are over the limit of %d MiB; save it as CSV", maxSharedBytes>>20)
 		}
 		texts = append(texts, text)
 		tokens.renew()
 	}
-	return nil, err
 }
 
 // Next returns the next row, or io.EOF.
@@ -78,29 +87,35 @@ func (r *Rows) Next() (Row, error) {
 		return Row{}, err
 	}
 	number, _ := strconv.Atoi(attribute(start, "r")) // it is optional
-	r.row = Row{max(number, r.row.Number+1), r.row.Cells[:0], r.row.Kinds[:0]}
+	r.row = Row{Number: max(number, r.row.Number+1), Cells: r.row.Cells[:0], Kinds: r.row.Kinds[:0]}
 	if r.row.Number > excelize.TotalRows {
 		return Row{}, words.Errorf("it has more than the limit of %d rows", excelize.TotalRows)
 	}
-	for column := 1; ; column++ {
-		if start, err = r.tokens.find("c", "row"); start == nil {
-			break
-		}
-		if column, err = r.readCell(start, column); err != nil {
-			break
-		}
-	}
-	if err != nil {
+	if err := r.readCells(); err != nil {
 		return Row{}, words.Errorf("row %d: %w", r.row.Number, err)
 	}
 	r.tokens.renew()
 	return r.row, nil
 }
 
+func (r *Rows) readCells() error {
+	for column := 1; ; column++ {
+		start, err := r.tokens.find("c", "row")
+		if start == nil {
+			return err
+		}
+		column, err = r.readCell(start, column)
+		if err != nil {
+			return err
+		}
+	}
+}
+
 // readCell returns the cell's column, which is the one expected unless the cell names another.
 func (r *Rows) readCell(start *xml.StartElement, column int) (_ int, err error) {
 	if name := attribute(start, "r"); name != "" {
-		if column, _, err = excelize.CellNameToCoordinates(name); err != nil {
+		column, _, err = excelize.CellNameToCoordinates(name)
+		if err != nil {
 			return 0, words.Errorf("%.20q is not the name of a cell", name)
 		}
 	}
@@ -111,7 +126,8 @@ func (r *Rows) readCell(start *xml.StartElement, column int) (_ int, err error) 
 	kind := Text
 	switch attribute(start, "t") {
 	case "", "n":
-		value, kind = plainNumber(strings.TrimSpace(value)), Number
+		value = plainNumber(strings.TrimSpace(value))
+		kind = Number
 	case "e":
 		kind = Error
 	case "s":
@@ -122,9 +138,11 @@ func (r *Rows) readCell(start *xml.StartElement, column int) (_ int, err error) 
 		value = r.shared[i]
 	}
 	if missing := column - len(r.row.Cells); missing > 0 {
-		r.row.Cells, r.row.Kinds = append(r.row.Cells, make([]string, missing)...), append(r.row.Kinds, make([]Kind, missing)...)
+		r.row.Cells = append(r.row.Cells, make([]string, missing)...)
+		r.row.Kinds = append(r.row.Kinds, make([]Kind, missing)...)
 	}
-	r.row.Cells[column-1], r.row.Kinds[column-1] = value, kind
+	r.row.Cells[column-1] = value
+	r.row.Kinds[column-1] = kind
 	return column, nil
 }
 
@@ -228,7 +246,8 @@ func (t *tokens) text(element string) (string, error) {
 			if token.Name.Local == element {
 				return unescape(string(text)), nil
 			}
-			inValue, inGuide = false, inGuide && token.Name.Local != "rPh"
+			inValue = false
+			inGuide = inGuide && token.Name.Local != "rPh"
 		}
 	}
 }

@@ -46,7 +46,7 @@ type Sheet struct {
 
 // Open reads the list of sheets. No part may unpack to more than maxUnpacked bytes, unless that is 0.
 func Open(content io.ReaderAt, size, maxUnpacked int64) (*Workbook, error) {
-	index := &rationedFile{content, maxIndexBytes}
+	index := &rationedFile{ReaderAt: content, left: maxIndexBytes}
 	archive, err := zip.NewReader(index, size)
 	if err != nil {
 		return nil, err
@@ -167,7 +167,8 @@ type rationedFile struct {
 }
 
 func (f *rationedFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.left -= int64(len(p)); f.left < 0 {
+	f.left -= int64(len(p))
+	if f.left < 0 {
 		return 0, words.Errorf("its list of parts is over the limit of %d MiB", maxIndexBytes>>20)
 	}
 	return f.ReaderAt.ReadAt(p, offset)

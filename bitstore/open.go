@@ -81,7 +81,8 @@ func (o Options) wanted() catalog.Identity {
 
 func (o Options) dial() (meta *keyspace.Shard, err error) {
 	if !prefixPattern.MatchString(o.prefix()) {
-		return nil, fault.Input("prefix", "prefix_unusable", "the prefix must be 1 to 32 letters, digits, '.', '_' or '-', not %q", o.Prefix)
+		return nil, fault.Input("prefix", "prefix_unusable",
+			"the prefix must be 1 to 32 letters, digits, '.', '_' or '-', not %q", o.Prefix)
 	}
 	if o.AdminToken != "" && len(o.AdminToken) < minAdminToken {
 		return nil, fault.Input("admin_token", "admin_token_too_short", "the admin token needs %d characters or more", minAdminToken)
@@ -111,7 +112,8 @@ func (o Options) open(ctx context.Context, meta *keyspace.Shard) (*Store, error)
 		return nil, err
 	}
 	if !found {
-		if id, err = o.create(ctx, meta); err != nil {
+		id, err = o.create(ctx, meta)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -149,7 +151,11 @@ func (o Options) checkServed(stored catalog.Identity, found bool) error {
 // ofANewStore takes the zone and the shards from the store that was lost, unless others are asked for.
 func (o Options) ofANewStore() catalog.Identity {
 	lost, _ := o.served()
-	return catalog.Identity{Format: catalog.Format, Shards: cmp.Or(o.Shards, lost.Shards, catalog.DefaultShards), TimeZone: cmp.Or(o.TimeZone, lost.TimeZone, "UTC")}
+	return catalog.Identity{
+		Format:   catalog.Format,
+		Shards:   cmp.Or(o.Shards, lost.Shards, catalog.DefaultShards),
+		TimeZone: cmp.Or(o.TimeZone, lost.TimeZone, "UTC"),
+	}
 }
 
 func (o Options) createsLater() bool { return o.CreateOnImport || o.ReadOnly }
@@ -157,7 +163,8 @@ func (o Options) createsLater() bool { return o.CreateOnImport || o.ReadOnly }
 func (o Options) create(ctx context.Context, meta *keyspace.Shard) (catalog.Identity, error) {
 	id := o.ofANewStore()
 	if !id.HasPortableZone() {
-		return id, fault.Input("timezone", "timezone_not_portable", "%q can mean something else on each machine; name a zone such as UTC or Asia/Shanghai", id.TimeZone)
+		return id, fault.Input("timezone", "timezone_not_portable",
+			"%q can mean something else on each machine; name a zone such as UTC or Asia/Shanghai", id.TimeZone)
 	}
 	if o.createsLater() {
 		return id, nil
@@ -168,7 +175,10 @@ func (o Options) create(ctx context.Context, meta *keyspace.Shard) (catalog.Iden
 // recall opens the store from what was remembered of it.
 func (o Options) recall(meta *keyspace.Shard) (*Store, error) {
 	memory, err := codec.Decode[catalog.Memory](string(o.Remembered))
-	if err = cmp.Or(err, memory.Identity.Allows(o.wanted())); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := memory.Identity.Allows(o.wanted()); err != nil {
 		return nil, err
 	}
 	s, err := wire(meta, memory.Identity, o)

@@ -20,12 +20,13 @@ type Settings struct {
 	DailyPoints int         `json:"daily_points" required:"false" doc:"Points for each check-in and make-up."`
 	Milestones  []Milestone `json:"milestones" required:"false"`
 	MakeupDays  int         `json:"makeup_days" required:"false" doc:"How many days before today can be made up; 0 for none."`
-	MakeupQuota int         `json:"makeup_quota" required:"false" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
+
+	MakeupQuota int `json:"makeup_quota" required:"false" doc:"Make-ups that a user may make in a calendar month; 0 for any number."`
 
 	PresenceWindow int `json:"presence_window" required:"false" doc:"Seconds for which a heartbeat keeps a user online."`
 
-	// CORSOrigins may also evaluate flags, and frame the check-in page.
-	CORSOrigins []string `json:"cors_origins" required:"false" doc:"The origins whose pages may use flags, tokens and the check-in page, or *."`
+	// CORSOrigins are those whose pages may evaluate flags, call with user tokens and frame the check-in page.
+	CORSOrigins []string `json:"cors_origins" required:"false" doc:"Origins that may use flags, tokens and the check-in page, or *."`
 }
 
 // Milestone is one of the default program's that gives only points, for a streak. [Settings] leave its others alone.

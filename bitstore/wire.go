@@ -100,7 +100,7 @@ func newEnv(meta *keyspace.Shard, id catalog.Identity, o Options) (*subject.Env,
 	}
 	space := keyspace.New(db, o.prefix(), id.Shards)
 	for _, sh := range space.Shards {
-		sh.HasEarlierFormat = cat.Identity.Format < catalog.Format
+		sh.HasEarlierFormat = cat.Identity.Format < catalog.Format || cat.Identity.Upgrade == catalog.Stopping
 	}
 	declared := subject.Declared()
 	env := &subject.Env{

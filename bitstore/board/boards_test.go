@@ -140,6 +140,23 @@ func TestSortedSetsDoNotHoldEveryone(t *testing.T) {
 	Same(t, "the leaders", slices.Sorted(slices.Values(leadersIn(t, w, "current"))), slices.Sorted(slices.Values(ids))[:23])
 }
 
+func TestLostStreaksLeaveTheSortedSet(t *testing.T) {
+	t.Parallel()
+	w, ids := crowdedShard(t, 100)
+	for _, id := range ids[1:] {
+		w.CheckIn(id)
+	}
+	Check(w.Maintenance.Pack(ctx))
+	w.Clock.Advance(48 * time.Hour)
+	Check(w.Maintenance.Pack(ctx))
+	Same(t, "after a trim", leadersIn(t, w, "current"), nil)
+
+	w.CheckIn(ids[0])
+	Check(w.Users.Erase(ctx, ids[1])) // so that the boards are rebuilt
+	Same(t, "the board", w.Top(board.CurrentStreak), []board.Entry{{Rank: 1, User: ids[0], Days: 1}})
+	Same(t, "after a rebuild", leadersIn(t, w, "current"), ids[:1])
+}
+
 func TestBoardsStayExactWhileTwoServersWriteAndRead(t *testing.T) {
 	t.Parallel()
 	w, ids := crowdedShard(t, 700)
@@ -177,7 +194,8 @@ func TestCheckinsDuringARebuildCountOnce(t *testing.T) {
 			w.CheckIn("bob")
 			w.CheckIn("cy")
 		}))
-		Same(t, heldAt, w.Top(board.CurrentStreak), []board.Entry{{Rank: 1, User: "bob", Days: 2}, {Rank: 2, User: "ada", Days: 1}, {Rank: 2, User: "cy", Days: 1}})
+		Same(t, heldAt, w.Top(board.CurrentStreak),
+			[]board.Entry{{Rank: 1, User: "bob", Days: 2}, {Rank: 2, User: "ada", Days: 1}, {Rank: 2, User: "cy", Days: 1}})
 		Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	}
 }
@@ -187,7 +205,9 @@ func TestAnErasureDuringARebuildLeavesNoID(t *testing.T) {
 	w, reader, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("stays")
 	w.CheckIn("leaves")
-	Check(proxy.HoldNext("leaves").During(func() error { return ErrOf(reader.Boards.Size(ctx, board.CurrentStreak)) }, func() { Check(w.Users.Erase(ctx, "leaves")) }))
+	Check(proxy.HoldNext("leaves").During(
+		func() error { return ErrOf(reader.Boards.Size(ctx, board.CurrentStreak)) },
+		func() { Check(w.Users.Erase(ctx, "leaves")) }))
 	Same(t, "the board", reader.Top(board.CurrentStreak), []board.Entry{{Rank: 1, User: "stays", Days: 1}})
 	Same(t, "keys with the ID", w.KeysWith("leaves"), nil)
 }

@@ -170,7 +170,8 @@ func TestCalendarStates(t *testing.T) {
 	Same(t, "states", strings.Join(states, " "), "done missed granted missed open made_up open today future")
 	Same(t, "first day", cal.Cells[0], checkin.Cell{Date: Day("2026-02-01"), State: "done", Active: true, Source: "ios", Note: "早"})
 	Same(t, "revoked", cal.Cells[1].Revoked, true)
-	Same(t, "cells, days active only and rate", []float64{float64(len(cal.Cells)), float64(cal.ActiveOnly), cal.Rate}, []float64{28, 2, 3.0 / 8})
+	Same(t, "cells, days active only and rate",
+		[]float64{float64(len(cal.Cells)), float64(cal.ActiveOnly), cal.Rate}, []float64{28, 2, 3.0 / 8})
 }
 
 func TestMonthsOfManyUsers(t *testing.T) {

@@ -88,8 +88,8 @@ func (c *commit) Append(key string, entry []byte) {
 func (c *commit) addSteps(ctx context.Context) error {
 	sh, key := c.shard, c.program.Key
 	c.call = conn.Call{Keys: make([]string, 0, 16), Args: make([]any, 0, 40)}
-	c.call.AddKeys(directory.Retired.In(sh), member.Records.In(sh, key), directory.Names.In(sh))
-	c.call.AddArgs(c.user.offset, c.write.Token, member.IsInHash(key), c.user.stored)
+	c.call.AddKeys(directory.IDs(sh, c.user.ID), member.Records.In(sh, key), directory.Names.In(sh))
+	c.call.AddArgs(c.user.ID, c.user.offset, c.write.Token, member.IsInHash(key), c.user.recordBytes)
 	if !c.Applies {
 		return nil
 	}
@@ -117,6 +117,11 @@ func (c *commit) earned() int { return c.After.Record.Points - c.Before.Record.P
 func (c *commit) movesOnBoards() bool { return c.Before.Record.Standing() != c.After.Record.Standing() }
 
 func (c *commit) addConditions() {
+	if c.program.hasUserZones() {
+		key, from, to := member.ZoneRange(c.shard, c.user.offset)
+		c.call.AddKeys(key)
+		c.call.AddArgs("if_bytes", from, to, c.user.zoneBytes)
+	}
 	if c.movesOnBoards() {
 		c.call.AddKeys(c.cuts.Key)
 		c.call.AddArgs("if_version", c.cuts.Version)

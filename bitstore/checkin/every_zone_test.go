@@ -59,7 +59,8 @@ func TestAUserInEveryZone(t *testing.T) {
 	for n, zone := range zones {
 		user := fmt.Sprint(n)
 		imported, _ := im.DaysOf(user, activity.CheckinEvent)
-		Same(t, "the zone after a move and a restore", []string{Must(restored.Checkins.Status(ctx, user)).TimeZone, imported.String()}, []string{zone, zone})
+		Same(t, "the zone after a move and a restore",
+			[]string{Must(restored.Checkins.Status(ctx, user)).TimeZone, imported.String()}, []string{zone, zone})
 	}
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 	Check(w.Users.Erase(ctx, "0"))

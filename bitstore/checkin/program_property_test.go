@@ -21,7 +21,8 @@ import (
 
 // Their clocks change between the end of August and November 2026: at midnight, by half an hour, or as usual.
 var travelZones = []string{
-	"Asia/Shanghai", "America/Santiago", "Australia/Lord_Howe", "America/Los_Angeles", "Asia/Kathmandu", "Pacific/Kiritimati", "Europe/Berlin",
+	"Asia/Shanghai", "America/Santiago", "Australia/Lord_Howe", "America/Los_Angeles",
+	"Asia/Kathmandu", "Pacific/Kiritimati", "Europe/Berlin",
 }
 
 // trial runs random steps on a store and on simulated people.
@@ -45,7 +46,9 @@ func (t *trial) changeRules() {
 		p.DayStartsAt = pick(r, 0, 2, 4)
 	}
 	p.Milestones = []streak.Milestone{
-		{Days: pick(r, 2, 3), Points: 7, Freezes: min(p.MaxFreezes, pick(r, 0, 1)), Repeat: true}, {Days: 5, Prize: "cup"}, {Days: pick(r, 6, 9), Points: 100, Total: true, Repeat: true},
+		{Days: pick(r, 2, 3), Points: 7, Freezes: min(p.MaxFreezes, pick(r, 0, 1)), Repeat: true},
+		{Days: 5, Prize: "cup"},
+		{Days: pick(r, 6, 9), Points: 100, Total: true, Repeat: true},
 	}
 	_, _, err := t.Programs.Save(ctx, *p)
 	Check(err)
@@ -67,7 +70,8 @@ func (t *trial) same(what string, got, want any) {
 
 func (t *trial) step(id string, p *person, now time.Time) {
 	checkins, in := t.Checkins.In(t.rules.Key), checkin.Checkin{User: id}
-	action := pick(t.random, "check in", "check in", "check in", "check in", "check in", "fly", "move", "make up", "make up", "buy", "buy", "spend")
+	action := pick(t.random, "check in", "check in", "check in", "check in", "check in",
+		"fly", "move", "make up", "make up", "buy", "buy", "spend")
 	if (action == "fly" || action == "move") && id != "stays" {
 		in.TimeZone = pick(t.random, travelZones...)
 		p.move(now, Must(time.LoadLocation(in.TimeZone)))
@@ -100,7 +104,8 @@ func (t *trial) compare(s *bitstore.Store, now time.Time) {
 	for _, id := range []string{"ada", "bob", "stays"} {
 		p, got := t.people[id], Must(s.Checkins.In(t.rules.Key).Status(ctx, id))
 		longest, total := p.longestAndTotal()
-		t.same(id+": today, streak, longest, total, freezes and points", []any{got.Today, got.Streak.Current, got.Streak.Longest, got.TotalDays, got.Freezes, got.Points},
+		t.same(id+": today, streak, longest, total, freezes and points",
+			[]any{got.Today, got.Streak.Current, got.Streak.Longest, got.TotalDays, got.Freezes, got.Points},
 			[]any{p.dayAt(now), p.streak(now), longest, total, p.freezes, p.balance})
 		t.same(id+": the next seven days", got.Next, p.nextWeek(now))
 		for _, cell := range got.Calendar.Cells {

@@ -70,14 +70,17 @@ func TestDaysInTheUsersZone(t *testing.T) {
 		moments        []string
 		days, deadline string
 	}{
-		"evenings and mornings": {0, []string{"01-05 23:00" + ny, "01-06 08:00" + ny, "01-07 23:00" + ny, "01-08 08:00" + ny, "01-09 23:00" + ny, "01-10 08:00" + ny},
+		"evenings and mornings": {0, []string{"01-05 23:00" + ny, "01-06 08:00" + ny, "01-07 23:00" + ny,
+			"01-08 08:00" + ny, "01-09 23:00" + ny, "01-10 08:00" + ny},
 			"05 06 07 08 09 10", "2026-01-12T00:00:00-05:00"},
-		"a flight skips a date":  {0, []string{"01-10 20:00" + la, "01-12 10:00" + sydney}, "10 12", "2026-01-14T00:00:00+11:00"},
-		"a flight goes back":     {0, []string{"01-12 10:00" + sydney, "01-11 18:00" + la}, "12", "2026-01-14T00:00:00-08:00"},
-		"days start at four":     {4, []string{"01-05 23:00 Asia/Shanghai", "01-07 01:30 Asia/Shanghai"}, "05 06", "2026-01-08T04:00:00+08:00"},
-		"no midnight":            {0, []string{"09-04 23:59 America/Santiago"}, "04", "2026-09-06T01:00:00-03:00"},
-		"a day without midnight": {0, []string{"09-05 23:59 America/Santiago", "09-06 01:00 America/Santiago"}, "05 06", "2026-09-08T00:00:00-03:00"},
-		"a day of 23.5 hours":    {0, []string{"10-03 00:00 Australia/Lord_Howe"}, "03", "2026-10-05T00:00:00+11:00"},
+		"a flight skips a date": {0, []string{"01-10 20:00" + la, "01-12 10:00" + sydney}, "10 12", "2026-01-14T00:00:00+11:00"},
+		"a flight goes back":    {0, []string{"01-12 10:00" + sydney, "01-11 18:00" + la}, "12", "2026-01-14T00:00:00-08:00"},
+		"days start at four": {4, []string{"01-05 23:00 Asia/Shanghai", "01-07 01:30 Asia/Shanghai"},
+			"05 06", "2026-01-08T04:00:00+08:00"},
+		"no midnight": {0, []string{"09-04 23:59 America/Santiago"}, "04", "2026-09-06T01:00:00-03:00"},
+		"a day without midnight": {0, []string{"09-05 23:59 America/Santiago", "09-06 01:00 America/Santiago"},
+			"05 06", "2026-09-08T00:00:00-03:00"},
+		"a day of 23.5 hours": {0, []string{"10-03 00:00 Australia/Lord_Howe"}, "03", "2026-10-05T00:00:00+11:00"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newCampaign(t, func(p *streak.Program) { p.DayStartsAt = c.startsAt })
@@ -112,7 +115,8 @@ func TestFreezes(t *testing.T) {
 			}
 			w.Clock.Advance(time.Duration(c.missed) * 24 * time.Hour)
 			Same(t, "the order is new", Must(w.in.BuyFreeze(ctx, "ada", "order")).First, c.boughtLate)
-			Same(t, "streak, freezes and points", []int{w.checkIn().Streak, w.status().Freezes, w.status().Points}, []int{c.streak, c.left, 30})
+			Same(t, "streak, freezes and points",
+				[]int{w.checkIn().Streak, w.status().Freezes, w.status().Points}, []int{c.streak, c.left, 30})
 		})
 	}
 }
@@ -140,7 +144,8 @@ func TestDatesAndAudience(t *testing.T) {
 	t.Parallel()
 	w := newCampaign(t, func(p *streak.Program) { p.From, p.To = Day("2026-01-06"), Day("2026-01-08") })
 	w.Load("open", "ada 2025-11-01", "bob 2026-01-04")
-	away := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "away", Rule: new(rule.Not(rule.Rule{Op: activity.OpDid, Name: "active", Last: 30}))}))
+	away := Must(w.Audiences.Save(ctx,
+		audience.NewAudience{Name: "away", Rule: new(rule.Not(rule.Rule{Op: activity.OpDid, Name: "active", Last: 30}))}))
 	w.edit(func(p *streak.Program) { p.Audience = away.ID })
 	try := func(in checkin.Checkin) string { _, err := w.in.CheckIn(ctx, in); return refusalOf(err) }
 	Check(w.Users.SetZone(ctx, "ada", "Pacific/Auckland"))
@@ -150,7 +155,8 @@ func TestDatesAndAudience(t *testing.T) {
 	Same(t, "a make-up from before", try(checkin.Checkin{User: "ada", Date: Day("2026-01-05")}), "program_closed")
 	w.NextDay()
 	Same(t, "who has joined stays", try(checkin.Checkin{User: "ada"}), "")
-	Same(t, "others", []string{try(checkin.Checkin{User: "bob"}), try(checkin.Checkin{User: "new", TimeZone: "UTC"})}, []string{"not_eligible", "not_eligible"})
+	Same(t, "others", []string{try(checkin.Checkin{User: "bob"}), try(checkin.Checkin{User: "new", TimeZone: "UTC"})},
+		[]string{"not_eligible", "not_eligible"})
 	Same(t, "known users", Must(w.Users.Count(ctx)), 2)
 	Refused(t, w.Audiences.Delete(ctx, away.ID), fault.Conflict, `the program "p" uses it`)
 	Must(w.Programs.End(ctx, "p"))
@@ -241,7 +247,8 @@ func TestErasingAndDeletingLeaveNothing(t *testing.T) {
 	Same(t, "a rule", w.Members(rule.Rule{Op: checkin.OpStreak, Name: "p"}), []string{"ada", "bob"})
 
 	Check(w.Users.Erase(ctx, "ada"))
-	Same(t, "the board", Must(w.Boards.In("p").Top(ctx, board.LongestStreak, paging.Page{})), []board.Entry{{Rank: 1, User: "bob", Days: 1}})
+	Same(t, "the board", Must(w.Boards.In("p").Top(ctx, board.LongestStreak, paging.Page{})),
+		[]board.Entry{{Rank: 1, User: "bob", Days: 1}})
 	Same(t, "who is left in the report", Must(w.Programs.Report(ctx, "p")).Checkins.Users, 1)
 	Same(t, "keys with her texts", w.KeysWith("of ada"), nil)
 
@@ -292,7 +299,8 @@ func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
 	t.Parallel()
 	w := newCampaign(t, func(p *streak.Program) {
 		p.Cycle, p.MaxFreezes = []int{1, 2, 9}, 1
-		p.Milestones = []streak.Milestone{{Days: 4, Freezes: 1, Repeat: true}, {Days: 6, Prize: "cup"}, {Days: 20, Points: 100, Total: true}}
+		p.Milestones = []streak.Milestone{{Days: 4, Freezes: 1, Repeat: true}, {Days: 6, Prize: "cup"},
+			{Days: 20, Points: 100, Total: true}}
 	})
 	paid := streak.Cost{Users: 4, Prizes: map[string]int{}}
 	for day := range 45 {
@@ -314,7 +322,8 @@ func TestAnEstimateIsWhatWouldHaveBeenPaid(t *testing.T) {
 	Same(t, "under new ones", estimate.New.Points, paid.Checkins*10)
 
 	report := Must(w.Programs.Report(ctx, "p"))
-	figures := []checkin.Figure{report.Prizes[0], report.Checkins, report.Points, report.Freezes, report.Lengths[1].Reached, report.Retention.Participants.Returned}
+	figures := []checkin.Figure{report.Prizes[0], report.Checkins, report.Points, report.Freezes,
+		report.Lengths[1].Reached, report.Retention.Participants.Returned}
 	for _, f := range figures {
 		Same(t, "the users of "+f.Rule.Fact, []bool{w.Count(f.Rule) == f.Users, f.Users > 0}, []bool{true, true})
 	}
@@ -365,6 +374,7 @@ func TestARecordOfTheWrongLengthCanBeRepaired(t *testing.T) {
 		}
 		Same(t, fmt.Sprint("faults with ", length, " bytes"), Must(w.Maintenance.Repair(ctx)).Count > 0, faults)
 		Same(t, "faults after the repair", Must(w.Maintenance.Check(ctx)).First, nil)
-		Same(t, "the streak after a make-up", Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: "ada", Date: w.Today() - 1})).Streak, 2)
+		Same(t, "the streak after a make-up",
+			Must(w.Checkins.In("p").CheckIn(ctx, checkin.Checkin{User: "ada", Date: w.Today() - 1})).Streak, 2)
 	}
 }

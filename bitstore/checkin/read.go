@@ -21,7 +21,8 @@ type user struct {
 	streak.User
 	offset  int
 	isKnown bool
-	stored  string // the record as it was read
+
+	recordBytes, zoneBytes string // as they were read
 }
 
 func (u user) hasOffset() bool { return u.offset != directory.NoOffset }
@@ -39,10 +40,11 @@ func (p *program) read(ctx context.Context, sh *keyspace.Shard, depth member.Dep
 			return nil, err
 		}
 		users[i] = user{
-			User:    streak.User{Terms: p.terms, ID: s.ID, Zone: zone, Record: s.Record, Changes: s.Changes, Balance: s.Balance},
-			offset:  s.Offset,
-			isKnown: s.IsKnown,
-			stored:  s.Bytes,
+			User:        streak.User{Terms: p.terms, ID: s.ID, Zone: zone, Record: s.Record, Changes: s.Changes, Balance: s.Balance},
+			offset:      s.Offset,
+			isKnown:     s.IsKnown,
+			recordBytes: s.RecordBytes,
+			zoneBytes:   s.ZoneBytes,
 		}
 	}
 	return users, nil

@@ -3,6 +3,7 @@ package checkin_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
@@ -15,6 +16,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/paging"
 	"github.com/punchcard-app/punchcard/bitstore/report"
 	"github.com/punchcard-app/punchcard/bitstore/streak"
+	"github.com/punchcard-app/punchcard/internal/redistest"
 )
 
 func TestAMakeupJoinsTwoRuns(t *testing.T) {
@@ -65,7 +67,8 @@ func TestCorrectionsAreAudited(t *testing.T) {
 	entries, total, err := w.Audit.List(ctx, paging.Page{})
 	Check(err)
 	Same(t, "log", entries[:total], []access.AuditEntry{{
-		ID: entries[0].ID, At: w.Now(), Actor: "mei", Action: "user.points", User: "a", Before: "points: 10", After: "points: 6", Reason: "abuse",
+		ID: entries[0].ID, At: w.Now(), Actor: "mei", Action: "user.points", User: "a",
+		Before: "points: 10", After: "points: 6", Reason: "abuse",
 	}})
 }
 
@@ -123,7 +126,31 @@ func TestAResentScriptPaysOnceAndSaysSo(t *testing.T) {
 	proxy.LoseNextReplyTo("set_record")
 	Must(w.Checkins.Correct(ctx, streak.Correction{User: "a", Kind: streak.Adjusted, Points: 5, Reason: "goodwill"}))
 
-	Same(t, "replies lost, points and grants", []int{proxy.Lost(), w.User("a").Points, Must(w.Webhooks.Backlog(ctx)).Waiting}, []int{3, 25, 4})
+	Same(t, "replies lost, points and grants",
+		[]int{proxy.Lost(), w.User("a").Points, Must(w.Webhooks.Backlog(ctx)).Waiting}, []int{3, 25, 4})
+}
+
+func TestACheckinFollowsWhatChangedAfterItsRead(t *testing.T) {
+	t.Parallel()
+	w, slow, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
+	beforeTheCommit := func(user string, change func()) {
+		checkIn := func() error { return ErrOf(slow.Checkins.CheckIn(ctx, checkin.Checkin{User: user})) }
+		Check(proxy.HoldNext("set_record").During(checkIn, change))
+	}
+	Check(w.Users.SetZone(ctx, "moves", "Asia/Tokyo"))
+	Check(slow.Ping(ctx))
+	beforeTheCommit("moves", func() { Check(w.Users.SetZone(ctx, "moves", "America/Los_Angeles")) })
+	Same(t, "the deadline", w.User("moves").Streak.LapsesAt.Format(time.RFC3339), "2026-01-07T00:00:00-08:00")
+
+	client := redistest.Client(t, w.Options.URL)
+	beforeTheCommit("new", func() { // a failover loses the offset that the user was just given
+		for _, key := range Must(client.Keys(ctx, "pc:{0}:ids:*").Result()) {
+			Check(client.HDel(ctx, key, "new").Err())
+		}
+		Check(client.RPop(ctx, "pc:{0}:names").Err())
+		Check(w.Activity.Track(ctx, activity.Event{User: "heir"}))
+	})
+	Same(t, "their days", []int{w.User("new").TotalDays, w.User("heir").TotalDays}, []int{1, 0})
 }
 
 func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
@@ -137,7 +164,8 @@ func TestAResentScriptReportsTheFreezesThatItGave(t *testing.T) {
 	for i, freezes := range []int{2, 0, 1, 0, 0} { // there is room for three
 		w.NextDay()
 		proxy.LoseNextReplyTo("set_record")
-		Same(t, "the receipt", w.CheckIn("a"), streak.Receipt{Date: Day("2026-01-06") + civil.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
+		Same(t, "the receipt", w.CheckIn("a"),
+			streak.Receipt{Date: Day("2026-01-06") + civil.Day(i), First: true, Streak: 2 + i, Points: 10, Freezes: freezes})
 	}
 	Same(t, "replies lost, and points", []int{proxy.Lost(), w.User("a").Points}, []int{5, 60})
 }
@@ -168,5 +196,7 @@ func TestAReplayEndsAsIfThereHadBeenNoOutage(t *testing.T) {
 		Same(t, user, []int{w.User(user).Streak.Current, w.User(user).Points}, []int{3, 1130})
 	}
 	second := Day("2026-01-02")
-	Same(t, "active, buyers and known", []int{w.Count(activity.Did("active", second, second)), w.Count(activity.Did("buy", second, second)), Must(w.Users.Count(ctx))}, []int{4, 4, 4})
+	Same(t, "active, buyers and known",
+		[]int{w.Count(activity.Did("active", second, second)), w.Count(activity.Did("buy", second, second)), Must(w.Users.Count(ctx))},
+		[]int{4, 4, 4})
 }

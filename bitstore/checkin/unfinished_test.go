@@ -52,6 +52,7 @@ func TestARefusedMakeupLeavesTheZone(t *testing.T) {
 	t.Parallel()
 	c := newCampaign(t, func(p *streak.Program) { p.MakeupQuota = 1 })
 	Must(c.in.CheckIn(ctx, checkin.Checkin{User: "ada", Date: Day("2026-01-04"), TimeZone: "Asia/Tokyo"}))
-	Refused(t, ErrOf(c.in.CheckIn(ctx, checkin.Checkin{User: "ada", Date: Day("2026-01-03"), TimeZone: "Europe/Berlin"})), fault.Invalid, "used all")
+	Refused(t, ErrOf(c.in.CheckIn(ctx, checkin.Checkin{User: "ada", Date: Day("2026-01-03"), TimeZone: "Europe/Berlin"})),
+		fault.Invalid, "used all")
 	Same(t, "the zone", c.status().TimeZone, "Asia/Tokyo")
 }

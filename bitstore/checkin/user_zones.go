@@ -106,6 +106,7 @@ func (p *program) afterMove(ctx context.Context, sh *keyspace.Shard, from map[st
 		}
 		return u.Move(w, streak.ZoneName(old))
 	})
+	w.depth = member.Briefly
 	_, err := p.writeAll(ctx, sh, w, slices.Collect(maps.Keys(from)))
 	return err
 }

@@ -62,9 +62,16 @@ func (d *draft) protectedDays(kept time.Time) int {
 	case isLive(d.write.Now):
 		return bridged + d.Record.Freezes
 	case isLive(d.write.At):
-		// A check-in that is stored late finds the streak as it was then, without the freezes gained after its deadline.
-		gainedLater := d.before.Record.Freezes - d.before.readyFreezes()
-		return bridged + max(d.Record.Freezes-gainedLater, 0)
+		return bridged + max(d.Record.Freezes-d.freezesGainedTooLate(), 0)
 	}
 	return bridged
+}
+
+// freezesGainedTooLate is for a check-in that is stored late. It finds its streak as it was then, without the freezes
+// gained after that streak's deadline. One that begins a streak has all that were kept for it.
+func (d *draft) freezesGainedTooLate() int {
+	if d.before.Streak(d.write.At) == 0 && d.before.Record.Protected == 0 {
+		return 0
+	}
+	return d.before.Record.Freezes - d.before.readyFreezes()
 }

@@ -35,7 +35,8 @@ func someDay(random *rand.Rand, n int) string {
 		return steps
 	}
 	earlier := max(n-1-random.IntN(3), 1)
-	others := []string{fmt.Sprint("m", earlier), fmt.Sprint("g", earlier), fmt.Sprint("w", earlier), fmt.Sprint("r", n-random.IntN(2)), "buy"}
+	others := []string{fmt.Sprint("m", earlier), fmt.Sprint("g", earlier), fmt.Sprint("w", earlier),
+		fmt.Sprint("r", n-random.IntN(2)), "buy"}
 	return steps + "+" + others[random.IntN(len(others))]
 }
 

@@ -53,14 +53,16 @@ func TestMilestones(t *testing.T) {
 			gets: "0 50 0 0 . 0 50", streak: 2,
 		},
 		{
-			name: "one that repeats pays at each multiple", program: streak.Program{Milestones: milestones{{Days: 2, Points: 50, Repeat: true}}},
-			does: "x x  x x",
-			gets: "0 50 0 50", streak: 4,
+			name:    "one that repeats pays at each multiple",
+			program: streak.Program{Milestones: milestones{{Days: 2, Points: 50, Repeat: true}}},
+			does:    "x x  x x",
+			gets:    "0 50 0 50", streak: 4,
 		},
 		{
-			name: "one by total counts across breaks", program: streak.Program{Milestones: milestones{{Days: 3, Prize: "mug", Total: true}}},
-			does: "x . x . x    x",
-			gets: "0 . 0 . 0mug 0", streak: 2,
+			name:    "one by total counts across breaks",
+			program: streak.Program{Milestones: milestones{{Days: 3, Prize: "mug", Total: true}}},
+			does:    "x . x . x    x",
+			gets:    "0 . 0 . 0mug 0", streak: 2,
 		},
 	})
 }
@@ -68,14 +70,16 @@ func TestMilestones(t *testing.T) {
 func TestMakeups(t *testing.T) {
 	tell(t, []story{
 		{
-			name: "one joins two streaks, and pays as the first day of the cycle", program: streak.Program{Cycle: []int{1, 2, 5, 9}, MakeupDays: 3},
-			does: "x . x+m2 x",
-			gets: "1 . 1+1  9", streak: 4,
+			name:    "one joins two streaks, and pays as the first day of the cycle",
+			program: streak.Program{Cycle: []int{1, 2, 5, 9}, MakeupDays: 3},
+			does:    "x . x+m2 x",
+			gets:    "1 . 1+1  9", streak: 4,
 		},
 		{
-			name: "one pays a milestone that it reaches", program: streak.Program{MakeupDays: 3, Milestones: milestones{{Days: 3, Points: 50}}},
-			does: "x . x+m2",
-			gets: "0 . 0+50", streak: 3,
+			name:    "one pays a milestone that it reaches",
+			program: streak.Program{MakeupDays: 3, Milestones: milestones{{Days: 3, Points: 50}}},
+			does:    "x . x+m2",
+			gets:    "0 . 0+50", streak: 3,
 		},
 		{
 			name:    "one does not pay a milestone that a joined streak has had",
@@ -115,9 +119,16 @@ func TestFreezes(t *testing.T) {
 			gets: "0 0* 0 0* 0 0", streak: 6,
 		},
 		{
-			name: "one that is bought after the deadline saves nothing", program: streak.Program{DailyPoints: 10, MaxFreezes: 1, FreezeCost: 10},
-			does: "x  . buy+x",
-			gets: "10 . 0+10", streak: 1,
+			name:    "one that is bought after the deadline saves nothing",
+			program: streak.Program{DailyPoints: 10, MaxFreezes: 1, FreezeCost: 10},
+			does:    "x  . buy+x",
+			gets:    "10 . 0+10", streak: 1,
+		},
+		{
+			name:    "one that was kept for the next streak covers it, even if its first day arrives late",
+			program: streak.Program{DailyPoints: 10, MaxFreezes: 1, FreezeCost: 10},
+			does:    "x  . buy . . w4+x",
+			gets:    "10 . 0   . . 10+10", streak: 2,
 		},
 		{
 			name: "a check-in that was only late gives its freeze back", program: earned,

@@ -1,7 +1,7 @@
 -- Stores what Go has decided for a user, if their record is as it was read. It knows no rule: Go sends a list of steps,
 -- and those that can refuse come first. It makes several calls: see the library "calls".
--- KEYS: retired offsets, records, names, then those of each step
--- ARGV: offset, token, '1' if the records are a hash, the record as it was read, then the name and the arguments of each step
+-- KEYS: ids, records, names, then those of each step
+-- ARGV: user, offset, token, '1' if the records are a hash, the record as it was read, then each step's name and arguments
 -- Result: the new length of the list that was appended to, or 0; or a word that says why nothing was written
 --#include calls
 --#include bitmaps
@@ -14,8 +14,11 @@ local records, names, offset, token, is_hash, list_length
 local steps = {}
 
 function steps.if_version()
-  local version = next_arg()
-  if call('GETRANGE', next_key(), '0', '7') ~= version then return 'version' end
+  if call('GETRANGE', next_key(), '0', '7') ~= next_arg() then return 'version' end
+end
+
+function steps.if_bytes()
+  if call('GETRANGE', next_key(), next_arg(), next_arg()) ~= next_arg() then return 'changed' end
 end
 
 function steps.if_books_open()
@@ -61,10 +64,11 @@ function steps.append() list_length = call('RPUSH', next_key(), next_arg()) end
 function steps.run() call(next_arg(), next_key(), next_args()) end
 
 return each_call(function()
-  local retired = next_key()
+  local ids, user = next_key(), next_arg()
   records, names = next_key(), next_key()
   offset, token, is_hash, list_length = next_arg(), next_arg(), next_arg() == '1', 0
-  if read_record(records, offset, is_hash) ~= next_arg() or call('GETBIT', retired, offset) == 1 then return 'changed' end
+  -- An erasure or a failover may have taken the offset away.
+  if call('HGET', ids, user) ~= offset or read_record(records, offset, is_hash) ~= next_arg() then return 'changed' end
   while has_more_args() do
     local refusal = steps[next_arg()]()
     if refusal then return refusal end

@@ -54,7 +54,7 @@ func format2Zones(ctx context.Context, sh *keyspace.Shard) (ZoneCodes, error) {
 }
 
 func withFormat2Zones(ctx context.Context, sh *keyspace.Shard, users []Stored) ([]Stored, error) {
-	codes, err := format2Zones(ctx, sh)
+	codes, err := ZoneCodesIn(ctx, sh)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,8 @@ func AddKind(kinds *keyspace.Kinds, kind keyspace.Kind, list Lister) ProgramKind
 
 // addUnlikeKind is [AddKind] for a kind that the default program stores in another way than the others.
 func addUnlikeKind(kinds *keyspace.Kinds, first, others keyspace.Kind, list Lister) ProgramKind {
-	others.Name, others.ListedFirst = "program-"+first.Name, list == nil
+	others.Name = "program-" + first.Name
+	others.ListedFirst = list == nil
 	others.List = func(ctx context.Context, v keyspace.View) (all []string, err error) {
 		keys := slices.DeleteFunc(ProgramSection.Names(v.Config), func(key string) bool { return key == streak.DefaultProgram })
 		if list == nil {

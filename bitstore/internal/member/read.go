@@ -18,9 +18,11 @@ type Stored struct {
 	ID      string
 	Offset  int // [directory.NoOffset] for someone whom the shard has never seen
 	Record  streak.Record
-	Bytes   string // of the record
 	Changes streak.Changes
 	Zone    ZoneCode
+
+	// A write compares these with what is stored by then.
+	RecordBytes, ZoneBytes string
 
 	// These are read only [WithDetails].
 	IsKnown bool
@@ -65,14 +67,16 @@ func Read(ctx context.Context, sh *keyspace.Shard, program string, depth Depth, 
 
 func parseStored(user string, reply []any) (Stored, error) {
 	if len(reply) == 0 {
-		return Stored{ID: user, Offset: directory.NoOffset, Record: ParseRecord(""), Bytes: string(sized(""))}, nil
+		return Stored{ID: user, Offset: directory.NoOffset, Record: ParseRecord(""), RecordBytes: string(sized(""))}, nil
 	}
 	offset, err := strconv.Atoi(reply[0].(string))
 	if err != nil {
 		return Stored{}, err
 	}
-	record, changes, zone := reply[1].(string), reply[2].(string), reply[3].(string)
-	s := Stored{ID: user, Offset: offset, Record: ParseRecord(record), Bytes: record, Zone: ZoneCodes(zone).At(0)}
+	record := reply[1].(string)
+	changes := reply[2].(string)
+	zone := reply[3].(string)
+	s := Stored{ID: user, Offset: offset, Record: ParseRecord(record), Zone: ZoneCodes(zone).At(0), RecordBytes: record, ZoneBytes: zone}
 	if details := reply[4:]; len(details) > 0 {
 		s.IsKnown = details[0].(int64) == 1
 		s.Balance = int(details[1].(int64))

@@ -20,9 +20,11 @@ func eachRecord(ctx context.Context, sh *keyspace.Shard, program string, visit f
 	if IsInHash(program) {
 		return sh.DB.EachField(ctx, key, func(pairs []string) error {
 			for pair := range slices.Chunk(pairs, 2) {
-				if offset, err := strconv.Atoi(pair[0]); err == nil {
-					visit(offset, sized(pair[1]))
+				offset, err := strconv.Atoi(pair[0])
+				if err != nil {
+					continue // it is nobody's
 				}
+				visit(offset, sized(pair[1]))
 			}
 			return nil
 		})

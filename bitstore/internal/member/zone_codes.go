@@ -41,15 +41,24 @@ func (c ZoneCodes) At(offset int) ZoneCode {
 // ZoneCodesIn reads a shard's codes.
 func ZoneCodesIn(ctx context.Context, sh *keyspace.Shard) (ZoneCodes, error) {
 	if sh.HasEarlierFormat {
-		return format2Zones(ctx, sh)
+		codes, err := format2Zones(ctx, sh)
+		if err != nil || len(codes) > 0 { // an upgrade that was cut short has rewritten only some shards
+			return codes, err
+		}
 	}
 	return sh.DB.Get(ctx, zonesKey.In(sh))
 }
 
+// ZoneRange says where a user's code is, as GETRANGE takes that.
+func ZoneRange(sh *keyspace.Shard, offset int) (key string, from, to int64) {
+	from = int64(offset * zoneCodeSize)
+	return zonesKey.In(sh), from, from + zoneCodeSize - 1
+}
+
 // QueueZoneCode returns what gives one user's code once the pipeline has run.
 func QueueZoneCode(ctx context.Context, p redis.Pipeliner, sh *keyspace.Shard, offset int) func() ZoneCode {
-	start := int64(offset * zoneCodeSize)
-	reply := p.GetRange(ctx, zonesKey.In(sh), start, start+zoneCodeSize-1)
+	key, from, to := ZoneRange(sh, offset)
+	reply := p.GetRange(ctx, key, from, to)
 	return func() ZoneCode { return ZoneCodes(reply.Val()).At(0) }
 }
 

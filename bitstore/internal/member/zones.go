@@ -21,11 +21,12 @@ func LoadZone(name string) (*time.Location, error) {
 		return zone.(*time.Location), nil
 	}
 	id := catalog.Identity{TimeZone: name, Shards: 1}
-	if zone, err := id.Zone(); err == nil && id.HasPortableZone() {
-		loaded.Store(name, zone)
-		return zone, nil
+	zone, err := id.Zone()
+	if err != nil || !id.HasPortableZone() {
+		return nil, fault.Input("timezone", "user_zone_unknown", "%.64q is not a time zone such as Asia/Shanghai or America/New_York", name)
 	}
-	return nil, fault.Input("timezone", "user_zone_unknown", "%.64q is not a time zone such as Asia/Shanghai or America/New_York", name)
+	loaded.Store(name, zone)
+	return zone, nil
 }
 
 // RegisterZones returns a config in which each of names has a code.

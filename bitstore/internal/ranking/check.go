@@ -3,7 +3,6 @@ package ranking
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -38,23 +37,21 @@ func (r *Ranks) agreesWithRecords(ctx context.Context, sh *keyspace.Shard) (bool
 	if !stored.isBuilt() {
 		return false, nil
 	}
-	if !sameCounts(stored.Counts, places.counted(stored.From, stored.Room).Counts) {
+	if !sameCounts(stored.Counts, places.counted(stored.At, stored.Room).Counts) {
 		return false, nil
 	}
-	want, err := stored.listLeaders(ctx, sh, places)
-	if err != nil {
-		return false, err
+	got, want := map[listed]bool{}, map[listed]bool{}
+	add := func(set map[listed]bool, l listed) {
+		if stored.leads(l.place, l.user) {
+			set[l] = true
+		}
 	}
-	got := slices.DeleteFunc(stored.listed, func(l listed) bool { return !stored.leads(l.place, l.user) })
-	return maps.Equal(setOf(got), setOf(want)), nil
-}
-
-func setOf(all []listed) map[listed]bool {
-	set := map[listed]bool{}
-	for _, l := range all {
-		set[l] = true
+	for _, l := range stored.listed {
+		add(got, l)
 	}
-	return set
+	isHighEnough := func(p place) bool { return stored.mayLead(p) && p.value >= stored.Cuts[p.contest()].Value }
+	err = places.eachNamed(ctx, sh, isHighEnough, func(l listed) { add(want, l) })
+	return maps.Equal(got, want), err
 }
 
 func sameCounts(a, b map[group]counts) bool {

@@ -77,6 +77,13 @@ func (g group) deadline() streak.Standing {
 	return streak.Standing{Last: civil.Day(g.Number - 2)}
 }
 
+// isLostAt is true of current streaks whose deadline has come.
+func (g group) isLostAt(now streak.Moment) bool {
+	s := g.deadline()
+	s.Run = 1
+	return g.Board == current && s.Streak(now) == 0
+}
+
 // isLiveFrom reports whether a group can be on its board on some day, or later.
 func (g group) isLiveFrom(day civil.Day) bool {
 	switch {
@@ -116,16 +123,7 @@ func Longest() Board {
 
 // Current is the streaks whose deadline has not come.
 func Current(now streak.Moment) Board {
-	return Ending(func(s streak.Standing) bool {
-		s.Run = 1
-		return s.Streak(now) > 0
-	})
-}
-
-// takesRoomAt leaves out the streaks that are lost. They stay in the set for a day, and must not push live ones out of it.
-func takesRoomAt(now time.Time) func(group) bool {
-	live := Current(streak.MomentOf(now))
-	return func(g group) bool { return g.Board != current || live.has(g) }
+	return Board{contest: group{Board: current}, isLive: func(g group) bool { return !g.isLostAt(now) }}
 }
 
 // Ending is the streaks, current or just lost, whose deadline keep accepts. It is given a standing with only that.

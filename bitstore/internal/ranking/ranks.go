@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // Programs has one process's ranks of each program.
@@ -47,6 +48,8 @@ type Ranks struct {
 var unread = &state{version: "?"}
 
 func (r *Ranks) known(sh *keyspace.Shard) *state { return cmp.Or(r.states[sh.Number].Load(), unread) }
+
+func (r *Ranks) now() streak.Moment { return streak.MomentOf(r.clock.Now()) }
 
 // allKeys returns the keys of the package's scripts.
 func (r *Ranks) allKeys(sh *keyspace.Shard) []string {
@@ -174,12 +177,12 @@ func (r *Ranks) read(ctx context.Context, shards []*keyspace.Shard, wanted listi
 	return views, nil
 }
 
-// usable rebuilds a shard whose summary is missing, or has dropped groups that are live by this process's clock.
+// usable rebuilds a shard whose summary is missing, or may lack streaks that are live by this process's clock.
 func (r *Ranks) usable(ctx context.Context, sh *keyspace.Shard, v view) (view, error) {
 	if !v.hasRecords {
 		return v, nil
 	}
-	if !v.isBuilt() || v.From > r.clock.Today() {
+	if !v.isBuilt() || v.At.Quarter > r.now().Quarter {
 		return r.rebuild(ctx, sh, usualRoom(len(r.space.Shards)))
 	}
 	r.states[sh.Number].Store(v.state)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
@@ -23,15 +22,12 @@ func (r *Ranks) rebuild(ctx context.Context, sh *keyspace.Shard, room int) (view
 	if err != nil {
 		return view{}, err
 	}
-	v := view{state: places.counted(r.clock.Today()-1, room), hasRecords: true}
-	if err := v.findCuts(ctx, sh, places, takesRoomAt(r.clock.Now())); err != nil {
-		return view{}, err
-	}
-	v.listed, err = v.listLeaders(ctx, sh, places)
+	v := view{state: places.counted(r.now(), room), hasRecords: true}
+	v.listed, err = v.cut(ctx, sh, places)
 	if err != nil {
 		return view{}, err
 	}
-	_, _ = r.replace(ctx, sh, refillScript, stored.state, v.state, v.listed)
+	_ = r.replace(ctx, sh, refillScript, stored.state, v.state, v.listed)
 	return v, nil
 }
 
@@ -98,8 +94,8 @@ func withMoves(standings []streak.Standing, entries []string) allPlaces {
 }
 
 // counted returns new counts, with no cuts.
-func (a allPlaces) counted(from civil.Day, room int) *state {
-	s := (&state{summary: summary{Room: room}}).renewed(from)
+func (a allPlaces) counted(now streak.Moment, room int) *state {
+	s := (&state{summary: summary{Room: room}}).renewed(now)
 	a.each(func(_ int, p place) {
 		if s.keeps(p) {
 			s.Counts[p.group] = s.Counts[p.group].plus(p.value, 1)
@@ -125,50 +121,37 @@ func (a allPlaces) eachNamed(ctx context.Context, sh *keyspace.Shard, keep func(
 	})
 }
 
-// findCuts cuts each contest that has more users than room.
-func (s *summary) findCuts(ctx context.Context, sh *keyspace.Shard, places allPlaces, takesRoom func(group) bool) error {
+// cut cuts each contest that has more users than room, and returns the leaders of all.
+func (s *summary) cut(ctx context.Context, sh *keyspace.Shard, places allPlaces) ([]listed, error) {
 	byContest := map[group]counts{}
 	for g, c := range s.Counts {
 		for value, n := range c {
-			if takesRoom(g) {
+			if !g.isLostAt(s.At) {
 				byContest[g.contest()] = byContest[g.contest()].plus(value, n)
 			}
 		}
 	}
 	lowest := map[group]int{}
 	for contest, c := range byContest {
-		if c.atLeast(1) > s.Room {
-			lowest[contest] = sort.Search(len(c), func(value int) bool { return c.atLeast(value+1) < s.Room })
-		}
+		lowest[contest] = sort.Search(len(c), func(value int) bool { return c.atLeast(value+1) < s.Room })
 	}
-	mayLead := func(p place) bool {
-		value, isCut := lowest[p.contest()]
-		return isCut && p.value >= value && s.keeps(p) && takesRoom(p.group)
-	}
-	leaders := map[group][]Leader{}
-	err := places.eachNamed(ctx, sh, mayLead, func(l listed) {
-		leaders[l.contest()] = withLeader(leaders[l.contest()], l.leader(), s.Room)
+	isHighEnough := func(p place) bool { return s.mayLead(p) && p.value >= lowest[p.contest()] }
+	leaders := map[group][]listed{}
+	err := places.eachNamed(ctx, sh, isHighEnough, func(l listed) {
+		leaders[l.contest()] = withLeader(leaders[l.contest()], l, s.Room)
 	})
-	for contest, first := range leaders {
-		s.Cuts[contest] = first[len(first)-1]
-	}
-	return err
-}
-
-// listLeaders returns all who belong in the sorted sets.
-func (s *summary) listLeaders(ctx context.Context, sh *keyspace.Shard, places allPlaces) ([]listed, error) {
 	var all []listed
-	mayLead := func(p place) bool { return s.keeps(p) && p.value >= s.Cuts[p.contest()].Value }
-	err := places.eachNamed(ctx, sh, mayLead, func(l listed) {
-		if s.leads(l.place, l.user) {
-			all = append(all, l)
+	for contest, first := range leaders {
+		if byContest[contest].atLeast(1) > s.Room {
+			s.Cuts[contest] = first[len(first)-1].leader()
 		}
-	})
+		all = append(all, first...)
+	}
 	return all, err
 }
 
-func withLeader(leaders []Leader, l Leader, room int) []Leader {
-	at, _ := slices.BinarySearchFunc(leaders, l, compare)
+func withLeader(leaders []listed, l listed, room int) []listed {
+	at, _ := slices.BinarySearchFunc(leaders, l, func(a, b listed) int { return compare(a.leader(), b.leader()) })
 	if at >= room {
 		return leaders
 	}

@@ -7,14 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 )
 
 // summary is what a shard stores beside its sorted sets.
 type summary struct {
-	From   civil.Day // groups that were no longer live on this day are left out
-	Room   int       // how many leaders a contest keeps; 0 if the summary has not been built
+	// At is when it was made. The sorted sets leave out the streaks that were lost by then. The counts keep them for a day, for reminders.
+	At     streak.Moment
+	Room   int // how many leaders a contest keeps; 0 if the summary has not been built
 	Counts map[group]counts
 	// Cuts has the last leader of each contest that has been cut. The sorted set has all who come no later,
 	// with their present scores. What it has beyond a cut is left over, and does not count.
@@ -50,7 +51,10 @@ type state struct {
 
 func (s *summary) isBuilt() bool { return s.Room > 0 }
 
-func (s *summary) keeps(p place) bool { return p.value > 0 && p.isLiveFrom(s.From) }
+func (s *summary) keeps(p place) bool { return p.value > 0 && p.isLiveFrom(s.At.Today-1) }
+
+// mayLead is true of a place that is on a board, or will be.
+func (s *summary) mayLead(p place) bool { return s.keeps(p) && !p.isLostAt(s.At) }
 
 func (s *summary) atLeast(board Board, value int) int {
 	users := 0
@@ -65,7 +69,7 @@ func (s *summary) atLeast(board Board, value int) int {
 // leads reports whether a user with a place belongs in the sorted set.
 func (s *summary) leads(p place, user string) bool {
 	cut, isCut := s.Cuts[p.contest()]
-	return s.keeps(p) && (!isCut || compare(Leader{User: user, Value: p.value}, cut) <= 0)
+	return s.mayLead(p) && (!isCut || compare(Leader{User: user, Value: p.value}, cut) <= 0)
 }
 
 // after returns the state after more entries. If they do not fit it, the result is not built.
@@ -114,17 +118,20 @@ func (s *summary) count(entries []string) bool {
 	return true
 }
 
-// renewed returns the state as a new summary, without the groups that are not live from a day on.
-func (s *state) renewed(from civil.Day) *state {
+// renewed returns the state as a new summary, without the groups that are over.
+func (s *state) renewed(now streak.Moment) *state {
+	if now.Quarter < s.At.Quarter { // another server's clock is ahead
+		now = s.At
+	}
 	next := &state{version: codec.NewToken()}
-	next.summary = summary{From: max(s.From, from), Room: s.Room, Counts: map[group]counts{}, Cuts: map[group]Leader{}}
+	next.summary = summary{At: now, Room: s.Room, Counts: map[group]counts{}, Cuts: map[group]Leader{}}
 	for g, c := range s.Counts {
-		if g.isLiveFrom(next.From) && c.atLeast(1) > 0 {
+		if g.isLiveFrom(now.Today-1) && c.atLeast(1) > 0 {
 			next.Counts[g] = c
 		}
 	}
 	for g, cut := range s.Cuts {
-		if g.Board == current || g.isLiveFrom(next.From) {
+		if g.Board == current || g.isLiveFrom(now.Today-1) {
 			next.Cuts[g] = cut
 		}
 	}

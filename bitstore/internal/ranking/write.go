@@ -2,6 +2,7 @@ package ranking
 
 import (
 	"context"
+	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
@@ -71,35 +72,28 @@ func (r *Ranks) Trim(ctx context.Context, sh *keyspace.Shard) error {
 		return err
 	}
 	v := views[0]
-	if v.entries == 0 {
+	next := v.renewed(r.now())
+	for contest, leaders := range v.leaders(func(g group) bool { return !g.isLostAt(next.At) }) {
+		if len(leaders) > next.Room {
+			next.Cuts[contest] = leaders[next.Room-1]
+		}
+	}
+	leftOver := slices.DeleteFunc(v.listed, func(l listed) bool { return next.leads(l.place, l.user) })
+	if v.entries == 0 && len(leftOver) == 0 {
 		return nil
 	}
 	hold, err := sh.DB.Get(ctx, holdKey.In(sh, r.program))
 	if err != nil || len(hold) > 0 {
 		return err
 	}
-
-	next := v.renewed(r.clock.Today() - 1) // another server's clock may be behind
-	for contest, leaders := range v.leaders(takesRoomAt(r.clock.Now())) {
-		if len(leaders) > next.Room {
-			next.Cuts[contest] = leaders[next.Room-1]
-		}
-	}
-	var leftOver []listed
-	for _, l := range v.listed {
-		if !next.leads(l.place, l.user) {
-			leftOver = append(leftOver, l)
-		}
-	}
-	_, err = r.replace(ctx, sh, trimScript, v.state, next, leftOver)
-	return err
+	return r.replace(ctx, sh, trimScript, v.state, next, leftOver)
 }
 
 // replace runs a script that replaces a shard's summary, unless someone else has been first.
-func (r *Ranks) replace(ctx context.Context, sh *keyspace.Shard, script *conn.Script, old, next *state, members []listed) (bool, error) {
+func (r *Ranks) replace(ctx context.Context, sh *keyspace.Shard, script *conn.Script, old, next *state, members []listed) error {
 	encoded, err := next.encode()
 	if err != nil {
-		return false, err
+		return err
 	}
 	args := []any{old.version, old.entries, encoded}
 	for _, l := range members {
@@ -109,5 +103,5 @@ func (r *Ranks) replace(ctx context.Context, sh *keyspace.Shard, script *conn.Sc
 	if isWritten {
 		r.states[sh.Number].Store(next)
 	}
-	return isWritten, err
+	return err
 }

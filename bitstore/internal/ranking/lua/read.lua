@@ -11,7 +11,8 @@ if redis.call('EXISTS', records) == 0 then return {} end
 
 local result = {1, ''}
 -- A failover can lose the end of the log, and leave the version as it was.
-if redis.call('GETRANGE', counts, 0, VERSION_SIZE - 1) ~= version or entries ~= '0' and redis.call('LINDEX', log, entries - 1) ~= last_entry then
+local has_lost_entries = entries ~= '0' and redis.call('LINDEX', log, entries - 1) ~= last_entry
+if has_lost_entries or redis.call('GETRANGE', counts, 0, VERSION_SIZE - 1) ~= version then
   result, entries = {0, redis.call('GET', counts) or ''}, 0
 end
 result[3] = redis.call('LRANGE', log, entries, -1)

@@ -51,7 +51,8 @@ func TestAPIKeys(t *testing.T) {
 	Refused(t, ErrOf(other.Authorize(ctx, "", access.ScopeRead)), fault.Unauthorized, "Bearer")
 
 	stored := fmt.Sprint(Must(redistest.Client(t, w.Options.URL).HGetAll(ctx, w.Options.Prefix+":{meta}:config").Result()))
-	Same(t, "the name and the secret are stored", []bool{strings.Contains(stored, `"app"`), strings.Contains(stored, secret)}, []bool{true, false})
+	Same(t, "the name and the secret are stored",
+		[]bool{strings.Contains(stored, `"app"`), strings.Contains(stored, secret)}, []bool{true, false})
 
 	Check(w.APIKeys.Revoke(ctx, Must(w.APIKeys.List(ctx))[0].ID))
 	Refused(t, ErrOf(other.Authorize(ctx, secret, access.ScopeRead)), fault.Unauthorized, "Bearer")

@@ -107,7 +107,8 @@ func accountField(name string) string { return strings.ToLower(strings.TrimSpace
 
 func (a *Accounts) hashPassword(password string) ([]byte, error) {
 	if utf8.RuneCountInString(password) < minPassword || len(password) > maxPassword {
-		return nil, fault.Input("password", "password_length", "a password needs at least %d characters, and at most %d bytes", minPassword, maxPassword)
+		return nil, fault.Input("password", "password_length",
+			"a password needs at least %d characters, and at most %d bytes", minPassword, maxPassword)
 	}
 	return bcrypt.GenerateFromPassword([]byte(password), a.passwordCost)
 }
@@ -115,7 +116,10 @@ func (a *Accounts) hashPassword(password string) ([]byte, error) {
 // Create adds an account.
 func (a *Accounts) Create(ctx context.Context, n NewAccount) (Account, error) {
 	created := Account{Name: strings.TrimSpace(n.Name), Role: n.Role, Created: a.clock.Now().Truncate(time.Second), Stamp: codec.NewToken()}
-	if err := cmp.Or(valid.Required("name", "the name", created.Name, valid.MaxNameBytes), n.Role.check()); err != nil {
+	if err := valid.Required("name", "the name", created.Name, valid.MaxNameBytes); err != nil {
+		return Account{}, err
+	}
+	if err := n.Role.check(); err != nil {
 		return Account{}, err
 	}
 	hash, err := a.hashPassword(n.Password)
@@ -201,7 +205,8 @@ func (a *account) setRole(e *catalog.Edit, role Role) {
 }
 
 func (a *account) setHash(e *catalog.Edit, hash []byte) {
-	a.Hash, a.Stamp = hash, codec.NewToken()
+	a.Hash = hash
+	a.Stamp = codec.NewToken()
 	e.Audit(audit.Entry{Action: "account.password", Subject: a.Name, After: audit.State("new_password")})
 }
 
@@ -214,7 +219,8 @@ func (a *Accounts) SetRole(ctx context.Context, name string, role Role) error {
 	}
 	return a.change(ctx, name, role == Admin, func(found account, e *catalog.Edit) error {
 		if found.Issuer != "" {
-			return fault.New(fault.Conflict, "role_from_provider", "%s uses single sign-on, so their role is set by the provider", found.Name)
+			return fault.New(fault.Conflict, "role_from_provider",
+				"%s uses single sign-on, so their role is set by the provider", found.Name)
 		}
 		found.setRole(e, role)
 		found.put(e)

@@ -62,20 +62,31 @@ const maxAPIKeys = 1000
 // The keys, by the digests of their secrets.
 var apiKeySection = &config.Section[APIKey]{Name: "key", Cached: true, Remembered: true}
 
-// Create adds a key with the name, scopes and rate of key, and returns its secret, which cannot be read again.
-func (k *APIKeys) Create(ctx context.Context, key APIKey) (secret string, err error) {
-	secret = "pc_" + rand.Text() + rand.Text()[:6]
-	key.ID, key.Name, key.Created = secret[:11], strings.TrimSpace(key.Name), k.catalog.Clock.Now().Truncate(time.Second)
-	err = cmp.Or(valid.Required("name", "the name", key.Name, valid.MaxNameBytes), valid.Range("rate", "the rate", key.Rate, 0, 1_000_000))
+func (key APIKey) check() error {
+	if err := valid.Required("name", "the name", key.Name, valid.MaxNameBytes); err != nil {
+		return err
+	}
+	if err := valid.Range("rate", "the rate", key.Rate, 0, 1_000_000); err != nil {
+		return err
+	}
 	if len(key.Scopes) == 0 {
-		err = cmp.Or(err, fault.Input("scopes", "scopes_empty", "choose at least one scope"))
+		return fault.Input("scopes", "scopes_empty", "choose at least one scope")
 	}
 	for _, scope := range key.Scopes {
 		if !slices.Contains(Scopes(), scope) {
-			err = cmp.Or(err, fault.Input("scopes", "scope_unknown", "%.40q is not a scope", scope))
+			return fault.Input("scopes", "scope_unknown", "%.40q is not a scope", scope)
 		}
 	}
-	if err != nil {
+	return nil
+}
+
+// Create adds a key with the name, scopes and rate of key, and returns its secret, which cannot be read again.
+func (k *APIKeys) Create(ctx context.Context, key APIKey) (secret string, err error) {
+	secret = "pc_" + rand.Text() + rand.Text()[:6]
+	key.ID = secret[:11]
+	key.Name = strings.TrimSpace(key.Name)
+	key.Created = k.catalog.Clock.Now().Truncate(time.Second)
+	if err := key.check(); err != nil {
 		return "", err
 	}
 	return secret, k.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {

@@ -49,7 +49,18 @@ func WithActor(ctx context.Context, name string) context.Context { return audit.
 func (a *Audit) Records(ctx context.Context, page paging.Page) (records []AuditRecord, total int, err error) {
 	stored, total, err := a.log.Page(ctx, page)
 	for _, s := range stored {
-		records = append(records, AuditRecord{AuditEntry{s.ID, s.At, s.Actor, s.Action, s.Subject, s.User, s.Before, s.After, s.Reason}, s.Facts()})
+		entry := AuditEntry{
+			ID:      s.ID,
+			At:      s.At,
+			Actor:   s.Actor,
+			Action:  s.Action,
+			Subject: s.Subject,
+			User:    s.User,
+			Before:  s.Before,
+			After:   s.After,
+			Reason:  s.Reason,
+		}
+		records = append(records, AuditRecord{AuditEntry: entry, Data: s.Facts()})
 	}
 	return records, total, err
 }

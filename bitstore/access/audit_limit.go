@@ -35,7 +35,11 @@ func (a *Audit) SetLimit(ctx context.Context, keepDays int) error {
 	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		old, _ := auditLimitSection.Get(c, "")
 		auditLimitSection.Put(e, "", auditLimit{keepDays})
-		e.Audit(audit.Entry{Action: "audit.limit", Before: audit.Value("keep_days", old.KeepDays), After: audit.Value("keep_days", keepDays)})
+		e.Audit(audit.Entry{
+			Action: "audit.limit",
+			Before: audit.Value("keep_days", old.KeepDays),
+			After:  audit.Value("keep_days", keepDays),
+		})
 		return nil
 	})
 }

@@ -18,7 +18,8 @@ func auditLog(w *bitstore.Store) (lines []string) {
 	entries, _, err := w.Audit.List(ctx, paging.Page{})
 	Check(err)
 	for _, e := range entries {
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(e.Actor, " ", e.Action, " ", e.User, " ", e.Subject, " ", e.After)), " "))
+		line := fmt.Sprint(e.Actor, " ", e.Action, " ", e.User, " ", e.Subject, " ", e.After)
+		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	return lines
 }
@@ -41,8 +42,9 @@ func TestAnAuditEntryOutlivesItsServer(t *testing.T) {
 		"mei user.revoke ada 2026-01-03 days: 0 longest: 0":          correct(streak.Correction{Kind: "revoke", Date: Day("2026-01-03")}),
 		"mei user.checkin ada 2026-01-05 done streak: 1 points: +10": checkIn("2026-01-05"),
 		"mei user.checkin ada 2026-01-04 done streak: 2 points: +10": checkIn("2026-01-04"),
-		"mei user.mark ada vip set":                                  func(w *World) error { return ErrOf(w.Marks.Set(staff, "ada", "vip")) },
-		"mei user.unmark ada gift not set":                           func(w *World) error { return ErrOf(w.Marks.Clear(staff, "ada", "gift")) },
+
+		"mei user.mark ada vip set":        func(w *World) error { return ErrOf(w.Marks.Set(staff, "ada", "vip")) },
+		"mei user.unmark ada gift not set": func(w *World) error { return ErrOf(w.Marks.Clear(staff, "ada", "gift")) },
 	} {
 		t.Run(want, func(t *testing.T) {
 			w, crashing, proxy := WithProxy(t, "2026-01-05T09:00:00Z")

@@ -23,7 +23,13 @@ type Forms struct {
 }
 
 var formKey = kinds.Add(keyspace.Kind{
-	Name: "form", Meta: true, Type: keyspace.String, List: keyspace.Unlisted, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	Name:   "form",
+	Meta:   true,
+	Type:   keyspace.String,
+	List:   keyspace.Unlisted,
+	Backup: keyspace.NotCopied,
+	Erase:  keyspace.HoldsNoUser,
+	Usage:  keyspace.StaysSmall,
 })
 
 const (

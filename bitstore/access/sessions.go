@@ -14,7 +14,13 @@ import (
 type Sessions struct{ meta *keyspace.Shard }
 
 var sessionKey = kinds.Add(keyspace.Kind{
-	Name: "session", Meta: true, Type: keyspace.String, List: keyspace.Unlisted, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	Name:   "session",
+	Meta:   true,
+	Type:   keyspace.String,
+	List:   keyspace.Unlisted,
+	Backup: keyspace.NotCopied,
+	Erase:  keyspace.HoldsNoUser,
+	Usage:  keyspace.StaysSmall,
 })
 
 func (s *Sessions) key(token string) string { return sessionKey.Named(s.meta, codec.Digest(token)) }

@@ -34,7 +34,8 @@ func (a *Accounts) SignOn(ctx context.Context, id Identity) (Account, error) {
 	var found account
 	var rules SignOnRules
 	err := a.catalog.Change(audit.WithActor(ctx, "single sign-on"), func(c *config.Config, e *catalog.Edit) error {
-		rules, found = signOnRules(c), accountOf(c, id)
+		rules = signOnRules(c)
+		found = accountOf(c, id)
 		switch role := rules.roleFor(id.RoleValues); {
 		case found.Name == "" && role == "", found.Role == role && found.Hash == nil:
 			return nil
@@ -42,22 +43,32 @@ func (a *Accounts) SignOn(ctx context.Context, id Identity) (Account, error) {
 			return tooManyAccounts()
 		case found.Name == "":
 			found.Account = Account{
-				Name: freeName(c, id.Name), Role: role, Created: a.clock.Now().Truncate(time.Second), Stamp: codec.NewToken(), Issuer: id.Issuer, Subject: id.Subject,
+				Name:    freeName(c, id.Name),
+				Role:    role,
+				Created: a.clock.Now().Truncate(time.Second),
+				Stamp:   codec.NewToken(),
+				Issuer:  id.Issuer,
+				Subject: id.Subject,
 			}
 			e.Audit(audit.Entry{Action: "account.create", Subject: found.Name, After: audit.Value("role", role)})
 		default:
 			if role == "" || found.Hash != nil { // a password from Recover would outlast the role
-				found.Stamp, found.Hash, found.Recovered = codec.NewToken(), nil, false
+				found.Stamp = codec.NewToken()
+				found.Hash = nil
+				found.Recovered = false
 			}
 			found.setRole(e, role)
 		}
 		found.put(e)
 		return nil
 	})
-	if err == nil && found.Role == "" {
+	if err != nil {
+		return found.Account, err
+	}
+	if found.Role == "" {
 		return Account{}, withoutRole(rules.RoleClaim, id.RoleValues)
 	}
-	return found.Account, err
+	return found.Account, nil
 }
 
 func accountOf(c *config.Config, id Identity) account {
@@ -75,7 +86,8 @@ func withoutRole(claim string, values []string) error {
 			"your provider knows you, but you have no role here, because it sent no value for the claim %q; ask an admin", claim)
 	}
 	return fault.New(fault.Forbidden, "role_not_mapped",
-		"your provider knows you, but you have no role here, because none is mapped to your %q (%.300s); ask an admin", claim, strings.Join(values, ", "))
+		"your provider knows you, but you have no role here, because none is mapped to your %q (%.300s); ask an admin",
+		claim, strings.Join(values, ", "))
 }
 
 // freeName numbers a name that is taken, so that nobody can pass for someone else in the audit log.

@@ -43,16 +43,22 @@ func (r SignOnRules) normalised() SignOnRules {
 }
 
 func (r SignOnRules) check() error {
+	if err := valid.Text("role_claim", "the claim", r.RoleClaim, valid.MaxNoteBytes); err != nil {
+		return err
+	}
 	values := slices.Concat(r.Admins, r.Operators, r.Viewers)
-	err := cmp.Or(valid.Text("role_claim", "the claim", r.RoleClaim, valid.MaxNoteBytes),
-		valid.Range("admins.count", "the number of values", len(values), 0, maxRoleValues))
+	if err := valid.Range("admins.count", "the number of values", len(values), 0, maxRoleValues); err != nil {
+		return err
+	}
 	for _, value := range values {
-		err = cmp.Or(err, valid.Required("admins.value", "a value", value, valid.MaxNoteBytes))
+		if err := valid.Required("admins.value", "a value", value, valid.MaxNoteBytes); err != nil {
+			return err
+		}
 	}
 	if r.PasswordsOff && len(r.Admins) == 0 {
-		err = cmp.Or(err, fault.Input("admins", "no_admin_mapped", "give at least one value for admins before you switch passwords off"))
+		return fault.Input("admins", "no_admin_mapped", "give at least one value for admins before you switch passwords off")
 	}
-	return err
+	return nil
 }
 
 // roleFor returns the highest role that the values of the claim give, or "".
@@ -89,7 +95,8 @@ func (a *Accounts) UpdateSignOnRules(ctx context.Context, edit func(*SignOnRules
 		}
 		for _, stored := range accountSection.In(c) {
 			if found := *stored.Value; next.PasswordsOff && !old.PasswordsOff && found.Hash != nil {
-				found.Stamp, found.Recovered = codec.NewToken(), false
+				found.Stamp = codec.NewToken()
+				found.Recovered = false
 				found.put(e)
 			}
 		}
@@ -100,7 +107,8 @@ func (a *Accounts) UpdateSignOnRules(ctx context.Context, edit func(*SignOnRules
 }
 
 func takesPasswords(c *config.Config) bool {
-	return !signOnRules(c).PasswordsOff || slices.ContainsFunc(accountSection.In(c), func(a config.Entry[account]) bool { return a.Value.Recovered })
+	isRecovered := func(a config.Entry[account]) bool { return a.Value.Recovered }
+	return !signOnRules(c).PasswordsOff || slices.ContainsFunc(accountSection.In(c), isRecovered)
 }
 
 // TakesPasswords reports whether any account may sign in with a password.
@@ -124,7 +132,8 @@ func (a *Accounts) Recover(ctx context.Context, name, password string) error {
 		if !hasOtherAdmin(c, found.Name) && signOnSection.Has(c, "") {
 			found.setRole(e, Admin)
 		} else if found.Role == "" {
-			return fault.New(fault.Conflict, "account_without_role", "%s has lost their role at the provider; reset the password of an admin instead", found.Name)
+			return fault.New(fault.Conflict, "account_without_role",
+				"%s has lost their role at the provider; reset the password of an admin instead", found.Name)
 		}
 		found.setHash(e, hash)
 		found.Recovered = signOnRules(c).PasswordsOff

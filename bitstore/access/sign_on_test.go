@@ -54,6 +54,10 @@ func TestRefusedRulesEndNoSession(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	Must(w.Accounts.Create(ctx, access.NewAccount{Name: "mei", Password: "correct horse", Role: access.Admin}))
 	before := Must(w.Accounts.Get(ctx, "mei")).Stamp
-	Refused(t, w.Accounts.UpdateSignOnRules(ctx, func(r *access.SignOnRules) error { r.PasswordsOff = true; return nil }), fault.Invalid, "one value for admins")
+	switchOff := func(r *access.SignOnRules) error {
+		r.PasswordsOff = true
+		return nil
+	}
+	Refused(t, w.Accounts.UpdateSignOnRules(ctx, switchOff), fault.Invalid, "one value for admins")
 	Same(t, "the stamp of her sessions", Must(w.Accounts.Get(ctx, "mei")).Stamp, before)
 }

@@ -55,7 +55,8 @@ func (a *Accounts) SignIn(ctx context.Context, in SignIn) (Account, error) {
 	// Counting comes first, so that attempts made at the same time cannot all get in under the limit.
 	var ofAccount, ofAddress *redis.IntCmd
 	err = a.meta.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		ofAccount, ofAddress = p.Incr(ctx, byAccount), p.Incr(ctx, byAddress)
+		ofAccount = p.Incr(ctx, byAccount)
+		ofAddress = p.Incr(ctx, byAddress)
 		p.Expire(ctx, byAccount, 2*attemptWindow)
 		p.Expire(ctx, byAddress, 2*attemptWindow)
 	})
@@ -63,7 +64,8 @@ func (a *Accounts) SignIn(ctx context.Context, in SignIn) (Account, error) {
 		return Account{}, err
 	}
 	if ofAccount.Val() > attemptsPerAccount || ofAddress.Val() > attemptsPerAddress {
-		return Account{}, fault.New(fault.RateLimited, "too_many_sign_ins", "too many failed sign-ins; try again at %s", window.Add(attemptWindow).Format("15:04 MST"))
+		return Account{}, fault.New(fault.RateLimited, "too_many_sign_ins",
+			"too many failed sign-ins; try again at %s", window.Add(attemptWindow).Format("15:04 MST"))
 	}
 	refused := unknown != nil || found.Hash == nil || found.Role == "" || signOnRules(c).PasswordsOff && !found.Recovered
 	if refused {

@@ -65,7 +65,10 @@ func (t *Tokens) IsToken(bearer string) bool {
 // when the API key with this secret is revoked or the user is erased. The key needs the scope checkins.
 func (t *Tokens) Issue(ctx context.Context, keySecret, user string, seconds int) (Token, error) {
 	seconds = cmp.Or(seconds, usualTokenSeconds)
-	if err := cmp.Or(valid.User(user), valid.Range("seconds", "the seconds that a token lasts", seconds, 1, maxTokenSeconds)); err != nil {
+	if err := valid.User(user); err != nil {
+		return Token{}, err
+	}
+	if err := valid.Range("seconds", "the seconds that a token lasts", seconds, 1, maxTokenSeconds); err != nil {
 		return Token{}, err
 	}
 	c, erased, err := t.read(ctx, user)
@@ -80,9 +83,14 @@ func (t *Tokens) Issue(ctx context.Context, keySecret, user string, seconds int)
 		return Token{}, err
 	}
 	expires := t.keys.catalog.Clock.Now().Add(time.Duration(seconds) * time.Second).Truncate(time.Second)
-	registered := jwt.RegisteredClaims{Subject: user, Issuer: makerOf(secret, codec.Digest(keySecret)), ExpiresAt: jwt.NewNumericDate(expires)}
-	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims{registered, erased}).SignedString([]byte(secret))
-	return Token{signed, expires}, err
+	registered := jwt.RegisteredClaims{
+		Subject:   user,
+		Issuer:    makerOf(secret, codec.Digest(keySecret)),
+		ExpiresAt: jwt.NewNumericDate(expires),
+	}
+	unsigned := jwt.NewWithClaims(jwt.SigningMethodHS256, claims{RegisteredClaims: registered, Erased: erased})
+	signed, err := unsigned.SignedString([]byte(secret))
+	return Token{Token: signed, ExpiresAt: expires}, err
 }
 
 func (t *Tokens) secret(ctx context.Context, c *config.Config) (string, error) {
@@ -91,7 +99,8 @@ func (t *Tokens) secret(ctx context.Context, c *config.Config) (string, error) {
 		return secret, nil
 	}
 	err := t.keys.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		if secret, exists = tokenSecretSection.Get(c, ""); !exists {
+		secret, exists = tokenSecretSection.Get(c, "")
+		if !exists {
 			secret = rand.Text() + rand.Text()
 			tokenSecretSection.Put(e, "", secret)
 		}
@@ -133,7 +142,8 @@ func (c claims) unchecked(outage error) error {
 func (t *Tokens) Verify(ctx context.Context, token string) (user string, err error) {
 	c, now := t.keys.catalog.Last(), t.keys.catalog.Clock.Now
 	if !tokenSecretSection.Has(c, "") { // another server may have made the first token just now
-		if c, err = t.keys.catalog.Fresh(ctx); err != nil {
+		c, err = t.keys.catalog.Fresh(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -157,7 +167,8 @@ func (t *Tokens) Verify(ctx context.Context, token string) (user string, err err
 		return "", err
 	}
 	if erased != held.Erased || !t.hasMaker(c, secret, held.Issuer) {
-		return "", fault.New(fault.Unauthorized, "user_token_revoked", "this user token has ended, as its key was revoked or its user was erased")
+		return "", fault.New(fault.Unauthorized, "user_token_revoked",
+			"this user token has ended, as its key was revoked or its user was erased")
 	}
 	return held.Subject, nil
 }

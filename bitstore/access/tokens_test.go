@@ -21,7 +21,8 @@ func TestWhatEndsAUserToken(t *testing.T) {
 	Same(t, "on another server", Must(other.Tokens.Verify(ctx, short)), "ada")
 
 	parts, bobs := strings.Split(ada, "."), strings.Split(bob, ".")
-	unsigned := Must(jwt.NewWithClaims(jwt.SigningMethodNone, jwt.RegisteredClaims{Subject: "ada", ExpiresAt: jwt.NewNumericDate(w.Now().Add(time.Hour))}).
+	claims := jwt.RegisteredClaims{Subject: "ada", ExpiresAt: jwt.NewNumericDate(w.Now().Add(time.Hour))}
+	unsigned := Must(jwt.NewWithClaims(jwt.SigningMethodNone, claims).
 		SignedString(jwt.UnsafeAllowNoneSignatureType))
 	for _, wrong := range []string{parts[0] + "." + bobs[1] + "." + parts[2], unsigned, ada[:len(ada)-4]} {
 		Refused(t, ErrOf(other.Tokens.Verify(ctx, wrong)), fault.Unauthorized, "not a user token")

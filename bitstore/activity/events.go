@@ -1,7 +1,6 @@
 package activity
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -40,26 +39,40 @@ type EventSummary struct {
 // Summary describes one event. Of a group it gives only the days.
 func (a *Activity) Summary(ctx context.Context, name string) (EventSummary, error) {
 	c, err := a.catalog.Fresh(ctx)
-	if err == nil {
-		err = events.CheckExists(c, "event", name)
-	}
 	if err != nil {
+		return EventSummary{}, err
+	}
+	if err := events.CheckExists(c, "event", name); err != nil {
 		return EventSummary{}, err
 	}
 	limit, _ := events.Section.Get(c, name)
 	span, total, err := events.SeriesOf(c, name).Extent(ctx, a.space, events.Kept(c, name, a.clock.Today()))
-	return EventSummary{name, span.Start, span.End, total, limit.KeepDays, events.Floor(c, name, a.clock.Today()), limit.Passive}, err
+	return EventSummary{
+		Name:     name,
+		FirstDay: span.Start,
+		LastDay:  span.End,
+		UserDays: total,
+		KeepDays: limit.KeepDays,
+		KeptFrom: events.Floor(c, name, a.clock.Today()),
+		Passive:  limit.Passive,
+	}, err
 }
 
 // Summaries describes every event that is no group, by name.
 func (a *Activity) Summaries(ctx context.Context) ([]EventSummary, error) {
 	names, err := a.Names(ctx)
+	if err != nil {
+		return nil, err
+	}
 	names = slices.DeleteFunc(names, func(name string) bool { return events.IsGroup(a.catalog.Last(), name) })
 	summaries := make([]EventSummary, len(names))
-	for i := 0; i < len(names) && err == nil; i++ {
-		summaries[i], err = a.Summary(ctx, names[i])
+	for i, name := range names {
+		summaries[i], err = a.Summary(ctx, name)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return summaries, err
+	return summaries, nil
 }
 
 // Delete removes all history of an event, and frees its name. Its users stay known, and active on those days.
@@ -72,7 +85,10 @@ func (a *Activity) Delete(ctx context.Context, name string) error {
 		if key, isProgram := member.ProgramOf(c, name); isProgram {
 			return fault.Input("event", "event_of_program", "%q holds the days of the program %q; delete that program instead", name, key)
 		}
-		return cmp.Or(events.CheckExists(c, "event", name), a.selector.CheckUnused(c, selector.Ref{Section: events.Section.Name, Name: name}))
+		if err := events.CheckExists(c, "event", name); err != nil {
+			return err
+		}
+		return a.selector.CheckUnused(c, selector.Ref{Section: events.Section.Name, Name: name})
 	})
 }
 
@@ -109,10 +125,21 @@ func (a *Activity) SetPassive(ctx context.Context, event string, passive bool) e
 			return fault.Input("event", "event_always_active", "%q always makes a user active", event)
 		}
 		limit, exists := events.Section.Get(c, event)
-		if err := cmp.Or(events.CheckOwnsDays(c, event), events.Names.Add(c, e, event)); err != nil || exists && limit.Passive == passive {
+		if err := events.CheckOwnsDays(c, event); err != nil {
 			return err
 		}
-		e.Audit(audit.Entry{Action: "event.passive", Subject: event, Before: audit.Value("passive", limit.Passive), After: audit.Value("passive", passive)})
+		if err := events.Names.Add(c, e, event); err != nil {
+			return err
+		}
+		if exists && limit.Passive == passive {
+			return nil
+		}
+		e.Audit(audit.Entry{
+			Action:  "event.passive",
+			Subject: event,
+			Before:  audit.Value("passive", limit.Passive),
+			After:   audit.Value("passive", passive),
+		})
 		limit.Passive = passive
 		events.Section.Put(e, event, limit)
 		return nil

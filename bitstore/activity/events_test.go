@@ -81,7 +81,8 @@ func TestAReplayKeepsTheBatchOfAnEventThatCanNoLongerBeTracked(t *testing.T) {
 func TestExpiredDaysAreSaidToBeSo(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-03-01T09:00:00Z")
 	w.Load("checkin", "old 2025-12-01..2025-12-20", "old 2026-02-10", "new 2026-02-10")
-	Same(t, "loss", Must(w.Activity.PreviewLimit(ctx, "checkin", 80)), activity.Loss{From: Day("2025-12-01"), To: Day("2025-12-11"), UserDays: 11})
+	Same(t, "loss", Must(w.Activity.PreviewLimit(ctx, "checkin", 80)),
+		activity.Loss{From: Day("2025-12-01"), To: Day("2025-12-11"), UserDays: 11})
 	Check(w.Activity.SetLimit(ctx, "checkin", 40))
 	Check(w.Maintenance.Expire(ctx))
 	Check(w.Activity.SetLimit(ctx, "checkin", 0))
@@ -92,7 +93,8 @@ func TestExpiredDaysAreSaidToBeSo(t *testing.T) {
 	q.From++
 	Refused(t, ErrOf(w.Reports.Lifecycle(ctx, q)), fault.Invalid, "expired")
 	Refused(t, ErrOf(w.Audiences.Count(ctx, rule.Rule{Op: "did", Name: "checkin", Last: 41})), fault.Invalid, "expired")
-	Refused(t, ErrOf(w.Checkins.Correct(ctx, streak.Correction{User: "old", Kind: "grant", Date: Day("2025-12-21"), Reason: "x"})), fault.Invalid, "expired")
+	tooOld := streak.Correction{User: "old", Kind: "grant", Date: Day("2025-12-21"), Reason: "x"}
+	Refused(t, ErrOf(w.Checkins.Correct(ctx, tooOld)), fault.Invalid, "expired")
 	Same(t, "calendar", Must(w.Checkins.Calendar(ctx, "old", Day("2025-12-01"))).Cells[0].State, checkin.DayExpired)
 	Same(t, "first-time cohort", Must(w.Reports.Retention(ctx, report.RetentionQuery{Query: q})).Cohorts[20].Size, 1)
 	Same(t, "a default range", Must(w.Reports.Active(ctx, report.Query{Event: "checkin", Period: civil.Monthly})).From, Day("2026-02-01"))

@@ -27,7 +27,13 @@ func (a *Activity) Export(ctx context.Context, e Export) (rows func(visit func(u
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(a.catalog.CheckExists(ctx), events.CheckExists(c, "event", e.Event), valid.Order(span.Start, span.End)); err != nil {
+	if err := a.catalog.CheckExists(ctx); err != nil {
+		return nil, err
+	}
+	if err := events.CheckExists(c, "event", e.Event); err != nil {
+		return nil, err
+	}
+	if err := valid.Order(span.Start, span.End); err != nil {
 		return nil, err
 	}
 	return func(visit func(string, civil.Day) error) error {
@@ -40,7 +46,9 @@ func (a *Activity) Export(ctx context.Context, e Export) (rows func(visit func(u
 	}, nil
 }
 
-func (a *Activity) exportShard(ctx context.Context, sh *keyspace.Shard, s series.Name, span civil.Run, visit func(string, civil.Day) error) error {
+func (a *Activity) exportShard(
+	ctx context.Context, sh *keyspace.Shard, s series.Name, span civil.Run, visit func(string, civil.Day) error,
+) error {
 	everyone, err := a.selector.Days.Union(ctx, sh, s, span)
 	if err != nil {
 		return err
@@ -62,5 +70,8 @@ func (a *Activity) exportShard(ctx context.Context, sh *keyspace.Shard, s series
 			}
 		}
 	})
-	return cmp.Or(context.Cause(ctx), err)
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package activity
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -24,24 +23,39 @@ type EventGroup struct {
 // SaveGroup adds a group, or changes its events. [Activity.Delete] removes it.
 func (a *Activity) SaveGroup(ctx context.Context, g EventGroup) (saved EventGroup, isNew bool, err error) {
 	g.AnyOf = slices.Compact(slices.Sorted(slices.Values(g.AnyOf)))
-	if err := cmp.Or(valid.Required("name", "the name", g.Name, valid.MaxNameBytes), valid.Range("any_of", "the number of events in a group", len(g.AnyOf), 2, 20)); err != nil {
+	err = valid.All(
+		valid.Required("name", "the name", g.Name, valid.MaxNameBytes),
+		valid.Range("any_of", "the number of events in a group", len(g.AnyOf), 2, 20),
+	)
+	if err != nil {
 		return g, false, err
 	}
 	err = a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		old, exists := events.Section.Get(c, g.Name)
 		if key, _ := member.ProgramOf(c, g.Name); exists && old.AnyOf == nil || key != g.Name {
-			return fault.Input("name", "group_name_taken", "%q is the name of an event, or is kept for a program; give the group another name", g.Name)
+			return fault.Input("name", "group_name_taken",
+				"%q is the name of an event, or is kept for a program; give the group another name", g.Name)
 		}
 		for _, member := range g.AnyOf {
-			if err := cmp.Or(events.CheckExists(c, "any_of", member), events.CheckOwnsDays(c, member)); err != nil {
+			if err := events.CheckExists(c, "any_of", member); err != nil {
+				return fault.OnField("any_of", err)
+			}
+			if err := events.CheckOwnsDays(c, member); err != nil {
 				return fault.OnField("any_of", err)
 			}
 		}
 		isNew = !exists
-		err := events.Names.Add(c, e, g.Name)
+		if err := events.Names.Add(c, e, g.Name); err != nil {
+			return err
+		}
 		events.Section.Put(e, g.Name, events.Stored{AnyOf: g.AnyOf})
-		e.Audit(audit.Entry{Action: "event.group", Subject: g.Name, Before: audit.Value("any_of", append([]string{}, old.AnyOf...)), After: audit.Value("any_of", g.AnyOf)})
-		return err
+		e.Audit(audit.Entry{
+			Action:  "event.group",
+			Subject: g.Name,
+			Before:  audit.Value("any_of", append([]string{}, old.AnyOf...)),
+			After:   audit.Value("any_of", g.AnyOf),
+		})
+		return nil
 	})
 	return g, isNew, err
 }
@@ -55,7 +69,7 @@ func (a *Activity) Groups(ctx context.Context) ([]EventGroup, error) {
 	groups := []EventGroup{}
 	for _, entry := range events.Section.In(c) {
 		if entry.Value.AnyOf != nil {
-			groups = append(groups, EventGroup{entry.Name, slices.Clone(entry.Value.AnyOf)})
+			groups = append(groups, EventGroup{Name: entry.Name, AnyOf: slices.Clone(entry.Value.AnyOf)})
 		}
 	}
 	return groups, nil

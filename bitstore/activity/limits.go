@@ -1,7 +1,6 @@
 package activity
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
@@ -20,18 +19,26 @@ type Loss struct {
 	UserDays int       `json:"user_days"`
 }
 
+func checkLimit(c *config.Config, event string, keepDays int) error {
+	return valid.All(
+		events.CheckExists(c, "event", event),
+		events.CheckOwnsDays(c, event),
+		valid.KeepDays(keepDays),
+	)
+}
+
 // PreviewLimit says what [Activity.SetLimit] would remove. [Activity.Export] can archive it first.
 func (a *Activity) PreviewLimit(ctx context.Context, event string, keepDays int) (Loss, error) {
 	c, err := a.catalog.Fresh(ctx)
 	if err != nil {
 		return Loss{}, err
 	}
-	if err := cmp.Or(events.CheckExists(c, "event", event), events.CheckOwnsDays(c, event), valid.KeepDays(keepDays)); err != nil || keepDays == 0 {
+	if err := checkLimit(c, event, keepDays); err != nil || keepDays == 0 {
 		return Loss{}, err
 	}
 	today := a.clock.Today()
 	span, total, err := series.Event(event).Extent(ctx, a.space, civil.Span(events.Kept(c, event, today).Start, today-civil.Day(keepDays)))
-	return Loss{span.Start, span.End, total}, err
+	return Loss{From: span.Start, To: span.End, UserDays: total}, err
 }
 
 // SetLimit keeps only the last keepDays days of an event, today included, or with 0 all that remain.
@@ -43,7 +50,7 @@ func (a *Activity) SetLimit(ctx context.Context, event string, keepDays int) err
 		return err
 	}
 	return a.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		if err := cmp.Or(events.CheckExists(c, "event", event), events.CheckOwnsDays(c, event), valid.KeepDays(keepDays)); err != nil {
+		if err := checkLimit(c, event, keepDays); err != nil {
 			return err
 		}
 		old, _ := events.Section.Get(c, event)
@@ -53,7 +60,10 @@ func (a *Activity) SetLimit(ctx context.Context, event string, keepDays int) err
 		}
 		events.Section.Put(e, event, limit)
 		e.Audit(audit.Entry{
-			Action: "event.limit", Subject: event, Before: audit.Value("keep_days", old.KeepDays), After: audit.Value("keep_days", keepDays),
+			Action:  "event.limit",
+			Subject: event,
+			Before:  audit.Value("keep_days", old.KeepDays),
+			After:   audit.Value("keep_days", keepDays),
 		})
 		return nil
 	})

@@ -1,7 +1,6 @@
 package activity
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -23,7 +22,12 @@ var (
 
 	markSection = &config.Section[struct{}]{Name: "mark"}
 	// The users who have a mark.
-	markSets = directory.AddSets(&kinds, keyspace.Kind{Name: "mark", List: keyspace.PerEntry(markSection), ListedFirst: true, Usage: keyspace.CountedAs("Marks")})
+	markSets = directory.AddSets(&kinds, keyspace.Kind{
+		Name:        "mark",
+		List:        keyspace.PerEntry(markSection),
+		ListedFirst: true,
+		Usage:       keyspace.CountedAs("Marks"),
+	})
 	// The tokens of the marks that were set in the last minutes.
 	recentMarksKey = kinds.Add(keyspace.Kind{
 		Name: "recent-marks", Type: keyspace.SortedSet, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
@@ -32,7 +36,8 @@ var (
 	markNames = &events.Registry[struct{}]{
 		Section: markSection, Max: MaxMarkNames,
 		TooMany: func(name string) error {
-			return fault.Input("mark", "too_many_marks", "mark %q would pass the limit of %d mark names; keep IDs out of names, or delete a mark", name, MaxMarkNames)
+			return fault.Input("mark", "too_many_marks",
+				"mark %q would pass the limit of %d mark names; keep IDs out of names, or delete a mark", name, MaxMarkNames)
 		},
 		Drop: markSets.Drop,
 	}
@@ -86,15 +91,25 @@ const (
 // Set gives a user a mark, and reports whether this call was the one that did. Of any number of calls at
 // the same time, exactly one is.
 func (m *Marks) Set(ctx context.Context, user, mark string) (first bool, err error) {
-	if err := cmp.Or(valid.User(user), checkMarkName(mark)); err != nil {
+	if err := valid.User(user); err != nil {
+		return false, err
+	}
+	if err := checkMarkName(mark); err != nil {
 		return false, err
 	}
 	if err := markNames.Register(ctx, m.catalog, mark); err != nil {
 		return false, err
 	}
 	sh := m.space.ShardOf(user)
-	entry := m.log.PendingIfStaff(ctx, audit.Entry{Action: "user.mark", User: user, Subject: mark, Before: audit.State("not_set"), After: audit.State("set")})
-	keys := append([]string{directory.IDs(sh, user), directory.Names.In(sh), directory.Known.In(sh), recentMarksKey.In(sh)}, markSets.Keys(sh, mark)...)
+	entry := m.log.PendingIfStaff(ctx, audit.Entry{
+		Action:  "user.mark",
+		User:    user,
+		Subject: mark,
+		Before:  audit.State("not_set"),
+		After:   audit.State("set"),
+	})
+	keys := []string{directory.IDs(sh, user), directory.Names.In(sh), directory.Known.In(sh), recentMarksKey.In(sh)}
+	keys = append(keys, markSets.Keys(sh, mark)...)
 	if entry != "" {
 		keys = append(keys, audit.PendingKey.In(sh))
 		defer m.log.Relay(ctx, sh)
@@ -109,24 +124,26 @@ func (m *Marks) Set(ctx context.Context, user, mark string) (first bool, err err
 
 // SetAll gives a mark to many users, in bulk.
 func (m *Marks) SetAll(ctx context.Context, users []string, mark string) error {
-	err := cmp.Or(checkMarkName(mark), valid.Users(users))
-	if err == nil {
-		err = m.catalog.EnsureCreated(ctx)
+	if err := checkMarkName(mark); err != nil {
+		return err
 	}
-	if err == nil {
-		err = markNames.Register(ctx, m.catalog, mark)
+	if err := valid.Users(users); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := m.catalog.EnsureCreated(ctx); err != nil {
+		return err
+	}
+	if err := markNames.Register(ctx, m.catalog, mark); err != nil {
 		return err
 	}
 	groups := m.space.ByShard(users)
 	return markNames.WriteWhole(ctx, m.catalog, m.space, []string{mark}, func() error {
 		return m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 			set, err := directory.AllocateSet(ctx, sh, groups[sh.Number])
-			if err == nil {
-				err = directory.MakeKnown(ctx, sh, set)
-			}
 			if err != nil {
+				return err
+			}
+			if err := directory.MakeKnown(ctx, sh, set); err != nil {
 				return err
 			}
 			return markSets.Add(ctx, sh, mark, set)
@@ -146,7 +163,13 @@ func (m *Marks) Clear(ctx context.Context, user, mark string) (bool, error) {
 		return false, err
 	}
 	sh := m.space.ShardOf(user)
-	entry := m.log.PendingIfStaff(ctx, audit.Entry{Action: "user.unmark", User: user, Subject: mark, Before: audit.State("set"), After: audit.State("not_set")})
+	entry := m.log.PendingIfStaff(ctx, audit.Entry{
+		Action:  "user.unmark",
+		User:    user,
+		Subject: mark,
+		Before:  audit.State("set"),
+		After:   audit.State("not_set"),
+	})
 	keys := append([]string{directory.IDs(sh, user)}, markSets.Keys(sh, mark)...)
 	if entry != "" {
 		keys = append(keys, audit.PendingKey.In(sh))
@@ -183,17 +206,26 @@ func (m *Marks) Of(ctx context.Context, user string) ([]string, error) {
 // List returns every mark with its count, by name.
 func (m *Marks) List(ctx context.Context) ([]Mark, error) {
 	all, err := m.Names(ctx)
-	marks := make([]Mark, len(all))
-	for i := 0; i < len(all) && err == nil; i++ {
-		marks[i].Name = all[i]
-		marks[i].Users, err = markSets.Count(ctx, m.space, all[i])
+	if err != nil {
+		return nil, err
 	}
-	return marks, err
+	marks := make([]Mark, len(all))
+	for i, name := range all {
+		users, err := markSets.Count(ctx, m.space, name)
+		if err != nil {
+			return nil, err
+		}
+		marks[i] = Mark{Name: name, Users: users}
+	}
+	return marks, nil
 }
 
 // Delete takes a mark from everyone, and frees its name.
 func (m *Marks) Delete(ctx context.Context, mark string) error {
 	return markNames.Delete(ctx, m.catalog, m.space, mark, func(c *config.Config) error {
-		return cmp.Or(checkMarkExists(c, "mark", mark), m.selector.CheckUnused(c, selector.Ref{Section: markSection.Name, Name: mark}))
+		if err := checkMarkExists(c, "mark", mark); err != nil {
+			return err
+		}
+		return m.selector.CheckUnused(c, selector.Ref{Section: markSection.Name, Name: mark})
 	})
 }

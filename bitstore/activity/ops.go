@@ -27,41 +27,56 @@ func Did(event string, from, to civil.Day) rule.Rule {
 }
 
 var (
-	_ = ops.Add(selector.Op{Name: OpKnown, Compile: func(*selector.Compiler, rule.Rule) (selector.Func, error) { return directory.KnownUsers, nil }})
+	_ = ops.Add(selector.Op{Name: OpKnown, Compile: compileKnown})
 	_ = ops.Add(selector.Op{Name: OpDid, Compile: compileDid, Refs: selector.RefToName(events.Section)})
 	_ = ops.Add(selector.Op{Name: OpFirst, Compile: compileFirst, Refs: selector.RefToName(events.Section)})
 )
 
+func compileKnown(*selector.Compiler, rule.Rule) (selector.Func, error) {
+	return directory.KnownUsers, nil
+}
+
 func compileFirst(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
+	if err := events.CheckExists(c.Config, "name", r.Name); err != nil {
+		return nil, err
+	}
 	span, err := c.Range(r)
+	if err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
 		return c.Days.BeganIn(ctx, sh, events.SeriesOf(c.Config, r.Name), span)
-	}, cmp.Or(events.CheckExists(c.Config, "name", r.Name), err)
+	}, nil
 }
 
 func compileDid(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
-	span, err := c.Range(r)
-	if err = cmp.Or(events.CheckExists(c.Config, "name", r.Name), err); err != nil {
+	if err := events.CheckExists(c.Config, "name", r.Name); err != nil {
 		return nil, err
 	}
-	least, most := max(r.Min, 1), min(cmp.Or(r.Max, span.Days()), span.Days())
-	if r.Every {
-		least = span.Days()
+	span, err := c.Range(r)
+	if err != nil {
+		return nil, err
 	}
-	if r.Min < 0 || least > most {
-		return nil, fault.Input("min", "days_impossible", "%d days cannot be: the condition on %q allows at most %d", cmp.Or(r.Min, least), r.Name, most)
+	minDays := max(r.Min, 1)
+	maxDays := min(cmp.Or(r.Max, span.Days()), span.Days())
+	if r.Every {
+		minDays = span.Days()
+	}
+	if r.Min < 0 || minDays > maxDays {
+		return nil, fault.Input("min", "days_impossible",
+			"%d days cannot be: the condition on %q allows at most %d", cmp.Or(r.Min, minDays), r.Name, maxDays)
 	}
 	if err := events.CheckKept(c.Config, "from", r.Name, span.Start, c.Today); err != nil {
 		return nil, err
 	}
-	if least == 1 && most == span.Days() {
+	if minDays == 1 && maxDays == span.Days() {
 		return c.OnAnyDay(events.SeriesOf(c.Config, r.Name), span), nil
 	}
 	return func(ctx context.Context, sh *keyspace.Shard) (users bitset.Set, err error) {
 		var days bitset.Tally
 		err = c.Days.EachDay(ctx, sh, events.SeriesOf(c.Config, r.Name), span, func(_ civil.Day, day bitset.Set) { days.Add(day) })
 		for offset, n := range days {
-			if least <= int(n) && int(n) <= most {
+			if minDays <= int(n) && int(n) <= maxDays {
 				users.Add(offset)
 			}
 		}

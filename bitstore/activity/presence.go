@@ -76,7 +76,10 @@ func (p *Presence) Heartbeat(ctx context.Context, user string) error {
 	}
 	sh, now := p.space.ShardOf(user), p.clock.Now().Unix()
 	keys := []string{
-		directory.IDs(sh, user), directory.Names.In(sh), onlineKey.Named(sh, interval(now, sliceLength)), seenKey.Named(sh, interval(now, quarterLength)),
+		directory.IDs(sh, user),
+		directory.Names.In(sh),
+		onlineKey.Named(sh, interval(now, sliceLength)),
+		seenKey.Named(sh, interval(now, quarterLength)),
 	}
 	return sh.DB.RunShared(ctx, heartbeatScript, keys, user, sliceLife, quarterLife).Err()
 }

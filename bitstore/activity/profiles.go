@@ -1,7 +1,6 @@
 package activity
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -52,17 +51,19 @@ func (ps *Properties) Set(ctx context.Context, profile Profile) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(profile.Values)) {
-		_, undeclared := events.PropertyNamed(c, "properties", name)
-		err = cmp.Or(err, undeclared, events.CheckValue(strings.TrimSpace(profile.Values[name])))
-	}
-	if err != nil {
-		return err
+		if _, err := events.PropertyNamed(c, "properties", name); err != nil {
+			return err
+		}
+		if err := events.CheckValue(strings.TrimSpace(profile.Values[name])); err != nil {
+			return err
+		}
 	}
 	return ps.write(ctx, c, []Profile{profile}, events.TooManyValues)
 }
 
-// Collect is [Properties.Set] for what an app sends all day long, in order. It keeps all that it can: it ignores a property that is not declared, and
-// notes a value that cannot be used as a drop. With the time at which they arrived, it does not bring back someone who has been erased since.
+// Collect is [Properties.Set] for what an app sends all day long, in order. It keeps all that it can: it ignores a property
+// that is not declared, and notes a value that cannot be used as a drop. With the time at which they arrived, it does not
+// bring back someone who has been erased since.
 func (ps *Properties) Collect(ctx context.Context, batch []Profile, arrived time.Time) error {
 	users := usersOf(batch)
 	if err := valid.Users(users); err != nil || len(batch) == 0 {
@@ -93,9 +94,10 @@ func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profi
 	codes := map[*events.StoredProperty]map[string]events.ValueCode{}
 	for _, entry := range events.PropertySection.In(c) {
 		byUser, err := ps.encode(ctx, c, *entry.Value, batch, unusable)
-		if codes[entry.Value] = byUser; err != nil {
+		if err != nil {
 			return err
 		}
+		codes[entry.Value] = byUser
 	}
 	offsets, err := directory.Admit(ctx, ps.space, usersOf(batch))
 	if err != nil {
@@ -116,27 +118,35 @@ func (ps *Properties) write(ctx context.Context, c *config.Config, batch []Profi
 }
 
 // encode returns the code that a batch gives each of its users.
-func (ps *Properties) encode(ctx context.Context, c *config.Config, p events.StoredProperty, batch []Profile, unusable func(property, value string) error) (map[string]events.ValueCode, error) {
+func (ps *Properties) encode(
+	ctx context.Context, c *config.Config, p events.StoredProperty, batch []Profile, unusable func(property, value string) error,
+) (map[string]events.ValueCode, error) {
 	var texts []string
 	for _, profile := range batch {
 		if text, isGiven := profile.value(p.Name); isGiven && events.CheckValue(text) == nil {
 			texts = append(texts, text)
 		}
 	}
-	values, byUser := &events.Values{}, map[string]events.ValueCode{}
-	var err error
+	values := &events.Values{}
 	if texts != nil {
+		var err error
 		values, err = ps.selector.Values.Add(ctx, c, p, texts...)
-	}
-	for i := 0; i < len(batch) && err == nil; i++ {
-		text, isGiven := batch[i].value(p.Name)
-		if text != "" && values.Codes[text] == 0 {
-			err = unusable(p.Name, text)
-		} else if isGiven && (p.Keep != events.KeepFirst || byUser[batch[i].User] == 0) {
-			byUser[batch[i].User] = values.Codes[text]
+		if err != nil {
+			return nil, err
 		}
 	}
-	return byUser, err
+	byUser := map[string]events.ValueCode{}
+	for _, profile := range batch {
+		text, isGiven := profile.value(p.Name)
+		if text != "" && values.Codes[text] == 0 {
+			if err := unusable(p.Name, text); err != nil {
+				return nil, err
+			}
+		} else if isGiven && (p.Keep != events.KeepFirst || byUser[profile.User] == 0) {
+			byUser[profile.User] = values.Codes[text]
+		}
+	}
+	return byUser, nil
 }
 
 // Of returns the values that a user has, by the name of their property.
@@ -156,10 +166,17 @@ func (ps *Properties) Of(ctx context.Context, user string) (map[string]string, e
 			codes[entry.Value] = entry.Value.QueueCode(ctx, pipe, sh, offset)
 		}
 	})
+	if err != nil {
+		return found, err
+	}
 	for p, code := range codes {
-		if err == nil && code() != 0 {
-			found[p.Name], err = ps.selector.Values.Text(ctx, c, *p, code())
+		if code() == 0 {
+			continue
+		}
+		found[p.Name], err = ps.selector.Values.Text(ctx, c, *p, code())
+		if err != nil {
+			return found, err
 		}
 	}
-	return found, err
+	return found, nil
 }

@@ -46,25 +46,33 @@ func Has(property string, values ...string) rule.Rule {
 var _ = ops.Add(selector.Op{Name: OpProperty, Refs: selector.RefToName(events.PropertySection), Compile: compileProperty})
 
 func compileProperty(c *selector.Compiler, r rule.Rule) (selector.Func, error) {
-	p, err := events.PropertyNamed(c.Config, "name", r.Name)
 	if len(r.Values) > events.MaxValues {
-		err = events.TooManyValues(r.Name, r.Values[events.MaxValues])
+		return nil, events.TooManyValues(r.Name, r.Values[events.MaxValues])
+	}
+	p, err := events.PropertyNamed(c.Config, "name", r.Name)
+	if err != nil {
+		return nil, err
 	}
 	var read sync.Once
-	var unread error
+	var readErr error
 	var wanted [events.MaxValues + 1]bool
 	return func(ctx context.Context, sh *keyspace.Shard) (bitset.Set, error) {
 		read.Do(func() {
-			var values *events.Values
-			if values, unread = c.Values.Read(ctx, c.Config, p); unread == nil {
-				for text, code := range values.Codes {
-					wanted[code] = len(r.Values) == 0 || slices.Contains(r.Values, text)
-				}
+			values, err := c.Values.Read(ctx, c.Config, p)
+			if err != nil {
+				readErr = err
+				return
+			}
+			for text, code := range values.Codes {
+				wanted[code] = len(r.Values) == 0 || slices.Contains(r.Values, text)
 			}
 		})
+		if readErr != nil {
+			return nil, readErr
+		}
 		codes, err := p.CodesIn(ctx, sh)
-		return codes.Where(&wanted), cmp.Or(unread, err)
-	}, err
+		return codes.Where(&wanted), err
+	}, nil
 }
 
 // Declare adds a property, or changes how it is filled from now on.
@@ -75,7 +83,8 @@ func (ps *Properties) Declare(ctx context.Context, p Property) (declared Propert
 	}
 	err = ps.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
 		old, exists := events.PropertySection.Get(c, p.Name)
-		if isNew = !exists; isNew {
+		isNew = !exists
+		if isNew {
 			e.Audit(audit.Changed("property.save", p.Name, nil, &p))
 		} else if old.Property != p {
 			e.Audit(audit.Changed("property.save", p.Name, &old.Property, &p))
@@ -104,7 +113,8 @@ func (ps *Properties) Declared() []Property {
 func (ps *Properties) Delete(ctx context.Context, name string) error {
 	var p events.StoredProperty
 	err := ps.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
-		if p, err = find(c, name); err != nil {
+		p, err = find(c, name)
+		if err != nil {
 			return err
 		}
 		events.PropertySection.Remove(e, name)
@@ -156,13 +166,17 @@ func (ps *Properties) Coverage(ctx context.Context, name string) (Coverage, erro
 		}
 		return err
 	})
-	values, unread := ps.selector.Values.Read(ctx, c, p)
-	if err = cmp.Or(err, unread); err != nil {
+	if err != nil {
+		return Coverage{}, err
+	}
+	values, err := ps.selector.Values.Read(ctx, c, p)
+	if err != nil {
 		return Coverage{}, err
 	}
 	found := Coverage{Property: p.Property, Values: []Value{}, Full: values.IsFull()}
 	for text, code := range values.Codes {
-		found.Users, found.Values = found.Users+counts[code], append(found.Values, Value{text, counts[code]})
+		found.Users += counts[code]
+		found.Values = append(found.Values, Value{Value: text, Users: counts[code]})
 	}
 	slices.SortFunc(found.Values, func(a, b Value) int { return cmp.Or(b.Users-a.Users, cmp.Compare(a.Value, b.Value)) })
 	return found, nil

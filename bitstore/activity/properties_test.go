@@ -27,7 +27,8 @@ func TestPropertiesAtTheirLimits(t *testing.T) {
 	Refused(t, ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "more"})), fault.Invalid, "at most 100")
 	var batch []activity.Profile
 	for n := range 1002 {
-		batch = append(batch, activity.Profile{User: fmt.Sprint("u", n), Values: map[string]string{"p1": fmt.Sprint("v", n), "email": "never stored"}})
+		values := map[string]string{"p1": fmt.Sprint("v", n), "email": "never stored"}
+		batch = append(batch, activity.Profile{User: fmt.Sprint("u", n), Values: values})
 	}
 	Check(w.Properties.Collect(ctx, batch, time.Time{}))
 	Same(t, "drops", fmt.Sprint(Must(w.Drops.Recent(ctx))[0].Count, Must(w.Drops.Recent(ctx))[0].Example), "2p1")
@@ -46,7 +47,9 @@ func TestPropertiesAtTheirLimits(t *testing.T) {
 
 	saved := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "some", Rule: new(activity.Has("p1"))}))
 	Refused(t, w.Properties.Delete(ctx, "p1"), fault.Conflict, "some")
-	Check(cmp.Or(w.Audiences.Delete(ctx, saved.ID), w.Properties.Delete(ctx, "p1"), ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "p1"}))))
+	Check(w.Audiences.Delete(ctx, saved.ID))
+	Check(w.Properties.Delete(ctx, "p1"))
+	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "p1"})))
 	Same(t, "after deleting it", fmt.Sprint(w.Count(activity.Has("p1")), w.KeysWith("codes:")), "0 []")
 }
 
@@ -67,7 +70,9 @@ func TestAGroupIsUsedLikeAnEvent(t *testing.T) {
 	Refused(t, w.Activity.Track(ctx, activity.Event{User: "ada", Name: "study"}), fault.Invalid, "is a group")
 	Refused(t, w.NewImport().Add("ada", "study", w.Today()), fault.Invalid, "is a group")
 	Refused(t, w.Activity.Delete(ctx, "read"), fault.Conflict, "study")
-	Refused(t, ErrOf2(w.Activity.SaveGroup(ctx, activity.EventGroup{Name: "read", AnyOf: []string{"active", "listen"}})), fault.Invalid, "name of an event")
-	Refused(t, ErrOf2(w.Activity.SaveGroup(ctx, activity.EventGroup{Name: "all", AnyOf: []string{"study", "listen"}})), fault.Invalid, "is a group")
+	namedLikeEvent := activity.EventGroup{Name: "read", AnyOf: []string{"active", "listen"}}
+	Refused(t, ErrOf2(w.Activity.SaveGroup(ctx, namedLikeEvent)), fault.Invalid, "name of an event")
+	nested := activity.EventGroup{Name: "all", AnyOf: []string{"study", "listen"}}
+	Refused(t, ErrOf2(w.Activity.SaveGroup(ctx, nested)), fault.Invalid, "is a group")
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }

@@ -56,7 +56,8 @@ func (a *Activity) Track(ctx context.Context, batch ...Event) error {
 	if err != nil {
 		return err
 	}
-	if batch, err = a.withoutErased(ctx, batch, now); err != nil {
+	batch, err = a.withoutErased(ctx, batch, now)
+	if err != nil {
 		return err
 	}
 	return a.write(ctx, batch, now)
@@ -90,11 +91,17 @@ func (a *Activity) resolve(batch []Event, now time.Time) ([]Event, error) {
 	}
 	resolved := make([]Event, len(batch))
 	for i, e := range batch {
-		e.Name, e.Time = cmp.Or(e.Name, events.Active), e.Time.In(a.clock.Zone)
+		e.Name = cmp.Or(e.Name, events.Active)
+		e.Time = e.Time.In(a.clock.Zone)
 		if e.Time.IsZero() || (e.Time.After(now) && e.Time.Sub(now) <= clockSkew) {
 			e.Time = now
 		}
-		err := cmp.Or(valid.User(e.User), valid.EventName(e.Name), a.checkTrackable(e.Name), valid.Happened("time", civil.DayOf(e.Time), civil.DayOf(now)))
+		err := valid.All(
+			valid.User(e.User),
+			valid.EventName(e.Name),
+			a.checkTrackable(e.Name),
+			valid.Happened("time", civil.DayOf(e.Time), civil.DayOf(now)),
+		)
 		if err != nil {
 			return nil, fault.Input(fmt.Sprintf("events[%d].%s", i, fault.Explain(err).Field), "in_event", "event %d: %v", i+1, err)
 		}
@@ -106,7 +113,8 @@ func (a *Activity) resolve(batch []Event, now time.Time) ([]Event, error) {
 func (a *Activity) checkTrackable(name string) error {
 	c := a.catalog.Last()
 	if _, isProgram := member.ProgramOf(c, name); isProgram {
-		return fault.Input("event", "event_not_trackable", "%q cannot be tracked, as it keeps streaks and rewards; check the user in or import the days", name)
+		return fault.Input("event", "event_not_trackable",
+			"%q cannot be tracked, as it keeps streaks and rewards; check the user in or import the days", name)
 	}
 	return events.CheckOwnsDays(c, name)
 }
@@ -119,8 +127,9 @@ func (a *Activity) write(ctx context.Context, batch []Event, arrived time.Time) 
 	}
 	groups, names := map[group][]string{}, map[string]bool{}
 	for _, e := range batch {
-		g := group{a.space.ShardOf(e.User), e.Name, civil.DayOf(e.Time)}
-		groups[g], names[e.Name] = append(groups[g], e.User), true
+		g := group{shard: a.space.ShardOf(e.User), name: e.Name, day: civil.DayOf(e.Time)}
+		groups[g] = append(groups[g], e.User)
+		names[e.Name] = true
 	}
 	if err := events.Names.Register(ctx, a.catalog, slices.Collect(maps.Keys(names))...); err != nil {
 		return err
@@ -131,7 +140,8 @@ func (a *Activity) write(ctx context.Context, batch []Event, arrived time.Time) 
 		for users := range slices.Chunk(all, directory.UsersPerScript/2) {
 			keys, args := directory.WithUsers(g.shard, slices.Concat([]string{directory.Names.In(g.shard), directory.Known.In(g.shard)},
 				series.Event(g.name).DayKeys(g.shard, g.day), events.ActiveSeries.DayKeys(g.shard, g.day)), users)
-			calls = append(calls, conn.Call{Script: trackScript, Keys: keys, Args: append([]any{int(g.day), codec.NewToken(), events.IsPassive(a.catalog.Last(), g.name)}, args...)})
+			args = append([]any{int(g.day), codec.NewToken(), events.IsPassive(a.catalog.Last(), g.name)}, args...)
+			calls = append(calls, conn.Call{Script: trackScript, Keys: keys, Args: args})
 			callNames = append(callNames, g.name)
 		}
 	}
@@ -142,9 +152,13 @@ func (a *Activity) write(ctx context.Context, batch []Event, arrived time.Time) 
 			begun = append(begun, callNames[i])
 		}
 	}
-	_, unconfirmed := events.Names.Confirm(ctx, a.catalog, a.space, begun...)
-	if err = cmp.Or(err, unconfirmed); err != nil {
+	// A call that failed may have written, so the names are confirmed either way.
+	_, confirmErr := events.Names.Confirm(ctx, a.catalog, a.space, begun...)
+	if err != nil {
 		return err
+	}
+	if confirmErr != nil {
+		return confirmErr
 	}
 	stored := make([]subject.Event, len(batch))
 	for i, e := range batch {

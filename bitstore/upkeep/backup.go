@@ -15,7 +15,8 @@ import (
 )
 
 // ErrBackupOvertaken fails a backup that may have only a part of something new. The next one has all of it.
-var ErrBackupOvertaken = fault.New(fault.Conflict, "backup_overtaken", "a snapshot audience, or a program's history, was saved during the backup; run it again")
+var ErrBackupOvertaken = fault.New(fault.Conflict, "backup_overtaken",
+	"a snapshot audience, or a program's history, was saved during the backup; run it again")
 
 // Backup writes the whole store to out, apart from what is short-lived, such as sessions and presence.
 // It reads Redis's whole key space, and fails if the store has a key that this version does not know.
@@ -74,8 +75,9 @@ func (m *Maintenance) keysByShard(ctx context.Context) (map[*keyspace.Shard][]ke
 	byShard := map[*keyspace.Shard][]keyspace.Key{}
 	for _, key := range keys {
 		if key.Kind == nil {
-			return nil, fault.New(fault.Conflict, "key_unknown", "the key %q is of a kind that this version of Punchcard does not know, so a backup would "+
-				"not be whole; back up with the version that wrote it, or delete the key if it is not Punchcard's", key.Name)
+			return nil, fault.New(fault.Conflict, "key_unknown",
+				"the key %q is of a kind that this version of Punchcard does not know, so a backup would not be whole; "+
+					"back up with the version that wrote it, or delete the key if it is not Punchcard's", key.Name)
 		}
 		byShard[key.Shard] = append(byShard[key.Shard], key)
 	}

@@ -80,7 +80,9 @@ func TestARunningServerWaitsForALostStoreToBeRestored(t *testing.T) {
 	proxy, file := redistest.NewProxy(t, server.Addr), Furnished(t).Backup()
 	w := Restored(t, bitstore.Options{URL: server.URL()}, file)
 	waits := func(when string) {
-		Same(t, when, fmt.Sprint(fault.CodeOf(w.Ping(ctx)), " ", fault.CodeOf(ErrOf(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "new"})))), "unavailable unavailable")
+		pingErr := w.Ping(ctx)
+		checkinErr := ErrOf(w.Checkins.CheckIn(ctx, checkin.Checkin{User: "new"}))
+		Same(t, when, fmt.Sprint(fault.CodeOf(pingErr), " ", fault.CodeOf(checkinErr)), "unavailable unavailable")
 	}
 	Check(redistest.Client(t, server.URL()).FlushAll(ctx).Err())
 	waits("while it is gone")

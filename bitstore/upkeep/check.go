@@ -1,7 +1,6 @@
 package upkeep
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,8 +27,9 @@ type Findings struct {
 const findingsShown = 50
 
 // Check works out counts, first days, streaks and boards again from the bits, and reports what differs.
-// It compares the balances with the statements and the totals of points. It also finds days that are left of a deleted event or an erased user. It is safe beside live writes,
-// though an import that is under way shows up in it. It reads Redis's whole key space.
+// It compares the balances with the statements and the totals of points. It also finds days that are left of a deleted event or
+// an erased user. It is safe beside live writes, though an import that is under way shows up in it.
+// It reads Redis's whole key space.
 func (m *Maintenance) Check(ctx context.Context) (Findings, error) { return m.check(ctx, reporting) }
 
 // Repair is [Maintenance.Check] that also puts right what it finds. Points stay as they are.
@@ -44,10 +44,13 @@ func (m *Maintenance) Repair(ctx context.Context) (Findings, error) {
 	found, err := m.check(ctx, repairing)
 	if found.Count == 0 {
 		draft.Finish(ctx, nil)
-	} else if err == nil {
-		draft.Finish(ctx, &audit.Entry{Action: "store.repair", Before: audit.Value("differences", found.Count), After: audit.State("repaired")})
+		return found, err
 	}
-	return found, err
+	if err != nil {
+		return found, err
+	}
+	draft.Finish(ctx, &audit.Entry{Action: "store.repair", Before: audit.Value("differences", found.Count), After: audit.State("repaired")})
+	return found, nil
 }
 
 type checkMode int
@@ -64,7 +67,9 @@ func (m *Maintenance) check(ctx context.Context, mode checkMode) (found Findings
 		return found, err
 	}
 	// The indexes are being checked, so the days are found by their keys.
-	keys, err := m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return series.Owns(key) || key.Kind != nil && key.Kind.ListedFirst })
+	keys, err := m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool {
+		return series.Owns(key) || key.Kind != nil && key.Kind.ListedFirst
+	})
 	if err != nil {
 		return found, err
 	}
@@ -82,7 +87,8 @@ func (m *Maintenance) check(ctx context.Context, mode checkMode) (found Findings
 		c := keyspace.Checker{Repair: mode != reporting, Note: func(format string, args ...any) {
 			mu.Lock()
 			defer mu.Unlock()
-			if found.Count++; len(found.First) < findingsShown {
+			found.Count++
+			if len(found.First) < findingsShown {
 				found.First = append(found.First, fmt.Sprintf("shard %d: ", sh.Number)+fmt.Sprintf(format, args...))
 			}
 		}}
@@ -104,19 +110,31 @@ func (m *Maintenance) checkListed(ctx context.Context, sh *keyspace.Shard, found
 		return err
 	}
 	listed, err := m.env.Kinds.Where(func(k *keyspace.Kind) bool { return k.ListedFirst }).Keys(ctx, v)
+	if err != nil {
+		return err
+	}
 	for _, key := range found {
-		if err != nil || slices.ContainsFunc(listed, func(l keyspace.Key) bool { return l.Name == key.Name }) {
+		if slices.ContainsFunc(listed, func(l keyspace.Key) bool { return l.Name == key.Name }) {
 			continue
 		}
-		var left *redis.IntCmd // it may have been deleted since it was found
-		if err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) { left = p.Exists(ctx, key.Name) }); err != nil || left.Val() == 0 {
-			continue
-		}
-		if c.Note("the key %q is left of something that was deleted", key.Name); c.Repair {
-			err = sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Unlink(ctx, key.Name) })
+		if err := checkUnlisted(ctx, sh, key.Name, c); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func checkUnlisted(ctx context.Context, sh *keyspace.Shard, key string, c keyspace.Checker) error {
+	var left *redis.IntCmd // it may have been deleted since it was found
+	err := sh.DB.Pipe(ctx, func(p redis.Pipeliner) { left = p.Exists(ctx, key) })
+	if err != nil || left.Val() == 0 {
+		return err
+	}
+	c.Note("the key %q is left of something that was deleted", key)
+	if !c.Repair {
+		return nil
+	}
+	return sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Unlink(ctx, key) })
 }
 
 func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored series.FoundKeys, c keyspace.Checker) error {
@@ -129,22 +147,29 @@ func (m *Maintenance) checkShard(ctx context.Context, sh *keyspace.Shard, stored
 		return err
 	}
 	present, err := directory.KnownUsers(ctx, sh)
+	if err != nil {
+		return err
+	}
 	for name, keys := range stored {
-		var users bitset.Set
-		if err == nil {
-			users, err = m.checkSeries(ctx, sh, name, keys, c)
+		users, err := m.checkSeries(ctx, sh, name, keys, c)
+		if err != nil {
+			return err
 		}
 		present.Merge(users)
 	}
 	for offset := range bitset.And(erased, present).All() {
-		if c.Note("the erased user at offset %d is still counted", offset); c.Repair && err == nil {
-			err = m.eraseOffset(ctx, sh, offset)
+		c.Note("the erased user at offset %d is still counted", offset)
+		if !c.Repair {
+			continue
+		}
+		if err := m.eraseOffset(ctx, sh, offset); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = cmp.Or(m.env.Dependent.Check(ctx, sh, c), ledger.CheckTotals(ctx, sh, m.catalog.Clock.Today(), c))
+	if err := m.env.Dependent.Check(ctx, sh, c); err != nil {
+		return err
 	}
-	return err
+	return ledger.CheckTotals(ctx, sh, m.catalog.Clock.Today(), c)
 }
 
 // checkOwned finds exposure that another server wrote just after its flag was deleted.
@@ -160,12 +185,17 @@ func (m *Maintenance) checkOwned(ctx context.Context, sh *keyspace.Shard, stored
 			continue
 		}
 		left, err := name.Days(ctx, sh, civil.AllDays) // it may have been deleted since it was found
-		if err == nil && len(left) > 0 {
-			if c.Note("%q is left of a deleted flag", name); c.Repair {
-				err = name.Drop(ctx, sh)
-			}
-		}
 		if err != nil {
+			return err
+		}
+		if len(left) == 0 {
+			continue
+		}
+		c.Note("%q is left of a deleted flag", name)
+		if !c.Repair {
+			continue
+		}
+		if err := name.Drop(ctx, sh); err != nil {
 			return err
 		}
 	}
@@ -173,7 +203,9 @@ func (m *Maintenance) checkOwned(ctx context.Context, sh *keyspace.Shard, stored
 }
 
 // checkSeries returns everyone who has a day of a series.
-func (m *Maintenance) checkSeries(ctx context.Context, sh *keyspace.Shard, name series.Name, keys []keyspace.Key, c keyspace.Checker) (bitset.Set, error) {
+func (m *Maintenance) checkSeries(
+	ctx context.Context, sh *keyspace.Shard, name series.Name, keys []keyspace.Key, c keyspace.Checker,
+) (bitset.Set, error) {
 	if err := name.CheckIndex(ctx, sh, keys, c); err != nil {
 		return nil, err
 	}
@@ -188,8 +220,9 @@ func (m *Maintenance) checkSeries(ctx context.Context, sh *keyspace.Shard, name 
 	if left, err := name.Days(ctx, sh, civil.AllDays); err != nil || len(left) == 0 {
 		return nil, err // it was deleted after its keys were found
 	}
-	if c.Note("the deleted event %q still has data", event); c.Repair {
-		err = name.Drop(ctx, sh)
+	c.Note("the deleted event %q still has data", event)
+	if !c.Repair {
+		return nil, nil
 	}
-	return nil, err
+	return nil, name.Drop(ctx, sh)
 }

@@ -43,30 +43,37 @@ func (e *Eraser) Erase(ctx context.Context, id string) error {
 	ctx = context.WithoutCancel(ctx)
 	m, sh := e.m, e.m.space.ShardOf(id)
 	offsets, err := m.retire(ctx, sh, id)
-	for i := 0; i < len(offsets) && err == nil; i++ {
-		err = m.eraseOffset(ctx, sh, offsets[i])
-	}
 	if err != nil {
 		return err
+	}
+	for _, offset := range offsets {
+		if err := m.eraseOffset(ctx, sh, offset); err != nil {
+			return err
+		}
 	}
 	listed := false
 	err = m.catalog.Change(ctx, func(c *config.Config, edit *catalog.Edit) error {
 		listed = c.Forget(edit, id)
 		return nil
 	})
-	// A list of an old revision, or an entry in the audit log, may have an ID that has no offset.
-	for _, place := range []*keyspace.Shard{sh, m.space.Meta} {
-		if err == nil {
-			err = m.eraseID(ctx, place, id)
-		}
-	}
 	if err != nil {
 		return err
+	}
+	// A list of an old revision, or an entry in the audit log, may have an ID that has no offset.
+	for _, place := range []*keyspace.Shard{sh, m.space.Meta} {
+		if err := m.eraseID(ctx, place, id); err != nil {
+			return err
+		}
 	}
 	if len(offsets) == 0 && !listed {
 		return directory.NeverSeen(id)
 	}
-	entry := audit.Entry{Action: "user.erase", Subject: "SHA-256 " + codec.Digest(id)[:16] + "…", Before: audit.State("stored"), After: audit.State("erased")}
+	entry := audit.Entry{
+		Action:  "user.erase",
+		Subject: "SHA-256 " + codec.Digest(id)[:16] + "…",
+		Before:  audit.State("stored"),
+		After:   audit.State("erased"),
+	}
 	if err := m.log.Record(ctx, entry); err != nil {
 		return err
 	}
@@ -97,24 +104,37 @@ func (m *Maintenance) eraseOffset(ctx context.Context, sh *keyspace.Shard, offse
 		return err
 	}
 	keys, err := m.keysToErase(ctx, v, func(e keyspace.Erasure) bool { return e.Step != "" && (!e.Atomic || e.Again) })
-	if err == nil {
-		err = directory.Erase(ctx, sh, offset, keys)
+	if err != nil {
+		return err
+	}
+	if err := directory.Erase(ctx, sh, offset, keys); err != nil {
+		return err
 	}
 	for _, kind := range m.env.Kinds {
-		if err == nil && kind.Erase.ByOffset != nil {
-			if keys, err = (keyspace.Kinds{kind}).Keys(ctx, v); err == nil {
-				err = kind.Erase.ByOffset(ctx, v, keys, offset)
-			}
+		if kind.Erase.ByOffset == nil {
+			continue
+		}
+		keys, err := keyspace.Kinds{kind}.Keys(ctx, v)
+		if err != nil {
+			return err
+		}
+		if err := kind.Erase.ByOffset(ctx, v, keys, offset); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (m *Maintenance) eraseID(ctx context.Context, sh *keyspace.Shard, id string) error {
 	v := m.view(sh, m.catalog.Last())
 	keys, err := m.keysToErase(ctx, v, func(e keyspace.Erasure) bool { return e.ByID != nil })
-	for i := 0; i < len(keys) && err == nil; i++ {
-		err = keys[i].Kind.Erase.ByID(ctx, v, keys[i], id)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, key := range keys {
+		if err := key.Kind.Erase.ByID(ctx, v, key, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -41,7 +41,8 @@ func TestErasingLeavesNoTraceOfAUser(t *testing.T) {
 
 	file := w.Backup()
 	contents := string(Must(io.ReadAll(Must(gzipOnce(file[len("punchcard backup 1\n"):])))))
-	Same(t, "bob, ada and her note are stored", []bool{strings.Contains(contents, "bob"), regexp.MustCompile(`["\s]ada[\\"\s]`).MatchString(contents), strings.Contains(contents, "early")},
+	hasAda := regexp.MustCompile(`["\s]ada[\\"\s]`).MatchString(contents)
+	Same(t, "bob, ada and her note are stored", []bool{strings.Contains(contents, "bob"), hasAda, strings.Contains(contents, "early")},
 		[]bool{true, false, false})
 	Refused(t, w.Users.Erase(ctx, "ada"), fault.NotFound, "never")
 	w.SaveFlag("g", rollout.FlagSettings{Deny: []string{"only listed"}})

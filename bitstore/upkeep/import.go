@@ -61,8 +61,12 @@ type ImportSummary struct {
 // NewImport starts an import. Nothing is written before its Commit.
 func (m *Maintenance) NewImport() *Import {
 	return &Import{
-		m: m, today: m.catalog.Clock.Today(), users: map[string]importedUser{}, events: map[string]int{},
-		shards: make([]importedShard, len(m.space.Shards)), properties: map[string]*importedProperty{},
+		m:          m,
+		today:      m.catalog.Clock.Today(),
+		users:      map[string]importedUser{},
+		events:     map[string]int{},
+		shards:     make([]importedShard, len(m.space.Shards)),
+		properties: map[string]*importedProperty{},
 	}
 }
 
@@ -80,20 +84,28 @@ func (im *Import) Add(user, event string, day civil.Day) error {
 	}
 	e, seenEvent := im.events[event]
 	if !seenUser || !seenEvent {
-		if err := cmp.Or(valid.User(user), valid.EventName(event), events.CheckOwnsDays(im.m.catalog.Last(), event)); err != nil {
+		err := valid.All(
+			valid.User(user),
+			valid.EventName(event),
+			events.CheckOwnsDays(im.m.catalog.Last(), event),
+		)
+		if err != nil {
 			return err
 		}
 	}
 	if !seenEvent {
-		if e = len(im.events); e == events.MaxNames {
-			return fault.Input("event", "too_many_imported_events", "event %q would pass the limit of %d event names", event, events.MaxNames)
+		e = len(im.events)
+		if e == events.MaxNames {
+			return fault.Input("event", "too_many_imported_events",
+				"event %q would pass the limit of %d event names", event, events.MaxNames)
 		}
 		im.events[strings.Clone(event)] = e // a clone does not keep the caller's whole line alive
 	}
 	if !seenUser {
 		u = im.place(user)
 	}
-	im.last, im.lastID = u, user
+	im.last = u
+	im.lastID = user
 	part := &im.shards[u.shard]
 	for len(part.days) <= e {
 		part.days = append(part.days, map[civil.Day]*bitset.Set{})
@@ -109,17 +121,22 @@ func (im *Import) Add(user, event string, day civil.Day) error {
 
 // AddUser makes a user known, without any day.
 func (im *Import) AddUser(user string) error {
-	err := valid.User(user)
-	if _, seen := im.users[user]; !seen && err == nil {
+	if err := valid.User(user); err != nil {
+		return err
+	}
+	if _, seen := im.users[user]; !seen {
 		im.place(user)
 	}
-	return err
+	return nil
 }
 
-func (im *Import) place(user string) (u importedUser) {
-	user, u.shard = strings.Clone(user), int32(im.m.space.ShardOf(user).Number)
-	u.position = int32(len(im.shards[u.shard].users))
-	im.users[user], im.shards[u.shard].users = u, append(im.shards[u.shard].users, user)
+func (im *Import) place(user string) importedUser {
+	user = strings.Clone(user)
+	shard := im.m.space.ShardOf(user).Number
+	part := &im.shards[shard]
+	u := importedUser{shard: int32(shard), position: int32(len(part.users))}
+	im.users[user] = u
+	part.users = append(part.users, user)
 	return u
 }
 
@@ -140,10 +157,12 @@ func (im *Import) Summary() ImportSummary {
 		summary.Erased += part.erased.Count()
 		for e, days := range part.days {
 			for day, users := range days {
-				summary.From, summary.To = min(cmp.Or(summary.From, day), day), max(summary.To, day)
+				summary.From = min(cmp.Or(summary.From, day), day)
+				summary.To = max(summary.To, day)
 				summary.UserDays += users.Count()
 				if day < floors[e] {
-					summary.Expired, summary.KeptFrom = summary.Expired+users.Count(), max(summary.KeptFrom, floors[e])
+					summary.Expired += users.Count()
+					summary.KeptFrom = max(summary.KeptFrom, floors[e])
 				}
 			}
 		}

@@ -21,7 +21,8 @@ import (
 // It is safe beside live writes, and committing the same rows again completes a commit that was cut short.
 // If progress is not nil, it is called, one call at a time, as each shard is done.
 func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (summary ImportSummary, err error) {
-	m, summary := im.m, im.Summary()
+	m := im.m
+	summary = im.Summary()
 	if err := m.catalog.EnsureCreated(ctx); err != nil {
 		return summary, err
 	}
@@ -38,14 +39,16 @@ func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (s
 			return summary, failure
 		}
 		defer func() {
-			if err == nil {
-				draft.Finish(ctx, new(audit.Changed("import", subject, nil, &summary)))
+			if err != nil {
+				return
 			}
+			draft.Finish(ctx, new(audit.Changed("import", subject, nil, &summary)))
 		}()
 	}
 	err = events.Names.WriteWhole(ctx, m.catalog, m.space, summary.Events, func() error {
 		added, err := im.write(ctx, progress)
-		summary.New, progress = max(summary.New, added), nil
+		summary.New = max(summary.New, added)
+		progress = nil // a second pass is not reported
 		return err
 	})
 	if slices.ContainsFunc(im.shards, func(part importedShard) bool { return len(part.erased) > 0 }) {
@@ -64,10 +67,15 @@ func (im *Import) write(ctx context.Context, progress func(done, total int)) (ad
 		n, err := im.writeShard(ctx, sh)
 		mu.Lock()
 		defer mu.Unlock()
-		if added, done = added+n, done+1; err == nil && progress != nil {
+		added += n
+		done++
+		if err != nil {
+			return err
+		}
+		if progress != nil {
 			progress(done, len(im.shards))
 		}
-		return err
+		return nil
 	})
 	return added, err
 }
@@ -87,7 +95,10 @@ func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int
 	if err := directory.MakeKnown(ctx, sh, everyone); err != nil {
 		return 0, err
 	}
-	maps.DeleteFunc(part.zones, func(user, _ string) bool { _, hasRows := im.users[user]; return !hasRows })
+	maps.DeleteFunc(part.zones, func(user, _ string) bool {
+		_, hasRows := im.users[user]
+		return !hasRows
+	})
 	if err := im.m.env.Dependent.SetZones(ctx, sh, part.zones); err != nil {
 		return 0, err
 	}
@@ -105,13 +116,16 @@ func (im *Import) writeShard(ctx context.Context, sh *keyspace.Shard) (added int
 			for position := range positions.All() {
 				users.Add(offsets[position])
 			}
-			if days[day] = users; day <= im.today && !events.IsPassive(im.m.catalog.Last(), event) { // a user's own date may be ahead of the store's
+			days[day] = users
+			// A user's own date may be ahead of the store's.
+			if day <= im.today && !events.IsPassive(im.m.catalog.Last(), event) {
 				all.Merge(users)
 				active[day] = all
 			}
 		}
 		n, err := im.writeEvent(ctx, sh, event, days)
-		if added += n; err != nil {
+		added += n
+		if err != nil {
 			return added, err
 		}
 	}
@@ -125,10 +139,12 @@ func (im *Import) writeEvent(ctx context.Context, sh *keyspace.Shard, event stri
 	if err := im.m.env.Dependent.BeforeImport(ctx, sh, event, days); err != nil {
 		return 0, err
 	}
-	if added, err = im.merge(ctx, sh, event, days); err != nil {
+	added, err = im.merge(ctx, sh, event, days)
+	if err != nil {
 		return added, err
 	}
-	return added, im.m.env.Dependent.AfterImport(ctx, sh, event, days, func() []string { return im.shards[sh.Number].usersOf(im.events[event]) })
+	users := func() []string { return im.shards[sh.Number].usersOf(im.events[event]) }
+	return added, im.m.env.Dependent.AfterImport(ctx, sh, event, days, users)
 }
 
 func (im *Import) merge(ctx context.Context, sh *keyspace.Shard, event string, days map[civil.Day]bitset.Set) (added int, err error) {

@@ -46,7 +46,8 @@ func (im *Import) allocate(ctx context.Context, sh *keyspace.Shard) ([]int, erro
 	offsets := slices.Repeat([]int{directory.NoOffset}, len(part.users))
 	for position, user := range part.users {
 		if !isGone[user] {
-			offsets[position], kept = kept[0], kept[1:]
+			offsets[position] = kept[0]
+			kept = kept[1:]
 		}
 	}
 	return offsets, nil

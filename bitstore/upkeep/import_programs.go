@@ -16,8 +16,11 @@ import (
 
 // SetZone gives a user a time zone, such as America/New_York. Call it before adding their days. It is stored only if the user is added.
 func (im *Import) SetZone(user, zone string) error {
-	if _, err := member.LoadZone(zone); err != nil || valid.User(user) != nil {
-		return cmp.Or(err, valid.User(user))
+	if _, err := member.LoadZone(zone); err != nil {
+		return err
+	}
+	if err := valid.User(user); err != nil {
+		return err
 	}
 	part := &im.shards[im.m.space.ShardOf(user).Number]
 	if part.zones == nil {
@@ -52,8 +55,11 @@ func (im *Import) DaysOf(user, event string) (zone *time.Location, startsAt int)
 func (im *Import) mayBeToday(user, event string, day civil.Day) bool {
 	c := im.m.catalog.Last()
 	zone, _ := im.DaysOf(user, event)
+	if day > 0 && day <= civil.DayOf(im.m.catalog.Clock.Now().In(zone)) {
+		return true
+	}
 	_, isProgram := member.ProgramOf(c, event)
-	return day > 0 && day <= civil.DayOf(im.m.catalog.Clock.Now().In(zone)) || isProgram && day == im.today+1 && len(member.ZoneSection.In(c)) > 0
+	return isProgram && day == im.today+1 && len(member.ZoneSection.In(c)) > 0
 }
 
 // ReadZones reads the zones that users have in the store, if an event's days depend on them.

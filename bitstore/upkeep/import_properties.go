@@ -1,7 +1,6 @@
 package upkeep
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -38,19 +37,28 @@ type datedCode struct {
 // AddProperty lets [Import.SetProperty] use a property, which is declared on commit if it is new.
 func (im *Import) AddProperty(ctx context.Context, name string) error {
 	c, err := im.m.catalog.Fresh(ctx)
-	if err = cmp.Or(err, events.Property{Name: name, Keep: events.KeepLatest}.Check()); err != nil {
+	if err != nil {
+		return err
+	}
+	property := events.Property{Name: name, Keep: events.KeepLatest}
+	if err := property.Check(); err != nil {
 		return err
 	}
 	values := &events.Values{}
 	declared, exists := events.PropertySection.Get(c, name)
 	if exists {
-		if values, err = im.m.values.Read(ctx, c, declared); err != nil {
+		values, err = im.m.values.Read(ctx, c, declared)
+		if err != nil {
 			return err
 		}
 	}
 	im.properties[name] = &importedProperty{
-		keepsFirst: declared.Keep == events.KeepFirst, stored: values.Codes, room: events.MaxValues - len(values.Codes),
-		texts: []string{""}, codes: map[string]events.ValueCode{}, byShard: make([][]datedCode, len(im.shards)),
+		keepsFirst: declared.Keep == events.KeepFirst,
+		stored:     values.Codes,
+		room:       events.MaxValues - len(values.Codes),
+		texts:      []string{""},
+		codes:      map[string]events.ValueCode{},
+		byShard:    make([][]datedCode, len(im.shards)),
 	}
 	return nil
 }
@@ -72,15 +80,20 @@ func (im *Import) CheckProperty(name, value string) error {
 // SetProperty notes the value that a user had on a day, which may be 0, and makes them known. The import keeps the value
 // of their latest day, or of their first if the property says so. "" is no value, and changes nothing.
 func (im *Import) SetProperty(user, name, value string, day civil.Day) error {
-	if err := cmp.Or(valid.User(user), im.CheckProperty(name, value)); err != nil || value == "" {
+	if err := valid.User(user); err != nil {
+		return err
+	}
+	if err := im.CheckProperty(name, value); err != nil || value == "" {
 		return err
 	}
 	p := im.properties[name]
 	if p.codes[value] == 0 {
-		if value = strings.Clone(value); p.stored[value] == 0 {
+		value = strings.Clone(value)
+		if p.stored[value] == 0 {
 			p.room--
 		}
-		p.codes[value], p.texts = events.ValueCode(len(p.texts)), append(p.texts, value)
+		p.codes[value] = events.ValueCode(len(p.texts))
+		p.texts = append(p.texts, value)
 	}
 	u, seen := im.users[user]
 	if !seen {
@@ -89,7 +102,7 @@ func (im *Import) SetProperty(user, name, value string, day civil.Day) error {
 	all := &p.byShard[u.shard]
 	*all = append(*all, make([]datedCode, max(int(u.position)+1-len(*all), 0))...)
 	if old := &(*all)[u.position]; old.code == 0 || p.keepsFirst == (uint16(day) < old.day) {
-		*old = datedCode{uint16(day), p.codes[value]}
+		*old = datedCode{day: uint16(day), code: p.codes[value]}
 	}
 	return nil
 }
@@ -100,33 +113,41 @@ func (im *Import) declareProperties(ctx context.Context) error {
 		return nil
 	}
 	cat := im.m.catalog
-	err := cat.Change(ctx, func(c *config.Config, e *catalog.Edit) (err error) {
-		added := slices.DeleteFunc(slices.Sorted(maps.Keys(im.properties)), func(name string) bool { return events.PropertySection.Has(c, name) })
+	err := cat.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
+		names := slices.Sorted(maps.Keys(im.properties))
+		added := slices.DeleteFunc(names, func(name string) bool { return events.PropertySection.Has(c, name) })
 		for _, name := range added {
 			p := events.Property{Name: name, Keep: events.KeepLatest}
 			e.Audit(audit.Changed("property.save", name, nil, &p))
-			err = cmp.Or(err, events.PutProperty(c, e, p, len(added)-1))
+			if err := events.PutProperty(c, e, p, len(added)-1); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	c, err := cat.Fresh(ctx)
+	if err != nil {
+		return err
+	}
 	for name, p := range im.properties {
-		if err == nil {
-			p.declared, err = events.PropertyNamed(c, "properties", name)
+		p.declared, err = events.PropertyNamed(c, "properties", name)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			p.values, err = im.m.values.Add(ctx, c, p.declared, p.texts...)
+		p.values, err = im.m.values.Add(ctx, c, p.declared, p.texts...)
+		if err != nil {
+			return err
 		}
-		for i := 1; i < len(p.texts) && err == nil; i++ {
-			if p.values.Codes[p.texts[i]] == 0 { // others have taken the room
-				err = events.TooManyValues(name, p.texts[i])
+		for _, text := range p.texts[1:] {
+			if p.values.Codes[text] == 0 { // others have taken the room
+				return events.TooManyValues(name, text)
 			}
 		}
 	}
-	return err
+	return nil
 }
 
 func (im *Import) writeProperties(ctx context.Context, sh *keyspace.Shard, offsets []int) error {

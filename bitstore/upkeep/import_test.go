@@ -33,7 +33,8 @@ func TestMigration(t *testing.T) {
 	Check(client.HSet(ctx, "sign:9:202601", "a", "b").Err())
 	from := upkeep.Source{URL: "redis://reader:secret@" + source.Addr}
 	for m, want := range map[upkeep.Migration]string{
-		{Pattern: "sign:{user}:{yyyyMM}"}: `checkin: 7 2026-01-01, 7 2026-01-05, a:b 2026-02-02; bad: "sign:7:202604", offset 3: 2026-04-04 is in the future; ` +
+		{Pattern: "sign:{user}:{yyyyMM}"}: `checkin: 7 2026-01-01, 7 2026-01-05, a:b 2026-02-02; bad: ` +
+			`"sign:7:202604", offset 3: 2026-04-04 is in the future; ` +
 			`today is 2026-03-01 in the store's time zone "sign:{a:b}:202602", offset 30: 2026-02 has no day 31`,
 		{Pattern: "s:{user}:{yyyy}:{MM}", OffsetIsDay: true}: "checkin: 8 2026-01-01; bad: ",
 		{Pattern: "dau:{yyyyMMdd}"}:                          "active: 7 2026-01-05, 7394805 2026-01-05; bad: ",

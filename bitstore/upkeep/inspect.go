@@ -23,17 +23,27 @@ type Inspection struct {
 
 // Inspect finds a known user's bit for an event, by default "checkin", on a day, by default today.
 func (m *Maintenance) Inspect(ctx context.Context, user, event string, day civil.Day) (Inspection, error) {
-	sh, event := m.space.ShardOf(user), cmp.Or(event, events.Checkin)
+	event = cmp.Or(event, events.Checkin)
+	sh := m.space.ShardOf(user)
 	known, err := directory.HasBits(ctx, sh, user, directory.Known.In(sh))
-	if err == nil && !known[0] {
-		err = directory.NeverSeen(user)
+	if err != nil {
+		return Inspection{}, err
 	}
-	if err = cmp.Or(err, events.CheckExists(m.catalog.Last(), "event", event), events.CheckOwnsDays(m.catalog.Last(), event)); err != nil {
+	if !known[0] {
+		return Inspection{}, directory.NeverSeen(user)
+	}
+	if err := events.CheckExists(m.catalog.Last(), "event", event); err != nil {
+		return Inspection{}, err
+	}
+	if err := events.CheckOwnsDays(m.catalog.Last(), event); err != nil {
 		return Inspection{}, err
 	}
 	offset, err := directory.Offset(ctx, sh, user)
+	if err != nil {
+		return Inspection{}, err
+	}
 	if offset == directory.NoOffset {
-		return Inspection{}, cmp.Or(err, directory.NeverSeen(user))
+		return Inspection{}, directory.NeverSeen(user)
 	}
 	program, isOfProgram := member.ProgramOf(m.catalog.Last(), event)
 	if !isOfProgram {

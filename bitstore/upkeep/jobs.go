@@ -41,7 +41,8 @@ func (m *Maintenance) expireAll(ctx context.Context) error {
 	var failures []error // one event that cannot be expired must not keep the others' memory
 	for _, event := range events.Section.Names(c) {
 		if floor := events.Floor(c, event, m.catalog.Clock.Today()); floor > 1 && !events.IsGroup(c, event) {
-			failures = append(failures, m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error { return m.expire(ctx, sh, event, floor) }))
+			err := m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error { return m.expire(ctx, sh, event, floor) })
+			failures = append(failures, err)
 		}
 	}
 	for _, expire := range m.env.Expirers {

@@ -35,7 +35,9 @@ func TestCheckFindsAndRepairsDamage(t *testing.T) {
 	Same(t, "the inspector's bit", at.Bits[:1]+fmt.Sprint(Must(client.GetBit(ctx, at.Keys[3], int64(at.Offset)).Result())), "11")
 	pack := shard + "pack:2025-12-26:e:checkin"
 	for mentions, damage := range map[string]func() error{
-		`bits:2026-01-05:e:active" is not in its index`: func() error { return client.HDel(ctx, shard+"tallies:e:active", fmt.Sprint(int(w.Today()))).Err() },
+		`bits:2026-01-05:e:active" is not in its index`: func() error {
+			return client.HDel(ctx, shard+"tallies:e:active", fmt.Sprint(int(w.Today()))).Err()
+		},
 		`pack:2025-12-26:e:active" is not in its index`: func() error {
 			return client.HDel(ctx, shard+"tallies:e:active", fmt.Sprint("p", int(Day("2025-12-26")))).Err()
 		},
@@ -66,7 +68,8 @@ func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
 		{Users: 20_000, Events: 20, ReachPercent: 1, Days: 200, NoCheckins: true, Shards: 2},
 	} {
 		server := redistest.Start(t)
-		store, client := redistest.Open(t, bitstore.Options{URL: server.URL(), Shards: plan.Shards, Timeout: time.Minute}), redistest.Client(t, server.URL())
+		store := redistest.Open(t, bitstore.Options{URL: server.URL(), Shards: plan.Shards, Timeout: time.Minute})
+		client := redistest.Client(t, server.URL())
 		used := func() float64 {
 			info := Must(client.Info(ctx, "memory").Result())
 			field := func(name string) float64 {
@@ -93,7 +96,8 @@ func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
 		Must(im.Commit(ctx, nil))
 		measured := used() - before
 		plan.Compact = !regexp.MustCompile(`Redis [67]\.`).MatchString(Must(store.Maintenance.Health(ctx)).Version)
-		for name, bytes := range map[string]int{"planner": Must(plan.Estimate()).Bytes, "storage page": Must(store.Maintenance.Usage(ctx)).Bytes} {
+		estimates := map[string]int{"planner": Must(plan.Estimate()).Bytes, "storage page": Must(store.Maintenance.Usage(ctx)).Bytes}
+		for name, bytes := range estimates {
 			t.Logf("the %s is %+.0f%% off %.0f bytes", name, (float64(bytes)/measured-1)*100, measured)
 			if math.Abs(float64(bytes)/measured-1) > 0.25 {
 				t.Errorf("the %s says %d bytes, and Redis grew by %.0f", name, bytes, measured)

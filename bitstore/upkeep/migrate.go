@@ -61,10 +61,13 @@ func (s Source) Users(ctx context.Context, key string) (users []string, err erro
 	err = s.with(ctx, func(db *conn.Client) error {
 		return eachOffset(ctx, db, key, func(offset int) { users = append(users, strconv.Itoa(offset)) })
 	})
-	if err == nil && len(users) == 0 {
-		err = fault.Input("key", "source_key_empty", "the key %q does not exist, or has no bit set", key)
+	if err != nil {
+		return users, err
 	}
-	return users, err
+	if len(users) == 0 {
+		return nil, fault.Input("key", "source_key_empty", "the key %q does not exist, or has no bit set", key)
+	}
+	return users, nil
 }
 
 // eachOffset reads a bitmap in pieces, as one whose offsets are user IDs can be hundreds of megabytes.
@@ -80,7 +83,10 @@ func eachOffset(ctx context.Context, db *conn.Client, key string, visit func(off
 		return err
 	}
 	whole, err := db.Get(ctx, key)
-	return cmp.Or(err, take(0, whole))
+	if err != nil {
+		return err
+	}
+	return take(0, whole)
 }
 
 // lacksCommand recognises bitmapist-server, which has only bitmaps, and neither TYPE nor GETRANGE.
@@ -98,10 +104,14 @@ func (im *Import) Migrate(ctx context.Context, source Source, m Migration) (Migr
 	err = source.with(ctx, func(db *conn.Client) error {
 		return db.Scan(ctx, pattern.Glob, func(names []string) error { return run.read(ctx, db, names) })
 	})
-	if err == nil && run.report.Keys == 0 {
-		err = fault.Input("pattern", "pattern_matches_nothing", "no bitmap matches %q (%d other keys match %s)", m.Pattern, run.report.OtherKeys, pattern.Glob)
+	if err != nil {
+		return run.report, err
 	}
-	return run.report, err
+	if run.report.Keys == 0 {
+		return run.report, fault.Input("pattern", "pattern_matches_nothing",
+			"no bitmap matches %q (%d other keys match %s)", m.Pattern, run.report.OtherKeys, pattern.Glob)
+	}
+	return run.report, nil
 }
 
 type migration struct {
@@ -112,69 +122,90 @@ type migration struct {
 	todayInUTC civil.Day
 }
 
-func (m *migration) read(ctx context.Context, db *conn.Client, names []string) error {
-	const headBytes = 64 // more than any month needs, so most keys take no second read
-	kinds, heads := make([]*redis.StatusCmd, len(names)), make([]*redis.StringCmd, len(names))
-	err := db.Pipe(ctx, func(p redis.Pipeliner) {
+// headBytes is more than any month needs, so most keys take no second read.
+const headBytes = 64
+
+// readHeads reads the start of each key that holds a string. A server without TYPE has only bitmaps, and gives no heads.
+func readHeads(ctx context.Context, db *conn.Client, names []string) (heads []*redis.StringCmd, onlyBitmaps bool, err error) {
+	types := make([]*redis.StatusCmd, len(names))
+	heads = make([]*redis.StringCmd, len(names))
+	err = db.Pipe(ctx, func(p redis.Pipeliner) {
 		for i, name := range names {
-			kinds[i] = p.Type(ctx, name)
+			types[i] = p.Type(ctx, name)
 		}
 	})
-	onlyBitmaps := lacksCommand(err)
-	if onlyBitmaps {
-		err = nil
-	} else if err == nil {
-		err = db.Pipe(ctx, func(p redis.Pipeliner) {
-			for i, name := range names {
-				if kinds[i].Val() == "string" {
-					heads[i] = p.GetRange(ctx, name, 0, headBytes-1)
-				}
-			}
-		})
+	if lacksCommand(err) {
+		return heads, true, nil
 	}
-	for i := 0; i < len(names) && err == nil; i++ {
-		key, matches := m.pattern.Match(names[i])
+	if err != nil {
+		return nil, false, err
+	}
+	err = db.Pipe(ctx, func(p redis.Pipeliner) {
+		for i, name := range names {
+			if types[i].Val() == "string" {
+				heads[i] = p.GetRange(ctx, name, 0, headBytes-1)
+			}
+		}
+	})
+	return heads, false, err
+}
+
+func (m *migration) read(ctx context.Context, db *conn.Client, names []string) error {
+	heads, onlyBitmaps, err := readHeads(ctx, db, names)
+	if err != nil {
+		return err
+	}
+	for i, name := range names {
+		key, matches := m.pattern.Match(name)
 		// bitmapist names the results of its BITOPs after the keys that went in.
 		if !matches || heads[i] == nil && !onlyBitmaps || strings.HasPrefix(key.Event, "bitop_") {
 			m.report.OtherKeys++
 			continue
 		}
 		m.report.Keys++
-		add := func(offset int) { m.add(names[i], key, offset) }
+		add := func(offset int) { m.add(name, key, offset) }
 		if onlyBitmaps || len(heads[i].Val()) == headBytes {
-			err = eachOffset(ctx, db, names[i], add)
-		} else {
-			for offset := range bitset.FromBytes(conn.Bytes(heads[i])).All() {
-				add(offset)
+			if err := eachOffset(ctx, db, name, add); err != nil {
+				return err
 			}
+			continue
+		}
+		for offset := range bitset.FromBytes(conn.Bytes(heads[i])).All() {
+			add(offset)
 		}
 	}
-	return err
+	return nil
 }
 
 func (m *migration) add(name string, key matchedKey, offset int) {
+	if err := m.addToImport(key, offset); err != nil {
+		m.report.BadBits++
+		if len(m.report.Bad) < 20 {
+			m.report.Bad = append(m.report.Bad, fmt.Sprintf("%q, offset %d: %v", name, offset, err))
+		}
+		return
+	}
+	m.report.Bits++
+}
+
+func (m *migration) addToImport(key matchedKey, offset int) error {
 	event := events.Checkin
 	switch {
 	case !m.pattern.Monthly:
-		key.User, event = strconv.Itoa(offset), events.Active
+		key.User = strconv.Itoa(offset)
+		event = events.Active
 	case m.OffsetIsDay:
 		key.Day = offset
 	default:
 		key.Day = offset + 1
 	}
-	var err error
-	if t := time.Date(key.Year, time.Month(key.Month), key.Day, 0, 0, 0, 0, time.UTC); t.Day() != key.Day || int(t.Month()) != key.Month {
-		err = fmt.Errorf("%04d-%02d has no day %d", key.Year, key.Month, key.Day)
-	} else {
-		day := civil.DayOf(t)
-		if !m.pattern.Monthly && day == m.todayInUTC { // west of UTC that may be tomorrow, and what it holds happened today
-			day = min(day, m.im.today)
-		}
-		err = m.im.Add(key.User, cmp.Or(key.Event, m.Event, event), day)
+	t := time.Date(key.Year, time.Month(key.Month), key.Day, 0, 0, 0, 0, time.UTC)
+	if t.Day() != key.Day || int(t.Month()) != key.Month {
+		return fmt.Errorf("%04d-%02d has no day %d", key.Year, key.Month, key.Day)
 	}
-	if err == nil {
-		m.report.Bits++
-	} else if m.report.BadBits++; len(m.report.Bad) < 20 {
-		m.report.Bad = append(m.report.Bad, fmt.Sprintf("%q, offset %d: %v", name, offset, err))
+	day := civil.DayOf(t)
+	if !m.pattern.Monthly && day == m.todayInUTC { // west of UTC that may be tomorrow, and what it holds happened today
+		day = min(day, m.im.today)
 	}
+	return m.im.Add(key.User, cmp.Or(key.Event, m.Event, event), day)
 }

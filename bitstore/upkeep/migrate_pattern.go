@@ -41,8 +41,9 @@ func parseKeyPattern(text string) (*keyPattern, error) {
 		expression.WriteString(regexp.QuoteMeta(literal))
 		text = text[len(literal):]
 		if found := placeholder.FindString(text); found != "" {
-			name, part := strings.Trim(found, "{}"), ""
-			if part = dateParts.Replace(name); name == "user" || name == "event" {
+			name := strings.Trim(found, "{}")
+			part := dateParts.Replace(name)
+			if name == "user" || name == "event" {
 				part = "(?P<" + name + ">.+?)"
 			}
 			glob.WriteString("*")

@@ -19,7 +19,13 @@ import (
 
 // The shards that an upgrade has packed, as a bitmap.
 var upgradedKey = kinds.Add(keyspace.Kind{
-	Name: "upgraded", Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, InEmptyStore: true, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	Name:         "upgraded",
+	Meta:         true,
+	Type:         keyspace.String,
+	Backup:       keyspace.NotCopied,
+	InEmptyStore: true,
+	Erase:        keyspace.HoldsNoUser,
+	Usage:        keyspace.StaysSmall,
 })
 
 // Pack moves the days that are over into their compact form now, and finishes an upgrade. [Maintenance.RunJobs] does so
@@ -58,19 +64,28 @@ func (m *Maintenance) packAll(ctx context.Context) error {
 
 func (m *Maintenance) packShard(ctx context.Context, sh *keyspace.Shard, upgrading bool) error {
 	v, err := m.freshView(ctx, sh)
-	if err == nil && upgrading {
-		err = m.deleteObsolete(ctx, v)
-	}
-	if err == nil {
-		err = series.Pack(ctx, v)
-	}
-	if err == nil {
-		err = cmp.Or(m.env.Dependent.Pack(ctx, sh), ledger.PackTotals(ctx, sh, m.catalog.Clock.Today()))
-	}
-	if err != nil || !upgrading {
+	if err != nil {
 		return err
 	}
-	_ = m.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.SetBit(ctx, upgradedKey.In(m.space.Meta), int64(sh.Number), 1) }) // it is only shown
+	if upgrading {
+		if err := m.deleteObsolete(ctx, v); err != nil {
+			return err
+		}
+	}
+	if err := series.Pack(ctx, v); err != nil {
+		return err
+	}
+	if err := m.env.Dependent.Pack(ctx, sh); err != nil {
+		return err
+	}
+	if err := ledger.PackTotals(ctx, sh, m.catalog.Clock.Today()); err != nil {
+		return err
+	}
+	if !upgrading {
+		return nil
+	}
+	// The progress is only shown, so a failure to note it does no harm.
+	_ = m.space.DB.Pipe(ctx, func(p redis.Pipeliner) { p.SetBit(ctx, upgradedKey.In(m.space.Meta), int64(sh.Number), 1) })
 	if done, all := sh.Number+1, len(m.space.Shards); done*10/all > sh.Number*10/all {
 		slog.Info("upgrading the store", "shards_done", done, "shards", all)
 	}
@@ -102,5 +117,5 @@ func (m *Maintenance) upgrade(ctx context.Context) (*Upgrade, error) {
 		return nil, err
 	}
 	done, err := m.space.DB.Get(ctx, upgradedKey.In(m.space.Meta))
-	return &Upgrade{bitset.FromBytes(done).Count(), len(m.space.Shards)}, err
+	return &Upgrade{ShardsDone: bitset.FromBytes(done).Count(), Shards: len(m.space.Shards)}, err
 }

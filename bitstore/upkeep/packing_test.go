@@ -56,7 +56,8 @@ func TestALateWriteDuringPackingIsKept(t *testing.T) {
 		t.Run(part, func(t *testing.T) {
 			w, packer, proxy := WithProxy(t, "2026-01-15T09:00:00Z")
 			buy(w, "2026-01-05", early...)
-			Check(proxy.HoldNext(commitOfBuys).During(func() error { return packer.Maintenance.Pack(ctx) }, func() { buy(w, "2026-01-05", "late") }))
+			pack := func() error { return packer.Maintenance.Pack(ctx) }
+			Check(proxy.HoldNext(commitOfBuys).During(pack, func() { buy(w, "2026-01-05", "late") }))
 			for range 2 {
 				Same(t, "buyers", buyers(w, "2026-01-05"), append(slices.Clone(early), "late"))
 				Same(t, "their count", Must(w.Activity.Summary(ctx, "buy")).UserDays, len(early)+1)
@@ -90,7 +91,11 @@ func TestPackingDuringARevocationDoesNotUndoIt(t *testing.T) {
 	w, staff, proxy := WithProxy(t, "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
 	w.Clock.Advance(72 * time.Hour)
-	Check(proxy.HoldNext("remove_from_day").During(func() error { staff.Correct("ada", streak.Revoked, "2026-01-05"); return nil }, func() { Check(w.Maintenance.Pack(ctx)) }))
+	revoke := func() error {
+		staff.Correct("ada", streak.Revoked, "2026-01-05")
+		return nil
+	}
+	Check(proxy.HoldNext("remove_from_day").During(revoke, func() { Check(w.Maintenance.Pack(ctx)) }))
 	Same(t, "user-days", Must(w.Activity.Summary(ctx, "checkin")).UserDays, 0)
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
 }
@@ -124,7 +129,8 @@ func TestPackingThatIsCutShortLosesNothing(t *testing.T) {
 	buy(w, "2025-01-05", "ada", "bob")
 	buy(w, "2026-01-05", "bob")
 	crashing.Options.URL += "?max_retries=-1"
-	Check(w.Activity.Track(ctx, activity.Event{User: "ada", Name: "aaa", Time: w.Now().AddDate(0, 0, -9)})) // its commit comes first, and loads the script
+	// Its commit comes first, and loads the script.
+	Check(w.Activity.Track(ctx, activity.Event{User: "ada", Name: "aaa", Time: w.Now().AddDate(0, 0, -9)}))
 	proxy.LoseNextReplyTo(commitOfBuys)
 	Same(t, "the failure", fault.CodeOf(crashing.SecondServer().Maintenance.Pack(ctx)), fault.Unavailable)
 	for range 2 {
@@ -196,7 +202,8 @@ func (s *largeShard) compare() {
 	for _, day := range slices.Sorted(maps.Keys(s.bought)) {
 		before := len(seen)
 		maps.Copy(seen, s.bought[day])
-		Same(s.T, "users and newcomers", []int{active[day-from].Users, lifecycle[day-from].New}, []int{len(s.bought[day]), len(seen) - before})
+		Same(s.T, "users and newcomers",
+			[]int{active[day-from].Users, lifecycle[day-from].New}, []int{len(s.bought[day]), len(seen) - before})
 		Same(s.T, "buyers", buyers(s.World, day.String()), slices.Sorted(maps.Keys(s.bought[day])))
 	}
 }
@@ -285,7 +292,8 @@ func TestSetsOfFewUsersAreSmallInALargeShard(t *testing.T) {
 	Same(t, "members", w.Members(rule.AllOf(list.Users(), gift)), few)
 
 	for _, user := range everyone[:400] { // so that the list becomes a bitmap
-		Same(t, "first and second", []bool{Must(w.Marks.Set(ctx, user, "gift")), Must(w.Marks.Set(ctx, few[0], "gift"))}, []bool{true, false})
+		Same(t, "first and second",
+			[]bool{Must(w.Marks.Set(ctx, user, "gift")), Must(w.Marks.Set(ctx, few[0], "gift"))}, []bool{true, false})
 	}
 	Same(t, "marks", Must(w.Marks.List(ctx))[0], activity.Mark{Name: "gift", Users: 405})
 	Same(t, "the list is left", w.Dump()["{0}:mark-list:gift"], "")
@@ -300,7 +308,8 @@ func TestImportingAnExpiredDayLeavesItForExpiry(t *testing.T) {
 	Check(w.Maintenance.Expire(ctx))
 	w.Load("checkin", "ada 2026-03-01")
 	Same(t, "ada's streaks", w.Streaks("ada"), [2]int{60, 60})
-	Same(t, "bob's first day", w.Members(rule.Rule{Op: activity.OpFirst, Name: "checkin", From: Day("2026-01-02"), To: Day("2026-01-02")}), []string{"bob"})
+	beganOnSecond := rule.Rule{Op: activity.OpFirst, Name: "checkin", From: Day("2026-01-02"), To: Day("2026-01-02")}
+	Same(t, "bob's first day", w.Members(beganOnSecond), []string{"bob"})
 }
 
 func TestErasingFindsFirstDaysWithoutAnIndex(t *testing.T) {
@@ -333,8 +342,9 @@ func TestAnErasureThatTheFirstReleaseBeganLeavesTheBoards(t *testing.T) {
 	w.CheckIn("gone")
 	w.Top(board.CurrentStreak)
 	client := redistest.Client(t, w.Options.URL)
-	Check(errors.Join(client.Del(ctx, Must(w.Maintenance.Inspect(ctx, "gone", "", 0)).Keys[0], "pc:{0}:records").Err(), client.LSet(ctx, "pc:{0}:names", 0, "").Err(),
-		client.HSet(ctx, "pc:{0}:erasing", fmt.Sprintf("%x", sha256.Sum256([]byte("gone"))), " 0").Err()))
+	Check(client.Del(ctx, Must(w.Maintenance.Inspect(ctx, "gone", "", 0)).Keys[0], "pc:{0}:records").Err())
+	Check(client.LSet(ctx, "pc:{0}:names", 0, "").Err())
+	Check(client.HSet(ctx, "pc:{0}:erasing", fmt.Sprintf("%x", sha256.Sum256([]byte("gone"))), " 0").Err())
 	Check(w.Users.Erase(ctx, "gone"))
 	Same(t, "keys with the ID", w.KeysWith("gone"), nil)
 }

@@ -53,13 +53,15 @@ const (
 // Estimate calculates a plan's memory, with every event happening every day.
 func (p Plan) Estimate() (Estimate, error) {
 	p.IDBytes = cmp.Or(p.IDBytes, 10)
-	err := cmp.Or(valid.Range("users", "the number of users", p.Users, 1, 4_000_000_000),
+	err := valid.All(
+		valid.Range("users", "the number of users", p.Users, 1, 4_000_000_000),
 		valid.Range("events.planned", "the number of events", p.Events, 0, events.MaxNames-2),
 		valid.Range("days", "the days kept", p.Days, 1, valid.MaxRangeDays),
 		valid.Range("id_bytes", "the length of an ID", p.IDBytes, 1, valid.MaxUserBytes),
 		valid.Range("participants", "the number of participants", p.Participants, 0, 4_000_000_000),
 		checkReach(p.ReachPercent),
-		valid.Range("shards", "the number of shards", p.Shards, 0, catalog.MaxShards))
+		valid.Range("shards", "the number of shards", p.Shards, 0, catalog.MaxShards),
+	)
 	if err != nil {
 		return Estimate{}, err
 	}
@@ -82,7 +84,9 @@ func (p Plan) Estimate() (Estimate, error) {
 	bytes, largest := buckets*(keyBytes+12)+users*idEntry*1.1+names+day+common, names
 	bytes += float64(p.Events) * series.PlannedBytes(users, cmp.Or(p.ReachPercent/100, 1), float64(p.Days), keyBytes)
 	if !p.NoCheckins {
-		bytes, largest = bytes+common+directory.Allocation(users*member.RecordSize)+ranking.PlannedBytes(users, id, shards), max(largest, users*member.RecordSize)
+		records := users * member.RecordSize
+		bytes = bytes + common + directory.Allocation(records) + ranking.PlannedBytes(users, id, shards)
+		largest = max(largest, records)
 	}
 	if p.Participants > 0 {
 		bytes += float64(p.Participants)/float64(shards)*participantBytes + directory.Allocation(users) // a byte for each user's zone

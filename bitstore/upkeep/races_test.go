@@ -38,16 +38,20 @@ func TestErasingBesideAWriteByOffsetLeavesNothing(t *testing.T) {
 		write  func(*World) func() error
 	}{
 		"an import, before it reads its days": {":firsts:e:checkin", func(w *World) func() error { return importing(w, "checkin") }},
-		"an import, before it commits them":   {":retired\r\n$23\r\npc:{0}:firsts:e:checkin", func(w *World) func() error { return importing(w, "checkin") }},
+		"an import, before it commits them": {":retired\r\n$23\r\npc:{0}:firsts:e:checkin", func(w *World) func() error {
+			return importing(w, "checkin")
+		}},
 		"packing, before it commits": {":retired\r\n$19\r\npc:{0}:firsts:e:buy", func(w *World) func() error {
 			Check(w.Activity.Track(ctx, activity.Event{User: "leaves", Name: "buy", Time: w.Now().AddDate(0, 0, -9)}))
 			return func() error { return w.Maintenance.Pack(ctx) }
 		}},
 		"an import, before its users are known": {":scratch", func(w *World) func() error { return importing(w, "checkin") }},
 		"an import, before active":              {":firsts:e:active", func(w *World) func() error { return importing(w, "buy") }},
-		"a mark for many":                       {":mark:gift", func(w *World) func() error { return func() error { return w.Marks.SetAll(ctx, both, "gift") } }},
-		"a snapshot, before its members":        {"}:audience:", saving},
-		"a snapshot, before its name":           {"audience.save", saving},
+		"a mark for many": {":mark:gift", func(w *World) func() error {
+			return func() error { return w.Marks.SetAll(ctx, both, "gift") }
+		}},
+		"a snapshot, before its members": {"}:audience:", saving},
+		"a snapshot, before its name":    {"audience.save", saving},
 		"expiry": {":past-year:", func(w *World) func() error {
 			w.Load("checkin", "stays 2025-01-01", "leaves 2025-01-01")
 			Check(w.Activity.SetLimit(ctx, "checkin", 40))
@@ -72,6 +76,7 @@ func TestDeletingANameBesideItsWriterLeavesNothing(t *testing.T) {
 	mark := func(w *World) error { return ErrOf(w.Marks.Set(ctx, "late", "gift")) }
 	deleteEvent := func(w *World) error { return w.Activity.Delete(ctx, "buy") }
 	deleteMark := func(w *World) error { return w.Marks.Delete(ctx, "gift") }
+	importBuys := func(w *World) error { return importing(w, "buy")() }
 	for name, c := range map[string]struct {
 		heldAt          string
 		held, meanwhile func(*World) error
@@ -80,7 +85,7 @@ func TestDeletingANameBesideItsWriterLeavesNothing(t *testing.T) {
 		"tracking after the deletion":   {":e:buy", track, deleteEvent, "buy 1, gift 1"},
 		"tracking before the name goes": {"event.delete", deleteEvent, track, "gift 1"},
 		"tracking as the days go":       {":firsts:e:buy", deleteEvent, track, "gift 1"},
-		"importing":                     {":firsts:e:buy", func(w *World) error { return importing(w, "buy")() }, deleteEvent, "buy 5, gift 1"},
+		"importing":                     {":firsts:e:buy", importBuys, deleteEvent, "buy 5, gift 1"},
 		"marking after the deletion":    {":mark:gift", mark, deleteMark, "buy 2, gift 1"},
 		"marking before the name goes":  {"mark.delete", deleteMark, mark, "buy 2"},
 	} {

@@ -68,29 +68,42 @@ func (m *Maintenance) settle(ctx context.Context, format int) error {
 
 // beginRestore marks the store's identity. Running servers then treat the store as unavailable.
 func (m *Maintenance) beginRestore(ctx context.Context) error {
-	existing, found, err := catalog.ReadIdentity(ctx, m.space.Meta)
+	leftovers, err := m.leftovers(ctx)
 	if err != nil {
 		return err
-	}
-	var leftovers []keyspace.Key
-	if existing.Restoring {
-		leftovers, err = m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return key.Kind != catalog.IdentityKey })
-	} else if leftovers, err = m.straysOfAnEmptyStore(ctx, found); err == nil && found { // a server may be running on it
-		err = existing.Allows(m.catalog.Identity)
 	}
 	for chunk := range slices.Chunk(leftovers, conn.ItemsPerRead) {
-		if err == nil {
-			err = m.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-				for _, key := range chunk {
-					p.Unlink(ctx, key.Name)
-				}
-			})
+		err := m.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
+			for _, key := range chunk {
+				p.Unlink(ctx, key.Name)
+			}
+		})
+		if err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
 	return catalog.SetIdentity(ctx, m.space.Meta, m.catalog.Identity)
+}
+
+// leftovers returns the keys to remove before a restore. It fails if the store may not be restored into.
+func (m *Maintenance) leftovers(ctx context.Context) ([]keyspace.Key, error) {
+	existing, found, err := catalog.ReadIdentity(ctx, m.space.Meta)
+	if err != nil {
+		return nil, err
+	}
+	if existing.Restoring {
+		return m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return key.Kind != catalog.IdentityKey })
+	}
+	strays, err := m.straysOfAnEmptyStore(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	if found { // a server may be running on it
+		if err := existing.Allows(m.catalog.Identity); err != nil {
+			return nil, err
+		}
+	}
+	return strays, nil
 }
 
 // maxStrays is more keys than servers write in the moment before they notice that their store has vanished.
@@ -104,9 +117,11 @@ func (m *Maintenance) straysOfAnEmptyStore(ctx context.Context, hasIdentity bool
 		return nil, err
 	}
 	keys, err := m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return key.Kind == nil || !key.Kind.InEmptyStore })
-	areStrays := !hasIdentity && len(keys) <= maxStrays && !slices.ContainsFunc(keys, func(key keyspace.Key) bool { return key.Kind == nil })
+	hasUnknown := slices.ContainsFunc(keys, func(key keyspace.Key) bool { return key.Kind == nil })
+	areStrays := !hasIdentity && len(keys) <= maxStrays && !hasUnknown
 	if configured || len(keys) > 0 && !areStrays {
-		return nil, fault.New(fault.Conflict, "store_not_empty", "the store with the prefix %q is not empty; restore into a new folder, Redis or prefix", m.space.Prefix)
+		return nil, fault.New(fault.Conflict, "store_not_empty",
+			"the store with the prefix %q is not empty; restore into a new folder, Redis or prefix", m.space.Prefix)
 	}
 	if len(keys) > 0 {
 		slog.Warn("removing keys that were written after the store had vanished", "keys", len(keys))
@@ -124,13 +139,15 @@ func (m *Maintenance) restorePieces(ctx context.Context, next func() (keyspace.P
 		} else if err != nil {
 			return err
 		}
-		batch, size = append(batch, piece), size+len(piece.Bytes)
+		batch = append(batch, piece)
+		size += len(piece.Bytes)
 		// A piece of another type is large, and a list's or a stream's have to arrive in order.
 		if len(piece.Bytes) == 0 || size >= conn.BytesPerRead || len(batch) == conn.ItemsPerRead {
 			if err := m.restoreBatch(ctx, batch); err != nil {
 				return err
 			}
-			batch, size = batch[:0], 0
+			batch = batch[:0]
+			size = 0
 		}
 	}
 }
@@ -138,13 +155,16 @@ func (m *Maintenance) restorePieces(ctx context.Context, next func() (keyspace.P
 func (m *Maintenance) restoreBatch(ctx context.Context, pieces []keyspace.Piece) error {
 	keys := make([]keyspace.Key, len(pieces))
 	for i, piece := range pieces {
-		if keys[i] = m.space.Parse(m.env.Kinds, m.space.Prefix+piece.Key); keys[i].Kind == nil {
-			return fault.Input("file", "backup_key_unknown", "the backup has the key %q, of a kind that this version of Punchcard does not know", piece.Key)
+		keys[i] = m.space.Parse(m.env.Kinds, m.space.Prefix+piece.Key)
+		if keys[i].Kind == nil {
+			return fault.Input("file", "backup_key_unknown",
+				"the backup has the key %q, of a kind that this version of Punchcard does not know", piece.Key)
 		}
 	}
 	return m.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
 		for i, key := range keys {
-			if queuePiece(ctx, p, key.Name, pieces[i]); key.Kind.Rebuild != nil {
+			queuePiece(ctx, p, key.Name, pieces[i])
+			if key.Kind.Rebuild != nil {
 				key.Kind.Rebuild(ctx, p, key, pieces[i])
 			}
 		}

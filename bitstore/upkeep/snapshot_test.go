@@ -47,7 +47,8 @@ func lifeState(w *World, user string, rewards int) string {
 		return u.TotalDays
 	}
 	statement := Must(w.Points.Statement(ctx, user, paging.Page{}))
-	state := fmt.Sprintf("days %d %d, points %d in %d entries, %d rewards waiting", days(""), days("p"), statement.Balance, statement.Total, rewards)
+	state := fmt.Sprintf("days %d %d, points %d in %d entries, %d rewards waiting",
+		days(""), days("p"), statement.Balance, statement.Total, rewards)
 	again, err := w.Points.Transfer(ctx, wallet.Transfer{User: user, ID: "order", Points: -15})
 	return fmt.Sprint(state, ", order sent ", err == nil && !again.First)
 }
@@ -156,7 +157,8 @@ func TestABackupHasOldNotesOnlyOfItsOwnUsers(t *testing.T) {
 	checkIn("ada")
 	w.Clock.Advance(3 * 24 * time.Hour)
 	var file bytes.Buffer
-	Check(proxy.HoldNext(":program-notes:2026-01-05:p\r\n").During(func() error { return reader.Maintenance.Backup(ctx, &file) }, func() { checkIn("bob") }))
+	backUp := func() error { return reader.Maintenance.Backup(ctx, &file) }
+	Check(proxy.HoldNext(":program-notes:2026-01-05:p\r\n").During(backUp, func() { checkIn("bob") }))
 	r := Restored(t, AnyShards(), file.Bytes())
 	Same(t, "keys with each note", []int{len(r.KeysWith("secret of ada")), len(r.KeysWith("secret of bob"))}, []int{1, 0})
 }

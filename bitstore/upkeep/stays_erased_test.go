@@ -67,7 +67,10 @@ func TestAnErasureFindsTheIDInConditions(t *testing.T) {
 		{Attribute: "targetingKey", Op: "in", Values: []string{"gone@example.com", "Gone@example.com"}},
 	}
 	w.SaveFlag("f", rollout.FlagSettings{Targeting: []rollout.Targeting{{Percent: 100, Conditions: conditions}}})
-	w.SaveFlag("f", rollout.FlagSettings{Targeting: []rollout.Targeting{{Percent: 50, Conditions: conditions[:1]}, {Percent: 10, Conditions: conditions[1:]}}})
+	w.SaveFlag("f", rollout.FlagSettings{Targeting: []rollout.Targeting{
+		{Percent: 50, Conditions: conditions[:1]},
+		{Percent: 10, Conditions: conditions[1:]},
+	}})
 	Check(w.Users.Erase(ctx, "gone@example.com"))
 	Same(t, "keys with the ID", append(w.KeysWith("GONE@"), w.KeysWith("gone@")...), nil)
 	Same(t, "keys with another user's", len(w.KeysWith("Gone@")), 3) // the config, the flag's history and the audit log

@@ -25,7 +25,8 @@ func TestRestoreClearsWhatAServerWroteJustAfterAFlush(t *testing.T) {
 	proxy, o := redistest.NewProxy(t, server.Addr), bitstore.Options{URL: server.URL()}
 	Check(Restore(o, file))
 	running := redistest.Open(t, bitstore.Options{URL: proxy.URL(), Timeout: time.Minute})
-	Check(proxy.HoldNext(":records").During(func() error { return ErrOf(running.Checkins.CheckIn(ctx, checkin.Checkin{User: "stray"})) }, func() {
+	checkIn := func() error { return ErrOf(running.Checkins.CheckIn(ctx, checkin.Checkin{User: "stray"})) }
+	Check(proxy.HoldNext(":records").During(checkIn, func() {
 		Check(redistest.Client(t, server.URL()).FlushAll(ctx).Err())
 	}))
 	w := Restored(t, o, file)
@@ -90,7 +91,8 @@ func TestMigratingUTCDaysFromBitmapistServerToTheWest(t *testing.T) {
 	Check(redistest.Client(t, source.URL()).SetBit(ctx, "trackist_buy_2026-1-6", 700, 1).Err())
 	w := NewWorld(t, "America/Los_Angeles", "2026-01-06T02:00:00Z")
 	im := w.NewImport()
-	Same(t, "report", Must(im.Migrate(ctx, upkeep.Source{URL: source.URL()}, upkeep.Migration{Pattern: "trackist_{event}_{yyyy-M-d}"})), upkeep.MigrationReport{Keys: 1, Bits: 1})
+	report := Must(im.Migrate(ctx, upkeep.Source{URL: source.URL()}, upkeep.Migration{Pattern: "trackist_{event}_{yyyy-M-d}"}))
+	Same(t, "report", report, upkeep.MigrationReport{Keys: 1, Bits: 1})
 	Must(im.Commit(ctx, nil))
 	Same(t, "buyers", w.Members(activity.Did("buy", Day("2026-01-05"), Day("2026-01-05"))), []string{"700"})
 }

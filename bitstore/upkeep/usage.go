@@ -72,7 +72,7 @@ func largestFirst(a, b Share) int { return cmp.Compare(b.Bytes, a.Bytes) }
 func scaled(bytes map[string]int, shards, shardsRead int) []Share {
 	shares := []Share{}
 	for _, name := range slices.Sorted(maps.Keys(bytes)) {
-		shares = append(shares, Share{name, bytes[name] * shards / shardsRead})
+		shares = append(shares, Share{Name: name, Bytes: bytes[name] * shards / shardsRead})
 	}
 	slices.SortStableFunc(shares, largestFirst)
 	return shares
@@ -90,7 +90,11 @@ func newMeasurement(largest *Share) *measurement {
 }
 
 func (m *measurement) add(ctx context.Context, kinds keyspace.Kinds, v keyspace.View) error {
-	keys, err := kinds.Where(func(k *keyspace.Kind) bool { row, _ := k.Usage(""); return row != "" }).Keys(ctx, v)
+	isMeasured := func(k *keyspace.Kind) bool {
+		row, _ := k.Usage("")
+		return row != ""
+	}
+	keys, err := kinds.Where(isMeasured).Keys(ctx, v)
 	if err != nil {
 		return err
 	}
@@ -118,10 +122,11 @@ func (m *measurement) add(ctx context.Context, kinds keyspace.Kinds, v keyspace.
 
 func (m *measurement) count(key keyspace.Key, bytes int) {
 	row, event := key.Kind.Usage(key.Suffix)
-	if m.byRow[row] += bytes + keyOverhead; event != "" {
+	m.byRow[row] += bytes + keyOverhead
+	if event != "" {
 		m.byEvent[event] += bytes + keyOverhead
 	}
 	if bytes > m.largest.Bytes {
-		*m.largest = Share{key.Name, bytes}
+		*m.largest = Share{Name: key.Name, Bytes: bytes}
 	}
 }

@@ -35,13 +35,15 @@ func zoneRules(zone *time.Location) string {
 	previous := math.MinInt
 	for t := time.Unix(0, 0).In(zone); t.Year() <= civil.LastYear; {
 		if _, offset := t.Zone(); offset != previous {
-			changes, previous = fmt.Appendln(changes, t.Unix(), offset), offset
+			changes = fmt.Appendln(changes, t.Unix(), offset)
+			previous = offset
 		}
 		_, end := t.ZoneBounds()
 		if end.IsZero() {
 			break
 		}
-		if t = t.Add(time.Second); end.After(t) { // at the end of a leap year, ZoneBounds may not move on
+		t = t.Add(time.Second)
+		if end.After(t) { // at the end of a leap year, ZoneBounds may not move on
 			t = end
 		} else {
 			t = t.Add(24 * time.Hour)
@@ -74,7 +76,8 @@ func (m *Maintenance) watchZoneRules(ctx context.Context) {
 func (m *Maintenance) zoneWarning(ctx context.Context) error {
 	name := m.catalog.Identity.TimeZone
 	if !m.catalog.Identity.HasPortableZone() {
-		return fault.New(fault.Conflict, "zone_not_portable", "this store's time zone is %q, which means something else on each machine; give every server's machine the same zone", name)
+		return fault.New(fault.Conflict, "zone_not_portable",
+			"this store's time zone is %q, which means something else on each machine; give every server's machine the same zone", name)
 	}
 	var running *redis.StringSliceCmd
 	since := fmt.Sprint(m.catalog.Clock.Now().Add(-zoneRulesLast).Unix())
@@ -85,5 +88,7 @@ func (m *Maintenance) zoneWarning(ctx context.Context) error {
 	if err != nil || !slices.ContainsFunc(running.Val(), func(theirs string) bool { return theirs != ours }) {
 		return nil //nolint:nilerr // an outage is reported elsewhere
 	}
-	return fault.New(fault.Conflict, "zone_rules_differ", "the servers of this store have different rules for %s, so they may put one moment on different days; update tzdata on each, and restart them", name)
+	return fault.New(fault.Conflict, "zone_rules_differ",
+		"the servers of this store have different rules for %s, so they may put one moment on different days; "+
+			"update tzdata on each, and restart them", name)
 }

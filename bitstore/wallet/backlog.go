@@ -1,7 +1,6 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -35,9 +34,11 @@ func (w *Webhooks) backlog(ctx context.Context, l *lane) (Backlog, error) {
 	var failure *redis.StringCmd
 	var pauseOf func(Webhook) *pause
 	err := w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		failure, pauseOf = p.Get(ctx, l.failure.In(w.space.Meta)), w.queuePause(ctx, p, l)
+		failure = p.Get(ctx, l.failure.In(w.space.Meta))
+		pauseOf = w.queuePause(ctx, p, l)
 		for i, sh := range w.space.Shards {
-			lengths[i], heads[i] = p.XLen(ctx, l.Messages.In(sh)), p.XRangeN(ctx, l.Messages.In(sh), "-", "+", 1)
+			lengths[i] = p.XLen(ctx, l.Messages.In(sh))
+			heads[i] = p.XRangeN(ctx, l.Messages.In(sh), "-", "+", 1)
 		}
 	})
 	if err != nil {
@@ -49,7 +50,8 @@ func (w *Webhooks) backlog(ctx context.Context, l *lane) (Backlog, error) {
 		for _, head := range heads[i].Val() {
 			seconds, _ := strconv.ParseInt(fmt.Sprint(head.Values["at"]), 10, 64)
 			if at := time.Unix(seconds, 0).In(w.clock.Zone); backlog.Oldest.IsZero() || at.Before(backlog.Oldest) {
-				backlog.Oldest, backlog.LastFailure = at, failure.Val()
+				backlog.Oldest = at
+				backlog.LastFailure = failure.Val()
 			}
 		}
 	}
@@ -67,7 +69,10 @@ func (w *Webhooks) RetryNow(ctx context.Context) error {
 		return err
 	}
 	err := w.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
-		return cmp.Or(w.makeDue(ctx, sh, rewards), w.makeDue(ctx, sh, reminders))
+		if err := w.makeDue(ctx, sh, rewards); err != nil {
+			return err
+		}
+		return w.makeDue(ctx, sh, reminders)
 	})
 	if err != nil {
 		return err

@@ -35,10 +35,15 @@ var (
 func newLane(name string, queue *ledger.Queue, senders int) *lane {
 	key := func(suffix string) *keyspace.Kind {
 		return kinds.Add(keyspace.Kind{
-			Name: name + suffix, Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+			Name:   name + suffix,
+			Meta:   true,
+			Type:   keyspace.String,
+			Backup: keyspace.NotCopied,
+			Erase:  keyspace.HoldsNoUser,
+			Usage:  keyspace.StaysSmall,
 		})
 	}
-	return &lane{queue, key("-pause"), key("-failure"), senders}
+	return &lane{Queue: queue, pause: key("-pause"), failure: key("-failure"), senders: senders}
 }
 
 const (
@@ -68,9 +73,10 @@ func (w *Webhooks) Deliver(ctx context.Context, send Sender) (int, error) {
 			return fmt.Errorf("a program that sends only grants took a %s", m.Type)
 		}
 		grant, err := codec.Decode[Grant](string(m.Data))
-		if grant.At = m.At; err != nil {
+		if err != nil {
 			return err
 		}
+		grant.At = m.At
 		return send(ctx, hook, grant)
 	})
 }
@@ -123,26 +129,36 @@ func (w *Webhooks) deliver(ctx context.Context, l *lane, post Poster, prepare pr
 		}
 	}
 	err = group.Wait()
-	if p := r.paused.Load(); p != nil {
-		err = cmp.Or(err, w.beginPause(context.WithoutCancel(ctx), l, p))
+	delivered := int(r.done.Load())
+	var pauseErr error
+	if p := r.paused.Load(); p != nil { // the receiver's wish holds even if a shard has failed
+		pauseErr = w.beginPause(context.WithoutCancel(ctx), l, p)
 	}
-	return int(r.done.Load()), err
+	if err != nil {
+		return delivered, err
+	}
+	return delivered, pauseErr
 }
 
 var claimScript = scripts.Script("claim")
 
 func (r *round) deliverShard(ctx context.Context, sh *keyspace.Shard) error {
 	now := r.clock.Now()
-	claims, err := sh.DB.Run(ctx, claimScript, append(r.lane.Keys(sh), r.lane.Tries.In(sh)), now.UnixMilli(), now.Add(claimLease).UnixMilli(), messagesPerClaim).Slice()
+	keys := append(r.lane.Keys(sh), r.lane.Tries.In(sh))
+	claims, err := sh.DB.Run(ctx, claimScript, keys, now.UnixMilli(), now.Add(claimLease).UnixMilli(), messagesPerClaim).Slice()
+	if err != nil {
+		return err
+	}
+	var failures []error // one message must not hold the others back until the lease ends
 	for _, claim := range claims {
 		reply, f := claim.([]any), fields{}
 		tries, _ := strconv.Atoi(reply[1].(string))
 		for pair := range slices.Chunk(reply[2:], 2) {
 			f[pair[0].(string)] = pair[1].(string)
 		}
-		err = cmp.Or(err, r.try(ctx, sh, reply[0].(string), tries, f))
+		failures = append(failures, r.try(ctx, sh, reply[0].(string), tries, f))
 	}
-	return err
+	return cmp.Or(failures...)
 }
 
 func (r *round) try(ctx context.Context, sh *keyspace.Shard, id string, tries int, f fields) error {
@@ -155,7 +171,8 @@ func (r *round) try(ctx context.Context, sh *keyspace.Shard, id string, tries in
 	if p := r.paused.Load(); p != nil {
 		failure = errors.New(p.Cause)
 	} else if isWanted {
-		if tried, failure = r.postOnce(ctx, r.hook, r.post, m, tries); failure != nil {
+		tried, failure = r.postOnce(ctx, r.hook, r.post, m, tries)
+		if failure != nil {
 			r.paused.CompareAndSwap(nil, r.pauseFor(r.hook, failure))
 		}
 	}

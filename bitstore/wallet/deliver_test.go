@@ -41,7 +41,8 @@ func TestGrantsAreRetriedWithBackOffUnderOneID(t *testing.T) {
 			t.Errorf("the tries were at the seconds %d", tries)
 		}
 	}
-	Same(t, "grant", grants[4], wallet.Grant{ID: grants[0].ID, User: "a", Date: Day("2026-01-05"), At: began, Points: 15, Bonus: 5, Streak: 1})
+	Same(t, "grant", grants[4],
+		wallet.Grant{ID: grants[0].ID, User: "a", Date: Day("2026-01-05"), At: began, Points: 15, Bonus: 5, Streak: 1})
 	Same(t, "backlog", Must(w.Webhooks.Backlog(ctx)), wallet.Backlog{})
 
 	w.MakeUp("a", "2026-01-04")

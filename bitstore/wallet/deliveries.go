@@ -1,7 +1,6 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -37,8 +36,13 @@ const (
 )
 
 var deliveriesKey = kinds.Add(keyspace.Kind{
-	Name: "deliveries", Meta: true, Type: keyspace.List, Backup: keyspace.NotCopied, Erase: keyspace.EraseByID(eraseDeliveries), Usage: keyspace.StaysSmall,
-	List: keyspace.Known(func(keyspace.View) []string { return []string{"delivered", "failed"} }),
+	Name:   "deliveries",
+	Meta:   true,
+	Type:   keyspace.List,
+	Backup: keyspace.NotCopied,
+	Erase:  keyspace.EraseByID(eraseDeliveries),
+	Usage:  keyspace.StaysSmall,
+	List:   keyspace.Known(func(keyspace.View) []string { return []string{"delivered", "failed"} }),
 })
 
 func (w *Webhooks) postOnce(ctx context.Context, hook Webhook, post Poster, m Message, try int) (*Delivery, error) {
@@ -46,7 +50,14 @@ func (w *Webhooks) postOnce(ctx context.Context, hook Webhook, post Poster, m Me
 	defer cancel()
 	began := time.Now()
 	failure := fault.Catch(func() error { return post(ctx, hook, m) })
-	d := &Delivery{w.clock.Now().Truncate(time.Second), m.Type, m.ID, m.User, try, int(time.Since(began).Milliseconds()), ""}
+	d := &Delivery{
+		At:     w.clock.Now().Truncate(time.Second),
+		Type:   m.Type,
+		ID:     m.ID,
+		User:   m.User,
+		Try:    try,
+		Millis: int(time.Since(began).Milliseconds()),
+	}
 	if failure != nil {
 		d.Failure = fmt.Sprintf("%.300s", failure)
 	}
@@ -77,35 +88,42 @@ func eraseDeliveries(ctx context.Context, v keyspace.View, key keyspace.Key, use
 
 // Deliveries returns the latest 50 that succeeded, and the latest 50 that failed.
 func (w *Webhooks) Deliveries(ctx context.Context) (Deliveries, error) {
-	read := func(name string) (list []Delivery, err error) {
-		list = []Delivery{}
-		err = w.space.DB.EachItem(ctx, deliveriesKey.Named(w.space.Meta, name), func(_ int, texts []string) (err error) {
-			for i := 0; i < len(texts) && err == nil; i++ {
-				list = append(list, Delivery{})
-				list[i], err = codec.Decode[Delivery](texts[i])
-			}
-			return err
-		})
-		return list, err
+	delivered, err := w.readDeliveries(ctx, "delivered")
+	if err != nil {
+		return Deliveries{}, err
 	}
-	delivered, err := read("delivered")
-	failed, unread := read("failed")
-	return Deliveries{delivered, failed}, cmp.Or(err, unread)
+	failed, err := w.readDeliveries(ctx, "failed")
+	return Deliveries{Delivered: delivered, Failed: failed}, err
+}
+
+func (w *Webhooks) readDeliveries(ctx context.Context, name string) ([]Delivery, error) {
+	list := []Delivery{}
+	err := w.space.DB.EachItem(ctx, deliveriesKey.Named(w.space.Meta, name), func(_ int, texts []string) error {
+		for _, text := range texts {
+			d, err := codec.Decode[Delivery](text)
+			if err != nil {
+				return err
+			}
+			list = append(list, d)
+		}
+		return nil
+	})
+	return list, err
 }
 
 // SendTest posts a message of the type "test" once, now. If the receiver refuses it, the result says why.
 func (w *Webhooks) SendTest(ctx context.Context, post Poster) (Delivery, error) {
 	hook, err := w.Get(ctx)
-	if err == nil && hook.URL == "" {
-		err = fault.Input("url", "webhook_missing", "no webhook is set; save its URL first")
-	}
 	if err != nil {
 		return Delivery{}, err
+	}
+	if hook.URL == "" {
+		return Delivery{}, fault.Input("url", "webhook_missing", "no webhook is set; save its URL first")
 	}
 	id := messageID("test", rand.Text())
 	data := struct {
 		ID string `json:"id"`
-	}{id}
+	}{ID: id}
 	d, _ := w.postOnce(ctx, hook, post, newMessage(Test, id, "", w.clock.Now().Truncate(time.Second), data), 1)
 	return *d, w.space.DB.Pipe(ctx, func(p redis.Pipeliner) { w.remember(ctx, p, d) })
 }

@@ -1,7 +1,6 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -22,7 +21,10 @@ type ImportedBalances struct {
 
 // CheckBalance accepts what [Points.Import] takes for one user.
 func CheckBalance(user string, points int) error {
-	return cmp.Or(valid.User(user), valid.Range("points", "the points", points, 0, MaxTransfer))
+	return valid.All(
+		valid.User(user),
+		valid.Range("points", "the points", points, 0, MaxTransfer),
+	)
 }
 
 // Import adds the balances that users had in another system. A user is imported once, so it can be repeated. It skips balances of 0,
@@ -53,7 +55,8 @@ func (p *Points) Import(ctx context.Context, balances map[string]int) (done Impo
 			for i, r := range results {
 				switch r.outcome {
 				case booked:
-					done.Users, done.Points = done.Users+1, done.Points+balances[chunk[i]]
+					done.Users++
+					done.Points += balances[chunk[i]]
 				case repeated:
 					done.Repeated++
 				default:
@@ -65,5 +68,6 @@ func (p *Points) Import(ctx context.Context, balances map[string]int) (done Impo
 	if done.Users == 0 {
 		return done, nil
 	}
-	return done, p.log.Record(ctx, audit.Entry{Action: "points.import", After: append(audit.Value("users", done.Users), audit.Value("points", done.Points)...)})
+	facts := append(audit.Value("users", done.Users), audit.Value("points", done.Points)...)
+	return done, p.log.Record(ctx, audit.Entry{Action: "points.import", After: facts})
 }

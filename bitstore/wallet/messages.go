@@ -22,7 +22,7 @@ type Message struct {
 }
 
 func newMessage[T any](messageType, id, user string, at time.Time, data T) Message {
-	return Message{messageType, at, json.RawMessage(codec.Encode(data)), id, user}
+	return Message{Type: messageType, At: at, Data: json.RawMessage(codec.Encode(data)), ID: id, User: user}
 }
 
 // Grant is a reward that was paid.
@@ -79,14 +79,36 @@ func messageID(prefix string, parts ...string) string {
 }
 
 func (w *Webhooks) rewardMessage(f fields) Message {
-	user, day, at := f["user"], civil.Day(f.number("day")), f.time("at", w.clock.Zone)
+	user := f["user"]
+	day := civil.Day(f.number("day"))
+	at := f.time("at", w.clock.Zone)
 	if f["milestone"] == "" {
 		id := messageID("grant", f["token"], f["day"], user)
-		return newMessage(RewardGranted, id, user, at, Grant{id, user, day, at, f.number("points"), f.number("bonus"), f.number("streak"), f["program"], f["prize"], f.number("freezes")})
+		return newMessage(RewardGranted, id, user, at, Grant{
+			ID:      id,
+			User:    user,
+			Date:    day,
+			At:      at,
+			Points:  f.number("points"),
+			Bonus:   f.number("bonus"),
+			Streak:  f.number("streak"),
+			Program: f["program"],
+			Prize:   f["prize"],
+			Freezes: f.number("freezes"),
+		})
 	}
 	id := messageID("milestone", f["token"], f["day"], f["milestone"], " ", user)
 	text, isTotal := strings.CutPrefix(f["milestone"], "total")
 	days, _ := strconv.Atoi(text)
-	return newMessage(MilestoneReached, id, user, at,
-		Milestone{id, user, cmp.Or(f["program"], streak.DefaultProgram), day, days, isTotal, f.number("bonus"), f["prize"], f.number("freezes")})
+	return newMessage(MilestoneReached, id, user, at, Milestone{
+		ID:      id,
+		User:    user,
+		Program: cmp.Or(f["program"], streak.DefaultProgram),
+		Date:    day,
+		Days:    days,
+		Total:   isTotal,
+		Points:  f.number("bonus"),
+		Prize:   f["prize"],
+		Freezes: f.number("freezes"),
+	})
 }

@@ -35,17 +35,25 @@ func (w *Webhooks) pauseFor(hook Webhook, failure error) *pause {
 	asked, ok := errors.AsType[refusal](failure)
 	switch {
 	case ok && asked.Gone():
-		return &pause{codec.Digest(hook.URL), time.Time{}, failure.Error() + ", so delivery has stopped; save the webhook again to send what is waiting"}
+		return &pause{
+			Webhook: codec.Digest(hook.URL),
+			Cause:   failure.Error() + ", so delivery has stopped; save the webhook again to send what is waiting",
+		}
 	case ok && asked.RetryAfter() > 0:
 		until := w.clock.Now().Add(min(asked.RetryAfter(), longestPause))
-		return &pause{codec.Digest(hook.URL), until, failure.Error() + ", and asked to wait until " + until.Format("2006-01-02 15:04:05 MST")}
+		return &pause{
+			Webhook: codec.Digest(hook.URL),
+			Until:   until,
+			Cause:   failure.Error() + ", and asked to wait until " + until.Format("2006-01-02 15:04:05 MST"),
+		}
 	}
 	return nil
 }
 
 // beginPause stops everything if the receiver is gone. Too many reminders must not hold rewards back, so those pause alone.
 func (w *Webhooks) beginPause(ctx context.Context, l *lane, p *pause) error {
-	if slog.Warn("the webhook is paused", "cause", p.Cause); p.Until.IsZero() {
+	slog.Warn("the webhook is paused", "cause", p.Cause)
+	if p.Until.IsZero() {
 		l = rewards
 	}
 	return w.space.DB.Pipe(ctx, func(pipe redis.Pipeliner) { pipe.Set(ctx, l.pause.In(w.space.Meta), codec.Encode(p), 0) })
@@ -62,7 +70,10 @@ func (w *Webhooks) queuePause(ctx context.Context, pipe redis.Pipeliner, l *lane
 		for _, value := range stored.Val() {
 			text, _ := value.(string)
 			p, err := codec.Decode[pause](text)
-			if err == nil && p.Webhook == codec.Digest(hook.URL) && (p.Until.IsZero() || w.clock.Now().Before(p.Until)) {
+			if err != nil {
+				continue // no pause is stored
+			}
+			if p.Webhook == codec.Digest(hook.URL) && (p.Until.IsZero() || w.clock.Now().Before(p.Until)) {
 				return &p
 			}
 		}

@@ -1,7 +1,6 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -46,9 +45,13 @@ type Transferred struct {
 const MaxTransfer = 1_000_000_000
 
 func (t Transfer) check() error {
-	err := cmp.Or(valid.User(t.User), valid.Required("id.order", "the ID of the order", t.ID, valid.MaxNameBytes),
-		valid.Text("refunds", "the ID of the spend", t.Refunds, valid.MaxNameBytes), valid.Text("reason", "the reason", t.Reason, valid.MaxNoteBytes),
-		valid.Range("points", "the points", t.Points, -MaxTransfer, MaxTransfer))
+	err := valid.All(
+		valid.User(t.User),
+		valid.Required("id.order", "the ID of the order", t.ID, valid.MaxNameBytes),
+		valid.Text("refunds", "the ID of the spend", t.Refunds, valid.MaxNameBytes),
+		valid.Text("reason", "the reason", t.Reason, valid.MaxNoteBytes),
+		valid.Range("points", "the points", t.Points, -MaxTransfer, MaxTransfer),
+	)
 	switch {
 	case err != nil:
 		return err
@@ -78,15 +81,17 @@ func (p *Points) Transfer(ctx context.Context, t Transfer) (Transferred, error) 
 	}
 	switch r := results[0]; r.outcome {
 	case otherAmount:
-		return Transferred{}, fault.New(fault.Conflict, "id_reused", "the ID %q has moved %d points of this user, so it cannot move %d", t.ID, r.points, t.Points)
+		return Transferred{}, fault.New(fault.Conflict, "id_reused",
+			"the ID %q has moved %d points of this user, so it cannot move %d", t.ID, r.points, t.Points)
 	case tooFew:
 		return Transferred{}, streak.CheckBalance(-t.Points, r.points)
 	case noSuchSpend:
 		return Transferred{}, fault.Input("refunds", "spend_not_found", "this user has no spend with the ID %q", t.Refunds)
 	case refundTooLarge:
-		return Transferred{}, fault.Input("points", "refund_too_large", "only %d points of the spend %q are left to refund", r.points, t.Refunds)
+		return Transferred{}, fault.Input("points", "refund_too_large",
+			"only %d points of the spend %q are left to refund", r.points, t.Refunds)
 	default:
-		return Transferred{r.outcome == booked, r.points}, nil
+		return Transferred{First: r.outcome == booked, Balance: r.points}, nil
 	}
 }
 
@@ -105,7 +110,7 @@ type result struct{ outcome, points int }
 var transferScript = scripts.Script("transfer")
 
 // book adds an entry for each of some users of a shard.
-func (p *Points) book(ctx context.Context, sh *keyspace.Shard, users []string, entryOf func(user string) Entry) (results []result, err error) {
+func (p *Points) book(ctx context.Context, sh *keyspace.Shard, users []string, entryOf func(user string) Entry) ([]result, error) {
 	keys, _ := directory.WithUsers(sh, append(ledger.BookKeys(sh), directory.Names.In(sh), directory.Known.In(sh)), users)
 	args := []any{codec.NewToken()}
 	for _, user := range users {
@@ -113,14 +118,24 @@ func (p *Points) book(ctx context.Context, sh *keyspace.Shard, users []string, e
 		e.At = p.catalog.Clock.Now().Truncate(time.Second)
 		args = append(append(args, user, e.ID, e.Refunds), e.Arguments()...)
 	}
-	for err == nil && results == nil {
-		var reply []int64
-		if reply, err = sh.DB.RunShared(ctx, transferScript, keys, args...).Int64Slice(); err == nil && len(reply) == 0 {
-			err = ledger.OpenBooks(ctx, sh)
+	for {
+		reply, err := sh.DB.RunShared(ctx, transferScript, keys, args...).Int64Slice()
+		if err != nil {
+			return nil, err
 		}
-		for pair := range slices.Chunk(reply, 2) {
-			results = append(results, result{int(pair[0]), int(pair[1])})
+		if len(reply) > 0 {
+			return resultsOf(reply), nil
+		}
+		if err := ledger.OpenBooks(ctx, sh); err != nil {
+			return nil, err
 		}
 	}
-	return results, err
+}
+
+func resultsOf(reply []int64) []result {
+	var results []result
+	for pair := range slices.Chunk(reply, 2) {
+		results = append(results, result{outcome: int(pair[0]), points: int(pair[1])})
+	}
+	return results
 }

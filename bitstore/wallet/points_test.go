@@ -61,7 +61,8 @@ func TestManyServersNeverOverspend(t *testing.T) {
 	for _, server := range []*bitstore.Store{w.Store, w.SecondServer(), w.SecondServer()} {
 		for n := range 40 {
 			callers.Go(func() {
-				if done, err := server.Points.Transfer(ctx, wallet.Transfer{User: "ada", ID: fmt.Sprint(n % 20), Points: -7}); err == nil && done.First {
+				spend := wallet.Transfer{User: "ada", ID: fmt.Sprint(n % 20), Points: -7}
+				if done, err := server.Points.Transfer(ctx, spend); err == nil && done.First {
 					paid.Add(1)
 				}
 			})
@@ -98,10 +99,13 @@ func TestRefundsStopAtTheirSpend(t *testing.T) {
 func TestBalancesAreImportedOnce(t *testing.T) {
 	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
 	w.CheckIn("ada")
-	Same(t, "the first run", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 7, "none": 0})), wallet.ImportedBalances{Users: 2, Points: 12})
-	Same(t, "the second", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 8, "cy": 1})), wallet.ImportedBalances{Users: 1, Points: 1, Repeated: 1, Changed: []string{"bob"}})
+	Same(t, "the first run", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 7, "none": 0})),
+		wallet.ImportedBalances{Users: 2, Points: 12})
+	Same(t, "the second", Must(w.Points.Import(ctx, map[string]int{"ada": 5, "bob": 8, "cy": 1})),
+		wallet.ImportedBalances{Users: 1, Points: 1, Repeated: 1, Changed: []string{"bob"}})
 	Refused(t, ErrOf(w.Points.Import(ctx, map[string]int{"dan": 1, "eve": -1})), fault.Invalid, "the points")
-	Same(t, "statements", [][]string{statement(w, "ada"), statement(w, "bob"), statement(w, "dan")}, [][]string{{"earned 10", "import 5"}, {"import 7"}, nil})
+	Same(t, "statements", [][]string{statement(w, "ada"), statement(w, "bob"), statement(w, "dan")},
+		[][]string{{"earned 10", "import 5"}, {"import 7"}, nil})
 	Same(t, "active users", w.Count(activity.Did(activity.ActiveEvent, w.Today(), w.Today())), 1)
 }
 
@@ -195,7 +199,8 @@ func (b books) step(w *World, random *rand.Rand, user, id string) {
 		Must(w.Points.Transfer(ctx, wallet.Transfer{User: user, ID: id, Points: points}))
 		b.note(w.Today(), user, wallet.Flow{Issued: points})
 	case action < 15:
-		if points -= 12; ErrOf(in.Correct(ctx, streak.Correction{User: user, Kind: streak.Adjusted, Points: points, Reason: "test"})) == nil {
+		points -= 12
+		if ErrOf(in.Correct(ctx, streak.Correction{User: user, Kind: streak.Adjusted, Points: points, Reason: "test"})) == nil {
 			b.note(w.Today(), user, wallet.Flow{Issued: max(points, 0), Removed: max(-points, 0)})
 		}
 	case points < 10 && w.Users.Erase(ctx, user) == nil:
@@ -234,7 +239,8 @@ func TestTheBooksAgainstAModel(t *testing.T) {
 			b.compare(w, from)
 		}
 	}
-	Same(t, "a line of the program", slices.ContainsFunc(Must(w.Points.Report(ctx, from, 0)).Lines, func(l wallet.PointsLine) bool { return l.Program == "p" && l.Kind == wallet.Freeze }), true)
+	isFreeze := func(l wallet.PointsLine) bool { return l.Program == "p" && l.Kind == wallet.Freeze }
+	Same(t, "a line of the program", slices.ContainsFunc(Must(w.Points.Report(ctx, from, 0)).Lines, isFreeze), true)
 	Check(w.Programs.Delete(ctx, "p"))
 	restored := Restored(t, redistest.Options(), w.Backup())
 	restored.Clock.Advance(w.Now().Sub(restored.Now()))

@@ -21,11 +21,22 @@ import (
 var (
 	// Those who have had one notice, as a bitmap. It expires, and an offset is never given to another user.
 	remindedKey = kinds.Add(keyspace.Kind{
-		Name: "reminded", Type: keyspace.String, List: keyspace.Unlisted, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name:   "reminded",
+		Type:   keyspace.String,
+		List:   keyspace.Unlisted,
+		Backup: keyspace.NotCopied,
+		Erase:  keyspace.HoldsNoUser,
+		Usage:  keyspace.StaysSmall,
 	})
 	// The Unix time up to which streaks have been looked at.
 	watchedKey = kinds.Add(keyspace.Kind{
-		Name: "watched", Meta: true, Type: keyspace.String, Backup: keyspace.NotCopied, InEmptyStore: true, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+		Name:         "watched",
+		Meta:         true,
+		Type:         keyspace.String,
+		Backup:       keyspace.NotCopied,
+		InEmptyStore: true,
+		Erase:        keyspace.HoldsNoUser,
+		Usage:        keyspace.StaysSmall,
 	})
 	remindScript = scripts.Script("remind")
 )
@@ -42,7 +53,8 @@ func (w *Webhooks) QueueReminders(ctx context.Context) error {
 	var watched *redis.StringCmd
 	var pauseOf func(Webhook) *pause
 	err = w.space.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		watched, pauseOf = p.Get(ctx, watchedKey.In(w.space.Meta)), w.queuePause(ctx, p, reminders)
+		watched = p.Get(ctx, watchedKey.In(w.space.Meta))
+		pauseOf = w.queuePause(ctx, p, reminders)
 	})
 	if err != nil {
 		return err
@@ -72,24 +84,28 @@ func (w *Webhooks) QueueReminders(ctx context.Context) error {
 // queueFor reads records only if the boards have a streak that may be concerned. It takes one shard at a time,
 // so that it leaves Redis to the requests.
 func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
-	answers := map[streak.Standing]bool{} // few deadlines are shared by all
+	concerned := map[streak.Standing]bool{} // few deadlines are shared by all
 	mayConcern := func(s streak.Standing) bool {
 		s = streak.Standing{Last: s.Last, Deadline: s.Deadline}
-		if _, isKnown := answers[s]; !isKnown {
-			answers[s] = watch.mayConcern(s)
+		if _, isKnown := concerned[s]; !isKnown {
+			concerned[s] = watch.mayConcern(s)
 		}
-		return answers[s]
+		return concerned[s]
 	}
 	counts, err := w.ranks.Of(watch.program.Key).Counts(ctx)
 	if counts.AtLeast(ranking.Ending(mayConcern), watch.MinStreak) == 0 {
 		return err
 	}
+	isWatched := func(s streak.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) }
 	for _, sh := range w.space.Shards {
-		records, err := member.RecordsWhere(ctx, sh, watch.program.Key, func(s streak.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) })
-		if err == nil && len(records) > 0 {
-			err = w.queueInShard(ctx, sh, watch, records)
-		}
+		records, err := member.RecordsWhere(ctx, sh, watch.program.Key, isWatched)
 		if err != nil {
+			return err
+		}
+		if len(records) == 0 {
+			continue
+		}
+		if err := w.queueInShard(ctx, sh, watch, records); err != nil {
 			return err
 		}
 	}
@@ -98,7 +114,11 @@ func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
 
 func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch watch, records map[int]streak.Record) error {
 	codes, err := member.ZoneCodesIn(ctx, sh)
-	due, byCode := map[notice]*bitset.Set{}, member.ZonesByCode(w.catalog.Last())
+	if err != nil {
+		return err
+	}
+	due := map[notice]*bitset.Set{}
+	byCode := member.ZonesByCode(w.catalog.Last())
 	for offset, r := range records {
 		if n, isDue := watch.noticeFor(r, member.ZoneAt(byCode, codes.At(offset))); isDue {
 			due[n] = cmp.Or(due[n], new(bitset.Set))
@@ -106,11 +126,11 @@ func (w *Webhooks) queueInShard(ctx context.Context, sh *keyspace.Shard, watch w
 		}
 	}
 	for n, users := range due {
-		if err == nil {
-			err = w.queueNotice(ctx, sh, watch, n, *users)
+		if err := w.queueNotice(ctx, sh, watch, n, *users); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (w *Webhooks) queueNotice(ctx context.Context, sh *keyspace.Shard, watch watch, n notice, users bitset.Set) error {
@@ -123,13 +143,16 @@ func (w *Webhooks) queueNotice(ctx context.Context, sh *keyspace.Shard, watch wa
 	err = directory.EachName(ctx, sh, slices.Collect(bitset.AndNot(users, bitset.FromBytes(reminded)).All()), func(offset int, id string) {
 		named = append(named, offset, id)
 	})
+	if err != nil {
+		return err
+	}
 	for chunk := range slices.Chunk(named, 2*directory.UsersPerScript) {
-		if err == nil {
-			args := append([]any{n.messageType, n.once, watch.program.Key, watch.now.Unix(), int(remindedFor.Seconds())}, chunk...)
-			err = sh.DB.Run(ctx, remindScript, keys, args...).Err()
+		args := append([]any{n.messageType, n.once, watch.program.Key, watch.now.Unix(), int(remindedFor.Seconds())}, chunk...)
+		if err := sh.DB.Run(ctx, remindScript, keys, args...).Err(); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // DeliverReminders is [Webhooks.DeliverRewards] for streak.at_risk and streak.lost. It looks at each streak again just before
@@ -139,7 +162,9 @@ func (w *Webhooks) DeliverReminders(ctx context.Context, post Poster) (int, erro
 }
 
 func (w *Webhooks) reminderMessage(ctx context.Context, sh *keyspace.Shard, f fields) (m Message, isWanted bool, err error) {
-	cfg, now, offset := w.catalog.Last(), w.clock.Now(), f.number("offset")
+	cfg := w.catalog.Last()
+	now := w.clock.Now()
+	offset := f.number("offset")
 	var read func() streak.Record
 	var code func() member.ZoneCode
 	err = sh.DB.Share(ctx, func(p redis.Pipeliner) {
@@ -153,6 +178,14 @@ func (w *Webhooks) reminderMessage(ctx context.Context, sh *keyspace.Shard, f fi
 	r, zone := read(), cmp.Or(member.ZoneAt(member.ZonesByCode(cfg), code()), w.clock.Zone)
 	n, isDue := newWatch(cfg, program, now, now.Add(-lostFor)).noticeFor(r, zone)
 	id := messageID("streak", f["once"], " ", f["user"])
-	data := Reminder{id, f["user"], program.Key, r.Run, r.DeadlineIn(w.clock.Zone).In(zone), zone.String()}
-	return newMessage(f["type"], id, f["user"], f.time("at", w.clock.Zone), data), isDue && n == notice{f["type"], f["once"]}, nil
+	data := Reminder{
+		ID:       id,
+		User:     f["user"],
+		Program:  program.Key,
+		Streak:   r.Run,
+		Deadline: r.DeadlineIn(w.clock.Zone).In(zone),
+		TimeZone: zone.String(),
+	}
+	isWanted = isDue && n == notice{messageType: f["type"], once: f["once"]}
+	return newMessage(f["type"], id, f["user"], f.time("at", w.clock.Zone), data), isWanted, nil
 }

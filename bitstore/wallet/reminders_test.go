@@ -37,7 +37,8 @@ func (r *receiver) post(_ context.Context, _ wallet.Webhook, m wallet.Message) e
 	Check(json.Unmarshal(m.Data, &data))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.got = append(r.got, fmt.Sprint(r.Now().In(Must(time.LoadLocation(data.TimeZone))).Format("2 15:04 "), m.Type, " ", data.User, " ", data.Streak))
+	localTime := r.Now().In(Must(time.LoadLocation(data.TimeZone)))
+	r.got = append(r.got, fmt.Sprint(localTime.Format("2 15:04 "), m.Type, " ", data.User, " ", data.Streak))
 	return nil
 }
 

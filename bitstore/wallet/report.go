@@ -68,12 +68,18 @@ func (p *Points) Report(ctx context.Context, from, to civil.Day) (PointsReport, 
 	today := p.catalog.Clock.Today()
 	to = min(cmp.Or(to, today), today)
 	from = cmp.Or(from, max(to-29, 1))
-	if err := cmp.Or(valid.Happened("from", from, today), valid.Order(from, to), valid.Range("from.days", "the number of days", int(to-from)+1, 1, valid.MaxRangeDays)); err != nil {
+	err := valid.All(
+		valid.Happened("from", from, today),
+		valid.Order(from, to),
+		valid.Range("from.days", "the number of days", int(to-from)+1, 1, valid.MaxRangeDays),
+	)
+	if err != nil {
 		return PointsReport{}, err
 	}
 	var mu sync.Mutex
-	r, sums := PointsReport{From: from, To: to, Days: make([]PointsOfDay, to-from+1), Lines: []PointsLine{}}, ledger.Sums{}
-	err := p.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
+	r := PointsReport{From: from, To: to, Days: make([]PointsOfDay, to-from+1), Lines: []PointsLine{}}
+	sums := ledger.Sums{}
+	err = p.space.Report(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
 		ofShard, err := ledger.ReadTotals(ctx, sh)
 		mu.Lock()
 		defer mu.Unlock()
@@ -83,9 +89,10 @@ func (p *Points) Report(ctx context.Context, from, to civil.Day) (PointsReport, 
 		return err
 	})
 	for line, points := range sums {
-		if l := (PointsLine{line.Day, line.Program, line.Kind, points}); line.Day < from {
+		if line.Day < from {
 			r.Before += points
 		} else if line.Day <= to && points != 0 {
+			l := PointsLine{Date: line.Day, Program: line.Program, Kind: line.Kind, Points: points}
 			r.Lines = append(r.Lines, l)
 			r.Add(l)
 			r.Days[line.Day-from].Add(l)
@@ -95,7 +102,8 @@ func (p *Points) Report(ctx context.Context, from, to civil.Day) (PointsReport, 
 	for i := range r.Days {
 		day := &r.Days[i]
 		r.Outstanding += day.Issued - day.Spent - day.Removed
-		day.Date, day.Outstanding = from+civil.Day(i), r.Outstanding
+		day.Date = from + civil.Day(i)
+		day.Outstanding = r.Outstanding
 	}
 	slices.SortFunc(r.Lines, func(a, b PointsLine) int {
 		return cmp.Or(cmp.Compare(a.Date, b.Date), cmp.Compare(a.Program, b.Program), cmp.Compare(a.Kind, b.Kind))

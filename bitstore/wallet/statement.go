@@ -1,7 +1,6 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -43,8 +42,11 @@ var statementScript = scripts.Script("statement")
 
 // Statement returns a page of a user's statement. One who has never been seen has an empty one.
 func (p *Points) Statement(ctx context.Context, user string, page paging.Page) (Statement, error) {
+	if err := valid.User(user); err != nil {
+		return Statement{}, err
+	}
 	page, err := valid.Page(page)
-	if err = cmp.Or(valid.User(user), err); err != nil {
+	if err != nil {
 		return Statement{}, err
 	}
 	cfg, err := p.catalog.Recent(ctx)
@@ -60,7 +62,11 @@ func (p *Points) Statement(ctx context.Context, user string, page paging.Page) (
 	if err != nil || len(reply) == 0 {
 		return Statement{Entries: []Entry{}}, err
 	}
-	offset, balance, count, inLedger, opening := int(reply[0]), int(reply[1]), int(reply[2]), int(reply[3]), int(reply[4])
+	offset := int(reply[0])
+	balance := int(reply[1])
+	count := int(reply[2])
+	inLedger := int(reply[3])
+	opening := int(reply[4])
 	first, last := earnings(programKeys, reply[5:], balance-inLedger-opening), []Entry{}
 	if opening != 0 {
 		last = append(last, Entry{Kind: Opening, Points: opening})
@@ -81,7 +87,8 @@ func (p *Points) Statement(ctx context.Context, user string, page paging.Page) (
 func earnings(programKeys []string, sums []int64, all int) (entries []Entry) {
 	for i, key := range programKeys {
 		if sums[i] != 0 {
-			entries, all = append(entries, Entry{Kind: Earned, Points: int(sums[i]), Program: key}), all-int(sums[i])
+			entries = append(entries, Entry{Kind: Earned, Points: int(sums[i]), Program: key})
+			all -= int(sums[i])
 		}
 	}
 	if all != 0 {

@@ -50,10 +50,12 @@ func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err e
 		return hook, err
 	}
 	err = w.catalog.Change(ctx, func(c *config.Config, e *catalog.Edit) error {
-		if hook = Webhook(ledger.WebhookOf(c)); hook.URL == address {
+		hook = Webhook(ledger.WebhookOf(c))
+		if hook.URL == address {
 			return nil
 		}
-		if hook.URL = address; address == "" {
+		hook.URL = address
+		if address == "" {
 			hook.Secret = ""
 		} else if hook.Secret == "" {
 			hook.Secret = codec.NewSigningSecret()
@@ -62,10 +64,10 @@ func (w *Webhooks) Set(ctx context.Context, address string) (hook Webhook, err e
 		e.Audit(audit.Entry{Action: "webhook.change", Before: hostOf(ledger.WebhookOf(c).URL), After: hostOf(address)})
 		return nil
 	})
-	if err == nil {
-		err = w.endPauses(ctx)
+	if err != nil {
+		return hook, err
 	}
-	return hook, err
+	return hook, w.endPauses(ctx)
 }
 
 // hostOf leaves out the parts of a URL that may hold a secret.

@@ -6,7 +6,9 @@ local messages, due, reminded, retired = unpack(KEYS)
 local call, message_type, once, program, now, seconds = redis.call, unpack(ARGV, 1, 5)
 for i = 6, #ARGV, 2 do
   if call('GETBIT', retired, ARGV[i]) == 0 and call('SETBIT', reminded, ARGV[i], '1') == 0 then
-    call('ZADD', due, '0', call('XADD', messages, '*', 'type', message_type, 'once', once, 'program', program, 'at', now, 'offset', ARGV[i], 'user', ARGV[i + 1]))
+    local id = call('XADD', messages, '*',
+      'type', message_type, 'once', once, 'program', program, 'at', now, 'offset', ARGV[i], 'user', ARGV[i + 1])
+    call('ZADD', due, '0', id)
   end
 end
 call('EXPIRE', reminded, seconds)

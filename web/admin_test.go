@@ -66,7 +66,8 @@ func TestLimitingHistory(t *testing.T) {
 		t.Errorf("rare events save %v MB", saved)
 	}
 	admin.open("/storage/planner").press("Calculate", "reach_percent", "200").shows("from 0 to 100%")
-	admin.open("/storage/inspector").press("Inspect", "user", "a", "event", "active", "day", "2026-01-14").shows("Their bit 1", "pack:2025-12-26:e:active")
+	admin.open("/storage/inspector").press("Inspect", "user", "a", "event", "active", "day", "2026-01-14").
+		shows("Their bit 1", "pack:2025-12-26:e:active")
 }
 
 func TestMetricsNameRoutesAndNotUsers(t *testing.T) {
@@ -76,7 +77,8 @@ func TestMetricsNameRoutesAndNotUsers(t *testing.T) {
 	s.call("GET secret-id", "")
 	metrics := s.call("GET /metrics", "").body
 	for text, want := range map[string]bool{
-		`punchcard_request_seconds_count{route="POST /api/v1/users/:id/checkins",status="201"} 1`: true, "punchcard_redis_up 1": true, "secret-id": false,
+		`punchcard_request_seconds_count{route="POST /api/v1/users/:id/checkins",status="201"} 1`: true, "punchcard_redis_up 1": true,
+		"secret-id": false,
 	} {
 		same(t, text, strings.Contains(metrics, text), want)
 	}
@@ -93,7 +95,8 @@ func TestBehindAProxy(t *testing.T) {
 	s.staff(access.Viewer)
 	direct := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	for scheme, want := range map[string]bool{"https": true, "http": false} {
-		got := send(direct, "POST", s.url+"/signin", "name=viewer&password="+password, "Content-Type", "application/x-www-form-urlencoded", "X-Forwarded-Proto", scheme)
+		got := send(direct, "POST", s.url+"/signin", "name=viewer&password="+password, "Content-Type", "application/x-www-form-urlencoded",
+			"X-Forwarded-Proto", scheme)
 		cookie := must(http.ParseSetCookie(got.header.Get("Set-Cookie")))
 		same(t, fmt.Sprint("secure and HTTP-only over ", scheme), []bool{cookie.Secure, cookie.HttpOnly}, []bool{want, true})
 	}
@@ -102,7 +105,8 @@ func TestBehindAProxy(t *testing.T) {
 func TestUploadingAFileWithoutAHeader(t *testing.T) {
 	t.Parallel()
 	body, kind := multipartForm("x,7.0,1767600000\nx,NULL,1767600000\n")
-	newSite(t).staff(access.Admin).send(http.MethodPost, "/import", body, "Content-Type", kind).settled().shows("has no header", "“User column”").
+	newSite(t).staff(access.Admin).send(http.MethodPost, "/import", body, "Content-Type", kind).
+		settled().shows("has no header", "“User column”").
 		press("Preview again", "no_header", "true", "user_column", "2", "time_column", "3").settled().shows("missing value", "“Exact IDs”").
 		press("Preview again", "exact_ids", "true").settled().shows("2 user-days of 2 users", "users from column 2").
 		press("Import 2 rows").settled().shows("Imported 2 new user-days")

@@ -24,14 +24,17 @@ func TestCheckinAPI(t *testing.T) {
 	s.expect("POST users/7/checkins", "{}", 200, `{"date":"2026-01-15","first":false,"streak":1,"points":0}`)
 	s.expect("POST users/7/checkins", `{"date":"2026-01-14","note":"ill"}`, 201, `{"date":"2026-01-14","streak":2,"points":10}`,
 		"Content-Type", "application/x-www-form-urlencoded")
-	s.expect("GET users/7", "", 200, `{"id":"7","streak":{"current":2,"longest":2,"lapses_at":"2026-01-17T00:00:00Z"},"total_days":2,"points":20}`)
-	s.expect("GET users/7/calendar?month=2026-01", "", 200, `{"days":["2026-01-14","2026-01-15"],"count":2,"longest":2,"made_up":["2026-01-14"]}`)
+	s.expect("GET users/7", "", 200,
+		`{"id":"7","streak":{"current":2,"longest":2,"lapses_at":"2026-01-17T00:00:00Z"},"total_days":2,"points":20}`)
+	s.expect("GET users/7/calendar?month=2026-01", "", 200,
+		`{"days":["2026-01-14","2026-01-15"],"count":2,"longest":2,"made_up":["2026-01-14"]}`)
 	s.expect("GET users/7/calendar?month=2025-01", "", 200, `{"days":[],"count":0,"longest":0,"made_up":[]}`)
 	s.expect("GET leaderboards/longest?limit=10", "", 200, `{"entries":[{"rank":1,"user":"7","streak":2}]}`)
 	s.expect("GET leaderboards/month/users/7", "", 200, `{"rank":1,"user":"7","days":2}`)
 	s.expect("POST calendars", `{"users":[7,"007"]}`, 200, `{"calendars":[{"user":"7","count":2},{"user":"007","days":[]}]}`)
 
-	s.expect("POST users/7/corrections", `{"kind":"grant","date":"2026-01-12","reason":"bug"}`, 200, `{"changed":true,"user":{"total_days":3}}`)
+	s.expect("POST users/7/corrections", `{"kind":"grant","date":"2026-01-12","reason":"bug"}`, 200,
+		`{"changed":true,"user":{"total_days":3}}`)
 	s.expect("GET repairs/2026-01-13", "", 200, `{"size":1,"users":[{"id":"7"}]}`)
 	s.expect("POST repairs/2026-01-13", `{"reason":"outage"}`, 200, `{"granted":1}`)
 	s.expect("GET users/7/history", "", 200, `{"runs":[{"start":"2026-01-12","end":"2026-01-15"}],"years":[{"year":2026,"days":4}]}`)
@@ -73,21 +76,25 @@ func TestReportsAPI(t *testing.T) {
 	s.expect("GET reports/active?period=week&event=Order+Completed&previous=true", "", 200,
 		`{"points":[{"start":"2026-01-12","users":1}],"previous":[{"start":"2026-01-05","users":0}]}`)
 	s.expect("GET reports/retention"+days+"&periods=3", "", 200,
-		`{"cohorts":[{"start":"2026-01-13","size":2,"retained":[2,0,1],"complete":2},{"size":0,"retained":[0,0],"complete":1}],"mean":[1,0,null,null]}`)
+		`{"cohorts":[{"start":"2026-01-13","size":2,"retained":[2,0,1],"complete":2},`+
+			`{"size":0,"retained":[0,0],"complete":1}],"mean":[1,0,null,null]}`)
 	s.expect("GET reports/retention"+days+"&periods=0", "", 200, `{"mean":[1]}`)
-	s.expect("GET reports/lifecycle"+days, "", 200, `{"points":[{"new":2,"returning":0,"resurrected":0,"dormant":0},{"new":0,"dormant":2}]}`)
+	s.expect("GET reports/lifecycle"+days, "", 200,
+		`{"points":[{"new":2,"returning":0,"resurrected":0,"dormant":0},{"new":0,"dormant":2}]}`)
 	s.expect("GET reports/stickiness", "", 200, `{"buckets":[{"days":1,"users":1},{"days":2,"users":1}]}`)
 	s.expect("GET reports/trailing?from=2026-01-15", "", 200, `{"points":[{"users":1,"last_7_days":2,"last_30_days":2,"dau_mau":0.5}]}`)
 	same(t, "CSV", s.call("GET reports/retention.csv"+days+"&periods=2", "").body,
 		"start,size,complete,day_0,day_1,day_2,audience\n2026-01-13,2,2,2,0,1,\n2026-01-14,0,1,0,0,,\n")
 
 	const rule = `{"op":"not","of":[{"op":"did","name":"active","last":1}]}`
-	s.expect("POST members", `{"rule":{"op":"retained","name":"active","last":30,"return":{"event":"active","period":"day","after":2}}}`, 200, `{"size":1}`)
+	s.expect("POST members",
+		`{"rule":{"op":"retained","name":"active","last":30,"return":{"event":"active","period":"day","after":2}}}`, 200, `{"size":1}`)
 	s.expect("POST members", `{"rule":`+rule+`}`, 200, `{"size":1,"users":[{"id":"b"}]}`)
 	s.expect("POST audiences", `{"name":"away","rule":`+rule+`}`, 201, `{"size":1,"snapshot":false}`)
 	id := must(s.Audiences.List(ctx))[0].ID
 	s.expect("GET reports/active"+days+"&audience="+id, "", 200, `{"points":[{"users":1},{"users":0}]}`)
-	s.expect("GET reports/retention"+days+"&periods=0&compare="+id, "", 200, `{"cohorts":[{"size":2},{}],"compared":{"cohorts":[{"size":1},{}]}}`)
+	s.expect("GET reports/retention"+days+"&periods=0&compare="+id, "", 200,
+		`{"cohorts":[{"size":2},{}],"compared":{"cohorts":[{"size":1},{}]}}`)
 	s.expect("DELETE audiences/"+id, "", 204, "")
 	s.expect("GET audiences", "", 200, `{"audiences":[]}`)
 }
@@ -113,7 +120,8 @@ func TestFlagsAPI(t *testing.T) {
 	created := s.expect("PUT flags/New_home.v2", `{"enabled":true,"percent":10,"allow":[7]}`, 201,
 		`{"key":"New_home.v2","enabled":true,"percent":10,"allow":["7"],"deny":[],"revision":1}`)
 	etag := created.header.Get("ETag")
-	s.expect("PUT flags/New_home.v2", strings.Replace(created.body, "10", "0.07", 1), 200, `{"percent":0.07,"allow":["7"]}`, "If-Match", etag)
+	s.expect("PUT flags/New_home.v2", strings.Replace(created.body, "10", "0.07", 1), 200, `{"percent":0.07,"allow":["7"]}`,
+		"If-Match", etag)
 	s.refuses("PUT flags/New_home.v2", `{"enabled":false,"percent":0}`, 412, "revision 2", "If-Match", etag)
 	s.refuses("PUT flags/absent", `{"enabled":false,"percent":0}`, 412, "does not exist", "If-Match", "*")
 	s.expect("GET users/7/flags", "", 200, `{"flags":[{"flag":"New_home.v2","on":true,"reason":"allowed"}]}`)
@@ -131,7 +139,9 @@ func TestAwkwardIDsStayText(t *testing.T) {
 		s.expect("GET "+path, "", 200, fmt.Sprintf(`{"id":%q}`, id))
 		same(t, "heading", viewer.open("/leaderboards").follow(id).texts("h1"), []string{id})
 	}
-	for _, csv := range []string{s.call("GET leaderboards/current/top.csv", "").body, viewer.open("/leaderboards").follow("Download CSV").body} {
+	for _, csv := range []string{
+		s.call("GET leaderboards/current/top.csv", "").body, viewer.open("/leaderboards").follow("Download CSV").body,
+	} {
 		same(t, "a formula is text", strings.Contains(csv, "\n1,'=1+1,1\n"), true)
 	}
 }

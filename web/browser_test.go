@@ -56,9 +56,11 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 		return nil, err
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1360, 900),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
 		// Chromium would otherwise spend much time on its own windows.
-		chromedp.DisableGPU, chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"))
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"))
 	allocator, stop := chromedp.NewExecAllocator(ctx, options...)
 	stopChromium = stop
 	firstTab, _ := chromedp.NewContext(allocator)
@@ -80,7 +82,8 @@ func newBrowser(s *site) *browser {
 	messages := chromedp.Console(tab)
 	watching.Go(func() {
 		for message, err := range messages {
-			if err == nil && (message.IsException() || message.Type == "error" || message.Type == "warning") && !b.expects(fmt.Sprint(message)) {
+			if err == nil && (message.IsException() || message.Type == "error" || message.Type == "warning") &&
+				!b.expects(fmt.Sprint(message)) {
 				s.t.Errorf("the console says: %v", message)
 			}
 		}
@@ -137,7 +140,8 @@ func (b *browser) click(label string) {
 func (b *browser) tabTo(label string) {
 	b.t.Helper()
 	for range 200 {
-		if evaluate[bool](b, fmt.Sprintf(`((e) => e !== document.body && (e.innerText.trim() || e.name || "").startsWith(%q))(document.activeElement)`, label)) {
+		if evaluate[bool](b, fmt.Sprintf(
+			`((e) => e !== document.body && (e.innerText.trim() || e.name || "").startsWith(%q))(document.activeElement)`, label)) {
 			same(b.t, label+" has a focus ring", evaluate[string](b, `getComputedStyle(document.activeElement).outlineStyle`), "solid")
 			return
 		}
@@ -205,5 +209,7 @@ func (b *browser) checkAccessible(name string) {
 // The rules of a lesser impact are not run.
 const findBarriers = `axe.run({
 	resultTypes: ["violations"],
-	rules: Object.fromEntries(axe._audit.rules.filter(({ impact }) => impact === "minor" || impact === "moderate").map(({ id }) => [id, { enabled: false }])),
+	rules: Object.fromEntries(axe._audit.rules
+		.filter(({ impact }) => impact === "minor" || impact === "moderate")
+		.map(({ id }) => [id, { enabled: false }])),
 }).then(({ violations }) => violations.map(({ id, nodes }) => id + ": " + nodes[0].html.slice(0, 200) + " " + nodes[0].failureSummary))`

@@ -30,7 +30,9 @@ func everyPage(s *site) []dashboardPage {
 	s.call("POST webhook/test", "")
 	s.call("POST alerts/channels", `{"name":"test","service":"dingtalk","url":"http://127.0.0.1:1/hook"}`)
 	top := must(s.Boards.Top(ctx, board.DaysThisMonth, paging.Page{Offset: 150, Limit: 1}))[0].User
-	player := must(must(s.Audiences.Select(ctx, rule.Rule{Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen})).Page(ctx, paging.Page{}))[0].ID
+	player := must(must(s.Audiences.Select(ctx, rule.Rule{
+		Op: checkin.OpProgram, Name: "festival", Fact: checkin.FactFrozen,
+	})).Page(ctx, paging.Page{}))[0].ID
 	pages := []dashboardPage{
 		{"overview", "/", 2}, {"users", "/users?q=e", 0}, {"user", ui.UserLink(top, "day", "2026-01-13"), 0},
 		{"months", "/users/months?users=" + top, 0}, {"leaderboards", "/leaderboards", 0}, {"repair", "/repair", 0},
@@ -39,15 +41,22 @@ func everyPage(s *site) []dashboardPage {
 		{"audiences", "/audiences", 0}, {"builder", "/audiences/new?add=yes", 0}, {"events", "/events", 0},
 		{"members", ui.MembersLink(rule.Rule{Op: checkin.OpStreak, Min: 60}), 0}, {"flags", "/flags", 0},
 		{"flag", "/flags/streak-reminder?user=ada", 1}, {"flag-new", "/flags/new-homepage", 0},
-		{"flag-rules", "/flags/paywall", 1}, {"flag-ramp", "/flags/new-player?steps=5", 1}, {"experiment", "/flags/paywall/impact?by=platform", 2},
-		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0}, {"inspector", "/storage/inspector?user=" + top, 0},
-		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0}, {"password", "/password", 0},
-		{"programs", "/programs", 0}, {"program", "/programs/report?program=festival", 2}, {"program-form", "/programs/edit?program=festival", 0},
+		{"flag-rules", "/flags/paywall", 1}, {"flag-ramp", "/flags/new-player?steps=5", 1},
+		{"experiment", "/flags/paywall/impact?by=platform", 2},
+		{"import", "/import", 0}, {"storage", "/storage", 0}, {"planner", "/storage/planner", 0},
+		{"inspector", "/storage/inspector?user=" + top, 0},
+		{"settings", "/settings", 0}, {"accounts", "/accounts", 0}, {"keys", "/keys", 0}, {"audit", "/audit", 0},
+		{"password", "/password", 0},
+		{"programs", "/programs", 0}, {"program", "/programs/report?program=festival", 2},
+		{"program-form", "/programs/edit?program=festival", 0},
 		{"program-user", ui.UserLink(player, "program", "festival"), 0},
 		{"points", "/points", 2}, {"statement", "/user/statement?id=" + player, 0}, {"webhook", "/webhook", 0},
-		{"funnel", "/funnel?steps=lesson+finished&steps=shared&steps=purchase&by=channel", 2}, {"drivers", "/drivers?by=platform", 0}, {"change", "/change", 0},
-		{"by", "/retention?by=channel", 2}, {"views", "/views?page=/active", 0}, {"properties", "/properties", 0}, {"values", "/properties/values?name=channel", 0},
-		{"alerts", "/alerts", 0}, {"sign-on", "/sign-on", 0}, {"search", "/search?find=re", 0}, {"before", "/trailing?range=30&before=true", 2},
+		{"funnel", "/funnel?steps=lesson+finished&steps=shared&steps=purchase&by=channel", 2}, {"drivers", "/drivers?by=platform", 0},
+		{"change", "/change", 0},
+		{"by", "/retention?by=channel", 2}, {"views", "/views?page=/active", 0}, {"properties", "/properties", 0},
+		{"values", "/properties/values?name=channel", 0},
+		{"alerts", "/alerts", 0}, {"sign-on", "/sign-on", 0}, {"search", "/search?find=re", 0},
+		{"before", "/trailing?range=30&before=true", 2},
 	}
 	if fault.CodeOf(errOf(s.Maintenance.Usage(ctx))) == fault.Forbidden { // the stand-in for Redis cannot tell
 		pages = slices.DeleteFunc(pages, func(p dashboardPage) bool { return p.name == "storage" })
@@ -114,7 +123,8 @@ func walkTheSample(t *testing.T, pair [2]look) {
 		same(t, name+": charts drawn", b.chartsDrawn(), p.charts)
 		same(t, name+" overflows", b.overflows(), false)
 		same(t, name+": buttons off the screen", evaluate[[]string](b,
-			`[...document.querySelectorAll("button")].filter((b) => b.getBoundingClientRect().right > innerWidth).map((b) => b.innerText)`), []string{})
+			`[...document.querySelectorAll("button")].filter((b) => b.getBoundingClientRect().right > innerWidth)`+
+				`.map((b) => b.innerText)`), []string{})
 		same(t, name+": buttons alone on a line", evaluate[[]string](b, `[...document.querySelectorAll(".fields > .field + button")]
 			.filter((b) => innerWidth > 800 && b.offsetLeft <= b.previousElementSibling.offsetLeft).map((b) => b.innerText)`), []string{})
 		b.checkAccessible(name)
@@ -132,7 +142,8 @@ func TestEveryPageOfAnEmptyStore(t *testing.T) {
 	var pages []dashboardPage
 	for _, section := range evaluate[[]string](b, `[...document.querySelectorAll("aside nav a")].map((a) => a.pathname)`) {
 		b.open(section)
-		for _, path := range evaluate[[]string](b, `[...new Set([location, ...document.querySelectorAll("nav.tabs a")].map((a) => a.pathname))]`) {
+		for _, path := range evaluate[[]string](b,
+			`[...new Set([location, ...document.querySelectorAll("nav.tabs a")].map((a) => a.pathname))]`) {
 			if path != "/storage" {
 				pages = append(pages, dashboardPage{name: "empty" + strings.ReplaceAll(path, "/", "-"), path: path})
 			}
@@ -143,7 +154,8 @@ func TestEveryPageOfAnEmptyStore(t *testing.T) {
 	}
 	for _, pair := range lookPairs {
 		b.walk(pair, pages, func(name string, _ dashboardPage) {
-			same(t, name+" overflows or shows an error", b.overflows() || evaluate[bool](b, `!!document.querySelector("[role=alert]")`), false)
+			same(t, name+" overflows or shows an error",
+				b.overflows() || evaluate[bool](b, `!!document.querySelector("[role=alert]")`), false)
 		})
 	}
 }

@@ -25,12 +25,14 @@ func TestOldHistoryStaysWithinReach(t *testing.T) {
 	viewer.open("/").follow("See the earlier data, up to 31 May 1997").shows("1 Jan 1997 – 31 May 1997")
 	viewer.open("/stickiness").follow("See the earlier data").shows("2 May 1997 – 31 May 1997")
 	same(t, "a notice on today's cohort", viewer.open("/retention").texts("#silence"), []string{})
-	old := viewer.open("/retention").follow("See the earlier data").shows("from 1 Jun 1997 to 14 Jan 2026", "lowers the average from “Month 4” on")
+	old := viewer.open("/retention").follow("See the earlier data").
+		shows("from 1 Jun 1997 to 14 Jan 2026", "lowers the average from “Month 4” on")
 	same(t, "cohorts, without the empty ones", old.texts(".heat tbody th"), []string{"1997-01", "1997-02"})
 	same(t, "a notice once it stops there", old.follow("Stop at “Month 3”").texts("#silence"), []string{})
 	old.press("Show", "period", "day").shows("Choose an earlier From date")
 	recurring := old.press("Show", "period", "month", "cohort", "recurring").shows("from “Month 1” on")
-	recurring.shows("Month 1: no change", "66.7% in the cohorts of 1 Jan 1997 – 28 Feb 1997, then 66.7% in those of 1 Mar 1997 – 30 Apr 1997")
+	recurring.shows("Month 1: no change",
+		"66.7% in the cohorts of 1 Jan 1997 – 28 Feb 1997, then 66.7% in those of 1 Mar 1997 – 30 Apr 1997")
 }
 
 func TestACellLeadsToTheRestOfItsCohort(t *testing.T) {
@@ -44,7 +46,8 @@ func TestACellLeadsToTheRestOfItsCohort(t *testing.T) {
 	cell.follow("The whole cohort").shows("2 users")
 	lost := cell.follow("Those who did not come back")
 	same(t, "the lost", lost.texts("td.text"), []string{"gone"})
-	lost.press("Save", "name", "lost").follow("Compare their retention").shows("1 Nov 2025 – 31 Dec 2025", "Month 1", "Cohorts: Everyone", "Cohorts: lost")
+	lost.press("Save", "name", "lost").follow("Compare their retention").
+		shows("1 Nov 2025 – 31 Dec 2025", "Month 1", "Cohorts: Everyone", "Cohorts: lost")
 }
 
 func TestTheTrendAgreesWithItsFigures(t *testing.T) {
@@ -57,7 +60,8 @@ func TestTheTrendAgreesWithItsFigures(t *testing.T) {
 		}
 	}
 	s.load("active", rows...)
-	s.staff(access.Viewer).open("/retention").shows("Day 1: no change", "1.1% in the cohorts of 10 Jan 2026, then 1.1% in those of 11 Jan 2026")
+	s.staff(access.Viewer).open("/retention").
+		shows("Day 1: no change", "1.1% in the cohorts of 10 Jan 2026, then 1.1% in those of 11 Jan 2026")
 }
 
 func TestAMissedDaySaysWhyItIsClosed(t *testing.T) {
@@ -87,7 +91,8 @@ func TestAnEmptyImpactSaysWhy(t *testing.T) {
 	admin.open("/flags/f").shows("No app evaluated the flag early enough")
 	rollOut(20)
 	rollOut(10)
-	admin.open("/flags/f").follow("See the phase before: 10%, 15 Jan (rev. 1)").shows("no figures for day 7", "The settings changed before that day could be measured")
+	admin.open("/flags/f").follow("See the phase before: 10%, 15 Jan (rev. 1)").
+		shows("no figures for day 7", "The settings changed before that day could be measured")
 }
 
 func TestSavingASwitchedOffFlagSaysSo(t *testing.T) {

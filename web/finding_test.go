@@ -15,8 +15,13 @@ func TestEachRoleSeesItsOwnSidebar(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for role, want := range map[access.Role][]string{
-		access.Viewer: {"Overview", "Programs", "Users", "Leaderboards", "Points", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags"},
-		access.Admin:  {"Overview", "Programs", "Users", "Leaderboards", "Points", "Bulk repair", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags", "Data", "Settings"},
+		access.Viewer: {
+			"Overview", "Programs", "Users", "Leaderboards", "Points", "Reports", "Audiences", "Events", "Properties", "Alerts", "Flags",
+		},
+		access.Admin: {
+			"Overview", "Programs", "Users", "Leaderboards", "Points", "Bulk repair", "Reports", "Audiences", "Events", "Properties",
+			"Alerts", "Flags", "Data", "Settings",
+		},
 	} {
 		same(t, string(role), s.staff(role).open("/").texts("aside nav a"), want)
 	}
@@ -43,7 +48,8 @@ func TestSlashLeadsToTheSearchBox(t *testing.T) {
 	b := onSample(t, access.Viewer)
 	b.open("/retention")
 	b.do(chromedp.KeyEvent("/"))
-	b.leave(chromedp.KeyEvent(kb.Backspace + "streak-reminder" + kb.Enter)) // unlike a keyboard, chromedp types a key that the page has taken
+	// unlike a keyboard, chromedp types a key that the page has taken
+	b.leave(chromedp.KeyEvent(kb.Backspace + "streak-reminder" + kb.Enter))
 	b.sees("Who gets it")
 	b.fill("[name=user]", "a/b")
 	same(t, "a slash in a field", evaluate[string](b, `document.activeElement.value`), "a/b")

@@ -15,7 +15,8 @@ func TestARollbackIsPreviewedAndLeavesTheSwitchAlone(t *testing.T) {
 	s.expect("PUT flags/f", `{"enabled":true,"percent":100,"archived":true}`, 201, "")
 	s.expect("PUT flags/f", `{"enabled":false,"percent":0}`, 200, "")
 	admin := s.staff(access.Admin)
-	asked := admin.open("/flags/f").press("Roll back to this").shows("Now: 0%. After: 100%", "0 users would gain", "stays switched off", "If you do: 2 users would gain")
+	asked := admin.open("/flags/f").press("Roll back to this").
+		shows("Now: 0%. After: 100%", "0 users would gain", "stays switched off", "If you do: 2 users would gain")
 	s.expect("GET flags/f", "", 200, `{"revision":2}`)
 	asked.press("Roll back").shows("Rolled back to revision 1: Off, 100%")
 	s.expect("GET flags/f", "", 200, `{"enabled":false,"archived":false,"percent":100,"rolled_back_to":1}`)

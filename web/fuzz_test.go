@@ -17,9 +17,21 @@ func FuzzBodies(f *testing.F) {
 		{"POST ~/flags/f/preview", colourFlag},
 		{"PUT ~/flags/f/ramp", `{"rule":1,"steps":[{"percent":100,"hours":1}],"guardrails":[{"event":"active"}]}`},
 		{"POST /ofrep/v1/evaluate/flags", `{"context":{"targetingKey":"ada","app_version":"2.3-b+1"}}`},
-		{"POST ~/programs/p/estimate", `{"from":"2026-01-01","to":"2026-01-07","cycle":[1,2],"max_freezes":1,"milestones":[{"days":2,"freezes":1,"repeat":true}]}`},
-		{"POST ~/members", `{"rule":{"op":"or","of":[{"op":"funnel","steps":["active","checkin"],"last":7,"window":2},{"op":"program","fact":"reached","min":2},{"op":"aged","name":"active","last":9,"min":1,"ages":{"event":"active","from":0,"to":3}}]}}`},
-		{"POST /v1/batch", `{"batch":[{"type":"identify","userId":7,"traits":{"plan":1},"context":{"os":{"name":"iOS"}},"timestamp":"2026-01-14T00:00:00Z"}]}`},
+		{
+			"POST ~/programs/p/estimate",
+			`{"from":"2026-01-01","to":"2026-01-07","cycle":[1,2],"max_freezes":1,"milestones":[{"days":2,"freezes":1,"repeat":true}]}`,
+		},
+		{
+			"POST ~/members",
+			`{"rule":{"op":"or","of":[{"op":"funnel","steps":["active","checkin"],"last":7,"window":2},` +
+				`{"op":"program","fact":"reached","min":2},{"op":"aged","name":"active","last":9,"min":1,"ages":{"event":"active",` +
+				`"from":0,"to":3}}]}}`,
+		},
+		{
+			"POST /v1/batch",
+			`{"batch":[{"type":"identify","userId":7,"traits":{"plan":1},"context":{"os":{"name":"iOS"}},` +
+				`"timestamp":"2026-01-14T00:00:00Z"}]}`,
+		},
 		{"PATCH ~/users/ada", `{"timezone":"Asia/Tokyo","properties":{"plan":true}}`},
 		{"POST ~/users/ada/points", `{"id":"a","points":5,"refunds":"b"}`},
 	}

@@ -55,7 +55,9 @@ func TestALimitMovesAtMidnight(t *testing.T) {
 	s.load("checkin", "ada 2025-11-01 2025-12-07 2025-12-08", "bob 2025-11-01 2025-11-03")
 	admin := s.staff(access.Admin)
 	admin.limitCheckins("40")
-	saved := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Early birds", Rule: new(activity.Did("checkin", must(civil.ParseDay("2025-12-07")), s.Today()))}))
+	saved := must(s.Audiences.Save(ctx, audience.NewAudience{
+		Name: "Early birds", Rule: new(activity.Did("checkin", must(civil.ParseDay("2025-12-07")), s.Today())),
+	}))
 	s.clock.Advance(7*time.Hour - time.Second) // to 23:59:59 there
 	admin.open("/active?audience=" + saved.ID).shows("In the whole range")
 	admin.open("/user?id=ada&day=2025-12-07").shows("Checked in.")
@@ -89,7 +91,8 @@ func TestNoLinkLeadsToExpiredDays(t *testing.T) {
 				check(s.Activity.SetLimit(ctx, event, 35))
 			}
 			s.staff(access.Operator).crawl(fmt.Sprint(limited, lately), "/", "/user?id=ada", "/user?id=bob", "/flags/old?event=buy",
-				"/active?period=week", "/lifecycle?period=week", "/retention?period=week&event=buy", "/retention?cohort=recurring&event=checkin")
+				"/active?period=week", "/lifecycle?period=week", "/retention?period=week&event=buy",
+				"/retention?cohort=recurring&event=checkin")
 		}
 	}
 }
@@ -98,7 +101,8 @@ func TestNoLinkLeadsToExpiredDays(t *testing.T) {
 func (v *visitor) crawl(what string, paths ...string) {
 	visit := func(path, from string) *page {
 		p := v.open(path)
-		isExplained := strings.HasPrefix(path, "/drivers") && strings.Contains(p.body, "of no user can be measured") // it needs more days than these limits keep
+		// it needs more days than these limits keep
+		isExplained := strings.HasPrefix(path, "/drivers") && strings.Contains(p.body, "of no user can be measured")
 		if p.status != http.StatusOK && !isExplained || (from != "" && strings.Contains(p.body, "This day is past the history limit")) {
 			v.site.t.Errorf("%s: %s, from %q: %d %s", what, must(url.QueryUnescape(path)), from, p.status, p.texts("[role=alert]"))
 		}
@@ -142,7 +146,8 @@ func TestLimitingExposureAndTheAuditLog(t *testing.T) {
 	}
 	admin.open("/audit").shows("in the last 40 days", "Limited flag exposure").lacks("Saved a flag")
 	admin.open("/flags/f").shows("Exposure before 26 Jan 2026 has expired").lacks("Delete").
-		press("Archive").press("Archive the flag").press("Delete").shows("permanently").press("Delete the flag").shows("Deleted “f”", "No flags yet")
+		press("Archive").press("Archive the flag").press("Delete").shows("permanently").press("Delete the flag").
+		shows("Deleted “f”", "No flags yet")
 	s.expect("PUT flags/f", `{"enabled":true,"percent":50}`, 201, `{"revision":1}`)
 	s.refuses("DELETE flags/f", "", 409, "archive it")
 }

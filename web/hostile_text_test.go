@@ -20,7 +20,8 @@ const hostile = `=</script><img src=x>"'%s[a]**/{0}`
 
 // hostileNames puts hostile text into every kind of name and value. Each ends in the word that stands after ~ here.
 const hostileNames = `PUT properties/~property {}
-	POST events {"events":[{"user":"~user","event":"~event"},{"user":"~user","event":"~event","time":"2026-01-12T09:00:00Z"},{"user":"b","event":"~event","time":"2026-01-05T09:00:00Z"}]}
+	POST events {"events":[{"user":"~user","event":"~event"},{"user":"~user","event":"~event","time":"2026-01-12T09:00:00Z"},` +
+	`{"user":"b","event":"~event","time":"2026-01-05T09:00:00Z"}]}
 	PUT event-groups/~group {"any_of":["~event","checkin"]}
 	PATCH users/~user {"properties":{"~property":"~value"}}
 	PUT users/~user/marks/~mark
@@ -32,7 +33,8 @@ const hostileNames = `PUT properties/~property {}
 	POST audiences {"name":"~audience","rule":{"op":"property","name":"~property","values":["~value"]}}
 	POST views {"name":"~view","page":"/active","pinned":true}
 	POST alerts/channels {"name":"~channel","service":"slack","url":"http://127.0.0.1:1/hook"}
-	PUT flags/f {"enabled":true,"percent":50,"description":"~description","variants":[{"key":"a","weight":1,"value":"~variant"}],"rules":[{"percent":0,"conditions":[{"attribute":"~attribute","op":"in","values":["~condition"]}]}]}
+	PUT flags/f {"enabled":true,"percent":50,"description":"~description","variants":[{"key":"a","weight":1,"value":"~variant"}],` +
+	`"rules":[{"percent":0,"conditions":[{"attribute":"~attribute","op":"in","values":["~condition"]}]}]}
 	PUT flags/f/ramp {"steps":[{"percent":60,"hours":1}],"guardrails":[{"event":"~event"}]}
 	POST /ofrep/v1/evaluate/flags/f {"context":{"targetingKey":"~user"}}`
 
@@ -43,7 +45,9 @@ func TestHostileTextStaysText(t *testing.T) {
 	quoted := strings.Trim(string(must(json.Marshal(hostile))), `"`)
 	for line := range strings.Lines(hostileNames) {
 		parts := strings.SplitN(strings.TrimSpace(line)+" ", " ", 3)
-		if got := s.call(parts[0]+" "+strings.ReplaceAll(parts[1], "~", url.PathEscape(hostile)), strings.TrimSpace(strings.ReplaceAll(parts[2], "~", quoted))); got.status >= 300 {
+		path := strings.ReplaceAll(parts[1], "~", url.PathEscape(hostile))
+		body := strings.TrimSpace(strings.ReplaceAll(parts[2], "~", quoted))
+		if got := s.call(parts[0]+" "+path, body); got.status >= 300 {
 			t.Fatalf("%s: %d %s", line, got.status, got.body)
 		}
 		for _, rest := range strings.Split(line, "~")[1:] {
@@ -53,22 +57,28 @@ func TestHostileTextStaysText(t *testing.T) {
 	check(s.Flags.Flush(ctx))
 	admin, by := s.staff(access.Admin), "?by="+url.QueryEscape(hostile+"property")+"&event="+url.QueryEscape(hostile+"event")
 	screen := send(admin.client, "GET", s.url+"/screen/content?program=p", "", s.token(hostile+"user")...).body
-	same(t, "the check-in page has the name, and markup", []bool{strings.Contains(screen, "{0}program"), strings.Contains(screen, "<img")}, []bool{true, false})
+	same(t, "the check-in page has the name, and markup",
+		[]bool{strings.Contains(screen, "{0}program"), strings.Contains(screen, "<img")}, []bool{true, false})
 	for _, language := range []string{"en", "zh-CN"} {
 		check(s.Accounts.SetLanguage(ctx, "admin", language))
 		admin.followLinks(func(p *page) {
-			text := p.Text() + strings.Join(p.Find("input").Map(func(_ int, s *goquery.Selection) string { return s.AttrOr("value", "") }), " ")
+			text := p.Text() +
+				strings.Join(p.Find("input").Map(func(_ int, s *goquery.Selection) string { return s.AttrOr("value", "") }), " ")
 			maps.DeleteFunc(unseen, func(name string, _ bool) bool { return strings.Contains(text, hostile+name) })
 			if p.status >= 500 || strings.Contains(text, "%!") {
 				t.Errorf("%s: %d %.300s", p.path, p.status, words(p.Find("main")))
 			}
 			if !strings.HasPrefix(p.header.Get("Content-Type"), "text/csv") {
 				same(t, "images in "+p.path, p.Find("img[src=x]").Length(), 0)
-			} else if cells := slices.Concat(must(csv.NewReader(strings.NewReader(p.body)).ReadAll())...); slices.ContainsFunc(cells, isFormula) {
+				return
+			}
+			cells := slices.Concat(must(csv.NewReader(strings.NewReader(p.body)).ReadAll())...)
+			if slices.ContainsFunc(cells, isFormula) {
 				t.Errorf("%s has a formula:\n%s", p.path, p.body)
 			}
-		}, "/", "/active"+by, "/trailing"+by, "/retention"+by, "/lifecycle"+by, "/stickiness"+by, "/funnel"+by, "/drivers"+by, "/change"+by, "/flags/f/impact"+by,
-			"/search?find=img", "/programs/edit?program=p", "/programs/report?program=p", "/user?program=p&day=2026-01-15&id="+url.QueryEscape(hostile+"user"))
+		}, "/", "/active"+by, "/trailing"+by, "/retention"+by, "/lifecycle"+by, "/stickiness"+by, "/funnel"+by, "/drivers"+by, "/change"+by,
+			"/flags/f/impact"+by, "/search?find=img", "/programs/edit?program=p", "/programs/report?program=p",
+			"/user?program=p&day=2026-01-15&id="+url.QueryEscape(hostile+"user"))
 	}
 	same(t, "what no page showed", unseen, map[string]bool{})
 }
@@ -84,7 +94,8 @@ func (v *visitor) followLinks(visit func(*page), queue ...string) {
 			u := must(url.Parse(link.AttrOr("href", "")))
 			names := slices.Sorted(maps.Keys(u.Query()))
 			if kind := u.Path + "?" + strings.Join(names, "&"); !seen[kind] && len(names) <= 4 {
-				seen[kind], queue = true, append(queue, u.RequestURI())
+				seen[kind] = true
+				queue = append(queue, u.RequestURI())
 			}
 		}
 	}

@@ -60,7 +60,8 @@ func (b *browser) valueOf(name string) string {
 
 // centre returns where an element is in the window.
 func (b *browser) centre(selector string) [2]float64 {
-	return evaluate[[2]float64](b, fmt.Sprintf(`((box) => [box.left + box.width / 2, box.top + box.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector))
+	return evaluate[[2]float64](b, fmt.Sprintf(
+		`((box) => [box.left + box.width / 2, box.top + box.height / 2])(document.querySelector(%q).getBoundingClientRect())`, selector))
 }
 
 func TestBackShowsEachPageAsItWas(t *testing.T) {
@@ -124,7 +125,8 @@ func TestASlowDoubleClickInABrowser(t *testing.T) {
 	b.open("/user?id=ada")
 	b.fill("[name=points]", "50")
 	b.fill("[name=points_reason]", "gift")
-	evaluate[bool](b, `((form) => (form.requestSubmit(), setTimeout(() => form.requestSubmit(), 500), true))(document.querySelector("[name=points]").form)`)
+	evaluate[bool](b, `((form) => (form.requestSubmit(), setTimeout(() => form.requestSubmit(), 500), true))`+
+		`(document.querySelector("[name=points]").form)`)
 	b.until(`document.querySelector("main").innerText.includes("Adjusted the points by +50.")`)
 	same(t, "posts", posts.Load(), 2)
 	b.site.expect("GET users/ada", "", 200, `{"points":50}`)

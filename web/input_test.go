@@ -27,12 +27,14 @@ func TestEveryFieldReadsPastedIDsAlike(t *testing.T) {
 		s.expect("GET "+flag, "", 200, `{"deny":["+8613800","ada","typo"],"allow":["+8613800","ada","typo"]}`)
 		admin.open("/"+flag).press("Explain", "user", pasted).shows("ada Off They are on the deny list", "+8613800 Off")
 		admin.open("/leaderboards").press("Look up", "user", pasted).shows("ada has rank 1", "+8613800 has rank 1", unseen)
-		same(t, "many at once", admin.open("/users/months").press("Show", "users", pasted).shows(unseen).texts("td.text"), []string{"ada", "+8613800", "typo"})
+		same(t, "many at once", admin.open("/users/months").press("Show", "users", pasted).shows(unseen).texts("td.text"),
+			[]string{"ada", "+8613800", "typo"})
 		same(t, "search", admin.open("/users").press("Search", "q", pasted).texts("td.text a"), []string{"ada", "+8613800", "typo"})
 		for field, form := range map[string][2]string{"file": {pasted, ""}, "text": {"", pasted}} {
 			body, kind := multipartForm(form[0], "name", fmt.Sprint(field, i), "users", form[1])
 			list := admin.send(http.MethodPost, "/audiences/upload", body, "Content-Type", kind).shows(unseen)
-			same(t, fmt.Sprintf("%s %q", field, pasted), slices.Sorted(slices.Values(list.texts("td.text a"))), []string{"+8613800", "ada", "typo"})
+			same(t, fmt.Sprintf("%s %q", field, pasted), slices.Sorted(slices.Values(list.texts("td.text a"))),
+				[]string{"+8613800", "ada", "typo"})
 		}
 	}
 	admin.open("/flags/f0").press("Save", "deny", "x,y\nada").press("Save", "percent", "50")
@@ -51,7 +53,8 @@ func TestNumbersAsPeopleTypeThem(t *testing.T) {
 	s.expect("GET settings", "", 200, `{"presence_window":150}`)
 	planner := admin.open("/storage/planner")
 	for _, typed := range []string{"2,000,000", "2 000 000", "２，０００，０００"} {
-		same(t, typed, planner.press("Calculate", "users", typed).texts(".stat"), planner.press("Calculate", "users", "2000000").texts(".stat"))
+		same(t, typed, planner.press("Calculate", "users", typed).texts(".stat"),
+			planner.press("Calculate", "users", "2000000").texts(".stat"))
 	}
 	planner.press("Calculate", "users", "2,5").shows("not a whole number")
 }

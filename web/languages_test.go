@@ -26,7 +26,8 @@ func TestTheAccountsLanguageComesBeforeTheBrowsers(t *testing.T) {
 		return v.send(http.MethodGet, "/events", "", "Accept-Language", wish)
 	}
 	for wish, want := range map[string]string{
-		"": "en", "zh-CN,zh;q=0.9,en;q=0.8": "zh-CN", "zh": "zh-CN", "en-GB,zh;q=0.5": "en", "fr,zh-Hans;q=0.5": "zh-CN", "fr": "en", ";;;": "en",
+		"": "en", "zh-CN,zh;q=0.9,en;q=0.8": "zh-CN", "zh": "zh-CN", "en-GB,zh;q=0.5": "en", "fr,zh-Hans;q=0.5": "zh-CN", "fr": "en",
+		";;;": "en",
 	} {
 		same(t, "for "+wish, []string{asking(viewer, wish).language(), asking(s.stranger(), wish).language()}, []string{want, want})
 	}
@@ -45,13 +46,16 @@ func TestTheAccountsLanguageComesBeforeTheBrowsers(t *testing.T) {
 var untranslated = []string{
 	"Punchcard", "English", "Redis", "Valkey", "API", "SDK", "ID", "UTC", "DAU", "WAU", "MAU", "URL", "KiB", "MiB", "SHA",
 	"CSV", "TSV", "xlsx", "JSON Lines", "gzip", "Webhook", "Standard Webhooks", "2xx", "OpenFeature", "OFREP", "OpenID Connect",
-	"--shards", "--backup-dir", "maxmemory", "appendonly yes", "Authorization: Bearer KEY", "/api/v1/openapi.json", "read", "evaluate", "checkins",
-	"Slack", "Segment 的 context", "platform", "os.name", "WebView", "iframe", "http://127.0.0.1:1", "reward.granted", "claim", "Issuer", "groups", "realm_access.roles", "new-homepage", "viewer、operator 或 admin",
+	"--shards", "--backup-dir", "maxmemory", "appendonly yes", "Authorization: Bearer KEY", "/api/v1/openapi.json", "read", "evaluate",
+	"checkins",
+	"Slack", "Segment 的 context", "platform", "os.name", "WebView", "iframe", "http://127.0.0.1:1", "reward.granted", "claim", "Issuer",
+	"groups", "realm_access.roles", "new-homepage", "viewer、operator 或 admin",
 }
 
 var (
-	latinWord  = regexp.MustCompile(`[A-Za-z]{2,}`)
-	identifier = regexp.MustCompile(`^[a-z_]+\.[a-z]+$|pc_\w+|[A-Z]\w+/[A-Z]\w+|\S*:\{\w+\}:\S*`) // of an audit action, an API key, a zone or a Redis key
+	latinWord = regexp.MustCompile(`[A-Za-z]{2,}`)
+	// of an audit action, an API key, a zone or a Redis key
+	identifier = regexp.MustCompile(`^[a-z_]+\.[a-z]+$|pc_\w+|[A-Z]\w+/[A-Z]\w+|\S*:\{\w+\}:\S*`)
 )
 
 // english returns the words in Latin letters that a page shows or reads out, apart from code and the given names.
@@ -169,7 +173,9 @@ func TestNoChineseRefusalHasEnglish(t *testing.T) {
 	}
 	for _, route := range append(paths, "GET /audit") {
 		method, path, _ := strings.Cut(route, " ")
-		for _, form := range []string{"", "id=张三&date=2026-01-14&kind=revoke&reason=一&points=1&keep_days=40&name=一&account=梅&new_role=viewer"} {
+		for _, form := range []string{
+			"", "id=张三&date=2026-01-14&kind=revoke&reason=一&points=1&keep_days=40&name=一&account=梅&new_role=viewer",
+		} {
 			same(t, route, admin.send(method, path, form, "Accept-Language", "zh-CN").english(nil), nil)
 		}
 	}

@@ -57,7 +57,8 @@ func TestTwoAdminsEditAFlag(t *testing.T) {
 	open, list := admin.open("/flags/f"), admin.open("/flags")
 	s.expect("PUT flags/f", `{"enabled":false,"percent":10,"deny":["old","eve"]}`, 200, "")
 
-	clash := open.press("Save", "percent", "50", "deny", "bob").shows("Nothing was saved", "Percentage: from 5 to 10. You changed this too", "Deny list: added “eve”")
+	clash := open.press("Save", "percent", "50", "deny", "bob").
+		shows("Nothing was saved", "Percentage: from 5 to 10. You changed this too", "Deny list: added “eve”")
 	same(t, "the form", []string{clash.value("percent"), clash.value("deny")}, []string{"50", "bob\neve"})
 	clash.press("Save").shows("Saved as revision 3")
 	s.expect("GET flags/f", "", 200, `{"enabled":false,"percent":50,"deny":["bob","eve"]}`)
@@ -74,7 +75,8 @@ func (v *visitor) endSession() {
 
 func (p *page) signInAgain() *page {
 	p.visitor.site.t.Helper()
-	return p.shows("Your session has ended", "not carried out").press("Sign in", "name", "admin", "password", password).shows("was not carried out")
+	return p.shows("Your session has ended", "not carried out").press("Sign in", "name", "admin", "password", password).
+		shows("was not carried out")
 }
 
 func TestWhatWasTypedOutlivesTheSession(t *testing.T) {
@@ -98,7 +100,8 @@ func TestWhatWasTypedOutlivesTheSession(t *testing.T) {
 	accounts := admin.open("/accounts")
 	admin.endSession()
 	restored = accounts.press("Add", "name", "sam", "password", "sam's secret", "role", "operator").signInAgain()
-	same(t, "the form", []string{restored.value("name"), restored.value("role"), restored.value("password")}, []string{"sam", "operator", ""})
+	same(t, "the form", []string{restored.value("name"), restored.value("role"), restored.value("password")},
+		[]string{"sam", "operator", ""})
 
 	body, kind := multipartForm(strings.Repeat("ada\n", 1<<20), "name", "winners", "once", admin.open("/audiences").value("once"))
 	admin.endSession()

@@ -28,7 +28,8 @@ func newMetrics(config Config) *metrics {
 		Name: "punchcard_request_seconds", Help: "How long requests took.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
 	}, []string{"route", "status"})}
 	gauge := func(name, help string, value func(context.Context) float64) prometheus.Collector {
-		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "punchcard_" + name, Help: help}, func() float64 { return value(context.Background()) })
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "punchcard_" + name, Help: help},
+			func() float64 { return value(context.Background()) })
 	}
 	m.registry.MustRegister(m.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		gauge("redis_up", "1 if Redis answers.", func(ctx context.Context) float64 {
@@ -48,11 +49,13 @@ func newMetrics(config Config) *metrics {
 		gauge("reminder_backlog", "Reminders that have not been delivered.", waiting(config.Store.Webhooks.ReminderBacklog)))
 	for cause := range config.Store.Drops.SinceStart() {
 		m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
-			Name: "punchcard_dropped_total", Help: "What this server could not keep.", ConstLabels: prometheus.Labels{"cause": string(cause)},
+			Name: "punchcard_dropped_total", Help: "What this server could not keep.",
+			ConstLabels: prometheus.Labels{"cause": string(cause)},
 		}, func() float64 { return float64(config.Store.Drops.SinceStart()[cause]) }))
 	}
 	if config.Spool != nil {
-		m.registry.MustRegister(gauge("spooled_requests", "Requests that wait for Redis.", func(context.Context) float64 { return float64(config.Spool.Len()) }))
+		m.registry.MustRegister(gauge("spooled_requests", "Requests that wait for Redis.",
+			func(context.Context) float64 { return float64(config.Spool.Len()) }))
 	}
 	return m
 }

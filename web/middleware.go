@@ -29,12 +29,14 @@ func routeOnEscapedPath(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 func unescapeParams(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) (err error) {
+	return func(c echo.Context) error {
 		values := c.ParamValues()
-		for i := range values {
-			if values[i], err = url.PathUnescape(values[i]); err != nil {
+		for i, escaped := range values {
+			value, err := url.PathUnescape(escaped)
+			if err != nil {
 				return echo.ErrBadRequest
 			}
+			values[i] = value
 		}
 		return next(c)
 	}
@@ -96,7 +98,8 @@ func listedOrigins(store *bitstore.Store) echo.MiddlewareFunc {
 func clientAddress(proxies []netip.Prefix) echo.IPExtractor {
 	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
 	for _, p := range proxies {
-		trust = append(trust, echo.TrustIPRange(&net.IPNet{IP: p.Masked().Addr().AsSlice(), Mask: net.CIDRMask(p.Bits(), p.Addr().BitLen())}))
+		network := &net.IPNet{IP: p.Masked().Addr().AsSlice(), Mask: net.CIDRMask(p.Bits(), p.Addr().BitLen())}
+		trust = append(trust, echo.TrustIPRange(network))
 	}
 	return echo.ExtractIPFromXFFHeader(trust...)
 }

@@ -27,7 +27,8 @@ func TestTheOpenFeatureSDK(t *testing.T) {
 		check(openfeature.SetNamedProviderAndWait(name, ofrep.NewProvider(s.url, option)))
 		for in, want := range map[[2]string]string{
 			{"groupX", "999"}: "true SPLIT ", {"groupX", "banned"}: "false TARGETING_MATCH ", {"killed", "999"}: "false DISABLED ",
-			{"absent", "999"}: "false ERROR FLAG_NOT_FOUND", {"groupX", ""}: "false ERROR TARGETING_KEY_MISSING", {"groupX", "a\n"}: "false ERROR INVALID_CONTEXT",
+			{"absent", "999"}: "false ERROR FLAG_NOT_FOUND", {"groupX", ""}: "false ERROR TARGETING_KEY_MISSING",
+			{"groupX", "a\n"}: "false ERROR INVALID_CONTEXT",
 		} {
 			got, _ := openfeature.NewClient(name).BooleanValueDetails(ctx, in[0], false, openfeature.NewEvaluationContext(in[1], nil))
 			same(t, fmt.Sprint(name, in), fmt.Sprint(got.Value, " ", got.Reason, " ", got.ErrorCode), want)
@@ -42,7 +43,8 @@ func TestBulkEvaluation(t *testing.T) {
 	s.expect("PUT flags/f", `{"enabled":true,"percent":100,"min_streak":1}`, 201, "")
 	s.expect("PUT flags/g", `{"enabled":true,"percent":0,"allow":["b"]}`, 201, "")
 	etag := s.expect(evaluateAll, forUser("a"), 200,
-		`{"flags":[{"key":"f","value":false,"reason":"TARGETING_MATCH","variant":"off"},{"key":"g","value":false,"reason":"SPLIT"}]}`).header.Get("ETag")
+		`{"flags":[{"key":"f","value":false,"reason":"TARGETING_MATCH","variant":"off"},`+
+			`{"key":"g","value":false,"reason":"SPLIT"}]}`).header.Get("ETag")
 	s.expect(evaluateAll, forUser("a"), 304, "", "If-None-Match", "W/"+etag)
 	s.expect(evaluateAll, forUser("b"), 200, `{"flags":[{},{"value":true}]}`, "If-None-Match", etag)
 	s.expect("POST users/a/checkins", "", 201, "")
@@ -95,7 +97,8 @@ func TestOnlyListedOriginsMayEvaluate(t *testing.T) {
 	s.refuses("PATCH settings", `{"cors_origins":["https://app.example/"]}`, 422, "no path")
 	s.expect("PATCH settings", `{"cors_origins":["https://app.example"]}`, 200, "")
 	allowed := func(path, origin string) string {
-		return send(http.DefaultClient, "OPTIONS", s.url+path, "", "Origin", origin, "Access-Control-Request-Method", "POST").header.Get("Access-Control-Allow-Origin")
+		return send(http.DefaultClient, "OPTIONS", s.url+path, "", "Origin", origin, "Access-Control-Request-Method", "POST").
+			header.Get("Access-Control-Allow-Origin")
 	}
 	same(t, "listed, unlisted and another route", []string{
 		allowed("/ofrep/v1/evaluate/flags", "https://app.example"), allowed("/ofrep/v1/evaluate/flags", "https://other.example"),
@@ -109,7 +112,8 @@ func TestTheFlagPage(t *testing.T) {
 	s.load("active", "999 2026-01-14", "old 2025-01-01")
 	admin := s.staff(access.Admin)
 	page := admin.open("/flags").press("Create", "key", "groupX").shows("nothing to compare")
-	page.press("100%").shows("2 users would gain the feature (1 active").press("Save", "percent", "25").shows("revision 2", "too early to tell").
+	page.press("100%").shows("2 users would gain the feature (1 active").press("Save", "percent", "25").
+		shows("revision 2", "too early to tell").
 		press("Explain", "user", "999").shows("On Their place in the rollout is 24.")
 	page.press("Save", "percent", "50").shows("changed flag groupX while you were editing")
 	s.expect("GET flags/groupX/history", "", 200, `{"revisions":[{"percent":25},{"percent":0}]}`)

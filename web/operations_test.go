@@ -26,7 +26,8 @@ func TestCheckingInAUserWhoWasNeverSeen(t *testing.T) {
 	s.load("checkin", "newer 2026-01-15")
 	operator := s.staff(access.Operator)
 	same(t, "their page", operator.open("/user?id=new").shows("“new” has never been seen", "Check in for today").status, 404)
-	operator.open("/users").press("Search", "q", "new ").shows("newer", "“new” has never been seen").press("Check in for today").shows("The streak is 1")
+	operator.open("/users").press("Search", "q", "new ").shows("newer", "“new” has never been seen").press("Check in for today").
+		shows("The streak is 1")
 	s.expect("GET users/new", "", 200, `{"total_days":1}`)
 	same(t, "an address with a stray space", operator.open("/user?id=newer%20").path, "/user?id=newer")
 }
@@ -67,7 +68,8 @@ func TestARevokedDay(t *testing.T) {
 	s.expect("POST users/bob/checkins", `{"date":"2026-01-13"}`, 201, "")
 	s.expect("POST users/bob/corrections", `{"kind":"revoke","date":"2026-01-13","reason":"r","lock":true}`, 200, `{"changed":true}`)
 	s.refuses("POST users/bob/checkins", `{"date":"2026-01-13"}`, 422, "locked")
-	s.refuses("POST users/bob/corrections", `{"kind":"grant","date":"2026-01-13","reason":"r","lock":true}`, 422, "only a day that is revoked")
+	s.refuses("POST users/bob/corrections", `{"kind":"grant","date":"2026-01-13","reason":"r","lock":true}`, 422,
+		"only a day that is revoked")
 }
 
 func TestAUsersWholeHistoryIsInReach(t *testing.T) {
@@ -75,9 +77,12 @@ func TestAUsersWholeHistoryIsInReach(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12")
 	for i := range 25 {
-		must(s.Checkins.Correct(ctx, streak.Correction{User: "ada", Kind: streak.Adjusted, Points: 1, Reason: fmt.Sprint("number ", i+1, ".")}))
+		must(s.Checkins.Correct(ctx, streak.Correction{
+			User: "ada", Kind: streak.Adjusted, Points: 1, Reason: fmt.Sprint("number ", i+1, "."),
+		}))
 	}
-	s.staff(access.Viewer).open("/user?id=ada").shows("number 25.", "number 6.", "1–20 of 25").lacks("number 5.").follow("Next").shows("number 5.", "number 1.")
+	s.staff(access.Viewer).open("/user?id=ada").shows("number 25.", "number 6.", "1–20 of 25").lacks("number 5.").follow("Next").
+		shows("number 5.", "number 1.")
 }
 
 func TestAListsDownloadHasItsColumnsAndItsName(t *testing.T) {
@@ -107,7 +112,9 @@ func TestTheWebhookSetOnItsPageIsDelivered(t *testing.T) {
 		body   []byte
 	}
 	received := make(chan delivery, 10)
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { received <- delivery{r.Header, must(io.ReadAll(r.Body))} }))
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		received <- delivery{r.Header, must(io.ReadAll(r.Body))}
+	}))
 	defer receiver.Close()
 	admin := s.staff(access.Admin)
 	secret := admin.open("/webhook").press("Save webhook", "url", " "+receiver.URL+"/hook ").texts("details pre")[0]

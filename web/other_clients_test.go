@@ -28,11 +28,14 @@ func TestSegmentsOtherLibraries(t *testing.T) {
 		check(w.Close())
 		s.expect("POST "+path, packed.String(), 200, `{"accepted":1}`, append(headers, "Content-Encoding", "gzip", "Authorization", "")...)
 	}
-	post("/v1/import/", `{"batch":[{"type":"track","messageId":"1","timestamp":"2026-01-14T10:00:00.000Z","userId":"java","integrations":{},"event":"Open"}],
+	post("/v1/import/", `{"batch":[{"type":"track","messageId":"1","timestamp":"2026-01-14T10:00:00.000Z",
+		"userId":"java","integrations":{},"event":"Open"}],
 		"sentAt":"2026-01-15T09:00:00.000Z","context":{"library":{"name":"analytics-java"}},"sequence":1,"writeKey":"KEY"}`)
-	post("/v1/b", `{"batch":[{"type":"track","event":"Open","userId":null,"anonymousId":"csharp","timestamp":"2026-01-14T10:00:00.1234567Z"}],
+	post("/v1/b", `{"batch":[{"type":"track","event":"Open","userId":null,"anonymousId":"csharp",
+		"timestamp":"2026-01-14T10:00:00.1234567Z"}],
 		"sentAt":"2026-01-15T09:00:00.1234567Z","writeKey":"KEY"}`)
-	post("/v1/b", `{"batch":[{"type":"track","event":"Open","userId":"","anonymousId":"kotlin","timestamp":"2026-01-14T10:00:00.123Z","_metadata":{}}],
+	post("/v1/b", `{"batch":[{"type":"track","event":"Open","userId":"","anonymousId":"kotlin",
+		"timestamp":"2026-01-14T10:00:00.123Z","_metadata":{}}],
 		"sentAt":"2026-01-15T09:00:00.123Z","writeKey":"KEY"}`, "Content-Type", "text/plain")
 	s.expect("GET reports/active?event=Open&from=2026-01-14&to=2026-01-14", "", 200, `{"points":[{"users":3}]}`)
 
@@ -54,7 +57,8 @@ func TestEventsWhoseNamesCannotBeUsedStillCountAndAreReported(t *testing.T) {
 	s.expect("GET reports/active?from=2026-01-15", "", 200, `{"points":[{"users":231}]}`)
 	lost := 231 - (len(must(s.Activity.Summaries(ctx))) - 2) // two names are built in
 	s.expect("GET drops", "", 200, fmt.Sprintf(`{"drops":[{"cause":"event_name","count":%d,"example":"<b>229"}]}`, lost))
-	if metrics := s.call("GET /metrics", "").body; !strings.Contains(metrics, fmt.Sprintf(`punchcard_dropped_total{cause="event_name"} %d`, lost)) {
+	metrics := s.call("GET /metrics", "").body
+	if !strings.Contains(metrics, fmt.Sprintf(`punchcard_dropped_total{cause="event_name"} %d`, lost)) {
 		t.Errorf("%d are not in the metrics:\n%s", lost, metrics)
 	}
 	s.another().staff(access.Viewer).open("/").shows("Some data was not stored", "<b>229")
@@ -64,8 +68,10 @@ func TestFlagsWithoutAUser(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	for key, settings := range map[string]string{
-		"all": `{"enabled":true,"percent":100}`, "half": `{"enabled":true,"percent":50}`, "most": `{"enabled":true,"percent":100,"deny":["7"]}`,
-		"none": `{"enabled":true,"percent":0}`, "off": `{"enabled":false,"percent":50}`, "one": `{"enabled":true,"percent":0,"allow":["7"]}`,
+		"all": `{"enabled":true,"percent":100}`, "half": `{"enabled":true,"percent":50}`,
+		"most": `{"enabled":true,"percent":100,"deny":["7"]}`,
+		"none": `{"enabled":true,"percent":0}`, "off": `{"enabled":false,"percent":50}`,
+		"one": `{"enabled":true,"percent":0,"allow":["7"]}`,
 	} {
 		s.expect("PUT flags/"+key, settings, 201, "")
 	}
@@ -73,7 +79,8 @@ func TestFlagsWithoutAUser(t *testing.T) {
 	for _, body := range []string{"", `{"context":{}}`, `{"context":{"targetingKey":""}}`} {
 		s.expect("POST /ofrep/v1/evaluate/flags/all", body, 200, `{"value":true,"reason":"STATIC"}`)
 		s.expect("POST /ofrep/v1/evaluate/flags/half", body, 400, missing)
-		s.expect("POST /ofrep/v1/evaluate/flags", body, 200, `{"flags":[{"value":true},`+missing+`,`+missing+`,{"value":false},{"value":false},`+missing+`]}`)
+		s.expect("POST /ofrep/v1/evaluate/flags", body, 200,
+			`{"flags":[{"value":true},`+missing+`,`+missing+`,{"value":false},{"value":false},`+missing+`]}`)
 	}
 }
 

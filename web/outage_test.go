@@ -105,7 +105,8 @@ func TestAManagedRedisThatRefusesWritesOrScripts(t *testing.T) {
 	s.proxy.Refuse("evalsha", "ERR DB capacity quota exceeded")
 	s.expect("POST users/ada/checkins", "", 202, "")
 	s.expect("POST users/ada/points", `{"id":"gift","points":5}`, 503, `{"code":"redis_over_quota"}`)
-	s.proxy.Refuse("evalsha", "ERR bad lua script for redis cluster, all the keys that the script uses should be passed using the KEYS array")
+	s.proxy.Refuse("evalsha",
+		"ERR bad lua script for redis cluster, all the keys that the script uses should be passed using the KEYS array")
 	s.expect("GET /readyz", "", 503, `{"code":"redis_refuses_scripts"}`)
 	s.expect("POST users/bob/checkins", "", 202, "")
 	s.endOutage()

@@ -33,7 +33,9 @@ func TestSignInLeadsBackToThisSiteOnly(t *testing.T) {
 	redistest.Slow(t)
 	s := newSite(t)
 	s.staff(access.Admin)
-	for start, want := range map[string]string{"/events?a=1": "/events?a=1", "/signin?next=//127.0.0.1:1": "/", `/signin?next=/\127.0.0.1:1`: "/"} {
+	for start, want := range map[string]string{
+		"/events?a=1": "/events?a=1", "/signin?next=//127.0.0.1:1": "/", `/signin?next=/\127.0.0.1:1`: "/",
+	} {
 		form := s.stranger().open(start).press("Sign in", "name", "admin", "password", "wrong").shows("password is wrong")
 		same(t, "after "+start, form.press("Sign in", "password", password).path, want)
 	}
@@ -76,7 +78,8 @@ func TestExplainingAndRepairingAStreak(t *testing.T) {
 	s.load("checkin", "ada 2026-01-07 2026-01-08 2026-01-09 2026-01-11 2026-01-12 2026-01-14")
 	s.load("active", "ada 2026-01-10")
 	operator := s.staff(access.Operator)
-	user := operator.open("/users").press("Search", "q", " ada").shows("This ended a streak of 3 days", "Active without a check-in (•) on 1 day")
+	user := operator.open("/users").press("Search", "q", " ada").
+		shows("This ended a streak of 3 days", "Active without a check-in (•) on 1 day")
 	user = user.follow("No check-in on 10 Jan").shows("The user was active that day").
 		press("Grant this day", "reason", " ").shows("The reason is empty").
 		press("Grant this day", "reason", "app crashed").shows("Granted 10 Jan 2026", "by operator: app crashed")
@@ -88,7 +91,8 @@ func TestExplainingAndRepairingAStreak(t *testing.T) {
 
 	s.load("checkin", "bob 2026-01-11")
 	operator.open("/repair").press("Show who", "date", "2026-01-12").shows("1 streak ended on 12 Jan 2026").
-		press("Grant the day to all", "reason", "outage").shows("calendars of 1 user.").press("Grant the day").shows("Granted 12 Jan 2026 to 1 user")
+		press("Grant the day to all", "reason", "outage").shows("calendars of 1 user.").press("Grant the day").
+		shows("Granted 12 Jan 2026 to 1 user")
 	operator.open("/leaderboards").press("Look up", "user", "ada").shows("has rank 1, with 3 days")
 	same(t, "audit", s.staff(access.Admin).open("/audit").texts("tbody .tag")[1:7],
 		[]string{"Bulk repair", "Revoked a day", "Adjusted points", "Checked a user in", "Checked a user in", "Granted a day"})
@@ -155,7 +159,9 @@ func TestBuildingAndUsingAudiences(t *testing.T) {
 		press("Save", "name", "<i>buyers").shows("Saved the audience “<i>buyers”").
 		follow("Compare their retention").shows("Cohorts: Everyone", "Cohorts: <i>buyers")
 
-	for content, want := range map[string]string{"a\r\n\r\nz\r\n": "2 users", "Name;User ID\nAda;a\n": "1 user", "a,1\nb,2\n": "several values"} {
+	for content, want := range map[string]string{
+		"a\r\n\r\nz\r\n": "2 users", "Name;User ID\nAda;a\n": "1 user", "a,1\nb,2\n": "several values",
+	} {
 		body, kind := multipartForm(content, "name", fmt.Sprint(len(content), " bytes"))
 		viewer.send(http.MethodPost, "/audiences/upload", body, "Content-Type", kind).shows(want)
 	}
@@ -182,7 +188,8 @@ func TestSettingsForm(t *testing.T) {
 	admin := s.staff(access.Admin)
 	admin.open("/settings").press("Save settings", "cors_origins", "https://a.example", "presence_window", "999").shows("from 30 to 900").
 		press("Save settings", "presence_window", "60").shows("Saved the settings")
-	admin.open("/webhook").press("Save webhook", "url", "ftp://127.0.0.1").shows("http://").press("Save webhook", "url", "http://127.0.0.1:1/hook").shows("No rewards are waiting")
+	admin.open("/webhook").press("Save webhook", "url", "ftp://127.0.0.1").shows("http://").
+		press("Save webhook", "url", "http://127.0.0.1:1/hook").shows("No rewards are waiting")
 	s.expect("GET settings", "", 200, `{"presence_window":60,"cors_origins":["https://a.example"]}`)
 	s.expect("POST users/a/checkins", "", 201, "")
 	admin.open("/webhook").shows("Waiting for the webhook: 1 reward")

@@ -33,12 +33,14 @@ func TestPointsByTheAPIAndOnPages(t *testing.T) {
 	page := operator.open("/user?id=ada").press("Adjust", "points", "-101", "points_reason", "abuse").shows("100").
 		press("Adjust", "points", "-4").shows("<b>mug", "order order-1", "Taken away by staff")
 	same(t, "the statement", page.texts(".statement strong"), []string{"+10", "+110", "−4", "+10", "−30"})
-	s.expect("GET users/ada/points?limit=2&offset=3", "", 200, `{"balance":96,"total":5,"entries":[{"points":10},{"points":-30,"id":"order-1"}]}`)
+	s.expect("GET users/ada/points?limit=2&offset=3", "", 200,
+		`{"balance":96,"total":5,"entries":[{"points":10},{"points":-30,"id":"order-1"}]}`)
 
 	s.expect("GET points?from=2026-01-16", "", 200, `{"before":90,"issued":7,"spent":-10,"removed":4,"outstanding":103}`)
 	books := operator.open("/points").press("Show", "from", "2026-01-15")
 	same(t, "the figures", books.texts(".stats strong"), []string{"0", "127", "20", "4", "103"})
-	same(t, "CSV", operator.open(books.path+"&format=csv").body, "\uFEFFdate,issued,spent,removed,outstanding\n2026-01-15,120,30,0,90\n2026-01-16,7,-10,4,103\n")
+	same(t, "CSV", operator.open(books.path+"&format=csv").body,
+		"\uFEFFdate,issued,spent,removed,outstanding\n2026-01-15,120,30,0,90\n2026-01-16,7,-10,4,103\n")
 	books.press("Show", "from", "2026-02-01").shows("is in the future")
 }
 
@@ -47,10 +49,14 @@ func TestBoardsAmongFriendsAndWithinAnAudience(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-12 2026-01-13 2026-01-14", "7 2026-01-13 2026-01-14", "eve 2026-01-14")
 	s.load("purchase", "eve 2026-01-14", "7 2026-01-14")
-	s.expect("POST leaderboards/current/among", `{"users":["eve","nobody",7]}`, 200, `{"entries":[{"rank":1,"user":"7"},{"rank":2,"user":"eve"},{"rank":0,"user":"nobody"}]}`)
-	id := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "purchase", Last: 7}})).ID
+	s.expect("POST leaderboards/current/among", `{"users":["eve","nobody",7]}`, 200,
+		`{"entries":[{"rank":1,"user":"7"},{"rank":2,"user":"eve"},{"rank":0,"user":"nobody"}]}`)
+	id := must(s.Audiences.Save(ctx, audience.NewAudience{
+		Name: "Buyers", Rule: &rule.Rule{Op: activity.OpDid, Name: "purchase", Last: 7},
+	})).ID
 	s.expect("GET leaderboards/longest?audience="+id, "", 200, `{"entries":[{"rank":1,"user":"7"},{"rank":2,"user":"eve"}]}`)
-	same(t, "the page", s.staff(access.Viewer).open("/leaderboards").press("Show", "audience", id).texts("tbody td"), []string{"1", "7", "2", "2", "eve", "1"})
+	same(t, "the page", s.staff(access.Viewer).open("/leaderboards").press("Show", "audience", id).texts("tbody td"),
+		[]string{"1", "7", "2", "2", "eve", "1"})
 }
 
 func TestTheDeliveriesPage(t *testing.T) {
@@ -61,7 +67,8 @@ func TestTheDeliveriesPage(t *testing.T) {
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(status.Load())) }))
 	defer receiver.Close()
 	admin := s.staff(access.Admin)
-	admin.open("/webhook").lacks("Send a test").press("Save webhook", "url", receiver.URL).press("Send a test").shows("The test failed", "502", "Latest failures (1)")
+	admin.open("/webhook").lacks("Send a test").press("Save webhook", "url", receiver.URL).press("Send a test").
+		shows("The test failed", "502", "Latest failures (1)")
 
 	s.expect("POST users/ada/checkins", "", 201, "")
 	deliver := func() int { return must(s.Webhooks.DeliverRewards(ctx, webhook.Post)) }
@@ -70,7 +77,8 @@ func TestTheDeliveriesPage(t *testing.T) {
 	same(t, "delivered before the retry is due", deliver(), 0)
 	admin.open("/webhook").shows("1 reward", "Latest failures (2)").press("Retry now")
 	same(t, "delivered after Retry now", deliver(), 1)
-	admin.open("/webhook").press("Send a test").shows("The test was delivered", "Latest deliveries (2)", "No rewards are waiting").follow("ada").shows("Statement of points")
+	admin.open("/webhook").press("Send a test").shows("The test was delivered", "Latest deliveries (2)", "No rewards are waiting").
+		follow("ada").shows("Statement of points")
 
 	s.expect("PATCH webhook/subscription", `{"types":["streak.gone"]}`, 422, "")
 	s.expect("PATCH webhook/subscription", `{"min_streak":5}`, 200, `{"types":["reward.granted"],"min_streak":5}`)

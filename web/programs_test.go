@@ -28,10 +28,12 @@ func TestProgramsByTheAPI(t *testing.T) {
 	s.expect("POST users/ada/programs/spring/freezes", `{"id":"order-9"}`, 201, `{"freezes":1,"balance":10}`)
 	s.expect("POST users/ada/programs/spring/freezes", `{"id":"order-9"}`, 200, `{"freezes":1,"balance":10}`)
 	s.expect("POST users/nobody/programs/spring/freezes", `{"id":"order-9"}`, 422, `{"code":"insufficient_points"}`)
-	s.expect("GET users/ada/programs/spring", "", 200, `{"done":true,"deadline":"2026-01-17T00:00:00-10:00","points":10,"freezes":1,"rank":1}`)
+	s.expect("GET users/ada/programs/spring", "", 200,
+		`{"done":true,"deadline":"2026-01-17T00:00:00-10:00","points":10,"freezes":1,"rank":1}`)
 	s.expect("GET programs/spring/leaderboards/current", "", 200, `{"entries":[{"user":"ada","streak":2}]}`)
 	s.expect("GET programs/spring/report", "", 200, `{"points":{"count":10},"makeups":{"count":1},"prizes":[{"count":1}]}`)
-	s.expect("POST programs/new/estimate?history=checkin:spring", `{"daily_points":7}`, 200, `{"new":{"points":14},"present":{"points":25}}`)
+	s.expect("POST programs/new/estimate?history=checkin:spring", `{"daily_points":7}`, 200,
+		`{"new":{"points":14},"present":{"points":25}}`)
 
 	s.expect("PATCH users/bob", `{"timezone":"Asia/Tokyo"}`, 200, `{"timezone":"Asia/Tokyo"}`)
 	s.expect("PATCH users/bob", `{"timezone":"Local"}`, 422, "")
@@ -55,7 +57,9 @@ func TestAProgramIsSavedOnlyAfterItsCostIsShown(t *testing.T) {
 		press("Review", "key", "checkin").shows("exists already").
 		press("Review", "key", " week ", "name", "<b>Week", "cycle", "1,000").shows("without one").
 		press("Review", "cycle", "1， 2、4", "days0", "2", "prize0", "cup").shows("exact for that history", "may behave differently")
-	same(t, "the cost", form.texts("#review tbody tr"), []string{"Users22", "Check-ins44", "Points given840", "Freezes earned00", "Prize “cup”10"})
+	same(t, "the cost", form.texts("#review tbody tr"), []string{
+		"Users22", "Check-ins44", "Points given840", "Freezes earned00", "Prize “cup”10",
+	})
 	changed := form.press("Save the program", "cycle", "3").shows("Points given1240")
 	s.expect("GET programs/week", "", 404, "")
 	report := changed.press("Save the program").shows("Saved “<b>Week”", "“cup” at 2 days in a row", "Nobody has checked in yet")
@@ -63,7 +67,8 @@ func TestAProgramIsSavedOnlyAfterItsCostIsShown(t *testing.T) {
 	s.expect("POST users/ada/programs/week/checkins", "", 201, "")
 	mine, theirs := report.follow("Edit"), report.follow("Edit")
 	theirs.press("Review", "makeup_cost", "9").press("Save the program")
-	mine.press("Review", "day_starts_at", "4").shows("Running streaks go on (1 now)", "No deadline comes earlier", "Cost of a make-up: from 0 to 9").press("Save the program")
+	mine.press("Review", "day_starts_at", "4").
+		shows("Running streaks go on (1 now)", "No deadline comes earlier", "Cost of a make-up: from 0 to 9").press("Save the program")
 	s.expect("GET programs/week", "", 200, `{"makeup_cost":9,"day_starts_at":4}`)
 	same(t, "a copy", report.follow("Copy").value("makeup_cost"), "9")
 	operator.open("/programs").follow("Habit").press("Review", "key", "h").shows("Choose the event that counts")
@@ -83,12 +88,14 @@ func TestAUsersPageExplainsFreezesAndFlights(t *testing.T) {
 	operator.open("/user?id=ada").follow("Study").press("Give", "freezes_reason", "a gift").shows("Gave 1 freeze")
 	checkIn("2026-01-17T10:00:00+11:00", `{"timezone":"Australia/Sydney"}`)
 	s.clock.Set("2026-01-21T10:00:00+11:00")
-	page := s.stranger().open("/user?id=ada&program=p").press("Sign in", "name", "operator", "password", password).shows("Times are in Australia/Sydney")
+	page := s.stranger().open("/user?id=ada&program=p").press("Sign in", "name", "operator", "password", password).
+		shows("Times are in Australia/Sydney")
 	same(t, "the story", page.texts("#gaps a"), []string{
 		"No check-in for 2 days, 19 Jan 2026 – 20 Jan 2026", "A freeze was used for 18 Jan 2026",
 		"17 Jan 2026, 10:00: The zone changed from America/Los_Angeles to Australia/Sydney", "The user never had 16 Jan 2026",
 	})
-	page.shows("This ended a streak of 2 days").press("Check in for today").shows("Checked in for 21 Jan 2026", "23 Jan 2026, 00:00, Australia/Sydney").
+	page.shows("This ended a streak of 2 days").press("Check in for today").
+		shows("Checked in for 21 Jan 2026", "23 Jan 2026, 00:00, Australia/Sydney").
 		press("Set the zone", "timezone", "Sydney").shows("is not a time zone")
 
 	viewer := s.staff(access.Viewer)
@@ -106,7 +113,8 @@ func TestImportingWithZones(t *testing.T) {
 		"user,time,tz", "ada,2026-01-10T03:00:00Z,America/New_York", "ada,2026-01-11 03:59,", "ada,2026-01-11 00:00:00,America/New_York",
 		"bob,1768010400,", "eve,2026-01-10,Mars",
 	}, "\n")
-	s.staff(access.Admin).preview(file).press("Preview again", "event", "checkin:p", "timezone_column", "tz").settled().shows(`"Mars" is not a time zone`).
+	s.staff(access.Admin).preview(file).press("Preview again", "event", "checkin:p", "timezone_column", "tz").
+		settled().shows(`"Mars" is not a time zone`).
 		press("Preview again", "skip_bad_rows", "true").settled().press("Import").settled().shows("Imported 4 new")
 	s.expect("GET users/ada/programs/p/history", "", 200, `{"runs":[{"start":"2026-01-09","end":"2026-01-11"}]}`)
 	s.expect("GET users/bob/programs/p/history", "", 200, `{"runs":[{"start":"2026-01-09","end":"2026-01-09"}]}`) // 02:00 on the 10th

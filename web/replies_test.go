@@ -71,7 +71,8 @@ func TestNoWriteTellsAKeyWhatItCouldNotRead(t *testing.T) {
 				body = "{}"
 			}
 			path = strings.NewReplacer(":date", "2026-01-13", "views/:id", "views/"+viewID, "groups/:name", "groups/group").Replace(path)
-			got := send(noRedirects, method, s.url+pathParameter.ReplaceAllString(path, "x"), body, "Authorization", "Bearer "+s.newKey(scope))
+			got := send(noRedirects, method, s.url+pathParameter.ReplaceAllString(path, "x"), body,
+				"Authorization", "Bearer "+s.newKey(scope))
 			if got.status/100 != 2 && !strings.Contains(got.body, "_not_found") && method != http.MethodDelete {
 				t.Errorf("%s: %d %s", route, got.status, got.body)
 			}
@@ -90,7 +91,8 @@ func TestARefusedCorrectionDoesNotTellTheBalance(t *testing.T) {
 	t.Parallel()
 	s, _ := withSecrets(t)
 	body := `{"kind":"points","points":-1000000,"reason":"r"}`
-	got := send(noRedirects, http.MethodPost, s.url+"/api/v1/users/x/corrections", body, "Authorization", "Bearer "+s.newKey(access.ScopeRepairs))
+	got := send(noRedirects, http.MethodPost, s.url+"/api/v1/users/x/corrections", body, "Authorization",
+		"Bearer "+s.newKey(access.ScopeRepairs))
 	if !strings.Contains(got.body, "points_impossible") || strings.Contains(got.body, "7770") {
 		t.Errorf("%d %s", got.status, got.body)
 	}
@@ -103,6 +105,8 @@ func TestEachRouteHasABodyLimitThatFitsIt(t *testing.T) {
 	s.expect("POST users/ada/checkins", `{"note":"`+strings.Repeat(`\u003c`, 500)+`"}`, 201, "")
 	s.expect("POST users/ada/checkins", `{"note":"`+strings.Repeat("x", 16<<10)+`"}`, 413, `{"code":"body_too_large"}`)
 	s.expect("POST calendars", `{"users":[`+strings.Repeat(longest+",", 999)+longest+`]}`, 200, "")
-	s.expect("PATCH settings", `{"cors_origins":[`+strings.Repeat(`0,`, 10_000)+`0]}`, 413, `{"detail":"the request's body has more than 10000 values"}`)
-	s.expect("POST events", `{"events":[`+strings.Repeat(`{"user":"`+strings.Repeat(",", 256)+`"},`, 9999)+`{"user":"a"}]}`, 200, `{"accepted":10000}`)
+	s.expect("PATCH settings", `{"cors_origins":[`+strings.Repeat(`0,`, 10_000)+`0]}`, 413,
+		`{"detail":"the request's body has more than 10000 values"}`)
+	s.expect("POST events", `{"events":[`+strings.Repeat(`{"user":"`+strings.Repeat(",", 256)+`"},`, 9999)+`{"user":"a"}]}`,
+		200, `{"accepted":10000}`)
 }

@@ -16,9 +16,11 @@ func TestTheBuilderSavesWhatItsFieldsSay(t *testing.T) {
 	s := newSite(t)
 	s.load("buy", "ada 2026-01-14")
 	s.load("active", "bob 2026-01-14")
-	recounted := s.staff(access.Viewer).open("/audiences/new").shows("2 users").press("Add a condition", "name", "buyers", "keep", "snapshot")
+	recounted := s.staff(access.Viewer).open("/audiences/new").shows("2 users").
+		press("Add a condition", "name", "buyers", "keep", "snapshot")
 	same(t, "after a recount", []string{recounted.value("name"), recounted.value("keep")}, []string{"buyers", "snapshot"})
-	saved := recounted.press("Save", "kind1", "mark").shows("choose the mark").press("Save", "kind1", "none", "event0", "buy", "keep", "rule")
+	saved := recounted.press("Save", "kind1", "mark").shows("choose the mark").
+		press("Save", "kind1", "none", "event0", "buy", "keep", "rule")
 	same(t, "the rule's users", saved.texts("td.text"), []string{"ada"})
 	saved.press("Save a snapshot").shows("Saved the audience “buyers, 15 Jan 2026”", "1 user")
 	s.expect("GET audiences", "", 200, `{"audiences":[{"snapshot":false},{"snapshot":true}]}`)
@@ -35,7 +37,10 @@ func TestASavedCellComparesInItsOwnCohort(t *testing.T) {
 		listed := viewer.open("/audiences").follow(name)
 		rule := must(url.Parse(listed.path)).Query().Get("rule")
 		id := parse(rule).(map[string]any)["name"].(string)
-		for _, compared := range []*page{saved.follow("Compare their retention"), listed.follow("Compare their retention"), viewer.open("/retention?compare=" + id).follow("Compare them")} {
+		for _, compared := range []*page{
+			saved.follow("Compare their retention"), listed.follow("Compare their retention"),
+			viewer.open("/retention?compare=" + id).follow("Compare them"),
+		} {
 			same(t, name+": week 1 of everyone, and of them", compared.texts(".stat:first-child strong"), []string{"50.0%", "100.0%"})
 		}
 	}
@@ -62,7 +67,8 @@ func TestAnUnfinishedPeriodIsNotCompared(t *testing.T) {
 	s := newSite(t)
 	s.load("active", "ada 2025-10-05 2025-12-05", "bob 2025-10-05 2025-12-20", "eve 2025-11-05", "zoe 2025-11-30")
 	viewer := s.staff(access.Viewer)
-	viewer.open("/active?period=month&from=2025-12-01&to=2026-01-15").shows("In the 1 finished month 2 +0.0% from 2 in 1 Nov 2025 – 30 Nov 2025")
+	viewer.open("/active?period=month&from=2025-12-01&to=2026-01-15").
+		shows("In the 1 finished month 2 +0.0% from 2 in 1 Nov 2025 – 30 Nov 2025")
 	viewer.open("/active?period=month&from=2026-01-01&to=2026-01-15").lacks("% from")
 	viewer.open("/active?period=month&from=2025-12-01&to=2025-12-31").shows("+0.0% from 2 in 1 Nov 2025 – 30 Nov 2025")
 }
@@ -92,6 +98,7 @@ func TestTheRetentionCSVHasItsMeansAndEvents(t *testing.T) {
 	const all = "start,size,complete,day_0,day_1,audience,audience_name,event,return_event,cohort,mode\n" +
 		"2026-01-12,2,2,0,1,,,join,buy,first,on\nmean,,,0,0.5,,,join,buy,first,on\n"
 	same(t, "the page's", s.staff(access.Viewer).open("/retention?"+query).follow("Download CSV").body, "\uFEFF"+all)
-	same(t, "the API's", s.call("GET reports/retention.csv?"+query, "").body, "start,size,complete,day_0,day_1,audience\n2026-01-12,2,2,0,1,\n")
+	same(t, "the API's", s.call("GET reports/retention.csv?"+query, "").body,
+		"start,size,complete,day_0,day_1,audience\n2026-01-12,2,2,0,1,\n")
 	same(t, "when asked for more", s.call("GET reports/retention.csv?columns=all&"+query, "").body, all)
 }

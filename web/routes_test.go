@@ -22,43 +22,44 @@ var routeAccess = map[string]string{
 	"pass":  `GET /ofrep/v1/events`,
 	"token": `GET /screen/content, POST /screen/content`,
 
-	"role viewer": `GET /, GET /password, POST /password, GET /users, GET /users/months, POST /users/months, GET /user, GET /leaderboards, GET /leaderboards/list,
-		GET /active, GET /trailing, GET /retention, GET /lifecycle, GET /stickiness, GET /members, POST /members,
+	"role viewer": `GET /, GET /password, POST /password, GET /users, GET /users/months, POST /users/months, GET /user, GET /leaderboards,
+		GET /leaderboards/list, GET /active, GET /trailing, GET /retention, GET /lifecycle, GET /stickiness, GET /members, POST /members,
 		GET /audiences, GET /audiences/new, POST /audiences/new, POST /audiences/upload, POST /audiences/delete, GET /events, GET /online,
-		GET /events/export, GET /flags, GET /flags/:key, GET /flags/:key/impact, GET /programs, GET /programs/report, GET /search, POST /language, POST /signout,
-		GET /points, GET /user/statement, GET /programs/preview, GET /funnel, GET /drivers, GET /change,
+		GET /events/export, GET /flags, GET /flags/:key, GET /flags/:key/impact, GET /programs, GET /programs/report, GET /search,
+		POST /language, POST /signout, GET /points, GET /user/statement, GET /programs/preview, GET /funnel, GET /drivers, GET /change,
 		GET /views, POST /views, POST /views/pin, POST /views/delete, GET /properties, GET /properties/values, GET /alerts`,
 	"role operator": `POST /user/checkin, POST /user/correct, POST /user/points, POST /user/mark, GET /repair, POST /repair,
 		POST /user/zone, POST /user/freezes, GET /programs/edit, POST /programs/edit, POST /programs/end, POST /programs/delete`,
 	"role admin": `POST /events/delete, POST /marks/delete, POST /flags, POST /flags/:key/switch, POST /flags/:key/percent,
-		POST /flags/:key, POST /flags/:key/rollback, POST /flags/:key/archive, POST /flags/:key/delete, POST /flags/:key/ramp, POST /flags/:key/ramp/steer,
-		POST /user/erase, GET /import, POST /import, POST /import/read, POST /import/commit, POST /import/discard,
-		GET /storage, POST /storage/limit, POST /storage/limit/exposure, POST /storage/limit/audit,
-		GET /storage/planner, GET /storage/inspector,
-		GET /settings, POST /settings, POST /settings/webhook, GET /accounts, POST /accounts, POST /accounts/role,
-		POST /accounts/remove, GET /keys, POST /keys, POST /keys/revoke, GET /audit, GET /sign-on, POST /sign-on,
-		GET /webhook, POST /webhook/subscription, POST /webhook/test, POST /webhook/retry,
-		POST /properties, POST /properties/delete, POST /events/passive, POST /events/group,
-		POST /alerts/settings, POST /alerts/channels, POST /alerts/channels/test, POST /alerts/channels/remove`,
+		POST /flags/:key, POST /flags/:key/rollback, POST /flags/:key/archive, POST /flags/:key/delete, POST /flags/:key/ramp,
+		POST /flags/:key/ramp/steer, POST /user/erase, GET /import, POST /import, POST /import/read, POST /import/commit,
+		POST /import/discard, GET /storage, POST /storage/limit, POST /storage/limit/exposure, POST /storage/limit/audit,
+		GET /storage/planner, GET /storage/inspector, GET /settings, POST /settings, POST /settings/webhook, GET /accounts, POST /accounts,
+		POST /accounts/role, POST /accounts/remove, GET /keys, POST /keys, POST /keys/revoke, GET /audit, GET /sign-on, POST /sign-on,
+		GET /webhook, POST /webhook/subscription, POST /webhook/test, POST /webhook/retry, POST /properties, POST /properties/delete,
+		POST /events/passive, POST /events/group, POST /alerts/settings, POST /alerts/channels, POST /alerts/channels/test,
+		POST /alerts/channels/remove`,
 
 	"scope read": `GET /metrics, GET ~/openapi.json, GET ~/users/:id, GET ~/users/:id/calendar, GET ~/users/:id/history, POST ~/calendars,
 		GET ~/users/:id/events, GET ~/programs, GET ~/programs/:key, POST ~/programs/:key/estimate, GET ~/programs/:key/report,
-		GET ~/users/:id/programs/:key, GET ~/users/:id/programs/:key/calendar, GET ~/users/:id/programs/:key/history, GET ~/programs/:key/repairs/:date,
-		GET ~/programs/:key/leaderboards/:board, GET ~/programs/:key/leaderboards/:board/users/:id, GET ~/programs/:key/leaderboards/:board/top.csv,
-		GET ~/repairs/:date, GET ~/leaderboards/:board, GET ~/leaderboards/:board/users/:id, GET ~/leaderboards/:board/top.csv,
-		GET ~/events, GET ~/events.csv, GET ~/drops, GET ~/events/:name/export.csv, GET ~/reports/active, GET ~/reports/active.csv, GET ~/reports/trailing,
-		GET ~/reports/trailing.csv, GET ~/reports/retention, GET ~/reports/retention.csv, GET ~/reports/lifecycle,
-		GET ~/reports/lifecycle.csv, GET ~/reports/stickiness, GET ~/reports/stickiness.csv, POST ~/members, POST ~/members.csv,
-		GET ~/audiences, GET ~/audiences/:id, GET ~/marks, GET ~/users/:id/marks, GET ~/users/:id/marks/:name,
-		GET ~/presence, GET ~/presence.csv, GET ~/users/:id/presence, GET ~/settings,
-		GET ~/flags, GET ~/flags/:key, GET ~/users/:id/flags, POST ~/flags/:key/preview, GET ~/flags/:key/history,
-		GET ~/flags/:key/exposure, GET ~/flags/:key/impact, GET ~/flags/:key/variants, GET ~/flags/:key/ramp, GET ~/rollouts/forecast, GET ~/rollouts/stale,
-		GET ~/users/:id/points, GET ~/points, GET ~/points.csv, POST ~/leaderboards/:board/among, POST ~/programs/:key/leaderboards/:board/among,
-		GET ~/reports/funnel, GET ~/reports/funnel.csv, GET ~/reports/drivers, GET ~/reports/drivers.csv, GET ~/reports/change, GET ~/reports/change.csv,
-		GET ~/properties, GET ~/properties/:name, GET ~/properties/:name/values.csv, GET ~/views, GET ~/alerts`,
+		GET ~/users/:id/programs/:key, GET ~/users/:id/programs/:key/calendar, GET ~/users/:id/programs/:key/history,
+		GET ~/programs/:key/repairs/:date, GET ~/programs/:key/leaderboards/:board, GET ~/programs/:key/leaderboards/:board/users/:id,
+		GET ~/programs/:key/leaderboards/:board/top.csv, GET ~/repairs/:date, GET ~/leaderboards/:board,
+		GET ~/leaderboards/:board/users/:id, GET ~/leaderboards/:board/top.csv, GET ~/events, GET ~/events.csv, GET ~/drops,
+		GET ~/events/:name/export.csv, GET ~/reports/active, GET ~/reports/active.csv, GET ~/reports/trailing, GET ~/reports/trailing.csv,
+		GET ~/reports/retention, GET ~/reports/retention.csv, GET ~/reports/lifecycle, GET ~/reports/lifecycle.csv,
+		GET ~/reports/stickiness, GET ~/reports/stickiness.csv, POST ~/members, POST ~/members.csv, GET ~/audiences, GET ~/audiences/:id,
+		GET ~/marks, GET ~/users/:id/marks, GET ~/users/:id/marks/:name, GET ~/presence, GET ~/presence.csv, GET ~/users/:id/presence,
+		GET ~/settings, GET ~/flags, GET ~/flags/:key, GET ~/users/:id/flags, POST ~/flags/:key/preview, GET ~/flags/:key/history,
+		GET ~/flags/:key/exposure, GET ~/flags/:key/impact, GET ~/flags/:key/variants, GET ~/flags/:key/ramp, GET ~/rollouts/forecast,
+		GET ~/rollouts/stale, GET ~/users/:id/points, GET ~/points, GET ~/points.csv, POST ~/leaderboards/:board/among,
+		POST ~/programs/:key/leaderboards/:board/among, GET ~/reports/funnel, GET ~/reports/funnel.csv, GET ~/reports/drivers,
+		GET ~/reports/drivers.csv, GET ~/reports/change, GET ~/reports/change.csv, GET ~/properties, GET ~/properties/:name,
+		GET ~/properties/:name/values.csv, GET ~/views, GET ~/alerts`,
 	"scope evaluate": `POST /ofrep/v1/evaluate/flags, POST /ofrep/v1/evaluate/flags/:key`,
-	"scope checkins": `POST ~/users/:id/checkins, POST ~/users/:id/programs/:key/checkins, POST ~/users/:id/programs/:key/freezes, POST ~/users/:id/tokens`,
-	"scope points":   `POST ~/users/:id/points`,
+	"scope checkins": `POST ~/users/:id/checkins, POST ~/users/:id/programs/:key/checkins, POST ~/users/:id/programs/:key/freezes,
+		POST ~/users/:id/tokens`,
+	"scope points": `POST ~/users/:id/points`,
 	"scope events": `POST ~/events, PATCH ~/users/:id, PUT ~/users/:id/marks/:name, DELETE ~/users/:id/marks/:name,
 		PUT ~/users/:id/presence, DELETE ~/users/:id/presence, POST /v1/batch, POST /v1/import, POST /v1/track,
 		POST /v1/page, POST /v1/screen, POST /v1/identify, POST /v1/group, POST /v1/alias,
@@ -66,14 +67,15 @@ var routeAccess = map[string]string{
 		POST /v1/batch/, POST /v1/import/, POST /v1/track/, POST /v1/page/, POST /v1/screen/, POST /v1/identify/, POST /v1/group/,
 		POST /v1/alias/, POST /v1/b/, POST /v1/t/, POST /v1/p/, POST /v1/s/, POST /v1/i/, POST /v1/g/, POST /v1/a/`,
 	"scope audiences": `POST ~/audiences, DELETE ~/audiences/:id, POST ~/views, PATCH ~/views/:id, DELETE ~/views/:id`,
-	"scope repairs":   `POST ~/users/:id/corrections, POST ~/repairs/:date, POST ~/users/:id/programs/:key/corrections, POST ~/programs/:key/repairs/:date`,
-	"scope flags":     `PUT ~/flags/:key, PATCH ~/flags/:key, POST ~/flags/:key/rollback, PUT ~/flags/:key/ramp, POST ~/flags/:key/ramp`,
-	"scope admin": `PATCH ~/settings, GET ~/webhook, PUT ~/webhook, GET ~/audit,
-		DELETE ~/flags/:key, GET ~/exposure/limit, PUT ~/exposure/limit, GET ~/audit/limit, PUT ~/audit/limit,
-		GET ~/storage, PUT ~/events/:name/limit, DELETE ~/users/:id, DELETE ~/events/:name, DELETE ~/marks/:name,
-		PUT ~/programs/:key, DELETE ~/programs/:key, PATCH ~/webhook/subscription, GET ~/webhook/deliveries, POST ~/webhook/test, POST ~/webhook/retry,
-		PUT ~/properties/:name, DELETE ~/properties/:name, PATCH ~/events/:name, PUT ~/event-groups/:name, GET ~/alerts/settings, PATCH ~/alerts/settings,
-		GET ~/alerts/channels, POST ~/alerts/channels, POST ~/alerts/channels/:id/test, DELETE ~/alerts/channels/:id`,
+	"scope repairs": `POST ~/users/:id/corrections, POST ~/repairs/:date, POST ~/users/:id/programs/:key/corrections,
+		POST ~/programs/:key/repairs/:date`,
+	"scope flags": `PUT ~/flags/:key, PATCH ~/flags/:key, POST ~/flags/:key/rollback, PUT ~/flags/:key/ramp, POST ~/flags/:key/ramp`,
+	"scope admin": `PATCH ~/settings, GET ~/webhook, PUT ~/webhook, GET ~/audit, DELETE ~/flags/:key, GET ~/exposure/limit,
+		PUT ~/exposure/limit, GET ~/audit/limit, PUT ~/audit/limit, GET ~/storage, PUT ~/events/:name/limit, DELETE ~/users/:id,
+		DELETE ~/events/:name, DELETE ~/marks/:name, PUT ~/programs/:key, DELETE ~/programs/:key, PATCH ~/webhook/subscription,
+		GET ~/webhook/deliveries, POST ~/webhook/test, POST ~/webhook/retry, PUT ~/properties/:name, DELETE ~/properties/:name,
+		PATCH ~/events/:name, PUT ~/event-groups/:name, GET ~/alerts/settings, PATCH ~/alerts/settings, GET ~/alerts/channels,
+		POST ~/alerts/channels, POST ~/alerts/channels/:id/test, DELETE ~/alerts/channels/:id`,
 }
 
 // alsoFor lists what a scope may read as well, because it may write it.
@@ -86,8 +88,8 @@ var alsoFor = map[string]string{
 // forTokens lists what a user token may call as well, for its own user.
 const forTokens = `GET /screen/content, POST /screen/content, GET ~/users/:id, GET ~/users/:id/programs/:key, GET ~/users/:id/points,
 	GET ~/users/:id/calendar, GET ~/users/:id/programs/:key/calendar, GET ~/users/:id/history, GET ~/users/:id/programs/:key/history,
-	POST ~/users/:id/checkins, POST ~/users/:id/programs/:key/checkins, POST ~/users/:id/programs/:key/freezes,
-	GET ~/leaderboards/:board, GET ~/programs/:key/leaderboards/:board, GET ~/leaderboards/:board/users/:id, GET ~/programs/:key/leaderboards/:board/users/:id`
+	POST ~/users/:id/checkins, POST ~/users/:id/programs/:key/checkins, POST ~/users/:id/programs/:key/freezes, GET ~/leaderboards/:board,
+	GET ~/programs/:key/leaderboards/:board, GET ~/leaderboards/:board/users/:id, GET ~/programs/:key/leaderboards/:board/users/:id`
 
 func routesIn(list string) (routes []string) {
 	for route := range strings.SplitSeq(list, ",") {
@@ -134,7 +136,9 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 		for caller, headers := range callers {
 			got := send(noRedirects, route.Method, s.url+pathParameter.ReplaceAllString(route.Path, "x"), "", headers...)
 			toSignIn := strings.HasPrefix(got.header.Get("Location"), "/signin") && got.header.Get("Set-Cookie") == ""
-			outcome := map[int]string{401: "unknown", 403: "forbidden", 500: "failed", 303: map[bool]string{true: "unknown"}[toSignIn]}[got.status]
+			outcome := map[int]string{
+				401: "unknown", 403: "forbidden", 500: "failed", 303: map[bool]string{true: "unknown"}[toSignIn],
+			}[got.status]
 			want := ""
 			switch kind, _, _ := strings.Cut(need, " "); {
 			case need == "anyone": // these answer 401 or 403 to an empty form, but send nobody away
@@ -166,14 +170,16 @@ func TestEveryRouteWithAUserToken(t *testing.T) {
 		isAllowed := slices.Contains(routesIn(forTokens), name)
 		for user, want := range map[string]bool{"x": isAllowed, "y": isAllowed && !strings.Contains(route.Path, ":id")} {
 			s.clock.Advance(time.Second) // stay within the rate
-			got := send(noRedirects, route.Method, s.url+pathParameter.ReplaceAllString(strings.Replace(route.Path, ":id", user, 1), "x"), "", token...)
+			got := send(noRedirects, route.Method,
+				s.url+pathParameter.ReplaceAllString(strings.Replace(route.Path, ":id", user, 1), "x"), "", token...)
 			isRefused := got.status == 401 || got.status == 403 || strings.HasPrefix(got.header.Get("Location"), "/signin")
 			if isRefused == want || got.status >= 500 {
 				t.Errorf("%s for the user %s: %d %.200s", name, user, got.status, got.body)
 			}
 		}
 		for origin, isListed := range map[string]bool{"https://app.example": true, "https://other.example": false} {
-			preflight := send(noRedirects, http.MethodOptions, s.url+pathParameter.ReplaceAllString(route.Path, "x"), "", "Origin", origin, "Access-Control-Request-Method", route.Method)
+			preflight := send(noRedirects, http.MethodOptions, s.url+pathParameter.ReplaceAllString(route.Path, "x"), "", "Origin", origin,
+				"Access-Control-Request-Method", route.Method)
 			same(t, name+" is open to "+origin, preflight.header.Get("Access-Control-Allow-Origin") != "",
 				isListed && (isAllowed && strings.HasPrefix(route.Path, "/api/") || strings.HasPrefix(route.Path, "/ofrep/")))
 		}
@@ -185,11 +191,14 @@ func TestEveryFormRefusesOtherSites(t *testing.T) {
 	s := newSite(t)
 	admin, forms := s.staff(access.Admin), 0
 	for _, route := range s.echo.Routes() {
-		if route.Method != http.MethodPost || strings.Contains(route.Path, "/v1/") || route.Path == "/screen/content" { // these take no cookie
+		if route.Method != http.MethodPost || strings.Contains(route.Path, "/v1/") ||
+			route.Path == "/screen/content" { // these take no cookie
 			continue
 		}
 		forms++
-		for _, from := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://other.example"}} {
+		for _, from := range [][]string{
+			{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://other.example"},
+		} {
 			admin.send(route.Method, pathParameter.ReplaceAllString(route.Path, "x"), "", from...).shows("another site")
 		}
 	}

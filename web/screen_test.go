@@ -58,7 +58,8 @@ func TestAUserOnTheCheckInPage(t *testing.T) {
 	b.tap("buy", "This page has expired")
 	b.open(s.screenOf("ada", "program=p&lang=en")) // only the token differs, so the page stays
 	b.sees("25 points")
-	evaluate[bool](b, fmt.Sprintf(`history.replaceState({token: "old"}, ""), load(), history.replaceState({token: %q}, ""), true`, s.token("robert")[1][len("Bearer "):]))
+	evaluate[bool](b, fmt.Sprintf(`history.replaceState({token: "old"}, ""), load(), history.replaceState({token: %q}, ""), true`,
+		s.token("robert")[1][len("Bearer "):]))
 	b.sees("Check in now") // robert's page, with a token that came during a load
 
 	members := must(s.Audiences.Save(ctx, audience.NewAudience{Name: "Members", Users: []string{"ada"}}))
@@ -67,7 +68,8 @@ func TestAUserOnTheCheckInPage(t *testing.T) {
 	s.expect("GET users/robert/programs/club", "", 200, `{"eligible":false,"next":[]}`)
 	s.expect("GET /screen/content?program=club", "", 403, "", s.token("robert")...)
 	preview := s.staff(access.Viewer).open("/programs/preview?program=p")
-	same(t, "the preview has data, and its buttons are off", strings.Contains(preview.body, "day streak") && preview.Find("fieldset[disabled]").Length() == 1, true)
+	same(t, "the preview has data, and its buttons are off",
+		strings.Contains(preview.body, "day streak") && preview.Find("fieldset[disabled]").Length() == 1, true)
 }
 
 func TestOnlyListedOriginsFrameTheCheckInPage(t *testing.T) {
@@ -86,7 +88,8 @@ func TestOnlyListedOriginsFrameTheCheckInPage(t *testing.T) {
 	}))
 	defer watched.Close()
 	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `<!DOCTYPE html><link rel="icon" href="data:,"><iframe src="%s"></iframe>`, strings.Replace(screen, s.url, watched.URL, 1))
+		fmt.Fprintf(w, `<!DOCTYPE html><link rel="icon" href="data:,"><iframe src="%s"></iframe>`,
+			strings.Replace(screen, s.url, watched.URL, 1))
 	}))
 	defer app.Close()
 
@@ -102,7 +105,8 @@ func TestOnlyListedOriginsFrameTheCheckInPage(t *testing.T) {
 	}
 	same(t, "requests with the token in their address, or with a referrer", leaked.Load(), 0)
 	same(t, "a check-in from the app's own page", evaluate[int](b,
-		fmt.Sprintf(`fetch("%s/api/v1/users/ada/checkins", {method: "POST", headers: {Authorization: %q}}).then((r) => r.status)`, s.url, s.token("ada")[1])), 201)
+		fmt.Sprintf(`fetch("%s/api/v1/users/ada/checkins", {method: "POST", headers: {Authorization: %q}}).then((r) => r.status)`,
+			s.url, s.token("ada")[1])), 201)
 }
 
 func TestTheCheckInPageFitsAndIsAccessible(t *testing.T) {

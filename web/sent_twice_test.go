@@ -35,7 +35,8 @@ func TestADoubleClickActsOnceAndShowsThatResult(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "ada 2026-01-13", "bob 2026-01-13")
 	admin := s.staff(access.Admin)
-	user := admin.open("/user?id=ada").twice("Adjust", "points", "50", "points_reason", "gift").shows("Adjusted the points by +50").lacks("already")
+	user := admin.open("/user?id=ada").twice("Adjust", "points", "50", "points_reason", "gift").shows("Adjusted the points by +50").
+		lacks("already")
 	user.twice("Check in for today").shows("Checked in for 15 Jan 2026, for 10 points")
 	s.expect("GET users/ada", "", 200, `{"points":60}`)
 	admin.open("/repair").press("Grant the day to all", "reason", "outage").twice("Grant the day").shows("Granted 14 Jan 2026 to 2 users")

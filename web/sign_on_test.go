@@ -35,7 +35,8 @@ func newSignOnSite(t *testing.T) *signOnSite {
 	must(fmt.Fscan(output, &client.Issuer))
 	go io.Copy(io.Discard, output) //nolint:errcheck // it ends with the provider
 	admin := s.staff(access.Admin)
-	admin.open("/sign-on").shows(client.Issuer, s.url+"/signin/oidc/callback").press("Save", "admins", " it \r\n\r\n", "operators", "ops").shows("Saved")
+	admin.open("/sign-on").shows(client.Issuer, s.url+"/signin/oidc/callback").press("Save", "admins", " it \r\n\r\n", "operators", "ops").
+		shows("Saved")
 	return &signOnSite{newBrowser(s), client, admin, stop}
 }
 

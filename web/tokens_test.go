@@ -13,7 +13,8 @@ import (
 // token returns the header that holds a new token of a user.
 func (s *site) token(user string, headers ...string) []string {
 	var made struct{ Token string }
-	check(json.Unmarshal([]byte(s.expect("POST users/"+url.PathEscape(user)+"/tokens", `{"seconds":3600}`, 201, "", headers...).body), &made))
+	created := s.expect("POST users/"+url.PathEscape(user)+"/tokens", `{"seconds":3600}`, 201, "", headers...)
+	check(json.Unmarshal([]byte(created.body), &made))
 	return []string{"Authorization", "Bearer " + made.Token}
 }
 
@@ -36,7 +37,8 @@ func TestAUserTokenEnds(t *testing.T) {
 	for range 30 {
 		s.expect("GET leaderboards/current", "", 200, "", eve...)
 	}
-	same(t, "Retry-After", s.expect("GET leaderboards/current", "", 429, `{"code":"user_token_rate"}`, eve...).header.Get("Retry-After"), "1")
+	same(t, "Retry-After",
+		s.expect("GET leaderboards/current", "", 429, `{"code":"user_token_rate"}`, eve...).header.Get("Retry-After"), "1")
 	s.clock.Advance(time.Hour)
 	s.expect("GET leaderboards/current", "", 401, `{"code":"user_token_expired"}`, eve...)
 }
@@ -46,20 +48,23 @@ func TestWhatAUserTokenSees(t *testing.T) {
 	s := newSite(t)
 	s.load("checkin", "ada@example.com 2026-01-12 2026-01-13 2026-01-14", "bob 2026-01-13 2026-01-14", "eve 2026-01-14")
 	eve := s.token("eve")
-	s.expect("GET leaderboards/current", "", 200, `{"entries":[{"rank":1,"user":"a***m"},{"user":"***"},{"user":"eve","you":true}]}`, eve...)
+	s.expect("GET leaderboards/current", "", 200,
+		`{"entries":[{"rank":1,"user":"a***m"},{"user":"***"},{"user":"eve","you":true}]}`, eve...)
 	s.expect("GET leaderboards/current?audience=x", "", 403, "", eve...)
 
 	s.expect("POST users/eve/corrections", `{"kind":"points","points":5,"reason":"a nuisance"}`, 200, "")
 	s.expect("POST users/eve/corrections", `{"kind":"grant","date":"2026-01-10","reason":"a nuisance"}`, 200, "")
 	for _, path := range []string{"", "/points", "/history", "/calendar", "/programs/checkin"} {
-		if got := s.expect("GET users/eve"+path, "", 200, "", eve...).body; strings.Contains(got, "nuisance") || strings.Contains(got, "admin") {
+		if got := s.expect("GET users/eve"+path, "", 200, "", eve...).body; strings.Contains(got, "nuisance") ||
+			strings.Contains(got, "admin") {
 			t.Errorf("%q shows what staff wrote: %s", path, got)
 		}
 	}
 
 	s.expect("PUT programs/study", `{"event":"lesson"}`, 201, "")
 	s.expect("POST users/eve/programs/study/checkins", "", 403, `{"code":"event_is_checkin"}`, eve...)
-	s.expect("POST users/eve/programs/study/checkins", `{"date":"2026-01-14","timezone":"Etc/GMT+12"}`, 403, `{"code":"event_is_checkin"}`, eve...)
+	s.expect("POST users/eve/programs/study/checkins", `{"date":"2026-01-14","timezone":"Etc/GMT+12"}`, 403,
+		`{"code":"event_is_checkin"}`, eve...)
 	s.expect("POST users/eve/programs/study/checkins", `{"date":"2026-01-14"}`, 201, "", eve...)
 }
 

@@ -34,7 +34,8 @@ type page struct {
 }
 
 func (v *visitor) send(method, path, body string, headers ...string) *page {
-	got := send(v.client, method, v.site.url+path, body, append([]string{"Content-Type", "application/x-www-form-urlencoded"}, headers...)...)
+	got := send(v.client, method, v.site.url+path, body,
+		append([]string{"Content-Type", "application/x-www-form-urlencoded"}, headers...)...)
 	document := must(goquery.NewDocumentFromReader(strings.NewReader(got.body)))
 	document.Find("p[hidden]").Remove()
 	return &page{got, document, v}
@@ -103,7 +104,8 @@ func (p *page) filled(label string, pairs ...string) (send func() *page) {
 	p.visitor.site.t.Helper()
 	button := p.control("button", label)
 	form, values := button.Closest("form"), url.Values{}
-	for _, field := range form.Find("input:not([type=checkbox]), input[checked], select, textarea").AddSelection(button).Filter("[name]").EachIter() {
+	fields := form.Find("input:not([type=checkbox]), input[checked], select, textarea").AddSelection(button).Filter("[name]")
+	for _, field := range fields.EachIter() {
 		value := field.AttrOr("value", field.Text())
 		if field.Is("select") {
 			value = field.Find("option[selected]").AttrOr("value", field.Find("option").AttrOr("value", ""))

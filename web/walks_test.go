@@ -105,7 +105,8 @@ func TestAdminWalk(t *testing.T) {
 	b.look(390, "light")
 	b.click("Preview")
 	b.sees("and 0 would lose")
-	same(t, "the preview is in sight on a phone", evaluate[bool](b, `document.querySelector("#preview").getBoundingClientRect().top < innerHeight`), true)
+	same(t, "the preview is in sight on a phone",
+		evaluate[bool](b, `document.querySelector("#preview").getBoundingClientRect().top < innerHeight`), true)
 	b.click("Save")
 	b.site.expect("GET flags/streak-reminder", "", 200, `{"percent":31}`)
 	b.click("Roll back to this")

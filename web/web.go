@@ -79,7 +79,8 @@ func problemDocument(err error, c echo.Context) {
 		problem.Detail = "there is no route " + c.Request().Method + " " + c.Request().URL.EscapedPath() + "; see /api/v1/openapi.json"
 	}
 	if strings.HasPrefix(c.Request().URL.Path, "/v1/") {
-		problem.Code, problem.Message = strings.ReplaceAll(strings.ToLower(problem.Title), " ", "_"), problem.Detail
+		problem.Code = strings.ReplaceAll(strings.ToLower(problem.Title), " ", "_")
+		problem.Message = problem.Detail
 	}
 	problem.Send(c.Response())
 }

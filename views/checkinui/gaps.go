@@ -38,7 +38,9 @@ func (d UserData) streaks() (streaks []userStreak) {
 			streaks = append(streaks, userStreak{Run: run})
 		}
 		s := &streaks[len(streaks)-1]
-		s.End, s.covered, s.days = run.End, run.End, s.days+run.Days()
+		s.End = run.End
+		s.covered = run.End
+		s.days += run.Days()
 		for isBridged[s.covered+1] {
 			s.covered++
 		}
@@ -58,7 +60,7 @@ func (d UserData) gaps() (gaps []gap) {
 	}
 	for _, s := range slices.Backward(d.streaks()) {
 		if s.covered+1 < next && len(gaps) < gapsShown {
-			gaps = append(gaps, gap{s, civil.Run{Start: s.covered + 1, End: next - 1}})
+			gaps = append(gaps, gap{userStreak: s, missed: civil.Run{Start: s.covered + 1, End: next - 1}})
 		}
 		next = s.Start
 	}
@@ -80,15 +82,19 @@ var changeMeanings = map[streak.ChangeKind]words.Message{
 func (d UserData) streakStory(ctx context.Context) (lines []storyLine) {
 	for _, c := range slices.Backward(d.History.Changes) {
 		if meaning := changeMeanings[c.Kind]; meaning != "" && len(lines) < gapsShown {
-			lines = append(lines, storyLine{cmp.Or(c.Date, civil.DayOf(d.local(c.At))), changeText(ctx, c), ui.Say(ctx, meaning)})
+			text := changeText(ctx, c)
 			if c.Kind == streak.Moved {
-				lines[len(lines)-1].text = ui.Say(ctx, "%s: %s", d.moment(ctx, c.At), changeText(ctx, c))
+				text = ui.Say(ctx, "%s: %s", d.moment(ctx, c.At), text)
 			}
+			lines = append(lines, storyLine{day: cmp.Or(c.Date, civil.DayOf(d.local(c.At))), text: text, detail: ui.Say(ctx, meaning)})
 		}
 	}
 	for _, g := range d.gaps() {
-		lines = append(lines, storyLine{g.missed.Start, d.cause(ctx, g), ui.Language(ctx).Sentences(ui.Say(ctx, "This ended a streak of %d {day|days}, %s.", g.days, g.Run),
-			ui.Either(g.covered > g.End, ui.Say(ctx, "No freeze was left."), ""))})
+		detail := ui.Language(ctx).Sentences(
+			ui.Say(ctx, "This ended a streak of %d {day|days}, %s.", g.days, g.Run),
+			ui.Either(g.covered > g.End, ui.Say(ctx, "No freeze was left."), ""),
+		)
+		lines = append(lines, storyLine{day: g.missed.Start, text: d.cause(ctx, g), detail: detail})
 	}
 	slices.SortStableFunc(lines, func(a, b storyLine) int { return int(b.day - a.day) })
 	return lines
@@ -98,7 +104,8 @@ func (d UserData) streakStory(ctx context.Context) (lines []storyLine) {
 func (d UserData) revokedWithin(days civil.Run) (earliest streak.Change, found bool) {
 	for _, change := range d.History.Changes {
 		if c, revoked := d.revocation(change.Date); revoked && days.Holds(c.Date) && (!found || c.Date < earliest.Date) {
-			earliest, found = c, true
+			earliest = c
+			found = true
 		}
 	}
 	return earliest, found

@@ -62,13 +62,16 @@ func rulesOf(ctx context.Context, c ui.Lookup, p streak.Program) []string {
 		daysText(ctx, p),
 		ui.Either(p.Event != "", ui.Say(ctx, "Doing “%s” is the check-in.", p.Event), ""),
 		ui.Either(p.Audience != "", ui.Say(ctx, "Only users in “%s” can join.", c.AudienceName(ctx, p.Audience)), ""),
-		ui.Either(len(p.Cycle) > 0, ui.Say(ctx, "The days of a streak give %s points, and then the cycle starts again.", CycleText(p.Cycle)), ui.Say(ctx, "Each day gives %d {point|points}.", p.DailyPoints)),
+		ui.Either(len(p.Cycle) > 0,
+			ui.Say(ctx, "The days of a streak give %s points, and then the cycle starts again.", CycleText(p.Cycle)),
+			ui.Say(ctx, "Each day gives %d {point|points}.", p.DailyPoints)),
 	}
 	for _, m := range p.Milestones {
 		lines = append(lines, ui.Say(ctx, "Milestone: %s.", ui.RewardText(ctx, m)))
 	}
 	lines = append(lines, ui.Either(p.MakeupDays == 0, ui.Say(ctx, "Make-ups are switched off."), ui.Language(ctx).Sentences(
-		ui.Say(ctx, "A day can be made up for %d {day|days}.", p.MakeupDays), ui.Either(p.MakeupCost > 0, ui.Say(ctx, "That costs %d {point|points}.", p.MakeupCost), ""),
+		ui.Say(ctx, "A day can be made up for %d {day|days}.", p.MakeupDays),
+		ui.Either(p.MakeupCost > 0, ui.Say(ctx, "That costs %d {point|points}.", p.MakeupCost), ""),
 		ui.Either(p.MakeupQuota > 0, ui.Say(ctx, "A user has %d {make-up|make-ups} a month.", p.MakeupQuota), ""))))
 	if p.MaxFreezes > 0 {
 		lines = append(lines, ui.Language(ctx).Sentences(ui.Say(ctx, "A user can hold %d {freeze|freezes}.", p.MaxFreezes),
@@ -79,20 +82,28 @@ func rulesOf(ctx context.Context, c ui.Lookup, p streak.Program) []string {
 
 // effectsOf says what a change means for those who take part.
 func effectsOf(ctx context.Context, old, next streak.Program, streaks int) []string {
-	closes := next.Ended && !old.Ended || next.To != old.To && next.To != 0 && next.To < ui.Today(ctx) || next.From != old.From && next.From > ui.Today(ctx)
+	closes := next.Ended && !old.Ended ||
+		next.To != old.To && next.To != 0 && next.To < ui.Today(ctx) ||
+		next.From != old.From && next.From > ui.Today(ctx)
 	lines := []string{
-		ui.Either(old.Key != "" && !closes, ui.Say(ctx, "Running streaks go on (%d now). Nothing is paid or taken back for the past.", streaks), ""),
+		ui.Either(old.Key != "" && !closes,
+			ui.Say(ctx, "Running streaks go on (%d now). Nothing is paid or taken back for the past.", streaks), ""),
 		ui.Either(old.Key != "" && closes, ui.Say(ctx, "The program will be closed, so running streaks will end (%d now).", streaks), ""),
-		ui.Either(next.Event != old.Event && next.Event != "", ui.Say(ctx, "Earlier days of “%s” give streaks at once, and no points.", next.Event), ""),
+		ui.Either(next.Event != old.Event && next.Event != "",
+			ui.Say(ctx, "Earlier days of “%s” give streaks at once, and no points.", next.Event), ""),
 	}
 	if old.Key != "" {
 		lines = append(lines,
-			ui.Either(!slices.Equal(old.Cycle, next.Cycle) && len(next.Cycle) > 0, ui.Say(ctx, "Users enter the new cycle at the day that their streak has reached."), ""),
-			ui.Either(!slices.Equal(old.Milestones, next.Milestones), ui.Say(ctx, "Users who have passed a new milestone do not get it. If it repeats, they get the next one."), ""),
+			ui.Either(!slices.Equal(old.Cycle, next.Cycle) && len(next.Cycle) > 0,
+				ui.Say(ctx, "Users enter the new cycle at the day that their streak has reached."), ""),
+			ui.Either(!slices.Equal(old.Milestones, next.Milestones),
+				ui.Say(ctx, "Users who have passed a new milestone do not get it. If it repeats, they get the next one."), ""),
 			ui.Either(old.DayStartsAt != next.DayStartsAt || old.UserZones != next.UserZones,
 				ui.Say(ctx, "Days are cut differently from now on. No deadline comes earlier, and no date pays twice."), ""),
-			ui.Either(next.MaxFreezes < old.MaxFreezes, ui.Say(ctx, "Users keep the freezes that they hold, also above the new limit."), ""),
-			ui.Either(next.Audience != old.Audience && next.Audience != "", ui.Say(ctx, "Users who have joined stay, also if they are not in the new audience."), ""))
+			ui.Either(next.MaxFreezes < old.MaxFreezes,
+				ui.Say(ctx, "Users keep the freezes that they hold, also above the new limit."), ""),
+			ui.Either(next.Audience != old.Audience && next.Audience != "",
+				ui.Say(ctx, "Users who have joined stay, also if they are not in the new audience."), ""))
 	}
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }

@@ -31,7 +31,10 @@ type ProgramForm struct {
 	Lookup       ui.Lookup
 }
 
-var milestoneKinds = []ui.Choice{{Value: "", Label: "Once per streak"}, {Value: "repeat", Label: "At every multiple"}, {Value: "total", Label: "Once, by total days"}, {Value: "repeat-total", Label: "At every multiple of total days"}}
+var milestoneKinds = []ui.Choice{
+	{Value: "", Label: "Once per streak"}, {Value: "repeat", Label: "At every multiple"}, {Value: "total", Label: "Once, by total days"},
+	{Value: "repeat-total", Label: "At every multiple of total days"},
+}
 
 func milestoneKind(m streak.Milestone) string {
 	return ui.Either(m.Repeat, ui.Either(m.Total, "repeat-total", "repeat"), ui.Either(m.Total, "total", ""))
@@ -109,7 +112,10 @@ func EditProgram(d ProgramForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "history", Label: "Work out the cost on the history of", Value: d.History, Wide: true, Choices: []ui.Choice{{Value: "", Label: "The closest match"}}, Options: d.Lookup.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "history", Label: "Work out the cost on the history of", Value: d.History, Wide: true,
+					Choices: []ui.Choice{{Value: "", Label: "The closest match"}}, Options: d.Lookup.EventOptions(ctx),
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -156,7 +162,7 @@ func EditProgram(d ProgramForm) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Review the cost"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 44, Col: 93}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 50, Col: 93}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -221,7 +227,9 @@ func programBasics(d ProgramForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if d.Saved.Key == "" {
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "key", Label: "Key", Value: p.Key, Required: true, Hint: "Your app uses it. It cannot be changed later."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "key", Label: "Key", Value: p.Key, Required: true, Hint: "Your app uses it. It cannot be changed later.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -240,15 +248,23 @@ func programBasics(d ProgramForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "event", Label: "Event that counts as the check-in", Value: p.Event, Wide: true, Choices: []ui.Choice{{Value: "", Label: "None"}}, Options: ui.OptionsOf(d.Lookup.OwnEvents())}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "event", Label: "Event that counts as the check-in", Value: p.Event, Wide: true,
+				Choices: []ui.Choice{{Value: "", Label: "None"}}, Options: ui.OptionsOf(d.Lookup.OwnEvents()),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Who can join", Value: p.Audience, Choices: ui.Everyone, Options: d.Lookup.AudienceOptions(), Missing: ui.Say(ctx, ui.DeletedAudience)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "audience", Label: "Who can join", Value: p.Audience, Choices: ui.Everyone, Options: d.Lookup.AudienceOptions(),
+				Missing: ui.Say(ctx, ui.DeletedAudience),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "day_starts_at", Label: "A day starts at", Value: strconv.Itoa(p.DayStartsAt), Options: ui.HourOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "day_starts_at", Label: "A day starts at", Value: strconv.Itoa(p.DayStartsAt), Options: ui.HourOptions(),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -310,11 +326,17 @@ func programRewards(d ProgramForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "daily_points", Label: "Points for a check-in", Kind: "number", Value: strconv.Itoa(p.DailyPoints), Required: true, Min: "0"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "daily_points", Label: "Points for a check-in", Kind: "number", Value: strconv.Itoa(p.DailyPoints), Required: true,
+				Min: "0",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "cycle", Label: "Or a cycle of points", Value: CycleText(p.Cycle), Grow: true, Hint: "For day 1, 2, 3… of a streak, such as 5, 5, 10, 100. A make-up gets the first number."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "cycle", Label: "Or a cycle of points", Value: CycleText(p.Cycle), Grow: true,
+				Hint: "For day 1, 2, 3… of a streak, such as 5, 5, 10, 100. A make-up gets the first number.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -325,7 +347,7 @@ func programRewards(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var11 string
 			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Milestones"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 82, Col: 33}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 104, Col: 33}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 			if templ_7745c5c3_Err != nil {
@@ -348,15 +370,21 @@ func programRewards(d ProgramForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: fmt.Sprint("paid", i), Label: "Paid", Value: milestoneKind(m), Wide: true, Choices: milestoneKinds}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: fmt.Sprint("paid", i), Label: "Paid", Value: milestoneKind(m), Wide: true, Choices: milestoneKinds,
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: fmt.Sprint("points", i), Label: "Bonus points", Kind: "number", Value: ui.BlankIfZero(m.Points), Min: "0"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: fmt.Sprint("points", i), Label: "Bonus points", Kind: "number", Value: ui.BlankIfZero(m.Points), Min: "0",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: fmt.Sprint("freezes", i), Label: "Freezes", Kind: "number", Value: ui.BlankIfZero(m.Freezes), Min: "0"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: fmt.Sprint("freezes", i), Label: "Freezes", Kind: "number", Value: ui.BlankIfZero(m.Freezes), Min: "0",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -374,9 +402,10 @@ func programRewards(d ProgramForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
-			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "To remove a row, empty it. To get more rows, review the cost. Your app hands out a prize when the reply or the webhook names it."))
+			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "To remove a row, empty it. To get more rows, review the cost. "+
+				"Your app hands out a prize when the reply or the webhook names it."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 93, Col: 154}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 123, Col: 73}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -408,15 +437,24 @@ func programRewards(d ProgramForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "makeup_days", Label: "Days that can be made up", Kind: "number", Value: strconv.Itoa(p.MakeupDays), Required: true, Min: "0", Hint: "Before today; 0 for none."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "makeup_days", Label: "Days that can be made up", Kind: "number", Value: strconv.Itoa(p.MakeupDays), Required: true,
+				Min: "0", Hint: "Before today; 0 for none.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "makeup_quota", Label: "Make-ups per month", Kind: "number", Value: strconv.Itoa(p.MakeupQuota), Min: "0", Hint: "For each user; 0 for no limit."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "makeup_quota", Label: "Make-ups per month", Kind: "number", Value: strconv.Itoa(p.MakeupQuota), Min: "0",
+				Hint: "For each user; 0 for no limit.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "makeup_cost", Label: "Cost of a make-up", Kind: "number", Value: strconv.Itoa(p.MakeupCost), Min: "0", Hint: "In points."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "makeup_cost", Label: "Cost of a make-up", Kind: "number", Value: strconv.Itoa(p.MakeupCost), Min: "0",
+				Hint: "In points.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -424,11 +462,17 @@ func programRewards(d ProgramForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "max_freezes", Label: "Freezes that a user can hold", Kind: "number", Value: strconv.Itoa(p.MaxFreezes), Min: "0", Hint: "A missed day uses one, and the streak goes on."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "max_freezes", Label: "Freezes that a user can hold", Kind: "number", Value: strconv.Itoa(p.MaxFreezes), Min: "0",
+				Hint: "A missed day uses one, and the streak goes on.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "freeze_cost", Label: "Cost of a freeze", Kind: "number", Value: strconv.Itoa(p.FreezeCost), Min: "0", Hint: "In points; 0 if it cannot be bought."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "freeze_cost", Label: "Cost of a freeze", Kind: "number", Value: strconv.Itoa(p.FreezeCost), Min: "0",
+				Hint: "In points; 0 if it cannot be bought.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -482,7 +526,7 @@ func costRow(label string, costs []streak.Cost, of func(streak.Cost) int) templ.
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(label)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 122, Col: 38}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 168, Col: 38}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 		if templ_7745c5c3_Err != nil {
@@ -500,7 +544,7 @@ func costRow(label string, costs []streak.Cost, of func(streak.Cost) int) templ.
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(of(c)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 124, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 170, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -545,7 +589,7 @@ func reviewCard(d ProgramForm) templ.Component {
 		var templ_7745c5c3_Var18 string
 		templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "What it would have cost"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 133, Col: 46}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 179, Col: 46}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 		if templ_7745c5c3_Err != nil {
@@ -563,7 +607,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var19 string
 			templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "“%s” has no history yet. You can choose another at the end of the form.", ui.EventLabel(ctx, e.Event)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 135, Col: 146}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 182, Col: 125}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 			if templ_7745c5c3_Err != nil {
@@ -581,7 +625,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var20 string
 			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "On the real history of “%s”, %s.", ui.EventLabel(ctx, e.Event), civil.Run{Start: e.From, End: e.To}))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 138, Col: 123}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 186, Col: 123}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 			if templ_7745c5c3_Err != nil {
@@ -592,9 +636,10 @@ func reviewCard(d ProgramForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var21 string
-			templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(e.Carried, ui.Say(ctx, "Streaks from before these days count."), ui.Say(ctx, "Every user starts without a streak.")))
+			templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(e.Carried, ui.Say(ctx, "Streaks from before these days count."),
+				ui.Say(ctx, "Every user starts without a streak.")))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 139, Col: 132}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 188, Col: 56}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 			if templ_7745c5c3_Err != nil {
@@ -649,9 +694,10 @@ func reviewCard(d ProgramForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var23 string
-			templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "This is exact for that history, but users may behave differently under new rules. It ignores what users would spend."))
+			templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "This is exact for that history, but users may behave differently under new rules. "+
+				"It ignores what users would spend."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 151, Col: 137}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 201, Col: 42}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 			if templ_7745c5c3_Err != nil {
@@ -664,7 +710,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var24 string
 			templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "A made-up day counts as a check-in on time."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 152, Col: 64}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 202, Col: 64}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 			if templ_7745c5c3_Err != nil {
@@ -675,9 +721,10 @@ func reviewCard(d ProgramForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var25 string
-			templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(d.Saved.Key == "" && e.Present != nil, ui.Say(ctx, "The present rules are those of the program whose history it is."), ""))
+			templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(d.Saved.Key == "" && e.Present != nil,
+				ui.Say(ctx, "The present rules are those of the program whose history it is."), ""))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 153, Col: 138}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 204, Col: 88}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 			if templ_7745c5c3_Err != nil {
@@ -696,7 +743,7 @@ func reviewCard(d ProgramForm) templ.Component {
 			var templ_7745c5c3_Var26 string
 			templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "What it means for users"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 157, Col: 47}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 208, Col: 47}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 			if templ_7745c5c3_Err != nil {
@@ -718,7 +765,7 @@ func reviewCard(d ProgramForm) templ.Component {
 		var templ_7745c5c3_Var27 string
 		templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RulesText(d.Draft)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 160, Col: 69}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 211, Col: 69}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var27)
 		if templ_7745c5c3_Err != nil {
@@ -731,7 +778,7 @@ func reviewCard(d ProgramForm) templ.Component {
 		var templ_7745c5c3_Var28 string
 		templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Save the program"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 160, Col: 105}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/checkinui/program_form.templ`, Line: 211, Col: 105}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 		if templ_7745c5c3_Err != nil {

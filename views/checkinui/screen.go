@@ -62,7 +62,8 @@ func (d ScreenData) headline(ctx context.Context) string {
 	case d.Done:
 		return ui.Say(ctx, "Well done. See you tomorrow!")
 	case d.Streak.Current > 0:
-		return ui.Say(ctx, "Check in by %s to keep it.", ui.Language(ctx).DayOfMonth(civil.DayOf(d.Deadline.Add(-1)))+" "+d.Deadline.Add(-1).Format("15:04"))
+		last := d.Deadline.Add(-1)
+		return ui.Say(ctx, "Check in by %s to keep it.", ui.Language(ctx).DayOfMonth(civil.DayOf(last))+" "+last.Format("15:04"))
 	}
 	return ui.Say(ctx, "Start a streak today.")
 }
@@ -108,11 +109,12 @@ func screenFailure(status int) words.Message {
 
 // The icons are SVG paths on 24 × 24.
 const (
-	flameIcon = "M13 2c.600 4-2.200 5.600-3.600 8.200C8.400 9.600 8 8.600 7.900 7.600 5.900 9.600 4.500 12 4.500 14.500a7.500 7.500 0 0015 0C19.500 9.500 16.800 4.800 13 2z"
-	coinIcon  = "M12 3a9 9 0 100 18 9 9 0 000-18M12 8l3.200 4-3.200 4-3.200-4z"
-	giftIcon  = "M4 8h16v4H4zM6 12v8h12v-8M12 8v12M12 8c-1-5-6-4-4.500-1.200L12 8c1-5 6-4 4.500-1.200z"
-	snowIcon  = "M12 3v18M4.200 7.500l15.600 9M4.200 16.500l15.600-9M9.500 4.500L12 7l2.500-2.500M9.500 19.500L12 17l2.500 2.500"
-	tickIcon  = "M5 12.500l4.500 4.500L19 7.500"
+	flameIcon = "M13 2c.600 4-2.200 5.600-3.600 8.200C8.400 9.600 8 8.600 7.900 7.600 5.900 9.600 4.500 12 4.500 " +
+		"14.500a7.500 7.500 0 0015 0C19.500 9.500 16.800 4.800 13 2z"
+	coinIcon = "M12 3a9 9 0 100 18 9 9 0 000-18M12 8l3.200 4-3.200 4-3.200-4z"
+	giftIcon = "M4 8h16v4H4zM6 12v8h12v-8M12 8v12M12 8c-1-5-6-4-4.500-1.200L12 8c1-5 6-4 4.500-1.200z"
+	snowIcon = "M12 3v18M4.200 7.500l15.600 9M4.200 16.500l15.600-9M9.500 4.500L12 7l2.500-2.500M9.500 19.500L12 17l2.500 2.500"
+	tickIcon = "M5 12.500l4.500 4.500L19 7.500"
 )
 
 func rewardIcon(u streak.Upcoming) string {

@@ -68,7 +68,8 @@ func (d UserData) pageOfChanges() []streak.Change {
 }
 
 func (d UserData) rank(ctx context.Context, board board.Name) string {
-	return ui.Either(d.Ranks[board] == 0, ui.Say(ctx, "not ranked"), strings.ReplaceAll(ui.Say(ctx, "rank %d", d.Ranks[board]), " ", "\u00a0"))
+	return ui.Either(d.Ranks[board] == 0, ui.Say(ctx, "not ranked"),
+		strings.ReplaceAll(ui.Say(ctx, "rank %d", d.Ranks[board]), " ", "\u00a0"))
 }
 
 // yearLink opens a year at its last month that may have check-ins. It returns "" for a year that has expired.
@@ -137,10 +138,11 @@ func (d UserData) changeOrigin(ctx context.Context, c streak.Change) string {
 
 // local returns a time in the zone in which the program counts the user's days.
 func (d UserData) local(t time.Time) time.Time {
-	if zone, err := time.LoadLocation(d.Status.TimeZone); err == nil {
-		return t.In(zone)
+	zone, err := time.LoadLocation(d.Status.TimeZone)
+	if err != nil {
+		return t
 	}
-	return t
+	return t.In(zone)
 }
 
 func (d UserData) moment(ctx context.Context, t time.Time) string {

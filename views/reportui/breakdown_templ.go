@@ -184,7 +184,8 @@ func activeByGroup(r report.ActiveReport) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(r.Groups) > 0 {
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.ActiveReport) charts.Chart { return ActiveChart(ctx, r, nil) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.ActiveReport) charts.Chart { return ActiveChart(ctx, r, nil) }),
+				ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -195,7 +196,10 @@ func activeByGroup(r report.ActiveReport) templ.Component {
 
 func trailingCells(r report.TrailingReport) []cell {
 	p := r.Points[len(r.Points)-1]
-	return []cell{{ui.Number(p.Users), r.Users(p.Date, 1)}, {ui.Number(p.Last7), r.Users(p.Date, 7)}, {ui.Number(p.Last30), r.Users(p.Date, 30)}, {text: ui.Percent(p.Ratio)}}
+	return []cell{
+		{ui.Number(p.Users), r.Users(p.Date, 1)}, {ui.Number(p.Last7), r.Users(p.Date, 7)}, {ui.Number(p.Last30), r.Users(p.Date, 30)},
+		{text: ui.Percent(p.Ratio)},
+	}
 }
 
 func trailingByGroup(r report.TrailingReport) templ.Component {
@@ -216,11 +220,13 @@ func trailingByGroup(r report.TrailingReport) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(r.Groups) > 0 {
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.TrailingReport) charts.Chart { return DailyChart(ctx, r) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.TrailingReport) charts.Chart { return DailyChart(ctx, r) }),
+				ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = groupsCard(ui.LongDate(ctx, r.Points[len(r.Points)-1].Date), r.By, ui.Headings{"DAU", "WAU", "MAU", "DAU/MAU"}.In(ctx), rowsByGroup(ctx, r.Groups, trailingCells)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = groupsCard(ui.LongDate(ctx, r.Points[len(r.Points)-1].Date), r.By, ui.Headings{"DAU", "WAU", "MAU", "DAU/MAU"}.In(ctx),
+				rowsByGroup(ctx, r.Groups, trailingCells)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -282,7 +288,8 @@ func stickinessByGroup(r report.StickinessReport) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(r.Groups) > 0 {
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups, func(r report.StickinessReport) charts.Chart { return stickinessChart(ctx, r, nil) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, r.Groups,
+				func(r report.StickinessReport) charts.Chart { return stickinessChart(ctx, r, nil) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -292,10 +299,11 @@ func stickinessByGroup(r report.StickinessReport) templ.Component {
 }
 
 func meanChart(ctx context.Context, r report.RetentionReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "Average retention"), ui.Say(ctx, "Period"), []string{""}, r.Mean[min(1, len(r.Mean)-1):], func(i int, mean *float64) (string, []charts.Point) {
+	pointsAt := func(i int, mean *float64) (string, []charts.Point) {
 		n := i + min(1, len(r.Mean)-1)
 		return ui.AgeLabel(ctx, r.Period, n), []charts.Point{share(mean, ui.MembersLink(r.MeanUsers(n)))}
-	})
+	}
+	c := ui.Plot(ui.Say(ctx, "Average retention"), ui.Say(ctx, "Period"), []string{""}, r.Mean[min(1, len(r.Mean)-1):], pointsAt)
 	c.Percent = true
 	return c
 }
@@ -306,7 +314,9 @@ func headlinesWithin(r report.RetentionReport) []int {
 
 func retentionRows(ctx context.Context, r report.RetentionReport) (rows []groupRow) {
 	for _, g := range r.Groups {
-		starters := rule.Rule{Op: ui.Either(g.Cohort == rule.Recurring, activity.OpDid, activity.OpFirst), Name: g.Event, From: g.From, To: g.To}
+		starters := rule.Rule{
+			Op: ui.Either(g.Cohort == rule.Recurring, activity.OpDid, activity.OpFirst), Name: g.Event, From: g.From, To: g.To,
+		}
 		cells := []cell{{ui.Number(g.Size), rule.AllOf(starters, *g.Filter)}}
 		for _, n := range headlinesWithin(r) {
 			cells = append(cells, cell{ui.PercentOrDash(g.Mean[n]), ui.Either(g.Mean[n] == nil, rule.Rule{}, g.MeanUsers(n))})
@@ -338,8 +348,10 @@ func retentionByGroup(r report.RetentionReport) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			large := slices.DeleteFunc(slices.Clone(r.Groups), func(g report.RetentionGroup) bool { return g.Size*100 < r.Groups[0].Size })
-			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, large, func(r report.RetentionReport) charts.Chart { return meanChart(ctx, r) }), ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+			isSmall := func(g report.RetentionGroup) bool { return g.Size*100 < r.Groups[0].Size }
+			large := slices.DeleteFunc(slices.Clone(r.Groups), isSmall)
+			templ_7745c5c3_Err = ui.ChartCard(chartByGroup(ctx, r.By, r, large, func(r report.RetentionReport) charts.Chart { return meanChart(ctx, r) }),
+				ui.CSVHere(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -37,7 +37,12 @@ func changeFields(c ui.Lookup) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "measure", Label: "Figure", Choices: []ui.Choice{{Value: "daily", Label: "Average DAU"}, {Value: "active", Label: "Unique users"}, {Value: "retention", Label: "Retention"}}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{
+			Name: "measure", Label: "Figure",
+			Choices: []ui.Choice{
+				{Value: "daily", Label: "Average DAU"}, {Value: "active", Label: "Unique users"}, {Value: "retention", Label: "Retention"},
+			},
+		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -58,7 +63,8 @@ func changeFields(c ui.Lookup) templ.Component {
 }
 
 func measured(r report.ChangeReport, of report.Ratio) string {
-	return ui.Either(r.Measure == report.OfRetention, ui.Ratio(of.Users, of.Base), ui.Number(int(math.Round(float64(of.Users)/r.Divisor()))))
+	return ui.Either(r.Measure == report.OfRetention, ui.Ratio(of.Users, of.Base),
+		ui.Number(int(math.Round(float64(of.Users)/r.Divisor()))))
 }
 
 // effectText is in users, or in percentage points.
@@ -126,7 +132,8 @@ func Change(c ui.Lookup, r report.ChangeReport) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Before", measured(r, r.Earlier), ui.DateRange(ctx, r.Against, r.Against+r.To-r.From), ui.MembersLink(earlier.Users)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Before", measured(r, r.Earlier), ui.DateRange(ctx, r.Against, r.Against+r.To-r.From),
+					ui.MembersLink(earlier.Users)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -150,7 +157,7 @@ func Change(c ui.Lookup, r report.ChangeReport) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "One of the ranges has no new users, so there is nothing to compare."))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 62, Col: 106}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 71, Col: 106}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -182,7 +189,9 @@ func Change(c ui.Lookup, r report.ChangeReport) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"), ui.Say(ctx, "Which users account for a rise or a fall between two ranges of the same length. A change of mix means that there are more or fewer such users. A change of rate means that they behave differently.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"),
+			ui.Say(ctx, "Which users account for a rise or a fall between two ranges of the same length. "+
+				"A change of mix means that there are more or fewer such users. A change of rate means that they behave differently.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -227,7 +236,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "No value stands out from the others."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 77, Col: 73}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 87, Col: 73}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -258,7 +267,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "%s: %s", c.Property, cmp.Or(c.Value, ui.Say(ctx, "No value"))))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 82, Col: 112}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 94, Col: 112}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -271,7 +280,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(causeKind(ctx, c))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 83, Col: 44}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 95, Col: 44}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -304,7 +313,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(effectText(ctx, r, c.Effect))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 88, Col: 63}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 100, Col: 63}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -317,7 +326,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var12 string
 						templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.Change == 0, "–", ui.Percent(c.Effect/cmp.Or(r.Change, 1))))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 89, Col: 100}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 101, Col: 100}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 						if templ_7745c5c3_Err != nil {
@@ -330,7 +339,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var13 string
 						templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(effectText(ctx, r, c.Mix))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 90, Col: 52}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 102, Col: 52}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 						if templ_7745c5c3_Err != nil {
@@ -343,7 +352,7 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 						var templ_7745c5c3_Var14 string
 						templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(effectText(ctx, r, c.Rate))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 91, Col: 53}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 103, Col: 53}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 						if templ_7745c5c3_Err != nil {
@@ -356,7 +365,9 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Table("Who changed most", ui.Headings{"Users with", "Mostly"}, ui.Headings{"Before", "Out of", "After", "Out of", "Effect", "Of the change", "From mix", "From rate"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Table("Who changed most", ui.Headings{"Users with", "Mostly"}, ui.Headings{
+					"Before", "Out of", "After", "Out of", "Effect", "Of the change", "From mix", "From rate",
+				}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -366,9 +377,10 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var15 string
-			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.Measure != report.OfRetention, ui.Say(ctx, "“Out of” is all who had ever done the event by then."), ui.Say(ctx, "“Out of” is the new users of the range.")))
+			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.Measure != report.OfRetention, ui.Say(ctx, "“Out of” is all who had ever done the event by then."),
+				ui.Say(ctx, "“Out of” is the new users of the range.")))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 97, Col: 180}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 110, Col: 63}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {
@@ -379,9 +391,10 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var16 string
-			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Values come first if they changed more than their size explains, and last if they went the other way. The effects of one property add up to the change; those of different properties overlap."))
+			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Values come first if they changed more than their size explains, and last if they went the other way. "+
+				"The effects of one property add up to the change; those of different properties overlap."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 98, Col: 210}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/change.templ`, Line: 112, Col: 95}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -393,7 +406,8 @@ func causesOfChange(r report.ChangeReport, earlier, later report.Sides) templ.Co
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.TableCard(ui.Either(r.By == "", ui.Say(ctx, "Who changed most"), ui.Say(ctx, "%s, by %s", ui.Say(ctx, "Change"), r.By)), ui.CSVHere(ctx)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.TableCard(ui.Either(r.By == "", ui.Say(ctx, "Who changed most"), ui.Say(ctx, "%s, by %s", ui.Say(ctx, "Change"), r.By)),
+			ui.CSVHere(ctx)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -37,16 +37,22 @@ func ComparisonLink(ctx context.Context, c ui.Lookup, audience string) string {
 
 // reportOf returns the query of a retention report whose cohorts hold a rule's users, as far as the rule tells.
 func reportOf(r rule.Rule) url.Values {
-	start, rest := r, []rule.Rule(nil)
+	start := r
+	var rest []rule.Rule
 	if r.Op == rule.OpAnd && len(r.Of) > 0 {
-		start, rest = r.Of[0], r.Of[1:]
+		start = r.Of[0]
+		rest = r.Of[1:]
 	}
 	if !slices.Contains([]rule.Op{activity.OpFirst, activity.OpDid, report.OpRetained}, start.Op) || start.From == 0 {
 		return url.Values{}
 	}
-	period, cohort, returnEvent := periodOf(start), ui.Either(start.Op == activity.OpDid, rule.Recurring, rule.FirstTime), ""
+	period := periodOf(start)
+	cohort := ui.Either(start.Op == activity.OpDid, rule.Recurring, rule.FirstTime)
+	returnEvent := ""
 	if start.Return != nil {
-		period, cohort, returnEvent = start.Return.Period, cmp.Or(start.Return.Cohort, cohort), start.Return.Event
+		period = start.Return.Period
+		cohort = cmp.Or(start.Return.Cohort, cohort)
+		returnEvent = start.Return.Event
 	} else if len(rest) > 0 {
 		if rest[0].Op == rule.OpNot && len(rest[0].Of) > 0 {
 			rest = rest[0].Of

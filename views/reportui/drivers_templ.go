@@ -79,7 +79,8 @@ func driverName(ctx context.Context, d report.Driver) string {
 }
 
 func driverVerdict(ctx context.Context, d report.Driver) string {
-	return ui.Either(!d.Clear, ui.Say(ctx, "Could be chance"), ui.Either(d.Phi > 0, ui.Say(ctx, "Goes with staying"), ui.Say(ctx, "Goes with leaving")))
+	return ui.Either(!d.Clear, ui.Say(ctx, "Could be chance"),
+		ui.Either(d.Phi > 0, ui.Say(ctx, "Goes with staying"), ui.Say(ctx, "Goes with leaving")))
 }
 
 // Drivers shows which early actions go with staying.
@@ -121,11 +122,13 @@ func Drivers(c ui.Lookup, r report.DriversReport) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("New users", ui.Number(r.Newcomers), ui.Say(ctx, "for whom day %d is over", r.StayTo), ui.MembersLink(r.Everyone())).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("New users", ui.Number(r.Newcomers), ui.Say(ctx, "for whom day %d is over", r.StayTo),
+					ui.MembersLink(r.Everyone())).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Stayed", ui.Ratio(r.Stayed, r.Newcomers), ui.Say(ctx, "on days %d to %d after their first", r.StayFrom, r.StayTo), ui.MembersLink(r.WhoStayed(r.Everyone()))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Stayed", ui.Ratio(r.Stayed, r.Newcomers), ui.Say(ctx, "on days %d to %d after their first", r.StayFrom, r.StayTo),
+					ui.MembersLink(r.WhoStayed(r.Everyone()))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -157,7 +160,7 @@ func Drivers(c ui.Lookup, r report.DriversReport) templ.Component {
 						var templ_7745c5c3_Var5 string
 						templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Show every number of days"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 56, Col: 57}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 61, Col: 57}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 						if templ_7745c5c3_Err != nil {
@@ -212,9 +215,10 @@ func Drivers(c ui.Lookup, r report.DriversReport) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var7 string
-				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Actions are ranked by the phi coefficient, from −1 to 1. Those with fewer than 30 users on either side are left out. The verdict allows for how many were tried."))
+				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Actions are ranked by the phi coefficient, from −1 to 1. "+
+					"Those with fewer than 30 users on either side are left out. The verdict allows for how many were tried."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 67, Col: 189}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 74, Col: 111}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -227,7 +231,9 @@ func Drivers(c ui.Lookup, r report.DriversReport) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"), ui.Say(ctx, "Which early actions go with staying, among users who did the event for the first time in the range. This is correlation: to learn whether an action makes users stay, test it with a flag.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"),
+			ui.Say(ctx, "Which early actions go with staying, among users who did the event for the first time in the range. "+
+				"This is correlation: to learn whether an action makes users stay, test it with a flag.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -260,7 +266,7 @@ func driverTable(r report.DriversReport, drivers []report.Driver) templ.Componen
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "No action has enough users yet. Choose a longer range, or send more events."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 74, Col: 111}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 82, Col: 111}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -291,7 +297,7 @@ func driverTable(r report.DriversReport, drivers []report.Driver) templ.Componen
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(driverName(ctx, d))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 79, Col: 54}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 88, Col: 54}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {
@@ -344,7 +350,7 @@ func driverTable(r report.DriversReport, drivers []report.Driver) templ.Componen
 					var templ_7745c5c3_Var14 string
 					templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(driverVerdict(ctx, d))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 80, Col: 94}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 89, Col: 94}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 					if templ_7745c5c3_Err != nil {
@@ -377,7 +383,7 @@ func driverTable(r report.DriversReport, drivers []report.Driver) templ.Componen
 					var templ_7745c5c3_Var15 string
 					templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(fmt.Sprintf("%.2f", d.Phi))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 85, Col: 52}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/drivers.templ`, Line: 94, Col: 52}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 					if templ_7745c5c3_Err != nil {
@@ -390,7 +396,8 @@ func driverTable(r report.DriversReport, drivers []report.Driver) templ.Componen
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table("Drivers", ui.Headings{"Users who", "Verdict"}, ui.Headings{"Users", "They stayed", "The others", "The others stayed", "Phi"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Drivers", ui.Headings{"Users who", "Verdict"},
+				ui.Headings{"Users", "They stayed", "The others", "The others stayed", "Phi"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

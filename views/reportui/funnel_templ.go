@@ -62,7 +62,9 @@ func stepFields(c ui.Lookup, steps []string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Control(ui.Input{Name: "steps", Choices: ui.Either(i < 2, nil, []ui.Choice{{Value: "", Label: "None"}}), Options: c.EventOptions(ctx)}, append(slices.Clone(steps), "", "")[i], "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Control(ui.Input{
+				Name: "steps", Choices: ui.Either(i < 2, nil, []ui.Choice{{Value: "", Label: "None"}}), Options: c.EventOptions(ctx),
+			}, append(slices.Clone(steps), "", "")[i], "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -80,9 +82,10 @@ func stepFields(c ui.Lookup, steps []string) templ.Component {
 }
 
 func daysChart(ctx context.Context, r report.FunnelReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "Days to convert"), ui.Say(ctx, "Days"), []string{ui.Say(ctx, "Users")}, r.Days, func(days, n int) (string, []charts.Point) {
+	pointsAt := func(days, n int) (string, []charts.Point) {
 		return strconv.Itoa(days), []charts.Point{ui.UsersPoint(n, r.Took(days))}
-	})
+	}
+	c := ui.Plot(ui.Say(ctx, "Days to convert"), ui.Say(ctx, "Days"), []string{ui.Say(ctx, "Users")}, r.Days, pointsAt)
 	c.Bars = true
 	return c
 }
@@ -92,12 +95,14 @@ func entriesChart(ctx context.Context, r report.FunnelReport) charts.Chart {
 	for step := 1; step < len(r.Steps); step++ {
 		names = append(names, stepName(ctx, r, step))
 	}
-	c := ui.Plot(ui.Say(ctx, "Conversion by the time of entry"), periodHeading(ctx, r.Period), names, r.Entries, func(_ int, e report.Entries) (_ string, points []charts.Point) {
+	pointsAt := func(_ int, e report.Entries) (_ string, points []charts.Point) {
 		for step, n := range e.Users[1:] {
-			points = append(points, share(ui.Either(e.Users[0] == 0, nil, new(float64(n)/float64(max(e.Users[0], 1)))), ui.MembersLink(r.ReachedFrom(e.Start, step+1))))
+			points = append(points, share(ui.Either(e.Users[0] == 0, nil, new(float64(n)/float64(max(e.Users[0], 1)))),
+				ui.MembersLink(r.ReachedFrom(e.Start, step+1))))
 		}
 		return runningLabel(ctx, r.Period, e.Start, e.Running), points
-	})
+	}
+	c := ui.Plot(ui.Say(ctx, "Conversion by the time of entry"), periodHeading(ctx, r.Period), names, r.Entries, pointsAt)
 	c.Percent = true
 	return c
 }
@@ -176,7 +181,10 @@ func Funnel(c ui.Lookup, steps []string, r report.FunnelReport) templ.Component 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"), ui.Say(ctx, "A user enters on any day on which they did step 1, and counts once, at the furthest step that they reached in time. The order within a day is not known, so steps on the same day count as in order; an event that is repeated needs a later day.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"),
+			ui.Say(ctx, "A user enters on any day on which they did step 1, and counts once, at the furthest step that they reached in time. "+
+				"The order within a day is not known, so steps on the same day count as in order; "+
+				"an event that is repeated needs a later day.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -234,7 +242,7 @@ func stepsCard(r report.FunnelReport) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(stepName(ctx, r, i))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 89, Col: 55}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 98, Col: 55}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -247,7 +255,7 @@ func stepsCard(r report.FunnelReport) templ.Component {
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(strconv.Itoa(max(entered, 1))).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 90, Col: 54}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 101, Col: 42}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 					if templ_7745c5c3_Err != nil {
@@ -260,7 +268,7 @@ func stepsCard(r report.FunnelReport) templ.Component {
 					var templ_7745c5c3_Var10 string
 					templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(strconv.Itoa(step.Users)).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 90, Col: 89}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 102, Col: 39}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var10)
 					if templ_7745c5c3_Err != nil {
@@ -273,7 +281,7 @@ func stepsCard(r report.FunnelReport) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(stepName(ctx, r, i)).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 90, Col: 124}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 103, Col: 39}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 					if templ_7745c5c3_Err != nil {
@@ -294,7 +302,7 @@ func stepsCard(r report.FunnelReport) templ.Component {
 					var templ_7745c5c3_Var12 string
 					templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Ratio(step.Users, entered))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 92, Col: 55}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 107, Col: 55}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 					if templ_7745c5c3_Err != nil {
@@ -307,7 +315,7 @@ func stepsCard(r report.FunnelReport) templ.Component {
 					var templ_7745c5c3_Var13 string
 					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(i == 0, "–", ui.Ratio(step.Users, r.Steps[max(i-1, 0)].Users)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 93, Col: 100}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 108, Col: 100}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 					if templ_7745c5c3_Err != nil {
@@ -335,7 +343,8 @@ func stepsCard(r report.FunnelReport) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table("Steps", ui.Headings{"Step", "Share"}, ui.Headings{"Users", "Of those who entered", "Of the step before", "Dropped out here"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Steps", ui.Headings{"Step", "Share"},
+				ui.Headings{"Users", "Of those who entered", "Of the step before", "Dropped out here"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -347,7 +356,7 @@ func stepsCard(r report.FunnelReport) templ.Component {
 				var templ_7745c5c3_Var14 string
 				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "The latest entries still have time to convert, so these figures may rise."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 103, Col: 100}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/funnel.templ`, Line: 118, Col: 100}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {

@@ -34,7 +34,8 @@ func (h Happenings) on(ctx context.Context, c charts.Chart, starts []civil.Day) 
 	}
 	for _, f := range slices.Backward(h.Flags) {
 		percents := ui.Mapped(f.Targeting, func(r rollout.Targeting) string { return ui.Decimal(r.Percent) + "%" })
-		state := ui.Either(f.Enabled && !f.Archived, strings.Join(append(percents, ui.Decimal(f.Percent)+"%"), " / "), ui.OnOrOff(ctx, false))
+		state := ui.Either(f.Enabled && !f.Archived,
+			strings.Join(append(percents, ui.Decimal(f.Percent)+"%"), " / "), ui.OnOrOff(ctx, false))
 		add(civil.DayOf(f.ChangedAt), f.Key+" → "+state)
 	}
 	for at, all := range texts {

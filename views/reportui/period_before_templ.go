@@ -73,7 +73,9 @@ func averages(now, then charts.Chart, before report.Query, isRunning bool) templ
 			}
 			for i, s := range then.Series {
 				mean, meanBefore := average(now.Series[i], ended), average(s, ended)
-				templ_7745c5c3_Err = ui.NamedStat(ui.Say(ctx, "%s, on average", s.Name), ui.Say(ctx, "%.1f", mean), changeAgainst(ctx, mean, meanBefore, ui.Say(ctx, "%.1f", meanBefore), ui.DateRange(ctx, before.From, before.Period.Add(before.From, ended)-1)), "").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.NamedStat(ui.Say(ctx, "%s, on average", s.Name), ui.Say(ctx, "%.1f", mean),
+					changeAgainst(ctx, mean, meanBefore, ui.Say(ctx, "%.1f", meanBefore),
+						ui.DateRange(ctx, before.From, before.Period.Add(before.From, ended)-1)), "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -112,7 +114,7 @@ func noPeriodBefore(isMissing bool) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "The period before cannot be compared, because its data is no longer kept."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/period_before.templ`, Line: 56, Col: 110}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/period_before.templ`, Line: 58, Col: 110}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {

@@ -43,12 +43,18 @@ func ActiveChart(ctx context.Context, r report.ActiveReport, before *report.Acti
 }
 
 func trailingChart(ctx context.Context, r report.TrailingReport, before *report.TrailingReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "DAU, WAU and MAU"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "DAU"), ui.Say(ctx, "WAU"), ui.Say(ctx, "MAU")}, r.Points, func(_ int, p report.TrailingPoint) (string, []charts.Point) {
-		return p.Date.String(), []charts.Point{ui.UsersPoint(p.Users, r.Users(p.Date, 1)), ui.UsersPoint(p.Last7, r.Users(p.Date, 7)), ui.UsersPoint(p.Last30, r.Users(p.Date, 30))}
-	})
+	pointsAt := func(_ int, p report.TrailingPoint) (string, []charts.Point) {
+		return p.Date.String(), []charts.Point{
+			ui.UsersPoint(p.Users, r.Users(p.Date, 1)), ui.UsersPoint(p.Last7, r.Users(p.Date, 7)),
+			ui.UsersPoint(p.Last30, r.Users(p.Date, 30)),
+		}
+	}
+	c := ui.Plot(ui.Say(ctx, "DAU, WAU and MAU"), ui.Say(ctx, "Day"),
+		[]string{ui.Say(ctx, "DAU"), ui.Say(ctx, "WAU"), ui.Say(ctx, "MAU")}, r.Points, pointsAt)
 	if before != nil {
 		earlier := trailingChart(ctx, *before, nil).Series[0]
-		earlier.Name, earlier.Dashed = ui.Say(ctx, "DAU, %d {day|days} earlier", len(r.Points)), true
+		earlier.Name = ui.Say(ctx, "DAU, %d {day|days} earlier", len(r.Points))
+		earlier.Dashed = true
 		if last := len(r.Points) - 1; r.Points[last].Date == ui.Today(ctx) {
 			earlier.Points[last] = charts.Point{Missing: true} // a whole day is no match for a part of one
 		}
@@ -59,15 +65,17 @@ func trailingChart(ctx context.Context, r report.TrailingReport, before *report.
 
 func DailyChart(ctx context.Context, r report.TrailingReport) charts.Chart {
 	c := trailingChart(ctx, r, nil)
-	c.Title, c.Series = ui.Say(ctx, "Daily active users"), c.Series[:1]
+	c.Title = ui.Say(ctx, "Daily active users")
+	c.Series = c.Series[:1]
 	c.Series[0].Name = ui.Say(ctx, "Users")
 	return c
 }
 
 func ratioChart(ctx context.Context, r report.TrailingReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "DAU/MAU"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "DAU/MAU")}, r.Points, func(_ int, p report.TrailingPoint) (string, []charts.Point) {
+	pointsAt := func(_ int, p report.TrailingPoint) (string, []charts.Point) {
 		return p.Date.String(), []charts.Point{share(&p.Ratio, ui.MembersLink(r.Users(p.Date, 1)))}
-	})
+	}
+	c := ui.Plot(ui.Say(ctx, "DAU/MAU"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "DAU/MAU")}, r.Points, pointsAt)
 	c.Percent = true
 	return c
 }
@@ -82,45 +90,56 @@ func share(value *float64, link string) charts.Point {
 var stageNames = ui.Headings{"New", "Returning", "Resurrected", "Dormant"}
 
 func lifecycleChart(ctx context.Context, r report.LifecycleReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "Users by stage"), periodHeading(ctx, r.Period), stageNames.In(ctx), r.Points, func(_ int, p report.LifecyclePoint) (string, []charts.Point) {
+	pointsAt := func(_ int, p report.LifecyclePoint) (string, []charts.Point) {
 		s := r.Stages(p.Start)
 		return runningLabel(ctx, r.Period, p.Start, p.Running), []charts.Point{
-			ui.UsersPoint(p.New, s.New), ui.UsersPoint(p.Returning, s.Returning), ui.UsersPoint(p.Resurrected, s.Resurrected), ui.UsersPoint(p.Dormant, s.Dormant),
+			ui.UsersPoint(p.New, s.New), ui.UsersPoint(p.Returning, s.Returning), ui.UsersPoint(p.Resurrected, s.Resurrected),
+			ui.UsersPoint(p.Dormant, s.Dormant),
 		}
-	})
-	c.Bars, c.Series[3].Below = true, true
+	}
+	c := ui.Plot(ui.Say(ctx, "Users by stage"), periodHeading(ctx, r.Period), stageNames.In(ctx), r.Points, pointsAt)
+	c.Bars = true
+	c.Series[3].Below = true
 	return c
 }
 
 func stickinessChart(ctx context.Context, r report.StickinessReport, before *report.StickinessReport) charts.Chart {
-	reports, names, rows := []report.StickinessReport{r}, []string{ui.Say(ctx, "Users")}, r.Buckets
+	reports := []report.StickinessReport{r}
+	names := []string{ui.Say(ctx, "Users")}
+	rows := r.Buckets
 	if before != nil {
-		reports, names = append(reports, *before), append(names, ui.DateRange(ctx, before.From, before.To))
+		reports = append(reports, *before)
+		names = append(names, ui.DateRange(ctx, before.From, before.To))
 		rows = ui.Either(len(before.Buckets) > len(rows), before.Buckets, rows)
 	}
-	c := ui.Plot(ui.Say(ctx, "Users by number of days"), ui.Say(ctx, "Days"), names, rows, func(i int, row report.Bucket) (label string, points []charts.Point) {
+	pointsAt := func(i int, row report.Bucket) (label string, points []charts.Point) {
 		for _, r := range reports {
-			if points = append(points, ui.UsersPoint(0, r.Users(row.Days))); i < len(r.Buckets) {
+			points = append(points, ui.UsersPoint(0, r.Users(row.Days)))
+			if i < len(r.Buckets) {
 				points[len(points)-1].Value = float64(r.Buckets[i].Users)
 			}
 		}
 		return strconv.Itoa(row.Days), points
-	})
-	c.Bars, c.Series[len(names)-1].Dashed = before == nil, before != nil
+	}
+	c := ui.Plot(ui.Say(ctx, "Users by number of days"), ui.Say(ctx, "Days"), names, rows, pointsAt)
+	c.Bars = before == nil
+	c.Series[len(names)-1].Dashed = before != nil
 	return c
 }
 
 func retentionChart(ctx context.Context, d RetentionData, names []string) charts.Chart {
 	reports := d.Reports
 	if d.Before != nil {
-		reports, names = append(slices.Clone(reports), *d.Before), append(slices.Clone(names), ui.DateRange(ctx, d.Before.From, d.Before.To))
+		reports = append(slices.Clone(reports), *d.Before)
+		names = append(slices.Clone(names), ui.DateRange(ctx, d.Before.From, d.Before.To))
 	}
-	c := ui.Plot(ui.Say(ctx, "Average retention"), ui.Say(ctx, "Period"), names, reports[0].Mean, func(n int, _ *float64) (label string, points []charts.Point) {
+	pointsAt := func(n int, _ *float64) (label string, points []charts.Point) {
 		for _, r := range reports {
 			points = append(points, share(r.Mean[n], ui.MembersLink(r.MeanUsers(n))))
 		}
 		return ui.AgeLabel(ctx, reports[0].Period, n), points
-	})
+	}
+	c := ui.Plot(ui.Say(ctx, "Average retention"), ui.Say(ctx, "Period"), names, reports[0].Mean, pointsAt)
 	if flattened(reports) {
 		c.Labels = c.Labels[1:]
 		for i := range c.Series {

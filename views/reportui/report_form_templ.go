@@ -29,7 +29,10 @@ type reportChoices struct {
 }
 
 // moreFields has the values that the form sends for untouched fields.
-var moreFields = map[string]string{"return_event": "", "cohort": "first", "mode": "on", "periods": "30", "compare": "", "first_days": "7", "stay_from": "28", "stay_to": "34"}
+var moreFields = map[string]string{
+	"return_event": "", "cohort": "first", "mode": "on", "periods": "30", "compare": "", "first_days": "7", "stay_from": "28",
+	"stay_to": "34",
+}
 
 func usesMore(ctx context.Context) bool {
 	for name, usual := range moreFields {
@@ -52,7 +55,8 @@ func hasDates(ctx context.Context) bool {
 // presetLink leaves it to the length of all history whether that is shown by day.
 func presetLink(ctx context.Context, preset string) string {
 	period := ui.Typed(ctx, "period", "")
-	return ui.Here(ctx, "range", preset, "from", "", "to", "", "against", "", "period", ui.Either(preset == "all" && period == "day", "", period))
+	return ui.Here(ctx, "range", preset, "from", "", "to", "", "against", "",
+		"period", ui.Either(preset == "all" && period == "day", "", period))
 }
 
 // reportForm leaves the dates empty until they are chosen, so that changing the period opens on a fitting range.
@@ -102,19 +106,29 @@ func reportForm(c ui.Lookup, q report.Query, offers reportChoices) templ.Compone
 				}
 			}
 			if len(c.Properties) > 0 {
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "by", Label: "Break down by", Choices: []ui.Choice{{Value: "", Label: "Nothing"}}, Options: c.PropertyOptions()}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "by", Label: "Break down by", Choices: []ui.Choice{{Value: "", Label: "Nothing"}}, Options: c.PropertyOptions(),
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			if len(c.Audiences) > 0 {
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "audience", Label: "Audience", Choices: ui.Everyone, Options: c.AudienceOptions(), Missing: ui.Say(ctx, ui.DeletedAudience)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "audience", Label: "Audience", Choices: ui.Everyone, Options: c.AudienceOptions(),
+					Missing: ui.Say(ctx, ui.DeletedAudience),
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			if offers.period {
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "period", Label: "Period", Value: string(q.Period), Choices: []ui.Choice{{Value: "day", Label: "By day"}, {Value: "week", Label: "By week"}, {Value: "month", Label: "By month"}}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "period", Label: "Period", Value: string(q.Period),
+					Choices: []ui.Choice{
+						{Value: "day", Label: "By day"}, {Value: "week", Label: "By week"}, {Value: "month", Label: "By month"},
+					},
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -139,7 +153,7 @@ func reportForm(c ui.Lookup, q report.Query, offers reportChoices) templ.Compone
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Show"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 72, Col: 48}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 86, Col: 48}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -157,7 +171,7 @@ func reportForm(c ui.Lookup, q report.Query, offers reportChoices) templ.Compone
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Say(ctx, "Date ranges")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 76, Col: 64}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 90, Col: 64}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -219,7 +233,7 @@ func reportForm(c ui.Lookup, q report.Query, offers reportChoices) templ.Compone
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "More options"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 92, Col: 43}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 106, Col: 43}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -314,7 +328,7 @@ func rangeLine(c ui.Lookup, q report.Query, hasPeriods bool) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "%s, in %s. Click any number to list its users.", ui.DateRange(ctx, q.From, to), ui.Zone(ctx)))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 113, Col: 110}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 127, Col: 110}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 		if templ_7745c5c3_Err != nil {
@@ -325,7 +339,9 @@ func rangeLine(c ui.Lookup, q report.Query, hasPeriods bool) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if ui.Typed(ctx, "from", "") == "" || ui.Typed(ctx, "to", "") == "" {
-			templ_7745c5c3_Err = ui.Rich("To share this view, use the [link with fixed dates].", words.Href(ui.Here(ctx, "range", "", "from", q.From.String(), "to", to.String(), "period", ui.Either(hasPeriods, string(q.Period), "")))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Rich("To share this view, use the [link with fixed dates].",
+				words.Href(ui.Here(ctx, "range", "", "from", q.From.String(), "to", to.String(),
+					"period", ui.Either(hasPeriods, string(q.Period), "")))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -337,7 +353,7 @@ func rangeLine(c ui.Lookup, q report.Query, hasPeriods bool) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 117, Col: 7}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 133, Col: 7}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 		if templ_7745c5c3_Err != nil {
@@ -354,13 +370,14 @@ func rangeLine(c ui.Lookup, q report.Query, hasPeriods bool) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 119, Col: 7}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/report_form.templ`, Line: 135, Col: 7}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = EarlierDataLink(earlier, ui.Here(ctx, "range", "", "from", "", "to", earlier.String(), "period", ui.Either(hasPeriods, "month", ""))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = EarlierDataLink(earlier,
+			ui.Here(ctx, "range", "", "from", "", "to", earlier.String(), "period", ui.Either(hasPeriods, "month", ""))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

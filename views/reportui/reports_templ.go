@@ -41,7 +41,8 @@ func (d ActiveData) Ranges() (now, then report.Query, found bool) {
 }
 
 func (d ActiveData) change(ctx context.Context, then report.Query) string {
-	return changeAgainst(ctx, float64(d.Finished), float64(d.FinishedBefore), ui.Number(d.FinishedBefore), ui.DateRange(ctx, then.From, then.To))
+	return changeAgainst(ctx, float64(d.Finished), float64(d.FinishedBefore), ui.Number(d.FinishedBefore),
+		ui.DateRange(ctx, then.From, then.To))
 }
 
 // Active shows active users by calendar period.
@@ -86,18 +87,23 @@ func Active(c ui.Lookup, d ActiveData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				now, then, compares := d.Ranges()
-				templ_7745c5c3_Err = ui.Stat("In the whole range", ui.Number(d.Total), ui.Either(compares && !last.Running, d.change(ctx, then), ui.Either(last.Running, ui.Say(ctx, "unique users, so far"), ui.Say(ctx, "unique users"))), ui.MembersLink(r.Everyone())).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("In the whole range", ui.Number(d.Total), ui.Either(compares && !last.Running, d.change(ctx, then),
+					ui.Either(last.Running, ui.Say(ctx, "unique users, so far"), ui.Say(ctx, "unique users"))),
+					ui.MembersLink(r.Everyone())).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				if compares && last.Running {
-					label := ui.ByPeriod(r.Period, "In the %d finished {day|days}", "In the %d finished {week|weeks}", "In the %d finished {month|months}")
-					templ_7745c5c3_Err = ui.NamedStat(ui.Say(ctx, label, len(r.Points)-1), ui.Number(d.Finished), d.change(ctx, then), ui.MembersLink(now.Everyone())).Render(ctx, templ_7745c5c3_Buffer)
+					label := ui.ByPeriod(r.Period, "In the %d finished {day|days}", "In the %d finished {week|weeks}",
+						"In the %d finished {month|months}")
+					templ_7745c5c3_Err = ui.NamedStat(ui.Say(ctx, label, len(r.Points)-1), ui.Number(d.Finished), d.change(ctx, then),
+						ui.MembersLink(now.Everyone())).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = ui.Stat(ui.ByPeriod(r.Period, "Latest day", "Latest week", "Latest month"), ui.Number(last.Users), runningLabel(ctx, r.Period, last.Start, last.Running), ui.MembersLink(r.Users(last.Start))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat(ui.ByPeriod(r.Period, "Latest day", "Latest week", "Latest month"), ui.Number(last.Users),
+					runningLabel(ctx, r.Period, last.Start, last.Running), ui.MembersLink(r.Users(last.Start))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -110,14 +116,17 @@ func Active(c ui.Lookup, d ActiveData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				starts := ui.Mapped(r.Points, func(p report.Point) civil.Day { return p.Start })
-				templ_7745c5c3_Err = ui.ChartCard(d.Happenings.on(ctx, ActiveChart(ctx, r, ui.Either(d.FinishedBefore > 0, d.Before, nil)), starts), csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.ChartCard(d.Happenings.on(ctx, ActiveChart(ctx, r, ui.Either(d.FinishedBefore > 0, d.Before, nil)), starts),
+					csvOfWhole(ctx)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"), ui.Say(ctx, "Unique users who did the event in each day, week (from Monday) or calendar month. Every event and every check-in also counts as “active”; passive events and make-ups do not.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"),
+			ui.Say(ctx, "Unique users who did the event in each day, week (from Monday) or calendar month. "+
+				"Every event and every check-in also counts as “active”; passive events and make-ups do not.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -216,7 +225,8 @@ func Trailing(c ui.Lookup, d Compared[report.TrailingReport]) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"), ui.Say(ctx, "Unique users who did the event on each day (DAU), and in the 7 days (WAU) and the 30 days (MAU) that end on it.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"),
+			ui.Say(ctx, "Unique users who did the event on each day (DAU), and in the 7 days (WAU) and the 30 days (MAU) that end on it.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -285,7 +295,9 @@ func Lifecycle(c ui.Lookup, d Compared[report.LifecycleReport]) templ.Component 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"), ui.Say(ctx, "New users did the event for the first time ever. Returning users also did it in the period before. Resurrected users came back after a break. Dormant users did it in the period before, but not in this one.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Reports"),
+			ui.Say(ctx, "New users did the event for the first time ever. Returning users also did it in the period before. "+
+				"Resurrected users came back after a break. Dormant users did it in the period before, but not in this one.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

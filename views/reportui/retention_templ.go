@@ -81,7 +81,8 @@ func RetentionHeadlines(r report.RetentionReport, before *report.RetentionReport
 		ctx = templ.ClearChildren(ctx)
 		for _, n := range headlinePeriods(r.Period) {
 			if n < len(r.Mean) {
-				templ_7745c5c3_Err = ui.NamedStat(ui.AgeLabel(ctx, r.Period, n), ui.PercentOrDash(r.Mean[n]), headlineHint(ctx, r, before, n), ui.Either(href != "" || r.Mean[n] == nil, href, ui.MembersLink(r.MeanUsers(n)))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.NamedStat(ui.AgeLabel(ctx, r.Period, n), ui.PercentOrDash(r.Mean[n]), headlineHint(ctx, r, before, n),
+					ui.Either(href != "" || r.Mean[n] == nil, href, ui.MembersLink(r.MeanUsers(n)))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -112,15 +113,23 @@ func retentionOptions(c ui.Lookup) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "return_event", Label: "Return event", Choices: []ui.Choice{{Value: "", Label: "The same"}}, Options: c.EventOptions(ctx)}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{
+			Name: "return_event", Label: "Return event", Choices: []ui.Choice{{Value: "", Label: "The same"}}, Options: c.EventOptions(ctx),
+		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "cohort", Label: "Cohorts", Choices: []ui.Choice{{Value: "first", Label: "First time"}, {Value: "recurring", Label: "Recurring"}}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{
+			Name: "cohort", Label: "Cohorts",
+			Choices: []ui.Choice{{Value: "first", Label: "First time"}, {Value: "recurring", Label: "Recurring"}},
+		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Field(ui.Input{Name: "mode", Label: "Returned", Choices: []ui.Choice{{Value: "on", Label: "In that period"}, {Value: "on-or-after", Label: "In that period or later"}}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Field(ui.Input{
+			Name: "mode", Label: "Returned",
+			Choices: []ui.Choice{{Value: "on", Label: "In that period"}, {Value: "on-or-after", Label: "In that period or later"}},
+		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -129,7 +138,10 @@ func retentionOptions(c ui.Lookup) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(c.Audiences) > 0 {
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "compare", Label: "Compare with", Choices: []ui.Choice{{Value: "", Label: "Nobody"}}, Options: c.AudienceOptions(), Missing: ui.Say(ctx, ui.DeletedAudience)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "compare", Label: "Compare with", Choices: []ui.Choice{{Value: "", Label: "Nobody"}}, Options: c.AudienceOptions(),
+				Missing: ui.Say(ctx, ui.DeletedAudience),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -202,7 +214,7 @@ func Retention(c ui.Lookup, d RetentionData) templ.Component {
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(several, ui.Say(ctx, "Cohorts: %s", names[i]), ui.Say(ctx, "Cohorts")))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 86, Col: 92}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 98, Col: 92}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 						if templ_7745c5c3_Err != nil {
@@ -259,7 +271,7 @@ func Retention(c ui.Lookup, d RetentionData) templ.Component {
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(names[i])
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 100, Col: 19}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 112, Col: 19}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -310,9 +322,10 @@ func Retention(c ui.Lookup, d RetentionData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var8 string
-				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "The average for period n is all retained users divided by all users, in the cohorts whose period n has ended."))
+				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx,
+					"The average for period n is all retained users divided by all users, in the cohorts whose period n has ended."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 110, Col: 136}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 124, Col: 117}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {
@@ -363,7 +376,7 @@ func noCohorts(ownCohorts string) templ.Component {
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "No cohort in this range has any users. Choose an earlier From date."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 120, Col: 87}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reportui/retention.templ`, Line: 135, Col: 87}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {

@@ -106,8 +106,10 @@ func trendCard(r report.RetentionReport, silences []civil.Run) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					templ_7745c5c3_Err = ui.Rich("[%s] in the cohorts of %s, then [%s] in those of %s.",
-						ui.PercentOrDash(t.Earlier.Mean[t.n]), ui.DateRange(ctx, t.Earlier.From, t.Earlier.To), words.Href(ui.MembersLink(t.Earlier.MeanUsers(t.n))),
-						ui.PercentOrDash(t.Later.Mean[t.n]), ui.DateRange(ctx, t.Later.From, t.Later.To), words.Href(ui.MembersLink(t.Later.MeanUsers(t.n)))).Render(ctx, templ_7745c5c3_Buffer)
+						ui.PercentOrDash(t.Earlier.Mean[t.n]), ui.DateRange(ctx, t.Earlier.From, t.Earlier.To),
+						words.Href(ui.MembersLink(t.Earlier.MeanUsers(t.n))),
+						ui.PercentOrDash(t.Later.Mean[t.n]), ui.DateRange(ctx, t.Later.From, t.Later.To),
+						words.Href(ui.MembersLink(t.Later.MeanUsers(t.n)))).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

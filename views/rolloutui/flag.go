@@ -71,16 +71,19 @@ func targetSummary(ctx context.Context, c ui.Lookup, f rollout.Flag) string {
 	return ui.Language(ctx).List(
 		ui.Language(ctx).List(ui.Mapped(f.Targeting, func(r rollout.Targeting) string { return c.RuleText(ctx, r) })...),
 		ui.Either(len(f.Targeting) == 0, ui.Decimal(f.Percent)+"%", ui.Say(ctx, "otherwise %s%%", ui.Decimal(f.Percent))),
-		ui.Either(len(f.Variants) > 0, ui.Say(ctx, "%s: %s", ui.Say(ctx, "Variants"), ui.Language(ctx).List(ui.Mapped(f.Variants, ui.VariantText)...)), ""),
+		ui.Either(len(f.Variants) > 0,
+			ui.Say(ctx, "%s: %s", ui.Say(ctx, "Variants"), ui.Language(ctx).List(ui.Mapped(f.Variants, ui.VariantText)...)), ""),
 		ui.Either(f.Audience != "", ui.Say(ctx, "within %s", snapshotText(ctx, c, f)), ""),
-		ui.Either(f.MinStreak > 0, c.InProgram(ctx, rule.Rule{Name: f.StreakProgram}, ui.Say(ctx, "a streak of %d or more", f.MinStreak)), ""),
+		ui.Either(f.MinStreak > 0,
+			c.InProgram(ctx, rule.Rule{Name: f.StreakProgram}, ui.Say(ctx, "a streak of %d or more", f.MinStreak)), ""),
 		ui.Either(len(f.Allow) > 0, ui.Say(ctx, "%d allowed", len(f.Allow)), ""),
 		ui.Either(len(f.Deny) > 0, ui.Say(ctx, "%d denied", len(f.Deny)), ""))
 }
 
 func reasonText(ctx context.Context, d rollout.Decision) string {
 	return ui.Language(ctx).Sentences(
-		ui.Either(d.Unmet != "", ui.Say(ctx, ui.Either[words.Message](d.Rule > 0, "Earlier rules fail on %s.", "No rule applies, because of %s."), d.Unmet), ""),
+		ui.Either(d.Unmet != "",
+			ui.Say(ctx, ui.Either[words.Message](d.Rule > 0, "Earlier rules fail on %s.", "No rule applies, because of %s."), d.Unmet), ""),
 		ui.Either(strings.Contains(d.Unmet, "=?"), ui.Say(ctx, "A question mark means missing or unreadable."), ""),
 		ui.Either(d.Rule > 0, ui.Say(ctx, "Rule %d applies to them.", d.Rule), ""), stepReason(ctx, d),
 		ui.Either(d.On && d.Variant != "", ui.Say(ctx, "They get the variant %s.", d.Variant), ""),
@@ -109,12 +112,13 @@ func stepReason(ctx context.Context, d rollout.Decision) string {
 }
 
 func servedChart(ctx context.Context, key string, days []rollout.Served) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "Users served each day"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "On"), ui.Say(ctx, "Off")}, days, func(_ int, s rollout.Served) (string, []charts.Point) {
+	pointsAt := func(_ int, s rollout.Served) (string, []charts.Point) {
 		rule := func(on bool) rule.Rule {
 			return rule.Rule{Op: rollout.OpExposed, Name: key, On: on, From: s.Date, To: s.Date}
 		}
 		return s.Date.String(), []charts.Point{ui.UsersPoint(s.On, rule(true)), ui.UsersPoint(s.Off, rule(false))}
-	})
+	}
+	c := ui.Plot(ui.Say(ctx, "Users served each day"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "On"), ui.Say(ctx, "Off")}, days, pointsAt)
 	c.Bars = true
 	return c
 }

@@ -24,7 +24,8 @@ func operatorInput(ctx context.Context, c ui.Lookup, name string, condition roll
 	}
 	if condition.Op == ui.AudienceOp {
 		condition.Negate = false
-		in.Value, in.Missing = ui.AudienceOp+" "+strings.Join(condition.Values, " "), c.ConditionText(ctx, condition)
+		in.Value = ui.AudienceOp + " " + strings.Join(condition.Values, " ")
+		in.Missing = c.ConditionText(ctx, condition)
 	}
 	return in
 }
@@ -40,7 +41,8 @@ func (d FlagData) freshness(ctx context.Context) (lines []string) {
 		for _, condition := range r.Conditions {
 			for _, id := range condition.Values {
 				if at, isRule := d.Refreshed[id]; isRule && condition.Op == ui.AudienceOp {
-					lines = append(lines, ui.Say(ctx, "The members of “%s” are from %s. They are renewed every five minutes.", d.Lookup.AudienceName(ctx, id), ui.Moment(ctx, at)))
+					lines = append(lines, ui.Say(ctx, "The members of “%s” are from %s. They are renewed every five minutes.",
+						d.Lookup.AudienceName(ctx, id), ui.Moment(ctx, at)))
 				}
 			}
 		}

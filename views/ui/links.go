@@ -17,8 +17,10 @@ func Link(path string, pairs ...string) string { return LinkWith(path, url.Value
 
 func LinkWith(path string, query url.Values, pairs ...string) string {
 	for pair := range slices.Chunk(pairs, 2) {
-		if query.Set(pair[0], pair[1]); pair[1] == "" {
+		if pair[1] == "" {
 			query.Del(pair[0])
+		} else {
+			query.Set(pair[0], pair[1])
 		}
 	}
 	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()

@@ -87,7 +87,9 @@ func EventList(ctx context.Context, events []string) string {
 
 // OwnEvents are those that an app sends.
 func (c Lookup) OwnEvents() []string {
-	return slices.DeleteFunc(slices.Clone(c.Events), func(event string) bool { return event == activity.ActiveEvent || c.HoldsCheckins(event) })
+	return slices.DeleteFunc(slices.Clone(c.Events), func(event string) bool {
+		return event == activity.ActiveEvent || c.HoldsCheckins(event)
+	})
 }
 
 func (c Lookup) HoldsCheckins(event string) bool {

@@ -42,18 +42,27 @@ var navigation = []section{
 		},
 		keeps: []string{"range", "from", "to", "period", "event", "audience", "by", "before"},
 	},
-	{label: "Audiences", icon: "M9 6a6 6 0 100 12A6 6 0 009 6M15 6a6 6 0 100 12 6 6 0 000-12", pages: []navPage{{path: "/audiences"}, {path: "/members"}}},
+	{
+		label: "Audiences", icon: "M9 6a6 6 0 100 12A6 6 0 009 6M15 6a6 6 0 100 12 6 6 0 000-12",
+		pages: []navPage{{path: "/audiences"}, {path: "/members"}},
+	},
 	{label: "Events", icon: "M13 3L5 14h6l-1 7 9-12h-6z", pages: []navPage{{path: "/events"}}},
 	{label: "Properties", icon: "M4 4h8l8 8-8 8-8-8zM8.500 8.500h.010", pages: []navPage{{path: "/properties"}}},
 	{label: "Alerts", icon: "M6 17V11a6 6 0 0112 0v6l2 1H4zM10 21h4", pages: []navPage{{path: "/alerts"}}},
 	{heading: "Gray releases", label: "Flags", icon: "M6 21V4h13l-3 4.500L19 13H6", pages: []navPage{{path: "/flags"}}},
 	{
-		heading: "Administration", label: "Data", icon: "M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0", role: access.Admin,
-		pages: []navPage{{"/import", "Import"}, {"/storage", "Storage"}, {"/storage/planner", "Planner"}, {"/storage/inspector", "Bit inspector"}},
+		heading: "Administration", label: "Data", icon: "M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0",
+		role: access.Admin,
+		pages: []navPage{
+			{"/import", "Import"}, {"/storage", "Storage"}, {"/storage/planner", "Planner"}, {"/storage/inspector", "Bit inspector"},
+		},
 	},
 	{
 		label: "Settings", icon: "M4 7h16M4 17h16M9 4v6M15 14v6", role: access.Admin,
-		pages: []navPage{{"/settings", "General"}, {"/webhook", "Webhook"}, {"/accounts", "Accounts"}, {"/sign-on", "Single sign-on"}, {"/keys", "API keys"}, {"/audit", "Audit log"}},
+		pages: []navPage{
+			{"/settings", "General"}, {"/webhook", "Webhook"}, {"/accounts", "Accounts"}, {"/sign-on", "Single sign-on"},
+			{"/keys", "API keys"}, {"/audit", "Audit log"},
+		},
 	},
 }
 

@@ -63,12 +63,14 @@ func (c Lookup) predicate(ctx context.Context, r rule.Rule) string {
 		return c.InProgram(ctx, r, factPhrase(ctx, r))
 	case activity.OpProperty:
 		values := Mapped(r.Values, func(value string) string { return "“" + value + "”" })
-		return Either(len(values) == 0, Say(ctx, "have a value of %s", r.Name), Say(ctx, "have the %s %s", r.Name, strings.Join(values, " / ")))
+		return Either(len(values) == 0, Say(ctx, "have a value of %s", r.Name),
+			Say(ctx, "have the %s %s", r.Name, strings.Join(values, " / ")))
 	case report.OpFunnel:
 		return funnelPhrase(ctx, r)
 	case report.OpAged:
 		ages := cmp.Or(r.Ages, &rule.Ages{})
-		return Say(ctx, "%s for the first time %s, and %s on at least %d of days %d to %d after that", DidPhrase(ctx, ages.Event), rangePhrase(ctx, r), DidPhrase(ctx, r.Name), max(r.Min, 1), ages.From, ages.To)
+		return Say(ctx, "%s for the first time %s, and %s on at least %d of days %d to %d after that", DidPhrase(ctx, ages.Event),
+			rangePhrase(ctx, r), DidPhrase(ctx, r.Name), max(r.Min, 1), ages.From, ages.To)
 	case activity.OpMark:
 		return Say(ctx, "have the mark “%s”", r.Name)
 	case audience.OpAudience:
@@ -117,9 +119,12 @@ func (c Lookup) joined(ctx context.Context, rules []rule.Rule, pair words.Messag
 }
 
 func (c Lookup) retained(ctx context.Context, r rule.Rule) string {
-	start, later := r, ByPeriod(r.Return.Period, "%s, and %s %d {day|days} later", "%s, and %s %d {week|weeks} later", "%s, and %s %d {month|months} later")
+	start := r
+	later := ByPeriod(r.Return.Period, "%s, and %s %d {day|days} later", "%s, and %s %d {week|weeks} later",
+		"%s, and %s %d {month|months} later")
 	if r.Return.Mode == rule.OnOrAfter {
-		later = ByPeriod(r.Return.Period, "%s, and %s %d {day|days} or more later", "%s, and %s %d {week|weeks} or more later", "%s, and %s %d {month|months} or more later")
+		later = ByPeriod(r.Return.Period, "%s, and %s %d {day|days} or more later", "%s, and %s %d {week|weeks} or more later",
+			"%s, and %s %d {month|months} or more later")
 	}
 	start.Op = Either(r.Return.Cohort == rule.Recurring, activity.OpDid, activity.OpFirst)
 	return Say(ctx, later, c.predicate(ctx, start), DidPhrase(ctx, r.Return.Event), r.Return.After)

@@ -16,7 +16,9 @@ func TestAPageCanDescribeEveryOperation(t *testing.T) {
 	described := map[string]rule.Op{}
 	for _, op := range append(bitstore.Ops(), "unheard-of") {
 		known := rule.Rule{Op: activity.OpKnown}
-		text := Lookup{}.Describe(WithShell(t.Context(), &Shell{Now: time.Now(), Language: words.English}), rule.Rule{Op: op, Name: "x", Last: 7, Of: []rule.Rule{known, known}, Return: &rule.Return{Period: civil.Daily}})
+		text := Lookup{}.Describe(WithShell(t.Context(), &Shell{Now: time.Now(), Language: words.English}), rule.Rule{
+			Op: op, Name: "x", Last: 7, Of: []rule.Rule{known, known}, Return: &rule.Return{Period: civil.Daily},
+		})
 		if inWords := !strings.Contains(text, `"op"`); inWords != (op != "unheard-of") {
 			t.Errorf("%s is described as: %s", op, text)
 		}

@@ -22,7 +22,8 @@ import (
 	"github.com/punchcard-app/punchcard/views/ui"
 )
 
-const importLead words.Message = "Adds history from a file of users and dates. It rebuilds streaks and leaderboards, and gives no points. Importing a file twice changes nothing."
+const importLead words.Message = "Adds history from a file of users and dates. " +
+	"It rebuilds streaks and leaderboards, and gives no points. Importing a file twice changes nothing."
 
 var fileKinds = []ui.Choice{{Value: "false", Label: "History: users and dates"}, {Value: "true", Label: "One row for each user"}}
 
@@ -68,7 +69,10 @@ func ChooseFile() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "file", Label: "CSV, TSV, a table aligned with spaces, xlsx or JSON Lines, gzipped or not", Kind: "file", Required: true, Hint: "Up to 512 MiB. You will see a preview before anything is written."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "file", Label: "CSV, TSV, a table aligned with spaces, xlsx or JSON Lines, gzipped or not", Kind: "file",
+					Required: true, Hint: "Up to 512 MiB. You will see a preview before anything is written.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -87,7 +91,7 @@ func ChooseFile() templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Upload and preview"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 28, Col: 67}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 32, Col: 67}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -122,7 +126,7 @@ func ChooseFile() templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs("punchcard import checkins.csv.gz\npunchcard migrate --from redis://old-host 'sign:{user}:{yyyyMM}' --dry-run")
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 31, Col: 120}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 35, Col: 120}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {
@@ -151,9 +155,19 @@ func ChooseFile() templ.Component {
 var flagName = regexp.MustCompile(`(pass )?(--[a-z-]+)`)
 
 var flagFields = map[string]words.Message{
-	"--event": "Event", "--user-column": "User column", "--time-column": "Time column", "--event-column": "Event column", "--timezone-column": "Time zone column",
-	"--date-order": "Date order", "--encoding": "Encoding", "--sheet": "Sheet", "--no-header": "No header",
-	"--property": "Columns of properties", "--points-column": "Points column", "--exact-ids": "Exact IDs", "--skip-bad-rows": "Skip bad rows",
+	"--event":           "Event",
+	"--user-column":     "User column",
+	"--time-column":     "Time column",
+	"--event-column":    "Event column",
+	"--timezone-column": "Time zone column",
+	"--date-order":      "Date order",
+	"--encoding":        "Encoding",
+	"--sheet":           "Sheet",
+	"--no-header":       "No header",
+	"--property":        "Columns of properties",
+	"--points-column":   "Points column",
+	"--exact-ids":       "Exact IDs",
+	"--skip-bad-rows":   "Skip bad rows",
 }
 
 // namingFields rewrites a message that names the command's flags, to name the fields that stand for them here.
@@ -255,7 +269,7 @@ func Upload(u uploads.Status) templ.Component {
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Import %d {row|rows}", u.Result.Rows))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 68, Col: 110}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 82, Col: 110}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -274,7 +288,7 @@ func Upload(u uploads.Status) templ.Component {
 						var templ_7745c5c3_Var12 string
 						templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Choose another file"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 71, Col: 79}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 85, Col: 79}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 						if templ_7745c5c3_Err != nil {
@@ -343,7 +357,7 @@ func uploadState(u uploads.Status) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(u.Stage == uploads.Reading, ui.Say(ctx, "Reading… %d%%", u.Percent), ui.Say(ctx, "Writing… %d%%", u.Percent)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 86, Col: 129}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 100, Col: 129}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -356,7 +370,7 @@ func uploadState(u uploads.Status) templ.Component {
 			var templ_7745c5c3_Var15 string
 			templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(strconv.Itoa(u.Percent)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 87, Col: 55}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 101, Col: 55}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 			if templ_7745c5c3_Err != nil {
@@ -372,9 +386,10 @@ func uploadState(u uploads.Status) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var16 string
-			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Imported %d {user|users}, and added %d {point|points}. Nobody was marked as active.", u.Summary.Users, u.Balances.Points))
+			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Imported %d {user|users}, and added %d {point|points}. Nobody was marked as active.",
+				u.Summary.Users, u.Balances.Points))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 90, Col: 171}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 106, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -390,9 +405,10 @@ func uploadState(u uploads.Status) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var17 string
-				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Other balances were imported before for %d {user|users}, such as %s. Adjust their points instead.", len(changed), ui.Language(ctx).List(changed[:min(len(changed), 20)]...)))
+				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Other balances were imported before for %d {user|users}, such as %s. Adjust their points instead.",
+					len(changed), ui.Language(ctx).List(changed[:min(len(changed), 20)]...)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 92, Col: 222}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 111, Col: 78}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -418,7 +434,7 @@ func uploadState(u uploads.Status) templ.Component {
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the properties"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 95, Col: 63}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 115, Col: 63}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {
@@ -437,7 +453,7 @@ func uploadState(u uploads.Status) templ.Component {
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Imported %d new {user-day|user-days}; %d {was|were} there already or revoked.", u.Summary.New, old))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 99, Col: 119}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 119, Col: 119}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -447,7 +463,7 @@ func uploadState(u uploads.Status) templ.Component {
 				var templ_7745c5c3_Var20 string
 				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Imported %d new {record|records}; %d {was|were} there already or revoked.", u.Summary.New, old))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 101, Col: 115}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 121, Col: 115}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {
@@ -469,7 +485,7 @@ func uploadState(u uploads.Status) templ.Component {
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link("/active", "event", u.Summary.Events[0])).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 105, Col: 64}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 125, Col: 64}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 			if templ_7745c5c3_Err != nil {
@@ -482,7 +498,7 @@ func uploadState(u uploads.Status) templ.Component {
 			var templ_7745c5c3_Var22 string
 			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "See the active users"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 105, Col: 104}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 125, Col: 104}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 			if templ_7745c5c3_Err != nil {
@@ -504,7 +520,9 @@ func uploadState(u uploads.Status) templ.Component {
 
 // ExpiredRows says why some rows of an import are left out.
 func ExpiredRows(l *words.Language, s upkeep.ImportSummary) string {
-	return l.Say("Left out: %d {record|records} before %s. A history limit has expired those days. They cannot be imported again, even without a limit, because totals would count them twice and reports would show them incomplete.", s.Expired, s.KeptFrom)
+	return l.Say("Left out: %d {record|records} before %s. A history limit has expired those days. "+
+		"They cannot be imported again, even without a limit, "+
+		"because totals would count them twice and reports would show them incomplete.", s.Expired, s.KeptFrom)
 }
 
 // ErasedUsers says that an import has not brought them back.
@@ -514,7 +532,8 @@ func ErasedUsers(l *words.Language, s upkeep.ImportSummary) string {
 
 // NoProgram warns of an event that is named like the days of a program that does not exist.
 func NoProgram(l *words.Language, event string) string {
-	return l.Say("No program has the days “%s”, so these rows are an ordinary event and give no streaks. If they are check-ins, create the program first.", event)
+	return l.Say("No program has the days “%s”, so these rows are an ordinary event and give no streaks. "+
+		"If they are check-ins, create the program first.", event)
 }
 
 func importWarnings(s upkeep.ImportSummary) templ.Component {
@@ -542,7 +561,7 @@ func importWarnings(s upkeep.ImportSummary) templ.Component {
 			var templ_7745c5c3_Var24 string
 			templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(NoProgram(ui.Language(ctx), event))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 128, Col: 69}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 151, Col: 69}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 			if templ_7745c5c3_Err != nil {
@@ -561,7 +580,7 @@ func importWarnings(s upkeep.ImportSummary) templ.Component {
 			var templ_7745c5c3_Var25 string
 			templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(ErasedUsers(ui.Language(ctx), s))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 131, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 154, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 			if templ_7745c5c3_Err != nil {
@@ -580,7 +599,7 @@ func importWarnings(s upkeep.ImportSummary) templ.Component {
 			var templ_7745c5c3_Var26 string
 			templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(ExpiredRows(ui.Language(ctx), s))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 134, Col: 62}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 157, Col: 62}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 			if templ_7745c5c3_Err != nil {
@@ -625,9 +644,10 @@ func uploadPreview(u uploads.Status) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var28 string
-				templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.BadRows > len(r.Bad), ui.Say(ctx, "%d bad {row|rows}, beginning with:", r.BadRows), ui.Say(ctx, "%d bad {row|rows}:", r.BadRows)))
+				templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(r.BadRows > len(r.Bad), ui.Say(ctx, "%d bad {row|rows}, beginning with:", r.BadRows),
+					ui.Say(ctx, "%d bad {row|rows}:", r.BadRows)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 144, Col: 149}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 169, Col: 50}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 				if templ_7745c5c3_Err != nil {
@@ -645,7 +665,7 @@ func uploadPreview(u uploads.Status) templ.Component {
 					var templ_7745c5c3_Var29 string
 					templ_7745c5c3_Var29, templ_7745c5c3_Err = templ.JoinStringErrs(namingFields(ctx, ui.Say(ctx, "Line %d: %s", bad.Line, bad.Cause)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 147, Col: 77}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 173, Col: 77}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var29))
 					if templ_7745c5c3_Err != nil {
@@ -671,9 +691,11 @@ func uploadPreview(u uploads.Status) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var30 string
-				templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Nothing has been written. The file has %d {user|users} with %d {point|points} (%s). Name its other columns below.", u.Summary.Users, r.Points(), r.Columns.In(ui.Language(ctx))))
+				templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx,
+					"Nothing has been written. The file has %d {user|users} with %d {point|points} (%s). Name its other columns below.",
+					u.Summary.Users, r.Points(), r.Columns.In(ui.Language(ctx))))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 152, Col: 210}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 181, Col: 65}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 				if templ_7745c5c3_Err != nil {
@@ -689,9 +711,11 @@ func uploadPreview(u uploads.Status) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var31 string
-				templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Nothing has been written. The file has %d {user-day|user-days} of %d {user|users}, %s in %s (%s).", u.Summary.ActiveDays, u.Summary.Users, ui.DateRange(ctx, u.Summary.From, u.Summary.To), ui.Zone(ctx), r.Columns.In(ui.Language(ctx))))
+				templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Nothing has been written. The file has %d {user-day|user-days} of %d {user|users}, %s in %s (%s).",
+					u.Summary.ActiveDays, u.Summary.Users, ui.DateRange(ctx, u.Summary.From, u.Summary.To), ui.Zone(ctx),
+					r.Columns.In(ui.Language(ctx))))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 154, Col: 267}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 187, Col: 36}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var31))
 				if templ_7745c5c3_Err != nil {
@@ -725,7 +749,7 @@ func uploadPreview(u uploads.Status) templ.Component {
 						var templ_7745c5c3_Var33 string
 						templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(s.Line))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 159, Col: 43}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 193, Col: 43}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var33))
 						if templ_7745c5c3_Err != nil {
@@ -738,7 +762,7 @@ func uploadPreview(u uploads.Status) templ.Component {
 						var templ_7745c5c3_Var34 string
 						templ_7745c5c3_Var34, templ_7745c5c3_Err = templ.JoinStringErrs(s.User)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 160, Col: 31}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 194, Col: 31}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var34))
 						if templ_7745c5c3_Err != nil {
@@ -751,7 +775,7 @@ func uploadPreview(u uploads.Status) templ.Component {
 						var templ_7745c5c3_Var35 string
 						templ_7745c5c3_Var35, templ_7745c5c3_Err = templ.JoinStringErrs(ui.EventLabel(ctx, s.Event))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 161, Col: 52}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 195, Col: 52}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var35))
 						if templ_7745c5c3_Err != nil {
@@ -764,7 +788,7 @@ func uploadPreview(u uploads.Status) templ.Component {
 						var templ_7745c5c3_Var36 string
 						templ_7745c5c3_Var36, templ_7745c5c3_Err = templ.JoinStringErrs(s.Written)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 162, Col: 34}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 196, Col: 34}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var36))
 						if templ_7745c5c3_Err != nil {
@@ -777,7 +801,7 @@ func uploadPreview(u uploads.Status) templ.Component {
 						var templ_7745c5c3_Var37 string
 						templ_7745c5c3_Var37, templ_7745c5c3_Err = templ.JoinStringErrs(ui.LongDate(ctx, s.Day))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 163, Col: 50}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 197, Col: 50}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var37))
 						if templ_7745c5c3_Err != nil {
@@ -833,7 +857,9 @@ func uploadOptions(u uploads.Status) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "of_users", Label: "The file has", Value: strconv.FormatBool(u.Options.OfUsers), Wide: true, Choices: fileKinds}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "of_users", Label: "The file has", Value: strconv.FormatBool(u.Options.OfUsers), Wide: true, Choices: fileKinds,
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -851,15 +877,25 @@ func uploadOptions(u uploads.Status) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "time_column", Label: "Time column", Value: u.Options.TimeColumn, Placeholder: "found by its name"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "time_column", Label: "Time column", Value: u.Options.TimeColumn, Placeholder: "found by its name",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "event_column", Label: "Event column", Value: u.Options.EventColumn, Placeholder: "found by its name"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "event_column", Label: "Event column", Value: u.Options.EventColumn, Placeholder: "found by its name",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "date_order", Label: "Date order", Value: u.Options.DateOrder, Choices: []ui.Choice{{Value: "", Label: "As the file shows"}, {Value: "mdy", Label: "Month first (mdy)"}, {Value: "dmy", Label: "Day first (dmy)"}, {Value: "ymd", Label: "Year first (ymd)"}}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "date_order", Label: "Date order", Value: u.Options.DateOrder,
+					Choices: []ui.Choice{
+						{Value: "", Label: "As the file shows"}, {Value: "mdy", Label: "Month first (mdy)"},
+						{Value: "dmy", Label: "Day first (dmy)"}, {Value: "ymd", Label: "Year first (ymd)"},
+					},
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -880,7 +916,10 @@ func uploadOptions(u uploads.Status) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Name: "properties", Label: "Columns of properties", Kind: "textarea", Value: strings.Join(u.Options.Properties, "\n"), Hint: "One per line. A new property is declared. To give it another name, write name=column."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{
+				Name: "properties", Label: "Columns of properties", Kind: "textarea", Value: strings.Join(u.Options.Properties, "\n"),
+				Hint: "One per line. A new property is declared. To give it another name, write name=column.",
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -889,9 +928,10 @@ func uploadOptions(u uploads.Status) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var40 string
-			templ_7745c5c3_Var40, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "A column can be given by its name, by its position counted from 1, or by a path into JSON such as properties.time."))
+			templ_7745c5c3_Var40, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx,
+				"A column can be given by its name, by its position counted from 1, or by a path into JSON such as properties.time."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 189, Col: 150}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 240, Col: 121}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var40))
 			if templ_7745c5c3_Err != nil {
@@ -920,7 +960,7 @@ func uploadOptions(u uploads.Status) templ.Component {
 			var templ_7745c5c3_Var41 string
 			templ_7745c5c3_Var41, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Preview again"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 195, Col: 45}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/import.templ`, Line: 247, Col: 45}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var41))
 			if templ_7745c5c3_Err != nil {

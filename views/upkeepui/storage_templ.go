@@ -126,9 +126,10 @@ func Storage(d StorageData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "The store is being upgraded: %d of %d {shard|shards} done. You can still use it. Until the upgrade ends, it takes more memory and reports are slower.", u.ShardsDone, u.Shards))
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "The store is being upgraded: %d of %d {shard|shards} done. You can still use it. "+
+					"Until the upgrade ends, it takes more memory and reports are slower.", u.ShardsDone, u.Shards))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 68, Col: 225}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 70, Col: 100}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -147,7 +148,8 @@ func Storage(d StorageData) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Stat("Bytes per user", ui.Number(d.Usage.Bytes/max(d.Usage.Users, 1)), ui.Say(ctx, "%d known {user|users}", d.Usage.Users), "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Stat("Bytes per user", ui.Number(d.Usage.Bytes/max(d.Usage.Users, 1)),
+				ui.Say(ctx, "%d known {user|users}", d.Usage.Users), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -156,11 +158,13 @@ func Storage(d StorageData) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if d.Health.UsedBytes > 0 {
-				templ_7745c5c3_Err = ui.NamedStat(ui.Say(ctx, "All of %s", d.Health.Version), size(d.Health.UsedBytes), ui.Either(d.Health.MaxBytes > 0, ui.Say(ctx, "of %s", size(d.Health.MaxBytes)), ui.Say(ctx, "no maxmemory")), "").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.NamedStat(ui.Say(ctx, "All of %s", d.Health.Version), size(d.Health.UsedBytes),
+					ui.Either(d.Health.MaxBytes > 0, ui.Say(ctx, "of %s", size(d.Health.MaxBytes)), ui.Say(ctx, "no maxmemory")), "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Stat("Fragmentation", fmt.Sprintf("%.2f", d.Health.Fragmentation), ui.Say(ctx, "memory held, divided by memory used"), "").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Stat("Fragmentation", fmt.Sprintf("%.2f", d.Health.Fragmentation),
+					ui.Say(ctx, "memory held, divided by memory used"), "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -218,7 +222,7 @@ func Storage(d StorageData) templ.Component {
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.EventLabel(ctx, e.Name))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 91, Col: 51}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 97, Col: 51}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -231,7 +235,7 @@ func Storage(d StorageData) templ.Component {
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(size(d.bytesOf(e.Name)))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 92, Col: 50}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 98, Col: 50}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -244,7 +248,7 @@ func Storage(d StorageData) templ.Component {
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.LongDate(ctx, e.FirstDay))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 93, Col: 55}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 99, Col: 55}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -254,7 +258,11 @@ func Storage(d StorageData) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = ui.RowForm("/storage/limit", "event", e.Name, ui.Input{Name: "keep_days", Label: "Days to keep of %s", About: ui.EventLabel(ctx, e.Name), Kind: "number", Value: ui.BlankIfZero(e.KeepDays), Min: "0", Placeholder: ui.Either[words.Message](e.KeptFrom == 0, "forever", "no limit")}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.RowForm("/storage/limit", "event", e.Name, ui.Input{
+							Name: "keep_days", Label: "Days to keep of %s", About: ui.EventLabel(ctx, e.Name), Kind: "number",
+							Value: ui.BlankIfZero(e.KeepDays), Min: "0",
+							Placeholder: ui.Either[words.Message](e.KeptFrom == 0, "forever", "no limit"),
+						}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -264,9 +272,10 @@ func Storage(d StorageData) templ.Component {
 								return templ_7745c5c3_Err
 							}
 							var templ_7745c5c3_Var10 string
-							templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Days before %s expired under an earlier limit, and cannot be imported again.", e.KeptFrom))
+							templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx,
+								"Days before %s expired under an earlier limit, and cannot be imported again.", e.KeptFrom))
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 97, Col: 120}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 109, Col: 101}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 							if templ_7745c5c3_Err != nil {
@@ -284,7 +293,7 @@ func Storage(d StorageData) templ.Component {
 							var templ_7745c5c3_Var11 string
 							templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Kept from %s.", e.KeptFrom))
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 99, Col: 57}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 112, Col: 57}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 							if templ_7745c5c3_Err != nil {
@@ -311,9 +320,10 @@ func Storage(d StorageData) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var12 string
-				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Each day of an event costs one or two bytes for each user who did it, and at most one bit for each user of the store. Before a limit removes anything, you see what it would remove."))
+				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Each day of an event costs one or two bytes for each user who did it, "+
+					"and at most one bit for each user of the store. Before a limit removes anything, you see what it would remove."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 105, Col: 207}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 120, Col: 118}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 				if templ_7745c5c3_Err != nil {
@@ -405,7 +415,7 @@ func Storage(d StorageData) templ.Component {
 						var templ_7745c5c3_Var17 string
 						templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Among(ctx, kindNames, share.Name))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 117, Col: 48}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 133, Col: 48}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 						if templ_7745c5c3_Err != nil {
@@ -418,7 +428,7 @@ func Storage(d StorageData) templ.Component {
 						var templ_7745c5c3_Var18 string
 						templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(size(share.Bytes))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 118, Col: 44}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 134, Col: 44}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 						if templ_7745c5c3_Err != nil {
@@ -431,7 +441,7 @@ func Storage(d StorageData) templ.Component {
 						var templ_7745c5c3_Var19 string
 						templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Ratio(share.Bytes, d.Usage.Bytes))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 119, Col: 63}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 135, Col: 63}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 						if templ_7745c5c3_Err != nil {
@@ -488,7 +498,7 @@ func recordLimit(record string, label words.Message, days int) templ.Component {
 		var templ_7745c5c3_Var21 string
 		templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression("limit-" + record).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 128, Col: 27}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 144, Col: 27}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 		if templ_7745c5c3_Err != nil {
@@ -501,7 +511,7 @@ func recordLimit(record string, label words.Message, days int) templ.Component {
 		var templ_7745c5c3_Var22 string
 		templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, label))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 129, Col: 26}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 145, Col: 26}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 		if templ_7745c5c3_Err != nil {
@@ -511,7 +521,10 @@ func recordLimit(record string, label words.Message, days int) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.RowForm("/storage/limit/"+record, "record", record, ui.Input{Name: "keep_days", Label: "Days to keep of %s", About: ui.Say(ctx, label), Kind: "number", Value: ui.BlankIfZero(days), Min: "0", Placeholder: "forever"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.RowForm("/storage/limit/"+record, "record", record, ui.Input{
+			Name: "keep_days", Label: "Days to keep of %s", About: ui.Say(ctx, label), Kind: "number", Value: ui.BlankIfZero(days),
+			Min: "0", Placeholder: "forever",
+		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -525,8 +538,10 @@ func recordLimit(record string, label words.Message, days int) templ.Component {
 
 func limitEffect(ctx context.Context, loss activity.Loss) string {
 	return ui.Language(ctx).Sentences(
-		ui.Either(loss.UserDays == 0, ui.Say(ctx, "Nothing is that old yet."), ui.Say(ctx, "This permanently removes %d {user-day|user-days}, %s.", loss.UserDays, ui.DateRange(ctx, loss.From, loss.To))),
-		ui.Say(ctx, "From now on, the oldest day is removed each day, and reports and saved rules cannot use removed days. Those days cannot be imported again. Streaks, totals, yearly sums and first days stay."))
+		ui.Either(loss.UserDays == 0, ui.Say(ctx, "Nothing is that old yet."),
+			ui.Say(ctx, "This permanently removes %d {user-day|user-days}, %s.", loss.UserDays, ui.DateRange(ctx, loss.From, loss.To))),
+		ui.Say(ctx, "From now on, the oldest day is removed each day, and reports and saved rules cannot use removed days. "+
+			"Those days cannot be imported again. Streaks, totals, yearly sums and first days stay."))
 }
 
 // ConfirmLimit says what a history limit would remove, and offers it as an archive.
@@ -567,7 +582,7 @@ func ConfirmLimit(event string, days int, loss activity.Loss) templ.Component {
 				var templ_7745c5c3_Var25 string
 				templ_7745c5c3_Var25, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Link("/events/export", "event", event, "to", loss.To.String())).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 146, Col: 81}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 169, Col: 79}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var25)
 				if templ_7745c5c3_Err != nil {
@@ -580,7 +595,7 @@ func ConfirmLimit(event string, days int, loss activity.Loss) templ.Component {
 				var templ_7745c5c3_Var26 string
 				templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Download those days first, as CSV"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 146, Col: 134}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 170, Col: 55}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 				if templ_7745c5c3_Err != nil {
@@ -593,7 +608,8 @@ func ConfirmLimit(event string, days int, loss activity.Loss) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Confirm(ui.Say(ctx, "Keep %d {day|days} of “%s”?", days, ui.EventLabel(ctx, event)), limitEffect(ctx, loss), "Set the limit", "/storage").Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Confirm(ui.Say(ctx, "Keep %d {day|days} of “%s”?", days, ui.EventLabel(ctx, event)), limitEffect(ctx, loss),
+			"Set the limit", "/storage").Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -651,7 +667,10 @@ func Planner(plan upkeep.Plan, e upkeep.Estimate) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "reach_percent", Label: "Daily reach, %%", Kind: "number", Value: strconv.FormatFloat(plan.ReachPercent, 'f', -1, 64), Min: "0", Max: "100", Step: "any"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "reach_percent", Label: "Daily reach, %%", Kind: "number", Value: strconv.FormatFloat(plan.ReachPercent, 'f', -1, 64),
+					Min: "0", Max: "100", Step: "any",
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -663,15 +682,22 @@ func Planner(plan upkeep.Plan, e upkeep.Estimate) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "checkins", Label: "Check-ins", Choices: []ui.Choice{{Value: "yes", Label: "Yes"}, {Value: "no", Label: "No"}}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "checkins", Label: "Check-ins", Choices: []ui.Choice{{Value: "yes", Label: "Yes"}, {Value: "no", Label: "No"}},
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "participants", Label: "Participants in other programs", Value: strconv.Itoa(plan.Participants), Wide: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "participants", Label: "Participants in other programs", Value: strconv.Itoa(plan.Participants), Wide: true,
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Field(ui.Input{Name: "server", Label: "Server", Wide: true, Choices: []ui.Choice{{Value: "", Label: "Redis 6 or 7"}, {Value: "compact", Label: "Redis 8 or Valkey"}}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Field(ui.Input{
+					Name: "server", Label: "Server", Wide: true,
+					Choices: []ui.Choice{{Value: "", Label: "Redis 6 or 7"}, {Value: "compact", Label: "Redis 8 or Valkey"}},
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -682,7 +708,7 @@ func Planner(plan upkeep.Plan, e upkeep.Estimate) templ.Component {
 				var templ_7745c5c3_Var30 string
 				templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Calculate"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 163, Col: 53}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 201, Col: 53}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 				if templ_7745c5c3_Err != nil {
@@ -726,7 +752,9 @@ func Planner(plan upkeep.Plan, e upkeep.Estimate) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Data"), ui.Say(ctx, "An estimate for a store in which many users are active and check in every day. Daily reach is the share of users who do each of your events on a day. Add 50%% for Redis's own needs.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Data"),
+			ui.Say(ctx, "An estimate for a store in which many users are active and check in every day. "+
+				"Daily reach is the share of users who do each of your events on a day. Add 50%% for Redis's own needs.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -795,7 +823,7 @@ func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 				var templ_7745c5c3_Var34 string
 				templ_7745c5c3_Var34, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Inspect"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 183, Col: 51}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 223, Col: 51}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var34))
 				if templ_7745c5c3_Err != nil {
@@ -852,7 +880,7 @@ func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 					var templ_7745c5c3_Var36 string
 					templ_7745c5c3_Var36, templ_7745c5c3_Err = templ.JoinStringErrs(in.Bits[:at])
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 193, Col: 36}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 233, Col: 36}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var36))
 					if templ_7745c5c3_Err != nil {
@@ -865,7 +893,7 @@ func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 					var templ_7745c5c3_Var37 string
 					templ_7745c5c3_Var37, templ_7745c5c3_Err = templ.JoinStringErrs(in.Bits[at : at+1])
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 193, Col: 62}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 233, Col: 62}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var37))
 					if templ_7745c5c3_Err != nil {
@@ -878,7 +906,7 @@ func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 					var templ_7745c5c3_Var38 string
 					templ_7745c5c3_Var38, templ_7745c5c3_Err = templ.JoinStringErrs(in.Bits[at+1:])
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 193, Col: 87}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 233, Col: 87}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var38))
 					if templ_7745c5c3_Err != nil {
@@ -918,7 +946,7 @@ func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 						var templ_7745c5c3_Var40 string
 						templ_7745c5c3_Var40, templ_7745c5c3_Err = templ.JoinStringErrs(holds)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 198, Col: 42}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 238, Col: 42}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var40))
 						if templ_7745c5c3_Err != nil {
@@ -931,7 +959,7 @@ func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 						var templ_7745c5c3_Var41 string
 						templ_7745c5c3_Var41, templ_7745c5c3_Err = templ.JoinStringErrs(in.Keys[i])
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 198, Col: 69}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upkeepui/storage.templ`, Line: 238, Col: 69}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var41))
 						if templ_7745c5c3_Err != nil {
@@ -955,7 +983,9 @@ func Inspector(c ui.Lookup, in upkeep.Inspection) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Data"), ui.Say(ctx, "A user's ID picks a shard, the shard gives them an offset, and each day holds their bit at that offset. A day of few users is stored as their offsets, and is shown as bits here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Data"),
+			ui.Say(ctx, "A user's ID picks a shard, the shard gives them an offset, and each day holds their bit at that offset. "+
+				"A day of few users is stored as their offsets, and is shown as bits here.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -22,23 +22,34 @@ import (
 )
 
 var entryKinds = map[wallet.Kind]words.Message{
-	wallet.Opening: "Opening balance", wallet.Earned: "Earned by checking in", wallet.Gift: "Given by the app", wallet.Imported: "Imported balance",
-	wallet.Adjustment: "Added by staff", wallet.Deduction: "Taken away by staff", wallet.Spend: "Spent in the app", wallet.Refund: "Refunded",
-	wallet.Makeup: "Spent on make-ups", wallet.Freeze: "Spent on freezes", wallet.Erased: "Erased with their users", wallet.Correction: "Corrected by a repair",
+	wallet.Opening:    "Opening balance",
+	wallet.Earned:     "Earned by checking in",
+	wallet.Gift:       "Given by the app",
+	wallet.Imported:   "Imported balance",
+	wallet.Adjustment: "Added by staff",
+	wallet.Deduction:  "Taken away by staff",
+	wallet.Spend:      "Spent in the app",
+	wallet.Refund:     "Refunded",
+	wallet.Makeup:     "Spent on make-ups",
+	wallet.Freeze:     "Spent on freezes",
+	wallet.Erased:     "Erased with their users",
+	wallet.Correction: "Corrected by a repair",
 }
 
 func pointsChart(ctx context.Context, r wallet.PointsReport) charts.Chart {
-	c := ui.Plot(ui.Say(ctx, "Points by day"), ui.Say(ctx, "Day"), ui.Headings{"Issued", "Spent", "Removed"}.In(ctx), r.Days, func(_ int, d wallet.PointsOfDay) (string, []charts.Point) {
+	pointsAt := func(_ int, d wallet.PointsOfDay) (string, []charts.Point) {
 		return d.Date.String(), []charts.Point{{Value: float64(d.Issued)}, {Value: float64(d.Spent)}, {Value: float64(d.Removed)}}
-	})
+	}
+	c := ui.Plot(ui.Say(ctx, "Points by day"), ui.Say(ctx, "Day"), ui.Headings{"Issued", "Spent", "Removed"}.In(ctx), r.Days, pointsAt)
 	c.Bars, c.Series[1].Below, c.Series[2].Below = true, true, true
 	return c
 }
 
 func outstandingChart(ctx context.Context, r wallet.PointsReport) charts.Chart {
-	return ui.Plot(ui.Say(ctx, "Outstanding at the end of each day"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "Points")}, r.Days, func(_ int, d wallet.PointsOfDay) (string, []charts.Point) {
+	pointsAt := func(_ int, d wallet.PointsOfDay) (string, []charts.Point) {
 		return d.Date.String(), []charts.Point{{Value: float64(d.Outstanding)}}
-	})
+	}
+	return ui.Plot(ui.Say(ctx, "Outstanding at the end of each day"), ui.Say(ctx, "Day"), []string{ui.Say(ctx, "Points")}, r.Days, pointsAt)
 }
 
 // causes adds the days of each program and kind up.
@@ -115,7 +126,7 @@ func Points(c ui.Lookup, r wallet.PointsReport) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Show"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 55, Col: 49}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 68, Col: 49}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -180,7 +191,7 @@ func Points(c ui.Lookup, r wallet.PointsReport) templ.Component {
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "Check-ins give points. An app spends them like this:"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 68, Col: 77}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 81, Col: 77}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 						if templ_7745c5c3_Err != nil {
@@ -217,7 +228,9 @@ func Points(c ui.Lookup, r wallet.PointsReport) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Points"), ui.Say(ctx, "All users' points, by the day in %s on which they moved. What is outstanding is the sum of all balances.", ui.Zone(ctx))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page(ui.Say(ctx, "Points"),
+			ui.Say(ctx,
+				"All users' points, by the day in %s on which they moved. What is outstanding is the sum of all balances.", ui.Zone(ctx))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -261,7 +274,7 @@ func causesCard(c ui.Lookup, r wallet.PointsReport) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "By program and cause"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 83, Col: 44}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 96, Col: 44}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -299,7 +312,7 @@ func causesCard(c ui.Lookup, r wallet.PointsReport) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Either(line.Program == "", "–", c.ProgramName(ctx, line.Program)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 89, Col: 94}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 102, Col: 94}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {
@@ -312,7 +325,7 @@ func causesCard(c ui.Lookup, r wallet.PointsReport) templ.Component {
 					var templ_7745c5c3_Var12 string
 					templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, entryKinds[line.Kind]))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 90, Col: 45}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 103, Col: 45}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 					if templ_7745c5c3_Err != nil {
@@ -325,7 +338,7 @@ func causesCard(c ui.Lookup, r wallet.PointsReport) templ.Component {
 					var templ_7745c5c3_Var13 string
 					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Signed(line.Points))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 91, Col: 48}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 104, Col: 48}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 					if templ_7745c5c3_Err != nil {
@@ -353,11 +366,14 @@ func causesCard(c ui.Lookup, r wallet.PointsReport) templ.Component {
 }
 
 func entryDetail(ctx context.Context, c ui.Lookup, e wallet.Entry) string {
-	details := []string{ui.Either(e.Program != "", c.ProgramName(ctx, e.Program), ui.Either(e.Kind == wallet.Earned, ui.Say(ctx, "deleted programs"), ""))}
+	details := []string{
+		ui.Either(e.Program != "", c.ProgramName(ctx, e.Program), ui.Either(e.Kind == wallet.Earned, ui.Say(ctx, "deleted programs"), "")),
+	}
 	if !e.At.IsZero() {
 		details = append(details, ui.Moment(ctx, e.At))
 	}
-	return ui.Language(ctx).List(append(details, ui.Either(e.Date != 0, ui.Say(ctx, "for %s", e.Date), ""), e.Reason, ui.Either(e.ID != "", ui.Say(ctx, "order %s", e.ID), ""),
+	return ui.Language(ctx).List(append(details, ui.Either(e.Date != 0, ui.Say(ctx, "for %s", e.Date), ""), e.Reason,
+		ui.Either(e.ID != "", ui.Say(ctx, "order %s", e.ID), ""),
 		ui.Either(e.Refunds != "", ui.Say(ctx, "refunds %s", e.Refunds), ""), ui.ActorName(ctx, e.Actor))...)
 }
 
@@ -390,7 +406,7 @@ func EntryList(c ui.Lookup, s wallet.Statement) templ.Component {
 			var templ_7745c5c3_Var15 string
 			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, entryKinds[e.Kind]))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 112, Col: 38}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 128, Col: 38}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 			if templ_7745c5c3_Err != nil {
@@ -403,7 +419,7 @@ func EntryList(c ui.Lookup, s wallet.Statement) templ.Component {
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(entryDetail(ctx, c, e))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 114, Col: 49}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 130, Col: 49}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -416,7 +432,7 @@ func EntryList(c ui.Lookup, s wallet.Statement) templ.Component {
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Signed(e.Points))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 116, Col: 48}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 132, Col: 48}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -435,7 +451,7 @@ func EntryList(c ui.Lookup, s wallet.Statement) templ.Component {
 			var templ_7745c5c3_Var18 string
 			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Say(ctx, "None."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 120, Col: 43}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/walletui/points.templ`, Line: 136, Col: 43}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 			if templ_7745c5c3_Err != nil {

@@ -119,7 +119,8 @@ func (c Chart) bars(frame []echarts.GlobalOpts) any {
 	for _, s := range c.Series {
 		data := make([]opts.BarData, len(s.Points))
 		for i, point := range s.Points {
-			if data[i].Value = point.Value; s.Below {
+			data[i].Value = point.Value
+			if s.Below {
 				data[i].Value = -point.Value
 			}
 		}

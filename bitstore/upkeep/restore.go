@@ -117,6 +117,9 @@ func (m *Maintenance) straysOfAnEmptyStore(ctx context.Context, hasIdentity bool
 		return nil, err
 	}
 	keys, err := m.space.Scan(ctx, m.env.Kinds, func(key keyspace.Key) bool { return key.Kind == nil || !key.Kind.InEmptyStore })
+	if err != nil {
+		return nil, err
+	}
 	hasUnknown := slices.ContainsFunc(keys, func(key keyspace.Key) bool { return key.Kind == nil })
 	areStrays := !hasIdentity && len(keys) <= maxStrays && !hasUnknown
 	if configured || len(keys) > 0 && !areStrays {
@@ -126,7 +129,7 @@ func (m *Maintenance) straysOfAnEmptyStore(ctx context.Context, hasIdentity bool
 	if len(keys) > 0 {
 		slog.Warn("removing keys that were written after the store had vanished", "keys", len(keys))
 	}
-	return keys, err
+	return keys, nil
 }
 
 // restorePieces writes many small pieces in one round trip, as most keys of a store are small.

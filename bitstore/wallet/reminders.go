@@ -93,8 +93,11 @@ func (w *Webhooks) queueFor(ctx context.Context, watch watch) error {
 		return concerned[s]
 	}
 	counts, err := w.ranks.Of(watch.program.Key).Counts(ctx)
-	if counts.AtLeast(ranking.Ending(mayConcern), watch.MinStreak) == 0 {
+	if err != nil {
 		return err
+	}
+	if counts.AtLeast(ranking.Ending(mayConcern), watch.MinStreak) == 0 {
+		return nil
 	}
 	isWatched := func(s streak.Standing) bool { return int(s.Run) >= watch.MinStreak && mayConcern(s) }
 	for _, sh := range w.space.Shards {

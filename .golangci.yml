@@ -2,8 +2,9 @@ version: "2"
 run:
   timeout: 20m
 linters:
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, gocritic, lll, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    lll: { line-length: 140, tab-width: 4 }
     depguard:
       rules:
         redis:
@@ -19,26 +20,41 @@ linters:
             - { pkg: github.com/punchcard-app/punchcard/handlers, desc: bitstore is a library and stands alone }
             - { pkg: github.com/punchcard-app/punchcard/views, desc: bitstore is a library and stands alone }
             - { pkg: github.com/punchcard-app/punchcard/static, desc: bitstore is a library and stands alone }
-        # Inside bitstore: fault ← civil ← rule ← internal ← subjects ← bitstore.
+        # Inside bitstore: fault ← civil ← rule, paging, streak ← internal ← subjects ← bitstore.
         fault:
           list-mode: lax
           files: ["**/bitstore/fault/**", "!$test", "!**/storetest/**"]
           deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "fault imports nothing of the store" }]
         values:
           list-mode: lax
-          files: ["**/bitstore/civil/**", "**/bitstore/rule/**", "!$test", "!**/storetest/**"]
-          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "civil and rule are plain values" }]
+          files: ["**/bitstore/civil/**", "**/bitstore/rule/**", "**/bitstore/paging/**", "!$test", "!**/storetest/**"]
+          deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "these packages are plain values" }]
           allow:
             - github.com/punchcard-app/punchcard/bitstore/fault
             - github.com/punchcard-app/punchcard/bitstore/civil
+        streak:
+          list-mode: strict
+          files: ["**/bitstore/streak/**", "!$test"]
+          allow: # no Redis and no context
+            - cmp
+            - errors
+            - regexp
+            - slices
+            - strings
+            - time
+            - github.com/punchcard-app/punchcard/bitstore/fault
+            - github.com/punchcard-app/punchcard/bitstore/civil
+            - github.com/punchcard-app/punchcard/bitstore/internal/valid
         lowest:
           list-mode: lax
-          files: ["**/bitstore/internal/**", "**/bitstore/activity/**", "**/bitstore/wallet/**", "**/bitstore/rollout/**", "**/bitstore/access/**", "**/bitstore/upkeep/**", "!$test", "!**/storetest/**"]
+          files: ["**/bitstore/internal/**", "**/bitstore/activity/**", "**/bitstore/board/**", "**/bitstore/wallet/**", "**/bitstore/rollout/**", "**/bitstore/access/**", "**/bitstore/upkeep/**", "!$test", "!**/storetest/**"]
           deny: [{ pkg: github.com/punchcard-app/punchcard/bitstore, desc: "this package may import no subject" }]
           allow:
             - github.com/punchcard-app/punchcard/bitstore/fault
             - github.com/punchcard-app/punchcard/bitstore/civil
             - github.com/punchcard-app/punchcard/bitstore/rule
+            - github.com/punchcard-app/punchcard/bitstore/paging
+            - github.com/punchcard-app/punchcard/bitstore/streak
             - github.com/punchcard-app/punchcard/bitstore/internal
         above-activity:
           list-mode: lax
@@ -48,6 +64,8 @@ linters:
             - github.com/punchcard-app/punchcard/bitstore/fault
             - github.com/punchcard-app/punchcard/bitstore/civil
             - github.com/punchcard-app/punchcard/bitstore/rule
+            - github.com/punchcard-app/punchcard/bitstore/paging
+            - github.com/punchcard-app/punchcard/bitstore/streak
             - github.com/punchcard-app/punchcard/bitstore/internal
             - github.com/punchcard-app/punchcard/bitstore/activity
         above-checkin:
@@ -58,6 +76,8 @@ linters:
             - github.com/punchcard-app/punchcard/bitstore/fault
             - github.com/punchcard-app/punchcard/bitstore/civil
             - github.com/punchcard-app/punchcard/bitstore/rule
+            - github.com/punchcard-app/punchcard/bitstore/paging
+            - github.com/punchcard-app/punchcard/bitstore/streak
             - github.com/punchcard-app/punchcard/bitstore/internal
             - github.com/punchcard-app/punchcard/bitstore/checkin
         above-report:
@@ -67,6 +87,8 @@ linters:
           allow:
             - github.com/punchcard-app/punchcard/bitstore/fault
             - github.com/punchcard-app/punchcard/bitstore/civil
+            - github.com/punchcard-app/punchcard/bitstore/paging
+            - github.com/punchcard-app/punchcard/bitstore/streak
             - github.com/punchcard-app/punchcard/bitstore/internal
             - github.com/punchcard-app/punchcard/bitstore/report
         downwards:

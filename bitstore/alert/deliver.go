@@ -106,7 +106,7 @@ func deliveries(run func(context.Context) error) jobs.Job {
 func (a *Alerts) try(ctx context.Context, post Poster, to Destination, n Notice, p progress) (progress, error) {
 	// It goes on during a shutdown, as a post that is cut short may still arrive.
 	ctx = context.WithoutCancel(ctx)
-	limited, cancel := context.WithTimeout(ctx, postTimeout)
+	limited, cancel := context.WithTimeoutCause(ctx, postTimeout, fmt.Errorf("no answer within %.0f seconds", postTimeout.Seconds()))
 	defer cancel()
 	failure := fault.Catch(func() error { return post(limited, to, n) })
 	wait := pace

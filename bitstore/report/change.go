@@ -211,8 +211,8 @@ func (r ChangeReport) explain(c Cause) Cause {
 	usualRate := 0.0
 	evenPart := float64(c.Earlier.Users) / float64(max(r.Earlier.Users, 1))
 	if r.Measure == OfRetention { // more of a group lowers the whole only if the group is below the usual
-		weightBefore = weightBefore / float64(r.Earlier.Base)
-		weightAfter = weightAfter / float64(r.Later.Base)
+		weightBefore /= float64(r.Earlier.Base)
+		weightAfter /= float64(r.Later.Base)
 		usualRate = (r.Earlier.rate() + r.Later.rate()) / 2
 		evenPart = (weightBefore + weightAfter) / 2
 	}

@@ -46,7 +46,7 @@ var deliveriesKey = kinds.Add(keyspace.Kind{
 })
 
 func (w *Webhooks) postOnce(ctx context.Context, hook Webhook, post Poster, m Message, try int) (*Delivery, error) {
-	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, deliveryTimeout, fmt.Errorf("no answer within %.0f seconds", deliveryTimeout.Seconds()))
 	defer cancel()
 	began := time.Now()
 	failure := fault.Catch(func() error { return post(ctx, hook, m) })

@@ -14,6 +14,7 @@ import (
 )
 
 type migrateCommand struct {
+	//nolint:lll // a tag cannot be split
 	Pattern     string `arg:"" help:"Month keys such as 'sign:{user}:{yyyyMM}', day keys such as 'dau:{yyyyMMdd}', the word bitmapist, or with --audience or --mark one key."`
 	From        string `required:"" help:"The Redis to read. Nothing is written to it." placeholder:"URL"`
 	Event       string `help:"The event (default: checkin for month keys, active for day keys)." placeholder:"NAME"`

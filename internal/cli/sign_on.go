@@ -15,6 +15,7 @@ import (
 type signOnFlags struct {
 	PublicURL string `name:"public-url" help:"Where staff open the dashboard, such as https://punchcard.example.com." placeholder:"URL"`
 
+	//nolint:lll // a tag cannot be split
 	OIDCIssuer   string   `name:"oidc-issuer" help:"The OpenID Connect provider for single sign-on. The client secret is read from $PUNCHCARD_OIDC_CLIENT_SECRET." placeholder:"URL"`
 	OIDCClientID string   `name:"oidc-client-id" help:"The ID under which Punchcard is registered with that provider." placeholder:"ID"`
 	OIDCScope    []string `name:"oidc-scope" help:"The scopes to ask for beside openid." default:"profile,email" placeholder:"SCOPE"`

@@ -18,10 +18,12 @@ type ProfileOptions struct {
 
 // Common are the options of both.
 type Common struct {
+	//nolint:lll // a tag cannot be split
 	UserColumn string `help:"The column of user IDs: its name, its position from 1, or a JSON path (default: found by its name)." placeholder:"NAME|N" form:"user_column"`
 
 	TimezoneColumn string `help:"The column of zones such as America/New_York (default: none)." placeholder:"NAME|N" form:"timezone_column"`
 
+	//nolint:lll // a tag cannot be split
 	Properties []string `name:"property" sep:"none" help:"A column of a property, which is declared if it is new. NAME=COLUMN gives it another name. Repeat it for more." placeholder:"COLUMN"`
 
 	Encoding string `help:"The encoding, such as gbk, if it is not UTF-8 and has no byte order mark." placeholder:"NAME" form:"encoding"`

@@ -1,10 +1,12 @@
 package webhook_test
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -50,5 +52,19 @@ func TestPost(t *testing.T) {
 	receiver.Close()
 	if err := send("/hook?token=secret"); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("a receiver that is down gave %v", err)
+	}
+}
+
+func TestAPostThatRunsOutOfTimeGivesItsCallersCause(t *testing.T) {
+	ctx, giveUp := context.WithCancelCause(t.Context())
+	cause := errors.New("no answer within 15 seconds")
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.ReadAll(r.Body)
+		giveUp(cause)
+		<-r.Context().Done()
+	}))
+	defer receiver.Close()
+	if _, err := webhook.PostJSON(ctx, receiver.URL, "text"); err == nil || err.Error() != cause.Error() {
+		t.Errorf("got %v", err)
 	}
 }

@@ -95,7 +95,7 @@ func move(sets []Set, places []uint32, words int) []Set {
 		for _, i := range chunk {
 			from = append(from, sets[i])
 			to = append(to, moved[i])
-			members = members + sizes[i]
+			members += sizes[i]
 		}
 		if members < membersWorthABatch*len(places) {
 			moveMembers(from, to, places)

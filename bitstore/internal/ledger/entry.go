@@ -34,6 +34,7 @@ const (
 
 // StatementEntry is a line of a user's statement. Its JSON is a stored format.
 type StatementEntry struct {
+	//nolint:lll // a tag cannot be split
 	Kind    Kind      `json:"kind" enum:"opening,earned,gift,import,adjustment,deduction,spend,refund,makeup,freeze,correction" doc:"earned is the running sum of a program; staff make an adjustment or a deduction, and check --repair a correction."`
 	Points  int       `json:"points"`
 	At      time.Time `json:"at,omitzero" required:"false" doc:"Missing for opening and earned."`

@@ -39,15 +39,26 @@ func TestKeysGrowAndAreRewrittenInAMovingSlot(t *testing.T) {
 	// The slot of the tag {0} is with the third node. All its keys stay there, so that node goes on serving them.
 	source, target := redistest.Client(t, cluster.Nodes[2].URL()), redistest.Client(t, cluster.Nodes[0].URL())
 	slot, targetID := Must(source.ClusterKeySlot(ctx, "0").Result()), Must(target.Do(ctx, "cluster", "myid").Text())
-	Check(target.Do(ctx, "cluster", "setslot", slot, "importing", Must(source.Do(ctx, "cluster", "myid").Text())).Err())
-	Check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
-
-	for i := range 200 {
-		w.CheckIn(fmt.Sprint(i))
+	whileMoving := func(work func()) {
+		Check(target.Do(ctx, "cluster", "setslot", slot, "importing", Must(source.Do(ctx, "cluster", "myid").Text())).Err())
+		Check(source.Do(ctx, "cluster", "setslot", slot, "migrating", targetID).Err())
+		work()
+		Check(source.Do(ctx, "cluster", "setslot", slot, "stable").Err())
 	}
-	clock.Advance(48 * time.Hour)
-	Check(w.Maintenance.Pack(ctx))
-	Check(source.Do(ctx, "cluster", "setslot", slot, "stable").Err())
+
+	w.CheckIn("40")
+	clock.Advance(-time.Hour) // which rebuilds the boards
+	whileMoving(func() { Must(w.Boards.Size(ctx, board.CurrentStreak)) })
+	Same(t, "check after the boards were rebuilt", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})
+
+	w.CheckIn("41")
+	whileMoving(func() {
+		for i := range 200 {
+			w.CheckIn(fmt.Sprint(i))
+		}
+		clock.Advance(48 * time.Hour)
+		Check(w.Maintenance.Pack(ctx))
+	})
 	Same(t, "open days", Must(source.Keys(ctx, "p:*:bits:*").Result()), nil)
 	Same(t, "user-days", Must(w.Activity.Summary(ctx, "checkin")).UserDays, 401)
 	Same(t, "check", Must(w.Maintenance.Check(ctx)), upkeep.Findings{})

@@ -76,7 +76,10 @@ func (ix *index) queueCounts(ctx context.Context, p redis.Pipeliner, span civil.
 	}
 	parseHeads, confirm := ix.queueHeads(ctx, p, starts, h), ix.queueConfirmation(ctx, p, slices.Concat(starts, open))
 	return func() error {
-		if err := cmp.Or(confirm(), parseHeads()); err != nil {
+		if err := confirm(); err != nil {
+			return err
+		}
+		if err := parseHeads(); err != nil {
 			return err
 		}
 		inBoth := map[civil.Day]int{}

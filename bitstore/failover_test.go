@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -55,7 +57,8 @@ func TestAKilledMasterLosesNothingAndUpkeepGoesOn(t *testing.T) {
 			pair.AwaitPromotion()
 		})
 		fresh := &World{T: t, Store: load.SecondServer()}
-		Same(t, "users in a backup", Must(Restored(t, AnyShards(), fresh.Backup()).Users.Count(ctx)), int(load.users.Load()))
+		Same(t, "users in a backup", Must(Restored(t, AnyShards(), fresh.Backup()).Users.Count(ctx)),
+			int(load.users.Load())+len(regulars))
 		Same(t, "check", Must(fresh.Maintenance.Check(ctx)), upkeep.Findings{})
 		Same(t, "replicas", Must(load.Maintenance.Health(ctx)).Replication, upkeep.Replication{})
 	})
@@ -127,6 +130,40 @@ func TestARepeatThatFindsItsWorkDoneIsConfirmedToo(t *testing.T) {
 		Eventually(t, "a confirmed repeat", func() bool { return write(last) == nil })
 	}
 	Same(t, "points", []int{Must(last.Users.Get(ctx, "ada")).Points, Must(last.Users.Get(ctx, "bob")).Points}, []int{10 - 3 + 100, 10})
+}
+
+// A repeat cannot know whether the replica has what its first try wrote.
+func TestNoRepeatIsAcknowledgedWithoutTheReplica(t *testing.T) {
+	t.Parallel()
+	redistest.Slow(t)
+	pair, clock := redistest.StartPair(t), redistest.NewClock(writingBegins)
+	open := func(timeout time.Duration) *World {
+		o := bitstore.Options{URL: pair.URL, Shards: 1, Timeout: timeout, Now: clock.Now}
+		return &World{T: t, Clock: clock, Options: o, Store: redistest.Open(t, o)}
+	}
+	first := prepareWrites(open(time.Minute), 1)
+	writes := slices.Concat(writesOfUser(1), writesOfStaff(1))
+	// Each repeat goes to a server that has not noticed the cut, so that it reaches the master.
+	var servers []writer
+	for _, w := range writes {
+		Check(w.do(first))
+		server := newWriter(open(time.Second))
+		for _, s := range []*bitstore.Store{server.Store, server.lastSummer} {
+			Check(s.UpdateSettings(ctx, func(*bitstore.Settings) {})) // so that it knows the replica
+		}
+		servers = append(servers, server)
+	}
+	pair.Cut()
+	var repeats sync.WaitGroup
+	for i, w := range writes {
+		repeats.Go(func() {
+			if err := w.do(servers[i]); fault.CodeOf(err) != fault.Unavailable {
+				t.Errorf("%s: %v", w.name, err)
+			}
+		})
+	}
+	repeats.Wait()
+	pair.Mend() // or each server waits for the replica when it is closed
 }
 
 func TestNoShardUsesANameOrAValueThatAFailoverCouldLose(t *testing.T) {

@@ -1,14 +1,19 @@
 package bitstore_test
 
 import (
+	"fmt"
 	"net"
 	"regexp"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -51,12 +56,47 @@ func TestWritesWhoseRepliesAreLost(t *testing.T) {
 	writeThrough(t, proxy.URL(), func(*traffic) {
 		markers := []string{
 			"order", "freeze", "program-records:late", "program-records:frozen", ":codes:", ":pack:", ":reminded:", "flag-history",
+			":moves", ":other-ids", ":blocked", ":received", "prize-holds:coupon", "prize-known-codes", "flag-request", ":paid-to-groups",
 		}
 		for lost, marker := range markers {
 			proxy.LoseNextReplyTo(marker)
 			Eventually(t, "a lost reply to "+marker, func() bool { return proxy.Lost() > lost })
 		}
 	})
+}
+
+// Each write loses Redis after its first round trip, then after its second, and so on, until it is acknowledged.
+func TestEveryWriteIsRefusedInAnOutageAndCanBeRepeated(t *testing.T) {
+	t.Parallel()
+	redistest.Slow(t)
+	direct, proxied, proxy := ShardsWithProxy(t, writingBegins, 2)
+	healthy, failing := prepareWrites(direct, 1), newWriter(proxied)
+	for _, w := range slices.Concat(writesOfUser(1), writesOfStaff(1), writesOfJobs) {
+		for spared := 0; ; spared++ {
+			Check(failing.Ping(ctx))
+			proxy.CutOffAfter(spared)
+			err := w.do(failing)
+			proxy.Refuse("", "")
+			if err == nil {
+				Same(t, w.name+" is acknowledged without Redis", spared == 0, false)
+				break
+			}
+			what := fmt.Sprintf("%s after %d round trips (%v)", w.name, spared, err)
+			Same(t, what, fault.CodeOf(err), fault.Unavailable)
+			Same(t, what+" takes longer with each try", spared > 200, false)
+			Same(t, "check of "+what, slices.DeleteFunc(Must(healthy.Maintenance.Check(ctx)).First, w.mayLeave), nil)
+			healthy.Clock.Advance(jobs.UsualTerm + time.Second)
+		}
+	}
+	healthy.hasEachWriteOnce(1, 1)
+}
+
+// mayLeave reports whether a finding of a check is of work that a job, or the write's repeat, will finish.
+func (w write) mayLeave(finding string) bool {
+	if strings.Contains(w.name, "block") && strings.Contains(finding, "the board") { // a block takes effect with its first step
+		return true
+	}
+	return strings.Contains(finding, "the link or merge") && strings.HasSuffix(finding, "is not finished")
 }
 
 func sameEpoch(nodes []redis.UniversalClient) bool {

@@ -73,13 +73,13 @@ func (n NewTest) apply(p streak.Program, flag string) (streak.Program, rollout.F
 	return p, settings, p.Check()
 }
 
-// Start makes a flag, and gives its variants the rewards of the arms.
+// Start makes a flag, and gives its variants the rewards of the arms. If it fails in between, a repeat uses the same flag.
 func (t *Tests) Start(ctx context.Context, program string, n NewTest) (streak.Program, error) {
 	p, err := t.programs.Get(ctx, program)
 	if err != nil {
 		return p, err
 	}
-	flag, err := t.freeFlag(ctx, p.Key)
+	flag, exists, err := t.freeFlag(ctx, p, n)
 	if err != nil {
 		return p, err
 	}
@@ -88,7 +88,9 @@ func (t *Tests) Start(ctx context.Context, program string, n NewTest) (streak.Pr
 		return p, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	_, _, err = t.flags.Save(ctx, rollout.FlagChange{Key: flag, Settings: settings, IfRevision: new(0)})
+	if !exists {
+		_, _, err = t.flags.Save(ctx, rollout.FlagChange{Key: flag, Settings: settings, IfRevision: new(0)})
+	}
 	if fault.CodeOf(err) == fault.Stale { // another call has just made it
 		return p, errRunning(p)
 	}
@@ -113,18 +115,32 @@ func (t *Tests) archive(ctx context.Context, flag string) {
 func flagPrefix(program string) string { return "rewards-" + program + "-" }
 
 // freeFlag returns a key that no flag has, and no earlier test had. It is the salt too, so each test picks other users.
-func (t *Tests) freeFlag(ctx context.Context, program string) (string, error) {
-	ended, _ := endedSection.Get(t.env.Catalog.Last(), program)
+// It may also be that of a flag which an earlier try has made for the same test.
+func (t *Tests) freeFlag(ctx context.Context, p streak.Program, test NewTest) (key string, exists bool, err error) {
+	ended, _ := endedSection.Get(t.env.Catalog.Last(), p.Key)
 	for n := ended.Number + 1; ; n++ {
-		key := flagPrefix(program) + strconv.Itoa(n)
-		_, err := t.flags.Get(ctx, key)
+		key := flagPrefix(p.Key) + strconv.Itoa(n)
+		flag, err := t.flags.Get(ctx, key)
 		if fault.CodeOf(err) == fault.NotFound {
-			return key, nil
+			return key, false, nil
 		}
 		if err != nil {
-			return "", err
+			return "", false, err
+		}
+		if test.hasMade(flag, p) {
+			return key, true, nil
 		}
 	}
+}
+
+// hasMade reports whether a flag is as [Tests.Start] makes it for this test, and has not been changed since.
+func (n NewTest) hasMade(flag rollout.Flag, p streak.Program) bool {
+	_, settings, err := n.apply(p, flag.Key)
+	if err != nil || flag.Revision != 1 || !flag.Enabled {
+		return false
+	}
+	hasSameArms := codec.Encode(flag.Variants) == codec.Encode(settings.Variants)
+	return hasSameArms && flag.Percent == settings.Percent && flag.Description == settings.Description
 }
 
 // Keep ends a program's test, and gives everyone the rewards of one arm. Streaks go on. A flag that [Tests.Start] made is archived.
@@ -144,22 +160,34 @@ func (t *Tests) Keep(ctx context.Context, program, flag, arm string) (streak.Pro
 		case arm != Control && !slices.Contains(tested.Arms(), arm):
 			return fault.Input("arm", "arm_not_found", "the test has no arm %.140q", arm)
 		}
-		kept := tested
-		kept.Program = tested.InArm(arm)
-		member.PutProgram(c, e, kept)
-		earlier, _ := endedSection.Get(c, tested.Key)
-		number, _ := strconv.Atoi(strings.TrimPrefix(tested.Test.Flag, flagPrefix(tested.Key))) // 0 for a flag of the team's own
-		endedSection.Put(e, tested.Key, endedTest{Program: tested, Kept: arm, On: t.env.Clock.Today(), Number: max(number, earlier.Number)})
-		e.Audit(audit.Changed("program.save", tested.Key, &tested.Program, &kept.Program))
+		d := catalog.Draft{Config: c}
+		err = d.Do(func(c *config.Config, e *catalog.Edit) error {
+			t.putKept(c, e, tested, arm)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if strings.HasPrefix(tested.Test.Flag, flagPrefix(tested.Key)) {
+			t.env.Flags.Archive(ctx, &d, tested.Test.Flag)
+		}
+		d.AddTo(e)
 		return nil
 	})
 	if err != nil {
 		return streak.Program{}, err
 	}
-	if strings.HasPrefix(tested.Test.Flag, flagPrefix(tested.Key)) {
-		t.archive(ctx, tested.Test.Flag)
-	}
 	return tested.InArm(arm), nil
+}
+
+func (t *Tests) putKept(c *config.Config, e *catalog.Edit, tested member.StoredProgram, arm string) {
+	kept := tested
+	kept.Program = tested.InArm(arm)
+	member.PutProgram(c, e, kept)
+	earlier, _ := endedSection.Get(c, tested.Key)
+	number, _ := strconv.Atoi(strings.TrimPrefix(tested.Test.Flag, flagPrefix(tested.Key))) // 0 for a flag of the team's own
+	endedSection.Put(e, tested.Key, endedTest{Program: tested, Kept: arm, On: t.env.Clock.Today(), Number: max(number, earlier.Number)})
+	e.Audit(audit.Changed("program.save", tested.Key, &tested.Program, &kept.Program))
 }
 
 func errRunning(p streak.Program) error {

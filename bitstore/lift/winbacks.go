@@ -69,9 +69,13 @@ const (
 
 const maxWinBacks = 200
 
-var winBackSection = &config.Section[WinBack]{Name: "win-back", Series: func(_ string, w *WinBack) []string {
-	return []string{string(w.series(HeldOut)), string(w.series(Given)), string(w.series(paid))}
-}}
+var winBackSection = &config.Section[WinBack]{
+	Name: "win-back",
+	Series: func(_ string, w *WinBack) []string {
+		return []string{string(w.series(HeldOut)), string(w.series(Given)), string(w.series(paid))}
+	},
+	IsFilled: func(w *WinBack) bool { return w.State == Done && !w.Standing },
+}
 
 func (o Offer) series(group string) series.Name { return series.WinBack(o.Key, group) }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/subject"
 )
@@ -26,6 +27,16 @@ func (assignments) Variants(c *config.Config, key string) ([]string, error) {
 		names = append(names, v.Key)
 	}
 	return names, nil
+}
+
+func (a assignments) Archive(ctx context.Context, d *catalog.Draft, key string) {
+	flag, exists := flagSection.Get(d.Config, key)
+	if !exists || flag.IsProtected() {
+		return
+	}
+	settings := flag.clone().FlagSettings
+	settings.Archived = true
+	_ = a.f.carryOut(ctx, d, Change{Key: key, Settings: &settings}) // a refusal adds nothing to the draft
 }
 
 func (a assignments) Assign(ctx context.Context, key, user string, exposedAt time.Time) (subject.Assignment, error) {

@@ -18,7 +18,7 @@ import (
 
 // ErrBackupOvertaken fails a backup that may have only a part of something new. The next one has all of it.
 var ErrBackupOvertaken = fault.New(fault.Conflict, "backup_overtaken",
-	"a snapshot audience, or a program's history, was saved during the backup; run it again")
+	"a snapshot audience, a program's history or a win-back was finished during the backup; run it again")
 
 // Backup writes the whole store to out, apart from what is short-lived, such as sessions and presence.
 // It reads Redis's whole key space, and fails if the store has a key that this version does not know.

@@ -47,6 +47,8 @@ var laterRequests = []request{
 	{"posthog", "POST /batch/", `{"batch":[{"distinct_id":"USER","event":"posthog"}]}`},
 	{"mixpanel", "POST /import", `[{"event":"mixpanel","properties":{"distinct_id":"USER"}}]`},
 	{"amplitude", "POST /2/httpapi", `{"events":[{"user_id":"USER","event_type":"amplitude"}]}`},
+	{"sensors", "POST /sa", `data={"type":"track","distinct_id":"USER","login_id":"USER","event":"sensors"}`},
+	{"paid[plan=pro]", "POST /api/v1/events", `{"events":[{"user":"USER","event":"paid","properties":{"plan":"pro"}}]}`},
 }
 
 func (l *load) write(t *testing.T, writer int, requests []request) {
@@ -92,8 +94,14 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 	l := &load{acked: map[string][]string{}, seen: map[int]int{}}
 	l.server.Store(s.start("serve"))
 	l.key = must(store.APIKeys.Create(t.Context(), access.APIKey{Name: "app", Scopes: access.Scopes()}))
-	for route, body := range map[string]string{"programs/p": "{}", "programs/habit": `{"event":"lesson"}`, "properties/plan": "{}"} {
-		l.server.Load().ok("PUT /api/v1/"+route, body)
+	for _, setting := range []struct{ route, body string }{
+		{"PUT /api/v1/prizes/mug", `{"stock":100000}`},
+		{"PUT /api/v1/programs/p", `{"milestones":[{"days":1,"prize":"mug"}]}`},
+		{"PUT /api/v1/programs/habit", `{"event":"lesson"}`},
+		{"PUT /api/v1/properties/plan", "{}"},
+		{"PATCH /api/v1/events/paid", `{"split_by":"plan"}`},
+	} {
+		l.server.Load().ok(setting.route, setting.body)
 	}
 	var writers sync.WaitGroup
 	defer writers.Wait()
@@ -165,6 +173,8 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 		}
 		return nil
 	}))
+	inP := must(store.Audiences.Count(t.Context(), rule.Rule{Op: checkin.OpProgram, Name: "p", Fact: checkin.FactJoined}))
+	same(t, "mugs that are left", *must(store.Prizes.Get(t.Context(), "mug")).Left, 100_000-inP)
 	same(t, "rewards", must(store.Webhooks.Backlog(t.Context())).Waiting, checkedIn)
 	contains(t, s.run("", "check"), "all agree")
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
@@ -18,6 +19,8 @@ type Flags interface {
 	Assign(ctx context.Context, flag, user string, exposedAt time.Time) (Assignment, error)
 	// Cohorts returns the groups of a phase, or with 0 of the latest that split users. The first is the control.
 	Cohorts(ctx context.Context, flag string, phase int) (Cohorts, error)
+	// Archive adds the archiving of a flag to a draft. A flag that is protected, or that a test uses, stays.
+	Archive(ctx context.Context, d *catalog.Draft, flag string)
 }
 
 // Assignment is what a flag gives a user.

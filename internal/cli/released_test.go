@@ -10,37 +10,42 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// commandLines lists every command, argument, flag, default and variable.
-func commandLines(app *kong.Application) (lines []string) {
-	for _, command := range append([]*kong.Node{app.Node}, app.Children...) {
-		lines = append(lines, command.Name)
-		add := func(name string, v *kong.Value) {
-			lines = append(lines, command.Name+" "+name)
-			if v.Required {
-				lines = append(lines, command.Name+" "+name+" is required")
-			}
-			if v.Default != "" {
-				lines = append(lines, command.Name+" "+name+" defaults to "+v.Default)
-			}
-			for _, variable := range v.Tag.Envs {
-				lines = append(lines, command.Name+" "+name+" reads "+variable)
-			}
+// commandLines lists a command and those below it, with every argument, flag, default and variable.
+func commandLines(command *kong.Node) []string {
+	path := command.Name
+	if command.Depth() > 0 {
+		path = command.Parent.Name + "/" + path
+	}
+	lines := []string{path}
+	add := func(name string, v *kong.Value) {
+		lines = append(lines, path+" "+name)
+		if v.Required {
+			lines = append(lines, path+" "+name+" is required")
 		}
-		for i, argument := range command.Positional {
-			add(fmt.Sprint("argument ", i+1), argument)
+		if v.Default != "" {
+			lines = append(lines, path+" "+name+" defaults to "+v.Default)
 		}
-		for _, flag := range command.Flags {
-			add("--"+flag.Name, flag.Value)
+		for _, variable := range v.Tag.Envs {
+			lines = append(lines, path+" "+name+" reads "+variable)
 		}
+	}
+	for i, argument := range command.Positional {
+		add(fmt.Sprint("argument ", i+1), argument)
+	}
+	for _, flag := range command.Flags {
+		add("--"+flag.Name, flag.Value)
+	}
+	for _, child := range command.Children {
+		lines = append(lines, commandLines(child)...)
 	}
 	return lines
 }
 
-// Each file was written by the commit that it names. Never write one again.
+// Each file was written by the release of the format that it names. Never write one again.
 func TestReleasedCommandsFlagsAndVariablesRemain(t *testing.T) {
 	t.Parallel()
-	for _, commit := range []string{"4bca8bb", "45a1902"} {
-		t.Run(commit, func(t *testing.T) { compareCommands(t, "testdata/commands-"+commit+".txt") })
+	for _, format := range []string{"format1", "format2", "format3"} {
+		t.Run(format, func(t *testing.T) { compareCommands(t, "testdata/commands-"+format+".txt") })
 	}
 }
 
@@ -49,7 +54,7 @@ func compareCommands(t *testing.T, file string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	released, now := strings.Split(strings.TrimSpace(string(text)), "\n"), commandLines(newParser(t.Context()).Model)
+	released, now := strings.Split(strings.TrimSpace(string(text)), "\n"), commandLines(newParser(t.Context()).Model.Node)
 	for _, line := range released {
 		if !slices.Contains(now, line) && !strings.HasSuffix(line, " is required") {
 			t.Errorf("no longer true: %s", line)

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/punchcard-app/punchcard/bitstore"
+	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/report"
 )
 
 // This uses the Go names that the manual of a release shows. It is compiled, never run.
@@ -25,3 +27,9 @@ var _ = func(ctx context.Context, send func(context.Context, bitstore.Webhook, b
 	store.Maintenance.RunJobs(ctx)
 	return store.Webhooks.Deliver(ctx, send)
 }
+
+// The changelog names these.
+var (
+	_ civil.Day
+	_ report.Query
+)

@@ -25,14 +25,24 @@ type fixture string
 const (
 	format1 fixture = "testdata/format1"
 	format2 fixture = "testdata/format2"
+	format3 fixture = "testdata/format3"
 	// format2Upgrading is the store of format1, half way through its upgrade. It has no spool.
 	format2Upgrading fixture = "testdata/format2-upgrading"
+	// format3Upgrading is the store of format2, half way through its upgrade. It has no spool and no backup.
+	format3Upgrading fixture = "testdata/format3-upgrading"
 )
+
+// formats are the fixtures of all releases, oldest first.
+var formats = []fixture{format1, format2, format3}
 
 func eachFormat(t *testing.T, test func(*testing.T, fixture)) {
 	redistest.Slow(t) // an upgrade waits for some seconds
+	each(t, formats, test)
+}
+
+func each(t *testing.T, fixtures []fixture, test func(*testing.T, fixture)) {
 	t.Parallel()
-	for _, f := range []fixture{format1, format2} {
+	for _, f := range fixtures {
 		t.Run(filepath.Base(string(f)), func(t *testing.T) {
 			t.Parallel()
 			test(t, f)

@@ -61,9 +61,20 @@ func (s *server) replaySpool() {
 	}
 }
 
+// wait lets some time pass, and then does what a server does in the background.
+func (s *server) wait(d time.Duration) {
+	s.clock.Advance(d)
+	check(s.Flags.Flush(ctx))
+	check(s.Maintenance.FinishMoves(ctx))
+	check(s.Programs.SettlePrizes(ctx))
+	check(s.Points.Expire(ctx))
+	check(s.WinBacks.RunStanding(ctx))
+	check(s.Flags.AdvanceRamps(ctx))
+}
+
 // exchange is a request and the answer that a release gave to it.
 type exchange struct {
-	Request string `json:"request"` // "METHOD /path", and after another space the body
+	Request string `json:"request"` // "METHOD /path", and after another space the body; or "WAIT 24h"
 	Key     string `json:"key,omitempty"`
 	Status  int    `json:"status"`
 	// An answer has JSON or text. Of a page, only the status is kept.
@@ -111,6 +122,9 @@ var ignoredPeriods = regexp.MustCompile(`(~/reports/(active|trailing|lifecycle|s
 // The dashboard's forms are in no manual, so they may change.
 func (s *server) sendAsToday(recorded exchange) exchange {
 	switch request := recorded.Request; {
+	case strings.HasPrefix(request, "WAIT "):
+		s.wait(must(time.ParseDuration(strings.TrimPrefix(request, "WAIT "))))
+		return recorded
 	case strings.HasPrefix(request, "GET ~/reports/stickiness") && recorded.Status == http.StatusOK:
 		// The recordings count a day that was not over.
 		s.clock.Advance(24 * time.Hour)

@@ -3,7 +3,9 @@ package released_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -147,9 +149,21 @@ func TestReleasedRewardsAreDelivered(t *testing.T) {
 }
 
 func TestReleasedRemindersAreDelivered(t *testing.T) {
-	if diff := cmp.Diff(readLines[string](format2, "reminders.jsonl"), format2.open(t).deliverReminders()); diff != "" {
-		t.Error(diff)
-	}
+	each(t, formats[1:], func(t *testing.T, f fixture) {
+		if diff := cmp.Diff(readLines[string](f, "reminders.jsonl"), f.open(t).deliverReminders()); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestReleasedMessagesKeepTheirIDsAndBodies(t *testing.T) {
+	each(t, formats[2:], func(t *testing.T, f fixture) {
+		got := parse(must(json.Marshal(f.open(t).deliverMessages())))
+		want := parse(must(json.Marshal(readLines[message](f, "messages.jsonl"))))
+		if fault := difference("messages", got, want); fault != "" {
+			t.Error(fault)
+		}
+	})
 }
 
 func TestReleasedKeysSurviveABackup(t *testing.T) {
@@ -161,27 +175,28 @@ func TestReleasedKeysSurviveABackup(t *testing.T) {
 }
 
 func TestAReleasedBackupIsRestored(t *testing.T) {
-	for _, f := range []fixture{format2, format2Upgrading} {
+	each(t, append([]fixture{format2Upgrading}, formats[1:]...), func(t *testing.T, f fixture) {
 		f.isAnsweredAfterRestoring(t, must(os.ReadFile(f.path("backup"))))
-	}
+	})
 }
 
 func TestAHalfUpgradedStoreGivesTheReleasedAnswers(t *testing.T) {
-	t.Parallel()
-	o := emptyStore()
-	writeKeys(t, o, readLines[rawKey](format2Upgrading, "keys.jsonl"))
-	s := newServer(t, o, t.TempDir())
-	format2Upgrading.isAnsweredBy(s, "reads.jsonl")
-	s.passesCheck()
+	each(t, []fixture{format2Upgrading, format3Upgrading}, func(t *testing.T, f fixture) {
+		o := emptyStore()
+		writeKeys(t, o, readLines[rawKey](f, "keys.jsonl"))
+		s := newServer(t, o, t.TempDir())
+		f.isAnsweredBy(s, "reads.jsonl")
+		s.passesCheck()
 
-	s.clock.Advance(time.Minute) // until the lease of the interrupted job has run out
-	check(s.Maintenance.Pack(ctx))
-	s.clock.Set(frozenAt)
-	if upgrade := must(s.Maintenance.Health(ctx)).Upgrade; upgrade != nil {
-		t.Errorf("after packing, the upgrade is %+v", upgrade)
-	}
-	format2Upgrading.isAnsweredBy(s, "reads.jsonl")
-	s.passesCheck()
+		s.clock.Advance(time.Minute) // until the lease of the interrupted job has run out
+		check(s.Maintenance.Pack(ctx))
+		s.clock.Set(frozenAt)
+		if upgrade := must(s.Maintenance.Health(ctx)).Upgrade; upgrade != nil {
+			t.Errorf("after packing, the upgrade is %+v", upgrade)
+		}
+		f.isAnsweredBy(s, "reads.jsonl")
+		s.passesCheck()
+	})
 }
 
 func (f fixture) isAnsweredAfterRestoring(t *testing.T, backup []byte) {
@@ -190,13 +205,36 @@ func (f fixture) isAnsweredAfterRestoring(t *testing.T, backup []byte) {
 	check(bitstore.Restore(ctx, o, bytes.NewReader(backup), int64(len(backup))))
 	s := newServer(t, o, t.TempDir())
 	for _, want := range readLines[exchange](f, "reads.jsonl") {
-		// A backup leaves out presence, drops and the webhook's last failure, and a restore adds to the audit log.
+		// A backup leaves out presence, drops, flags' apps and the webhook's last failure, and a restore adds to the audit log.
 		isMentioned := func(word string) bool { return strings.Contains(want.Request, word) }
-		if !slices.ContainsFunc([]string{"presence", "online", "drops", "webhook", "audit"}, isMentioned) {
+		if !slices.ContainsFunc([]string{"presence", "online", "drops", "/apps", "webhook", "audit"}, isMentioned) {
 			s.compare(s.sendAsToday(want), want)
 		}
 	}
 	s.passesCheck()
+}
+
+// message is what the webhook gets: its webhook-id, and its body.
+type message struct {
+	ID   string          `json:"id"`
+	Body json.RawMessage `json:"body"`
+}
+
+// deliverMessages returns what both queues hold.
+func (s *server) deliverMessages() (messages []message) {
+	s.clock.Advance(time.Minute)
+	var mu sync.Mutex
+	post := func(_ context.Context, _ wallet.Webhook, m wallet.Message) error {
+		mu.Lock()
+		defer mu.Unlock()
+		messages = append(messages, message{ID: m.ID, Body: must(json.Marshal(m))})
+		return nil
+	}
+	for more := 1; more > 0; {
+		more = must(s.Webhooks.DeliverRewards(ctx, post)) + must(s.Webhooks.DeliverReminders(ctx, post))
+	}
+	slices.SortFunc(messages, func(a, b message) int { return strings.Compare(a.ID, b.ID) })
+	return messages
 }
 
 // deliverReminders returns what the queue holds, as JSON.
@@ -214,34 +252,36 @@ func (s *server) deliverReminders() (messages []string) {
 	return slices.Sorted(slices.Values(messages))
 }
 
-func TestAStoreOfFormat2IsReadWholeWithoutAnUpgrade(t *testing.T) {
-	t.Parallel()
-	o := emptyStore()
-	writeKeys(t, o, readLines[rawKey](format2, "keys.jsonl"))
-	before := readKeys(t, o)
-	o.ReadOnly = true
-	o.Now = redistest.NewClock(frozenAt).Now
-	s := &server{Store: redistest.Open(t, o), t: t}
-	s.passesCheck()
-	var file bytes.Buffer
-	check(s.Maintenance.Backup(ctx, &file))
-	if diff := cmp.Diff(before, readKeys(t, o)); diff != "" || !strings.HasPrefix(file.String(), "punchcard backup 2\n") {
-		t.Errorf("the backup begins with %.20q, and the keys changed so:\n%s", &file, diff)
-	}
-	format2.isAnsweredAfterRestoring(t, file.Bytes())
+func TestAStoreOfFormat2OrLaterIsReadWholeWithoutAnUpgrade(t *testing.T) {
+	each(t, formats[1:], func(t *testing.T, f fixture) {
+		o := emptyStore()
+		writeKeys(t, o, readLines[rawKey](f, "keys.jsonl"))
+		before := readKeys(t, o)
+		o.ReadOnly = true
+		o.Now = redistest.NewClock(frozenAt).Now
+		s := &server{Store: redistest.Open(t, o), t: t}
+		s.passesCheck()
+		var file bytes.Buffer
+		check(s.Maintenance.Backup(ctx, &file))
+		header := fmt.Sprintf("punchcard backup %d\n", slices.Index(formats, f)+1)
+		if diff := cmp.Diff(before, readKeys(t, o)); diff != "" || !strings.HasPrefix(file.String(), header) {
+			t.Errorf("the backup begins with %.20q, and the keys changed so:\n%s", &file, diff)
+		}
+		f.isAnsweredAfterRestoring(t, file.Bytes())
 
-	upgraded := format2.open(t)
-	var ids []string
-	check(must(s.Audiences.Select(ctx, rule.Rule{Op: activity.OpKnown})).Each(ctx, func(some []string) error {
-		ids = append(ids, some...)
-		return nil
-	}))
-	if diff := cmp.Diff(must(upgraded.Users.GetAll(ctx, ids)), must(s.Users.GetAll(ctx, ids))); diff != "" {
-		t.Errorf("the users differ from those of the upgraded store:\n%s", diff)
-	}
-	if diff := cmp.Diff(must(upgraded.Programs.List(ctx)), must(s.Programs.List(ctx))); diff != "" {
-		t.Errorf("the programs differ from those of the upgraded store:\n%s", diff)
-	}
+		upgraded := f.open(t)
+		var ids []string
+		check(must(s.Audiences.Select(ctx, rule.Rule{Op: activity.OpKnown})).Each(ctx, func(some []string) error {
+			ids = append(ids, some...)
+			return nil
+		}))
+		if diff := cmp.Diff(must(upgraded.Users.GetAll(ctx, ids)), must(s.Users.GetAll(ctx, ids))); diff != "" {
+			t.Errorf("the users differ from those of the upgraded store:\n%s", diff)
+		}
+		if diff := cmp.Diff(must(upgraded.Programs.List(ctx)), must(s.Programs.List(ctx))); diff != "" {
+			t.Errorf("the programs differ from those of the upgraded store:\n%s", diff)
+		}
+	})
 }
 
 func TestAnUpgradeLeavesNoKeyOfFormat2(t *testing.T) {

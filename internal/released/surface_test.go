@@ -51,6 +51,7 @@ func (s *server) surface() surface {
 	for _, route := range s.echo.Routes() {
 		f.add("route "+route.Method+" "+route.Path, false)
 	}
+	s.send("GET ~/users/nobody", "") // the metric of refusals begins with the first
 	for _, metric := range regexp.MustCompile(`(?m)^# TYPE (punchcard_.*)`).FindAllStringSubmatch(s.send("GET /metrics", "").Text, -1) {
 		f.add("metric "+metric[1], false)
 	}
@@ -128,15 +129,30 @@ func (f surface) breaks(released []string) (faults []string) {
 	return faults
 }
 
+// surface returns the lines of a release. The file of format 3 has only those that it adds to format 2's.
+func (f fixture) surface() []string {
+	own := readLines[string](f, "surface.jsonl")
+	if f != format3 {
+		return own
+	}
+	isNowOptional := func(line string) bool {
+		name, wasRequired := strings.CutSuffix(line, requiredSuffix)
+		return wasRequired && slices.Contains(own, name)
+	}
+	return append(own, slices.DeleteFunc(format2.surface(), isNowOptional)...)
+}
+
 func TestReleasedRoutesFieldsAndMetricsRemain(t *testing.T) {
-	now, released := newServer(t, redistest.Options(), t.TempDir()).surface(), readLines[string](format1, "surface.jsonl")
+	now, released := newServer(t, redistest.Options(), t.TempDir()).surface(), format1.surface()
 	meant := []string{
 		"GET /api/v1/flags/{key}/impact > query by is gone", // it was ignored; the changelog has the step
 		"route POST /events/passive is gone",                // a form of the dashboard, which no manual named
 	}
-	for _, fault := range append(now.breaks(released), now.breaks(readLines[string](format2, "surface.jsonl"))...) {
-		if !slices.Contains(meant, fault) {
-			t.Error(fault)
+	for _, f := range formats {
+		for _, fault := range now.breaks(f.surface()) {
+			if !slices.Contains(meant, fault) {
+				t.Errorf("%s: %s", f, fault)
+			}
 		}
 	}
 

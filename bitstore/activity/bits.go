@@ -1,13 +1,11 @@
 package activity
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
-	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
@@ -15,17 +13,23 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/series"
 )
 
-var trackScript = scripts.Script("track")
-
-// bitsPerScript keeps a run of the script to under a millisecond.
-const bitsPerScript = 128
+// bitsPerCall keeps a call of the script to under a millisecond.
+const bitsPerCall = 256
 
 // bit is a user's day of an event.
 type bit struct {
 	user, event string
 	day         civil.Day
-	isAlias     bool // the script has skipped it, as the ID means another user
+	outcome     outcome
 }
+
+type outcome int8
+
+const (
+	notWritten outcome = iota // what the server remembered was out of date
+	written
+	ofAlias // the ID means another user
+)
 
 // setBits gives the bit of an ID that has an alias to the user whom it means.
 func (a *Activity) setBits(ctx context.Context, bits []bit) error {
@@ -33,87 +37,67 @@ func (a *Activity) setBits(ctx context.Context, bits []bit) error {
 		if err := a.rounds.add(ctx, bits); err != nil {
 			return err
 		}
-		bits = slices.DeleteFunc(bits, func(b bit) bool { return !b.isAlias })
-		aliases := make([]string, len(bits))
-		for i, b := range bits {
-			aliases[i] = b.user
+		bits = slices.DeleteFunc(bits, func(b bit) bool { return b.outcome == written })
+		var aliases []string
+		for _, b := range bits {
+			if b.outcome == ofAlias {
+				aliases = append(aliases, b.user)
+			}
 		}
 		meant, err := directory.Resolve(ctx, a.space, directory.LinksToo, aliases...)
 		if err != nil {
 			return err
 		}
-		for i, user := range meant.OfAll(aliases) {
-			bits[i].user = user
-			bits[i].isAlias = false
+		for i, b := range bits {
+			bits[i] = bit{user: meant.Of(b.user), event: b.event, day: b.day}
 		}
 	}
 	return nil
 }
 
-// shardDay is what the bits of one run of the script have in common.
+// shardDay is what the bits of one call have in common.
 type shardDay struct {
-	shard     *keyspace.Shard
-	day       civil.Day
+	shard *keyspace.Shard
+	day   civil.Day
+}
+
+// roundEvent is an event, as the calls of one round need it.
+type roundEvent struct {
+	series    series.Name
 	isPassive bool
+	users     []any // in the call that is being built
 }
 
 func (a *Activity) writeRound(ctx context.Context, bits []*bit) error {
-	c := a.catalog.Last()
-	names, groups := map[string]bool{}, map[shardDay][]*bit{}
+	named := map[string]*roundEvent{events.Active: {series: events.ActiveSeries}}
+	groups := map[shardDay][]*bit{}
 	for _, b := range bits {
-		names[b.event] = true
-		key := shardDay{shard: a.space.ShardOf(b.user), day: b.day, isPassive: events.IsPassive(c, b.event)}
+		if named[b.event] == nil {
+			named[b.event] = &roundEvent{series: series.Event(b.event), isPassive: events.IsPassive(a.catalog.Last(), b.event)}
+		}
+		key := shardDay{shard: a.space.ShardOf(b.user), day: b.day}
 		groups[key] = append(groups[key], b)
 	}
+	var built []*trackCall
 	var calls []conn.Call
-	var given [][]*bit
+	latest := map[*keyspace.Shard]*trackCall{}
 	for key, group := range groups {
-		slices.SortFunc(group, func(a, b *bit) int { return cmp.Compare(a.event, b.event) })
-		for some := range slices.Chunk(group, bitsPerScript) {
-			calls = append(calls, key.call(some))
-			given = append(given, some)
+		for some := range slices.Chunk(group, bitsPerCall) {
+			next := newTrackCall(key, a.memories[key.shard.Number], latest[key.shard])
+			calls = append(calls, next.build(some, named))
+			built = append(built, next)
+			latest[key.shard] = next
 		}
 	}
-	replies, writeErr := a.space.DB.RunAll(ctx, calls)
+	results, writeErr := a.space.DB.RunTogether(ctx, trackScript, calls)
 	// A call that failed may have written, so the names are confirmed either way.
-	delete(names, events.Active)
-	_, err := events.Names.Confirm(ctx, a.catalog, a.space, slices.Collect(maps.Keys(names))...)
+	delete(named, events.Active)
+	_, err := events.Names.Confirm(ctx, a.catalog, a.space, slices.Collect(maps.Keys(named))...)
 	if writeErr != nil {
 		return writeErr
 	}
-	if err != nil {
-		return err
+	for i, result := range results {
+		built[i].finish(result)
 	}
-	for i, reply := range replies {
-		skipped, err := reply.Int64Slice()
-		if err != nil {
-			return err
-		}
-		for _, position := range skipped {
-			given[i][position].isAlias = true
-		}
-	}
-	return nil
-}
-
-// call takes bits that are sorted by event.
-func (d shardDay) call(bits []*bit) conn.Call {
-	call := conn.Call{Script: trackScript}
-	call.AddKeys(directory.Names.In(d.shard), directory.Known.In(d.shard))
-	call.AddKeys(events.ActiveSeries.DayKeys(d.shard, d.day)...)
-	call.AddArgs(int(d.day), codec.NewToken(), d.isPassive)
-	for len(bits) > 0 {
-		count := 1
-		for count < len(bits) && bits[count].event == bits[0].event {
-			count++
-		}
-		call.AddKeys(series.Event(bits[0].event).DayKeys(d.shard, d.day)...)
-		call.AddArgs(count)
-		for _, b := range bits[:count] {
-			call.AddKeys(directory.IDs(d.shard, b.user))
-			call.AddArgs(&b.user)
-		}
-		bits = bits[count:]
-	}
-	return call
+	return err
 }

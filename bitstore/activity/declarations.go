@@ -8,6 +8,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/conn"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/selector"
@@ -23,7 +24,7 @@ var (
 //go:embed lua
 var luaFiles embed.FS
 
-var scripts = conn.LoadScripts(luaFiles, series.Lua, audit.Lua)
+var scripts = conn.LoadScripts(luaFiles, conn.Lua, series.Lua, audit.Lua)
 
 func init() {
 	subject.Register(subject.Declarations{
@@ -44,6 +45,7 @@ func open(env *subject.Env) {
 		selector:   env.Selector,
 		dropped:    env.Drops,
 		properties: properties,
+		memories:   directory.NewMemories(env.Space),
 	}
 	a.rounds.write = a.writeRound
 	env.Add(

@@ -9,12 +9,13 @@ import (
 )
 
 // rounds writes the bits of all who wait together, so that a shard's keys are read once for them all. A lone caller never waits.
+// One round is under way at a time.
 type rounds struct {
 	write func(context.Context, []*bit) error
 
-	mu       sync.Mutex
-	waiting  []*round
-	underWay int
+	mu         sync.Mutex
+	waiting    []*round
+	isUnderWay bool
 }
 
 type round struct {
@@ -23,11 +24,8 @@ type round struct {
 	err  error
 }
 
-const (
-	// A round of this size takes no more callers, and need not wait for the one before: Go prepares it while Redis works.
-	fullRound   = 8000
-	maxUnderWay = 2
-)
+// A round of this size takes no more callers.
+const fullRound = 16_000
 
 // add returns when the bits are written, even if ctx ends meanwhile. The callers of a round fail together.
 func (r *rounds) add(ctx context.Context, bits []bit) error {
@@ -35,7 +33,7 @@ func (r *rounds) add(ctx context.Context, bits []bit) error {
 		return err
 	}
 	r.mu.Lock()
-	if len(r.waiting) == 0 || r.waiting[len(r.waiting)-1].isFull() {
+	if len(r.waiting) == 0 || len(r.waiting[len(r.waiting)-1].bits) >= fullRound {
 		r.waiting = append(r.waiting, &round{done: make(chan struct{})})
 	}
 	joined := r.waiting[len(r.waiting)-1]
@@ -48,23 +46,21 @@ func (r *rounds) add(ctx context.Context, bits []bit) error {
 	return joined.err
 }
 
-func (r *round) isFull() bool { return len(r.bits) >= fullRound }
-
 // startDue needs the lock.
 func (r *rounds) startDue() {
-	if len(r.waiting) == 0 || r.underWay == maxUnderWay || r.underWay > 0 && !r.waiting[0].isFull() {
+	if len(r.waiting) == 0 || r.isUnderWay {
 		return
 	}
 	go r.run(r.waiting[0])
 	r.waiting = slices.Delete(r.waiting, 0, 1)
-	r.underWay++
+	r.isUnderWay = true
 }
 
 func (r *rounds) run(next *round) {
 	next.err = fault.Catch(func() error { return r.write(context.Background(), next.bits) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.underWay--
+	r.isUnderWay = false
 	close(next.done)
 	r.startDue()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
@@ -33,6 +34,7 @@ type Activity struct {
 	env        *subject.Env
 	properties *Properties
 	rounds     rounds
+	memories   []*directory.Memory // by shard; only the round under way uses them
 }
 
 // Event says that a user or a visitor did something. Only its day is kept.

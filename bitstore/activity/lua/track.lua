@@ -1,40 +1,45 @@
--- Records that some users of one shard did events on a day, and so were active unless the events are passive.
--- KEYS: names, known, the active day, then for each event its day and each user's ids
--- ARGV: day, token, '1' if the events are passive, then for each event the number of its users and the users
--- Result: the positions, from 0 and among all users, of the IDs that have an alias
+-- Adds some users of one shard to a day of some events. It makes several calls: see the library "calls".
+-- KEYS: leases, names, known, the ids of each user to look up, then each event's day
+-- ARGV: those of renew_lease, day, the number of users to look up and their IDs, then for each event the number of its users and
+--       the users. A user is an offset, or -n for the nth who was looked up.
+-- Result: the offsets that were looked up, with '' for an ID that has an alias; or the lease, if it has changed and nothing was written
+--#include calls
 --#include bitmaps
 --#include lists
 --#include day_keys
 --#include days
-local KEYS, ARGV = KEYS, ARGV
-local names, known, active_day = KEYS[1], KEYS[2], 3
-local day, token, is_passive = ARGV[1], ARGV[2], ARGV[3] == '1'
-local known_bits = call('GET', known) or '' -- one command, where nearly everyone is known already
-local everyone, skipped = {}, {}
-local byte, BIT_VALUES = string.byte, {128, 64, 32, 16, 8, 4, 2, 1}
+--#include leases
 
-local function make_known(offset)
-  local place = offset % 8
-  if (byte(known_bits, (offset - place) / 8 + 1) or 0) / BIT_VALUES[place + 1] % 2 < 1 then set_bit(known, names, offset) end
+-- Offsets stay text, which Redis takes faster than a number.
+local function admit(ids, names, known, user)
+  local offset = call('HGET', ids, user) or new_offset(ids, names, user)
+  if offset and call('GETBIT', known, offset) == 0 then set_bit(known, names, tonumber(offset)) end
+  return offset or ''
 end
 
-local event_day, count_at = active_day + DAY_KEYS, 4
-while ARGV[count_at] do
-  local count, offsets = tonumber(ARGV[count_at]), {}
-  for n = 1, count do
-    local ids, user = KEYS[event_day + DAY_KEYS + n - 1], ARGV[count_at + n]
-    local offset = call('HGET', ids, user) or new_offset(ids, names, user) -- text, which Redis takes faster than a number
-    if offset then
-      make_known(tonumber(offset))
-      offsets[#offsets + 1] = offset
-      everyone[#everyone + 1] = offset
-    else
-      skipped[#skipped + 1] = #everyone + #skipped
-    end
+local function offsets_of(users, looked_up)
+  local offsets = {}
+  for n = 1, #users do
+    local offset = looked_up[users[n]] or users[n]
+    if offset ~= '' then offsets[#offsets + 1] = offset end
   end
-  if KEYS[event_day] ~= KEYS[active_day] then add_to_day(event_day, names, offsets, day, token) end
-  event_day = event_day + DAY_KEYS + count
-  count_at = count_at + 1 + count
+  return offsets
 end
-if not is_passive then add_to_day(active_day, names, everyone, day, token) end
-return skipped
+
+return each_call(function()
+  local leases, names, known = next_key(), next_key(), next_key()
+  local holder, lease, token, day = next_arg(), next_arg(), next_arg(), next_arg()
+  local changed = renew_lease(leases, holder, lease, token)
+  if changed then return changed end
+  local found, looked_up = {}, {}
+  for n = 1, tonumber(next_arg()) do
+    found[n] = admit(next_key(), names, known, next_arg())
+    looked_up[int(-n)] = found[n]
+  end
+  while has_more_args() do
+    local users = {next_args()}
+    add_to_day(key_at + 1, names, found[1] and offsets_of(users, looked_up) or users, day, token)
+    key_at = key_at + DAY_KEYS
+  end
+  return found
+end)

@@ -17,8 +17,9 @@ var Lua = LoadScripts(luaFiles)
 
 // These keep one run of a script under a millisecond or two.
 const (
-	maxMerged      = 16 // calls of different callers
-	maxCallsPerRun = 64 // calls of one caller
+	maxMerged      = 16   // calls of different callers
+	maxCallsPerRun = 64   // calls of one caller
+	maxRunSize     = 1000 // keys and arguments, where calls differ in size
 )
 
 // RunEach runs calls, whose keys are all in one slot, of a script that includes the library "calls". It returns their results.
@@ -44,6 +45,48 @@ func (c *Client) RunEach(ctx context.Context, script *Script, calls ...Call) ([]
 		results = append(results, some...)
 	}
 	return results, nil
+}
+
+// RunTogether is [Client.RunEach] for calls in any slots, in one round trip. Those of one slot run in their order, unless some are
+// sent again. It may run some calls twice.
+func (c *Client) RunTogether(ctx context.Context, script *Script, calls []Call) ([]any, error) {
+	mayMix := c.merges(ctx)
+	runs := intoRuns(calls, mayMix)
+	cmds := make([]*redis.Cmd, len(runs))
+	err := c.Pipe(ctx, func(p redis.Pipeliner) {
+		for i, run := range runs {
+			cmds[i] = queueRun(p, script, run)
+		}
+	})
+	if err != nil && mayMix && slotsDiffer.MatchString(err.Error()) {
+		c.checksSlots.Store(true)
+		return c.RunTogether(ctx, script, calls)
+	}
+	if err != nil {
+		return nil, err
+	}
+	results := make([]any, 0, len(calls))
+	for i, run := range runs {
+		some, err := resultsOf(ctx, cmds[i], 0, len(run))
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, some...)
+	}
+	return results, nil
+}
+
+func intoRuns(calls []Call, mayMix bool) (runs [][]Call) {
+	size := 0
+	for _, call := range calls {
+		size += len(call.Keys) + len(call.Args)
+		if runs == nil || !mayMix || size > maxRunSize {
+			runs = append(runs, nil)
+			size = len(call.Keys) + len(call.Args)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], call)
+	}
+	return runs
 }
 
 // slotsDiffer is how a cluster behind a single address refuses the keys of several shards.

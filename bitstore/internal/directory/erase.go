@@ -37,8 +37,8 @@ func WithSteps(names []string, args []any, keys []keyspace.Key) ([]string, []any
 // Retire begins an erasure. In one step it separates an ID from its offset and does the erasures of keys.
 // It returns the offsets that remain to be erased, with those of earlier tries that were cut short.
 func Retire(ctx context.Context, sh *keyspace.Shard, user string, now time.Time, keys []keyspace.Key) ([]int, error) {
-	names, args := WithSteps([]string{IDs(sh, user), Names.In(sh), Erased.In(sh), erasingKey.In(sh), Retired.In(sh)},
-		[]any{user, codec.Digest(user), now.UnixMilli()}, keys)
+	ownKeys := []string{IDs(sh, user), Names.In(sh), Erased.In(sh), erasingKey.In(sh), Retired.In(sh), Leases.In(sh)}
+	names, args := WithSteps(ownKeys, []any{user, codec.Digest(user), now.UnixMilli()}, keys)
 	pending, err := sh.DB.Run(ctx, retireScript, names, args...).Text()
 	return parseOffsets(pending), err
 }

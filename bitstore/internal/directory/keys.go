@@ -57,6 +57,10 @@ var (
 	Retired = Kinds.Add(keyspace.Kind{
 		Name: "retired", Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
 	})
+	// Leases has one for each process that has a [Memory] of the shard.
+	Leases = Kinds.Add(keyspace.Kind{
+		Name: "leases", Type: keyspace.Hash, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
+	})
 	// Scratch exists only inside a script.
 	Scratch = Kinds.Add(keyspace.Kind{
 		Name: "scratch", Type: keyspace.String, Backup: keyspace.NotCopied, Erase: keyspace.HoldsNoUser, Usage: keyspace.StaysSmall,
@@ -79,5 +83,5 @@ func rebuildIDs(ctx context.Context, p redis.Pipeliner, key keyspace.Key, names 
 //go:embed lua
 var luaFiles embed.FS
 
-// Lua has the libraries "bitmaps", "aliases", "lists", "sets", "bulk" and "erasures".
+// Lua has the libraries "bitmaps", "aliases", "leases", "lists", "sets", "bulk" and "erasures".
 var Lua = conn.LoadScripts(luaFiles)

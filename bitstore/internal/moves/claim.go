@@ -36,7 +36,7 @@ func (c Claims) claim(ctx context.Context, all []Move) (results []string, err er
 			}
 		}
 		calls[i] = conn.Call{Script: claimScript, Args: []any{m.ID, m.Alias().String(), codec.Encode(m)}}
-		calls[i].AddKeys(directory.IDs(sh, m.ID), waitingKey.In(sh), otherIDsKey.In(sh))
+		calls[i].AddKeys(directory.IDs(sh, m.ID), waitingKey.In(sh), otherIDsKey.In(sh), directory.Leases.In(sh))
 		calls[i].AddKeys(guards[sh].Keys...)
 		calls[i].AddArgs(guards[sh].Args...)
 	}

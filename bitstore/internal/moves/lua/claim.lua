@@ -1,12 +1,13 @@
 -- Gives an ID an alias in place of its offset, and notes the move of that offset.
--- KEYS: ids, moves, other IDs, then two keys for each guard
+-- KEYS: ids, moves, other IDs, leases, then two keys for each guard
 -- ARGV: the ID, the alias, the move, then the sort of each guard
 -- Result: the alias that the ID has now; or 'account' if it may not be linked, as it has other IDs or what a guard looks for
 --#include aliases
 --#include records
 --#include lists
 --#include sets
-local ids, moves, other_ids = unpack(KEYS, 1, 3)
+--#include leases
+local ids, moves, other_ids, leases = unpack(KEYS, 1, 4)
 local id, alias, move = unpack(ARGV, 1, 3)
 local call, is_merge = redis.call, string.sub(alias, 1, 1) == 'm'
 
@@ -31,7 +32,7 @@ local function is_account(offset)
   if call('HEXISTS', other_ids, id) == 1 then return true end
   if not offset then return false end
   for n = 1, #ARGV - 3 do
-    if guards[ARGV[3 + n]](2 + 2 * n, offset) then return true end
+    if guards[ARGV[3 + n]](3 + 2 * n, offset) then return true end
   end
   return false
 end
@@ -42,7 +43,7 @@ local offset = call('HGET', ids, id)
 if not is_merge and is_account(offset) then return 'account' end
 call('HSET', ids, alias_field(id), alias)
 if offset then
-  call('HDEL', ids, id)
+  take_offset(ids, leases, id, offset)
   call('HSET', moves, offset, move)
 end
 return alias

@@ -16,17 +16,17 @@ end
 local function add_to_day(at, names, offsets, day, token)
   local bits, index = KEYS[at], KEYS[at + 1]
   if #offsets == 0 then return end
-  if redis.call('EXISTS', bits) == 0 then
-    local part = redis.call('HGET', index, day)
-    local list = is_list(part) and part or ','
+  local call = redis.call
+  local part = call('HGET', index, day)
+  if is_list(part) or not part and call('EXISTS', bits) == 0 then
+    local list = part or ','
     for _, offset in ipairs(offsets) do
       if not is_listed(list, offset) then list = list .. offset .. ',' end
     end
     if list == part then return end
-    if has_room(list, names) then return redis.call('HSET', index, day, list) end
+    if has_room(list, names) then return call('HSET', index, day, list) end
     open_bitmap(at, day, token)
   end
-  local call = redis.call
   for n = 1, #offsets do call('SETBIT', bits, offsets[n], '1') end
 end
 

@@ -191,6 +191,33 @@ func TestAPublicLinkMovesNothingThatOnlyServersSet(t *testing.T) {
 	Same(t, "after the server's", Must(w.Properties.Of(ctx, "ada")), map[string]string{"os": "iOS", "plan": "pro"})
 }
 
+func TestALinkOpensNoFlagThatItsUserHasEarned(t *testing.T) {
+	t.Parallel()
+	w := NewWorld(t, "UTC", "2026-01-05T09:00:00Z")
+	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "plan"})))
+	Check(ErrOf2(w.Properties.Declare(ctx, activity.Property{Name: "os", FromApps: true})))
+	Check(w.Properties.Set(ctx, activity.Profile{User: "ada", Values: map[string]string{"plan": "pro", "os": "iOS"}}))
+	w.CheckIn("ada")
+	w.CheckIn("old account")
+	Must(w.Users.Merge(ctx, "old account", "ada"))
+	Check(link(asApp, w, "stranger", "ada"))
+	snapshot := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "testers", Users: []string{"ada"}}))
+	having := func(property, value string) rollout.FlagSettings {
+		condition := rollout.Condition{Attribute: property, Op: "in", Values: []string{value}}
+		return rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{{Conditions: []rollout.Condition{condition}, Percent: 100}}}
+	}
+	for name, settings := range map[string]rollout.FlagSettings{
+		"a streak":           {Enabled: true, Percent: 100, MinStreak: 1},
+		"an audience":        {Enabled: true, Percent: 100, Audience: snapshot.ID},
+		"a private property": having("plan", "pro"),
+		"a public property":  having("os", "iOS"),
+	} {
+		w.SaveFlag("f", settings)
+		got := []bool{w.Decide("ada").On, w.Decide("old account").On, w.Decide("stranger").On}
+		Same(t, "who gets a flag by "+name, got, []bool{true, true, name == "a public property"})
+	}
+}
+
 func TestALinkThatHasEndedLeavesNoTrace(t *testing.T) {
 	t.Parallel()
 	for _, erased := range []string{"visitor-id", "user-id"} {

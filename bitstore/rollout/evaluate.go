@@ -129,12 +129,15 @@ func flagsAskedFor(c *config.Config, e Evaluation) ([]*Flag, error) {
 // needs. For one flag that needs none, the lease is enough. After a failure it returns the last config, without facts.
 func (f *Flags) read(ctx context.Context, e Evaluation) (*userState, error) {
 	s := &userState{user: e.User, context: e.Context, config: f.catalog.Last(), now: f.clock.Now()}
-	owner := e.User // of the facts
+	owner, isLinked := e.User, false // of the facts
 	for steps := 0; ; {
 		flags, _ := flagsAskedFor(s.config, e) // an unknown flag needs no facts
 		var needed factList
 		for i := 0; i < len(flags) && !e.Anonymous; i++ {
 			needed.add(&flags[i].FlagSettings, s)
+		}
+		if isLinked {
+			needed = needed.forVisitors()
 		}
 		var reply *redis.Cmd
 		var fresh *config.Config
@@ -158,6 +161,7 @@ func (f *Flags) read(ctx context.Context, e Evaluation) (*userState, error) {
 		}
 		if alias := aliasIn(reply); alias.To != "" && steps < directory.MaxSteps {
 			owner = alias.To
+			isLinked = isLinked || !alias.IsMerge
 			steps++
 			continue
 		}

@@ -106,6 +106,11 @@ func (l *factList) add(f *FlagSettings, s *userState) {
 	}
 }
 
+// forVisitors keeps what an app could say of anyone. As anyone may make a link, it must not open a flag that the user has earned.
+func (l factList) forVisitors() factList {
+	return factList{properties: slices.DeleteFunc(l.properties, func(p events.StoredProperty) bool { return !p.FromApps })}
+}
+
 func (l factList) isEmpty() bool { return len(l.programs)+len(l.audiences)+len(l.properties) == 0 }
 
 func (l factList) queue(ctx context.Context, p redis.Pipeliner, c *config.Config, sh *keyspace.Shard, user string) *redis.Cmd {

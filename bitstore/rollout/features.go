@@ -134,7 +134,7 @@ func (f *Flags) translation(ctx context.Context, c *config.Config, s FlagSetting
 	return &translation{FlagSettings: s, config: c, members: members}, nil
 }
 
-// idsIn returns every ID that means a member of a snapshot, sorted.
+// idsIn returns the members of a snapshot and the accounts that were merged into them, sorted.
 func (f *Flags) idsIn(ctx context.Context, snapshot string) ([]string, error) {
 	byShard := make([][]string, len(f.space.Shards))
 	err := f.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error {
@@ -143,7 +143,7 @@ func (f *Flags) idsIn(ctx context.Context, snapshot string) ([]string, error) {
 			return err
 		}
 		return directory.EachBatch(ctx, sh, members, func(users []string) error {
-			others, err := moves.OtherIDsOfAll(ctx, f.space, sh, users)
+			others, err := moves.MergedInto(ctx, f.space, sh, users)
 			byShard[sh.Number] = slices.Concat(byShard[sh.Number], users, others)
 			return err
 		})

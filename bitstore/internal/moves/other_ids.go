@@ -70,8 +70,8 @@ func OtherIDs(ctx context.Context, space *keyspace.Space, user string) ([]OtherI
 	return slices.DeleteFunc(listed, func(other OtherID) bool { return meant[other.ID] != user }), nil
 }
 
-// OtherIDsOfAll returns the IDs that mean any of some users of one shard.
-func OtherIDsOfAll(ctx context.Context, space *keyspace.Space, sh *keyspace.Shard, users []string) (ids []string, err error) {
+// MergedInto returns the accounts that mean any of some users of one shard.
+func MergedInto(ctx context.Context, space *keyspace.Space, sh *keyspace.Shard, users []string) (ids []string, err error) {
 	if len(users) == 0 {
 		return nil, nil
 	}
@@ -85,7 +85,7 @@ func OtherIDsOfAll(ctx context.Context, space *keyspace.Space, sh *keyspace.Shar
 			ids = append(ids, other.ID)
 		}
 	}
-	meant, err := directory.Resolve(ctx, space, directory.LinksToo, ids...)
+	meant, err := directory.Resolve(ctx, space, directory.MergesOnly, ids...)
 	return slices.DeleteFunc(ids, func(id string) bool { return !slices.Contains(users, meant[id]) }), err
 }
 

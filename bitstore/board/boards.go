@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -24,18 +25,20 @@ type Boards struct {
 	env    *subject.Env
 	key    string
 	points *earnings.Boards
+	// countedAhead has the latest *countsAhead, by the program's key.
+	countedAhead *sync.Map
 }
 
 func init() {
 	subject.Register(subject.Declarations{Kinds: slices.Concat(ranking.Kinds, earnings.Kinds)}, func(env *subject.Env) {
-		env.Add(&Boards{env: env, points: &earnings.Boards{Space: env.Space}})
+		env.Add(&Boards{env: env, points: &earnings.Boards{Space: env.Space}, countedAhead: &sync.Map{}})
 		env.Carriers = append(env.Carriers, earningsCarrier)
 	})
 }
 
 // In returns the boards of another program.
 func (b *Boards) In(program string) *Boards {
-	return &Boards{env: b.env, key: program, points: b.points}
+	return &Boards{env: b.env, key: program, points: b.points, countedAhead: b.countedAhead}
 }
 
 // Name names a leaderboard.
@@ -84,7 +87,8 @@ func (b *Boards) open(ctx context.Context, name Name) (opened, error) {
 	case name == LongestStreak:
 		o.Board = ranking.Longest()
 	case name == DaysThisMonth:
-		o.Board = ranking.MonthOf(program.TermsIn(now.Location()).DaysIn(nil).At(now))
+		month, err := b.ofMonth(ctx, o, program.TermsIn(now.Location()).DaysIn(nil).At(now))
+		return opened{source: month, program: program.Key}, err
 	case name.Period() != "":
 		period, err := name.Period().on(civil.DayOf(now))
 		return opened{source: ofPoints{period: period, boards: b.points}, program: program.Key}, err

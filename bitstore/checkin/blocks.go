@@ -28,6 +28,8 @@ type Block struct {
 	Reason string    `json:"reason"`
 	At     time.Time `json:"at"`
 	Actor  string    `json:"actor"`
+
+	Audiences []string `json:"audiences,omitempty" doc:"The IDs of those that the user was blocked with. None if they were blocked alone."`
 }
 
 // OpBlocked selects those who are blocked.
@@ -43,6 +45,15 @@ type BlockChange struct {
 	Blocked bool
 	// Reason is needed for a block.
 	Reason string
+	// EveryBlock lets the unblocking of an audience also free those who were blocked alone, or with another audience.
+	EveryBlock bool
+}
+
+// blockWrite stores a block or, without one, ends blocks.
+type blockWrite struct {
+	block      *Block
+	onlyOf     string // an audience, to end no other block
+	auditEntry string
 }
 
 // planBlock returns nil for the end of a block.
@@ -80,11 +91,12 @@ func (us *Users) SetBlock(ctx context.Context, id string, change BlockChange) (f
 	entry.User = u.ID
 	sh := e.space.ShardOf(u.ID)
 	defer e.log.Relay(ctx, sh)
-	changed, err := e.setBlocks(ctx, sh, []string{u.ID}, block, e.log.Pending(ctx, entry))
+	changed, err := e.setBlocks(ctx, sh, []string{u.ID}, blockWrite{block: block, auditEntry: e.log.Pending(ctx, entry)})
 	return changed > 0, err
 }
 
 // SetBlocks is [Users.SetBlock] for the present members of a saved audience, and returns how many it has changed.
+// Unblocking ends only the block of that audience: whoever was also blocked alone, or with another audience, stays blocked.
 // It goes on if ctx is cancelled. If it fails part of the way, calling it again does the rest.
 func (us *Users) SetBlocks(ctx context.Context, audience string, change BlockChange) (int, error) {
 	e := us.e
@@ -96,6 +108,12 @@ func (us *Users) SetBlocks(ctx context.Context, audience string, change BlockCha
 	if err != nil {
 		return 0, err
 	}
+	write := blockWrite{block: block}
+	if change.Blocked {
+		block.Audiences = []string{audience}
+	} else if !change.EveryBlock {
+		write.onlyOf = audience
+	}
 	entry := change.entry("users.block")
 	entry.After = append(entry.After, audit.Value("only_audience", audience)...)
 	draft, err := e.log.Begin(ctx, entry)
@@ -104,7 +122,7 @@ func (us *Users) SetBlocks(ctx context.Context, audience string, change BlockCha
 	}
 	var total atomic.Int64
 	err = e.eachSelected(context.WithoutCancel(ctx), selects, func(ctx context.Context, sh *keyspace.Shard, ids []string) error {
-		changed, err := e.setBlocks(ctx, sh, ids, block, "")
+		changed, err := e.setBlocks(ctx, sh, ids, write)
 		total.Add(int64(changed))
 		return err
 	})
@@ -119,16 +137,14 @@ func (us *Users) SetBlocks(ctx context.Context, audience string, change BlockCha
 var setBlocksScript = scripts.Script("set_blocks")
 
 // setBlocks takes effect with its first step. The others take the users off the boards, or put them back.
-func (e *engine) setBlocks(
-	ctx context.Context, sh *keyspace.Shard, ids []string, block *Block, auditEntry string,
-) (changed int, err error) {
+func (e *engine) setBlocks(ctx context.Context, sh *keyspace.Shard, ids []string, b blockWrite) (changed int, err error) {
 	stored := ""
-	if block != nil {
-		stored = codec.Encode(block)
+	if b.block != nil {
+		stored = codec.Encode(b.block)
 	}
 	for chunk := range slices.Chunk(ids, directory.UsersPerScript) {
 		keys, args := directory.WithUsers(sh, []string{member.Blocked.In(sh), audit.PendingKey.In(sh)}, chunk)
-		n, err := sh.DB.Run(ctx, setBlocksScript, keys, append([]any{stored, auditEntry}, args...)...).Int()
+		n, err := sh.DB.Run(ctx, setBlocksScript, keys, append([]any{stored, b.auditEntry}, append(args, b.onlyOf)...)...).Int()
 		if err != nil {
 			return changed, err
 		}
@@ -188,7 +204,7 @@ func takeBlocks(ctx context.Context, v keyspace.View, all []moves.Move) (map[int
 
 func (e *engine) giveBlocks(ctx context.Context, v keyspace.View, arrivals []moves.Arrival[*Block]) error {
 	for _, a := range arrivals {
-		if _, err := e.setBlocks(ctx, v.Shard, []string{a.User}, a.Load, ""); err != nil {
+		if _, err := e.setBlocks(ctx, v.Shard, []string{a.User}, blockWrite{block: a.Load}); err != nil {
 			return err
 		}
 	}

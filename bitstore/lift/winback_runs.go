@@ -205,6 +205,25 @@ func (ws *WinBacks) spent(ctx context.Context, w WinBack, day civil.Day) (int, e
 	return total, nil
 }
 
+// dropSums deletes what [WinBacks.spent] reads.
+func (w WinBack) dropSums(ctx context.Context, sh *keyspace.Shard) error {
+	key := member.PaidToGroups.In(sh)
+	sums, err := sh.DB.Fields(ctx, key)
+	if err != nil {
+		return err
+	}
+	var own []string
+	for field := range sums {
+		if strings.HasPrefix(field, member.GiftField(w.Birth, 0)) {
+			own = append(own, field)
+		}
+	}
+	if len(own) == 0 {
+		return nil
+	}
+	return sh.DB.Pipe(ctx, func(p redis.Pipeliner) { p.HDel(ctx, key, own...) })
+}
+
 func add(ctx context.Context, sh *keyspace.Shard, name series.Name, day civil.Day, users bitset.Set) error {
 	if users.Count() == 0 {
 		return nil

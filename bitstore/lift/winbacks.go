@@ -212,6 +212,10 @@ func (ws *WinBacks) Delete(ctx context.Context, key string) error {
 			return err
 		}
 	}
+	w, _ := winBackSection.Get(c, key)
+	if err := ws.env.Space.EachShard(ctx, w.dropSums); err != nil {
+		return err
+	}
 	return ws.env.Catalog.Change(ctx, func(_ *config.Config, e *catalog.Edit) error {
 		winBackSection.Remove(e, key)
 		e.Audit(audit.Entry{Action: "win_back.delete", Subject: key, Before: audit.State("stored"), After: audit.State("deleted")})

@@ -100,6 +100,7 @@ func TestAWinBackPaysWhatItShowedAndComparesWhoCameBack(t *testing.T) {
 	Same(t, "after an erasure and a merge", group(w, true), append([]string{"new"}, given[2:]...))
 	Check(w.WinBacks.Delete(ctx, "back"))
 	Same(t, "leftovers", w.Leftovers(), nil)
+	Same(t, "keys with its sums", w.KeysWith("win-back:"+Must(restored.WinBacks.List(ctx))[0].Birth), nil)
 }
 
 func TestAWinBackThatIsKilledAnywhereResumes(t *testing.T) {

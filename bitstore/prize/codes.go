@@ -20,7 +20,7 @@ const maxCodeBytes = 256
 // AddedCodes is the result of [Prizes.AddCodes].
 type AddedCodes struct {
 	Added    int `json:"added"`
-	Repeated int `json:"repeated" doc:"The prize had these already, or they were given twice."`
+	Repeated int `json:"repeated" doc:"The prize had these already, they have been won, or they were given twice."`
 }
 
 // AddCodes adds to a prize's pool. Each code goes to one winner, however often it is added. Spaces around one are dropped.

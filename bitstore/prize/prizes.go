@@ -121,7 +121,8 @@ func (ps *Prizes) List(ctx context.Context) ([]Level, error) {
 	return stock.Levels(ctx, ps.env.Space.Meta, c, ps.env.Clock.Today(), stock.Section.Names(c))
 }
 
-// Delete removes a prize with its codes and winners. It refuses while a program can give it, as it would then be unlimited.
+// Delete removes a prize with its codes and winners. No prize takes the codes that were won again.
+// It refuses while a program can give the prize, as it would then be unlimited.
 func (ps *Prizes) Delete(ctx context.Context, key string) error {
 	ctx = context.WithoutCancel(ctx)
 	c, err := ps.env.Catalog.Fresh(ctx)

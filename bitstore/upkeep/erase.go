@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -17,13 +16,10 @@ import (
 )
 
 // Eraser removes users.
-type Eraser struct {
-	m     *Maintenance
-	calls atomic.Int64
-}
+type Eraser struct{ m *Maintenance }
 
 // Erasures counts the erasures that this process has tried, so that a server knows when to clean its files.
-func (e *Eraser) Erasures() int { return int(e.calls.Load()) }
+func (e *Eraser) Erasures() int { return int(e.m.erasures.Load()) }
 
 // ErasedSince returns those of users who were erased at or after an instant.
 func (e *Eraser) ErasedSince(ctx context.Context, at time.Time, users ...string) ([]string, error) {
@@ -38,12 +34,15 @@ func (e *Eraser) ErasedSince(ctx context.Context, at time.Time, users ...string)
 // It goes on if ctx is cancelled. If it fails part of the way, calling it again does the rest.
 func (e *Eraser) Erase(ctx context.Context, id string) error {
 	ctx = context.WithoutCancel(ctx)
-	m := e.m
 	id, err := e.accountOf(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer e.calls.Add(1)
+	return e.m.erase(ctx, id)
+}
+
+func (m *Maintenance) erase(ctx context.Context, id string) error {
+	defer m.erasures.Add(1)
 	hadOthers, err := m.eraseOtherIDs(ctx, id)
 	if err != nil {
 		return err
@@ -113,6 +112,9 @@ func (m *Maintenance) eraseUnfinished(ctx context.Context, id string) (wasFound 
 		return false, err
 	}
 	for _, offset := range offsets {
+		if err := m.values.ForgetOwn(ctx, m.catalog, m.view(sh, m.catalog.Last()), offset); err != nil {
+			return false, err
+		}
 		if err := m.eraseOffset(ctx, sh, offset); err != nil {
 			return false, err
 		}

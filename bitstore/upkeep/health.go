@@ -43,15 +43,16 @@ func (m *Maintenance) Health(ctx context.Context) (Health, error) {
 func (m *Maintenance) readHealth(ctx context.Context, h *Health) error {
 	err := m.space.DB.EachMaster(ctx, func(node *conn.Client) error {
 		var info *redis.StringCmd
-		var save *redis.MapStringStringCmd
+		var save, fsync *redis.MapStringStringCmd
 		err := node.Pipe(ctx, func(p redis.Pipeliner) {
 			info = p.Info(ctx)
 			save = p.ConfigGet(ctx, "save")
+			fsync = p.ConfigGet(ctx, "appendfsync")
 		})
 		if err != nil && fault.CodeOf(err) != fault.Internal {
 			return err
 		}
-		h.add(conn.ParseInfo(info.Val()), save)
+		h.add(conn.ParseInfo(info.Val()), save, fsync.Val()["appendfsync"])
 		return nil
 	})
 	if err != nil {
@@ -99,7 +100,7 @@ func (h *Health) warn(cause error) {
 	}
 }
 
-func (h *Health) add(facts map[string]string, save *redis.MapStringStringCmd) {
+func (h *Health) add(facts map[string]string, save *redis.MapStringStringCmd, fsync string) {
 	number := func(name string) float64 {
 		n, _ := strconv.ParseFloat(facts[name], 64)
 		return n
@@ -125,6 +126,9 @@ func (h *Health) add(facts map[string]string, save *redis.MapStringStringCmd) {
 			"maxmemory-policy is %s, so a full Redis would drop sessions, sign-in limits and presence; set it to noeviction", policy))
 	}
 	switch {
+	case facts["aof_enabled"] == "1" && fsync != "" && fsync != "always" && number("connected_slaves") == 0:
+		h.warn(fault.New(fault.Conflict, "appendfsync_not_always",
+			"appendfsync is %s and Redis has no replica, so a crash can lose writes that were acknowledged; set appendfsync always", fsync))
 	case facts["aof_enabled"] == "1":
 	case facts["aof_enabled"] == "":
 		h.warn(fault.New(fault.Conflict, "persistence_unknown",
@@ -134,9 +138,9 @@ func (h *Health) add(facts map[string]string, save *redis.MapStringStringCmd) {
 			"appendonly is off, and this Redis does not tell whether it takes snapshots; a restart may lose data"))
 	case save.Val()["save"] == "":
 		h.warn(fault.New(fault.Conflict, "persistence_off",
-			"this Redis has no persistence, so a restart loses everything; set appendonly yes"))
+			"this Redis has no persistence, so a restart loses everything; set appendonly yes and appendfsync always"))
 	default:
 		h.warn(fault.New(fault.Conflict, "appendonly_off",
-			"appendonly is off, so a crash loses all since the last snapshot; set appendonly yes"))
+			"appendonly is off, so a crash loses all since the last snapshot; set appendonly yes and appendfsync always"))
 	}
 }

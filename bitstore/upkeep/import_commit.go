@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -62,9 +61,12 @@ func (im *Import) Commit(ctx context.Context, progress func(done, total int)) (s
 		added, err := im.writeAndFollow(ctx, progress)
 		summary.New = max(summary.New, added)
 		progress = nil // a second pass is not reported
-		return err
+		if err != nil {
+			return err
+		}
+		return im.settleValues(ctx)
 	})
-	if slices.ContainsFunc(im.shards, func(part importedShard) bool { return len(part.erased) > 0 }) {
+	if im.hasMetErasures() {
 		written := summary
 		summary = im.Summary()
 		summary.New = written.New

@@ -9,6 +9,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/events"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/member"
 )
@@ -117,4 +118,50 @@ func (im *Import) dropValues(u importedUser, isDropped func(at uint32) bool) {
 			codes[u.position] = datedCode{}
 		}
 	}
+}
+
+func (im *Import) hasMetErasures() bool {
+	return slices.ContainsFunc(im.shards, func(part importedShard) bool { return len(part.erased) > 0 })
+}
+
+// settleValues follows the writing of the properties. It keeps the values that users have got, which an erasure may have
+// taken along meanwhile, and forgets those that only erased users have brought.
+func (im *Import) settleValues(ctx context.Context) error {
+	m := im.m
+	for _, p := range im.properties {
+		v, err := m.freshView(ctx, m.space.Meta)
+		if err != nil {
+			return err
+		}
+		written, leftOut := p.textsByUse()
+		if _, err := m.values.Add(ctx, v.Config, p.declared, events.Server, written...); err != nil {
+			return err
+		}
+		for _, text := range leftOut {
+			if !im.hasMetErasures() || p.stored[text] != 0 {
+				continue
+			}
+			if err := m.values.ForgetIfUnused(ctx, m.catalog, v, p.declared, p.values.Codes[text]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *importedProperty) textsByUse() (written, leftOut []string) {
+	isWritten := make([]bool, len(p.texts))
+	for _, codes := range p.byShard {
+		for _, found := range codes {
+			isWritten[found.code] = true
+		}
+	}
+	for code := 1; code < len(p.texts); code++ {
+		if isWritten[code] {
+			written = append(written, p.texts[code])
+		} else {
+			leftOut = append(leftOut, p.texts[code])
+		}
+	}
+	return written, leftOut
 }

@@ -56,7 +56,7 @@ func (im *Import) AddProperty(ctx context.Context, name string) error {
 	im.properties[name] = &importedProperty{
 		Property: declared.Property,
 		stored:   values.Codes,
-		room:     events.MaxValues - len(values.Codes),
+		room:     events.MaxValues - values.Taken(),
 		texts:    []string{""},
 		codes:    map[string]events.ValueCode{},
 		byShard:  make([][]datedCode, len(im.shards)),

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/punchcard-app/punchcard/bitstore/internal/audit"
 	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
@@ -26,6 +27,8 @@ type Maintenance struct {
 	log     *audit.Log
 	runner  *jobs.Runner
 	mover   *mover
+
+	erasures atomic.Int64 // that this process has tried
 }
 
 var kinds keyspace.Kinds

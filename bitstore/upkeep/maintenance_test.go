@@ -112,7 +112,8 @@ func TestThePlannerAndTheStoragePageAgreeWithRedis(t *testing.T) {
 func TestHealthWarnings(t *testing.T) {
 	t.Parallel()
 	for want, args := range map[string][]string{
-		"[]":                     {"--appendonly", "yes"},
+		"[]":                     {"--appendonly", "yes", "--appendfsync", "always"},
+		"appendfsync is every":   {"--appendonly", "yes"},
 		"silently drop history":  {"--appendonly", "yes", "--maxmemory-policy", "allkeys-lru"},
 		"has no persistence":     nil,
 		"whether it takes snaps": {"--rename-command", "CONFIG", ""},

@@ -37,6 +37,10 @@ func (m *Maintenance) restore(ctx context.Context, format int, next func() (keys
 	if err := m.settle(ctx, format); err != nil {
 		return err
 	}
+	journal, _ := ctx.Value(journalKey{}).([]string)
+	if err := m.CatchUp(ctx, journal); err != nil {
+		return err
+	}
 	if err := m.log.Record(ctx, audit.Entry{Action: "store.restore", After: audit.State("restored")}); err != nil {
 		return err
 	}

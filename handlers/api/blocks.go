@@ -28,6 +28,8 @@ func (s *server) blockOf(ctx context.Context, in *params.User) (*reply[blockStat
 
 type blockRequest struct {
 	Reason string `json:"reason,omitempty" doc:"A block needs one. Only staff see it."`
+
+	EveryBlock bool `json:"every_block,omitempty" doc:"Unblocking an audience also frees those who were blocked alone or with another."`
 }
 
 type blockInput struct {
@@ -39,6 +41,7 @@ func (in blockInput) change(isBlocked bool) checkin.BlockChange {
 	change := checkin.BlockChange{Blocked: isBlocked}
 	if in.Body != nil {
 		change.Reason = in.Body.Reason
+		change.EveryBlock = in.Body.EveryBlock
 	}
 	return change
 }

@@ -1,4 +1,4 @@
-// Package backups keeps a folder of daily backups.
+// Package backups keeps a folder of daily backups, and the journal of what a restore must not undo.
 package backups
 
 import (

@@ -11,7 +11,10 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
+	"github.com/punchcard-app/punchcard/internal/backups"
 	"github.com/punchcard-app/punchcard/internal/files"
+	"github.com/punchcard-app/punchcard/internal/localredis"
+	"github.com/punchcard-app/punchcard/internal/spool"
 )
 
 type backupCommand struct {
@@ -76,12 +79,33 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer file.Close()
+	journal, err := c.journal()
+	if err != nil {
+		return err
+	}
 	err = c.connect(bitstore.Options{Timeout: patient}, func(o bitstore.Options) error {
-		return bitstore.Restore(access.WithActor(ctx, commandLine), o, file, size)
+		return bitstore.Restore(upkeep.WithJournal(access.WithActor(ctx, commandLine), journal), o, file, size)
 	})
 	if err != nil {
 		return err
 	}
 	fmt.Println("Restored", c.File)
-	return nil
+	if len(journal) == 0 {
+		fmt.Fprintln(os.Stderr, "No journal was found. If users were erased or prize codes were won after this backup, they are back.")
+		return nil
+	}
+	if c.Redis != "" {
+		return nil
+	}
+	return localredis.NewRewriter(c.Data).MakeDue() // its file has the IDs that were erased again
+}
+
+// journal reads the one in --data, and the one that lies with a daily backup.
+func (c *restoreCommand) journal() ([]string, error) {
+	own, err := backups.ReadJournal(spool.MemoryIn(c.Data, c.address()).JournalPath())
+	if err != nil {
+		return nil, err
+	}
+	beside, err := backups.ReadJournal(backups.JournalBeside(c.File))
+	return append(own, beside...), err
 }

@@ -56,12 +56,10 @@ func periodic(name string, every time.Duration, run func(context.Context) error)
 
 // diskJobs take the daily backup, and keep erased IDs out of the private Redis's file.
 func (c *serveCommand) diskJobs(store *bitstore.Store, o bitstore.Options) (all []job) {
-	backupDir := c.BackupDir
 	if c.Redis == "" {
-		backupDir = cmp.Or(backupDir, filepath.Join(c.Data, "backups"))
 		all = append(all, periodic("rewriting the private Redis's file", time.Second, rewriteAfterErasures(store, c.Data)))
 	}
-	if backupDir == "" || c.BackupKeep == 0 {
+	if c.backupDir() == "" {
 		return all
 	}
 	// A backup has its own connections, as it reads more at once than the server's timeout allows for.
@@ -69,8 +67,37 @@ func (c *serveCommand) diskJobs(store *bitstore.Store, o bitstore.Options) (all 
 	write := func(ctx context.Context, w io.Writer) error {
 		return withOpen(ctx, o, func(reader *bitstore.Store) error { return reader.Maintenance.Backup(ctx, w) })
 	}
-	daily := backups.Daily{Store: store, Dir: backupDir, Prefix: c.Prefix, Keep: int(c.BackupKeep), Write: write}
+	daily := backups.Daily{Store: store, Dir: c.backupDir(), Prefix: c.Prefix, Keep: int(c.BackupKeep), Write: write}
 	return append(all, periodic("the daily backup", 5*time.Minute, daily.RunIfDue))
+}
+
+// backupDir returns "" if there are no daily backups.
+func (c *serveCommand) backupDir() string {
+	if c.BackupKeep == 0 {
+		return ""
+	}
+	if c.Redis != "" {
+		return c.BackupDir
+	}
+	return cmp.Or(c.BackupDir, filepath.Join(c.Data, "backups"))
+}
+
+// journalJob keeps the journal in --data, and a copy with the daily backups.
+func (c *serveCommand) journalJob(store *bitstore.Store) job {
+	paths := []string{spool.MemoryIn(c.Data, c.address()).JournalPath()}
+	if c.backupDir() != "" {
+		paths = append(paths, backups.Daily{Dir: c.backupDir(), Prefix: c.Prefix}.JournalPath())
+	}
+	return periodic("keeping the journal", time.Second, backups.NewJournal(store, paths...).Update)
+}
+
+// runLast is for a job that should see the last requests of a server that stops.
+func (j job) runLast(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if _, err := j.run(ctx); err != nil {
+		slog.Warn(j.name+" failed", "error", err)
+	}
 }
 
 func rewriteAfterErasures(store *bitstore.Store, dir string) func(context.Context) error {

@@ -54,6 +54,8 @@ type serveCommand struct {
 	LogFormat    string         `help:"text or json." enum:"text,json" default:"text"`
 	NewStore     bool           `help:"If Redis has lost the store that --data has served, begin again with an empty one."`
 
+	MovedFrom string `help:"Take over the spool of the store's earlier Redis address: the ID in its files, spool-ID-…." placeholder:"ID"`
+
 	BackupDir string `help:"The folder for daily backups (default: backups in --data with the private Redis, else none)." placeholder:"DIR"`
 
 	BackupKeep uint16 `help:"How many daily backups to keep; 0 to take none." default:"7"`
@@ -94,6 +96,11 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		}
 		defer config.Spool.Close()
 	}
+	if config.Spool != nil && c.MovedFrom != "" {
+		if err := config.Spool.TakeOver(c.MovedFrom); err != nil {
+			return err
+		}
+	}
 	memory := spool.MemoryIn(c.Data, c.address())
 	o := bitstore.Options{AdminToken: adminToken(), CacheBytes: max(c.CacheMB<<20, 1), Remember: memory.Remember, NewStore: c.NewStore}
 	o.Remembered, err = memory.Remembered()
@@ -104,13 +111,29 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		slog.Warn("--new-store is given, so an empty Redis is taken for a new store; leave it out from the next start on")
 	}
 	return c.connect(o, func(o bitstore.Options) error {
+		// Only an address that is new to the folder is refused, so that stores which share it can start in any order.
+		if config.Spool != nil && o.Remembered == nil {
+			if err := config.Spool.CheckLeft(func() ([]byte, error) { return memoryOfStore(ctx, o) }); err != nil {
+				return err
+			}
+		}
 		return withOpen(ctx, o, func(store *bitstore.Store) error {
 			config.Store = store
 			started()
 			greet(ctx, config, origin)
-			return serve(ctx, listener, config, c.diskJobs(store, o)...)
+			journal := c.journalJob(store)
+			defer journal.runLast(ctx)
+			return serve(ctx, listener, config, append(c.diskJobs(store, o), journal)...)
 		})
 	})
+}
+
+// memoryOfStore returns what a server would remember of a store. It makes no store, and changes none.
+func memoryOfStore(ctx context.Context, o bitstore.Options) (memory []byte, err error) {
+	o.ReadOnly = true
+	o.Remember = func(m []byte) { memory = m }
+	err = withOpen(ctx, o, func(*bitstore.Store) error { return nil })
+	return memory, err
 }
 
 // address names the store, without what may change while it stays the same, such as a password.

@@ -66,7 +66,7 @@ func (f *folder) open(path string) (*Spool, error) {
 
 const searchEvery = 2 * time.Second
 
-// adopt moves over the entries of this store's files that no server has open, and warns of other stores'.
+// adopt moves over the entries of this store's files that no server has open, at whatever address, and warns of other stores'.
 func (s *Spool) adopt() error {
 	f := s.folder
 	if time.Since(f.searched) < searchEvery {
@@ -97,12 +97,7 @@ func (s *Spool) adoptFile(path string) error {
 	if strings.HasPrefix(path, f.stem) {
 		return errors.Join(s.takeAll(other), other.Close())
 	}
-	if other.Len() > 0 {
-		slog.Warn("a spool of another Redis address or prefix holds writes; if they are this store's, rename it",
-			"file", path, "writes", other.Len(), "rename_to", f.stem+"99.db")
-	}
-	f.seen[path] = files.ChangedAt(path)
-	return other.Close()
+	return errors.Join(s.adoptForeign(other), other.Close())
 }
 
 // takeAll then removes the other file, whose free pages hold users' IDs.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"go.etcd.io/bbolt"
 
@@ -19,11 +20,16 @@ func stemOf(dir, address string) string {
 	return filepath.Join(dir, fmt.Sprintf("spool-%.6x-", sha256.Sum256([]byte(address))))
 }
 
+const memoryName, journalName = "store.json", "journal.txt"
+
 // Memory is the file that says which store a folder's servers have served, and what they need to start while Redis is down.
 type Memory struct{ path string }
 
 // MemoryIn returns the memory of the store at an address.
-func MemoryIn(dir, address string) *Memory { return &Memory{stemOf(dir, address) + "store.json"} }
+func MemoryIn(dir, address string) *Memory { return &Memory{stemOf(dir, address) + memoryName} }
+
+// JournalPath returns where the folder has the store's journal.
+func (m *Memory) JournalPath() string { return strings.TrimSuffix(m.path, memoryName) + journalName }
 
 // Remember is a [bitstore.Options.Remember].
 func (m *Memory) Remember(memory []byte) {

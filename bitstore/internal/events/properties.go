@@ -98,7 +98,7 @@ var (
 		Merge:       keyspace.CarriedBy(keyspace.CarriesValues),
 		Usage:       usage,
 	})
-	// The code of each value. Codes begin at 1, and are never given out again.
+	// The code of each value. Codes begin at 1, and never go to another value. See [Dictionary.ForgetOwn] for erasures.
 	valuesKey = PropertyKinds.Add(keyspace.Kind{
 		Name:   "values",
 		Meta:   true,

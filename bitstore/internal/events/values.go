@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -14,11 +15,13 @@ import (
 // ValueCode stands for a value. Users without one have 0.
 type ValueCode = uint16
 
-// Values has all values that a property has ever had. It is shared: do not modify it.
+// Values has all values that a property has ever had, apart from those that an erasure took along. It is shared: do not modify it.
 type Values struct {
 	// Texts is by code, so the first is "".
 	Texts []string
 	Codes map[string]ValueCode
+
+	forgotten map[string]bool // by [forgottenField]
 
 	version string // of the config, which changes if a backup is restored
 	// replicated is how many of the codes are known to outlast a failover. A later one might go to another value.
@@ -33,8 +36,11 @@ func (v *Values) Text(code ValueCode) string {
 	return v.Texts[code]
 }
 
+// Taken returns how many codes have been given out.
+func (v *Values) Taken() int { return len(v.Codes) + len(v.forgotten) }
+
 // IsFull reports whether there is no room for another value.
-func (v *Values) IsFull() bool { return len(v.Codes) >= MaxValues }
+func (v *Values) IsFull() bool { return v.Taken() >= MaxValues }
 
 // TooManyValues refuses a value that does not fit.
 func TooManyValues(property, value string) error {
@@ -65,7 +71,12 @@ func (d *Dictionary) read(ctx context.Context, c *config.Config, p StoredPropert
 		return nil, err
 	}
 	v := &Values{Texts: make([]string, len(stored)+1), Codes: map[string]ValueCode{}, version: c.Version, replicated: replicated}
+	v.forgotten = map[string]bool{}
 	for text, number := range stored {
+		if strings.HasPrefix(text, forgottenMark) {
+			v.forgotten[text] = true
+			continue
+		}
 		if code, _ := strconv.Atoi(number); code > 0 && code < len(v.Texts) {
 			v.Texts[code] = text
 			v.Codes[text] = ValueCode(code)
@@ -88,7 +99,7 @@ func (d *Dictionary) Text(ctx context.Context, c *config.Config, p StoredPropert
 	if code == 0 {
 		return "", nil
 	}
-	if v := d.remembered(c, p); v != nil && int(code) <= v.replicated {
+	if v := d.remembered(c, p); v != nil && int(code) <= v.replicated && v.Text(code) != "" {
 		return v.Text(code), nil
 	}
 	v, err := d.read(ctx, c, p, int(code)) // a user gets only a code that is replicated
@@ -109,8 +120,9 @@ func (d *Dictionary) Add(ctx context.Context, c *config.Config, p StoredProperty
 	missingFrom := func(v *Values) (missing []any) {
 		for _, text := range texts {
 			code := v.Codes[text]
-			if text != "" && code == 0 && len(v.Codes) < limit || int(code) > v.replicated {
-				missing = append(missing, text)
+			isNew := text != "" && code == 0
+			if isNew && (v.Taken() < limit || v.hasForgotten(text)) || int(code) > v.replicated {
+				missing = append(missing, text, forgottenField(text))
 			}
 		}
 		return missing
@@ -123,7 +135,7 @@ func (d *Dictionary) Add(ctx context.Context, c *config.Config, p StoredProperty
 		return v, err
 	}
 	count := 0
-	for chunk := range slices.Chunk(missingFrom(v), 250) {
+	for chunk := range slices.Chunk(missingFrom(v), 2*250) {
 		args := append([]any{limit}, chunk...)
 		count, err = d.meta.DB.Run(ctx, addValuesScript, []string{valuesKey.Named(d.meta, p.ID)}, args...).Int()
 		if err != nil {

@@ -92,7 +92,8 @@ func settle(ctx context.Context, meta *keyspace.Shard, w Win, storedHold string,
 	if hasWon {
 		return Confirm(ctx, meta, w.ID)
 	}
-	return meta.DB.Run(ctx, freeScript, holdKeys(meta, w.Prize), w.ID, storedHold, int(civil.DayOf(w.At))).Err()
+	keys := append(holdKeys(meta, w.Prize), Spent.In(meta))
+	return meta.DB.Run(ctx, freeScript, keys, w.ID, storedHold, int(civil.DayOf(w.At)), CodeDigest(w.Code)).Err()
 }
 
 // Check finds wins that are neither held nor among the winners. A repair holds them again, for the job to settle.

@@ -144,8 +144,12 @@ var addCodesScript = scripts.Script("add_codes")
 
 const codesPerScript = 200
 
-// AddCodes takes distinct codes, and returns how many the prize has never had.
+// AddCodes takes distinct codes, and returns how many the prize has never had. It leaves out those that are spent.
 func AddCodes(ctx context.Context, meta *keyspace.Shard, prize string, codes []string) (added int, err error) {
+	codes, err = withoutSpent(ctx, meta, codes)
+	if err != nil {
+		return 0, err
+	}
 	keys, token := []string{knownCodesKey.Named(meta, prize), codesKey.Named(meta, prize)}, codec.NewToken()
 	for chunk := range slices.Chunk(codes, codesPerScript) {
 		args := []any{token}
@@ -190,10 +194,17 @@ func RemoveCodes(ctx context.Context, meta *keyspace.Shard, prize string) (remov
 	}
 }
 
-// Drop deletes a prize's codes and winners.
+// Drop deletes a prize's codes and winners. The codes that were won are spent from then on.
 func Drop(ctx context.Context, meta *keyspace.Shard, prize string) error {
+	// This comes first, so that no more are won.
+	if err := meta.DB.Pipe(ctx, func(p redis.Pipeliner) { p.Unlink(ctx, codesKey.Named(meta, prize)) }); err != nil {
+		return err
+	}
+	if err := spendWon(ctx, meta, prize); err != nil {
+		return err
+	}
 	return meta.DB.Pipe(ctx, func(p redis.Pipeliner) {
-		for _, kind := range Kinds {
+		for _, kind := range []*keyspace.Kind{countsKey, winsKey, winnersKey, holdsKey, knownCodesKey} {
 			p.Unlink(ctx, kind.Named(meta, prize))
 		}
 	})

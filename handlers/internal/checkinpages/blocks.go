@@ -42,13 +42,18 @@ func (p *pages) blockAudience(c echo.Context) error {
 	}
 	if site.Confirmed(c) || change.Blocked && change.Reason == "" { // which is refused
 		changed, err := p.Store.Users.SetBlocks(site.Ctx(c), audience.ID, change)
-		message := site.Say(c, "Unblocked %d {user|users}.", changed)
-		return p.Finish(c, err, p.blocks, "/blocks", ui.Either(change.Blocked, site.Say(c, "Blocked %d {user|users}.", changed), message))
+		if err != nil || change.Blocked {
+			return p.Finish(c, err, p.blocks, "/blocks", site.Say(c, "Blocked %d {user|users}.", changed))
+		}
+		left, err := p.Store.Audiences.Count(site.Ctx(c), rule.AllOf(audience.Users(), rule.Rule{Op: checkin.OpBlocked}))
+		message := site.Language(c).Sentences(site.Say(c, "Unblocked %d {user|users}.", changed),
+			ui.Either(left > 0, site.Say(c, "%d {stays|stay} blocked for another reason.", left), ""))
+		return p.Finish(c, err, p.blocks, "/blocks", message)
 	}
 	members, err := p.Store.Audiences.Count(site.Ctx(c), audience.Users())
 	if !change.Blocked {
 		question := site.Say(c, "Unblock the %d {user|users} in “%s”?", members, audience.Name)
-		effect := site.Say(c, "That includes those who were blocked for another reason.")
+		effect := site.Say(c, "Those who were blocked alone, or with another audience, stay blocked.")
 		return p.Show(c, ui.Confirm(question, effect, "Unblock", "/blocks"), err)
 	}
 	question := site.Say(c, "Block the %d {user|users} in “%s”?", members, audience.Name)

@@ -168,7 +168,7 @@ func (p *pages) addCodes(c echo.Context) error {
 	}
 	done, err := p.Store.Prizes.AddCodes(site.Ctx(c), key, codes)
 	message := site.Language(c).Sentences(site.Say(c, "Added %d {code|codes}.", done.Added),
-		ui.Either(done.Repeated > 0, site.Say(c, "%d {was|were} there already, or given twice.", done.Repeated), ""))
+		ui.Either(done.Repeated > 0, site.Say(c, "%d {was|were} there already, won before, or given twice.", done.Repeated), ""))
 	return p.Finish(c, err, p.prize, prizeui.Link(key), message)
 }
 

@@ -135,6 +135,16 @@ func routesIn(list string) (routes []string) {
 	return routes
 }
 
+// whoMayCall returns the key of [routeAccess] that lists a route.
+func whoMayCall(route string) string {
+	for who, routes := range routeAccess {
+		if slices.Contains(routesIn(routes), route) {
+			return who
+		}
+	}
+	return ""
+}
+
 var noRedirects = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 var pathParameter = regexp.MustCompile(`:\w+|\*`)

@@ -54,12 +54,27 @@ func (f File) openParquet() (_ *table, err error) {
 	slices.SortStableFunc(p.leaves, func(a, b parquet.LeafColumn) int { return len(a.Path) - len(b.Path) })
 	t := &table{next: p.next, close: p.closeGroup, narrow: p.narrow}
 	for i, leaf := range p.leaves {
+		if !hasUsableScale(leaf.Node.Type()) {
+			return nil, badParquet(words.Errorf("the decimals in the column %.60q have an unusable scale", strings.Join(leaf.Path, ".")))
+		}
 		t.header = append(t.header, strings.Join(leaf.Path, "."))
 		t.nested += min(len(leaf.Path)-1, 1)
 		p.wanted = append(p.wanted, i)
 	}
 	p.row = row{cells: make([]string, len(p.leaves)), kinds: make([]xlsx.Kind, len(p.leaves))}
 	return t, nil
+}
+
+// maxScale is PostgreSQL's. A damaged file can ask for billions of digits, which would take hours to write.
+const maxScale = 1000
+
+func hasUsableScale(typ parquet.Type) bool {
+	logical := typ.LogicalType()
+	if logical == nil {
+		return true
+	}
+	decimal, isDecimal := logical.Value.(*format.DecimalType)
+	return !isDecimal || decimal.Scale >= 0 && decimal.Scale <= maxScale
 }
 
 func badParquet(err error) error {

@@ -24,14 +24,16 @@ import (
 func TestSegmentsContextClockAndTimes(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.expect("PUT properties/os", `{"context":"os.name"}`, 201, "")
+	s.expect("PUT properties/os", `{"context":"os.name","from_apps":true}`, 201, "")
+	public := []string{"Authorization", "Bearer " + s.newKey(access.ScopeTrack)}
 	s.expect("POST /v1/batch", `{"sentAt":"2026-01-12T09:00Z","context":{"os":{"name":"iOS"}},"batch":[
 		{"type":"track","event":"e","userId":"slow","timestamp":"2026-01-12T08:00Z"},
 		{"type":"track","event":"e","userId":"own","timestamp":"2026-01-10T07:00:00+08","sentAt":"2026-01-14T17:00:00+08",
 			"context":{"os":{"name":"Android"}}},
 		{"type":"track","event":"e","userId":"passed-on","timestamp":"2026-01-02T08:00:00Z","originalTimestamp":"2025-01-01T00:00:00Z"}]}`,
-		200, `{"accepted":3}`)
-	s.expect("POST /v1/track", `{"event":"e","userId":"right","timestamp":"2026-01-03T00:00:00Z","sentAt":"2026-01-15T09:00:02Z"}`, 200, "")
+		200, `{"accepted":3}`, public...)
+	s.expect("POST /v1/track", `{"event":"e","userId":"right","timestamp":"2026-01-03T00:00:00Z","sentAt":"2026-01-15T09:00:02Z"}`,
+		200, "", public...)
 	same(t, "the days", slices.Sorted(strings.FieldsSeq(s.call("GET events/e/export.csv", "").body)),
 		[]string{"own,2026-01-10", "passed-on,2026-01-02", "right,2026-01-03", "slow,2026-01-15", "user,date"})
 	same(t, "the systems", []string{must(s.Properties.Of(ctx, "slow"))["os"], must(s.Properties.Of(ctx, "own"))["os"]},
@@ -40,6 +42,26 @@ func TestSegmentsContextClockAndTimes(t *testing.T) {
 	s.expect("POST /v1/identify", `{"userId":"a","traits":{"os":"newer"},"timestamp":"2026-01-15T08:00:01Z"}`, 200, "")
 	s.expect("POST /v1/identify", `{"userId":"a","traits":{"os":"older"},"timestamp":"2026-01-15T08:00:00Z"}`, 200, "")
 	same(t, "the value", must(s.Properties.Of(ctx, "a"))["os"], "newer")
+}
+
+func TestAServersRequestKeepsItsDayWhenItIsSentAgain(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	key := []string{"Authorization", "Bearer " + s.newKey(access.ScopeEvents)}
+	const then = `"2026-01-12T08:00:00Z"`
+	for _, sentAt := range []string{`"2026-01-15T09:00:00Z"`, then} {
+		s.expect("POST /v1/track", `{"event":"e","userId":"segment","timestamp":`+then+`,"sentAt":`+sentAt+`}`, 200, "", key...)
+		s.expect("POST /e/", `{"event":"e","distinct_id":"posthog","timestamp":`+then+`,"sent_at":`+sentAt+`}`, 200, "", key...)
+		s.expect("POST /2/httpapi", `{"client_upload_time":`+sentAt+`,"events":[{"event_type":"e","user_id":"amplitude","time":`+then+`}]}`,
+			200, "", key...)
+		record := `{"type":"track","event":"e","distinct_id":"sensors","time":` + then + `,"_flush_time":` + sentAt + `}`
+		s.expect("POST /sa", "data="+inBase64(record), 200, "", key...)
+	}
+	s.expect("POST /v1/track", `{"event":"e","userId":"fast","timestamp":"2026-02-01T09:00:00Z","sentAt":"2026-02-02T09:00:00Z"}`,
+		200, "", key...)
+	same(t, "the days", slices.Sorted(strings.FieldsSeq(s.call("GET events/e/export.csv", "").body)), []string{
+		"amplitude,2026-01-12", "fast,2026-01-14", "posthog,2026-01-12", "segment,2026-01-12", "sensors,2026-01-12", "user,date",
+	})
 }
 
 func TestTheDefaultContextOfSegmentsGoClient(t *testing.T) {

@@ -199,6 +199,41 @@ func TestEachSDKIsRefusedInItsOwnWords(t *testing.T) {
 	s.staff(access.Viewer).open("/connect").shows("Dropped", "The data is encrypted", "It has no ID of a user or a visitor")
 }
 
+func TestAnSDKsRequestToDeleteAUserIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.load("active", "ada 2026-01-14")
+	s.expect("POST /sa", "data="+inBase64(`{"type":"profile_delete","distinct_id":"ada"}`), 200, "")
+	s.expect("POST /engage?verbose=1", `{"$distinct_id":"ada","$delete":""}`, 200,
+		`{"status":0,"error":"an SDK cannot delete a user; erase the user in Punchcard"}`)
+	s.expect("GET drops", "", 200, `{"drops":[{"cause":"segment_message","count":2,"example":"$delete"}]}`)
+	s.staff(access.Viewer).open("/connect").shows("profile_delete", "An SDK cannot delete a user")
+	same(t, "users", must(s.Users.Count(ctx)), 1)
+}
+
+func TestAnIDThatPostHogMakesUpIsNoUser(t *testing.T) {
+	t.Parallel()
+	n, s := newNode(t), newSite(t)
+	const visitor = "019bc0e1-7a80-7000-8000-000000000001" // as a browser makes them
+	const app = `for (const library of ['posthog-node', 'posthog-node5']) {
+		const client = new (await import(library)).PostHog(process.argv[2], { host: process.argv[1] })
+		client.capture({ event: 'job' })
+		client.capture({ event: 'job', timestamp: new Date('2026-01-10') })
+		client.capture({ event: 'job', uuid: crypto.randomUUID() })
+		client.capture({ event: '$exception' })
+		for (const distinctId of ['ada', process.argv[3]])
+			client.capture({ distinctId, event: 'visit', properties: { $process_person_profile: false } })
+		await client.shutdown()
+	}`
+	n.run("--input-type=module", "-e", app, s.url, s.newKey(access.ScopeEvents), visitor)
+	const browser = "019bc0e1-7a80-7000-8000-000000000002" // its first event is as old as its ID
+	s.expect("POST /e/", `{"event":"visit","distinct_id":"`+browser+`","uuid":"019bc0e1-7a80-7000-8000-000000000003",
+		"properties":{"$lib":"web","$process_person_profile":false,"$is_identified":false}}`, 200, "")
+	same(t, "users", s.members(rule.Rule{Op: activity.OpKnown}), []string{visitor, browser, "ada"})
+	s.expect("GET drops", "", 200, `{"drops":[{"cause":"segment_message","count":6,"example":"job"}]}`)
+	s.staff(access.Viewer).open("/connect").shows("It has no distinctId")
+}
+
 func TestWhatSDKsSendByThemselvesTakesNoName(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -229,7 +264,8 @@ func TestSDKsTimesAndIDs(t *testing.T) {
 		{"event":"a","properties":{"distinct_id":"in milliseconds","time":%[1]d000}},
 		{"event":"a","properties":{"distinct_id":"from next year","time":1900000000}}]`, then.Unix()), 200, "1")
 	s.expect("POST /batch/", `{"sent_at":"2020-01-03T09:00:00Z","batch":[
-		{"event":"a","distinct_id":"slow clock","timestamp":"2020-01-01T09:00:00Z"}]}`, 200, `{"results":{}}`)
+		{"event":"a","distinct_id":"slow clock","timestamp":"2020-01-01T09:00:00Z"}]}`, 200, `{"results":{}}`,
+		"Authorization", "Bearer "+s.newKey(access.ScopeTrack))
 	s.expect("POST /2/httpapi", `{"events":[{"event_type":"a","user_id":"undefined","device_id":"d1"},
 		{"event_type":"a","user_id":"undefined","device_id":"d2"}]}`, 200, `{"code":200}`)
 	same(t, "then", s.members(activity.Did("a", s.Today()-2, s.Today()-2)), []string{"10204510554222024", "in milliseconds", "slow clock"})

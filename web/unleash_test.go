@@ -202,6 +202,19 @@ func TestAFlagThatUnleashCannotExpressIsOffAndSaysWhy(t *testing.T) {
 	s.refuses("PUT properties/joined", "", 409, "would be off for them")
 	releaser.open("/flags/streak").shows("they do not know streaks")
 
+	const off = "would switch it off for all their users"
+	s.refuses("PATCH flags/plain", `{"percent":50.5}`, 409, off)
+	s.refuses("PUT flags/plain", `{"enabled":true,"percent":5,"min_streak":2}`, 409, off)
+	s.refuses("PUT flags/plain/ramp", `{"steps":[{"percent":5,"hours":1},{"percent":7.5}]}`, 409, off)
+	file := must(s.Flags.Export(ctx, "plain"))
+	file.Flags[0].Percent = new(0.5)
+	_, err := s.Flags.Apply(ctx, rollout.Application{File: file, DryRun: true})
+	same(t, "a dry run is refused", strings.Contains(fmt.Sprint(err), off), true)
+	s.expect("PATCH flags/plain", `{"enabled":false,"percent":50.5}`, 200, "")
+	s.expect("PATCH flags/plain", `{"enabled":true,"percent":5}`, 200, "")
+	s.expect("PATCH flags/fraction", `{"percent":1.5}`, 200, "") // it is off for them already
+	s.expect("PUT flags/new", `{"enabled":true,"percent":0.5}`, 201, "")
+
 	warned := releaser.open("/flags/plain").press("Save", "percent", "5.5").shows("Not saved yet", "5.5% is no whole percentage")
 	s.expect("GET flags/plain", "", 200, `{"percent":5}`)
 	releaser.open("/flags/plain").press("Start the ramp", "steps", "7.5 100").shows("7.5% is no whole percentage")

@@ -103,6 +103,11 @@ func (f *Flags) foresee(ctx context.Context, c *config.Config, file File) (Appli
 			return Applied{}, err
 		}
 		old, _ := flagSection.Get(c, flag.Key)
+		if !old.IsProtected() {
+			if err := f.checkStaysOnInApps(ctx, c, trial.Config, flag.Key); err != nil {
+				return Applied{}, err
+			}
+		}
 		next, _ := flagSection.Get(trial.Config, flag.Key)
 		switchesOff := old.Enabled && !next.Enabled
 		old.Enabled = old.Enabled && next.Enabled

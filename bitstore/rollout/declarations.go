@@ -60,12 +60,13 @@ func open(env *subject.Env) {
 		selector:  env.Selector,
 		checkKey:  func(c *config.Config, secret string) error { return env.MayEvaluate(c, secret) },
 		creators:  func(c *config.Config, actor string) []string { return env.KeyCreators(c, actor) },
-		exposures: exposures{space: env.Space, dropped: env.Drops},
+		exposures: exposures{space: env.Space, catalog: env.Catalog, dropped: env.Drops},
 	}
 	env.Add(f)
 	env.MayDeclare = f.mayDeclare
 	env.Flags = assignments{f}
 	env.Carriers = append(env.Carriers, f.listCarrier())
+	env.Closers = append(env.Closers, f.exposures.close)
 	env.Expirers = append(env.Expirers, f.expire)
 	env.Jobs = append(env.Jobs,
 		jobs.Job{Name: "flag-audiences", Every: 5 * time.Minute, Run: f.RefreshAudiences},

@@ -2,7 +2,6 @@ package rollout_test
 
 import (
 	"bytes"
-	"fmt"
 	"log/slog"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
 	"github.com/punchcard-app/punchcard/bitstore/rollout"
+	"github.com/punchcard-app/punchcard/bitstore/rule"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -32,18 +32,43 @@ func TestExposurePastTheLimitOfNewUsersIsReported(t *testing.T) {
 	Same(t, "drops a week later", Must(w.Drops.Recent(ctx)), []upkeep.Drop{})
 }
 
-func TestExposureThatRedisDoesNotTakeIsReportedAndLogged(t *testing.T) {
+func TestExposureWaitsForRedisUntilTheStoreIsClosed(t *testing.T) {
 	var log bytes.Buffer
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	server := redistest.Start(t)
 	store, admin := redistest.Open(t, bitstore.Options{URL: server.URL()}), redistest.Client(t, server.URL())
-	(&World{Store: store}).SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 50})
-	Check(admin.ConfigSet(ctx, "maxmemory", "1").Err())
-	Must(store.Flags.Evaluate(ctx, rollout.Evaluation{User: "a", Flag: "f"}))
-	Refused(t, store.Flags.Flush(ctx), fault.Unavailable, "full")
+	w := &World{Store: store}
+	w.SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 100})
+	serveWhileFull := func(users ...string) {
+		Check(admin.ConfigSet(ctx, "maxmemory", "1").Err())
+		for _, user := range users {
+			Must(store.Flags.Evaluate(ctx, rollout.Evaluation{User: user}))
+			Refused(t, store.Flags.Flush(ctx), fault.Unavailable, "full")
+		}
+	}
+	serveWhileFull("a", "b", "a")
 	Check(admin.ConfigSet(ctx, "maxmemory", "0").Err())
-	drops := Must(store.Drops.Recent(ctx))
-	Same(t, "drops", fmt.Sprint(len(drops), " ", drops[0].Cause, " ", drops[0].Count), "1 exposure_backlog 1")
+	Check(store.Flags.Flush(ctx))
+	served := rule.Rule{Op: rollout.OpExposed, Name: "f", On: true, From: store.Today() - 1, To: store.Today()}
+	Same(t, "exposed", w.Count(served), 2)
+	Same(t, "drops", Must(store.Drops.Recent(ctx)), []upkeep.Drop{})
+
+	serveWhileFull("c")
+	Refused(t, store.Close(), fault.Unavailable, "full")
 	Same(t, "logged", strings.Contains(log.String(), `"data was dropped: exposure_backlog" since_start=1 example=f`), true)
+}
+
+func TestExposureThatHasWaitedIsNotWrittenToAnEmptiedRedis(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t)
+	store, admin := redistest.Open(t, bitstore.Options{URL: server.URL()}), redistest.Client(t, server.URL())
+	(&World{Store: store}).SaveFlag("f", rollout.FlagSettings{Enabled: true, Percent: 100})
+	Check(admin.ConfigSet(ctx, "maxmemory", "1").Err())
+	Must(store.Flags.Evaluate(ctx, rollout.Evaluation{User: "a"}))
+	Refused(t, store.Flags.Flush(ctx), fault.Unavailable, "full")
+	Check(admin.FlushAll(ctx).Err())
+	Check(admin.ConfigSet(ctx, "maxmemory", "0").Err())
+	Same(t, "the failure", fault.Explain(store.Flags.Flush(ctx)).ID, "store_lost")
+	Same(t, "keys", Must(admin.Keys(ctx, "*").Result()), []string{})
 }

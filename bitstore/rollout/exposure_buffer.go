@@ -12,6 +12,8 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/internal/bitset"
+	"github.com/punchcard-app/punchcard/bitstore/internal/catalog"
+	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/notices"
@@ -37,9 +39,13 @@ type exposureGroup struct {
 // exposures holds who was served what, until it is written. Evaluations never wait for that.
 type exposures struct {
 	space   *keyspace.Space
+	catalog *catalog.Catalog
 	dropped *notices.Drops
 
-	writing sync.Mutex
+	writing   sync.Mutex
+	hasFailed bool // an outage ended the last write
+	isClosed  bool
+
 	mu      sync.Mutex
 	pending map[civil.Day]*exposedDay
 	users   int
@@ -67,8 +73,7 @@ func (x *exposures) add(flags []*Flag, decisions []Decision, user string, now ti
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.pending == nil {
-		x.pending = map[civil.Day]*exposedDay{}
-		x.timer = time.AfterFunc(leastDelay, func() { x.flushWhenDue(leastDelay) })
+		x.schedule(map[civil.Day]*exposedDay{})
 	}
 	day := civil.DayOf(now)
 	if x.pending[day] == nil {
@@ -87,6 +92,12 @@ func (x *exposures) add(flags []*Flag, decisions []Decision, user string, now ti
 	for i, flag := range flags {
 		d.add(groupOf(flag, decisions[i]), position)
 	}
+}
+
+// schedule begins a batch. The caller holds mu.
+func (x *exposures) schedule(days map[civil.Day]*exposedDay) {
+	x.pending = days
+	x.timer = time.AfterFunc(leastDelay, func() { x.flushWhenDue(leastDelay) })
 }
 
 func groupOf(flag *Flag, decided Decision) exposureGroup {
@@ -119,55 +130,143 @@ func (x *exposures) flushWhenDue(waited time.Duration) {
 	if mayWait {
 		return
 	}
-	if err := fault.Catch(func() error { return x.flush(context.Background()) }); err != nil {
+	err := fault.Catch(func() error { return x.flush(context.Background()) })
+	if err != nil && fault.CodeOf(err) != fault.Unavailable {
 		slog.Warn("some flag exposure was lost", "error", err)
 	}
 }
 
-// flush writes nothing more after a failure, and notes the rest as dropped.
-func (x *exposures) flush(ctx context.Context) (failure error) {
+// flush keeps for another try what an outage has left unwritten. After any other failure, it notes the rest as dropped.
+func (x *exposures) flush(ctx context.Context) error {
 	x.writing.Lock()
 	defer x.writing.Unlock()
-	x.mu.Lock()
-	pending := x.pending
-	x.pending = nil
-	x.users = 0
-	if pending != nil {
-		x.timer.Stop()
+	days := x.take()
+	if len(days) == 0 {
+		return nil
 	}
-	x.mu.Unlock()
-	// Earlier days go first, so that a first exposure is put on its own day.
-	for _, day := range slices.Sorted(maps.Keys(pending)) {
-		for d := pending[day]; len(d.users) > 0; {
-			d, failure = x.writeDay(ctx, d, failure)
-		}
+	err := x.writeDays(ctx, days)
+	x.hasFailed = err != nil && (fault.CodeOf(err) == fault.Unavailable || ctx.Err() != nil)
+	if x.hasFailed && !x.isClosed {
+		x.putBack(days)
+		return err
 	}
-	return failure
+	x.drop(days)
+	return err
 }
 
-// writeDay returns the exposure of those IDs that mean other users, with those users. After a failure it only notes drops.
-func (x *exposures) writeDay(ctx context.Context, d *exposedDay, failure error) (*exposedDay, error) {
-	for n, positions := range d.byShard(x.space) {
-		if failure == nil && len(positions) > 0 {
-			failure = x.write(ctx, x.space.Shards[n], d, positions)
+// close gives up what is still waiting.
+func (x *exposures) close() error {
+	x.writing.Lock()
+	defer x.writing.Unlock()
+	x.isClosed = true
+	x.drop(x.take())
+	return nil
+}
+
+func (x *exposures) take() map[civil.Day]*exposedDay {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	days := x.pending
+	x.pending = nil
+	x.users = 0
+	if days != nil {
+		x.timer.Stop()
+	}
+	return days
+}
+
+func (x *exposures) drop(days map[civil.Day]*exposedDay) {
+	for _, d := range days {
+		for g, users := range d.groups {
+			x.dropped.Note(notices.DroppedExposureBacklog, users.Count(), g.flag)
 		}
-		if failure != nil {
-			x.dropped.Note(notices.DroppedExposureBacklog, d.count(positions), d.example)
+	}
+}
+
+// putBack lets some days wait again, together with what has been served since they were taken.
+func (x *exposures) putBack(days map[civil.Day]*exposedDay) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	newer := x.pending
+	if newer != nil {
+		x.timer.Stop()
+	}
+	x.schedule(days)
+	x.users = 0
+	for _, d := range days {
+		x.users += len(d.users)
+	}
+	for day, d := range newer {
+		if days[day] == nil {
+			days[day] = newExposedDay(day, d.example)
+		}
+		x.join(days[day], d)
+	}
+}
+
+// join adds the users of a newer batch, as far as there is room. The caller holds mu.
+func (x *exposures) join(d, newer *exposedDay) {
+	var refused bitset.Set
+	for old, user := range newer.users {
+		_, seen := d.positions[user.id]
+		if !seen && x.users >= maxPending {
+			refused.Add(old)
+			continue
+		}
+		if !seen {
+			x.users++
+		}
+		d.copyUser(newer, old, user.id)
+	}
+	x.dropped.Note(notices.DroppedExposureBacklog, newer.count(refused), newer.example)
+}
+
+// writeDays removes from days each one that it has written whole. Writing a day again changes nothing.
+func (x *exposures) writeDays(ctx context.Context, days map[civil.Day]*exposedDay) error {
+	if x.hasFailed {
+		// Redis may have come back empty, or may be in a restore. Then this fails, and nothing is written.
+		c, err := x.catalog.Fresh(ctx)
+		if err != nil {
+			return err
+		}
+		for _, d := range days {
+			maps.DeleteFunc(d.groups, func(g exposureGroup, _ *bitset.Set) bool { return g.isGoneIn(c) })
+		}
+	}
+	// Earlier days go first, so that a first exposure is put on its own day.
+	for _, day := range slices.Sorted(maps.Keys(days)) {
+		for len(days[day].users) > 0 && len(days[day].groups) > 0 {
+			rest, err := x.writeDay(ctx, days[day])
+			if err != nil {
+				return err
+			}
+			days[day] = rest
+		}
+		delete(days, day)
+	}
+	return nil
+}
+
+// isGoneIn reports whether a restore has undone the group's phase, or its flag is deleted or may be in a deletion.
+func (g exposureGroup) isGoneIn(c *config.Config) bool {
+	flag, exists := flagSection.Get(c, g.flag)
+	return !exists || flag.Archived || flag.Phase < g.phase
+}
+
+// writeDay returns the exposure of those IDs that mean other users, with those users.
+func (x *exposures) writeDay(ctx context.Context, d *exposedDay) (*exposedDay, error) {
+	for n, positions := range d.byShard(x.space) {
+		if len(positions) == 0 {
+			continue
+		}
+		if err := x.write(ctx, x.space.Shards[n], d, positions); err != nil {
+			return nil, err
 		}
 	}
 	again := newExposedDay(d.day, d.example)
-	if failure != nil {
-		return again, failure
-	}
 	meant, err := directory.Resolve(ctx, x.space, directory.LinksToo, slices.Collect(maps.Keys(d.positions))...)
 	for id, user := range meant {
-		old := d.positions[id]
-		position := again.place(user, d.users[old].at)
-		for g, users := range d.groups {
-			if users.Has(old) {
-				again.add(g, position)
-			}
-		}
+		again.copyUser(d, d.positions[id], user)
 	}
 	return again, err
 }
@@ -186,6 +285,16 @@ func (d *exposedDay) place(user string, at int64) int {
 		d.users = append(d.users, exposedUser{id: user, at: at})
 	}
 	return position
+}
+
+// copyUser gives a user the exposure that is at a position in another batch.
+func (d *exposedDay) copyUser(from *exposedDay, old int, user string) {
+	position := d.place(user, from.users[old].at)
+	for g, users := range from.groups {
+		if users.Has(old) {
+			d.add(g, position)
+		}
+	}
 }
 
 func (d *exposedDay) add(g exposureGroup, position int) {
@@ -214,5 +323,5 @@ func (d *exposedDay) count(positions bitset.Set) (total int) {
 }
 
 // Flush writes the exposure that is waiting. That happens by itself within a second, or ten if hundreds of flags are served,
-// and when the store is closed.
+// and when the store is closed. In an outage it fails, and the exposure goes on waiting.
 func (f *Flags) Flush(ctx context.Context) error { return f.exposures.flush(ctx) }

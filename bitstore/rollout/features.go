@@ -89,6 +89,55 @@ func (f *Flags) isEvaluatedInApps(ctx context.Context, key string) (bool, error)
 	return slices.ContainsFunc(apps, func(a App) bool { return a.Evaluates }), err
 }
 
+type warnedKey struct{}
+
+// WithObstaclesAccepted lets the changes that are made with the returned context switch a flag off in apps that evaluate it.
+// It is for a caller that has shown [Flags.ObstaclesToApps] to a person.
+func WithObstaclesAccepted(ctx context.Context) context.Context {
+	return context.WithValue(ctx, warnedKey{}, true)
+}
+
+// checkStaysOnInApps refuses a change by which a flag would go off in apps that evaluate it, at once or at a step of its ramp.
+func (f *Flags) checkStaysOnInApps(ctx context.Context, before, after *config.Config, key string) error {
+	old, _ := flagSection.Get(before, key)
+	next, _ := flagSection.Get(after, key)
+	if ctx.Value(warnedKey{}) != nil || !next.isOn() {
+		return nil
+	}
+	obstacles, err := f.ObstaclesToApps(ctx, key, next.FlagSettings, comingSteps(after, key))
+	if err != nil || len(obstacles) == 0 {
+		return err
+	}
+	if !old.isOn() { // then only its ramp can take it from anyone
+		old = next
+	}
+	present, err := f.Obstacles(ctx, old.FlagSettings, nil)
+	if err != nil || len(present) > 0 {
+		return err
+	}
+	foreseen, err := f.Obstacles(ctx, old.FlagSettings, comingSteps(before, key))
+	if err != nil {
+		return err
+	}
+	for _, o := range obstacles {
+		if !slices.Contains(foreseen, o) {
+			return fault.New(fault.Conflict, "flag_off_in_apps",
+				"apps evaluate the flag %s themselves, and this would switch it off for all their users (obstacle: %s); "+
+					"to do it anyway, use the dashboard", key, o.Kind)
+		}
+	}
+	return nil
+}
+
+// comingSteps returns those that a flag's ramp will take by itself.
+func comingSteps(c *config.Config, key string) []RampStep {
+	ramp, _ := rampSection.Get(c, key)
+	if !ramp.isLive() {
+		return nil
+	}
+	return ramp.Steps[ramp.Step:]
+}
+
 func (f *Flags) mayDeclare(ctx context.Context, c *config.Config, property string) error {
 	for flag := range liveFlags(c) {
 		if !slices.ContainsFunc(slices.Collect(flag.conditions), func(c Condition) bool { return c.Attribute == property }) {

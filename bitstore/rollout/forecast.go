@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/punchcard-app/punchcard/bitstore/civil"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
@@ -87,9 +88,11 @@ func (f *Flags) Forecast(ctx context.Context, q PlanQuery) (found Forecast, err 
 		control = each
 		comparisons = q.Variants - 1
 	}
-	z := stats.Quantile(0.025/float64(comparisons)) + stats.Quantile(0.2)
-	effect := q.Effect / 100
-	found.Users = int(math.Ceil(max(z*z/(effect*effect)*rate*(1-rate)*(1/each+1/control), smallestGroup/min(each, control))))
+	found.Users = sort.Search(math.MaxInt, func(n int) bool {
+		with, without := float64(n)*each, float64(n)*control
+		reach := stats.Widening(with, without, falseVerdicts/float64(comparisons)) + stats.Quantile(0.2)
+		return min(with, without) >= smallestGroup && reach*math.Sqrt(rate*(1-rate)*(1/with+1/without)) <= q.Effect/100
+	})
 	if days := slices.IndexFunc(sums[:reach], func(users int) bool { return users >= found.Users }); days >= 0 {
 		found.Days = days + 2
 	}

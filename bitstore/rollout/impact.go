@@ -84,6 +84,8 @@ const (
 	smallestGroup = 100
 	// An interval that holds zero says "no difference" only once it is this narrow.
 	widestConclusive = 0.1
+	// falseVerdicts is the chance that a flag without an effect is ever said to have one.
+	falseVerdicts = 0.05
 )
 
 // Impact measures what a flag did.
@@ -231,16 +233,22 @@ func (c Comparison) judged(among int) Comparison {
 	switch {
 	case min(c.On.Users, c.Off.Users) < smallestGroup:
 		c.Verdict = TooEarly
-	case c.Low > 0:
+	case c.Low > 0 && c.isSure(among):
 		c.Verdict = Higher
-	case c.High < 0:
+	case c.High < 0 && c.isSure(among):
 		c.Verdict = Lower
-	case c.High-c.Low > widestConclusive:
+	case c.Low > 0 || c.High < 0 || c.High-c.Low > widestConclusive:
 		c.Verdict = TooEarly
 	default:
 		c.Verdict = NoDifference
 	}
 	return c
+}
+
+// isSure reports whether the groups differ by more than chance would give at any of many looks. The interval holds for only one.
+func (c Comparison) isSure(among int) bool {
+	table := stats.Table{Hits1: c.On.Did, Size1: c.On.Users, Hits2: c.Off.Did, Size2: c.Off.Users}
+	return stats.Quantile(table.Chance()/2) > stats.Widening(float64(c.On.Users), float64(c.Off.Users), falseVerdicts/float64(among))
 }
 
 func (f *Flags) phases(ctx context.Context, key string) ([]Phase, error) {

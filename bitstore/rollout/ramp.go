@@ -277,8 +277,10 @@ func (f *Flags) CheckRamp(ctx context.Context, key string, plan RampPlan) error 
 	return valid.All(plan.check(f.catalog.Last(), flag), flag.checkOn())
 }
 
+func (f Flag) isOn() bool { return f.Enabled && !f.Archived }
+
 func (f Flag) checkOn() error {
-	if !f.Enabled || f.Archived {
+	if !f.isOn() {
 		return fault.Input("", "ramp_needs_switch", "the flag %s is switched off or archived; switch it on first", f.Key)
 	}
 	return nil

@@ -95,8 +95,15 @@ func (f *Flags) submit(ctx context.Context, d *catalog.Draft, change Change) (*R
 		}
 		ctx = WithReason(ctx, fmt.Sprintf("%.120s", reasonIn(ctx)))
 	}
-	if !old.IsProtected() || change.Action == Pause {
+	if change.Action == Pause {
 		return nil, f.carryOut(ctx, d, change)
+	}
+	if !old.IsProtected() { // otherwise whoever approves sees the obstacles
+		before := d.Config
+		if err := f.carryOut(ctx, d, change); err != nil {
+			return nil, err
+		}
+		return nil, f.checkStaysOnInApps(ctx, before, d.Config, change.Key)
 	}
 	if switchesOff {
 		old.Enabled = false

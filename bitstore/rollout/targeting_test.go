@@ -265,9 +265,11 @@ func TestStaleFlagsAndTheForecast(t *testing.T) {
 		}
 	}
 	w.Load("active", rows...)
-	// By the textbook, each side needs 2 × 0.25 × (1.96 + 0.8416)² / 0.1² = 392.4 users. That is 8 days, and one for the result.
+	// At 1,545 users, Robbins's bound is 3.0877, and 4 × 0.25 × (3.0877 + 0.8416)² / 0.1² = 1,544. The store has had too few.
 	Same(t, "forecast", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 50, Effect: 10})),
-		rollout.Forecast{Baseline: 0.5, Users: 785, Days: 9})
-	Same(t, "two variants at 100%", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 100, Effect: 10, Variants: 2})).Users, 785)
+		rollout.Forecast{Baseline: 0.5, Users: 1545})
+	// At 478 users it is 3.528, and the same with 0.2² gives 477.4. That is 5 days, and one for the result.
+	Same(t, "a larger effect", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 50, Effect: 20})).Days, 6)
+	Same(t, "two variants at 100%", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 100, Effect: 10, Variants: 2})).Users, 1545)
 	Same(t, "a group needs 100 users", Must(w.Flags.Forecast(ctx, rollout.PlanQuery{Percent: 10, Effect: 90})).Users, 1000)
 }

@@ -48,9 +48,7 @@ func readAmplitudeEvent(item, sentAt gjson.Result, now time.Time) intake.Message
 	}
 	m.User = m.ID(item.Get("user_id"))
 	m.Visitor = m.ID(item.Get("device_id"))
-	var err error
-	m.Time, err = timeOf(item.Get("time"), sentAt, now)
-	m.Fail(err)
+	readTime(&m, item.Get("time"), sentAt, now)
 	return m
 }
 

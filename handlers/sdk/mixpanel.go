@@ -68,23 +68,10 @@ func readMixpanel(c echo.Context, body []byte, now time.Time) (request, error) {
 	return r, nil
 }
 
-// devicePrefix begins the distinct ID of someone who has not signed in.
-const devicePrefix = "$device:"
-
 // readMixpanelIDs takes an event's properties, or a change of a profile.
 func readMixpanelIDs(m *intake.Message, object gjson.Result) {
 	distinct := m.ID(firstOf(object.Get("distinct_id"), field(object, "$distinct_id")))
-	device := strings.TrimPrefix(m.ID(field(object, "$device_id")), devicePrefix)
-	m.User = m.ID(field(object, "$user_id"))
-	isOfDevice := distinct == "" || distinct == device || strings.HasPrefix(distinct, devicePrefix)
-	switch {
-	case m.User == "" && !isOfDevice:
-		m.User = distinct
-	case device != "":
-		m.Visitor = devicePrefix + device
-	case isOfDevice:
-		m.Visitor = distinct
-	}
+	m.User, m.Visitor = intake.MixpanelIDs(distinct, m.ID(field(object, "$device_id")), m.ID(field(object, "$user_id")))
 }
 
 func readMixpanelEvent(item gjson.Result, now time.Time) intake.Message {
@@ -103,9 +90,7 @@ func readMixpanelEvent(item gjson.Result, now time.Time) intake.Message {
 		m.Visitor = cmp.Or(m.Visitor, m.User)
 		m.User = m.ID(properties.Get("alias"))
 	}
-	var err error
-	m.Time, err = timeOf(properties.Get("time"), gjson.Result{}, now)
-	m.Fail(err)
+	readTime(&m, properties.Get("time"), gjson.Result{}, now)
 	return m
 }
 
@@ -117,6 +102,10 @@ func readMixpanelProfile(item gjson.Result, now time.Time) intake.Message {
 		Unset:      namesIn(field(item, "$unset")),
 	}
 	readMixpanelIDs(&m, item)
+	if field(item, "$delete").Exists() {
+		m.Call = "$delete"
+		m.Fail(errNoErasing)
+	}
 	m.Time, _ = timeOf(field(item, "$time"), gjson.Result{}, now) // one that cannot be read counts as now
 	return m
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/punchcard-app/punchcard/internal/intake"
+	"github.com/punchcard-app/punchcard/internal/words"
 )
 
 var posthog = taking(adapter{name: "PostHog", limits: usualLimits, read: readPosthog, accept: acceptPosthog, refuse: sendProblem})
@@ -68,6 +69,11 @@ func readPosthogEvent(item, sentAt gjson.Result, now time.Time) intake.Message {
 	switch {
 	case m.Call == "$groupidentify": // its ID is no person's
 		return intake.Message{Call: m.Call}
+	case hasMadeUpID(item, id):
+		if m.Event == "" {
+			return intake.Message{Call: m.Call}
+		}
+		m.Fail(words.Errorf("it has no distinctId, so the SDK has made up an ID that is no person's"))
 	case m.Call == "$identify":
 		m.User = id
 		m.Visitor = m.ID(field(properties, "$anon_distinct_id"))
@@ -85,13 +91,41 @@ func readPosthogEvent(item, sentAt gjson.Result, now time.Time) intake.Message {
 	if m.Call == "$feature_flag_called" {
 		m.Use = posthogUse(properties)
 	}
-	var err error
-	m.Time, err = timeOf(item.Get("timestamp"), firstOf(item.Get("sent_at"), sentAt), now)
-	m.Fail(err)
+	readTime(&m, item.Get("timestamp"), firstOf(item.Get("sent_at"), sentAt), now)
 	if age := item.Get("offset"); age.Type == gjson.Number && age.Int() > 0 { // in milliseconds
-		m.Time = now.Add(-time.Duration(min(age.Int(), math.MaxInt32)) * time.Millisecond)
+		m.AppTime = now.Add(-time.Duration(min(age.Int(), math.MaxInt32)) * time.Millisecond)
+		if item.Get("timestamp").String() == "" {
+			m.Time = m.AppTime
+		}
 	}
 	return m
+}
+
+// hasMadeUpID reports whether posthog-node was given no ID for an event. It then asks for no profile, and makes a UUID of version 7,
+// which holds the time at which it was made. An app may ask for no profile too, but a real person's ID is older than their event.
+func hasMadeUpID(item gjson.Result, id string) bool {
+	properties := item.Get("properties")
+	wantsProfile := firstOf(item.Get("options.process_person_profile"), field(properties, "$process_person_profile"))
+	library := field(properties, "$lib").String()
+	if wantsProfile.Type != gjson.False || library != "posthog-node" && library != "posthog-edge" {
+		return false
+	}
+	made, hasTime := timeInUUID(id)
+	if !hasTime {
+		return false
+	}
+	// The app may have given either of these itself.
+	captured, _ := timeInUUID(item.Get("uuid").String())
+	stamped, _ := parseTime(item.Get("timestamp"))
+	return captured.Sub(made).Abs() < time.Second || stamped.Sub(made).Abs() < time.Second
+}
+
+func timeInUUID(text string) (_ time.Time, hasTime bool) {
+	id, err := uuid.Parse(text)
+	if err != nil || id.Version() != 7 {
+		return time.Time{}, false
+	}
+	return time.Unix(id.Time().UnixTime()), true
 }
 
 // isRandomBeside tells which ID of an alias is the visitor's. PostHog takes them in either order, and so do its SDKs' manuals.

@@ -42,6 +42,9 @@ const maxMessages = 20_000
 var errTooManyMessages = echo.NewHTTPError(http.StatusRequestEntityTooLarge,
 	words.Errorf("the request has more than %d messages", maxMessages))
 
+// errNoErasing keeps a key that sends events from erasing anyone.
+var errNoErasing = words.Errorf("an SDK cannot delete a user; erase the user in Punchcard")
+
 // route is a path, with and without a slash at its end. It takes POST, and the methods in also.
 type route struct {
 	path   string

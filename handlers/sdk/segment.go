@@ -105,27 +105,32 @@ func readSegment(item gjson.Result, call string, batchContext, sentAt gjson.Resu
 	if call == "track" && m.Event == "" {
 		m.Fail(words.Errorf("a track call needs an event"))
 	}
-	var err error
-	m.Time, err = segmentTime(item, firstOf(item.Get("sentAt"), sentAt), now)
+	err := readSegmentTime(&m, item, firstOf(item.Get("sentAt"), sentAt), now)
 	if m.Event != "" { // any other call then counts as of now
 		m.Fail(err)
 	}
 	return m
 }
 
-func segmentTime(item, sentAt gjson.Result, now time.Time) (time.Time, error) {
+func readSegmentTime(m *intake.Message, item, sentAt gjson.Result, now time.Time) error {
+	m.Time = now
 	stamp, original := item.Get("timestamp").String(), item.Get("originalTimestamp").String()
 	if stamp == "" && original == "" {
-		return now, nil
+		return nil
 	}
 	t, err := parseISO(cmp.Or(stamp, original))
 	if err != nil {
-		return now, err
+		return err
 	}
+	m.Time = t
 	if stamp != "" && original != "" { // Segment itself has corrected it
-		return t, nil
+		return nil
 	}
-	return corrected(t, sentAt, now), nil
+	m.AppTime = corrected(t, sentAt, now)
+	if stamp == "" || t.After(now) { // it is a device's own time, or the clock is surely wrong
+		m.Time = m.AppTime
+	}
+	return nil
 }
 
 type segmentResult struct {

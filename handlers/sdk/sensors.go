@@ -61,12 +61,12 @@ func readSensorsRecord(item gjson.Result, now time.Time) intake.Message {
 		m.TraitsOnce = []gjson.Result{properties}
 	case "profile_unset":
 		m.Unset = namesIn(properties)
+	case "profile_delete":
+		m.Fail(errNoErasing)
 	case "":
 		m.Fail(words.Errorf("%.40q is not a type of message", m.Call))
 	}
-	var err error
-	m.Time, err = timeOf(item.Get("time"), item.Get("_flush_time"), now)
-	m.Fail(err)
+	readTime(&m, item.Get("time"), item.Get("_flush_time"), now)
 	return m
 }
 

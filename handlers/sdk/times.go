@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/punchcard-app/punchcard/internal/intake"
 	"github.com/punchcard-app/punchcard/internal/words"
 )
 
@@ -15,10 +16,23 @@ const inTransit = time.Minute
 
 // corrected moves a time by how far the sender's clock was off when it sent the request, if that is known.
 func corrected(t time.Time, sentAt gjson.Result, now time.Time) time.Time {
+	if !sentAt.Exists() {
+		return t
+	}
 	if sent, err := parseTime(sentAt); err == nil && now.Sub(sent).Abs() > inTransit {
 		return t.Add(now.Sub(sent))
 	}
 	return t
+}
+
+// readTime takes when a message says that it happened, and when the sender says that it was sent.
+func readTime(m *intake.Message, value, sentAt gjson.Result, now time.Time) {
+	var err error
+	m.Time, err = timeOf(value, gjson.Result{}, now)
+	m.Fail(err)
+	if sentAt.Exists() {
+		m.AppTime, _ = timeOf(value, sentAt, now) // it fails only as the first did
+	}
 }
 
 // timeOf reads when something happened. No time is now, and so is a later one, as only a wrong clock gives that.

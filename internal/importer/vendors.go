@@ -33,6 +33,8 @@ type vendorLink struct {
 	only string
 	// isEitherWay says that it may have the user instead.
 	isEitherWay bool
+	// isDevice says that it has Mixpanel's ID of a device. The row's other IDs decide what that means.
+	isDevice bool
 }
 
 const typeColumn = "type"
@@ -70,9 +72,12 @@ var (
 		},
 	}
 	mixpanelExport = vendor{
-		signs: [][]string{{"properties.distinct_id"}, {"event"}},
-		event: []string{"event"},
+		signs:    [][]string{{"properties.distinct_id"}, {"event"}},
+		user:     []string{"properties.distinct_id"},
+		event:    []string{"event"},
+		signedIn: "properties.$user_id",
 		links: []vendorLink{
+			{path: "properties.$device_id", isDevice: true},
 			{path: "properties.$anon_id", only: "$identify"},
 			{path: "properties.$anon_distinct_id", only: "$identify"},
 		},

@@ -35,6 +35,10 @@ func posthogLine(event, id string, day int, properties string) string {
 	return fmt.Sprintf(`{"event":%q,"distinct_id":%q,"timestamp":"2026-12-0%dT10:00:00Z","properties":{%s}} / `, event, id, day, properties)
 }
 
+func mixpanelLine(id string, day int, more string) string {
+	return fmt.Sprintf(`{"event":"buy","properties":{"distinct_id":%q,"time":"2026-12-0%d"%s}} / `, id, day, more)
+}
+
 func TestAVendorsHistoryCountsAsItsLiveEvents(t *testing.T) {
 	const (
 		random = "9e094f54-8e67-4157-966a-df2225166687"
@@ -77,6 +81,14 @@ func TestAVendorsHistoryCountsAsItsLiveEvents(t *testing.T) {
 			content: `{"event":"$mp_web_page_view","properties":{"distinct_id":"$device:1","time":"2026-12-01"}} / ` +
 				`{"event":"$identify","properties":{"distinct_id":"ada","$anon_distinct_id":"$device:1","time":"2026-12-02"}} / ` +
 				`{"event":"buy","properties":{"distinct_id":"ada","time":"2026-12-03"}}`},
+		"Mixpanel's device with a user": {want: "[buy] [1 0 1] 1 users", columns: `visitors from "properties.$device_id"`,
+			content: strings.Repeat(mixpanelLine("$device:1", 1, ""), 150) + mixpanelLine("ada", 3, `,"$device_id":1,"$user_id":"ada"`)},
+		"Mixpanel's device without a prefix": {want: "[buy] [1 0 1] 1 users",
+			content: mixpanelLine("d1", 1, `,"$device_id":"d1"`) + mixpanelLine("ada", 3, `,"$device_id":"d1","$user_id":"ada"`)},
+		"Mixpanel's distinct ID that lags": {want: "[buy] [1 1 1] 1 users",
+			content: mixpanelLine("$device:1", 1, "") + mixpanelLine("$device:1", 2, `,"$user_id":"ada"`) + mixpanelLine("ada", 3, "")},
+		"Mixpanel's device without a user": {want: "[buy] [1 0 1] 2 users",
+			content: mixpanelLine("$device:1", 1, `,"$device_id":1`) + mixpanelLine("ada", 3, `,"$device_id":1`)},
 		"a price": {want: "[$5 off] [1 0 0] 1 users, 1 left out", columns: `"$autocapture"`,
 			content: "user,event,date / ada,$5 off,2026-12-01 / bob,$autocapture,2026-12-02"},
 		"our own export": {want: "[$pageview $sale] [1 1 0] 2 users, 0 left out",

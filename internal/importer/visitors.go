@@ -6,6 +6,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/internal/intake"
 )
 
 var visitorRole = role{name: "visitor"}
@@ -86,6 +87,12 @@ func (r *reading) isBlank(row row, column int) bool {
 // visitorIn returns the column that has a row's visitor, or nil.
 func (r *reading) visitorIn(row row) *visitorColumn {
 	for _, v := range r.visitors {
+		if v.isDevice {
+			if _, visitor, bad := r.mixpanelIDs(row, v.column); visitor != "" || bad != nil {
+				return v
+			}
+			continue
+		}
 		applies := v.only == "" || v.only == row.cell(r.calls.kind) || v.only == row.cell(r.calls.name)
 		if applies && !r.isBlank(row, v.column) {
 			return v
@@ -104,20 +111,15 @@ func (r *reading) hasLink(row row) bool {
 
 // idsIn returns whose a row is: the user's, or else the visitor's. It returns a visitor only beside a user.
 func (r *reading) idsIn(row row) (user, visitor string, bad error) {
-	t, isExact := r.table, r.options.ExactIDs
-	users, visitors := r.userColumnIn(row), r.visitorIn(row)
+	visitors := r.visitorIn(row)
 	if visitors == nil {
-		user, bad = t.user(row, users, isExact)
+		user, bad = r.table.user(row, r.userColumnIn(row), r.options.ExactIDs)
 		return user, "", bad
 	}
 	visitors.isUsed = true
-	visitor, bad = t.user(row, visitors.column, isExact)
-	if bad != nil || r.isBlank(row, users) {
-		return visitor, "", bad
-	}
-	user, bad = t.user(row, users, isExact)
-	if bad != nil {
-		return user, "", bad
+	user, visitor, bad = r.bothIDs(row, visitors)
+	if bad != nil || user == "" {
+		return cmp.Or(user, visitor), "", bad
 	}
 	if visitors.isEitherWay && isRandomBeside(user, visitor) {
 		user, visitor = visitor, user
@@ -127,4 +129,32 @@ func (r *reading) idsIn(row row) (user, visitor string, bad error) {
 		return cmp.Or(link.User, link.Visitor), "", nil
 	}
 	return user, visitor, link.Check()
+}
+
+// bothIDs reads a row that has a visitor. The user may be empty.
+func (r *reading) bothIDs(row row, visitors *visitorColumn) (user, visitor string, bad error) {
+	if visitors.isDevice {
+		return r.mixpanelIDs(row, visitors.column)
+	}
+	visitor, bad = r.idOrBlank(row, visitors.column)
+	if bad != nil {
+		return "", visitor, bad
+	}
+	user, bad = r.idOrBlank(row, r.userColumnIn(row))
+	return user, visitor, bad
+}
+
+func (r *reading) mixpanelIDs(row row, devices int) (user, visitor string, bad error) {
+	distinct, badDistinct := r.idOrBlank(row, r.layout.user)
+	device, badDevice := r.idOrBlank(row, devices)
+	signedIn, badSignedIn := r.idOrBlank(row, r.signedIn)
+	user, visitor = intake.MixpanelIDs(distinct, device, signedIn)
+	return user, visitor, cmp.Or(badDistinct, badDevice, badSignedIn)
+}
+
+func (r *reading) idOrBlank(row row, column int) (id string, bad error) {
+	if r.isBlank(row, column) {
+		return "", nil
+	}
+	return r.table.user(row, column, r.options.ExactIDs)
 }

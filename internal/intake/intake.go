@@ -76,12 +76,16 @@ type drop struct {
 func (in Intake) Take(ctx context.Context, source string, messages []Message) ([]Outcome, error) {
 	t := &taking{Intake: in, messages: messages, outcomes: make([]Outcome, len(messages))}
 	declared := in.Store.Properties.Declared()
+	_, isApp := activity.AppOf(ctx)
 	for i := range messages {
+		if isApp && !messages[i].AppTime.IsZero() {
+			messages[i].Time = messages[i].AppTime
+		}
 		messages[i].dropPlaceholders()
 		t.outcomes[i].Status = Ignored
 		if err := t.add(ctx, i, declared); err != nil {
 			t.outcomes[i] = Outcome{Status: Dropped, Cause: err, OfEvent: true}
-			t.drops = append(t.drops, drop{cause: upkeep.DroppedSegmentMessage})
+			t.drops = append(t.drops, drop{cause: upkeep.DroppedSegmentMessage, example: messages[i].Call})
 		}
 	}
 	if err := t.store(ctx); err != nil {

@@ -20,6 +20,9 @@ type Message struct {
 	Call          string
 	User, Visitor string
 	Time          time.Time
+	// AppTime, if it is set, is Time corrected for the sender's clock. It counts only with a public key:
+	// a server's clock is right, and a request of its that looks old has been delayed or sent again.
+	AppTime time.Time
 	// Event is empty for a call that says nothing about activity.
 	Event      string
 	Properties gjson.Result // of the event

@@ -10,6 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 )
 
@@ -70,14 +71,28 @@ func (in Intake) replayCheckin(ctx context.Context, c *waitingCheckin, arrived t
 	return in.Store.Checkins.In(c.Program).Replay(ctx, request, arrived)
 }
 
+// replayUses returns only when Redis has the exposure, as the entry is removed next.
+func (in Intake) replayUses(ctx context.Context, uses []rollout.Use) error {
+	if len(uses) == 0 {
+		return nil
+	}
+	if err := in.Store.Flags.Flush(ctx); err != nil { // the outage may have left no room in memory
+		return err
+	}
+	for _, use := range uses {
+		if err := in.Store.Flags.NoteUse(ctx, use); err != nil && !isRefusal(err) {
+			return err
+		}
+	}
+	return in.Store.Flags.Flush(ctx)
+}
+
 func (in Intake) replay(ctx context.Context, e entry) error {
 	if e.Checkin != nil {
 		return in.replayCheckin(ctx, e.Checkin, e.Arrived)
 	}
-	for _, use := range e.Uses {
-		if err := in.Store.Flags.NoteUse(ctx, use); err != nil && !isRefusal(err) {
-			return err
-		}
+	if err := in.replayUses(ctx, e.Uses); err != nil {
+		return err
 	}
 	if e.App != nil {
 		ctx = activity.WithApp(ctx, *e.App)

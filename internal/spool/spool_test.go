@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/punchcard-app/punchcard/bitstore/rollout"
 	"github.com/punchcard-app/punchcard/internal/files"
 	"github.com/punchcard-app/punchcard/internal/redistest"
 )
@@ -121,5 +122,17 @@ func TestARequestThatFailsIsSetAsideAndTriedAgain(t *testing.T) {
 	must(0, in.Tidy(ctx))
 	if days := must(in.Store.Activity.Summary(ctx, "buy")).UserDays; days != 1 || filesWith(t, dir, `"ada"`) != nil {
 		t.Errorf("once the key is gone, %d bought, and %v are left", days, filesWith(t, dir, `"ada"`))
+	}
+}
+
+func TestAUseOfAFlagLeavesTheSpoolOnlyWhenRedisHasIt(t *testing.T) {
+	ctx := t.Context()
+	in := Intake{redistest.Open(t, redistest.Options()), openLarge(t, t.TempDir())}
+	_, _, err := in.Store.Flags.Save(ctx, rollout.FlagChange{Key: "f", Settings: rollout.FlagSettings{Enabled: true, Percent: 100}})
+	must(0, err)
+	must(0, in.queue(entry{Arrived: in.Store.Now(), Uses: []rollout.Use{{User: "ada", Flag: "f", On: true}}}))
+	must(in.Replay(ctx))
+	if days := must(in.Store.Flags.Exposure(ctx, "f")); in.Spool.Len() != 0 || len(days) != 1 || days[0].On != 1 {
+		t.Errorf("%d are waiting, and the exposure is %v", in.Spool.Len(), days)
 	}
 }

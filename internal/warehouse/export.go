@@ -5,11 +5,15 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/activity"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/civil"
+	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/bitstore/wallet"
 )
 
@@ -17,7 +21,7 @@ import (
 type Options struct {
 	Dir    string
 	Format string    // csv or parquet
-	Since  civil.Day // optional. Users, their properties and the ledger's running sums are always whole.
+	Since  civil.Day // optional. Users, their other IDs, their properties and the ledger's running sums are always whole.
 }
 
 // File is a table that has been written.
@@ -41,8 +45,8 @@ func Write(ctx context.Context, store *bitstore.Store, o Options) ([]File, error
 		return nil, err
 	}
 	e := &export{Options: o, store: store}
-	// The users come last, so that they include those of every other table.
-	for _, write := range []func(context.Context) error{e.userDays, e.exposures, e.properties, e.usersAndLedger} {
+	// The users come after their rows, and the other IDs after the users. So an ID that is in neither has been erased.
+	for _, write := range []func(context.Context) error{e.userDays, e.exposures, e.properties, e.usersAndLedger, e.otherIDs} {
 		if err := write(ctx); err != nil {
 			return e.written, err
 		}
@@ -140,6 +144,46 @@ func (e *export) addUsers(ctx context.Context, users []checkin.User, addUser fun
 				continue
 			}
 			if err := addEntry(ledgerRow(u.ID, entry)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *export) otherIDs(ctx context.Context) error {
+	everyone, err := e.store.Audiences.Select(ctx, rule.Rule{Op: activity.OpKnown})
+	if err != nil {
+		return err
+	}
+	return writeTable(e, "other_ids", func(add func(otherID) error) error {
+		return everyone.Each(ctx, func(users []string) error { return e.addOtherIDs(ctx, users, add) })
+	})
+}
+
+const readsAtOnce = 64
+
+func (e *export) addOtherIDs(ctx context.Context, users []string, add func(otherID) error) error {
+	lists := make([][]upkeep.OtherID, len(users))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(readsAtOnce)
+	for i, user := range users {
+		reads.Go(func() error {
+			return fault.Catch(func() (err error) {
+				lists[i], err = e.store.Users.OtherIDs(ctx, user)
+				return err
+			})
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return err
+	}
+	for i, user := range users {
+		if slices.Contains(lists[i], upkeep.OtherID{ID: user, Merged: true}) { // it has just been merged, so the list is another's
+			continue
+		}
+		for _, other := range lists[i] {
+			if err := add(otherID{ID: other.ID, User: user}); err != nil {
 				return err
 			}
 		}

@@ -35,6 +35,13 @@ type user struct {
 
 func (r user) cells() []string { return []string{r.User, strconv.FormatInt(r.Points, 10), r.TimeZone} }
 
+type otherID struct {
+	ID   string `parquet:"id"`
+	User string `parquet:"user"`
+}
+
+func (r otherID) cells() []string { return []string{r.ID, r.User} }
+
 type userProperty struct {
 	User     string `parquet:"user"`
 	Property string `parquet:"property,dict"`

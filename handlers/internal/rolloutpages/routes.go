@@ -35,9 +35,11 @@ func Routes(shared *site.Pages) []site.Route {
 }
 
 // change is the route of a form that changes flags, perhaps with a reason.
+// Each such form warns before it switches a flag off in apps.
 func change(path string, handle echo.HandlerFunc) site.Route {
 	return site.Post(path, access.Releaser, func(c echo.Context) error {
-		c.SetRequest(c.Request().WithContext(rollout.WithReason(site.Ctx(c), c.FormValue("reason"))))
+		ctx := rollout.WithReason(site.Ctx(c), c.FormValue("reason"))
+		c.SetRequest(c.Request().WithContext(rollout.WithObstaclesAccepted(ctx)))
 		return handle(c)
 	})
 }

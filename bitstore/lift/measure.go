@@ -174,10 +174,14 @@ func (s study) armOf(group int, all []sums) Arm {
 }
 
 func effectOf(group, control stats.Sample, comparisons int) Effect {
-	if min(group.Users, control.Users) < smallestGroup {
+	smaller := min(group.Users, control.Users)
+	if smaller == 0 {
 		return Effect{Verdict: TooEarly, Retained: Estimate{Low: -1, High: 1}}
 	}
 	lift := stats.Compare(group, control, falseClaims/float64(comparisons))
+	if smaller < smallestGroup {
+		return Effect{Verdict: TooEarly, Retained: Estimate{Value: lift.Stayed.Value, Low: -1, High: 1}, Cost: lift.Cost}
+	}
 	effect := Effect{Verdict: TooEarly, Retained: Estimate(lift.Stayed), Cost: lift.Cost}
 	if lift.Price == nil {
 		return effect

@@ -127,6 +127,20 @@ func (m *Maintenance) eraseUnfinished(ctx context.Context, id string) (wasFound 
 	return wasListed || len(offsets) > 0, err
 }
 
+// resumeErasures removes the data of those whose erasure was cut short. Their IDs are no longer known, so only a second call ends it.
+func (m *Maintenance) resumeErasures(ctx context.Context, sh *keyspace.Shard) error {
+	offsets, err := directory.UnfinishedErasures(ctx, sh)
+	if err != nil {
+		return err
+	}
+	for _, offset := range offsets {
+		if err := m.eraseOffset(ctx, sh, offset); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // eraseMentions takes an ID out of flags' lists and the logs. It need not have an offset to be there.
 func (m *Maintenance) eraseMentions(ctx context.Context, id string) (wasListed bool, err error) {
 	err = m.catalog.Change(ctx, func(c *config.Config, edit *catalog.Edit) error {

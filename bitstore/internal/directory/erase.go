@@ -93,12 +93,20 @@ func FullyErased(ctx context.Context, sh *keyspace.Shard) (offsets bitset.Set, e
 	if err != nil {
 		return nil, err
 	}
-	return offsets, sh.DB.EachField(ctx, erasingKey.In(sh), func(pairs []string) error {
+	unfinished, err := UnfinishedErasures(ctx, sh)
+	for _, offset := range unfinished {
+		offsets.Remove(offset)
+	}
+	return offsets, err
+}
+
+// UnfinishedErasures returns the offsets whose erasure has begun, and may have been cut short.
+func UnfinishedErasures(ctx context.Context, sh *keyspace.Shard) (offsets []int, err error) {
+	err = sh.DB.EachField(ctx, erasingKey.In(sh), func(pairs []string) error {
 		for pair := range slices.Chunk(pairs, 2) {
-			for _, offset := range parseOffsets(pair[1]) {
-				offsets.Remove(offset)
-			}
+			offsets = append(offsets, parseOffsets(pair[1])...)
 		}
 		return nil
 	})
+	return offsets, err
 }

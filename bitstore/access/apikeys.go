@@ -153,7 +153,7 @@ func (k *APIKeys) Revoke(ctx context.Context, id string) error {
 // While Redis is down it goes by the keys that it last saw.
 func (k *APIKeys) Authorize(ctx context.Context, secret string, scope Scope) (name string, err error) {
 	read := k.catalog.Fresh
-	if scope == ScopeCheckins {
+	if scope == ScopeCheckins || scope == ScopeEvents {
 		read = k.catalog.Cached
 	}
 	c, outage := read(ctx)

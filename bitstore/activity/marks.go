@@ -21,7 +21,7 @@ var (
 	setMarkScript   = scripts.Script("set_mark")
 	clearMarkScript = scripts.Script("clear_mark")
 
-	markSection = &config.Section[struct{}]{Name: "mark"}
+	markSection = &config.Section[struct{}]{Name: "mark", Cached: true}
 	// The users who have a mark.
 	markSets = directory.AddSets(&kinds, keyspace.Kind{
 		Name:        "mark",

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 
 func (s *server) mountEvents() {
 	handle(s, "POST /events", access.ScopeEvents, "Track events", s.track, http.StatusOK, http.StatusAccepted)
+	s.describeEventBatch()
 	handle(s, "GET /arrivals", access.ScopeRead, "List the last events that arrived", s.arrivals)
 	handle(s, "GET /events", access.ScopeRead, "List events", s.events)
 	handleCSV(s, "GET /events.csv", "List events", func(ctx context.Context, _ *none) (tables.Table, error) {
@@ -56,26 +56,17 @@ func (s *server) saveGroup(ctx context.Context, in *struct {
 	return &created[activity.EventGroup]{Status: statusFor(isNew), Body: group}, err
 }
 
-type trackedEvent struct {
-	User    userID     `json:"user,omitempty"`
-	Visitor userID     `json:"visitor,omitempty" doc:"An ID from before signing in. With user, it links the two."`
-	Event   string     `json:"event,omitempty" doc:"The default is active."`
-	Time    *time.Time `json:"time,omitempty" doc:"The default is now."`
-
-	Properties map[string]json.RawMessage `json:"properties,omitempty" doc:"Only the one that splits the event is kept."`
-}
-
-type eventBatch struct {
-	Events []trackedEvent `json:"events" maxItems:"10000"`
-}
-
 type accepted struct {
 	Accepted int `json:"accepted"`
 }
 
-func (s *server) track(ctx context.Context, in *struct{ Body eventBatch }) (*created[accepted], error) {
-	events := make([]activity.Event, len(in.Body.Events))
-	for i, e := range in.Body.Events {
+func (s *server) track(ctx context.Context, in *struct{ RawBody []byte }) (*created[accepted], error) {
+	batch, err := s.decodeEventBatch(in.RawBody)
+	if err != nil {
+		return nil, err
+	}
+	events := make([]activity.Event, len(batch.Events))
+	for i, e := range batch.Events {
 		events[i] = activity.Event{User: string(e.User), Visitor: string(e.Visitor), Name: e.Event}
 		if property := s.store.Activity.SplitBy(e.Event); property != "" {
 			events[i].Properties = map[string]string{property: intake.Text(gjson.ParseBytes(e.Properties[property]))}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,7 +49,7 @@ func (l *lab) events(ctx context.Context) error {
 	users := min(l.users, 500_000)
 	return l.onDisk(func() error {
 		return with(ctx, l.options("events"), func(store *bitstore.Store) error {
-			if err := load(ctx, store, users, func(_ int, did func(string, int)) { did(activity.ActiveEvent, 1) }); err != nil {
+			if err := seeYesterday(ctx, store, users); err != nil {
 				return err
 			}
 			random := rand.New(rand.NewPCG(1, 2))
@@ -65,6 +66,20 @@ func (l *lab) events(ctx context.Context) error {
 			return l.agreeOnEvents(ctx, store)
 		})
 	})
+}
+
+// seeYesterday makes users known as a running server would know them.
+func seeYesterday(ctx context.Context, store *bitstore.Store, users int) error {
+	all := make([]activity.Event, users)
+	for n := range all {
+		all[n] = activity.Event{User: userID(n), Time: store.Now().AddDate(0, 0, -1)}
+	}
+	for batch := range slices.Chunk(all, 10_000) {
+		if err := store.Activity.Track(ctx, batch...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func eventName(n int) string { return "event-" + strconv.Itoa(n%eventNames) }

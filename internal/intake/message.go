@@ -2,7 +2,6 @@
 package intake
 
 import (
-	"encoding/json"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -63,12 +62,12 @@ func ParseID(data []byte) (id string, err error) {
 	case !utf8.Valid(data):
 		return "", words.Errorf("the user ID %.60q is not valid UTF-8", string(data))
 	case data[0] == '"' || string(data) == "null":
-		err := json.Unmarshal(data, &id)
+		id = gjson.ParseBytes(data).Str
 		// The decoder turns half a surrogate pair into U+FFFD, which would merge different users.
 		if strings.Contains(id, "\uFFFD") && strings.Contains(strings.ToLower(string(data)), `\ud`) {
 			return "", words.Errorf("the user ID %.60s is not valid Unicode", string(data))
 		}
-		return id, err
+		return id, nil
 	case strings.Trim(string(data), "-0123456789") != "":
 		return "", words.Errorf("a user ID is a string or an integer written out in digits, not %.60s", string(data))
 	}

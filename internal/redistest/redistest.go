@@ -6,9 +6,12 @@ package redistest
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,9 +47,13 @@ var startShared = sync.OnceValue(func() (err error) {
 	return err
 })
 
+// Many tests wait for a timer or another process, so one for each core would leave the cores idle.
+const testsPerCore = 2
+
 // Main runs a package's tests and then stops their Redis. Call it from TestMain.
 func Main(m *testing.M) {
 	bitstore.SetDriverLogger(slog.New(slog.DiscardHandler))
+	_ = flag.Set("test.parallel", strconv.Itoa(testsPerCore*runtime.GOMAXPROCS(0))) // the command line is read later, and wins
 	m.Run()
 	if shared != nil {
 		_ = shared.Close()

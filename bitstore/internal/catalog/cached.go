@@ -31,8 +31,14 @@ func (c *Catalog) Cached(ctx context.Context) (*config.Config, error) {
 	return c.Last(), nil
 }
 
+// NeedsNoWait says that a process which has not yet seen the edit does no harm.
+func (e *Edit) NeedsNoWait() { e.needsNoWait = true }
+
 // outwaitCaches runs after an edit was written.
 func outwaitCaches(c *config.Config, e Edit) {
+	if e.needsNoWait {
+		return
+	}
 	for pair := range slices.Chunk(e.fields, 2) {
 		if c.IsCached(pair[0].(string)) {
 			time.Sleep(cacheTerm)

@@ -23,6 +23,8 @@ type Edit struct {
 	logs    []string
 	members []any
 	audits  []audit.Entry
+
+	needsNoWait bool
 }
 
 // Set implements [config.Editor].

@@ -19,7 +19,7 @@ type Section[T any] struct {
 	Upgraded map[string]T
 	// Remembered keeps a copy on the server's disk, for starting while Redis is down. Set it for no secret that an outage can do without.
 	Remembered bool
-	// Cached lets check-ins and evaluations use the entries without asking Redis each time. A change then takes some milliseconds longer.
+	// Cached lets check-ins, events and evaluations use the entries without asking Redis each time. A change then takes 20 ms longer.
 	Cached bool
 	// Series names the series of days that an entry owns.
 	Series func(name string, entry *T) []string

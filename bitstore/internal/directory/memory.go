@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"hash/maphash"
 	"strconv"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 )
 
-// maxRemembered users of all shards take about 60 MB.
+// maxRemembered users of all shards take about 30 MB.
 const maxRemembered = 900_000
 
 // Remembered is what a process knows of a user who is known.
@@ -26,9 +27,18 @@ type Remembered struct {
 type Memory struct {
 	holder string
 	lease  string // "" while nothing is remembered
-	users  map[string]Remembered
+	users  map[digest]Remembered
 	taken  map[int32]bool
 	room   int
+}
+
+// digest stands for an ID, so that the collector has no pointers to follow. Its 128 bits come from secret seeds, so none occurs twice.
+type digest [2]uint64
+
+var digestSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func digestOf(id string) digest {
+	return digest{maphash.String(digestSeeds[0], id), maphash.String(digestSeeds[1], id)}
 }
 
 // NewMemories returns an empty memory for each shard.
@@ -43,7 +53,7 @@ func NewMemories(space *keyspace.Space) []*Memory {
 
 func (m *Memory) forget() {
 	m.lease = ""
-	m.users = map[string]Remembered{}
+	m.users = map[digest]Remembered{}
 	m.taken = map[int32]bool{}
 }
 
@@ -52,7 +62,7 @@ func (m *Memory) Lease() (holder, expected string) { return m.holder, m.lease }
 
 // Recall returns what is remembered of an ID.
 func (m *Memory) Recall(id string) (Remembered, bool) {
-	user, isRemembered := m.users[id]
+	user, isRemembered := m.users[digestOf(id)]
 	return user, isRemembered && !m.taken[user.Offset]
 }
 
@@ -65,7 +75,7 @@ func (m *Memory) Learn(id string, user Remembered) {
 		clear(m.users)
 		clear(m.taken)
 	}
-	m.users[strings.Clone(id)] = user // the ID may be part of a large body
+	m.users[digestOf(id)] = user
 }
 
 // Refused is for a script that has found another lease than it expected.

@@ -51,6 +51,7 @@ type Stored struct {
 // Section has every event, by name.
 var Section = &config.Section[Stored]{
 	Name:     "event",
+	Cached:   true,
 	Defaults: func() map[string]Stored { return map[string]Stored{Active: {}, Checkin: {}} },
 	Series:   func(name string, _ *Stored) []string { return []string{string(series.Event(name))} },
 }

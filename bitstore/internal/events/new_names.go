@@ -43,6 +43,7 @@ func AddAll(ctx context.Context, cat *catalog.Catalog, sender Sender, names []st
 }
 
 func addNames(c *config.Config, e *catalog.Edit, sender Sender, names []string) Refusals {
+	e.NeedsNoWait() // a server that lacks a name reads the config again
 	room, roomForApps := Names.room(c), MaxNamesFromApps
 	for _, entry := range Section.In(c) {
 		if entry.Value.FromApp {

@@ -23,7 +23,7 @@ const (
 )
 
 // SplitSection has the property that splits an event, by the event. A server needs it in an outage, to spool no other property.
-var SplitSection = &config.Section[string]{Name: "split", Remembered: true}
+var SplitSection = &config.Section[string]{Name: "split", Cached: true, Remembered: true}
 
 // SplitValue is one value of the split of an event.
 type SplitValue struct{ Event, Property, Value string }

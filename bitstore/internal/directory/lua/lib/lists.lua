@@ -5,5 +5,7 @@ local function is_listed(list, offset) return string.find(list, ',' .. offset ..
 
 local function without(list, offset) return (string.gsub(list, ',' .. offset .. ',', ',')) end
 
--- A list ends where the shard's bitmap would be as small, or where searching it gets slow.
-local function has_room(list, names) return #list < math.min(48 + redis.call('LLEN', names) / 8, 1024) end
+-- A list ends at some share of the size of the shard's bitmap, or where searching it gets slow.
+local function has_room(list, names, share)
+  return #list < 48 or #list < math.min(48 + redis.call('LLEN', names) / 8 * share, 1024)
+end

@@ -20,7 +20,7 @@ local function add_member(at, names, offset)
   if call('EXISTS', KEYS[at + 1]) == 0 then
     local list = call('GET', KEYS[at]) or ','
     if is_listed(list, offset) then return false end
-    if has_room(list, names) then
+    if has_room(list, names, 1) then
       call('SET', KEYS[at], list .. offset .. ',')
       return true
     end

@@ -1,6 +1,9 @@
 -- Helpers for scripts that write the open parts of days. They need the library lists.
 -- A bitmap exists exactly as long as the index has a token for it.
 
+-- A day is packed soon, so its speed counts for more than its size.
+local LIST_SHARE = 1 / 4
+
 -- Makes a day's open part a bitmap, and returns its key. The caller has to set a bit in it.
 local function open_bitmap(at, day, token)
   local bits, index = KEYS[at], KEYS[at + 1]
@@ -24,7 +27,7 @@ local function add_to_day(at, names, offsets, day, token)
       if not is_listed(list, offset) then list = list .. offset .. ',' end
     end
     if list == part then return end
-    if has_room(list, names) then return call('HSET', index, day, list) end
+    if has_room(list, names, LIST_SHARE) then return call('HSET', index, day, list) end
     open_bitmap(at, day, token)
   end
   for n = 1, #offsets do call('SETBIT', bits, offsets[n], '1') end

@@ -155,7 +155,15 @@ func (o Options) ofANewStore() catalog.Identity {
 		Format:   catalog.Format,
 		Shards:   cmp.Or(o.Shards, lost.Shards, catalog.DefaultShards),
 		TimeZone: cmp.Or(o.TimeZone, lost.TimeZone, "UTC"),
+		Began:    o.now().UnixMilli(),
 	}
+}
+
+func (o Options) now() time.Time {
+	if o.Now == nil {
+		return time.Now()
+	}
+	return o.Now()
 }
 
 func (o Options) createsLater() bool { return o.CreateOnImport || o.ReadOnly }

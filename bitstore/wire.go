@@ -151,10 +151,7 @@ func newCatalog(meta *keyspace.Shard, id catalog.Identity, o Options) (*catalog.
 		id.Format = catalog.Format
 		id.Upgrade = ""
 	}
-	clock := &civil.Clock{Zone: zone, Source: o.Now}
-	if o.Now == nil {
-		clock.Source = time.Now
-	}
+	clock := &civil.Clock{Zone: zone, Source: o.now}
 	return catalog.New(catalog.Options{
 		Meta:     meta,
 		Prefix:   o.prefix(),

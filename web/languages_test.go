@@ -47,7 +47,8 @@ func TestTheAccountsLanguageComesBeforeTheBrowsers(t *testing.T) {
 var untranslated = []string{
 	"Punchcard", "English", "Redis", "Valkey", "API", "SDK", "ID", "UTC", "DAU", "WAU", "MAU", "URL", "KiB", "MiB", "SHA",
 	"CSV", "TSV", "xlsx", "JSON Lines", "Parquet", "gzip", "Webhook", "Standard Webhooks", "2xx", "OpenFeature", "OFREP", "OpenID Connect",
-	"--shards", "--backup-dir", "maxmemory", "appendonly yes", "Authorization: Bearer KEY", "/api/v1/openapi.json", "read", "evaluate",
+	"--shards", "--backup-dir", "maxmemory", "appendonly yes", "appendfsync always",
+	"Authorization: Bearer KEY", "/api/v1/openapi.json", "read", "evaluate",
 	"checkins", "track", "other", "HTTP", "JSON", "PostHog", "Mixpanel", "Amplitude", "Sensors Data", "Segment", "Unleash", "definitions",
 	"Slack", "platform", "os.name", "WebView", "iframe", "http://127.0.0.1:1", "reward.granted", "claim", "Issuer",
 	"groups", "realm_access.roles", "new-homepage", "viewer、operator 或 admin",

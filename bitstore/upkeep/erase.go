@@ -11,6 +11,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/internal/codec"
 	"github.com/punchcard-app/punchcard/bitstore/internal/config"
 	"github.com/punchcard-app/punchcard/bitstore/internal/directory"
+	"github.com/punchcard-app/punchcard/bitstore/internal/jobs"
 	"github.com/punchcard-app/punchcard/bitstore/internal/keyspace"
 	"github.com/punchcard-app/punchcard/bitstore/internal/moves"
 )
@@ -38,16 +39,17 @@ func (e *Eraser) Erase(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return e.m.erase(ctx, id)
+	return e.m.erase(ctx, id, e.m.catalog.Clock.Now)
 }
 
-func (m *Maintenance) erase(ctx context.Context, id string) error {
+// erase gives each ID the time that at returns when its turn comes.
+func (m *Maintenance) erase(ctx context.Context, id string, at func() time.Time) error {
 	defer m.erasures.Add(1)
-	hadOthers, err := m.eraseOtherIDs(ctx, id)
+	hadOthers, err := m.eraseOtherIDs(ctx, id, at)
 	if err != nil {
 		return err
 	}
-	wasFound, err := m.eraseUnfinished(ctx, id)
+	wasFound, err := m.eraseUnfinished(ctx, id, at)
 	if err != nil {
 		return err
 	}
@@ -83,7 +85,7 @@ func (e *Eraser) accountOf(ctx context.Context, id string) (string, error) {
 }
 
 // eraseOtherIDs goes backwards, so that those which remain after a failure still lead to the user.
-func (m *Maintenance) eraseOtherIDs(ctx context.Context, user string) (hadAny bool, err error) {
+func (m *Maintenance) eraseOtherIDs(ctx context.Context, user string, at func() time.Time) (hadAny bool, err error) {
 	// What is on its way to the user is erased with them.
 	if err := m.mover.finishAll(ctx); err != nil {
 		return false, err
@@ -97,7 +99,7 @@ func (m *Maintenance) eraseOtherIDs(ctx context.Context, user string) (hadAny bo
 		if _, err := m.eraseMentions(ctx, other.ID); err != nil {
 			return false, err
 		}
-		if _, err := directory.Retire(ctx, m.space.ShardOf(other.ID), other.ID, m.catalog.Clock.Now(), nil); err != nil {
+		if _, err := directory.Retire(ctx, m.space.ShardOf(other.ID), other.ID, at(), nil); err != nil {
 			return false, err
 		}
 	}
@@ -105,26 +107,26 @@ func (m *Maintenance) eraseOtherIDs(ctx context.Context, user string) (hadAny bo
 }
 
 // eraseUnfinished does all of an erasure but for its last step.
-func (m *Maintenance) eraseUnfinished(ctx context.Context, id string) (wasFound bool, err error) {
+func (m *Maintenance) eraseUnfinished(ctx context.Context, id string, at func() time.Time) (wasFound bool, err error) {
 	sh := m.space.ShardOf(id)
-	offsets, err := m.retire(ctx, sh, id)
+	offsets, err := m.retire(ctx, sh, id, at)
 	if err != nil {
 		return false, err
 	}
-	for _, offset := range offsets {
-		if err := m.values.ForgetOwn(ctx, m.catalog, m.view(sh, m.catalog.Last()), offset); err != nil {
-			return false, err
-		}
-		if err := m.eraseOffset(ctx, sh, offset); err != nil {
-			return false, err
-		}
+	if err := m.eraseRetired(ctx, sh, offsets); err != nil {
+		return false, err
 	}
 	// A link may have been made until the offset was retired.
-	if _, err := m.eraseOtherIDs(ctx, id); err != nil {
+	if _, err := m.eraseOtherIDs(ctx, id, at); err != nil {
 		return false, err
 	}
 	wasListed, err := m.eraseMentions(ctx, id)
 	return wasListed || len(offsets) > 0, err
+}
+
+func (m *Maintenance) erasuresJob() jobs.Job {
+	run := func(ctx context.Context) error { return m.space.EachShard(ctx, m.resumeErasures) }
+	return jobs.Job{Name: "erasures", Every: 10 * time.Minute, Run: run}
 }
 
 // resumeErasures removes the data of those whose erasure was cut short. Their IDs are no longer known, so only a second call ends it.
@@ -133,7 +135,14 @@ func (m *Maintenance) resumeErasures(ctx context.Context, sh *keyspace.Shard) er
 	if err != nil {
 		return err
 	}
+	return m.eraseRetired(ctx, sh, offsets)
+}
+
+func (m *Maintenance) eraseRetired(ctx context.Context, sh *keyspace.Shard, offsets []int) error {
 	for _, offset := range offsets {
+		if err := m.values.ForgetOwn(ctx, m.catalog, m.view(sh, m.catalog.Last()), offset); err != nil {
+			return err
+		}
 		if err := m.eraseOffset(ctx, sh, offset); err != nil {
 			return err
 		}
@@ -165,7 +174,7 @@ func (m *Maintenance) keysToErase(ctx context.Context, v keyspace.View, sort fun
 	return m.env.Kinds.Where(func(k *keyspace.Kind) bool { return sort(k.Erase) }).Keys(ctx, v)
 }
 
-func (m *Maintenance) retire(ctx context.Context, sh *keyspace.Shard, id string) (offsets []int, err error) {
+func (m *Maintenance) retire(ctx context.Context, sh *keyspace.Shard, id string, at func() time.Time) (offsets []int, err error) {
 	v, err := m.freshView(ctx, sh)
 	if err != nil {
 		return nil, err
@@ -174,7 +183,7 @@ func (m *Maintenance) retire(ctx context.Context, sh *keyspace.Shard, id string)
 	if err != nil {
 		return nil, err
 	}
-	return directory.Retire(ctx, sh, id, v.Now, keys)
+	return directory.Retire(ctx, sh, id, at(), keys)
 }
 
 // eraseOffset reads the config again, as a writer may have added a name just before the offset was retired.

@@ -1,5 +1,12 @@
 package upkeep
 
+import "context"
+
+// ResumeErasures runs the job now.
+func (m *Maintenance) ResumeErasures(ctx context.Context) error {
+	return m.runner.RunNow(ctx, m.erasuresJob())
+}
+
 // CarrierNames returns those that the kinds of key ask for, and those that exist.
 func (m *Maintenance) CarrierNames() (wanted, known map[string]bool) {
 	wanted, known = map[string]bool{}, map[string]bool{}

@@ -18,7 +18,7 @@ import (
 // each job runs on one of them at a time, and another takes it over after a crash.
 func (m *Maintenance) RunJobs(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, job := range append([]jobs.Job{m.expiryJob(), m.packingJob(), m.mover.job()}, m.env.Jobs...) {
+	for _, job := range append([]jobs.Job{m.expiryJob(), m.packingJob(), m.mover.job(), m.erasuresJob()}, m.env.Jobs...) {
 		running.Go(func() { m.runner.Repeat(ctx, job) })
 	}
 	running.Go(func() { m.watchZoneRules(ctx) })

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -180,7 +182,7 @@ func WithJournal(ctx context.Context, lines []string) context.Context {
 }
 
 // CatchUp does what some lines of a [JournalReader] say, as far as the store lacks it: it erases those users again, and no prize
-// gives those codes any more. A store that began empty has none of those users, so it only learns of their erasures.
+// gives those codes any more. Of an erasure from before the store began, it only keeps the time.
 // Lines that cannot be read are left out.
 func (m *Maintenance) CatchUp(ctx context.Context, lines []string) error {
 	if len(lines) == 0 {
@@ -207,9 +209,13 @@ func (m *Maintenance) CatchUp(ctx context.Context, lines []string) error {
 		var shard, shards int
 		var digest string
 		var at int64
-		_, unreadable := fmt.Sscanf(line, erasureLine, &shard, &shards, &digest, &at)
-		if unreadable == nil && shards == len(erasures) && shard >= 0 && shard < shards {
-			erasures[shard][digest] = max(erasures[shard][digest], at)
+		if _, unreadable := fmt.Sscanf(line, erasureLine, &shard, &shards, &digest, &at); unreadable != nil {
+			continue
+		}
+		for n, times := range erasures {
+			if n == shard || shards != len(erasures) { // a digest does not tell its shard among another number of them
+				times[digest] = max(times[digest], at)
+			}
 		}
 	}
 	if err := stock.Spend(ctx, m.space.Meta, m.catalog.Last(), codes); err != nil {
@@ -229,25 +235,23 @@ func (m *Maintenance) eraseAgain(ctx context.Context, erasures []erasureTimes) e
 		if err := erasures[sh.Number].dropDone(ctx, sh); err != nil {
 			return err
 		}
-		if id.Birth != "" {
-			continue
-		}
-		found, err := erasures[sh.Number].usersIn(ctx, sh)
+		found, err := erasures[sh.Number].since(id.Began).usersIn(ctx, sh)
 		if err != nil {
 			return err
 		}
 		users = append(users, found...)
 	}
 	for _, user := range users {
-		// Another server may have been first.
-		if err := m.erase(context.WithoutCancel(ctx), user); err != nil && fault.CodeOf(err) != fault.NotFound {
+		// With the true time, what this ID has sent since then still counts.
+		at := time.UnixMilli(erasures[m.space.ShardOf(user).Number][codec.Digest(user)])
+		err := m.erase(context.WithoutCancel(ctx), user, func() time.Time { return at })
+		if err != nil && fault.CodeOf(err) != fault.NotFound { // another server may have been first
 			return err
 		}
 	}
 	if len(users) > 0 {
 		slog.Info("erased users again whom a backup had brought back", "users", len(users))
 	}
-	// With their true times, what these IDs have sent since then still counts.
 	return m.space.EachShard(ctx, func(ctx context.Context, sh *keyspace.Shard) error { return erasures[sh.Number].store(ctx, sh) })
 }
 
@@ -263,6 +267,12 @@ func (e erasureTimes) dropDone(ctx context.Context, sh *keyspace.Shard) error {
 		}
 	}
 	return err
+}
+
+func (e erasureTimes) since(began int64) erasureTimes {
+	later := maps.Clone(e)
+	maps.DeleteFunc(later, func(_ string, at int64) bool { return at < began })
+	return later
 }
 
 func (e erasureTimes) usersIn(ctx context.Context, sh *keyspace.Shard) (users []string, err error) {
@@ -292,7 +302,11 @@ func (e erasureTimes) usersIn(ctx context.Context, sh *keyspace.Shard) (users []
 	return slices.Compact(slices.Sorted(slices.Values(users))), err
 }
 
+// store makes no time earlier. Another server may have put the later one into its journal, and would erase a new user for it.
 func (e erasureTimes) store(ctx context.Context, sh *keyspace.Shard) error {
+	if err := e.dropDone(ctx, sh); err != nil {
+		return err
+	}
 	var pairs []any
 	for digest, at := range e {
 		pairs = append(pairs, digest, at)

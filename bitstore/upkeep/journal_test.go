@@ -103,6 +103,13 @@ func TestAnErasureOutlastsARestore(t *testing.T) {
 	empty.CheckIn(gone)
 	Check(empty.Maintenance.CatchUp(ctx, journal))
 	Same(t, "the points in a store that began empty", empty.User(gone).Points, 10)
+
+	other := &World{T: t, Clock: empty.Clock, Options: AnyShards()}
+	other.Options.Now = other.Clock.Now
+	other.Options.Shards = 7
+	other.Store = other.SecondServer()
+	Check(other.Maintenance.CatchUp(ctx, journal))
+	Same(t, "erased among other shards", Must(other.Users.ErasedSince(ctx, began, gone, later, "ada")), []string{gone, later})
 }
 
 func TestAnErasureTakesAValueThatNobodyElseHas(t *testing.T) {

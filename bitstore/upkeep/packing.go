@@ -73,9 +73,6 @@ func (m *Maintenance) packShard(ctx context.Context, sh *keyspace.Shard, upgradi
 			return err
 		}
 	}
-	if err := m.resumeErasures(ctx, sh); err != nil {
-		return err
-	}
 	if err := moves.ExpireFinished(ctx, v); err != nil {
 		return err
 	}

@@ -3,10 +3,6 @@ package backups
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/punchcard-app/punchcard/bitstore"
@@ -26,15 +22,6 @@ func JournalBeside(backup string) string {
 		return ""
 	}
 	return stem + journalName
-}
-
-// ReadJournal returns the lines of a journal's file, if that exists.
-func ReadJournal(path string) ([]string, error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' }), err
 }
 
 // Journal keeps a store's journal in files, so that it outlasts Redis. Servers may share the files.
@@ -70,7 +57,7 @@ func (j *Journal) Update(ctx context.Context) error {
 }
 
 func (j *Journal) catchUp(ctx context.Context) error {
-	lines, err := ReadJournal(j.files[0].path)
+	lines, err := files.ReadLines(j.files[0].path)
 	if err != nil {
 		return err
 	}
@@ -102,7 +89,7 @@ func (f *journalFile) add(lines []string) error {
 		}
 	}
 	if len(added) > 0 {
-		if err := appendLines(f.path, added); err != nil {
+		if err := files.AppendLines(f.path, added); err != nil {
 			return err
 		}
 	}
@@ -117,7 +104,7 @@ func (f *journalFile) load() error {
 	if f.written != nil {
 		return nil
 	}
-	lines, err := ReadJournal(f.path)
+	lines, err := files.ReadLines(f.path)
 	if err != nil {
 		return err
 	}
@@ -126,23 +113,4 @@ func (f *journalFile) load() error {
 		f.written[line] = true
 	}
 	return nil
-}
-
-func appendLines(path string, lines []string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	// The line break comes first, as a crash may have cut the last line short.
-	if _, err := file.WriteString("\n" + strings.Join(lines, "\n")); err != nil {
-		return err
-	}
-	if err := file.Sync(); err != nil {
-		return err
-	}
-	return files.SyncFolder(filepath.Dir(path))
 }

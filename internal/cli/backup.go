@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/access"
@@ -69,7 +71,8 @@ func (c *backupCommand) try(ctx context.Context, path string) error {
 }
 
 type restoreCommand struct {
-	File string `arg:"" help:"The backup; - for standard input."`
+	File      string `arg:"" help:"The backup; - for standard input."`
+	MovedFrom string `help:"Use the journal of the store's earlier Redis address: the ID in its files, spool-ID-…." placeholder:"ID"`
 	storeFlags
 }
 
@@ -100,12 +103,29 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	return localredis.NewRewriter(c.Data).MakeDue() // its file has the IDs that were erased again
 }
 
-// journal reads the one in --data, and the one that lies with a daily backup.
-func (c *restoreCommand) journal() ([]string, error) {
-	own, err := backups.ReadJournal(spool.MemoryIn(c.Data, c.address()).JournalPath())
+// journal reads the store's own in --data, and the one that lies with a daily backup.
+func (c *restoreCommand) journal() (journal []string, err error) {
+	paths := []string{spool.MemoryIn(c.Data, c.address()).JournalPath(), backups.JournalBeside(c.File)}
+	inData, err := spool.Journals(c.Data)
 	if err != nil {
 		return nil, err
 	}
-	beside, err := backups.ReadJournal(backups.JournalBeside(c.File))
-	return append(own, beside...), err
+	if c.MovedFrom != "" {
+		if !slices.Contains(inData, c.MovedFrom) {
+			return nil, fmt.Errorf("%s does not exist", spool.JournalOf(c.Data, c.MovedFrom))
+		}
+		paths = append(paths, spool.JournalOf(c.Data, c.MovedFrom))
+	}
+	for _, path := range paths {
+		lines, err := files.ReadLines(path)
+		if err != nil {
+			return nil, err
+		}
+		journal = append(journal, lines...)
+	}
+	if len(journal) == 0 && len(inData) > 0 {
+		return nil, fmt.Errorf("%s has the journal of another Redis address or prefix; if the backup is of that store, "+
+			"pass --moved-from %s; if not, use another --data", c.Data, strings.Join(inData, " or "))
+	}
+	return journal, nil
 }

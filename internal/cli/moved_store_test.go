@@ -38,14 +38,37 @@ func TestAStoreThatMovesKeepsItsSpoolAndItsErasures(t *testing.T) {
 	beside.run("", "restore", backup)
 	same(t, "the erased user is back with the journal beside", strings.Contains(beside.run("", "export"), "gone"), false)
 
-	s.run("", "restore", "--redis", next.URL(), s.copyOf(backup))
-	contains(t, s.run("", "export", "--redis", next.URL()), "gone")
 	id := strings.Split(filepath.Base(must(filepath.Glob(filepath.Join(s.dir, "punchcard-data", "spool-*.db")))[0]), "-")[1]
+	copied, elsewhere := s.copyOf(backup), []string{"--redis", next.URL(), "--prefix", "elsewhere"}
+	s.fails("--moved-from "+id, "", append([]string{"restore", copied}, elsewhere...)...)
+	s.fails("does not exist", "", append([]string{"restore", copied, "--moved-from", "123"}, elsewhere...)...)
+	s.run("", append([]string{"restore", copied, "--moved-from", id}, elsewhere...)...)
+	same(t, "the erased user is back with the old journal", strings.Contains(s.run("", append([]string{"export"}, elsewhere...)...), "gone"),
+		false)
+
+	s.run("", "restore", "--redis", next.URL(), "--data", "other", copied)
+	contains(t, s.run("", "export", "--redis", next.URL()), "gone")
 	s.fails("--moved-from "+id, "", "serve", "--redis", next.URL())
 	s.fails("has no files", "", "serve", "--redis", next.URL(), "--moved-from", "123")
 	p = s.start("serve", "--redis", next.URL(), "--moved-from", id)
 	p.awaitReplay()
 	same(t, "the points from the spool", get[checkin.User](p, "users/bob").Points, 10)
+	eventually(t, "the erasure", func() bool { return strings.HasPrefix(p.answer("GET /api/v1/users/gone"), "404") })
+}
+
+func TestAnErasureOutlastsRedissOwnSnapshotAtANewAddress(t *testing.T) {
+	t.Parallel()
+	redistest.Slow(t)
+	server, s := redistest.Start(t), newShell(t)
+	p := s.start("serve", "--redis", server.URL(), "--shards", "2")
+	p.ok("POST /api/v1/users/gone/checkins", "")
+	check(redistest.Client(t, server.URL()).Save(t.Context()).Err())
+	p.ok("DELETE /api/v1/users/gone", "")
+	p.stop()
+	server.Kill()
+	server.Restart(t)
+	contains(t, s.run("", "export", "--redis", server.URL()), "gone")
+	p = s.start("serve", "--redis", server.URL()+"/0")
 	eventually(t, "the erasure", func() bool { return strings.HasPrefix(p.answer("GET /api/v1/users/gone"), "404") })
 }
 

@@ -85,17 +85,24 @@ func (s *Spool) eachLeft(visit func(other *Spool) error) error {
 	return err
 }
 
-// CheckLeft fails if a spool of another address holds writes that no server will replay.
+// CheckLeft fails if a spool of another address holds writes that no server will replay. It takes the journal of one that is this store's.
 // It calls memoryOfStore, for what [Memory.Remember] would be given at this address, only if it has to.
 func (s *Spool) CheckLeft(memoryOfStore func() ([]byte, error)) error {
 	return s.eachLeft(func(other *Spool) error {
-		if other.Len() == 0 {
+		id := addressIDOf(other.path)
+		if other.Len() == 0 && files.ChangedAt(JournalOf(s.folder.dir, id)).IsZero() {
 			return nil
 		}
-		id := addressIDOf(other.path)
 		memory, err := memoryOfStore()
-		if err != nil || s.folder.hasServed(id, memory) {
+		if err != nil {
 			return err
+		}
+		if s.folder.hasServed(id, memory) {
+			return s.folder.takeJournal(id)
+		}
+		if other.Len() == 0 {
+			slog.Warn("another Redis address or prefix has a journal here; if that store has moved, start once with --moved-from " + id)
+			return nil
 		}
 		return fmt.Errorf("%s holds %d writes for another Redis address or prefix; if that store has moved here, "+
 			"start with --moved-from %s; if not, start its own server first, or give this one another --data", other.path, other.Len(), id)
@@ -112,10 +119,11 @@ func (s *Spool) TakeOver(addressID string) error {
 	if err != nil || len(paths) == 0 {
 		return errors.Join(fmt.Errorf("%s has no files whose names begin with %s", f.dir, filepath.Base(stem)), err)
 	}
-	for _, name := range []string{memoryName, journalName} {
-		if err := copyIfMissing(stem+name, f.stem+name); err != nil {
-			return err
-		}
+	if err := copyIfMissing(stem+memoryName, f.stem+memoryName); err != nil {
+		return err
+	}
+	if err := f.takeJournal(addressID); err != nil {
+		return err
 	}
 	if err := f.takeSetAside(addressID); err != nil {
 		return err
@@ -127,6 +135,33 @@ func (s *Spool) TakeOver(addressID string) error {
 	}
 	f.searched = time.Time{}
 	return s.adopt()
+}
+
+// JournalOf returns where a folder has the journal of an address.
+func JournalOf(dir, addressID string) string {
+	return filepath.Join(dir, "spool-"+addressID+"-"+journalName)
+}
+
+// Journals returns the IDs of the addresses that have a journal in a folder.
+func Journals(dir string) (addressIDs []string, err error) {
+	paths, err := files.Starting(filepath.Join(dir, "spool-"))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	for _, path := range paths {
+		if strings.HasSuffix(path, journalName) {
+			addressIDs = append(addressIDs, addressIDOf(path))
+		}
+	}
+	return addressIDs, err
+}
+
+func (f *folder) takeJournal(addressID string) error {
+	lines, err := files.ReadLines(JournalOf(f.dir, addressID))
+	if err != nil || len(lines) == 0 {
+		return err
+	}
+	return files.AppendLines(f.stem+journalName, lines)
 }
 
 // renameIfLeft gives a spool that no server has open a name of this store, even if it is damaged.

@@ -33,6 +33,8 @@ type Identity struct {
 	Upgrade   Step   `json:"upgrade,omitempty"`
 	// Birth is a token that a store gets when it begins empty. One that was restored has none, and may take any store's place.
 	Birth string `json:"birth,omitempty"`
+	// Began is when it began empty, in Unix milliseconds. An erasure from before that was of another store's user.
+	Began int64 `json:"began,omitempty"`
 }
 
 // storedIdentity has the field in which format 1 keeps its zone. A running server of that format never reads the format's

@@ -60,7 +60,8 @@ func Widening(users1, users2, chance float64) float64 {
 	return math.Sqrt((1 + gain) / gain * (math.Log(1+gain) + 2*math.Log(1/chance)))
 }
 
-// Compare needs groups of two users or more for its intervals. The price has Fieller's interval, as it is a ratio of two uncertain differences.
+// Compare needs groups of two users or more for its intervals.
+// The price has Fieller's interval, as it is a ratio of two uncertain differences.
 func Compare(group, control Sample, chance float64) Lift {
 	g, c := group.means(), control.means()
 	k := Widening(float64(group.Users), float64(control.Users), chance)

@@ -134,6 +134,14 @@ func (s *Store) Today() civil.Day { return s.catalog.Clock.Today() }
 // Location returns the store's time zone.
 func (s *Store) Location() *time.Location { return s.catalog.Clock.Zone }
 
+// Began returns when the store was made, which a restore keeps. It is zero for a store of the first two releases.
+func (s *Store) Began() time.Time {
+	if s.catalog.Identity.Began == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(s.catalog.Identity.Began)
+}
+
 // NewImport starts an import. Nothing is written before its Commit.
 func (s *Store) NewImport() *upkeep.Import { return s.Maintenance.NewImport() }
 

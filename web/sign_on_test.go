@@ -11,6 +11,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore/access"
 	"github.com/punchcard-app/punchcard/handlers"
+	"github.com/punchcard-app/punchcard/internal/redistest"
 	"github.com/punchcard-app/punchcard/internal/signon"
 	"github.com/punchcard-app/punchcard/web"
 )
@@ -178,4 +179,19 @@ func TestPasswordsOffAndAProviderThatIsDown(t *testing.T) {
 
 	check(s.site.Accounts.Recover(ctx, "admin", "the way back in"))
 	s.site.stranger().open("/sign-on").press("Sign in", "name", "admin", "password", "the way back in").shows("Values for admins")
+}
+
+func TestTwoStoresOnOneHostKeepTheirSessions(t *testing.T) {
+	t.Parallel()
+	staging := newSite(t)
+	production := &site{t: t, clock: redistest.NewClock("2026-01-15T10:00:00Z"), options: redistest.Options()}
+	production.options.Now = production.clock.Now
+	production = production.another()
+	must(production.Accounts.Create(ctx, access.NewAccount{Name: "mei", Password: password, Role: access.Viewer}))
+
+	first := staging.staff(access.Viewer)
+	second := &visitor{production, first.client}
+	second.open("/signin").press("Sign in", "name", "mei", "password", password)
+	same(t, "the pages", []string{first.open("/flags").path, second.open("/flags").path}, []string{"/flags", "/flags"})
+	same(t, "the page on another server", (&visitor{staging.another(), first.client}).open("/flags").path, "/flags")
 }

@@ -6,7 +6,7 @@
 // format2 and format2-upgrading have every kind of key and every section of the config that format 2 keeps. They lack only
 // scratch and rank-hold, which last for seconds, and members-list, which is never written.
 //
-// format3 and format3-upgrading do the same for format 3. They lack only scratch, confirming, board-hold and program-board-hold,
-// which last for seconds, and members-list. The server of format3 died at work. It left a link, two merges, two wins, an erasure
-// and an audit entry unfinished, so its requests begin with a WAIT, in which the jobs run, and repeat the erasure.
+// format3, format3-upgrading and format3-journal do the same for format 3. They lack only scratch, confirming, board-hold and
+// program-board-hold, which last for seconds, and members-list. The server of format3 died at work. It left a link, two merges,
+// two wins, an erasure and an audit entry unfinished, so its requests begin with a WAIT, in which the jobs run, and repeat the erasure.
 package released

@@ -30,6 +30,8 @@ const (
 	format2Upgrading fixture = "testdata/format2-upgrading"
 	// format3Upgrading is the store of format2, half way through its upgrade. It has no spool and no backup.
 	format3Upgrading fixture = "testdata/format3-upgrading"
+	// format3Journal is a small store with its journal, and a backup from before the journal's last lines.
+	format3Journal fixture = "testdata/format3-journal"
 )
 
 // formats are the fixtures of all releases, oldest first.

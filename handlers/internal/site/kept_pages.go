@@ -36,7 +36,7 @@ func (p *Pages) keptFor(c echo.Context) *access.Forms {
 func (p *Pages) keep(c echo.Context, s *submission, page keptPage) error {
 	id := rand.Text()
 	data, _ := json.Marshal(page)                                  // it always can be
-	kept, _ := p.keptFor(c).Save(Ctx(c), id+sessionToken(c), data) // if not, the page is sent as it is
+	kept, _ := p.keptFor(c).Save(Ctx(c), id+p.sessionToken(c), data) // if not, the page is sent as it is
 	location := withParam(s.page, sentParam, id)
 	switch mayHaveActed := s.acted || page.Status >= http.StatusInternalServerError; {
 	case mayHaveActed && kept:
@@ -57,7 +57,7 @@ func (p *Pages) reopen(next echo.HandlerFunc) echo.HandlerFunc {
 		if id == "" {
 			return next(c)
 		}
-		data, err := p.keptFor(c).Find(Ctx(c), id+sessionToken(c))
+		data, err := p.keptFor(c).Find(Ctx(c), id+p.sessionToken(c))
 		if err != nil {
 			return err
 		}

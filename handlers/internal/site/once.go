@@ -37,14 +37,14 @@ func submissionOf(c echo.Context) *submission {
 }
 
 // readSubmission returns nil for a request without a token.
-func readSubmission(c echo.Context) *submission {
+func (p *Pages) readSubmission(c echo.Context) *submission {
 	r := c.Request()
 	_, page, found := strings.Cut(r.PostForm.Get(ui.OnceField), " ")
 	if !found {
 		return nil
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, sessionToken(c), r.URL.Path, r.Form.Encode())
+	fmt.Fprintln(digest, p.sessionToken(c), r.URL.Path, r.Form.Encode())
 	if r.MultipartForm != nil {
 		for _, file := range r.MultipartForm.File["file"] {
 			fmt.Fprintln(digest, file.Filename, file.Size)
@@ -83,7 +83,7 @@ func (p *Pages) mayRepeat(c echo.Context) bool {
 
 func (p *Pages) once(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		s := readSubmission(c)
+		s := p.readSubmission(c)
 		if s == nil {
 			return next(c)
 		}
@@ -160,7 +160,7 @@ func (p *Pages) settle(c echo.Context, location string) {
 	}
 	o := outcome{At: p.Store.Now(), Order: p.Sessions.GetInt64(Ctx(c), lastFormKey), Location: location, Notices: p.notices(c)}
 	header := c.Response().Header().Get(echo.HeaderSetCookie)
-	if cookie, err := http.ParseSetCookie(header); err == nil && cookie.Value != sessionToken(c) {
+	if cookie, err := http.ParseSetCookie(header); err == nil && cookie.Value != p.sessionToken(c) {
 		o.Cookie = header
 	}
 	_, _ = p.Store.Forms.Save(Ctx(c), s.secret, o.encode()) // if this fails, a repeat is told that the result is not known

@@ -91,7 +91,7 @@ func htmlOf(c echo.Context, shell *ui.Shell, page templ.Component) (string, erro
 
 func (p *Pages) Failure(err error, c echo.Context) {
 	problem := httperr.Describe(Ctx(c), err)
-	if problem.Status < http.StatusInternalServerError && c.Get(accountKey) == nil && sessionToken(c) != "" && p.loadSession(c) == nil {
+	if problem.Status < http.StatusInternalServerError && c.Get(accountKey) == nil && p.sessionToken(c) != "" && p.loadSession(c) == nil {
 		_, _ = p.Identify(c) // only for their language and their sidebar
 	}
 	cause := httperr.Cause(err)

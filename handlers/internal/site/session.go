@@ -3,6 +3,7 @@ package site
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -48,11 +49,18 @@ func (s sessionStore) DeleteCtx(ctx context.Context, token string) error {
 	return s.sessions.Delete(ctx, token)
 }
 
-const cookieName = "punchcard_session"
+// cookieName differs between stores, because a browser shares the cookies of a host among all its ports.
+func (p *Pages) cookieName() string {
+	const name = "punchcard_session"
+	if p.Store.Began().IsZero() {
+		return name
+	}
+	return name + "_" + strconv.FormatInt(p.Store.Began().UnixMilli(), 36)
+}
 
 // sessionToken returns the token that the request came with.
-func sessionToken(c echo.Context) string {
-	cookie, err := c.Cookie(cookieName)
+func (p *Pages) sessionToken(c echo.Context) string {
+	cookie, err := c.Cookie(p.cookieName())
 	if err != nil {
 		return ""
 	}
@@ -60,7 +68,7 @@ func sessionToken(c echo.Context) string {
 }
 
 func (p *Pages) loadSession(c echo.Context) error {
-	loaded, err := p.Sessions.Load(Ctx(c), sessionToken(c))
+	loaded, err := p.Sessions.Load(Ctx(c), p.sessionToken(c))
 	if err != nil {
 		return err
 	}
@@ -70,7 +78,7 @@ func (p *Pages) loadSession(c echo.Context) error {
 
 // saveSession has to run before the response begins, as it may set the cookie.
 func (p *Pages) saveSession(c echo.Context) (err error) {
-	cookie := p.NewCookie(c, cookieName, "/")
+	cookie := p.NewCookie(c, p.cookieName(), "/")
 	switch p.Sessions.Status(Ctx(c)) {
 	case scs.Unmodified:
 		return nil

@@ -28,7 +28,7 @@ func (p *Pages) toSignIn(c echo.Context) (err error) {
 	if r := c.Request(); r.Method == http.MethodGet && r.RequestURI != "/" {
 		next = r.RequestURI
 	} else if r.Method == http.MethodPost && readWithoutFiles(c) == nil {
-		if s := readSubmission(c); s != nil {
+		if s := p.readSubmission(c); s != nil {
 			// Its first click may have been what ended the session.
 			earlier, err := p.await(c, func() ([]byte, error) { return p.Store.Forms.Find(Ctx(c), s.secret) })
 			if err != nil {

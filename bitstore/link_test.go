@@ -204,7 +204,8 @@ func TestALinkOpensNoFlagThatItsUserHasEarned(t *testing.T) {
 	snapshot := Must(w.Audiences.Save(ctx, audience.NewAudience{Name: "testers", Users: []string{"ada"}}))
 	having := func(property, value string) rollout.FlagSettings {
 		condition := rollout.Condition{Attribute: property, Op: "in", Values: []string{value}}
-		return rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{{Conditions: []rollout.Condition{condition}, Percent: 100}}}
+		only := rollout.Targeting{Conditions: []rollout.Condition{condition}, Percent: 100}
+		return rollout.FlagSettings{Enabled: true, Targeting: []rollout.Targeting{only}}
 	}
 	for name, settings := range map[string]rollout.FlagSettings{
 		"a streak":           {Enabled: true, Percent: 100, MinStreak: 1},

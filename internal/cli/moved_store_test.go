@@ -43,8 +43,8 @@ func TestAStoreThatMovesKeepsItsSpoolAndItsErasures(t *testing.T) {
 	s.fails("--moved-from "+id, "", append([]string{"restore", copied}, elsewhere...)...)
 	s.fails("does not exist", "", append([]string{"restore", copied, "--moved-from", "123"}, elsewhere...)...)
 	s.run("", append([]string{"restore", copied, "--moved-from", id}, elsewhere...)...)
-	same(t, "the erased user is back with the old journal", strings.Contains(s.run("", append([]string{"export"}, elsewhere...)...), "gone"),
-		false)
+	exported := s.run("", append([]string{"export"}, elsewhere...)...)
+	same(t, "the erased user is back with the old journal", strings.Contains(exported, "gone"), false)
 
 	s.run("", "restore", "--redis", next.URL(), "--data", "other", copied)
 	contains(t, s.run("", "export", "--redis", next.URL()), "gone")

@@ -13,6 +13,7 @@ import (
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	"github.com/punchcard-app/punchcard/bitstore/prize"
 	"github.com/punchcard-app/punchcard/bitstore/rule"
+	"github.com/punchcard-app/punchcard/bitstore/streak"
 	"github.com/punchcard-app/punchcard/bitstore/upkeep"
 	"github.com/punchcard-app/punchcard/internal/files"
 	"github.com/punchcard-app/punchcard/internal/redistest"
@@ -36,9 +37,13 @@ func TestAReleasedJournalKeepsItsErasuresAndItsCodes(t *testing.T) {
 		}
 		_, err := s.Users.Get(ctx, "gone")
 		same("the erased user", fault.CodeOf(err), fault.NotFound)
-		must(s.Prizes.Save(ctx, prize.Prize{Key: "new"}))
-		added := must(s.Prizes.AddCodes(ctx, "new", []string{"A1", "A2", "A4"}))
-		same("the codes that were won", added, prize.AddedCodes{Added: 1, Repeated: 2})
+		must(s.Prizes.Save(ctx, prize.Prize{Key: "mug"}))
+		must(s.Prizes.AddCodes(ctx, "mug", []string{"A1", "A2", "A3"}))
+		program := streak.NewProgram(streak.DefaultProgram)
+		program.Milestones = []streak.Milestone{{Days: 1, Total: true, Repeat: true, Prize: "mug"}}
+		_, _, err = s.Programs.Save(ctx, program)
+		check(err)
+		same("the next code", must(s.Checkins.CheckIn(ctx, checkin.Checkin{User: "cy"})).Code, "A3")
 		farm := must(s.Audiences.List(ctx))[0].ID
 		same("the users that the audience blocked", must(s.Users.SetBlocks(ctx, farm, checkin.BlockChange{})), 1)
 		check(s.Activity.Track(ctx, activity.Event{User: "eve", Name: "buy"}))

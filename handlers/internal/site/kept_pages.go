@@ -35,7 +35,7 @@ func (p *Pages) keptFor(c echo.Context) *access.Forms {
 // keep answers a form with a page.
 func (p *Pages) keep(c echo.Context, s *submission, page keptPage) error {
 	id := rand.Text()
-	data, _ := json.Marshal(page)                                  // it always can be
+	data, _ := json.Marshal(page)                                    // it always can be
 	kept, _ := p.keptFor(c).Save(Ctx(c), id+p.sessionToken(c), data) // if not, the page is sent as it is
 	location := withParam(s.page, sentParam, id)
 	switch mayHaveActed := s.acted || page.Status >= http.StatusInternalServerError; {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/punchcard-app/punchcard/bitstore"
 	"github.com/punchcard-app/punchcard/bitstore/audience"
+	"github.com/punchcard-app/punchcard/bitstore/board"
 	"github.com/punchcard-app/punchcard/bitstore/checkin"
 	"github.com/punchcard-app/punchcard/bitstore/fault"
 	. "github.com/punchcard-app/punchcard/bitstore/internal/storetest"
@@ -41,6 +42,17 @@ func TestABackupOfFormat1StillRestores(t *testing.T) {
 	w := Restored(t, redistest.Options(), Must(os.ReadFile("../testdata/format1.backup")))
 	HoldsTheFurniture(w)
 	Same(t, "the limit of exposure, which that format did not have", Must(w.Flags.ExposureLimit(ctx)), 0)
+}
+
+// Format 1 made this file. Ada has 2 days of 10 points, and staff gave her 500. Bob has 3 days, and staff took his 30.
+func TestWhatStaffAdjustedInFormat1IsNotEarned(t *testing.T) {
+	t.Parallel()
+	w := Restored(t, AnyShards(), Must(os.ReadFile("../testdata/format1-adjusted.backup")))
+	Check(w.Maintenance.Pack(ctx))
+	Same(t, "the balances", []int{w.User("ada").Points, w.User("bob").Points}, []int{520, 0})
+	Same(t, "the board of points", w.Top(board.Points(board.AllTime)),
+		[]board.Entry{{Rank: 1, User: "bob", Points: 30}, {Rank: 2, User: "ada", Points: 20}})
+	Same(t, "leftovers", w.Leftovers(), nil)
 }
 
 func TestABackupOfANewerFormatIsRefused(t *testing.T) {

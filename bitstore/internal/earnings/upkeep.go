@@ -63,6 +63,9 @@ func seed(ctx context.Context, v keyspace.View) error {
 	if err != nil {
 		return err
 	}
+	for offset := range changes { // staff may have taken all that a user had earned
+		paid.Add(offset)
+	}
 	for offsets := range slices.Chunk(slices.Collect(paid.All()), max(directory.UsersPerScript/len(keys), 1)) {
 		args := []any{allAt}
 		for _, offset := range offsets {

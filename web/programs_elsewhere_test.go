@@ -38,6 +38,23 @@ func TestOtherPagesKnowPrograms(t *testing.T) {
 	}
 }
 
+func TestAUsersPageOpensOnAProgramThatTheyTakePartIn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.expect("PUT programs/p", `{"name":"Study"}`, 201, "")
+	s.expect("PUT programs/q", `{"name":"Festival"}`, 201, "")
+	s.load("checkin:p", "ada 2026-01-12", "bob 2026-01-15")
+	s.load("checkin:q", "ada 2026-01-14")
+	s.load("checkin", "bob 2026-01-13")
+	operator := s.staff(access.Operator)
+	const chosen = "select[name=program] option[selected]"
+
+	ada := operator.open("/user?id=ada")
+	same(t, "the program of her latest day", ada.texts(chosen), []string{"Festival"})
+	same(t, "the one that was asked for", ada.press("Switch program", "program", "").texts(chosen), []string{"Daily check-in"})
+	same(t, "one who has days in the default one", operator.open("/user?id=bob").texts(chosen), []string{"Daily check-in"})
+}
+
 func TestAnImportUsesStoredZonesAndTheProgramsDates(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -47,6 +47,14 @@ func (d UserData) link(pairs ...string) string {
 	return ui.UserLink(d.ID, append(pairs, "program", d.param())...)
 }
 
+// OwnProgram is the page's program, unless the user takes part only in others. Then it is the one of their latest day.
+func (d UserData) OwnProgram() string {
+	if len(d.TakesPartIn) == 0 || d.TotalDays+d.Freezes > 0 {
+		return d.Program.Key
+	}
+	return slices.MaxFunc(d.TakesPartIn, func(a, b Participation) int { return cmp.Compare(a.User.LastDay, b.User.LastDay) }).Program.Key
+}
+
 func (d UserData) month() civil.Day { return d.Calendar.Cells[0].Date }
 
 // dayLink returns "" for a day that has expired.

@@ -35,6 +35,9 @@ func (p *pages) user(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if own := d.OwnProgram(); own != d.Program.Key && asksOnlyForUser(c) {
+		return c.Redirect(http.StatusSeeOther, ui.UserLink(id, "program", own))
+	}
 	for _, name := range []board.Name{board.CurrentStreak, board.LongestStreak, board.DaysThisMonth} {
 		entry, err := p.Store.Boards.In(programOf(c)).Rank(site.Ctx(c), name, id)
 		if err != nil {
@@ -43,6 +46,11 @@ func (p *pages) user(c echo.Context) error {
 		d.Ranks[name] = entry.Rank
 	}
 	return p.Show(c, checkinui.User(d), nil)
+}
+
+// asksOnlyForUser is false for a form that has failed, and for a link that names a program, a month or a day.
+func asksOnlyForUser(c echo.Context) bool {
+	return c.Request().Method == http.MethodGet && len(c.QueryParams()) == 1
 }
 
 func (p *pages) unseenUser(c echo.Context, id string, programs []streak.Program, notFound error) error {

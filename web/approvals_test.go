@@ -44,7 +44,10 @@ func TestAnotherPersonApprovesAChange(t *testing.T) {
 	releaser.send(http.MethodPost, "/flags/f/approve", "request="+request[0].ID).shows("another person has to approve it")
 	s.expect("GET flags/f", "", 200, `{"percent":0}`)
 
-	approved := admin.open("/flags").shows("Waiting for approval").follow("f").shows("20 users would gain").press("Approve")
+	s.staff(access.Viewer).open("/").lacks("Waiting for approval")
+	admin.open("/flags").shows("Waiting for approval")
+	approved := admin.open("/").shows("Waiting for approval").follow("f").shows("20 users would gain").press("Approve")
+	admin.open("/").lacks("Waiting for approval")
 	approved.shows("Reason: <b>It works", "approved by admin").lacks("asks for a change")
 	s.expect("GET flags/f", "", 200, `{"percent":100,"changed_by":"releaser","approved_by":"admin","change_reason":"<b>It works"}`)
 	own.press("Withdraw").shows("someone may have approved")

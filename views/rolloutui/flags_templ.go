@@ -361,7 +361,7 @@ func Flags(d FlagsData) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = waitingCard(d.Requests).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = WaitingCard(d.Requests).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -68,6 +68,10 @@ func (p *pages) readOverview(c echo.Context) (d homeui.OverviewData, err error) 
 	if err != nil {
 		return d, err
 	}
+	d.Requests, err = p.Store.Flags.Requests(ctx, "")
+	if err != nil {
+		return d, err
+	}
 	d.Views, err = p.Store.Reports.Views(ctx)
 	if err != nil {
 		return d, err

@@ -173,6 +173,9 @@ func TestAnOutageLosesNothingThatWasAcknowledged(t *testing.T) {
 		}
 		return nil
 	}))
+	inTwoMinutes := func() time.Time { return time.Now().Add(2 * time.Minute) }
+	later := redistest.Open(t, bitstore.Options{URL: redis.URL(), Now: inTwoMinutes, Timeout: time.Minute})
+	check(later.Programs.SettlePrizes(t.Context())) // a server may have died between holding a mug and its commit
 	inP := must(store.Audiences.Count(t.Context(), rule.Rule{Op: checkin.OpProgram, Name: "p", Fact: checkin.FactJoined}))
 	same(t, "mugs that are left", *must(store.Prizes.Get(t.Context(), "mug")).Left, 100_000-inP)
 	same(t, "rewards", must(store.Webhooks.Backlog(t.Context())).Waiting, checkedIn)

@@ -49,7 +49,8 @@ func (d UserData) link(pairs ...string) string {
 
 // OwnProgram is the page's program, unless the user takes part only in others. Then it is the one of their latest day.
 func (d UserData) OwnProgram() string {
-	if len(d.TakesPartIn) == 0 || d.TotalDays+d.Freezes > 0 {
+	isShown := func(in Participation) bool { return in.Program.Key == d.Program.Key }
+	if len(d.TakesPartIn) == 0 || slices.ContainsFunc(d.TakesPartIn, isShown) {
 		return d.Program.Key
 	}
 	return slices.MaxFunc(d.TakesPartIn, func(a, b Participation) int { return cmp.Compare(a.User.LastDay, b.User.LastDay) }).Program.Key

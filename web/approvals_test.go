@@ -45,7 +45,7 @@ func TestAnotherPersonApprovesAChange(t *testing.T) {
 	s.expect("GET flags/f", "", 200, `{"percent":0}`)
 
 	s.staff(access.Viewer).open("/").lacks("Waiting for approval")
-	admin.open("/flags").shows("Waiting for approval")
+	admin.open("/flags").shows("Waiting for approval").follow("f").shows("20 users would gain")
 	approved := admin.open("/").shows("Waiting for approval").follow("f").shows("20 users would gain").press("Approve")
 	admin.open("/").lacks("Waiting for approval")
 	approved.shows("Reason: <b>It works", "approved by admin").lacks("asks for a change")

@@ -87,7 +87,7 @@ func TestAUsersPageExplainsFreezesAndFlights(t *testing.T) {
 	operator := s.staff(access.Operator)
 	checkIn := func(at, body string) { s.clock.Set(at); s.expect("POST users/ada/programs/p/checkins", body, 201, "") }
 	checkIn("2026-01-15T20:00:00-08:00", `{"timezone":"America/Los_Angeles"}`)
-	operator.open("/user?id=ada").press("Give", "freezes_reason", "a gift").shows("Gave 1 freeze")
+	operator.open("/user?id=ada&program=").follow("Study").press("Give", "freezes_reason", "a gift").shows("Gave 1 freeze")
 	checkIn("2026-01-17T10:00:00+11:00", `{"timezone":"Australia/Sydney"}`)
 	s.clock.Set("2026-01-21T10:00:00+11:00")
 	page := s.stranger().open("/user?id=ada&program=p").press("Sign in", "name", "operator", "password", password).
